@@ -1,0 +1,15 @@
+// Jest's ESM mode cannot load the operator library, so everything is compiled to CommonJS.
+const compile = {
+  moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
+  transform: { '\\.[tj]s$': ['@swc/jest', { module: { type: 'commonjs' }, jsc: { target: 'es2022' } }] },
+  transformIgnorePatterns: ['/node_modules/(?!(@kubernetes/client-node|openid-client|oauth4webapi|jose)/)'],
+};
+
+const project = (name, extra = {}) => ({
+  ...compile,
+  displayName: name,
+  testMatch: [`<rootDir>/tests/${name}/**/*.test.ts`],
+  ...extra,
+});
+
+export default { projects: [project('unit'), project('simulation')] };

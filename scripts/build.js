@@ -1,0 +1,48 @@
+// Bundles the product and its dependencies into dist/, so an install brings in no other package.
+import { build } from 'esbuild';
+import { rmSync } from 'node:fs';
+import { resolve } from 'node:path';
+
+const clientNode = resolve('node_modules/@kubernetes/client-node/dist');
+
+// Only client-node's kubeconfig handling is used. Its generated API classes would double memory use.
+const slimModules = {
+  index: `export { KubeConfig } from './config.js';
+          export { Watch } from './watch.js';
+          export class CoreV1Api {}`,
+  generated: `export * from './gen/configuration.js';
+              export * from './gen/servers.js';`,
+};
+
+const slimClientNode = {
+  name: 'slim-client-node',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^@kubernetes\/client-node$/ }, () => ({ path: 'index', namespace: 'slim' }));
+    bundler.onResolve({ filter: /^\.\/gen\/index\.js$/ }, ({ importer }) =>
+      importer.startsWith(clientNode) ? { path: 'generated', namespace: 'slim' } : undefined,
+    );
+    bundler.onLoad({ filter: /.*/, namespace: 'slim' }, ({ path }) => ({
+      contents: slimModules[path],
+      resolveDir: clientNode,
+    }));
+  },
+};
+
+rmSync('dist', { recursive: true, force: true });
+await build({
+  entryPoints: { glidepath: 'src/cli/main.ts' },
+  outdir: 'dist',
+  bundle: true,
+  // Each command loads only its own code.
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  plugins: [slimClientNode],
+  banner: {
+    js: `import { createRequire as bundleRequire } from 'node:module';
+const require = bundleRequire(import.meta.url);
+process.noDeprecation = true;`,
+  },
+  logLevel: 'warning',
+});

@@ -1,0 +1,29 @@
+/** Labels, annotations and field managers that other programs know by name. */
+
+export const POD_HASH_LABEL = 'rollouts-pod-template-hash';
+export const INSTANCE_ID_LABEL = 'argo-rollouts.argoproj.io/controller-instance-id';
+
+export const REVISION = 'rollout.argoproj.io/revision';
+export const REVISION_HISTORY = 'rollout.argoproj.io/revision-history';
+export const DESIRED_REPLICAS = 'rollout.argoproj.io/desired-replicas';
+export const WORKLOAD_GENERATION = 'rollout.argoproj.io/workload-generation';
+export const EPHEMERAL_METADATA = 'rollout.argoproj.io/ephemeral-metadata';
+export const SCALE_DOWN_DEADLINE = 'scale-down-deadline';
+export const MANAGED_BY = 'argo-rollouts.argoproj.io/managed-by-rollouts';
+export const NOTIFIED = 'notified.notifications.argoproj.io';
+
+/** On a ReplicaSet: the revision at which it was last stable. The highest one recovers a lost status. */
+export const STABLE_AT_REVISION = 'glidepath.dev/stable-at-revision';
+/** On a ReplicaSet: the hash of the template that it was made from or matched to. */
+export const TEMPLATE_HASH = 'glidepath.dev/template-hash';
+/** On a ReplicaSet whose pods are yet to be relabelled: the metadata that they may still carry. */
+export const STALE_POD_METADATA = 'glidepath.dev/stale-pod-metadata';
+
+/** Manages the fields of the objects that are ours. */
+export const OUR_MANAGER = 'glidepath';
+/** Writes to users' Services and routes. Their Argo CD ignore rules name it. */
+export const TRAFFIC_MANAGER = 'rollouts-controller';
+/** Writes a `spec.replicas` that is the user's, and gives the field up straight after. */
+export const REPLICAS_MANAGER = 'glidepath-replicas';
+
+export const EVENT_SOURCE = 'rollouts-controller';

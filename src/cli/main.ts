@@ -1,0 +1,14 @@
+#!/usr/bin/env node
+import { Command } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+
+const program = new Command('glidepath')
+  .description('Progressive delivery for Kubernetes: canary and blue-green releases')
+  .version(manifest.version);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.stderr.write(`glidepath: ${error instanceof Error ? error.message : String(error)}\n`);
+  process.exit(1);
+}

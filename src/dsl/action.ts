@@ -1,0 +1,67 @@
+import type { Resource, Target } from '../api/object.js';
+
+/** One JSON Patch operation. `test` against `null` passes for a missing key, but not under a missing parent. */
+export type Operation =
+  | { readonly op: 'test' | 'add' | 'replace'; readonly path: string; readonly value: unknown }
+  | { readonly op: 'remove'; readonly path: string };
+
+/** Asks the API server, not the cache. The reply enters the cache. */
+export type Read =
+  | { readonly verb: 'get'; readonly target: Target }
+  | {
+      readonly verb: 'list';
+      readonly resource: Resource;
+      readonly namespace: string;
+      readonly labelSelector?: string;
+    };
+
+/** No write carries a `resourceVersion`, so other writers cannot make it conflict. */
+export type Write =
+  | { readonly verb: 'create'; readonly target: Target; readonly manager: string; readonly body: object }
+  /** Forced server-side apply. The body holds the uid and every field that the manager wants to keep. */
+  | { readonly verb: 'apply'; readonly target: Target; readonly manager: string; readonly body: object }
+  /** JSON Patch, guarded by its `test` operations. */
+  | {
+      readonly verb: 'patch';
+      readonly target: Target;
+      readonly manager: string;
+      readonly operations: readonly Operation[];
+      readonly subresource?: 'status';
+    }
+  | { readonly verb: 'delete'; readonly target: Target; readonly uid: string }
+  | { readonly verb: 'evict'; readonly target: Target; readonly uid: string };
+
+export type Request = Read | Write;
+
+export interface KubeEvent {
+  readonly type: 'Normal' | 'Warning';
+  readonly reason: string;
+  readonly message: string;
+}
+
+export interface Cause {
+  readonly rule: string;
+  readonly reason: string;
+}
+
+/** A request, with the rule that asked for it and the events to record once it has succeeded. */
+export type Action<R extends Request = Request> = R & Cause & { readonly events?: readonly KubeEvent[] };
+
+export interface Failure {
+  /** The HTTP status, or 0 when no reply came. */
+  readonly code: number;
+  readonly message: string;
+}
+
+export type Outcome =
+  /** `objects` holds the reply: a list's items, one object, or nothing for a `get` of what does not exist. */
+  { readonly ok: true; readonly objects: readonly unknown[] } | ({ readonly ok: false } & Failure);
+
+export const isRead = (request: Request): request is Read =>
+  request.verb === 'get' || request.verb === 'list';
+
+/** The server understood the write and said no, so sending it again will not help. */
+export const isRefusal = ({ code }: Failure): boolean => [400, 403, 405, 413, 422].includes(code);
+
+export const normal = (reason: string, message: string): KubeEvent => ({ type: 'Normal', reason, message });
+export const warning = (reason: string, message: string): KubeEvent => ({ type: 'Warning', reason, message });

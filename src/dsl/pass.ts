@@ -1,0 +1,167 @@
+import * as E from 'fp-ts/lib/Either.js';
+import { decodeMetadata, resourceId, targetId, type Target } from '../api/object.js';
+import {
+  isRead,
+  isRefusal,
+  type Action,
+  type Failure,
+  type Outcome,
+  type Read,
+  type Write,
+} from './action.js';
+import type { Carried, PassMemory, Plan } from './reconciler.js';
+import { earliest } from './rule.js';
+
+export interface PassContext {
+  /** Observes the cache and reconciles. Undefined while a kind that it needs is still loading. */
+  plan(memory: PassMemory): Plan | undefined;
+  cachedVersion(target: Target): string | undefined;
+  now(): number;
+}
+
+export interface PassResult {
+  /** `again`: there is more to do at once. `failed` and `refused`: try again after a short or a long backoff. */
+  readonly next: 'rest' | 'again' | 'failed' | 'refused';
+  readonly wakeAt?: number;
+  readonly failures: Readonly<Record<string, Failure>>;
+  readonly carried: Carried;
+}
+
+/** Yields each action, and is resumed with its outcome once the reply has entered the cache. */
+type Steps<Result> = Generator<Action, Result, Outcome>;
+
+/** Bounds a pass, so that an object which others keep changing cannot starve the status. */
+const WRITES_PER_OBJECT = 2;
+const MAX_ROUNDS = 16;
+
+export const readId = (read: Read): string =>
+  read.verb === 'get'
+    ? targetId(read.target)
+    : `${resourceId(read.resource)}?${read.namespace}?${read.labelSelector ?? ''}`;
+
+/**
+ * One pass over one key: plan, act, and plan again on the replies until nothing is left to do; then write
+ * status at most once. It does no I/O itself, so the operator and the simulation share it.
+ */
+export function runPass(context: PassContext, carried: Carried = { unsure: [] }): Steps<PassResult> {
+  return new Pass(context, carried).run();
+}
+
+class Pass {
+  private replies: Record<string, readonly unknown[]> = {};
+  private readonly failures: Record<string, Failure> = {};
+  private readonly writeCounts = new Map<string, number>();
+  private unsure: readonly Target[];
+  private statusWaitingSince?: number;
+
+  constructor(
+    private readonly context: PassContext,
+    carried: Carried,
+  ) {
+    this.unsure = carried.unsure;
+    this.statusWaitingSince = carried.statusWaitingSince;
+  }
+
+  *run(): Steps<PassResult> {
+    for (const target of this.unsure) {
+      if (!(yield* this.reread(target))) return this.result('failed');
+    }
+    for (let round = 0; round < MAX_ROUNDS; round++) {
+      const plan = this.context.plan({ replies: this.replies, failures: this.failures });
+      if (!plan) return this.result('rest');
+
+      const reads = plan.actions.filter((action): action is Action<Read> => isRead(action));
+      for (const read of reads) {
+        if (!(yield* this.read(read))) return this.result('failed');
+      }
+      if (reads.length > 0) continue;
+
+      const writes = plan.actions.filter(
+        (action): action is Action<Write> => !isRead(action) && !(targetId(action.target) in this.failures),
+      );
+      const allowed = writes.filter(
+        write => (this.writeCounts.get(targetId(write.target)) ?? 0) < WRITES_PER_OBJECT,
+      );
+      if (allowed.length === 0 || plan.status?.first) return yield* this.finish(plan, writes.length > 0);
+
+      for (const write of allowed) {
+        yield* this.write(write);
+        if (this.unsure.length > 0) return this.result('failed');
+      }
+    }
+    return this.result('again');
+  }
+
+  private *finish({ status, wakeAt }: Plan, unfinished: boolean): Steps<PassResult> {
+    const next = unfinished ? 'again' : 'rest';
+    if (!status) {
+      this.statusWaitingSince = undefined;
+      return this.result(next, wakeAt);
+    }
+    this.statusWaitingSince ??= this.context.now();
+    const dueAt = this.statusWaitingSince + (status.mayWaitMs ?? 0);
+    if (dueAt > this.context.now()) return this.result(next, earliest(wakeAt, dueAt));
+
+    const stored = yield* this.write(status.action);
+    if (stored) this.statusWaitingSince = undefined;
+    // A stored decision, or the command that overtook it, is acted on without a backoff.
+    const failed = !stored && (targetId(status.action.target) in this.failures || this.unsure.length > 0);
+    return failed ? this.result('failed', wakeAt) : { ...this.result('again', wakeAt), next: 'again' };
+  }
+
+  private *write(action: Action<Write>): Steps<boolean> {
+    const { target } = action;
+    const id = targetId(target);
+    const versionBefore = this.context.cachedVersion(target);
+    this.writeCounts.set(id, (this.writeCounts.get(id) ?? 0) + 1);
+    const outcome = yield action;
+
+    const lists = `${resourceId(target.resource)}?`;
+    this.replies = Object.fromEntries(
+      Object.entries(this.replies).filter(([read]) => !read.startsWith(lists)),
+    );
+    if (outcome.ok) return true;
+
+    this.failures[id] = { code: outcome.code, message: outcome.message };
+    if (outcome.code === 403 || outcome.code === 429) return false;
+
+    // The write may have landed, or its view may have been stale. Only the server knows.
+    this.unsure = [...this.unsure, target];
+    if (!(yield* this.reread(target))) return false;
+    const [live] = this.replies[id] ?? [];
+    const metadata = decodeMetadata(live);
+    const version = E.isRight(metadata) ? metadata.right.resourceVersion : undefined;
+    // An object that has moved on is no fault: the next round plans on what it is now.
+    if (version !== versionBefore && action.verb !== 'evict') Reflect.deleteProperty(this.failures, id);
+    return false;
+  }
+
+  private *reread(target: Target): Steps<boolean> {
+    const known = yield* this.read({
+      verb: 'get',
+      target,
+      rule: 'reread',
+      reason: 'a write did not go through',
+    });
+    if (known) this.unsure = this.unsure.filter(other => other !== target);
+    return known;
+  }
+
+  private *read(action: Action<Read>): Steps<boolean> {
+    const outcome = yield action;
+    if (outcome.ok) this.replies[readId(action)] = outcome.objects;
+    else this.failures[readId(action)] = { code: outcome.code, message: outcome.message };
+    return outcome.ok;
+  }
+
+  private result(next: PassResult['next'], wakeAt?: number): PassResult {
+    const failures = Object.values(this.failures);
+    const backoff = failures.every(isRefusal) ? 'refused' : 'failed';
+    return {
+      next: failures.length > 0 ? backoff : next,
+      wakeAt,
+      failures: this.failures,
+      carried: { unsure: this.unsure, statusWaitingSince: this.statusWaitingSince },
+    };
+  }
+}

@@ -1,0 +1,71 @@
+import type { Kind, KubeObject, Resource, Target } from '../api/object.js';
+import type { Action, Failure, Write } from './action.js';
+import type { Verdict } from './rule.js';
+
+export interface Key {
+  readonly namespace: string;
+  readonly name: string;
+}
+
+/** Whether a kind's cache can be trusted. `unavailable` says why not: no such CRD, or no permission. */
+export type Availability = 'ready' | 'loading' | { readonly unavailable: string };
+
+/**
+ * The cache, as `observe` sees it. Touching a kind starts its watch, and a change to anything that a pass
+ * looked up, found or not, wakes its key. A pass that touches a kind that is still loading is put off.
+ */
+export interface View {
+  get<T extends KubeObject>(kind: Kind<T>, namespace: string, name: string): T | undefined;
+  indexed<T extends KubeObject>(kind: Kind<T>, index: string): readonly T[];
+  availability(kind: Kind<KubeObject>): Availability;
+}
+
+/** What a pass has learnt so far. It is forgotten when the pass ends. */
+export interface PassMemory {
+  /** The raw replies to reads, by `readId`. A write to a resource drops the lists of that resource. */
+  readonly replies: Readonly<Record<string, readonly unknown[]>>;
+  /** The writes that failed, by `targetId`. */
+  readonly failures: Readonly<Record<string, Failure>>;
+}
+
+export interface StatusUpdate {
+  readonly action: Action<Write>;
+  /** It stores a decision that this view supports, so it goes ahead of the other actions. */
+  readonly first?: boolean;
+  /** It only refreshes counts, so it may wait this long to go with the next update. */
+  readonly mayWaitMs?: number;
+}
+
+export interface Plan {
+  /**
+   * Each is safe on its own, given what was observed. What depends on one is planned only once its
+   * result is observed, so a failure or a crash holds back exactly the actions that depend on it.
+   */
+  readonly actions: readonly Action[];
+  /** Describes what was observed, never what `actions` will do. Left out when nothing would change. */
+  readonly status?: StatusUpdate;
+  readonly wakeAt?: number;
+  readonly trace: readonly Verdict<unknown>[];
+}
+
+/** Everything that the operator and the simulation need in order to run one kind of object. */
+export interface Reconciler<T extends KubeObject, Observed> {
+  readonly kind: Kind<T>;
+  /** Kinds to load before the first pass. Others are watched once `observe` touches them. */
+  readonly watches: readonly Kind<KubeObject>[];
+  /** The keys that an object of another kind wakes even if no pass has looked it up. */
+  wakes?(resource: Resource, object: KubeObject): Key[];
+  /** Whether a change carries a person's command, which goes ahead of routine work. */
+  isUrgent?(before: T, after: T): boolean;
+  observe(view: View, key: Key, memory: PassMemory): Observed;
+  /** Pure: no I/O, no clock. */
+  reconcile(observed: Observed, now: number): Plan;
+}
+
+/** What one pass leaves for the next pass of the same key. Losing it is safe, as a restart relists. */
+export interface Carried {
+  /** Objects whose last write got no reply. They are read before anything is planned. */
+  readonly unsure: readonly Target[];
+  /** Since when a status update has been waiting. */
+  readonly statusWaitingSince?: number;
+}

@@ -1,0 +1,113 @@
+import * as E from 'fp-ts/lib/Either.js';
+import * as t from 'io-ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { decode } from '../api/decode.js';
+import type { Resource } from '../api/object.js';
+import type { Failure } from '../dsl/action.js';
+import { failureOf, pathOf, textOf, type KubeClient } from './client.js';
+
+export interface Selection {
+  readonly resource: Resource;
+  readonly namespace?: string;
+  readonly labelSelector?: string;
+  readonly fieldSelector?: string;
+}
+
+export interface WatchHandlers {
+  /** One page of a list. `first` starts a new list, which replaces all that came before. */
+  page(items: readonly unknown[], first: boolean): void;
+  /** The list is complete as of this version. Anything older that it lacked is gone. */
+  listed(resourceVersion: string): void;
+  changed(type: 'ADDED' | 'MODIFIED' | 'DELETED', object: unknown): void;
+  failed(failure: Failure): void;
+}
+
+const PAGE_SIZE = '500';
+/** The server sends a bookmark about once a minute, and ends each watch after this long. */
+const WATCH_SECONDS = 300;
+const SILENCE_MS = 90_000;
+const MAX_BACKOFF_MS = 10_000;
+
+const Page = t.type({
+  items: t.array(t.unknown),
+  metadata: t.intersection([t.type({ resourceVersion: t.string }), t.partial({ continue: t.string })]),
+});
+const Change = t.type({
+  type: t.keyof({ ADDED: null, MODIFIED: null, DELETED: null, BOOKMARK: null }),
+  object: t.type({ metadata: t.type({ resourceVersion: t.string }) }),
+});
+const WatchError = t.type({ object: t.type({ code: t.number, message: t.string }) });
+
+/** Lists in pages, then watches from that version, until `signal` aborts. It outlives every error. */
+export async function listAndWatch(
+  client: KubeClient,
+  selection: Selection,
+  handlers: WatchHandlers,
+  signal: AbortSignal,
+): Promise<void> {
+  const path = pathOf(selection.resource, selection.namespace);
+  const selectors = { labelSelector: selection.labelSelector, fieldSelector: selection.fieldSelector };
+  let version: string | undefined;
+
+  async function list(): Promise<Failure | undefined> {
+    let token: string | undefined;
+    for (;;) {
+      const query = { ...selectors, limit: PAGE_SIZE, continue: token };
+      const reply = await client.send({ method: 'GET', path, query, signal })();
+      if (E.isLeft(reply)) return reply.left;
+      const page = decode(Page, reply.right);
+      if (E.isLeft(page)) return { code: 0, message: page.left };
+      handlers.page(page.right.items, token === undefined);
+      token = page.right.metadata.continue;
+      if (token) continue;
+      version = page.right.metadata.resourceVersion;
+      handlers.listed(version);
+      return undefined;
+    }
+  }
+
+  async function watch(): Promise<Failure | undefined> {
+    const query = {
+      ...selectors,
+      watch: 'true',
+      allowWatchBookmarks: 'true',
+      resourceVersion: version,
+      timeoutSeconds: String(WATCH_SECONDS),
+    };
+    const response = await client.open({ method: 'GET', path, query, signal }, SILENCE_MS);
+    if (response.statusCode !== 200) return failureOf(response.statusCode ?? 0, await textOf(response));
+    let partial = '';
+    for await (const chunk of response.setEncoding('utf8')) {
+      const lines = (partial + String(chunk)).split('\n');
+      partial = lines.pop() ?? '';
+      for (const line of lines) {
+        const event: unknown = JSON.parse(line);
+        if (!Change.is(event))
+          return WatchError.is(event) ? event.object : { code: 0, message: 'unreadable event' };
+        version = event.object.metadata.resourceVersion;
+        if (event.type !== 'BOOKMARK') handlers.changed(event.type, event.object);
+      }
+    }
+    return undefined;
+  }
+
+  const stopped = () => signal.aborted;
+  for (let failures = 0; !stopped();) {
+    const startedAt = performance.now();
+    const watching = version !== undefined;
+    const failure = await (watching ? watch() : list()).catch((error: unknown) => ({
+      code: 0,
+      message: String(error),
+    }));
+    if (stopped()) return;
+    const lasted = performance.now() - startedAt > 1000;
+    if (watching && lasted) failures = 0;
+    if (!failure && (!watching || lasted)) continue;
+
+    // A broken connection or an overloaded server loses no history. Anything else, such as 410, may have.
+    if (failure && ![0, 429, 503].includes(failure.code)) version = undefined;
+    if (failure && failure.code !== 410) handlers.failed(failure);
+    const backoff = Math.min(MAX_BACKOFF_MS, 100 * 2 ** failures++) * (0.5 + Math.random() / 2);
+    await sleep(backoff, undefined, { signal }).catch(() => undefined);
+  }
+}
