@@ -1,0 +1,28 @@
+import type { Resource } from './object.js';
+
+const argo = (kind: string): Resource => ({
+  apiVersion: 'argoproj.io/v1alpha1',
+  kind,
+  plural: `${kind.toLowerCase()}s`,
+});
+
+export const ROLLOUTS = argo('Rollout');
+export const ANALYSIS_TEMPLATES = argo('AnalysisTemplate');
+export const CLUSTER_ANALYSIS_TEMPLATES: Resource = {
+  ...argo('ClusterAnalysisTemplate'),
+  clusterScoped: true,
+};
+export const ANALYSIS_RUNS = argo('AnalysisRun');
+export const EXPERIMENTS = argo('Experiment');
+
+export const REPLICA_SETS: Resource = { apiVersion: 'apps/v1', kind: 'ReplicaSet', plural: 'replicasets' };
+export const DEPLOYMENTS: Resource = { apiVersion: 'apps/v1', kind: 'Deployment', plural: 'deployments' };
+export const POD_TEMPLATES: Resource = { apiVersion: 'v1', kind: 'PodTemplate', plural: 'podtemplates' };
+export const PODS: Resource = { apiVersion: 'v1', kind: 'Pod', plural: 'pods' };
+export const SERVICES: Resource = { apiVersion: 'v1', kind: 'Service', plural: 'services' };
+export const EVENTS: Resource = { apiVersion: 'v1', kind: 'Event', plural: 'events' };
+export const HPAS: Resource = {
+  apiVersion: 'autoscaling/v2',
+  kind: 'HorizontalPodAutoscaler',
+  plural: 'horizontalpodautoscalers',
+};

@@ -1,0 +1,43 @@
+import {
+  list,
+  object,
+  openObject,
+  orNull,
+  required,
+  text,
+  textMap,
+  texts,
+  time,
+  withSchema,
+  type TypeOf,
+} from './codec.js';
+
+const Requirement = object('A test of one label.', {
+  key: required(text('The label to test.')),
+  operator: required(text('In, NotIn, Exists or DoesNotExist.')),
+  values: texts('The values for In and NotIn.'),
+});
+
+export const LabelSelector = withSchema(
+  object('Selects pods by their labels. A pod must meet every part.', {
+    matchLabels: textMap('Labels that a pod must have, with these values.'),
+    matchExpressions: list(Requirement, 'Tests that the labels of a pod must pass.'),
+  }),
+  { 'x-kubernetes-map-type': 'atomic' },
+);
+export type LabelSelector = TypeOf<typeof LabelSelector>;
+
+export const labelsAndAnnotations = {
+  labels: textMap('Labels to set.'),
+  annotations: textMap('Annotations to set.'),
+};
+
+export const PodTemplate = object('The pods to run. A change here starts a new revision.', {
+  metadata: object('The metadata of each pod.', {
+    ...labelsAndAnnotations,
+    creationTimestamp: orNull(time('Has no use here. Accepted because generated manifests hold it.')),
+  }),
+  // Left open, so that the CRDs stay small and fit every version of Kubernetes.
+  spec: openObject('A pod spec, as in a Deployment. See `kubectl explain pod.spec`.'),
+});
+export type PodTemplate = TypeOf<typeof PodTemplate>;
