@@ -1,5 +1,5 @@
 import type { Kind, KubeObject, Resource, Target } from '../api/object.js';
-import type { Action, Failure, Write } from './action.js';
+import type { Action, Failure, KubeEvent, Write } from './action.js';
 import type { Verdict } from './rule.js';
 
 export interface Key {
@@ -57,6 +57,8 @@ export interface Reconciler<T extends KubeObject, Observed> {
   wakes?(resource: Resource, object: KubeObject): Key[];
   /** Whether a change carries a person's command, which goes ahead of routine work. */
   isUrgent?(before: T, after: T): boolean;
+  /** The event to record once an object is really deleted, not just handed to another instance. */
+  deleted?(object: T): KubeEvent;
   observe(view: View, key: Key, memory: PassMemory): Observed;
   /** Pure: no I/O, no clock. */
   reconcile(observed: Observed, now: number): Plan;
