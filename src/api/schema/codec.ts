@@ -120,12 +120,14 @@ export const withSchema = <A>(codec: Codec<A>, keywords: Schema): Codec<A> =>
 export const described = <A>(codec: Codec<A>, description: string): Codec<A> =>
   withSchema(codec, { description });
 
-/** For a field that Go clients write as `null` when it is unset. The API server drops the null; a file keeps it. */
+/** For a field that Go clients write as `null` when it is unset, which server-side apply would otherwise refuse. */
 export function orNull<A>(codec: Codec<A>): Codec<A | null> {
   const is = (value: unknown): value is A | null => value === null || codec.is(value);
   const validate = (value: unknown, context: t.Context): t.Validation<A | null> =>
     value === null ? t.success(null) : codec.validate(value, context);
-  return Object.assign(new t.Type(codec.name, is, validate, t.identity), { schema: codec.schema });
+  return Object.assign(new t.Type(codec.name, is, validate, t.identity), {
+    schema: { ...codec.schema, nullable: true },
+  });
 }
 
 /** A whole custom resource. The API server has its own rules for `metadata`. */

@@ -32,11 +32,14 @@ export const labelsAndAnnotations = {
   annotations: textMap('Annotations to set.'),
 };
 
-export const PodTemplate = object('The pods to run. A change here starts a new revision.', {
-  metadata: object('The metadata of each pod.', {
+export const templateMetadata = (description: string) =>
+  object(description, {
     ...labelsAndAnnotations,
     creationTimestamp: orNull(time('Has no use here. Accepted because generated manifests hold it.')),
-  }),
+  });
+
+export const PodTemplate = object('The pods to run. A change here starts a new revision.', {
+  metadata: templateMetadata('The metadata of each pod.'),
   // Left open, so that the CRDs stay small and fit every version of Kubernetes.
   spec: openObject('A pod spec, as in a Deployment. See `kubectl explain pod.spec`.'),
 });

@@ -13,7 +13,7 @@ import {
   withSchema,
   type TypeOf,
 } from './codec.js';
-import { labelsAndAnnotations } from './pod.js';
+import { templateMetadata } from './pod.js';
 
 const address = text('The URL of the server.');
 const query = text('The query to run.');
@@ -71,7 +71,7 @@ const web = object('Measures with an HTTP request.', {
 });
 
 const job = object('Measures by running a Job, which passes if it completes.', {
-  metadata: object('The metadata of the Job.', labelsAndAnnotations),
+  metadata: templateMetadata('The metadata of the Job.'),
   spec: required(openObject('A Job spec. See `kubectl explain job.spec`.')),
 });
 

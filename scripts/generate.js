@@ -1,0 +1,33 @@
+// Writes the files that are derived from the source. Tests fail while they are stale.
+import { buildSync } from 'esbuild';
+import { Buffer } from 'node:buffer';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { stringify } from 'yaml';
+
+const HEADER = '# Written by `npm run generate` from src/api/schema. Do not edit.\n';
+
+async function importTypeScript(path) {
+  const { outputFiles } = buildSync({
+    entryPoints: [path],
+    bundle: true,
+    format: 'esm',
+    platform: 'node',
+    write: false,
+  });
+  return import(`data:text/javascript;base64,${Buffer.from(outputFiles[0].contents).toString('base64')}`);
+}
+
+async function writeCrds() {
+  const { crds } = await importTypeScript('src/api/crds.ts');
+  rmSync('crds', { recursive: true, force: true });
+  mkdirSync('crds');
+  for (const crd of crds()) {
+    // Kubernetes reads YAML 1.1, in which more words need quotes.
+    writeFileSync(
+      `crds/${crd.spec.names.plural}.yaml`,
+      HEADER + stringify(crd, { version: '1.1', lineWidth: 0 }),
+    );
+  }
+}
+
+await writeCrds();
