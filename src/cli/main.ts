@@ -1,10 +1,13 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { addSandboxCommand } from './sandbox.js';
 
 const program = new Command('glidepath')
   .description('Progressive delivery for Kubernetes: canary and blue-green releases')
   .version(manifest.version);
+
+addSandboxCommand(program);
 
 try {
   await program.parseAsync();

@@ -1,0 +1,45 @@
+import { InvalidArgumentError, type Command } from 'commander';
+import { parseDuration } from '../api/time.js';
+
+function duration(text: string): number {
+  const ms = parseDuration(text);
+  if (ms === undefined || ms < 0) throw new InvalidArgumentError('Give a duration such as 500ms or 2s.');
+  return ms;
+}
+
+export interface SandboxFlags {
+  readonly binDir?: string;
+  readonly cacheDir?: string;
+  readonly kubernetesVersion?: string;
+  readonly kubeconfigOut?: string;
+  readonly podStartDelay?: number;
+  readonly apiServerFlag?: string[];
+  readonly controller: boolean;
+  readonly crds: boolean;
+  readonly installOnly?: boolean;
+}
+
+export function addSandboxCommand(program: Command): void {
+  program
+    .command('sandbox')
+    .description('Run a local Kubernetes control plane with simulated pods and the controller')
+    .usage('[options] [-- controller flags]')
+    .argument('[controller-flags...]', 'flags for `glidepath controller`, after --')
+    .option('--bin-dir <dir>', 'where to look first for etcd and the Kubernetes binaries (GLIDEPATH_BIN_DIR)')
+    .option('--cache-dir <dir>', 'where to install them otherwise (GLIDEPATH_CACHE_DIR)')
+    .option('--kubernetes-version <version>', 'install and run this version (GLIDEPATH_KUBERNETES_VERSION)')
+    .option('--kubeconfig-out <file>', 'also write the kubeconfig here once ready, and remove it on exit')
+    .option('--pod-start-delay <duration>', 'how long a pod takes to start (default: 1s)', duration)
+    .option(
+      '--api-server-flag <flag>',
+      'an extra flag for kube-apiserver; may be repeated',
+      (flag: string, others: string[] | undefined) => [...(others ?? []), flag],
+    )
+    .option('--no-controller', 'do not run the controller')
+    .option('--no-crds', 'install no CRDs, and so run no controller')
+    .option('--install-only', 'find or install the binaries, print their paths and exit')
+    .action(async (controllerFlags: string[], flags: SandboxFlags) => {
+      const { runSandbox } = await import('../sandbox/foreground.js');
+      await runSandbox(flags, controllerFlags);
+    });
+}
