@@ -1,7 +1,7 @@
 // Writes the files that are derived from the source. Tests fail while they are stale.
 import { buildSync } from 'esbuild';
 import { Buffer } from 'node:buffer';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { stringify } from 'yaml';
 
 const HEADER = '# Written by `npm run generate` from src/api/schema. Do not edit.\n';
@@ -30,4 +30,14 @@ async function writeCrds() {
   }
 }
 
+async function writeOperatorYaml() {
+  // Helm reads no file outside the chart, and `npm pack` drops links.
+  const copy = 'charts/glidepath/files/crds';
+  rmSync(copy, { recursive: true, force: true });
+  cpSync('crds', copy, { recursive: true });
+  const { renderOperatorYaml } = await importTypeScript('scripts/operator-yaml.ts');
+  writeFileSync('operator.yaml', await renderOperatorYaml());
+}
+
 await writeCrds();
+await writeOperatorYaml();

@@ -1,0 +1,24 @@
+{{- if and .Values.clusterInstall .Values.createClusterAggregateRoles }}
+{{- /* Kubernetes folds view into edit, and edit into admin. */}}
+{{- range $role, $verbs := dict "view" "get, list, watch" "edit" "create, update, patch, delete, deletecollection" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: glidepath-aggregate-to-{{ $role }}
+  labels:
+    {{- include "glidepath.labels" $ | nindent 4 }}
+    rbac.authorization.k8s.io/aggregate-to-{{ $role }}: 'true'
+rules:
+  - apiGroups: [argoproj.io]
+    resources:
+      - rollouts
+      - rollouts/scale
+      - rollouts/status
+      - analysistemplates
+      - clusteranalysistemplates
+      - analysisruns
+      - experiments
+    verbs: [{{ $verbs }}]
+{{- end }}
+{{- end }}
