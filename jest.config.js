@@ -12,4 +12,16 @@ const project = (name, extra = {}) => ({
   ...extra,
 });
 
-export default { projects: [project('unit'), project('simulation')] };
+export default {
+  projects: [
+    project('unit'),
+    project('simulation'),
+    project('e2e', {
+      globalSetup: '<rootDir>/tests/e2e/support/global-setup.js',
+      globalTeardown: '<rootDir>/tests/e2e/support/global-teardown.js',
+    }),
+  ],
+  // End-to-end tests mostly wait, so even two cores keep up with three files of four tests at once.
+  maxWorkers: 3,
+  maxConcurrency: 4,
+};

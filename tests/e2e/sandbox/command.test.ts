@@ -1,0 +1,81 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { get } from 'node:https';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { launch, scratchDirectory } from '../../../src/sandbox/process.js';
+import { CLI, waitFor } from '../support/index.js';
+
+jest.setTimeout(180_000);
+
+let scratch, temp, kubeconfig, sandbox;
+beforeEach(() => {
+  scratch = scratchDirectory(join(tmpdir(), 'glidepath-test-'));
+  [temp, kubeconfig] = [join(scratch.path, 'temp'), join(scratch.path, 'kubeconfig')];
+  mkdirSync(temp);
+});
+afterEach(async () => {
+  await sandbox.kill();
+  scratch.remove();
+});
+
+function start(flags, env = {}) {
+  const command = [process.execPath, CLI, 'sandbox', '--kubeconfig-out', kubeconfig, ...flags];
+  sandbox = launch({
+    name: 'sandbox',
+    command,
+    logFile: join(scratch.path, 'log'),
+    env: { TMPDIR: temp, ...env },
+  });
+}
+const output = () => readFileSync(join(scratch.path, 'log'), 'utf8');
+const ready = () => waitFor('the sandbox', () => output().includes('Ctrl-C'), 120_000);
+/** Every process of a sandbox names its directory. */
+const processes = () =>
+  execFileSync('ps', ['-A', '-ww', '-o', 'args='], { encoding: 'utf8' })
+    .split('\n')
+    .filter(line => line.includes(temp));
+
+test('it serves its version to anyone, and leaves nothing behind on SIGTERM', async () => {
+  start(['--no-controller']);
+  await ready();
+  expect(output()).toContain(`export KUBECONFIG=${kubeconfig}`);
+  const { cluster } = JSON.parse(readFileSync(kubeconfig, 'utf8')).clusters[0];
+  const ca = Buffer.from(cluster['certificate-authority-data'], 'base64');
+  const anonymous = path =>
+    new Promise(resolve => get(cluster.server + path, { ca }, reply => resolve(reply.resume().statusCode)));
+  expect([await anonymous('/version'), await anonymous('/api/v1/pods')]).toEqual([200, 403]);
+
+  await sandbox.kill('SIGTERM');
+  expect([await sandbox.exited, readdirSync(temp), existsSync(kubeconfig)]).toEqual([0, [], false]);
+  await waitFor('no processes', () => processes().length === 0);
+});
+
+test('even SIGKILL leaves no process and no data', async () => {
+  start(['--no-crds']);
+  await ready();
+  expect(processes().join('\n')).toContain('kube-controller-manager');
+  await sandbox.kill('SIGKILL');
+  await waitFor('no processes or files', () => processes().length + readdirSync(temp).length === 0);
+});
+
+test('a component that cannot start has its log shown', async () => {
+  start(['--api-server-flag=--no-such-flag']);
+  expect(await sandbox.exited).toBe(1);
+  expect(output()).toMatch(/kube-apiserver exited.*unknown flag: --no-such-flag/s);
+  expect(readdirSync(temp)).toEqual([]);
+});
+
+test('with no binaries to be had, it says how to get them', async () => {
+  const unset = { GLIDEPATH_BIN_DIR: '', MAMBA_EXE: '', CONDA_EXE: '' };
+  start([], { ...unset, PATH: temp, GLIDEPATH_CACHE_DIR: temp });
+  expect(await sandbox.exited).toBe(69);
+  expect(output()).toMatch(/kube-apiserver is not available.*micromamba/s);
+});
+
+test('it will not overwrite a kubeconfig that is not its own', async () => {
+  writeFileSync(kubeconfig, 'current-context: production');
+  start([]);
+  expect(await sandbox.exited).toBe(1);
+  expect(readFileSync(kubeconfig, 'utf8')).toBe('current-context: production');
+});
