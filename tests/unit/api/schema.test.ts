@@ -1,0 +1,72 @@
+import { left, right } from 'fp-ts/lib/Either.js';
+import { decode } from '../../../src/api/decode.js';
+import { withoutNulls } from '../../../src/api/nulls.js';
+import { AnalysisTemplate } from '../../../src/api/schema/analysis.js';
+import { RolloutManifest } from '../../../src/api/schema/rollout.js';
+
+const withSteps = (...steps) => ({ spec: { strategy: { canary: { steps } } } });
+
+test('decoding gives back the very same value, with the fields that it does not know', () => {
+  const raw = {
+    spec: {
+      template: { metadata: { labels: { app: 'shop' } }, spec: { containers: [{ name: 'web' }] } },
+      strategy: { canary: { steps: [{ setWeight: 20 }, { pause: {} }, { fromANewerCrd: true }] } },
+    },
+  };
+  const before = structuredClone(raw);
+  expect(decode(RolloutManifest, raw).right).toBe(raw);
+  expect(raw).toEqual(before);
+});
+
+test('the nulls that Go clients write are accepted', () => {
+  const raw = {
+    spec: { selector: null, template: { metadata: { creationTimestamp: null }, spec: { containers: null } } },
+    status: { pauseConditions: [{ reason: 'CanaryPauseStep', startTime: null }] },
+  };
+  expect(decode(RolloutManifest, raw)).toEqual(right(raw));
+});
+
+test.each(['3', 3])('observedGeneration may be %j', observedGeneration => {
+  expect(RolloutManifest.is({ spec: {}, status: { observedGeneration } })).toBe(true);
+});
+
+test.each([
+  [{}, 'spec: expected an object, got nothing'],
+  [{ spec: { replicas: 1.5 } }, 'spec.replicas: expected an integer, got 1.5'],
+  [{ spec: { strategy: [] } }, 'spec.strategy: expected an object, got []'],
+  [
+    { spec: { strategy: { blueGreen: {} } } },
+    'spec.strategy.blueGreen.activeService: expected a string, got nothing',
+  ],
+  [
+    { spec: { selector: { matchLabels: { app: 1 } } } },
+    'spec.selector.matchLabels.app: expected a string, got 1',
+  ],
+  [
+    withSteps({ pause: {} }, { setWeight: '20' }),
+    'spec.strategy.canary.steps[1].setWeight: expected an integer, got "20"',
+  ],
+  [
+    withSteps({ pause: { duration: true } }),
+    'spec.strategy.canary.steps[0].pause.duration: expected an integer or a string, got true',
+  ],
+])('%j is refused by field', (raw, message) => {
+  expect(decode(RolloutManifest, raw)).toEqual(left(message));
+});
+
+test('a value outside an enumeration is refused with the choices', () => {
+  const raw = { spec: { metrics: [{ name: 'errors', provider: { datadog: { apiVersion: 'v3' } } }] } };
+  expect(decode(AnalysisTemplate, raw)).toEqual(
+    left('spec.metrics[0].provider.datadog.apiVersion: expected one of v1, v2, got "v3"'),
+  );
+});
+
+test('withoutNulls drops null members at any depth, and keeps empty values', () => {
+  const spec = {
+    affinity: null,
+    containers: [{ args: [''], tty: false, resources: { limits: { cpu: null } } }],
+  };
+  expect(withoutNulls(spec)).toStrictEqual({
+    containers: [{ args: [''], tty: false, resources: { limits: {} } }],
+  });
+});
