@@ -39,6 +39,15 @@ export const readId = (read: Read): string =>
     ? targetId(read.target)
     : `${resourceId(read.resource)}?${read.namespace}?${read.labelSelector ?? ''}`;
 
+/** How the `readId` of each list of the target's resource begins. */
+const listsOf = (target: Target): string => `${resourceId(target.resource)}?`;
+
+const metadataOf = (objects: readonly unknown[] = []) =>
+  objects
+    .map(decodeMetadata)
+    .filter(E.isRight)
+    .map(({ right }) => right);
+
 /**
  * One pass over one key: plan, act, and plan again on the replies until nothing is left to do; then write
  * status at most once. It does no I/O itself, so the operator and the simulation share it.
@@ -84,8 +93,10 @@ class Pass {
       );
       if (allowed.length === 0 || plan.status?.first) return yield* this.finish(plan, writes.length > 0);
 
-      for (const write of allowed) {
-        yield* this.write(write);
+      // The cache moves on while the first writes are under way, so note now what the plan rests on.
+      const planned = allowed.map(write => ({ write, version: this.knownVersion(write.target) }));
+      for (const { write, version } of planned) {
+        yield* this.write(write, version);
         if (this.unsure.length > 0) return this.result('failed');
       }
     }
@@ -102,23 +113,21 @@ class Pass {
     const dueAt = this.statusWaitingSince + (status.mayWaitMs ?? 0);
     if (dueAt > this.context.now()) return this.result(next, earliest(wakeAt, dueAt));
 
-    const stored = yield* this.write(status.action);
+    const stored = yield* this.write(status.action, this.knownVersion(status.action.target));
     if (stored) this.statusWaitingSince = undefined;
     // A stored decision, or the command that overtook it, is acted on without a backoff.
     const failed = !stored && (targetId(status.action.target) in this.failures || this.unsure.length > 0);
     return failed ? this.result('failed', wakeAt) : { ...this.result('again', wakeAt), next: 'again' };
   }
 
-  private *write(action: Action<Write>): Steps<boolean> {
+  private *write(action: Action<Write>, versionBefore: string | undefined): Steps<boolean> {
     const { target } = action;
     const id = targetId(target);
-    const versionBefore = this.context.cachedVersion(target);
     this.writeCounts.set(id, (this.writeCounts.get(id) ?? 0) + 1);
     const outcome = yield action;
 
-    const lists = `${resourceId(target.resource)}?`;
     this.replies = Object.fromEntries(
-      Object.entries(this.replies).filter(([read]) => !read.startsWith(lists)),
+      Object.entries(this.replies).filter(([read]) => !read.startsWith(listsOf(target))),
     );
     if (outcome.ok) return true;
 
@@ -128,12 +137,20 @@ class Pass {
     // The write may have landed, or its view may have been stale. Only the server knows.
     this.unsure = [...this.unsure, target];
     if (!(yield* this.reread(target))) return false;
-    const [live] = this.replies[id] ?? [];
-    const metadata = decodeMetadata(live);
-    const version = E.isRight(metadata) ? metadata.right.resourceVersion : undefined;
+    const version = metadataOf(this.replies[id])[0]?.resourceVersion;
     // An object that has moved on is no fault: the next round plans on what it is now.
     if (version !== versionBefore && action.verb !== 'evict') Reflect.deleteProperty(this.failures, id);
     return false;
+  }
+
+  /** An object that no watch covers, such as a pod, is known only from this pass's reads. */
+  private knownVersion(target: Target): string | undefined {
+    const cached = this.context.cachedVersion(target);
+    if (cached !== undefined) return cached;
+    const lists = Object.entries(this.replies).filter(([id]) => id.startsWith(listsOf(target)));
+    const named = metadataOf(this.replies[targetId(target)] ?? lists.flatMap(([, objects]) => objects));
+    return named.find(({ namespace, name }) => namespace === target.namespace && name === target.name)
+      ?.resourceVersion;
   }
 
   private *reread(target: Target): Steps<boolean> {
