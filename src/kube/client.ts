@@ -3,8 +3,12 @@ import * as E from 'fp-ts/lib/Either.js';
 import type * as TE from 'fp-ts/lib/TaskEither.js';
 import * as http from 'node:http';
 import * as https from 'node:https';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Resource } from '../api/object.js';
 import type { Failure } from '../dsl/action.js';
+import { Credentials, type Session } from './credentials.js';
+import { messageOf } from './errors.js';
+import type { RateLimiter } from './limiter.js';
 
 export interface Call {
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -13,6 +17,15 @@ export interface Call {
   readonly body?: unknown;
   readonly contentType?: string;
   readonly signal?: AbortSignal;
+  /** `urgent` goes ahead in the rate limit, and `unmetered` is not counted against it. */
+  readonly lane?: 'urgent' | 'unmetered';
+}
+
+export interface ClientOptions {
+  readonly limiter?: RateLimiter;
+  readonly userAgent?: string;
+  /** Told of each request that was sent, with its HTTP status or 0. */
+  readonly onReply?: (call: Call, code: number) => void;
 }
 
 export const APPLY_PATCH = 'application/apply-patch+yaml';
@@ -22,6 +35,8 @@ export const MERGE_PATCH = 'application/merge-patch+json';
 /** The server gives up first, so a write that we stopped waiting for cannot land later. */
 const SERVER_TIMEOUT_S = 20;
 const CLIENT_TIMEOUT_MS = (SERVER_TIMEOUT_S + 5) * 1000;
+const THROTTLED_RETRIES = 5;
+const MAX_RETRY_AFTER_S = 30;
 
 /** `pathOf(pods, 'shop', 'web-1', 'eviction')`. Without a namespace, the path covers them all. */
 export function pathOf(resource: Resource, namespace?: string, ...rest: string[]): string {
@@ -32,51 +47,101 @@ export function pathOf(resource: Resource, namespace?: string, ...rest: string[]
 
 /** Talks JSON to one API server over kept-alive connections. */
 export class KubeClient {
-  private readonly agents = {
-    http: new http.Agent({ keepAlive: true }),
-    https: new https.Agent({ keepAlive: true }),
-  };
+  private readonly credentials: Credentials;
 
-  constructor(private readonly config: KubeConfig) {}
+  constructor(
+    private readonly config: KubeConfig,
+    private readonly options: ClientOptions = {},
+  ) {
+    this.credentials = new Credentials(config);
+  }
+
+  /** Throws if a file that the credentials need cannot be read, or their plugin fails. */
+  async checkCredentials(): Promise<void> {
+    await this.credentials.current();
+  }
 
   send(call: Call): TE.TaskEither<Failure, unknown> {
     return async () => {
       try {
         const query = { timeout: `${SERVER_TIMEOUT_S}s`, ...call.query };
-        const response = await this.open({ ...call, query }, CLIENT_TIMEOUT_MS);
-        const text = await textOf(response);
-        const code = response.statusCode ?? 0;
-        return code < 300 ? E.right(JSON.parse(text) as unknown) : E.left(failureOf(code, text));
+        for (let retries = 0; ; retries++) {
+          if (call.lane !== 'unmetered') await this.options.limiter?.take(call.lane === 'urgent');
+          const response = await this.open({ ...call, query }, CLIENT_TIMEOUT_MS);
+          const text = await textOf(response);
+          const code = response.statusCode ?? 0;
+          if (code < 300) return E.right(JSON.parse(text) as unknown);
+          const waitMs = retries < THROTTLED_RETRIES ? retryAfterMs(call, response) : undefined;
+          if (waitMs === undefined) return E.left(failureOf(code, text));
+          await sleep(waitMs, undefined, { signal: call.signal });
+        }
       } catch (error) {
-        return E.left({ code: 0, message: error instanceof Error ? error.message : String(error) });
+        return E.left({ code: 0, message: messageOf(error) });
       }
     };
   }
 
   /** Sends a request and resolves with the open response, which is ended after `silenceMs` without a byte. */
   async open(call: Call, silenceMs: number): Promise<http.IncomingMessage> {
+    const session = await this.credentials.current();
+    const response = await this.request(call, session, silenceMs);
+    if (response.statusCode !== 401 || !this.credentials.refused(session)) return response;
+    await textOf(response);
+    return this.request(call, await this.credentials.current(), silenceMs);
+  }
+
+  close(): void {
+    this.credentials.close();
+  }
+
+  private request(call: Call, session: Session, silenceMs: number): Promise<http.IncomingMessage> {
     const url = new URL((this.config.getCurrentCluster()?.server.replace(/\/$/, '') ?? '') + call.path);
     for (const [key, value] of Object.entries(call.query ?? {})) {
       if (value !== undefined) url.searchParams.set(key, value);
     }
-    const headers = { accept: 'application/json', 'content-type': call.contentType ?? 'application/json' };
-    const options: https.RequestOptions = { method: call.method, signal: call.signal, headers };
-    await this.config.applyToHTTPSOptions(options);
-    const secure = url.protocol === 'https:';
-    options.agent = secure ? this.agents.https : this.agents.http;
+    const body = call.body === undefined ? undefined : encode(call.body);
+    const headers = {
+      accept: 'application/json',
+      'content-type': call.contentType ?? 'application/json',
+      // Node sends a DELETE's body unframed unless it is given a length.
+      ...(body && { 'content-length': Buffer.byteLength(body) }),
+      ...(this.options.userAgent && { 'user-agent': this.options.userAgent }),
+      ...session.headers,
+    };
+    const { agent, auth } = session;
+    const options = { method: call.method, signal: call.signal, headers, agent, auth, timeout: silenceMs };
 
     return new Promise((resolve, reject) => {
-      const request = (secure ? https : http).request(url, options, resolve);
-      request.setTimeout(silenceMs, () => request.destroy(new Error(`no reply for ${silenceMs / 1000} s`)));
-      request.on('error', reject);
-      request.end(call.body === undefined ? undefined : encode(call.body));
+      let reply: http.IncomingMessage | undefined;
+      const request = (url.protocol === 'https:' ? https : http).request(url, options, response => {
+        this.options.onReply?.(call, response.statusCode ?? 0);
+        resolve((reply = response));
+      });
+      request.on('timeout', () =>
+        (reply ?? request).destroy(new Error(`no reply for ${silenceMs / 1000} s`)),
+      );
+      request.on('error', (error: NodeJS.ErrnoException) => {
+        if (reply) return;
+        this.options.onReply?.(call, 0);
+        // The server closed an idle connection as we took it. This ends, as a new connection is not reused.
+        const stale = request.reusedSocket && ['ECONNRESET', 'EPIPE'].includes(error.code ?? '');
+        if (stale && isIdempotent(call)) resolve(this.request(call, session, silenceMs));
+        else reject(error);
+      });
+      request.end(body);
     });
   }
+}
 
-  close(): void {
-    this.agents.http.destroy();
-    this.agents.https.destroy();
-  }
+/** Any other write may have landed, so its caller reads the object before it tries again. */
+const isIdempotent = ({ method, contentType }: Call): boolean =>
+  method === 'GET' || method === 'DELETE' || contentType === APPLY_PATCH;
+
+/** How long an overloaded server asks us to wait. An eviction's 429 is a PodDisruptionBudget's answer. */
+function retryAfterMs(call: Call, response: http.IncomingMessage): number | undefined {
+  if (response.statusCode !== 429 || (call.method === 'POST' && call.path.endsWith('/eviction'))) return;
+  const seconds = Number(response.headers['retry-after']);
+  return (seconds >= 0 ? Math.min(seconds, MAX_RETRY_AFTER_S) : 1) * 1000;
 }
 
 /** JSON Patch's `test` compares strings byte for byte with the server's JSON, so escape as Go does. */

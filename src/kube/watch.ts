@@ -4,7 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { decode } from '../api/decode.js';
 import type { Resource } from '../api/object.js';
 import type { Failure } from '../dsl/action.js';
-import { failureOf, pathOf, textOf, type KubeClient } from './client.js';
+import { failureOf, pathOf, textOf, type Call, type KubeClient } from './client.js';
+import { messageOf } from './errors.js';
 
 export interface Selection {
   readonly resource: Resource;
@@ -14,10 +15,15 @@ export interface Selection {
 }
 
 export interface WatchHandlers {
+  /** A list is about to be requested. */
+  listing?(): void;
   /** One page of a list. `first` starts a new list, which replaces all that came before. */
   page(items: readonly unknown[], first: boolean): void;
   /** The list is complete as of this version. Anything older that it lacked is gone. */
   listed(resourceVersion: string): void;
+  /** The server has accepted the watch. */
+  watching?(): void;
+  bookmark?(resourceVersion: string): void;
   changed(type: 'ADDED' | 'MODIFIED' | 'DELETED', object: unknown): void;
   failed(failure: Failure): void;
 }
@@ -38,32 +44,48 @@ const Change = t.type({
 });
 const WatchError = t.type({ object: t.type({ code: t.number, message: t.string }) });
 
+/** Hands over each page of a list, and returns the list's version. */
+export async function listPages(
+  client: KubeClient,
+  { resource, namespace, labelSelector, fieldSelector }: Selection,
+  onPage: WatchHandlers['page'],
+  options: Pick<Call, 'signal' | 'lane'>,
+): Promise<E.Either<Failure, string>> {
+  const path = pathOf(resource, namespace);
+  for (let token: string | undefined; ;) {
+    const query = { labelSelector, fieldSelector, limit: PAGE_SIZE, continue: token };
+    const reply = await client.send({ method: 'GET', path, query, ...options })();
+    if (E.isLeft(reply)) return reply;
+    const page = decode(Page, reply.right);
+    if (E.isLeft(page)) return E.left({ code: 0, message: page.left });
+    onPage(page.right.items, token === undefined);
+    token = page.right.metadata.continue;
+    if (!token) return E.right(page.right.metadata.resourceVersion);
+  }
+}
+
 /** Lists in pages, then watches from that version, until `signal` aborts. It outlives every error. */
 export async function listAndWatch(
   client: KubeClient,
   selection: Selection,
   handlers: WatchHandlers,
   signal: AbortSignal,
+  silenceMs = SILENCE_MS,
 ): Promise<void> {
   const path = pathOf(selection.resource, selection.namespace);
   const selectors = { labelSelector: selection.labelSelector, fieldSelector: selection.fieldSelector };
   let version: string | undefined;
 
   async function list(): Promise<Failure | undefined> {
-    let token: string | undefined;
-    for (;;) {
-      const query = { ...selectors, limit: PAGE_SIZE, continue: token };
-      const reply = await client.send({ method: 'GET', path, query, signal })();
-      if (E.isLeft(reply)) return reply.left;
-      const page = decode(Page, reply.right);
-      if (E.isLeft(page)) return { code: 0, message: page.left };
-      handlers.page(page.right.items, token === undefined);
-      token = page.right.metadata.continue;
-      if (token) continue;
-      version = page.right.metadata.resourceVersion;
-      handlers.listed(version);
-      return undefined;
-    }
+    handlers.listing?.();
+    const listed = await listPages(client, selection, handlers.page.bind(handlers), {
+      signal,
+      lane: 'urgent',
+    });
+    if (E.isLeft(listed)) return listed.left;
+    version = listed.right;
+    handlers.listed(version);
+    return undefined;
   }
 
   async function watch(): Promise<Failure | undefined> {
@@ -74,8 +96,9 @@ export async function listAndWatch(
       resourceVersion: version,
       timeoutSeconds: String(WATCH_SECONDS),
     };
-    const response = await client.open({ method: 'GET', path, query, signal }, SILENCE_MS);
+    const response = await client.open({ method: 'GET', path, query, signal }, silenceMs);
     if (response.statusCode !== 200) return failureOf(response.statusCode ?? 0, await textOf(response));
+    handlers.watching?.();
     let partial = '';
     for await (const chunk of response.setEncoding('utf8')) {
       const lines = (partial + String(chunk)).split('\n');
@@ -85,7 +108,8 @@ export async function listAndWatch(
         if (!Change.is(event))
           return WatchError.is(event) ? event.object : { code: 0, message: 'unreadable event' };
         version = event.object.metadata.resourceVersion;
-        if (event.type !== 'BOOKMARK') handlers.changed(event.type, event.object);
+        if (event.type === 'BOOKMARK') handlers.bookmark?.(version);
+        else handlers.changed(event.type, event.object);
       }
     }
     return undefined;
@@ -97,15 +121,16 @@ export async function listAndWatch(
     const watching = version !== undefined;
     const failure = await (watching ? watch() : list()).catch((error: unknown) => ({
       code: 0,
-      message: String(error),
+      message: messageOf(error),
     }));
     if (stopped()) return;
     const lasted = performance.now() - startedAt > 1000;
     if (watching && lasted) failures = 0;
     if (!failure && (!watching || lasted)) continue;
 
-    // A broken connection or an overloaded server loses no history. Anything else, such as 410, may have.
-    if (failure && ![0, 429, 503].includes(failure.code)) version = undefined;
+    // Only an overloaded server is known to have kept its history. One that went away may be back on a
+    // restored etcd, where a watch from our version would stay silent instead of failing.
+    if (failure && failure.code !== 429) version = undefined;
     if (failure && failure.code !== 410) handlers.failed(failure);
     const backoff = Math.min(MAX_BACKOFF_MS, 100 * 2 ** failures++) * (0.5 + Math.random() / 2);
     await sleep(backoff, undefined, { signal }).catch(() => undefined);

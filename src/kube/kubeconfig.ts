@@ -1,0 +1,86 @@
+import { KubeConfig, type User } from '@kubernetes/client-node';
+import * as t from 'io-ts';
+import { existsSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, dirname, join, resolve } from 'node:path';
+import { parse } from 'yaml';
+import { messageOf } from './errors.js';
+
+/** Takes the first of: the given file, `KUBECONFIG`, `~/.kube/config`, and the pod's service account. */
+export function loadKubeConfig(path?: string, env = process.env): KubeConfig {
+  const config = new KubeConfig();
+  const files = path ? [path] : filesFrom(env);
+  if (files.length === 0) {
+    if (!env.KUBERNETES_SERVICE_HOST) {
+      throw new Error('no kubeconfig found, and not in a pod: pass --kubeconfig or set KUBECONFIG');
+    }
+    config.loadFromCluster();
+    return config;
+  }
+
+  // As in kubectl, the first file to define a name wins; and a look-up finds the first.
+  const parts = files.map(loadFile);
+  config.loadFromOptions({
+    clusters: parts.flatMap(part => part.clusters),
+    users: parts.flatMap(part => part.users),
+    contexts: parts.flatMap(part => part.contexts),
+    currentContext: parts.find(part => part.currentContext)?.currentContext ?? '',
+  });
+  const fault = faultIn(config);
+  if (fault) throw new Error(`kubeconfig ${files.join(delimiter)}: ${fault}`);
+  return config;
+}
+
+export function currentNamespace(config: KubeConfig): string {
+  return config.getContextObject(config.currentContext)?.namespace?.trim() || 'default';
+}
+
+function filesFrom(env: NodeJS.ProcessEnv): string[] {
+  const named = env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? [];
+  if (named.length === 0) return [join(env.HOME ?? homedir(), '.kube', 'config')].filter(existsSync);
+  // Missing files are skipped, unless that leaves none: then reading them names the fault.
+  return named.some(existsSync) ? named.filter(existsSync) : named;
+}
+
+function faultIn(config: KubeConfig): string | undefined {
+  const context = config.getContextObject(config.currentContext);
+  const server = config.getCurrentCluster()?.server;
+  if (!config.currentContext) return 'current-context is not set';
+  if (!context) return `context "${config.currentContext}" is not defined`;
+  if (server === undefined) return `cluster "${context.cluster}" is not defined`;
+  if (!/^https?:\/\//.test(server) || !URL.canParse(server))
+    return `server "${server}" is not an http(s) URL`;
+  if (context.user && !config.getCurrentUser()) return `user "${context.user}" is not defined`;
+  return undefined;
+}
+
+const Users = t.partial({ users: t.union([t.null, t.array(t.unknown)]) });
+const WithTokenFile = t.type({ name: t.string, user: t.type({ tokenFile: t.string }) });
+const RelativeExec = t.type({ command: t.string });
+
+function loadFile(file: string): KubeConfig {
+  try {
+    const config = new KubeConfig();
+    // Without pretty errors, a syntax error does not quote a line that may hold a secret.
+    const raw: unknown = parse(readFileSync(file, 'utf8'), { prettyErrors: false }) ?? {};
+    if (!Users.is(raw)) throw new Error('not a kubeconfig');
+    config.loadFromString(JSON.stringify(raw));
+    config.makePathsAbsolute(dirname(resolve(file)));
+
+    // The library drops `tokenFile`, and leaves a plugin's path relative to the working directory.
+    const withTokenFile = raw.users?.filter(WithTokenFile.is) ?? [];
+    config.users = config.users.map((user): User => {
+      const tokenFile = withTokenFile.find(({ name }) => name === user.name)?.user.tokenFile;
+      const exec: unknown = user.exec;
+      if (tokenFile) {
+        const provider = { name: 'tokenFile', config: { tokenFile: resolve(dirname(file), tokenFile) } };
+        return { ...user, authProvider: provider };
+      }
+      if (!RelativeExec.is(exec) || !exec.command.includes('/')) return user;
+      return { ...user, exec: { ...exec, command: resolve(dirname(file), exec.command) } };
+    });
+    return config;
+  } catch (error) {
+    throw new Error(`cannot read kubeconfig ${file}: ${messageOf(error)}`, { cause: error });
+  }
+}

@@ -1,0 +1,204 @@
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import * as https from 'node:https';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { KubeClient } from '../../../src/kube/client.js';
+import { currentNamespace, loadKubeConfig } from '../../../src/kube/kubeconfig.js';
+import { RateLimiter } from '../../../src/kube/limiter.js';
+import { listAndWatch } from '../../../src/kube/watch.js';
+import { widgets } from '../dsl/widgets.js';
+import { afterTest, startServer, until } from './server.js';
+
+let folder;
+beforeEach(() => {
+  folder = mkdtempSync(join(tmpdir(), 'glidepath-kube-'));
+  afterTest(() => rmSync(folder, { recursive: true }));
+});
+
+function write(name, content) {
+  writeFileSync(join(folder, name), typeof content === 'string' ? content : JSON.stringify(content), {
+    mode: 0o700,
+  });
+  return join(folder, name);
+}
+
+const kubeconfig = (server, user = {}, cluster = {}) => ({
+  'current-context': 'c',
+  contexts: [{ name: 'c', context: { cluster: 'c', user: 'u', namespace: 'shop' } }],
+  clusters: [{ name: 'c', cluster: { server, ...cluster } }],
+  users: [{ name: 'u', user }],
+});
+
+function clientOf(...settings) {
+  const client = new KubeClient(loadKubeConfig(write('config', kubeconfig(...settings))));
+  afterTest(() => client.close());
+  return client;
+}
+
+const get = client => client.send({ method: 'GET', path: '/version' })();
+const tokens = server => server.requests.map(({ headers }) => headers.authorization.replace('Bearer ', ''));
+
+describe('a kubeconfig', () => {
+  test.each([
+    ['clusters: [', /cannot read kubeconfig .*config: /],
+    ['just words', /not a kubeconfig/],
+    ['', /current-context is not set/],
+    [{ ...kubeconfig('http://127.0.0.1'), users: [] }, /user "u" is not defined/],
+    [kubeconfig('127.0.0.1:6443'), /not an http\(s\) URL/],
+  ])('that is broken is refused with the cause: %j', (content, cause) => {
+    expect(() => loadKubeConfig(write('config', content))).toThrow(cause);
+  });
+
+  test('that is missing is named, and so is the way to give one', () => {
+    expect(() => loadKubeConfig(undefined, { KUBECONFIG: join(folder, 'nope') })).toThrow(/nope: ENOENT/);
+    expect(() => loadKubeConfig(undefined, { HOME: folder })).toThrow(/pass --kubeconfig/);
+  });
+
+  test('is merged from KUBECONFIG, where the first definition wins', () => {
+    const files = [
+      write('a', kubeconfig('http://127.0.0.1:1')),
+      'missing',
+      write('b', kubeconfig('http://127.0.0.1:2')),
+    ];
+    const config = loadKubeConfig(undefined, { KUBECONFIG: files.join(delimiter) });
+    expect([config.getCurrentCluster().server, currentNamespace(config)]).toEqual([
+      'http://127.0.0.1:1',
+      'shop',
+    ]);
+  });
+});
+
+describe('credentials', () => {
+  test('a rotated token file is reread after a minute, and at once after a 401', async () => {
+    const server = await startServer(({ headers }) => [headers.authorization === 'Bearer two' ? 401 : 200]);
+    write('token', 'one\n');
+    const client = clientOf(server.url, { tokenFile: 'token' });
+    await get(client);
+    write('token', 'two');
+    await get(client);
+    const clock = jest.spyOn(Date, 'now').mockReturnValue(Date.now() + 61_000);
+    afterTest(() => clock.mockRestore());
+    await client.checkCredentials();
+    write('token', 'three');
+    expect(await get(client)).toMatchObject({ right: {} });
+    expect(tokens(server)).toEqual(['one', 'one', 'two', 'three']);
+  });
+
+  test('an exec plugin runs once for many requests, and again on a 401 or at expiry', async () => {
+    const server = await startServer((request, response, count) => [count === 4 ? 401 : 200]);
+    const expirationTimestamp = new Date(Date.now() + 3600_000).toISOString();
+    const output = JSON.stringify({ status: { token: '%s', expirationTimestamp } });
+    write('plugin', `#!/bin/sh\nprintf x >> "$RUNS"\nprintf '${output}' "$(cat "$RUNS")"`);
+    const env = [{ name: 'RUNS', value: join(folder, 'runs') }];
+    const client = clientOf(server.url, { exec: { command: './plugin', args: null, env } });
+    await Promise.all([get(client), get(client), get(client)]);
+    await get(client);
+    const clock = jest.spyOn(Date, 'now').mockReturnValue(Date.now() + 3601_000);
+    afterTest(() => clock.mockRestore());
+    await get(client);
+    expect(tokens(server)).toEqual(['x', 'x', 'x', 'x', 'xx', 'xxx']);
+  });
+
+  test('a failing exec plugin is named, with what it said', async () => {
+    write('plugin', '#!/bin/sh\necho log in first >&2\nexit 1');
+    const client = clientOf('http://127.0.0.1:1', { exec: { command: './plugin' } });
+    await expect(client.checkCredentials()).rejects.toThrow(/plugin: log in first/);
+  });
+
+  test('a client certificate and tls-server-name are used, over one connection', async () => {
+    const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert';
+    execFileSync('openssl', `${request} -subj /CN=api.test`.split(' '), { cwd: folder, stdio: 'ignore' });
+    const [key, cert] = ['key', 'cert'].map(name => readFileSync(join(folder, name)));
+    const server = https.createServer({ key, cert, ca: cert, requestCert: true }, ({ socket }, response) =>
+      response.end(JSON.stringify([socket.getPeerCertificate().subject.CN, socket.remotePort])),
+    );
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    afterTest(() => server.close());
+    const url = `https://127.0.0.1:${server.address().port}`;
+    const user = { 'client-certificate': 'cert', 'client-key': 'key' };
+    const client = clientOf(url, user, { 'certificate-authority': 'cert', 'tls-server-name': 'api.test' });
+    const first = await get(client);
+    expect(first.right[0]).toBe('api.test');
+    expect(await get(client)).toEqual(first);
+    expect((await get(clientOf(url, user))).left.message).toMatch(/self.signed/);
+  });
+});
+
+describe('a request', () => {
+  test('waits out a 429, unless it is an eviction', async () => {
+    const server = await startServer((request, response, count) => [
+      count < 3 ? 429 : 200,
+      {},
+      { 'retry-after': '1' },
+    ]);
+    const client = clientOf(server.url);
+    const evicted = await client.send({ method: 'POST', path: '/pods/a/eviction', body: {} })();
+    expect([evicted.left.code, server.requests.length]).toEqual([429, 1]);
+    const startedAt = performance.now();
+    expect(await get(client)).toMatchObject({ right: {} });
+    expect(performance.now() - startedAt).toBeGreaterThan(900);
+  });
+
+  test('on a connection that the server closed is resent, unless it could land twice', async () => {
+    const server = await startServer((request, response, count) => (count % 2 ? [200] : response.destroy()));
+    const client = clientOf(server.url);
+    await get(client);
+    expect(await get(client)).toMatchObject({ right: {} });
+    expect(await client.send({ method: 'POST', path: '/pods', body: {} })()).toMatchObject({
+      left: { code: 0 },
+    });
+    expect(server.requests).toHaveLength(4);
+  });
+
+  test('over the rate limit waits, and an urgent one goes first', async () => {
+    const limiter = new RateLimiter(20, 1);
+    const order = [];
+    const startedAt = performance.now();
+    await Promise.all(
+      ['a', 'b', 'urgent'].map(name => limiter.take(name === 'urgent').then(() => order.push(name))),
+    );
+    expect(order).toEqual(['a', 'urgent', 'b']);
+    expect(performance.now() - startedAt).toBeGreaterThan(90);
+  });
+});
+
+describe('a watch', () => {
+  const line = (type, object) => `${JSON.stringify({ type, object })}\n`;
+
+  /** The first four requests after a two-page list, when every watch is answered in this way. */
+  async function requestsWhen(answer, silenceMs) {
+    const server = await startServer(({ query }, response) =>
+      query.watch
+        ? answer(response)
+        : [200, { items: [], metadata: { resourceVersion: '5', continue: query.continue ? '' : 'more' } }],
+    );
+    const stop = new AbortController();
+    const handlers = { page() {}, listed() {}, changed() {}, failed() {} };
+    const done = listAndWatch(clientOf(server.url), widgets, handlers, stop.signal, silenceMs);
+    await until(() => server.requests.length >= 4);
+    stop.abort();
+    await done;
+    return server.requests.slice(0, 4).map(({ query }) => query.resourceVersion ?? query.continue ?? 'list');
+  }
+
+  test('that ends resumes from its last bookmark', async () => {
+    const bookmark = line('BOOKMARK', { metadata: { resourceVersion: '9' } });
+    expect(await requestsWhen(response => response.end(bookmark))).toEqual(['list', 'more', '5', '9']);
+  });
+
+  test('relists after a 410', async () => {
+    const expired = line('ERROR', { code: 410, message: 'too old' });
+    expect(await requestsWhen(response => response.end(expired))).toEqual(['list', 'more', '5', 'list']);
+  });
+
+  test('relists when it has gone silent', async () => {
+    expect(await requestsWhen(response => response.flushHeaders(), 100)).toEqual([
+      'list',
+      'more',
+      '5',
+      'list',
+    ]);
+  });
+});
