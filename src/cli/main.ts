@@ -2,12 +2,14 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { addSandboxCommand } from './sandbox.js';
+import { controllerCommand } from './controller.js';
 
 const program = new Command('glidepath')
   .description('Progressive delivery for Kubernetes: canary and blue-green releases')
   .version(manifest.version);
 
 addSandboxCommand(program);
+program.addCommand(controllerCommand());
 
 try {
   await program.parseAsync();

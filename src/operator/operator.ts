@@ -1,0 +1,106 @@
+import library from '@dot-i/k8s-operator';
+import { KubeConfig } from '@kubernetes/client-node';
+import { INSTANCE_ID_LABEL } from '../api/names.js';
+import { resourceId, type Kind, type KubeObject } from '../api/object.js';
+import type { Scope } from '../dsl/store.js';
+import { KubeClient } from '../kube/client.js';
+import { RateLimiter } from '../kube/limiter.js';
+import { Cache } from './cache.js';
+import { Controller, type Services } from './controller.js';
+import { EventRecorder } from './events.js';
+import type { Log } from './log.js';
+import type { Metrics } from './metrics.js';
+import type { AnyReconciler } from './reconcilers.js';
+
+export interface OperatorSettings {
+  readonly kubeConfig: KubeConfig;
+  readonly reconcilers: readonly AnyReconciler[];
+  /** Watches cover only this namespace. */
+  readonly namespace?: string;
+  readonly instanceId?: string;
+  readonly qps: number;
+  readonly burst: number;
+  readonly userAgent: string;
+  readonly metrics: Metrics;
+  readonly log: Log;
+}
+
+// The library is CommonJS, and loaders differ on whether they unwrap its default export.
+const Operator = 'default' in library ? library.default : library;
+
+/** Declares the watches, and runs a controller for each reconciler. */
+export class GlidepathOperator extends Operator {
+  private readonly services: Services;
+  private readonly controllers: readonly Controller[];
+  private stopping?: Promise<void>;
+
+  /** The base constructor loads the default kubeconfig, and throws on a broken one, so it is handed ours. */
+  static create(settings: OperatorSettings): GlidepathOperator {
+    const original = Reflect.get(KubeConfig.prototype, 'loadFromDefault');
+    KubeConfig.prototype.loadFromDefault = function (this: KubeConfig) {
+      this.loadFromOptions(settings.kubeConfig);
+    };
+    try {
+      return new GlidepathOperator(settings);
+    } finally {
+      KubeConfig.prototype.loadFromDefault = original;
+    }
+  }
+
+  private constructor(private readonly settings: OperatorSettings) {
+    super(settings.log);
+    const { metrics, log, userAgent } = settings;
+    const client = new KubeClient(this.kubeConfig, {
+      limiter: new RateLimiter(settings.qps, settings.burst),
+      userAgent,
+      onReply: metrics.requested.bind(metrics),
+    });
+    const cache = new Cache(client, log, kind => this.scopeOf(kind));
+    this.services = { client, cache, recorder: new EventRecorder(client, log), metrics, log };
+    this.controllers = settings.reconcilers.map(reconciler => new Controller(reconciler, this.services));
+    for (const controller of this.controllers) cache.subscribe(controller);
+  }
+
+  /** The inherited `stop` exits the process with 1. */
+  override stop(): void {
+    void this.drain();
+  }
+
+  /** Stops, and resolves once the passes in hand are done and their events sent. */
+  drain(): Promise<void> {
+    this.stopping ??= Promise.all(this.controllers.map(controller => controller.stop())).then(async () => {
+      this.services.cache.stop();
+      await this.services.recorder.flush();
+      this.services.client.close();
+    });
+    return this.stopping;
+  }
+
+  protected async init(): Promise<void> {
+    await this.services.client.checkCredentials();
+    for (const { resource } of this.declaredKinds()) {
+      const [version = '', group = ''] = resource.apiVersion.split('/').reverse();
+      await this.watchResource(group, version, resource.plural);
+    }
+  }
+
+  /** The inherited watch never lists, so it misses deletions, and it exits the process on any error. */
+  protected override watchResource(group: string, version: string, plural: string): Promise<void> {
+    const id = [group, version, plural].filter(Boolean).join('/');
+    for (const kind of this.declaredKinds()) {
+      if (resourceId(kind.resource) === id) this.services.cache.watch(kind);
+    }
+    return Promise.resolve();
+  }
+
+  private declaredKinds(): Kind<KubeObject>[] {
+    return this.settings.reconcilers.flatMap(({ kind, watches }) => [kind, ...watches]);
+  }
+
+  private scopeOf({ resource }: Kind<KubeObject>): Scope {
+    const { namespace, instanceId, reconcilers } = this.settings;
+    const reconciled = reconcilers.some(({ kind }) => resourceId(kind.resource) === resourceId(resource));
+    const ours = instanceId ? `${INSTANCE_ID_LABEL}=${instanceId}` : `!${INSTANCE_ID_LABEL}`;
+    return { namespace, labelSelector: reconciled ? ours : undefined };
+  }
+}
