@@ -1,7 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import * as http from 'node:http';
 import * as https from 'node:https';
+import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { KubeClient } from '../../../src/kube/client.js';
@@ -127,6 +129,23 @@ describe('credentials', () => {
 });
 
 describe('a request', () => {
+  test('goes through the proxy-url, over one tunnel', async () => {
+    const server = await startServer(() => [200]);
+    const tunnels = [];
+    const proxy = http.createServer().on('connect', ({ url }, socket) => {
+      tunnels.push(url);
+      const upstream = connect(new URL(server.url).port, '127.0.0.1');
+      afterTest(() => [socket, upstream].forEach(end => end.destroy()));
+      socket.write('HTTP/1.1 200 OK\r\n\r\n');
+      socket.pipe(upstream).pipe(socket);
+    });
+    await once(proxy.listen(0, '127.0.0.1'), 'listening');
+    afterTest(() => proxy.close());
+    const client = clientOf(server.url, {}, { 'proxy-url': `http://127.0.0.1:${proxy.address().port}` });
+    expect([await get(client), await get(client)]).toMatchObject([{ right: {} }, { right: {} }]);
+    expect(tunnels).toEqual([new URL(server.url).host]);
+  });
+
   test('waits out a 429, unless it is an eviction', async () => {
     const server = await startServer((request, response, count) => [
       count < 3 ? 429 : 200,
