@@ -15,8 +15,13 @@ export interface SandboxOptions extends ControlPlaneOptions, NodeOptions {
 
 export type Sandbox = ControlPlane;
 
-/** The controller would serve its ports on every interface, and two sandboxes would clash over them. */
-const CONTROLLER_FLAGS = ['--leader-elect=false', '--metricsPort=0', '--healthzPort=0'];
+/** By default the controller serves fixed ports on every interface, where two sandboxes would clash. */
+const CONTROLLER_FLAGS = [
+  '--leader-elect=false',
+  '--bind-address=127.0.0.1',
+  '--metricsPort=0',
+  '--healthzPort=0',
+];
 
 /**
  * Starts a real control plane with our CRDs, a simulated node and our controller. Rejects with a

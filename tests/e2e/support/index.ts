@@ -59,7 +59,14 @@ async function openCluster(flags: string[]) {
   writeFileSync(file('kubeconfig'), JSON.stringify(config));
 
   const scope = ['--kubeconfig', file('kubeconfig'), '--namespaced', '--namespace', namespace];
-  const alone = ['--leader-elect=false', '--metricsPort', '0', '--healthzPort', '0'];
+  const alone = [
+    '--leader-elect=false',
+    '--bind-address=127.0.0.1',
+    '--metricsPort',
+    '0',
+    '--healthzPort',
+    '0',
+  ];
   const controller = new Controller([...scope, ...alone, ...flags], file('log'));
   return new Cluster(client, namespace, proxy, controller, file('admin'));
 }
