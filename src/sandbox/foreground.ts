@@ -18,7 +18,7 @@ export async function runSandbox(flags: SandboxFlags, controllerFlags: readonly 
   const { binDir, cacheDir, kubernetesVersion } = flags;
   const settings = { binDir, cacheDir, kubernetesVersion, progress };
   const copy = flags.kubeconfigOut && resolve(flags.kubeconfigOut);
-  if (copy) checkReplaceable(copy);
+  if (copy) clearWayFor(copy);
   try {
     const binaries = await findControlPlane(settings);
     const kubectl = await findKubectl(settings);
@@ -81,10 +81,12 @@ async function findKubectl(settings: ToolSettings): Promise<string | undefined> 
 }
 
 /** Only an empty file or an earlier sandbox's kubeconfig may be replaced: never somebody's real one. */
-function checkReplaceable(file: string): void {
+function clearWayFor(file: string): void {
   if (!existsSync(dirname(file))) throw new Error(`--kubeconfig-out: ${dirname(file)} does not exist`);
   const text = existsSync(file) ? readFileSync(file, 'utf8') : '';
   if (text && !text.includes(`"current-context": "${CONTEXT}"`)) {
     throw new Error(`--kubeconfig-out: ${file} exists and is not a sandbox's kubeconfig. Name a new file.`);
   }
+  // One left by a killed sandbox would tell a waiting script that this one is ready.
+  if (text) rmSync(file);
 }
