@@ -13,7 +13,7 @@ metadata:
 
 /** The chart with its default values, for those who don't use Helm. */
 export async function renderOperatorYaml(): Promise<string> {
-  const helm = await findTool(HELM, { progress: console.error });
+  const helm = await findTool(HELM, { progress: line => process.stderr.write(`${line}\n`) });
   const args = ['template', 'glidepath', 'charts/glidepath', '--namespace=glidepath', '--set=keepCRDs=false'];
   return PREAMBLE + execFileSync(helm, args, { encoding: 'utf8', maxBuffer: Infinity });
 }

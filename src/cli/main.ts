@@ -1,15 +1,15 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { addSandboxCommand } from './sandbox.js';
 import { controllerCommand } from './controller.js';
+import { sandboxCommand } from './sandbox.js';
 
 const program = new Command('glidepath')
   .description('Progressive delivery for Kubernetes: canary and blue-green releases')
   .version(manifest.version);
 
-addSandboxCommand(program);
 program.addCommand(controllerCommand());
+program.addCommand(sandboxCommand());
 
 try {
   await program.parseAsync();

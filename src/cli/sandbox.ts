@@ -1,4 +1,4 @@
-import { InvalidArgumentError, type Command } from 'commander';
+import { Command, InvalidArgumentError } from 'commander';
 import { parseDuration } from '../api/time.js';
 
 function duration(text: string): number {
@@ -19,9 +19,8 @@ export interface SandboxFlags {
   readonly installOnly?: boolean;
 }
 
-export function addSandboxCommand(program: Command): void {
-  program
-    .command('sandbox')
+export function sandboxCommand(): Command {
+  return new Command('sandbox')
     .description('Run a local Kubernetes control plane with simulated pods and the controller')
     .usage('[options] [-- controller flags]')
     .argument('[controller-flags...]', 'flags for `glidepath controller`, after --')

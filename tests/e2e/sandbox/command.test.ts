@@ -52,9 +52,9 @@ test('it serves its version to anyone, and leaves nothing behind on SIGTERM', as
 });
 
 test('even SIGKILL leaves no process and no data', async () => {
-  start(['--no-crds']);
+  start(['--', '--loglevel', 'debug']);
   await ready();
-  expect(processes().join('\n')).toContain('kube-controller-manager');
+  expect(processes().join('\n')).toMatch(/controller --kubeconfig .* --loglevel debug/);
   await sandbox.kill('SIGKILL');
   await waitFor('no processes or files', () => processes().length + readdirSync(temp).length === 0);
 });
