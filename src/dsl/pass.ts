@@ -129,7 +129,17 @@ class Pass {
     this.replies = Object.fromEntries(
       Object.entries(this.replies).filter(([read]) => !read.startsWith(listsOf(target))),
     );
-    if (outcome.ok) return true;
+    if (outcome.ok) {
+      const isUnchanged = metadataOf(outcome.objects)[0]?.resourceVersion === versionBefore;
+      if (!isUnchanged || versionBefore === undefined || action.verb === 'delete' || action.verb === 'evict')
+        return true;
+      // An admission webhook or an old CRD has undone it. Sending it again at once would be a hot loop.
+      this.failures[id] = {
+        code: 422,
+        message: 'the server accepted the write, but the object did not change',
+      };
+      return false;
+    }
 
     this.failures[id] = { code: outcome.code, message: outcome.message };
     if (outcome.code === 403 || outcome.code === 429) return false;
