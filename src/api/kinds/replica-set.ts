@@ -1,0 +1,85 @@
+import * as t from 'io-ts';
+import { podSpecDigest } from '../hash/index.js';
+import { POD_HASH_LABEL, REVISION, REVISION_HISTORY } from '../names.js';
+import { childrenOf, decoder, type Kind, type Labels, type Metadata } from '../object.js';
+import { REPLICA_SETS } from '../resources.js';
+import { LabelSelector, PodTemplate } from '../schema/pod.js';
+
+export interface ReplicaSet {
+  readonly metadata: Metadata;
+  readonly hash: string;
+  readonly revision: number;
+  /** The revision at which it was made. It orders ReplicaSets by age, even after a restore from backup. */
+  readonly firstRevision: number;
+  /** `spec.replicas`. */
+  readonly size: number;
+  /** `status.replicas`. */
+  readonly pods: number;
+  /** Counts lag the size, so `ready` and `available` are capped by it. */
+  readonly ready: number;
+  readonly available: number;
+  /** Whether the counts describe the present spec. */
+  readonly caughtUp: boolean;
+  readonly minReadySeconds: number;
+  readonly selector: LabelSelector;
+  readonly podLabels: Labels;
+  readonly podAnnotations: Labels;
+  /** Stands for the pod spec, which is most of a ReplicaSet's weight. */
+  readonly podSpecDigest: string;
+  readonly affinity?: unknown;
+  /** Why it cannot make or remove pods: a quota, say. */
+  readonly failure?: { readonly reason: string; readonly message: string };
+}
+
+const Raw = t.intersection([
+  t.type({
+    spec: t.intersection([
+      t.type({ replicas: t.number, selector: LabelSelector, template: PodTemplate }),
+      t.partial({ minReadySeconds: t.number }),
+    ]),
+  }),
+  t.partial({
+    status: t.partial({
+      replicas: t.number,
+      readyReplicas: t.number,
+      availableReplicas: t.number,
+      observedGeneration: t.number,
+      conditions: t.array(t.partial({ type: t.string, reason: t.string, message: t.string })),
+    }),
+  }),
+]);
+
+export const revisionOf = ({ annotations }: Metadata): number =>
+  Number.parseInt(annotations[REVISION] ?? '') || 0;
+
+export const orphansIn = (namespace: string): string => `${namespace}/orphans`;
+
+export const ReplicaSets: Kind<ReplicaSet> = {
+  resource: REPLICA_SETS,
+  // Leaves out the ReplicaSets of Deployments.
+  labelSelector: POD_HASH_LABEL,
+  indexes: ({ metadata: { namespace, controller } }) => [
+    controller ? childrenOf(controller.kind, namespace, controller.name) : orphansIn(namespace),
+  ],
+  decode: decoder(Raw, ({ spec, status = {} }, metadata): ReplicaSet => {
+    const failure = status.conditions?.find(condition => condition.type === 'ReplicaFailure');
+    return {
+      metadata,
+      hash: metadata.labels[POD_HASH_LABEL] ?? '',
+      revision: revisionOf(metadata),
+      firstRevision: Number.parseInt(metadata.annotations[REVISION_HISTORY] ?? '') || revisionOf(metadata),
+      size: spec.replicas,
+      pods: status.replicas ?? 0,
+      ready: Math.min(spec.replicas, status.readyReplicas ?? 0),
+      available: Math.min(spec.replicas, status.availableReplicas ?? 0),
+      caughtUp: (status.observedGeneration ?? 0) >= metadata.generation,
+      minReadySeconds: spec.minReadySeconds ?? 0,
+      selector: spec.selector,
+      podLabels: spec.template.metadata?.labels ?? {},
+      podAnnotations: spec.template.metadata?.annotations ?? {},
+      podSpecDigest: podSpecDigest(spec.template.spec),
+      affinity: spec.template.spec?.affinity,
+      failure: failure && { reason: failure.reason ?? '', message: failure.message ?? '' },
+    };
+  }),
+};

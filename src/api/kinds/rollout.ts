@@ -1,0 +1,28 @@
+import * as E from 'fp-ts/lib/Either.js';
+import * as t from 'io-ts';
+import { decode } from '../decode.js';
+import { decoder, type Kind, type Metadata } from '../object.js';
+import { ROLLOUTS } from '../resources.js';
+import { RolloutStatus } from '../schema/rollout-status.js';
+import { RolloutSpec } from '../schema/rollout.js';
+
+export interface Rollout {
+  readonly metadata: Metadata;
+  readonly spec: RolloutSpec;
+  /** Undefined until a controller has written one. */
+  readonly status?: RolloutStatus;
+  /** Why the spec could not be read. `spec` then holds only the size, so that scaling still works. */
+  readonly unreadableSpec?: string;
+}
+
+const Envelope = t.partial({ spec: t.UnknownRecord, status: RolloutStatus });
+
+export const Rollouts: Kind<Rollout> = {
+  resource: ROLLOUTS,
+  decode: decoder(Envelope, ({ spec = {}, status }, metadata): Rollout => {
+    const decoded = decode(RolloutSpec, spec);
+    if (E.isRight(decoded)) return { metadata, spec: decoded.right, status };
+    const replicas = t.number.is(spec.replicas) ? spec.replicas : undefined;
+    return { metadata, spec: { replicas }, status, unreadableSpec: decoded.left };
+  }),
+};

@@ -1,0 +1,27 @@
+import * as t from 'io-ts';
+import { MANAGED_BY, POD_HASH_LABEL } from '../names.js';
+import { childrenOf, decoder, type Kind, type Labels, type Metadata } from '../object.js';
+import { SERVICES } from '../resources.js';
+
+export interface Service {
+  readonly metadata: Metadata;
+  readonly selector: Labels;
+  /** The pod hash in the selector. Without one, the Service selects every revision. */
+  readonly hash?: string;
+  /** The name of the Rollout that has claimed it. */
+  readonly managedBy?: string;
+}
+
+const Raw = t.partial({ spec: t.partial({ selector: t.record(t.string, t.string) }) });
+
+export const Services: Kind<Service> = {
+  resource: SERVICES,
+  indexes: ({ metadata, managedBy }) =>
+    managedBy ? [childrenOf('Rollout', metadata.namespace, managedBy)] : [],
+  decode: decoder(Raw, ({ spec }, metadata): Service => ({
+    metadata,
+    selector: spec?.selector ?? {},
+    hash: spec?.selector?.[POD_HASH_LABEL],
+    managedBy: metadata.annotations[MANAGED_BY],
+  })),
+};
