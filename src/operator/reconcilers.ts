@@ -1,7 +1,8 @@
 import type { KubeObject } from '../api/object.js';
 import type { Reconciler } from '../dsl/reconciler.js';
+import { rolloutReconciler } from '../reconcile/rollout/index.js';
 
 export type AnyReconciler = Reconciler<KubeObject, unknown>;
 
 /** Every kind of object that the controller runs. */
-export const reconcilers: (settings: { startedAt: number }) => AnyReconciler[] = () => [];
+export const RECONCILERS: readonly AnyReconciler[] = [rolloutReconciler];

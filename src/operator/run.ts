@@ -5,7 +5,7 @@ import { serve } from './endpoint.js';
 import { createLog, type LogFormat, type LogLevel } from './log.js';
 import { Metrics } from './metrics.js';
 import { GlidepathOperator } from './operator.js';
-import { reconcilers } from './reconcilers.js';
+import { RECONCILERS } from './reconcilers.js';
 
 export interface ControllerFlags {
   readonly kubeconfig?: string;
@@ -46,7 +46,7 @@ export async function runController(flags: ControllerFlags): Promise<void> {
   );
   const operator = GlidepathOperator.create({
     kubeConfig,
-    reconcilers: reconcilers({ startedAt: Date.now() }),
+    reconcilers: RECONCILERS,
     userAgent: `glidepath/${version}`,
     namespace,
     instanceId,

@@ -1,0 +1,9 @@
+import type { Problem } from '../api/problem.js';
+
+/** A problem, unless `ok`. Spread checks into one list: `[...unless(...), ...unless(...)]`. */
+export const unless = (ok: boolean, field: string, message: string): Problem[] =>
+  ok ? [] : [{ field, message }];
+
+/** Puts problems under the path of their parent field. */
+export const within = (parent: string, problems: readonly Problem[]): Problem[] =>
+  problems.map(({ field, message }) => ({ field: field ? `${parent}.${field}` : parent, message }));

@@ -1,0 +1,76 @@
+import { revisionOf, type ReplicaSet } from '../../api/kinds/replica-set.js';
+import { STABLE_AT_REVISION, TEMPLATE_HASH } from '../../api/names.js';
+import { controlledBy, targetOf } from '../../api/object.js';
+import { REPLICA_SETS, ROLLOUTS } from '../../api/resources.js';
+import { selects } from '../../api/selector.js';
+import { parseTime, SECOND } from '../../api/time.js';
+import { applyTo } from '../../dsl/writes.js';
+import { afterReading, firstOf, rule, ruleForEach, send } from './language.js';
+import { refusalOf } from './problems.js';
+import { selectorOf } from './template.js';
+import { serviceNamed, type World } from './world.js';
+
+/** A manager of its own, so that our other applies need not repeat the owner reference. */
+const ADOPTION_MANAGER = 'glidepath-adoption';
+
+/** How long a Rollout that comes back from a backup waits for its ReplicaSets to come back too. */
+const RESTORE_WAIT_MS = 30 * SECOND;
+
+/** While one of these fires, the Rollout's own ReplicaSets are not all known, so nothing else may run. */
+export const adoption = firstOf(
+  ruleForEach('adopt-orphan', {
+    when: orphans,
+    because: (_, set) => `ReplicaSet ${set.metadata.name} matches the selector and has no owner`,
+    then: (w, set) =>
+      // The cache may show the orphans of `--cascade=orphan` before it shows the deletion.
+      afterReading(
+        w,
+        [{ verb: 'get', target: targetOf(ROLLOUTS, w.rollout) }],
+        [
+          send(
+            applyTo(REPLICA_SETS, set, ADOPTION_MANAGER, {
+              metadata: { ownerReferences: [controlledBy(ROLLOUTS, w.rollout)] },
+            }),
+          ),
+        ],
+      ),
+  }),
+  rule('await-restore', {
+    when: w => {
+      const until = (parseTime(w.rollout.metadata.creationTimestamp) ?? 0) + RESTORE_WAIT_MS;
+      const restored = !w.status.currentPodHash && revisionOf(w.rollout.metadata) > 1;
+      return restored && w.now < until && !recoverStable(w)?.size && until;
+    },
+    because: () => 'the Rollout has a history but no status, and its stable ReplicaSet may still arrive',
+    wakeAt: (_, until) => until,
+  }),
+);
+
+function orphans(w: World): ReplicaSet[] {
+  const selector = selectorOf(w.rollout, w.observed);
+  if (!selector || !w.template) return [];
+  return w.observed.replicaSets.filter(
+    set =>
+      !set.metadata.controller &&
+      !set.metadata.deletionTimestamp &&
+      selects(selector, set.metadata.labels) &&
+      refusalOf(w.observed, targetOf(REPLICA_SETS, set)) === undefined,
+  );
+}
+
+/** Which ReplicaSet was stable, for a Rollout that has lost its status. Never an unfinished revision. */
+export function recoverStable(w: World): ReplicaSet | undefined {
+  const markOf = (set: ReplicaSet) => Number(set.metadata.annotations[STABLE_AT_REVISION] ?? 0);
+  const [marked] = w.replicaSets.filter(set => markOf(set) > 0).sort((a, b) => markOf(b) - markOf(a));
+  // Argo Rollouts leaves no marks, so ours say nothing once it has run a later revision.
+  const ranElsewhere = (set: ReplicaSet) => !(TEMPLATE_HASH in set.metadata.annotations);
+  if (marked && !w.replicaSets.some(set => set.revision > marked.revision && ranElsewhere(set)))
+    return marked;
+
+  const { canary, blueGreen } = w.spec.strategy ?? {};
+  const pinned = serviceNamed(w, canary?.stableService ?? blueGreen?.activeService)?.hash;
+  const running = w.replicaSets.filter(set => set.size > 0).sort((a, b) => a.revision - b.revision);
+  return (
+    w.replicaSets.find(set => set.hash === pinned) ?? running.find(set => set !== w.desired) ?? running[0]
+  );
+}

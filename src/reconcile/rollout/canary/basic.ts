@@ -1,0 +1,115 @@
+import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import { targetId, targetOf } from '../../../api/object.js';
+import { REPLICA_SETS } from '../../../api/resources.js';
+import { allOf, firstOf } from '../language.js';
+import { pinning, type Pin } from '../services.js';
+import { enoughOf } from '../settings.js';
+import { resizing, type Resize } from '../sizes.js';
+import { mayPinFirst } from '../../traffic/shift.js';
+import { serviceNamed, total, type World } from '../world.js';
+import { canaryOf, goalOf } from './goal.js';
+
+/** A canary without a router: every available pod gets traffic, so sizes are all that there is to steer. */
+export const basicPodsAndTraffic = allOf(
+  pinning('point-stable-service', w => [stablePin(w)]),
+  pinning('point-canary-service', w => [canaryPin(w)]),
+  // Removals go first, because they make the room that growth needs.
+  firstOf(resizing('remove-pods', removals), resizing('add-pods', additions)),
+);
+
+/** Every ReplicaSet with the size that the step wants for it, in the order in which they give up pods. */
+function targets(w: World): Resize[] {
+  const goal = goalOf(w);
+  const { current, stable } = w;
+  return [
+    ...w.old.map(set => ({ set, size: 0 })),
+    ...(current && current !== stable ? [{ set: current, size: goal.canary }] : []),
+    ...(stable ? [{ set: stable, size: goal.stable }] : []),
+  ];
+}
+
+/** All removals share one budget: together they leave `replicas - maxUnavailable` pods available. */
+function removals(w: World): Resize[] {
+  const wanted = targets(w);
+  const sizes = new Map(w.replicaSets.map(set => [set, set.size]));
+  const sizeOf = (set: ReplicaSet) => sizes.get(set) ?? 0;
+
+  for (const { set, size: target } of wanted) {
+    if (set.size <= target) continue;
+    const elsewhere = wanted
+      .filter(other => other.set !== set)
+      .reduce((sum, other) => sum + Math.min(sizeOf(other.set), countedAvailable(w, other)), 0);
+    const needed = Math.max(w.replicas - w.budget.unavailable - elsewhere, isLastEndpoint(w, set) ? 1 : 0);
+    // Unavailable pods go first and cost nothing. But stable's may only be starting, and are the way back.
+    const worthKeeping = set === w.stable ? set.size : set.available;
+    sizes.set(set, Math.max(target, Math.min(worthKeeping, needed)));
+  }
+
+  // After a scale-in, the canary's unavailable pods make way, so that the surge limit holds.
+  const excess = [...sizes.values()].reduce((sum, size) => sum + size, 0) - w.replicas - w.budget.surge;
+  if (w.stage === 'updating' && !w.held && w.current && excess > 0) {
+    sizes.set(
+      w.current,
+      Math.max(Math.min(sizeOf(w.current), Math.max(1, w.current.available)), sizeOf(w.current) - excess),
+    );
+  }
+  const refused = (set: ReplicaSet) => targetId(targetOf(REPLICA_SETS, set)) in w.observed.memory.failures;
+  return [...sizes].filter(([set]) => !refused(set)).map(([set, size]) => ({ set, size }));
+}
+
+/** With `replicaProgressThreshold`, the user has agreed to count the newest revision's stragglers as up. */
+function countedAvailable(w: World, { set, size }: Resize): number {
+  const isEnough = set === w.current && set.available >= enoughOf(w.strategy, size);
+  return isEnough ? Math.max(set.available, size) : set.available;
+}
+
+/** Stable grows first, then the canary, within `replicas + maxSurge`. */
+function additions(w: World): Resize[] {
+  let room = w.replicas + w.budget.surge - total(w.replicaSets, 'size');
+  return targets(w)
+    .reverse()
+    .map(({ set, size }) => {
+      const added = Math.max(0, Math.min(size - set.size, room));
+      room -= added;
+      return { set, size: set.size + added };
+    });
+}
+
+/** A Service that is about to move keeps a pod until it has. */
+function isLastEndpoint(w: World, set: ReplicaSet): boolean {
+  const successor = set === w.stable ? w.current : w.stable;
+  const selected = [stablePin(w), canaryPin(w)].some(({ service }) => service?.hash === set.hash);
+  return selected && w.replicas > 0 && (successor?.available ?? 0) > 0;
+}
+
+/** At a weight of 100 stable has no pods left, so its Service follows the pods for as long as that lasts. */
+function stablePin(w: World): Pin {
+  const service = serviceNamed(w, canaryOf(w).stableService);
+  const { current, stable } = w;
+  if (!service || !stable) return {};
+  if (service.hash === undefined) {
+    return {
+      service,
+      hash: mayPinFirst(w, { claimed: service.managedBy !== undefined }, stable) ? stable.hash : undefined,
+    };
+  }
+  const selected = w.replicaSets.find(set => set.hash === service.hash);
+  const wanted = current && w.replicas > 0 && goalOf(w).stable === 0 ? current : stable;
+  const canTakeOver = wanted.available >= Math.min(w.replicas, Math.max(1, selected?.available ?? 0));
+  return { service, hash: canTakeOver ? wanted.hash : service.hash };
+}
+
+function canaryPin(w: World): Pin {
+  const service = serviceNamed(w, canaryOf(w).canaryService);
+  const { current, stable } = w;
+  if (!service || !stable) return {};
+  // Once on the canary it stays there, pods or none: whoever tests the canary must not be shown stable.
+  const canaryIsUp =
+    current && goalOf(w).canary > 0 && (current.available > 0 || service.hash === current.hash);
+  const wanted = canaryIsUp ? current : stable;
+  const ready =
+    service.hash === undefined && wanted === stable
+      ? mayPinFirst(w, { claimed: service.managedBy !== undefined }, stable)
+      : wanted.available >= Math.min(1, w.replicas);
+  return { service, hash: ready ? wanted.hash : service.hash };
+}

@@ -1,0 +1,72 @@
+import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import { isSelected, trafficOn } from '../../traffic/channels.js';
+import { trafficRules } from '../../traffic/rules.js';
+import { allOf } from '../language.js';
+import { abortDelayMs, oldRetirees, resizing, retiring, to, wasStable, type Resize } from '../sizes.js';
+import type { World } from '../world.js';
+import { canaryOf, goalOf, maxWeight, podsToCarry } from './goal.js';
+import { podsForWeight } from './split.js';
+
+/** A canary behind a router. Pods are added as the step asks, and removed only as live traffic allows. */
+export const routedPodsAndTraffic = allOf(
+  trafficRules,
+  resizing('size-stable', w => [to(w.stable, stableSize(w))]),
+  resizing('size-canary', w => (w.stage === 'updating' ? [canarySize(w)] : [])),
+  resizing('follow-traffic-down', w =>
+    w.stage === 'aborted' && w.stable && w.current && abortDelayMs(w) === 0 && isInUse(w, w.current)
+      ? [to(w.current, stillNeeded(w, w.current))]
+      : [],
+  ),
+  retiring('retire-aborted-canary', w =>
+    w.stage === 'aborted' && w.stable && w.current && !isInUse(w, w.current)
+      ? [{ set: w.current, delayMs: abortDelayMs(w) }]
+      : [],
+  ),
+  retiring('retire-old-revision', w =>
+    oldRetirees(
+      w,
+      w.old.filter(set => !isInUse(w, set)),
+      // A canary that was overtaken mid-update is nothing to go back to.
+      set => !canaryOf(w).dynamicStableScale && (w.stage === 'settled' || wasStable(set)),
+    ),
+  ),
+);
+
+/** A Service without endpoints breaks some routers even at weight 0, so being selected counts as being in use. */
+const isInUse = (w: World, set: ReplicaSet): boolean =>
+  w.replicas > 0 && (isSelected(w.channels, set.hash) || trafficOn(w.channels, set.hash, maxWeight(w)) > 0);
+
+function stillNeeded(w: World, set: ReplicaSet): number {
+  const forTraffic = podsForWeight(w.replicas, trafficOn(w.channels, set.hash, maxWeight(w)), maxWeight(w));
+  return Math.min(set.size, Math.max(forTraffic, isInUse(w, set) ? 1 : 0));
+}
+
+function stableSize(w: World): number {
+  const { stable, current, channels } = w;
+  const routed = channels.filter(channel => channel.routers.length > 0);
+  const canaryIsLive =
+    routed.length > 0 &&
+    routed.every(channel => channel.weights.length > 0 && channel.canary?.hash === current?.hash);
+  // Until the canary side selects the new revision, stable must be able to take everything back.
+  if (
+    !stable ||
+    !canaryOf(w).dynamicStableScale ||
+    w.stage !== 'updating' ||
+    !canaryIsLive ||
+    current?.available === 0
+  ) {
+    return w.replicas;
+  }
+  const forTraffic = podsToCarry(w, trafficOn(routed, stable.hash, maxWeight(w)));
+  return Math.max(goalOf(w).stable, forTraffic, isInUse(w, stable) ? 1 : 0);
+}
+
+function canarySize(w: World): Resize | undefined {
+  if (!w.current) return undefined;
+  const goal = goalOf(w);
+  const byUsersChoice =
+    goal.scaledByHand &&
+    goal.canary > 0 &&
+    w.channels.every(({ weights }) => Math.max(0, ...weights) <= goal.weight);
+  return to(w.current, byUsersChoice ? goal.canary : Math.max(goal.canary, stillNeeded(w, w.current)));
+}

@@ -1,0 +1,42 @@
+import type { Service } from '../../api/kinds/service.js';
+import { targetId } from '../../api/object.js';
+import { ROLLOUTS } from '../../api/resources.js';
+import type { Request } from '../../dsl/action.js';
+import type { Plan } from '../../dsl/reconciler.js';
+import { changesOf, rulesFor } from '../../dsl/rule.js';
+import type { Observed } from './observe.js';
+import { release } from './services.js';
+
+const { rule, ruleForEach, firstOf } = rulesFor<Observed, Request>();
+
+const rolloutTarget = ({ key }: Observed) => ({ resource: ROLLOUTS, ...key });
+const liveRollout = (observed: Observed) => observed.memory.replies[targetId(rolloutTarget(observed))];
+const claimed = ({ services, key }: Observed): Service[] =>
+  services.filter(service => service.managedBy === key.name);
+
+/** The garbage collector removes a deleted Rollout's children. What it did to users' objects is ours to undo. */
+const rules = firstOf(
+  rule('await-deletion', {
+    when: observed => observed.rollout,
+    because: () => 'the Rollout is being deleted',
+  }),
+  rule('confirm-deletion', {
+    when: observed => claimed(observed).length > 0 && !liveRollout(observed),
+    because: () => 'the Rollout is not in the cache',
+    then: observed => [{ verb: 'get', target: rolloutTarget(observed) }],
+  }),
+  rule('leave-to-other-instance', {
+    when: observed => liveRollout(observed)?.length === 1,
+    because: () => 'another controller instance runs this Rollout',
+  }),
+  ruleForEach('release-service', {
+    when: claimed,
+    because: (_, service) => `the Rollout that managed Service ${service.metadata.name} is gone`,
+    then: (_, service) => [release(service)],
+  }),
+);
+
+export function planForDeleted(observed: Observed): Plan {
+  const trace = rules(observed);
+  return { actions: changesOf(trace), trace };
+}

@@ -1,0 +1,31 @@
+import { Hpas } from '../../api/kinds/hpa.js';
+import { ReplicaSets } from '../../api/kinds/replica-set.js';
+import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
+import { Services } from '../../api/kinds/service.js';
+import { MANAGED_BY } from '../../api/names.js';
+import { normal } from '../../dsl/action.js';
+import type { Reconciler } from '../../dsl/reconciler.js';
+import { observe, type Observed } from './observe.js';
+import { reconcile } from './reconcile.js';
+
+const commandsIn = ({ status }: Rollout) =>
+  [
+    status?.abort && !status.abortedAt,
+    status?.promoteFull,
+    status?.controllerPause && !status.pauseConditions?.length,
+  ].map(Boolean);
+
+export const rolloutReconciler: Reconciler<Rollout, Observed> = {
+  kind: Rollouts,
+  watches: [ReplicaSets, Services, Hpas],
+  // Finds what a Rollout left behind when it was deleted while no controller ran.
+  wakes: (_, { metadata: { namespace, annotations } }) => {
+    const name = annotations[MANAGED_BY];
+    return name ? [{ namespace, name }] : [];
+  },
+  isUrgent: (before, after) => commandsIn(after).some((given, index) => given && !commandsIn(before)[index]),
+  deleted: ({ metadata }) =>
+    normal('RolloutDeleted', `Rollout ${metadata.namespace}/${metadata.name} is deleted.`),
+  observe,
+  reconcile,
+};

@@ -1,0 +1,93 @@
+import { revisionOf } from '../../api/kinds/replica-set.js';
+import type { Rollout } from '../../api/kinds/rollout.js';
+import * as names from '../../api/names.js';
+import { withoutNulls } from '../../api/nulls.js';
+import { controlledBy, type Labels } from '../../api/object.js';
+import { ROLLOUTS } from '../../api/resources.js';
+import { withLabel } from '../../api/selector.js';
+import type { Write } from '../../dsl/action.js';
+import { recoverStable } from './adoption.js';
+import { avoiding } from './anti-affinity.js';
+import { encodeMetadata, metadataFor } from './pod-roles.js';
+import { replicaSetTarget } from './problems.js';
+import { strategyInForce } from './settings.js';
+import type { Template } from './template.js';
+import type { World } from './world.js';
+
+/** The annotations in which we keep a ReplicaSet's own state. */
+export const OWN_ANNOTATIONS: readonly string[] = [
+  names.REVISION,
+  names.REVISION_HISTORY,
+  names.DESIRED_REPLICAS,
+  names.SCALE_DOWN_DEADLINE,
+  names.STABLE_AT_REVISION,
+  names.TEMPLATE_HASH,
+];
+
+const NOT_INHERITED = [
+  ...OWN_ANNOTATIONS,
+  names.EPHEMERAL_METADATA,
+  names.STALE_POD_METADATA,
+  names.NOTIFIED,
+];
+
+/** The Rollout's annotations that its newest ReplicaSet carries too, such as a change cause. */
+export const inheritedAnnotations = ({ metadata }: Rollout): Labels =>
+  Object.fromEntries(
+    Object.entries(metadata.annotations).filter(
+      ([key]) => !NOT_INHERITED.includes(key) && !key.startsWith('notified.'),
+    ),
+  );
+
+export const nextRevision = (w: World): number => Math.max(0, ...w.replicaSets.map(set => set.revision)) + 1;
+
+/** It starts with no pods: they follow once status names it. */
+export function createReplicaSet(w: World, template: Template): Write {
+  const { hash } = template;
+  const pods = withoutNulls(template.pods);
+  const target = replicaSetTarget(w.rollout, hash);
+  const strategy = strategyInForce(w.spec, {});
+  const stable = w.status.stableRS ? w.stable : recoverStable(w);
+  const role = metadataFor(strategy, stable ? 'candidate' : 'stable');
+  const labels = { ...pods.metadata?.labels, [names.POD_HASH_LABEL]: hash };
+  // A ReplicaSet that someone deleted comes back as the revision that it was.
+  const revision = Math.max(
+    nextRevision(w),
+    hash === w.status.currentPodHash ? revisionOf(w.rollout.metadata) : 0,
+  );
+  const affinity =
+    strategy.antiAffinity && stable
+      ? avoiding(pods.spec?.affinity, strategy.antiAffinity, target.namespace, stable.hash)
+      : pods.spec?.affinity;
+
+  const body = {
+    apiVersion: target.resource.apiVersion,
+    kind: target.resource.kind,
+    metadata: {
+      name: target.name,
+      namespace: target.namespace,
+      labels,
+      annotations: {
+        ...inheritedAnnotations(w.rollout),
+        [names.REVISION]: String(revision),
+        [names.DESIRED_REPLICAS]: String(w.replicas),
+        [names.TEMPLATE_HASH]: hash,
+        [names.EPHEMERAL_METADATA]: encodeMetadata(role),
+      },
+      ownerReferences: [controlledBy(ROLLOUTS, w.rollout)],
+    },
+    spec: {
+      replicas: 0,
+      minReadySeconds: w.spec.minReadySeconds,
+      selector: withLabel(template.selector, names.POD_HASH_LABEL, hash),
+      template: {
+        metadata: {
+          labels: { ...labels, ...role.labels },
+          annotations: { ...pods.metadata?.annotations, ...role.annotations },
+        },
+        spec: { ...pods.spec, affinity },
+      },
+    },
+  };
+  return { verb: 'create', target, manager: names.OUR_MANAGER, body };
+}

@@ -1,0 +1,75 @@
+import { Hpas, type Hpa } from '../../api/kinds/hpa.js';
+import { orphansIn, ReplicaSets, type ReplicaSet } from '../../api/kinds/replica-set.js';
+import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
+import { Services, type Service } from '../../api/kinds/service.js';
+import { workloadKind, type Workload } from '../../api/kinds/workload.js';
+import { childrenOf } from '../../api/object.js';
+import type { RolloutSpec } from '../../api/schema/rollout.js';
+import type { Availability, Key, PassMemory, View } from '../../dsl/reconciler.js';
+import { routerContext } from '../traffic/context.js';
+import { routersOf } from '../traffic/routers.js';
+
+/** All that `reconcile` knows, as plain data. */
+export interface Observed {
+  readonly key: Key;
+  /** Undefined once it is deleted. */
+  readonly rollout?: Rollout;
+  /** Those of a Rollout of this name, and the namespace's orphans. */
+  readonly replicaSets: readonly ReplicaSet[];
+  /** Those that the strategy names, and those that the Rollout has claimed. */
+  readonly services: readonly Service[];
+  readonly hpa?: Hpa;
+  /** Why ReplicaSets, Services or HPAs cannot be watched. An empty cache then proves nothing. */
+  readonly blindSpot?: string;
+  readonly workload?: Workload;
+  readonly workloadAvailability?: Availability;
+  /** Each router's own objects, by its field. */
+  readonly routing: Readonly<Record<string, unknown>>;
+  readonly memory: PassMemory;
+}
+
+/** Every Service that a strategy names, with the field that names it. */
+export function namedServices({ strategy }: RolloutSpec): { field: string; name: string }[] {
+  const { canary, blueGreen } = strategy ?? {};
+  return Object.entries({
+    'canary.stableService': canary?.stableService,
+    'canary.canaryService': canary?.canaryService,
+    'canary.pingPong.pingService': canary?.pingPong?.pingService,
+    'canary.pingPong.pongService': canary?.pingPong?.pongService,
+    'blueGreen.activeService': blueGreen?.activeService,
+    'blueGreen.previewService': blueGreen?.previewService,
+  }).flatMap(([field, name]) => (name ? [{ field: `spec.strategy.${field}`, name }] : []));
+}
+
+export function observe(view: View, key: Key, memory: PassMemory): Observed {
+  const { namespace, name } = key;
+  const ours = childrenOf('Rollout', namespace, name);
+  const claimed = view.indexed(Services, ours);
+  const rollout = view.get(Rollouts, namespace, name);
+  if (!rollout) return { key, replicaSets: [], services: claimed, routing: {}, memory };
+
+  const named = namedServices(rollout.spec).flatMap(
+    service => view.get(Services, namespace, service.name) ?? [],
+  );
+  const services = [...new Set([...named, ...claimed])];
+  const { workloadRef, strategy: { canary } = {} } = rollout.spec;
+  const workloads = workloadKind(workloadRef?.kind);
+  const routing = routersOf(canary).map((router): [string, unknown] => [
+    router.field,
+    canary && router.observe(view, routerContext(rollout, canary, router.backends(canary), services)),
+  ]);
+  return {
+    key,
+    rollout,
+    replicaSets: [...view.indexed(ReplicaSets, ours), ...view.indexed(ReplicaSets, orphansIn(namespace))],
+    services,
+    blindSpot: [ReplicaSets, Services, Hpas]
+      .map(kind => view.availability(kind))
+      .find(state => typeof state === 'object')?.unavailable,
+    hpa: view.indexed(Hpas, ours)[0],
+    workload: workloads && view.get(workloads, namespace, workloadRef?.name ?? ''),
+    workloadAvailability: workloads && view.availability(workloads),
+    routing: Object.fromEntries(routing),
+    memory,
+  };
+}

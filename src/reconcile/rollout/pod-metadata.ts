@@ -1,0 +1,98 @@
+import type { ReplicaSet } from '../../api/kinds/replica-set.js';
+import { EPHEMERAL_METADATA, OUR_MANAGER, STALE_POD_METADATA } from '../../api/names.js';
+import type { Labels } from '../../api/object.js';
+import { PODS, REPLICA_SETS } from '../../api/resources.js';
+import type { PodMetadata } from '../../api/schema/rollout.js';
+import { editAnnotations, editMap, guardedPatch } from '../../dsl/writes.js';
+import { afterReading, allOf, deliver, onlyIf, ruleForEach, type Change } from './language.js';
+import { encodeMetadata, metadataFor, recordedMetadata, type Role } from './pod-roles.js';
+import { listPods, podsOf } from './pods.js';
+import type { World } from './world.js';
+
+/**
+ * Gives pods the labels and annotations of their role, without restarting them. The ReplicaSet's template
+ * changes first, so that no new pod is missed; an annotation on it lasts until its pods have followed.
+ */
+export const podMetadata = allOf(
+  onlyIf(
+    w => w.problems.length === 0 && !w.specChanged,
+    ruleForEach('relabel-template', {
+      when: w =>
+        w.replicaSets.filter(set => encodeMetadata(wantedFor(w, set)) !== encodeMetadata(recorded(set))),
+      because: (_, set) => `the role of revision ${set.revision}, or its metadata, has changed`,
+      then: (w, set) => [relabelTemplate(w, set)],
+    }),
+  ),
+  ruleForEach('relabel-pods', {
+    when: w => w.replicaSets.filter(set => isRelabelling(set) && set.caughtUp),
+    because: (_, set) => `the pods of revision ${set.revision} follow their template`,
+    then: (w, set) => afterReading(w, [listPods(set)], relabelPods(w, set)),
+  }),
+);
+
+export const isRelabelling = (set: ReplicaSet): boolean => STALE_POD_METADATA in set.metadata.annotations;
+
+const recorded = (set: ReplicaSet) => recordedMetadata(set, EPHEMERAL_METADATA);
+
+function wantedFor(w: World, set: ReplicaSet): PodMetadata {
+  const roleOfCurrent: Role = w.stage === 'new' ? 'stable' : 'candidate';
+  return metadataFor(w.strategy, set === w.stable ? 'stable' : set === w.current ? roleOfCurrent : undefined);
+}
+
+/** The value that each of some keys has in `source`; undefined, which removes it, where it has none. */
+const valuesFrom = (source: Labels, ...keys: (Labels | undefined)[]) =>
+  Object.fromEntries(keys.flatMap(map => Object.keys(map ?? {})).map(key => [key, source[key]]));
+
+function relabelTemplate(w: World, set: ReplicaSet): Change {
+  const [before, after, stale] = [
+    recorded(set),
+    wantedFor(w, set),
+    recordedMetadata(set, STALE_POD_METADATA),
+  ];
+  // A key that the role had overridden goes back to the user's value.
+  const users = set === w.desired ? w.template?.pods.metadata : undefined;
+  const leftOnPods = {
+    labels: { ...stale.labels, ...before.labels },
+    annotations: { ...stale.annotations, ...before.annotations },
+  };
+  const hasPods = set.size > 0 || set.pods > 0;
+  return deliver(
+    guardedPatch(REPLICA_SETS, set, OUR_MANAGER, [
+      ...editMap(
+        '/spec/template/metadata/labels',
+        set.podLabels,
+        valuesFrom({ ...users?.labels, ...after.labels }, before.labels, after.labels),
+      ),
+      ...editMap(
+        '/spec/template/metadata/annotations',
+        set.podAnnotations,
+        valuesFrom({ ...users?.annotations, ...after.annotations }, before.annotations, after.annotations),
+      ),
+      ...editAnnotations(set, {
+        [EPHEMERAL_METADATA]: encodeMetadata(after),
+        [STALE_POD_METADATA]: hasPods ? (encodeMetadata(leftOnPods) ?? '{}') : undefined,
+      }),
+    ]),
+  );
+}
+
+function relabelPods(w: World, set: ReplicaSet): Change[] {
+  const [stale, wanted] = [recordedMetadata(set, STALE_POD_METADATA), recorded(set)];
+  const patches = (podsOf(w.observed.memory, set) ?? []).flatMap(pod => {
+    const operations = [
+      ...editMap(
+        '/metadata/labels',
+        pod.metadata.labels,
+        valuesFrom(set.podLabels, stale.labels, wanted.labels),
+      ),
+      ...editAnnotations(pod, valuesFrom(set.podAnnotations, stale.annotations, wanted.annotations)),
+    ];
+    return operations.length > 0 ? [deliver(guardedPatch(PODS, pod, OUR_MANAGER, operations))] : [];
+  });
+  if (patches.length > 0) return patches;
+  return [
+    deliver(
+      guardedPatch(REPLICA_SETS, set, OUR_MANAGER, editAnnotations(set, { [STALE_POD_METADATA]: undefined })),
+    ),
+  ];
+}

@@ -1,0 +1,35 @@
+import * as E from 'fp-ts/lib/Either.js';
+import { decodePod, type Pod } from '../../api/kinds/pod.js';
+import type { ReplicaSet } from '../../api/kinds/replica-set.js';
+import { POD_HASH_LABEL } from '../../api/names.js';
+import { PODS } from '../../api/resources.js';
+import { formatSelector } from '../../api/selector.js';
+import { SECOND } from '../../api/time.js';
+import type { Read } from '../../dsl/action.js';
+import { readId } from '../../dsl/pass.js';
+import type { PassMemory } from '../../dsl/reconciler.js';
+
+export const listPods = (set: ReplicaSet): Read => ({
+  verb: 'list',
+  resource: PODS,
+  namespace: set.metadata.namespace,
+  labelSelector: formatSelector(set.selector) || POD_HASH_LABEL,
+});
+
+/** A ReplicaSet's live pods, or undefined until this pass has listed them. */
+export function podsOf({ replies }: PassMemory, set: ReplicaSet): Pod[] | undefined {
+  return replies[readId(listPods(set))]
+    ?.map(decodePod)
+    .filter(E.isRight)
+    .map(pod => pod.right)
+    .filter(pod => pod.metadata.controller?.uid === set.metadata.uid && !pod.over);
+}
+
+export const isAvailable = ({ readySince }: Pod, set: ReplicaSet, now: number): boolean =>
+  readySince !== undefined && (set.minReadySeconds === 0 || readySince + set.minReadySeconds * SECOND <= now);
+
+/** A ReplicaSet's counts lag an eviction, so the pods that were just listed overrule them. */
+export function recount(memory: PassMemory, set: ReplicaSet, now: number): ReplicaSet {
+  const available = podsOf(memory, set)?.filter(pod => isAvailable(pod, set, now)).length ?? set.available;
+  return available < set.available ? { ...set, available, ready: available, caughtUp: false } : set;
+}

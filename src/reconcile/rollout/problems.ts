@@ -1,0 +1,56 @@
+import type { Rollout } from '../../api/kinds/rollout.js';
+import { POD_HASH_LABEL } from '../../api/names.js';
+import { targetId, type Target } from '../../api/object.js';
+import type { Problem } from '../../api/problem.js';
+import { REPLICA_SETS, SERVICES } from '../../api/resources.js';
+import { isRefusal } from '../../dsl/action.js';
+import { unless } from '../checks.js';
+import { namedServices, type Observed } from './observe.js';
+import type { Template } from './template.js';
+
+/** Problems that only the cluster can show: what the spec refers to, and what the API server refused. */
+
+export function serviceProblems(rollout: Rollout, observed: Observed, template?: Template): Problem[] {
+  const { name: rolloutName, namespace } = rollout.metadata;
+  const { canary, blueGreen } = rollout.spec.strategy ?? {};
+  const labelSets = [
+    template?.pods.metadata,
+    canary?.stableMetadata,
+    canary?.canaryMetadata,
+    blueGreen?.activeMetadata,
+    blueGreen?.previewMetadata,
+  ];
+  return namedServices(rollout.spec).flatMap(({ field, name }) => {
+    const service = observed.services.find(({ metadata }) => metadata.name === name);
+    if (!service) return [{ field, message: `Service "${name}" not found` }];
+    const { managedBy = rolloutName } = service;
+    const refusal = refusalOf(observed, { resource: SERVICES, namespace, name });
+    return [
+      ...unless(
+        managedBy === rolloutName,
+        field,
+        `Service "${name}" is managed by another Rollout, "${managedBy}"`,
+      ),
+      ...Object.entries(service.selector).flatMap(([key, value]) =>
+        unless(
+          !template || key === POD_HASH_LABEL || labelSets.some(set => set?.labels?.[key] === value),
+          field,
+          `Service "${name}" selects ${key}=${value}, which the pod template does not have`,
+        ),
+      ),
+      ...unless(refusal === undefined, field, `Service "${name}" cannot be changed: ${refusal ?? ''}`),
+    ];
+  });
+}
+
+export const replicaSetTarget = ({ metadata }: Rollout, hash: string): Target => ({
+  resource: REPLICA_SETS,
+  namespace: metadata.namespace,
+  name: `${metadata.name}-${hash}`,
+});
+
+/** The server's reason, if it has refused a write to this object during the pass. */
+export function refusalOf({ memory }: Observed, target: Target): string | undefined {
+  const failure = memory.failures[targetId(target)];
+  return failure && isRefusal(failure) ? failure.message : undefined;
+}

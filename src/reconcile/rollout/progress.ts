@@ -1,0 +1,37 @@
+import type { RolloutStatus } from '../../api/schema/rollout-status.js';
+import { goalOf } from './canary/goal.js';
+import { peakOf, type Peak } from './status/notes.js';
+import { total, type World } from './world.js';
+
+/**
+ * What counts as progress: a count above its highest so far in this step. Pods that flap, and an autoscaler
+ * that moves up and down, change the counts for ever without getting anywhere.
+ */
+export function presentCounts(w: World): Peak {
+  const { current, stable } = w;
+  const waitsForStable =
+    w.strategy.kind === 'canary' &&
+    w.stage === 'updating' &&
+    ((current?.available ?? 0) >= goalOf(w).canary || total(w.old, 'size') > 0);
+  return {
+    size: current?.size ?? 0,
+    available: (current?.available ?? 0) + (waitsForStable ? (stable?.available ?? 0) : 0),
+  };
+}
+
+export function hasProgressed(w: World): boolean {
+  const [present, peak] = [presentCounts(w), peakOf(w.status)];
+  // An update taken over from Argo Rollouts has no peak on record, and gets a full deadline.
+  if (!peak) return true;
+  // Pods that we have only now asked for get their time, unless an edit or a scaling asked for them.
+  const specIsUnchanged = String(w.status.observedGeneration) === String(w.rollout.metadata.generation);
+  return present.available > peak.available || (present.size > peak.size && specIsUnchanged);
+}
+
+/** A wait that is part of the plan, and so no stall. Pauses are told apart by a reason of their own. */
+export function isWaitingOnPurpose(w: World, status: RolloutStatus): string | undefined {
+  if (w.problems.length > 0) return 'a valid spec';
+  if (w.replicas === 0 && status.stableRS !== status.currentPodHash)
+    return 'the Rollout to be scaled up from 0';
+  return undefined;
+}

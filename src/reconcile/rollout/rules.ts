@@ -1,0 +1,75 @@
+import { changesOf, type Rule } from '../../dsl/rule.js';
+import { adoption } from './adoption.js';
+import { blueGreenCourse, blueGreenPodsAndTraffic } from './blue-green.js';
+import { basicPodsAndTraffic } from './canary/basic.js';
+import { isRouted } from './canary/goal.js';
+import { routedPodsAndTraffic } from './canary/routed.js';
+import { canaryCourse } from './canary/steps.js';
+import { commands } from './commands.js';
+import { deadline } from './deadline.js';
+import { history } from './history.js';
+import { allOf, firstOf, onlyIf, rule, type Change } from './language.js';
+import { podMetadata } from './pod-metadata.js';
+import { firstDeploy, markStable } from './promotion.js';
+import { missingReplicas } from './replicas.js';
+import { countPodsForRestart, restart } from './restart.js';
+import { revision } from './revision.js';
+import { releaseServices } from './services.js';
+import { firstRevisionSize, housekeeping } from './sizes.js';
+import { workload } from './workload.js';
+import type { World } from './world.js';
+
+const isCanary = (w: World) => w.strategy.kind === 'canary';
+
+/** Where the update goes next. Its decisions take effect once they are stored. */
+const course = firstOf(
+  commands,
+  rule('hold-invalid', {
+    when: w => w.problems[0],
+    because: (_, { field, message }) => `${field}: ${message}`,
+  }),
+  rule('hold-paused', {
+    when: w => w.spec.paused === true && w.stage !== 'settled',
+    because: () => 'spec.paused is set',
+  }),
+  onlyIf(w => !w.held, firstDeploy),
+  onlyIf(w => !w.held && w.stage === 'updating' && isCanary(w), canaryCourse),
+  onlyIf(w => !w.held && w.stage === 'updating' && !isCanary(w), blueGreenCourse),
+);
+
+/** Brings pods and traffic to where the stored status says that the update is. */
+const podsAndTraffic = allOf(
+  firstRevisionSize,
+  onlyIf(w => isCanary(w) && w.stable !== undefined && !isRouted(w), basicPodsAndTraffic),
+  onlyIf(w => isCanary(w) && w.stable !== undefined && isRouted(w), routedPodsAndTraffic),
+  onlyIf(w => !isCanary(w), blueGreenPodsAndTraffic),
+);
+
+/** A restart takes its turn only when nothing is being resized, so the two never spend the same budget. */
+const podsAndTrafficOrRestart: Rule<World, Change> = w => {
+  const trace = podsAndTraffic(w);
+  const resizes = changesOf(trace).some(change => change.kind === 'edit' && change.size !== undefined);
+  return resizes ? trace : [...trace, ...restart(w)];
+};
+
+/** What must be known before anything else can be planned. While one of these fires, status waits too. */
+export const groundwork = firstOf(
+  rule('await-access', { when: w => w.observed.blindSpot, because: (_, cause) => cause }),
+  adoption,
+  countPodsForRestart,
+);
+
+/** The lanes of a Rollout. They run side by side, so that one that waits holds back no other. */
+export const lanes = allOf(
+  missingReplicas,
+  revision,
+  course,
+  deadline,
+  podMetadata,
+  podsAndTrafficOrRestart,
+  housekeeping,
+  markStable,
+  releaseServices,
+  workload,
+  history,
+);

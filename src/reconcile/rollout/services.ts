@@ -1,0 +1,56 @@
+import type { Service } from '../../api/kinds/service.js';
+import { MANAGED_BY, POD_HASH_LABEL, TRAFFIC_MANAGER } from '../../api/names.js';
+import { SERVICES } from '../../api/resources.js';
+import { normal, type Write } from '../../dsl/action.js';
+import { editAnnotations, editMap, giveUpFields, guardedPatch } from '../../dsl/writes.js';
+import { deliver, ruleForEach, send } from './language.js';
+import { namedServices } from './observe.js';
+import type { World } from './world.js';
+
+export interface Pin {
+  readonly service?: Service;
+  readonly hash?: string;
+}
+
+// A selector is atomic to apply, which would delete the user's keys, so these writes are patches.
+const editSelector = (service: Service, hash?: string) =>
+  editMap('/spec/selector', service.selector, { [POD_HASH_LABEL]: hash });
+
+export const pinning = (name: string, pins: (w: World) => readonly Pin[]) =>
+  ruleForEach(name, {
+    when: w =>
+      pins(w).flatMap(({ service, hash }) =>
+        service && hash && (service.hash !== hash || !service.managedBy) ? [{ service, hash }] : [],
+      ),
+    because: (_, { service, hash }) => `Service ${service.metadata.name} should select ${hash}`,
+    then: (w, { service, hash }) => {
+      const claim = editAnnotations(service, { [MANAGED_BY]: w.rollout.metadata.name });
+      const write = guardedPatch(SERVICES, service, TRAFFIC_MANAGER, [
+        ...editSelector(service, hash),
+        ...claim,
+      ]);
+      const message = `Switched selector for service '${service.metadata.name}' from '${service.hash ?? ''}' to '${hash}'`;
+      return [service.hash === hash ? deliver(write) : deliver(write, normal('SwitchService', message))];
+    },
+  });
+
+/** The next write that hands a Service back. The annotation goes last: it is how we find the Service. */
+export function release(service: Service): Write {
+  if (service.hash !== undefined)
+    return guardedPatch(SERVICES, service, TRAFFIC_MANAGER, editSelector(service, undefined));
+  return (
+    giveUpFields(SERVICES, service, TRAFFIC_MANAGER)[0] ??
+    guardedPatch(SERVICES, service, TRAFFIC_MANAGER, editAnnotations(service, { [MANAGED_BY]: undefined }))
+  );
+}
+
+export const releaseServices = ruleForEach('release-service', {
+  when: w => {
+    // A typo in a Service's name must not open the real one to every revision.
+    if (w.problems.length > 0 || w.specChanged) return [];
+    const named = namedServices(w.spec).map(({ name }) => name);
+    return w.observed.services.filter(service => !named.includes(service.metadata.name));
+  },
+  because: (_, service) => `the strategy no longer names Service ${service.metadata.name}`,
+  then: (_, service) => [send(release(service))],
+});

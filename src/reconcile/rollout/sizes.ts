@@ -1,0 +1,118 @@
+import type { ReplicaSet } from '../../api/kinds/replica-set.js';
+import { DESIRED_REPLICAS, SCALE_DOWN_DEADLINE, STABLE_AT_REVISION } from '../../api/names.js';
+import { parseTime, SECOND, timestamp } from '../../api/time.js';
+import { allOf, annotate, pods, resize, ruleForEach } from './language.js';
+import { DEFAULTS } from './settings.js';
+import { sizedFor, type World } from './world.js';
+
+/** Sizing that every strategy shares. */
+
+export interface Resize {
+  readonly set: ReplicaSet;
+  readonly size: number;
+}
+
+/** Until a shrink is over, the counts still include its pods, and would pass for those of a regrowth. */
+export const canGrow = (set: ReplicaSet): boolean => set.pods <= set.size || set.failure !== undefined;
+
+export const resizing = (name: string, wanted: (w: World) => readonly (Resize | undefined)[]) =>
+  ruleForEach(name, {
+    when: w =>
+      wanted(w).filter(
+        (change): change is Resize =>
+          change !== undefined &&
+          (change.size < change.set.size || (change.size > change.set.size && canGrow(change.set))),
+      ),
+    because: (_, { set, size }) => `revision ${set.revision} has ${pods(set.size)} and should have ${size}`,
+    then: (_, { set, size }) => [resize(set, size)],
+  });
+
+export const to = (set: ReplicaSet | undefined, size: number): Resize | undefined => set && { set, size };
+
+const deadlineOf = (set: ReplicaSet) => parseTime(set.metadata.annotations[SCALE_DOWN_DEADLINE]);
+
+export const housekeeping = allOf(
+  ruleForEach('record-rollout-size', {
+    when: w =>
+      w.replicaSets.filter(
+        set => (set === w.current || set === w.stable) && set.size > 0 && sizedFor(set) !== w.replicas,
+      ),
+    because: w => `the Rollout's size is ${w.replicas}`,
+    then: (w, set) => [annotate(set, { [DESIRED_REPLICAS]: String(w.replicas) })],
+  }),
+  ruleForEach('cancel-scale-down', {
+    when: w =>
+      w.replicaSets.filter(
+        set =>
+          SCALE_DOWN_DEADLINE in set.metadata.annotations &&
+          (set.size === 0 || set === w.stable || (set === w.current && w.stage !== 'aborted')),
+      ),
+    because: (_, set) => `revision ${set.revision} is ${set.size === 0 ? 'already down' : 'in use'}`,
+    then: (_, set) => [annotate(set, { [SCALE_DOWN_DEADLINE]: undefined })],
+  }),
+);
+
+/** A ReplicaSet that no traffic reaches any more, and how long it keeps its pods for a quick way back. */
+export interface Retiree {
+  readonly set: ReplicaSet;
+  readonly delayMs: number;
+}
+
+export const retiring = (name: string, retirees: (w: World) => readonly Retiree[]) =>
+  ruleForEach(name, {
+    when: w => retirees(w).filter(({ set }) => set.size > 0),
+    because: (w, retiree) => {
+      const { set } = retiree;
+      const end = endOfDelay(w, retiree);
+      if (end === Infinity) return `revision ${set.revision} keeps its pods: abortScaleDownDelaySeconds is 0`;
+      return `revision ${set.revision} has no traffic${end > w.now ? `, and keeps its pods until ${timestamp(end)}` : ''}`;
+    },
+    then: (w, retiree) => {
+      const { set } = retiree;
+      const end = endOfDelay(w, retiree);
+      if (end <= w.now) return [{ ...resize(set, 0), annotations: { [SCALE_DOWN_DEADLINE]: undefined } }];
+      return end === Infinity || deadlineOf(set)
+        ? []
+        : [annotate(set, { [SCALE_DOWN_DEADLINE]: timestamp(end) })];
+    },
+    wakeAt: (w, retiree) => {
+      const end = endOfDelay(w, retiree);
+      return end > w.now && end < Infinity ? end : undefined;
+    },
+  });
+
+const endOfDelay = ({ now }: World, { set, delayMs }: Retiree): number =>
+  delayMs === 0 || delayMs === Infinity ? now + delayMs : (deadlineOf(set) ?? now + delayMs);
+
+/** Only the newest `scaleDownDelayRevisionLimit` of them get the delay. */
+export function oldRetirees(
+  w: World,
+  idle: readonly ReplicaSet[],
+  deservesDelay: (set: ReplicaSet) => boolean,
+): Retiree[] {
+  const { scaleDownDelaySeconds = DEFAULTS.scaleDownDelaySeconds, scaleDownDelayRevisionLimit } = w.strategy;
+  const delayed = idle
+    .filter(set => set.size > 0 && (deservesDelay(set) || deadlineOf(set) !== undefined))
+    .sort((a, b) => b.revision - a.revision)
+    .slice(0, scaleDownDelayRevisionLimit);
+  return idle.map(set => ({
+    set,
+    delayMs: delayed.includes(set) ? Math.max(0, scaleDownDelaySeconds) * SECOND : 0,
+  }));
+}
+
+export const wasStable = (set: ReplicaSet): boolean => STABLE_AT_REVISION in set.metadata.annotations;
+
+export function abortDelayMs({ strategy }: World): number {
+  const byDefault =
+    strategy.kind === 'canary' && strategy.dynamicStableScale
+      ? undefined
+      : DEFAULTS.abortScaleDownDelaySeconds;
+  const seconds = strategy.abortScaleDownDelaySeconds ?? byDefault;
+  return seconds === 0 ? Infinity : Math.max(0, seconds ?? 0) * SECOND;
+}
+
+/** Nothing else is serving, so the first revision simply follows the Rollout's size. */
+export const firstRevisionSize = resizing('size-first-revision', w =>
+  w.stage === 'new' && !(w.held && w.current?.size === 0) ? [to(w.current, w.replicas)] : [],
+);

@@ -1,0 +1,37 @@
+import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
+import { formatSelector } from '../../../api/selector.js';
+import { observedWeights } from '../../traffic/rules.js';
+import { activeHash } from '../blue-green.js';
+import { isRouted } from '../canary/goal.js';
+import { selectorOf } from '../template.js';
+import { serviceNamed, total, type World } from '../world.js';
+
+/** The part of status that only reports on pods, Services and routes. */
+export function withCounts(w: World, status: RolloutStatus): RolloutStatus {
+  const { strategy } = w;
+  const isBlueGreen = strategy.kind === 'blueGreen' && status.currentStepHash === undefined;
+  const active = isBlueGreen ? w.replicaSets.find(set => set.hash === activeHash(w)) : undefined;
+  const serving = active ? [active] : w.replicaSets;
+  const selector = active?.selector ?? (w.template && selectorOf(w.rollout, w.observed));
+  // An HPA with an average-value target adopts this count as its size, so the extra pods of a routed
+  // canary would feed back into spec.replicas.
+  const hpaLimit = w.observed.hpa && isRouted(w) ? w.replicas : Infinity;
+  return {
+    ...status,
+    replicas: total(w.replicaSets, 'pods'),
+    updatedReplicas: w.replicaSets.find(set => set.hash === status.currentPodHash)?.pods,
+    readyReplicas: total(serving, 'ready'),
+    availableReplicas: total(serving, 'available'),
+    HPAReplicas: Math.min(total(serving, 'pods'), hpaLimit),
+    selector: selector ? formatSelector(selector) : status.selector,
+    canary: { ...status.canary, weights: observedWeights(w) },
+    blueGreen: isBlueGreen
+      ? {
+          ...status.blueGreen,
+          // Kept while a sync has unpinned the Service: it is how the pin is restored.
+          activeSelector: activeHash(w) ?? status.blueGreen?.activeSelector,
+          previewSelector: serviceNamed(w, strategy.previewService)?.hash,
+        }
+      : status.blueGreen,
+  };
+}

@@ -1,0 +1,67 @@
+import type { RolloutDuration, RolloutStatus } from '../../../api/schema/rollout-status.js';
+import { parseTime, SECOND, timestamp } from '../../../api/time.js';
+import { isRollback, isStillOnStandby, isWithinWindow } from '../rollback.js';
+import { enoughOf } from '../settings.js';
+import type { World } from '../world.js';
+import type { Draft } from './conditions.js';
+
+/** `status.duration`: when the latest update began and ended, and how long it waited for people. */
+export function durationOf(w: World, { status, decision }: Draft): RolloutDuration | undefined {
+  const duration = begun(w, status, decision?.starts);
+  if (!duration || duration.finishedAt) return duration;
+
+  const current = w.replicaSets.find(set => set.hash === status.currentPodHash);
+  const isPromoted = status.stableRS === status.currentPodHash;
+  const completionStatus =
+    duration.completionStatus ?? (isPromoted && w.status.promoteFull ? 'FastPromoted' : undefined);
+  const finish = (outcome: string) => ({
+    ...endManualPause(w, duration),
+    finishedAt: timestamp(w.now),
+    completionStatus: outcome,
+  });
+  if (status.abortedAt) return finish('Aborted');
+  if (isPromoted && current && current.available >= enoughOf(w.strategy, w.replicas))
+    return finish(completionStatus ?? 'Promoted');
+
+  if (!waitsForPerson(w, status)) return { ...endManualPause(w, duration), completionStatus };
+  return {
+    ...duration,
+    completionStatus,
+    manualPauseStartedAt: duration.manualPauseStartedAt ?? timestamp(w.now),
+  };
+}
+
+function begun(w: World, status: RolloutStatus, starts?: string): RolloutDuration | undefined {
+  const { desired, status: stored } = w;
+  const isIdle = status.stableRS === status.currentPodHash || status.abortedAt !== undefined;
+  if (!starts || (starts === 'steps' && isIdle)) return stored.duration;
+  const fresh = { rolloutStartedAt: timestamp(w.now) };
+  if (starts !== 'revision' || !desired || !isRollback(w, desired)) return fresh;
+
+  // A rollback belongs to the update that it interrupts.
+  const interrupted = stored.duration?.finishedAt ? undefined : stored.duration;
+  const isFast = desired === w.stable || isWithinWindow(w, desired) || isStillOnStandby(w, desired);
+  return { ...(interrupted ?? fresh), completionStatus: isFast ? 'FastRolledBack' : 'RolledBack' };
+}
+
+function waitsForPerson({ spec }: World, status: RolloutStatus): boolean {
+  const { canary, blueGreen } = spec.strategy ?? {};
+  const isTimed = (reason: string) =>
+    (reason === 'CanaryPauseStep' &&
+      canary?.steps?.[status.currentStepIndex ?? 0]?.pause?.duration !== undefined) ||
+    (reason === 'BlueGreenPause' && blueGreen?.autoPromotionEnabled !== false);
+  return spec.paused === true || (status.pauseConditions ?? []).some(({ reason }) => !isTimed(reason));
+}
+
+function endManualPause(
+  { now }: World,
+  { manualPauseStartedAt, ...duration }: RolloutDuration,
+): RolloutDuration {
+  const since = parseTime(manualPauseStartedAt);
+  if (since === undefined) return duration;
+  const seconds = Math.max(0, Math.floor((now - since) / SECOND));
+  return {
+    ...duration,
+    totalManualPauseDurationSeconds: (duration.totalManualPauseDurationSeconds ?? 0) + seconds,
+  };
+}

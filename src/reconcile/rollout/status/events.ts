@@ -1,0 +1,56 @@
+import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
+import { normal, warning, type KubeEvent } from '../../../dsl/action.js';
+import type { Decision } from '../language.js';
+import type { World } from '../world.js';
+import { findCondition } from './notes.js';
+
+/** The events of a status write. Tied to the write, each is recorded once, and only after it is true. */
+export function eventsOf(w: World, after: RolloutStatus, decision?: Decision): KubeEvent[] {
+  const before = w.status;
+  const { name, namespace } = w.rollout.metadata;
+  const events: KubeEvent[] = [];
+  const [wasProgressing, progressing] = [
+    findCondition(before, 'Progressing'),
+    findCondition(after, 'Progressing'),
+  ];
+  const became = (reason: string) => progressing?.reason === reason && wasProgressing?.reason !== reason;
+
+  if (!w.rollout.status)
+    events.push(normal('RolloutAddedToInformer', `Rollout resource added to informer: ${namespace}/${name}`));
+
+  const [weightBefore, weight] = [
+    before.canary?.weights?.canary.weight,
+    after.canary?.weights?.canary.weight,
+  ];
+  if (weight !== undefined && weight !== (weightBefore ?? 0)) {
+    events.push(
+      normal('TrafficWeightUpdated', `Traffic weight updated from ${weightBefore ?? 0} to ${weight}`),
+    );
+  }
+  events.push(...(decision?.events ?? []));
+
+  // A first blue-green deploy is complete from the start, as far as its watchers are concerned.
+  const isFirstBlueGreen = !after.stableRS && after.currentStepHash === undefined;
+  if (
+    findCondition(after, 'Completed')?.status === 'False' &&
+    findCondition(before, 'Completed')?.status !== 'False' &&
+    !isFirstBlueGreen
+  ) {
+    const revision = `${w.desired?.revision ?? 0} (${after.currentPodHash ?? ''})`;
+    events.push(
+      normal('RolloutNotCompleted', `Rollout not completed, started update to revision ${revision}`),
+    );
+  }
+
+  const [pause] = after.pauseConditions ?? [];
+  const wasPaused = before.controllerPause === true || Boolean(before.pauseConditions?.length);
+  if (pause && decision?.status.pauseConditions)
+    events.push(normal('RolloutPaused', `Rollout is paused (${pause.reason})`));
+  if (wasPaused && !pause && !after.controllerPause && !after.abort)
+    events.push(normal('RolloutResumed', 'Rollout is resumed'));
+
+  for (const reason of ['RolloutAborted', 'ProgressDeadlineExceeded', 'ReplicaSetCreateError']) {
+    if (became(reason)) events.push(warning(reason, progressing?.message ?? ''));
+  }
+  return events;
+}

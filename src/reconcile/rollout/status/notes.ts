@@ -1,0 +1,49 @@
+import type { RolloutCondition, RolloutStatus } from '../../../api/schema/rollout-status.js';
+
+/**
+ * Facts that must outlive a restart, and that Argo Rollouts' status has no field for. Its CRDs would prune
+ * a field of our own, so they are kept in the messages of conditions, where people can read them too.
+ * These texts are a stored format: later versions must go on reading them.
+ */
+
+export type ConditionType =
+  'Available' | 'Progressing' | 'Healthy' | 'Completed' | 'Paused' | 'InvalidSpec' | 'ReplicaFailure';
+
+export const findCondition = (
+  { conditions }: RolloutStatus,
+  type: ConditionType,
+): RolloutCondition | undefined => conditions?.find(condition => condition.type === type);
+
+/** The Healthy condition is absent until it is first true. */
+export const hasBeenHealthy = (status: RolloutStatus): boolean =>
+  findCondition(status, 'Healthy') !== undefined;
+
+export const pausedNote = (stepIndex?: number): string =>
+  stepIndex === undefined ? 'Rollout is paused' : `Rollout is paused at step index ${stepIndex}`;
+
+export function pausedAtStep(status: RolloutStatus): number | undefined {
+  const [, index] = /at step index (\d+)$/.exec(findCondition(status, 'Paused')?.message ?? '') ?? [];
+  return index === undefined ? undefined : Number(index);
+}
+
+/** The highest counts that the update has reached in its present step. */
+export interface Peak {
+  readonly size: number;
+  readonly available: number;
+}
+
+export const peakNote = ({ size, available }: Peak): string =>
+  `Furthest progress: ${size} pods requested, ${available} available`;
+
+export function peakOf(status: RolloutStatus): Peak | undefined {
+  const note = /^Furthest progress: (\d+) pods requested, (\d+) available$/.exec(
+    findCondition(status, 'Completed')?.message ?? '',
+  );
+  return note ? { size: Number(note[1]), available: Number(note[2]) } : undefined;
+}
+
+const WAITING = 'Rollout is waiting for ';
+
+export const waitingNote = (what: string): string => `${WAITING}${what}`;
+
+export const isWaitingNote = (message: string): boolean => message.startsWith(WAITING);

@@ -1,0 +1,109 @@
+import * as E from 'fp-ts/lib/Either.js';
+import { isDeepStrictEqual } from 'node:util';
+import { podHashes, podSpecDigest } from '../../api/hash/index.js';
+import type { ReplicaSet } from '../../api/kinds/replica-set.js';
+import type { Rollout } from '../../api/kinds/rollout.js';
+import { EPHEMERAL_METADATA, POD_HASH_LABEL, TEMPLATE_HASH } from '../../api/names.js';
+import type { Labels } from '../../api/object.js';
+import type { Problem } from '../../api/problem.js';
+import type { LabelSelector, PodTemplate } from '../../api/schema/pod.js';
+import type { Observed } from './observe.js';
+import { recordedMetadata } from './pod-roles.js';
+import { findCondition } from './status/notes.js';
+import { validatePods } from './validate.js';
+
+/** The pods that the spec asks for, whether it holds their template or refers to it. */
+export interface Template {
+  readonly pods: PodTemplate;
+  readonly selector: LabelSelector;
+  readonly hash: string;
+  /** What earlier versions of Argo Rollouts made of the same template. */
+  readonly olderHashes: readonly string[];
+}
+
+export const selectorOf = ({ spec }: Rollout, { workload }: Observed): LabelSelector | undefined =>
+  spec.selector ?? workload?.selector;
+
+export function resolveTemplate(rollout: Rollout, observed: Observed): E.Either<Problem[], Template> {
+  const { spec, status } = rollout;
+  const { workload, workloadAvailability } = observed;
+  if (spec.workloadRef && !workload) {
+    const cause =
+      typeof workloadAvailability === 'object'
+        ? `cannot be read: ${workloadAvailability.unavailable}`
+        : 'not found';
+    const { kind = '', name = '' } = spec.workloadRef;
+    return E.left([{ field: 'spec.workloadRef', message: `${kind} "${name}" ${cause}` }]);
+  }
+  const pods = workload?.template ?? spec.template;
+  const selector = selectorOf(rollout, observed);
+  const problems = validatePods(spec, pods, selector);
+  if (!pods || !selector || problems.length > 0) return E.left(problems);
+
+  const hashes = cachedHashes(pods, status?.collisionCount);
+  if (E.isLeft(hashes)) return E.left([hashes.left]);
+  return E.right({ pods, selector, hash: hashes.right.current, olderHashes: hashes.right.older });
+}
+
+const hashesByTemplate = new WeakMap<PodTemplate, ReturnType<typeof podHashes>>();
+
+/** A pass plans several times on the same template. Collisions are too rare to be worth caching. */
+function cachedHashes(pods: PodTemplate, collisionCount?: number) {
+  if (collisionCount !== undefined) return podHashes(pods, collisionCount);
+  const hashes = hashesByTemplate.get(pods) ?? podHashes(pods, undefined);
+  hashesByTemplate.set(pods, hashes);
+  return hashes;
+}
+
+/**
+ * The ReplicaSet that already runs a template. The hash alone would not do: it has changed between
+ * versions of Argo Rollouts, and an undo writes a template that the API server has filled with defaults.
+ */
+export function findReplicaSet(
+  rollout: Rollout,
+  observed: Observed,
+  template: Template,
+  replicaSets: readonly ReplicaSet[],
+): ReplicaSet | undefined {
+  const recorded = (set: ReplicaSet) => set.metadata.annotations[TEMPLATE_HASH];
+  // Of several that fit, the one in use wins, so that nothing restarts.
+  const inUse = (set: ReplicaSet) => set.hash === rollout.status?.currentPodHash;
+  const candidates = [...replicaSets.filter(inUse), ...replicaSets.filter(set => !inUse(set))];
+  const hashes = [template.hash, ...template.olderHashes];
+  return candidates.find(
+    set =>
+      hashes.includes(set.hash) ||
+      recorded(set) === template.hash ||
+      (inUse(set) && recorded(set) === undefined && statusIsUpToDate(rollout, observed)) ||
+      runsTemplate(set, template.pods),
+  );
+}
+
+function statusIsUpToDate({ metadata, status = {} }: Rollout, { workload }: Observed): boolean {
+  return (
+    String(status.observedGeneration) === String(metadata.generation) &&
+    status.workloadObservedGeneration === (workload && String(workload.metadata.generation)) &&
+    !findCondition(status, 'InvalidSpec') &&
+    findCondition(status, 'Progressing')?.reason !== 'ReplicaSetCreateError'
+  );
+}
+
+const digestsByTemplate = new WeakMap<PodTemplate, string>();
+
+function runsTemplate(set: ReplicaSet, pods: PodTemplate): boolean {
+  const digest = digestsByTemplate.get(pods) ?? podSpecDigest(pods.spec);
+  digestsByTemplate.set(pods, digest);
+  if (digest !== set.podSpecDigest) return false;
+
+  const injected = recordedMetadata(set, EPHEMERAL_METADATA);
+  const same = (ignored: Labels, ...both: [Labels, Labels]) => {
+    const [a, b] = both.map(map =>
+      Object.fromEntries(Object.entries(map).filter(([key]) => !(key in ignored))),
+    );
+    return isDeepStrictEqual(a, b);
+  };
+  return (
+    same({ ...injected.labels, [POD_HASH_LABEL]: '' }, set.podLabels, pods.metadata?.labels ?? {}) &&
+    same({ ...injected.annotations }, set.podAnnotations, pods.metadata?.annotations ?? {})
+  );
+}

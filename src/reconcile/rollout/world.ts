@@ -1,0 +1,152 @@
+import * as E from 'fp-ts/lib/Either.js';
+import { stepHashes } from '../../api/hash/index.js';
+import type { ReplicaSet } from '../../api/kinds/replica-set.js';
+import type { Rollout } from '../../api/kinds/rollout.js';
+import type { Service } from '../../api/kinds/service.js';
+import { DESIRED_REPLICAS } from '../../api/names.js';
+import type { Problem } from '../../api/problem.js';
+import type { RolloutStatus } from '../../api/schema/rollout-status.js';
+import type { RolloutSpec } from '../../api/schema/rollout.js';
+import { channelsOf, routingProblems, type Channel } from '../traffic/channels.js';
+import type { Observed } from './observe.js';
+import { recount } from './pods.js';
+import { refusalOf, replicaSetTarget, serviceProblems } from './problems.js';
+import { budgetOf, strategyInForce, type Budget, type Strategy } from './settings.js';
+import { findReplicaSet, resolveTemplate, type Template } from './template.js';
+import { validateSpec } from './validate.js';
+
+/**
+ * - `new`: there is no stable revision yet.
+ * - `updating`: the current revision is on its way to becoming stable.
+ * - `aborted`: it was, until an abort.
+ * - `settled`: the current revision is the stable one.
+ */
+export type Stage = 'new' | 'updating' | 'aborted' | 'settled';
+
+/** What the rules read: the observed objects, and the facts that follow from them. */
+export interface World {
+  readonly observed: Observed;
+  readonly now: number;
+  readonly rollout: Rollout;
+  readonly spec: RolloutSpec;
+  /** As stored. Pods and traffic follow it, never a decision that is still to be written. */
+  readonly status: RolloutStatus;
+  readonly strategy: Strategy;
+  readonly stage: Stage;
+  readonly replicas: number;
+  readonly budget: Budget;
+  readonly problems: readonly Problem[];
+  /** Why the API server will not create the template's ReplicaSet. It is one of the problems too. */
+  readonly refusedTemplate?: string;
+  /** Undefined if it is invalid. */
+  readonly template?: Template;
+
+  /** Every ReplicaSet that the Rollout owns, oldest first. */
+  readonly replicaSets: readonly ReplicaSet[];
+  /** The one that runs the spec's template. It becomes `current` with the next status write. */
+  readonly desired?: ReplicaSet;
+  readonly current?: ReplicaSet;
+  readonly stable?: ReplicaSet;
+  /** Those that are none of the three. */
+  readonly old: readonly ReplicaSet[];
+  readonly channels: readonly Channel[];
+
+  /** The spec has a template, steps or a strategy that status has not taken up yet. */
+  readonly specChanged: boolean;
+  /** The update may not move forward. Scaling and abort still work. */
+  readonly held: boolean;
+}
+
+export function worldOf(observed: Observed, rollout: Rollout, now: number): World {
+  const { spec, status = {} } = rollout;
+  const replicaSets = observed.replicaSets
+    .filter(
+      ({ metadata }) => metadata.controller?.uid === rollout.metadata.uid && !metadata.deletionTimestamp,
+    )
+    .map(set => recount(observed.memory, set, now))
+    .sort((a, b) => a.firstRevision - b.firstRevision || a.hash.localeCompare(b.hash));
+  const current = replicaSets.find(set => set.hash === status.currentPodHash);
+  const stable = replicaSets.find(set => set.hash === status.stableRS);
+
+  const resolved = resolveTemplate(rollout, observed);
+  const template = E.isRight(resolved) ? resolved.right : undefined;
+  const desired = template && findReplicaSet(rollout, observed, template, replicaSets);
+  const refusedTemplate =
+    template && !desired ? refusalOf(observed, replicaSetTarget(rollout, template.hash)) : undefined;
+
+  const strategy = strategyInForce(spec, status);
+  const channels = strategy.kind === 'canary' ? channelsOf(rollout, strategy, observed) : [];
+  const problems = rollout.unreadableSpec
+    ? [{ field: 'spec', message: rollout.unreadableSpec }]
+    : [
+        ...validateSpec(spec),
+        ...(E.isLeft(resolved) ? resolved.left : []),
+        ...serviceProblems(rollout, observed, template),
+        ...routingProblems(channels),
+        ...(refusedTemplate === undefined ? [] : [{ field: 'spec.template', message: refusedTemplate }]),
+      ];
+
+  const replicas = wantedReplicas(rollout, observed, replicaSets);
+  const specChanged = !desired || desired !== current || stepsChanged(spec, status);
+  return {
+    observed,
+    now,
+    rollout,
+    spec,
+    status,
+    strategy,
+    stage: stageOf(status, stable),
+    replicas,
+    budget: budgetOf(strategy, replicas),
+    problems,
+    refusedTemplate,
+    template,
+    replicaSets,
+    desired,
+    current,
+    stable,
+    old: replicaSets.filter(
+      set => set !== current && set !== stable && (set !== desired || problems.length > 0),
+    ),
+    channels,
+    specChanged,
+    held: specChanged || problems.length > 0 || spec.paused === true,
+  };
+}
+
+function stageOf(status: RolloutStatus, stable?: ReplicaSet): Stage {
+  if (status.stableRS && status.stableRS === status.currentPodHash) return 'settled';
+  if (status.abort && status.stableRS) return 'aborted';
+  return stable ? 'updating' : 'new';
+}
+
+/** Blue-green has no step hash, so a change of strategy shows here too. */
+export function stepsChanged({ strategy }: RolloutSpec, { currentStepHash }: RolloutStatus): boolean {
+  if (!strategy?.canary) return currentStepHash !== undefined;
+  const { current, older } = stepHashes(strategy.canary.steps);
+  return ![current, ...older].includes(currentStepHash ?? '');
+}
+
+function wantedReplicas({ spec }: Rollout, { hpa }: Observed, replicaSets: readonly ReplicaSet[]): number {
+  const sizes = replicaSets.filter(set => set.size > 0).sort((a, b) => b.revision - a.revision);
+  const presentSize = sizes[0] && (sizedFor(sizes[0]) ?? sizes[0].size);
+  if (spec.replicas === undefined) return hpa ? Math.max(presentSize ?? 0, hpa.minReplicas) : 1;
+  if (spec.replicas < 0) return presentSize ?? 0;
+  // A GitOps sync that resets the field must not undercut the HPA. Zero turns an HPA off, so it stands.
+  return hpa && spec.replicas > 0 ? Math.max(spec.replicas, hpa.minReplicas) : spec.replicas;
+}
+
+/** The Rollout's size when this ReplicaSet was last sized. */
+export function sizedFor({ metadata }: ReplicaSet): number | undefined {
+  const replicas = Number.parseInt(metadata.annotations[DESIRED_REPLICAS] ?? '');
+  return replicas >= 0 ? replicas : undefined;
+}
+
+export const serviceNamed = ({ observed }: World, name: string | undefined): Service | undefined =>
+  observed.services.find(
+    ({ metadata, managedBy = observed.key.name }) =>
+      metadata.name === name && managedBy === observed.key.name,
+  );
+
+export const total = (sets: readonly ReplicaSet[], count: 'size' | 'pods' | 'ready' | 'available'): number =>
+  sets.reduce((sum, set) => sum + set[count], 0);

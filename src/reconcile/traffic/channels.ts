@@ -1,0 +1,101 @@
+import type { Rollout } from '../../api/kinds/rollout.js';
+import type { Service } from '../../api/kinds/service.js';
+import type { Problem } from '../../api/problem.js';
+import type { CanaryStrategy } from '../../api/schema/rollout.js';
+import { within } from '../checks.js';
+import type { Observed } from '../rollout/observe.js';
+import { routerContext } from './context.js';
+import type { Backends, Router, RouterContext, Routes, Selector } from './router.js';
+import { routersOf } from './routers.js';
+
+/** A selector, with the Service that holds it. A subset's selector is written by its router. */
+export interface Side extends Selector {
+  readonly service?: Service;
+}
+
+/**
+ *                    ┌─ weight ─▶ canary side ─▶ a revision
+ *   routers' routes ─┤
+ *                    └─ the rest ▶ stable side ─▶ a revision
+ *
+ * The routes that share one pair of selectors. Most Rollouts have a single channel.
+ */
+export interface Channel {
+  readonly backends: Backends;
+  readonly context: RouterContext;
+  readonly stable?: Side;
+  readonly canary?: Side;
+  readonly routers: readonly {
+    readonly router: Router;
+    readonly objects: unknown;
+    readonly routes: Routes;
+  }[];
+  /** The canary side's weight in every route. They differ while a change is under way. */
+  readonly weights: readonly number[];
+  readonly hasManagedRoutes: boolean;
+}
+
+export function channelsOf(rollout: Rollout, canary: CanaryStrategy, observed: Observed): Channel[] {
+  if (!canary.trafficRouting) return [];
+  const sideOf = (name: string): Side | undefined => {
+    const service = observed.services.find(({ metadata }) => metadata.name === name);
+    const isOurs = (service?.managedBy ?? rollout.metadata.name) === rollout.metadata.name;
+    return service && isOurs
+      ? { service, hash: service.hash, claimed: service.managedBy !== undefined }
+      : undefined;
+  };
+  const channels = (['pingPong', 'subsets', 'services'] as const).map((backends): Channel => {
+    const context = routerContext(rollout, canary, backends, observed.services);
+    const routers = routersOf(canary)
+      .filter(router => router.backends(canary) === backends)
+      .map(router => {
+        const objects = observed.routing[router.field];
+        return { router, objects, routes: router.read(objects, context) };
+      });
+    const sides =
+      backends === 'subsets'
+        ? routers[0]?.routes.subsets
+        : { stable: sideOf(context.stableService), canary: sideOf(context.canaryService) };
+    return {
+      backends,
+      context,
+      ...sides,
+      routers,
+      weights: routers.flatMap(({ routes }) => routes.weights),
+      hasManagedRoutes: routers.some(({ routes }) => routes.hasManagedRoutes),
+    };
+  });
+  return channels.filter(
+    channel => channel.routers.length > 0 || channel.stable !== undefined || channel.canary !== undefined,
+  );
+}
+
+export const routingProblems = (channels: readonly Channel[]): Problem[] =>
+  channels.flatMap(({ routers }) =>
+    routers.flatMap(({ router, routes }) =>
+      within(`spec.strategy.canary.trafficRouting.${router.field}`, routes.problems),
+    ),
+  );
+
+export const highestWeight = ({ weights }: Channel): number => Math.max(0, ...weights);
+export const lowestWeight = ({ weights }: Channel): number => (weights.length > 0 ? Math.min(...weights) : 0);
+
+/** The largest share of any route's traffic that reaches a revision. */
+export function trafficOn(channels: readonly Channel[], hash: string, maxWeight: number): number {
+  const shares = channels.map(channel => {
+    const viaCanary = channel.canary?.hash === hash ? highestWeight(channel) : 0;
+    // Services that no route leads to have no known share.
+    const viaStable =
+      channel.stable?.hash === hash && channel.routers.length > 0 ? maxWeight - lowestWeight(channel) : 0;
+    return Math.min(maxWeight, viaCanary + viaStable);
+  });
+  return Math.max(0, ...shares);
+}
+
+/** Ping-pong's idle Service is left on the old revision on purpose, so it holds no pod. */
+export const isSelected = (channels: readonly Channel[], hash: string): boolean =>
+  channels.some(
+    channel =>
+      channel.stable?.hash === hash ||
+      (channel.canary?.hash === hash && (channel.backends !== 'pingPong' || channel.hasManagedRoutes)),
+  );

@@ -1,0 +1,50 @@
+import type { TrafficWeights } from '../../api/schema/rollout-status.js';
+import { maxWeight } from '../rollout/canary/goal.js';
+import { allOf, deliver, ruleForEach } from '../rollout/language.js';
+import { pinning } from '../rollout/services.js';
+import type { World } from '../rollout/world.js';
+import { highestWeight } from './channels.js';
+import { nextSplit, routeWrites } from './shift.js';
+
+const splits = (w: World) => w.channels.map(channel => ({ channel, split: nextSplit(w, channel) }));
+
+export const trafficRules = allOf(
+  pinning('point-stable-service', w =>
+    splits(w).map(({ channel, split }) => ({ service: channel.stable?.service, hash: split.stableHash })),
+  ),
+  pinning('point-canary-service', w =>
+    splits(w).map(({ channel, split }) => ({ service: channel.canary?.service, hash: split.canaryHash })),
+  ),
+  ruleForEach('update-route', {
+    when: w =>
+      splits(w).flatMap(({ channel, split }) =>
+        routeWrites(channel, split).map(({ write }) => ({ write, split })),
+      ),
+    because: (_, { write: { target }, split }) =>
+      `${target.resource.kind} ${target.name} should give the canary weight ${split.canaryWeight}`,
+    then: (_, { write }) => [deliver(write)],
+  }),
+);
+
+/** `status.canary.weights`: what the routes say, not what we want of them. */
+export function observedWeights(w: World): TrafficWeights | undefined {
+  const channel = w.channels.find(({ weights }) => weights.length > 0);
+  if (!channel || !w.stable)
+    return w.channels.length > 0 || w.problems.length > 0 ? w.status.canary?.weights : undefined;
+  const weight = highestWeight(channel);
+  const { stableService, canaryService } = channel.context;
+  // An idle canary side may rest on the stable pods; it is still the current revision's.
+  const canaryHash = weight > 0 ? channel.canary?.hash : undefined;
+  return {
+    canary: {
+      weight,
+      serviceName: canaryService || undefined,
+      podTemplateHash: canaryHash ?? w.status.currentPodHash,
+    },
+    stable: {
+      weight: maxWeight(w) - weight,
+      serviceName: stableService || undefined,
+      podTemplateHash: channel.stable?.hash ?? w.stable.hash,
+    },
+  };
+}

@@ -1,0 +1,88 @@
+import type { Problem } from '../../api/problem.js';
+import type { CanaryStep, CanaryStrategy } from '../../api/schema/rollout.js';
+import { unless, within } from '../checks.js';
+import type { Feature } from './router.js';
+import { routersOf } from './routers.js';
+
+const NEEDS_ROUTER = 'needs trafficRouting';
+
+/** The parts of a canary that have to do with routers. Fields are relative to the strategy. */
+export function validateRouting(canary: CanaryStrategy): Problem[] {
+  const steps = (check: (step: CanaryStep) => Problem[]) =>
+    (canary.steps ?? []).flatMap((step, index) => within(`steps[${index}]`, check(step)));
+  if (!canary.trafficRouting) {
+    return [
+      ...unless(canary.scaleDownDelaySeconds === undefined, 'scaleDownDelaySeconds', NEEDS_ROUTER),
+      ...unless(!canary.dynamicStableScale, 'dynamicStableScale', NEEDS_ROUTER),
+      ...unless(!canary.pingPong, 'pingPong', NEEDS_ROUTER),
+      ...steps(step => [
+        ...unless(!step.setCanaryScale, 'setCanaryScale', NEEDS_ROUTER),
+        ...unless(!step.setHeaderRoute, 'setHeaderRoute', NEEDS_ROUTER),
+        ...unless(!step.setMirrorRoute, 'setMirrorRoute', NEEDS_ROUTER),
+      ]),
+    ];
+  }
+
+  const { managedRoutes = [], maxTrafficWeight, plugins = {}, ...settings } = canary.trafficRouting;
+  const routers = routersOf(canary);
+  const configured = [...Object.keys(settings), ...Object.keys(plugins).map(name => `plugins["${name}"]`)];
+  const needsServices = routers.some(router => router.backends(canary) === 'services');
+  const has = (feature: Feature) => routers.some(router => router.features.includes(feature));
+  const lacking = `is not supported by ${routers.map(router => router.field).join(' or ')}`;
+  const managedRoute = (field: string, feature: Feature, route?: { name?: string }) =>
+    route
+      ? [
+          ...unless(has(feature), field, lacking),
+          ...unless(
+            managedRoutes.some(({ name }) => name === route.name),
+            `${field}.name`,
+            `"${route.name ?? ''}" is not listed in trafficRouting.managedRoutes`,
+          ),
+        ]
+      : [];
+  const { pingService, pongService } = canary.pingPong ?? {};
+  return [
+    ...configured.flatMap(field =>
+      unless(
+        routers.some(router => router.field === field),
+        `trafficRouting.${field}`,
+        'is not supported by Glidepath',
+      ),
+    ),
+    ...unless(configured.length > 0, 'trafficRouting', 'names no router'),
+    ...unless(
+      !needsServices || Boolean(canary.stableService),
+      'stableService',
+      'is required by trafficRouting',
+    ),
+    ...unless(
+      !needsServices || Boolean(canary.canaryService),
+      'canaryService',
+      'is required by trafficRouting',
+    ),
+    ...unless(
+      !canary.dynamicStableScale || canary.scaleDownDelaySeconds === undefined,
+      'scaleDownDelaySeconds',
+      'cannot be used with dynamicStableScale',
+    ),
+    ...unless(!canary.pingPong || has('pingPong'), 'pingPong', lacking),
+    ...unless(
+      !canary.pingPong || pingService !== pongService,
+      'pingPong.pongService',
+      'must differ from pingService',
+    ),
+    ...unless((maxTrafficWeight ?? 1) > 0, 'trafficRouting.maxTrafficWeight', 'must be greater than 0'),
+    ...routers.flatMap(router =>
+      unless(
+        (maxTrafficWeight ?? 100) === 100 || router.features.includes('maxTrafficWeight'),
+        'trafficRouting.maxTrafficWeight',
+        `is not supported by ${router.field}`,
+      ),
+    ),
+    ...steps(step => [
+      ...managedRoute('setHeaderRoute', 'headerRoutes', step.setHeaderRoute),
+      ...managedRoute('setMirrorRoute', 'mirrorRoutes', step.setMirrorRoute),
+    ]),
+    ...routers.flatMap(router => router.validate(canary)),
+  ];
+}
