@@ -7,7 +7,7 @@ import { childrenOf } from '../../api/object.js';
 import type { RolloutSpec } from '../../api/schema/rollout.js';
 import type { Availability, Key, PassMemory, View } from '../../dsl/reconciler.js';
 import { routerContext } from '../traffic/context.js';
-import { routersOf } from '../traffic/routers.js';
+import { routersOf } from '../traffic/routers/index.js';
 
 /** All that `reconcile` knows, as plain data. */
 export interface Observed {

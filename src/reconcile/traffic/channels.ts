@@ -6,7 +6,7 @@ import { within } from '../checks.js';
 import type { Observed } from '../rollout/observe.js';
 import { routerContext } from './context.js';
 import type { Backends, Router, RouterContext, Routes, Selector } from './router.js';
-import { routersOf } from './routers.js';
+import { routersOf } from './routers/index.js';
 
 /** A selector, with the Service that holds it. A subset's selector is written by its router. */
 export interface Side extends Selector {

@@ -2,7 +2,7 @@ import type { Problem } from '../../api/problem.js';
 import type { CanaryStep, CanaryStrategy } from '../../api/schema/rollout.js';
 import { unless, within } from '../checks.js';
 import type { Feature } from './router.js';
-import { routersOf } from './routers.js';
+import { routersOf } from './routers/index.js';
 
 const NEEDS_ROUTER = 'needs trafficRouting';
 

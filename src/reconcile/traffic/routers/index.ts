@@ -1,5 +1,5 @@
-import type { CanaryStrategy } from '../../api/schema/rollout.js';
-import type { Router } from './router.js';
+import type { CanaryStrategy } from '../../../api/schema/rollout.js';
+import type { Router } from '../router.js';
 
 export const ROUTERS: readonly Router[] = [];
 

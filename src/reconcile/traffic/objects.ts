@@ -1,0 +1,77 @@
+import * as t from 'io-ts';
+import { isDeepStrictEqual } from 'node:util';
+import { TRAFFIC_MANAGER } from '../../api/names.js';
+import { decoder, type Kind, type KubeObject, type Resource } from '../../api/object.js';
+import type { Problem } from '../../api/problem.js';
+import type { Write } from '../../dsl/action.js';
+import type { View } from '../../dsl/reconciler.js';
+import { editAnnotations, giveUpFields, guardedPatch, pointer, remove, set, test } from '../../dsl/writes.js';
+
+/** Finding and editing a user's routing objects, for every router. */
+
+/** `spec` is whole: it also holds the fields that its type does not name, and an edit must keep them. */
+export interface RouteObject<Spec> extends KubeObject {
+  readonly spec: Spec;
+}
+
+/** Call it once per resource, at the top of a module: each Kind has a watch of its own. */
+export const routeKind = <Spec>(resource: Resource, spec: t.Type<Spec>): Kind<RouteObject<Spec>> => ({
+  resource,
+  decode: decoder(t.type({ spec }), (raw, metadata) => ({ metadata, spec: raw.spec })),
+});
+
+/** An object, or the one problem that says why there is none. */
+export interface Lookup<T> {
+  readonly object?: T;
+  readonly problems: readonly Problem[];
+}
+
+/** `field` is the setting that names the object, relative to the router's own settings. */
+export function lookUp<T extends KubeObject>(
+  view: View,
+  kind: Kind<T>,
+  { namespace, name, field }: { namespace: string; name: string; field: string },
+): Lookup<T> {
+  const availability = view.availability(kind);
+  if (typeof availability === 'object') return { problems: [{ field, message: availability.unavailable }] };
+  const object = view.get(kind, namespace, name);
+  return object
+    ? { object, problems: [] }
+    : { problems: [{ field, message: `${kind.resource.kind} "${name}" not found` }] };
+}
+
+export interface RouteEdit<Spec> {
+  /** The top-level fields of the spec as they should be. Those not given stay, and undefined removes one. */
+  readonly spec?: Partial<Spec>;
+  /** Likewise, by key. */
+  readonly annotations?: Readonly<Record<string, string | undefined>>;
+}
+
+/** Equality as the API server sees it, where a member that is undefined does not exist. */
+export const sameJson = (a: unknown, b: unknown): boolean =>
+  isDeepStrictEqual(JSON.parse(JSON.stringify([a])), JSON.parse(JSON.stringify([b])));
+
+/**
+ * The next write, if any, that brings a user's object to `wanted`. Once it is there and `atRest`, one more
+ * write gives the fields up, so that the user's next apply needs no force.
+ */
+export function editRoute<Spec extends object>(
+  { resource }: Kind<RouteObject<Spec>>,
+  object: RouteObject<Spec>,
+  wanted: RouteEdit<Spec>,
+  atRest: boolean,
+): Write[] {
+  const live = new Map<string, unknown>(Object.entries(object.spec));
+  const specEdits = Object.entries<unknown>(wanted.spec ?? {})
+    .filter(([key, value]) => !sameJson(live.get(key), value))
+    .map(([key, value]) =>
+      value === undefined ? remove(pointer('spec', key)) : set(pointer('spec', key), value),
+    );
+  const operations = [
+    // Only a change of the spec moves the generation, so a user's edit is never overwritten.
+    ...(specEdits.length > 0 ? [test('/metadata/generation', object.metadata.generation), ...specEdits] : []),
+    ...editAnnotations(object, wanted.annotations ?? {}),
+  ];
+  if (operations.length > 0) return [guardedPatch(resource, object, TRAFFIC_MANAGER, operations)];
+  return atRest ? giveUpFields(resource, object, TRAFFIC_MANAGER) : [];
+}
