@@ -1,0 +1,173 @@
+import * as E from 'fp-ts/lib/Either.js';
+import { RE2JS } from 're2js';
+import type { Problem } from '../../api/problem.js';
+import type { AnalysisRunSpec, Metric } from '../../api/schema/analysis.js';
+import { MetricProvider } from '../../api/schema/providers.js';
+import { parseDuration } from '../../api/time.js';
+import { unless, within } from '../checks.js';
+import { substitute, valuesOf } from './arguments.js';
+
+/** A metric that is known to be valid, with its defaults filled in. Times are in milliseconds. */
+export interface RunMetric {
+  readonly name: string;
+  /** As the spec has it. */
+  readonly written: Metric;
+  /** With its arguments put in, and its secrets hidden. */
+  readonly resolved: Metric;
+  readonly initialDelay: number;
+  readonly interval?: number;
+  /** Infinity for a metric that runs until something stops it. */
+  readonly count: number;
+  /** -1 for no limit. */
+  readonly failureLimit: number;
+  readonly inconclusiveLimit: number;
+  readonly consecutiveErrorLimit: number;
+  /** 0 for no limit. */
+  readonly consecutiveSuccessLimit: number;
+  readonly dryRun: boolean;
+  /** How many measurements the status keeps. */
+  readonly kept: number;
+}
+
+const MEASUREMENTS_KEPT = 10;
+const DEFAULTS = {
+  count: 0,
+  failureLimit: 0,
+  inconclusiveLimit: 0,
+  consecutiveErrorLimit: 4,
+  consecutiveSuccessLimit: 0,
+};
+type Limit = keyof typeof DEFAULTS;
+
+/** NaN for text that is no whole number. An argument left empty means the default. */
+function limitOf(metric: Metric, limit: Limit): number {
+  const given = metric[limit] ?? '';
+  if (given === '') return DEFAULTS[limit];
+  return /^[-+]?\d+$/.test(String(given)) ? Number(given) : NaN;
+}
+
+const PROVIDERS = Object.keys(MetricProvider.schema.properties as object);
+
+/** The fields of `provider` that are set. A valid metric has one. */
+export const providersOf = ({ provider }: Metric): string[] =>
+  Object.keys(provider).filter(field => field !== 'plugin' || Object.keys(provider.plugin ?? {}).length > 0);
+
+function providerProblems(metric: Metric): Problem[] {
+  const [field, ...others] = providersOf(metric);
+  const [plugin] = Object.keys(metric.provider.plugin ?? {});
+  return [
+    ...unless(field !== undefined, 'provider', 'no provider specified'),
+    ...unless(others.length === 0, 'provider', 'multiple providers specified'),
+    ...unless(plugin === undefined, 'provider.plugin', `metric plugin "${plugin ?? ''}" is not supported`),
+    ...unless(PROVIDERS.includes(field ?? ''), 'provider', `provider "${field ?? ''}" is not supported`),
+  ];
+}
+
+function metricProblems(metric: Metric): Problem[] {
+  const count = limitOf(metric, 'count');
+  const failures = limitOf(metric, 'failureLimit');
+  const successes = limitOf(metric, 'consecutiveSuccessLimit');
+  const needed = Math.max(failures, 0) + successes;
+  return [
+    ...(Object.keys(DEFAULTS) as Limit[]).flatMap(limit => {
+      const least = limit === 'failureLimit' ? -1 : 0;
+      const message = `${limit} must be a whole number >= ${least}, not "${metric[limit] ?? ''}"`;
+      return unless(limitOf(metric, limit) >= least, limit, message);
+    }),
+    ...unless(
+      failures >= 0 || successes > 0,
+      'failureLimit',
+      'failureLimit and consecutiveSuccessLimit cannot both be disabled',
+    ),
+    ...unless(
+      count === 0 || count >= needed,
+      'count',
+      `count (${count}) must be >= failureLimit + consecutiveSuccessLimit (${needed})`,
+    ),
+    ...unless(
+      count === 0 || count >= limitOf(metric, 'inconclusiveLimit'),
+      'count',
+      'count must be >= inconclusiveLimit',
+    ),
+    ...unless(
+      count <= 1 || Boolean(metric.interval),
+      'interval',
+      'interval must be specified when count > 1',
+    ),
+    ...(['interval', 'initialDelay'] as const).flatMap(field => {
+      const text = metric[field] || '0';
+      return unless(
+        parseDuration(text) !== undefined,
+        field,
+        `"${text}" is not a duration, such as 30s or 5m`,
+      );
+    }),
+    ...providerProblems(metric),
+  ];
+}
+
+/** A pattern that does not compile matches nothing. */
+const picks = ({ metricName }: { metricName: string }, { name }: Metric): boolean =>
+  E.getOrElse(() => false)(E.tryCatch(() => RE2JS.compile(metricName).matcher(name).find(), String));
+
+function specProblems(spec: AnalysisRunSpec, metrics: readonly Metric[]): Problem[] {
+  const names = metrics.map(({ name }) => name);
+  return [
+    ...unless(metrics.length > 0, 'metrics', 'no metrics specified'),
+    ...metrics.flatMap((metric, index) =>
+      within(`metrics[${index}]`, [
+        ...unless(
+          names.indexOf(metric.name) === index,
+          'name',
+          `two metrics have the same name '${metric.name}'`,
+        ),
+        ...metricProblems(metric),
+      ]),
+    ),
+    ...(['dryRun', 'measurementRetention'] as const).flatMap(field =>
+      (spec[field] ?? []).flatMap((rule, index) =>
+        unless(
+          metrics.some(metric => picks(rule, metric)),
+          `${field}[${index}]`,
+          `Rule didn't match any metric name(s): "${rule.metricName}"`,
+        ),
+      ),
+    ),
+  ];
+}
+
+function runMetric(spec: AnalysisRunSpec, written: Metric, resolved: Metric): RunMetric {
+  const interval = parseDuration(resolved.interval ?? '');
+  const kept = spec.measurementRetention?.findLast(rule => picks(rule, resolved))?.limit ?? 0;
+  return {
+    name: resolved.name,
+    written,
+    resolved,
+    initialDelay: parseDuration(resolved.initialDelay ?? '') ?? 0,
+    interval,
+    count: limitOf(resolved, 'count') || (interval === undefined ? 1 : Infinity),
+    failureLimit: limitOf(resolved, 'failureLimit'),
+    inconclusiveLimit: limitOf(resolved, 'inconclusiveLimit'),
+    consecutiveErrorLimit: limitOf(resolved, 'consecutiveErrorLimit'),
+    consecutiveSuccessLimit: limitOf(resolved, 'consecutiveSuccessLimit'),
+    dryRun: spec.dryRun?.some(rule => picks(rule, resolved)) ?? false,
+    kept: kept > 0 ? kept : MEASUREMENTS_KEPT,
+  };
+}
+
+/** The metrics of a run, or the first thing that is wrong with its spec. */
+export function metricsOf(spec: AnalysisRunSpec): E.Either<Problem, RunMetric[]> {
+  const values = valuesOf(spec.args ?? []);
+  if (E.isLeft(values)) return values;
+  const metrics: RunMetric[] = [];
+  for (const [index, written] of spec.metrics.entries()) {
+    const resolved = substitute(written, values.right);
+    if (E.isLeft(resolved)) return E.left({ field: `metrics[${index}]`, message: resolved.left });
+    metrics.push(runMetric(spec, written, resolved.right));
+  }
+  const [problem] = specProblems(
+    spec,
+    metrics.map(({ resolved }) => resolved),
+  );
+  return problem ? E.left(problem) : E.right(metrics);
+}

@@ -1,0 +1,18 @@
+import type { AnalysisRun } from '../../api/kinds/analysis.js';
+
+/** The phases in which a run, a metric or a measurement ends, from best to worst. */
+const RESULTS = ['Successful', 'Inconclusive', 'Error', 'Failed'] as const;
+export type Result = (typeof RESULTS)[number];
+
+export const isCompleted = (phase: string | undefined): phase is Result =>
+  RESULTS.some(result => result === phase);
+
+export const isWorse = (phase: Result, than: Result): boolean =>
+  RESULTS.indexOf(phase) > RESULTS.indexOf(than);
+
+/** The message of a run that `spec.terminate` ended before any metric went over a limit. */
+export const RUN_TERMINATED = 'Run Terminated';
+
+/** A terminated run is Successful too, though it has proved nothing. */
+export const isMeasuredSuccess = ({ status }: AnalysisRun): boolean =>
+  status?.phase === 'Successful' && status.message !== RUN_TERMINATED;

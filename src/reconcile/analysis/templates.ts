@@ -1,0 +1,153 @@
+/** What a Rollout or an Experiment needs in order to make an AnalysisRun from templates, and to read it. */
+import * as E from 'fp-ts/lib/Either.js';
+import {
+  AnalysisTemplates,
+  ClusterAnalysisTemplates,
+  type AnalysisRun,
+  type AnalysisTemplate,
+} from '../../api/kinds/analysis.js';
+import { OUR_MANAGER } from '../../api/names.js';
+import type { Problem } from '../../api/problem.js';
+import { ANALYSIS_RUNS } from '../../api/resources.js';
+import type { AnalysisRunSpec, AnalysisTemplateSpec, Argument } from '../../api/schema/analysis.js';
+import type { Write } from '../../dsl/action.js';
+import type { View } from '../../dsl/reconciler.js';
+import { guardedPatch, set } from '../../dsl/writes.js';
+import { metricsOf } from './metrics.js';
+
+export { isCompleted, isMeasuredSuccess } from './phase.js';
+
+export interface TemplateRef {
+  readonly templateName?: string;
+  readonly clusterScope?: boolean;
+}
+
+interface Lookup {
+  readonly template?: AnalysisTemplate;
+  /** Why its kind cannot be watched. */
+  readonly unavailable?: string;
+}
+
+/** Each template that was looked for, by its title. */
+export type ObservedTemplates = Readonly<Record<string, Lookup>>;
+
+const kindOf = (ref: TemplateRef) => (ref.clusterScope ? ClusterAnalysisTemplates : AnalysisTemplates);
+const titleOf = (ref: TemplateRef) => `${kindOf(ref).resource.kind} '${ref.templateName ?? ''}'`;
+
+/** Looks up the templates, and those that they name in turn. One call can serve several analyses. */
+export function observeTemplates(
+  view: View,
+  namespace: string,
+  refs: readonly TemplateRef[],
+): ObservedTemplates {
+  const observed: Record<string, Lookup> = {};
+  const pending = [...refs];
+  for (const ref of pending) {
+    if (titleOf(ref) in observed) continue;
+    const availability = view.availability(kindOf(ref));
+    const template = view.get(kindOf(ref), ref.clusterScope ? '' : namespace, ref.templateName ?? '');
+    const unavailable = typeof availability === 'object' ? availability.unavailable : undefined;
+    observed[titleOf(ref)] = { template, unavailable };
+    pending.push(...(template?.spec.templates ?? []));
+  }
+  return observed;
+}
+
+/** Each template once, followed by those that it names; the namespace's go before the cluster's. */
+function specsOf(
+  observed: ObservedTemplates,
+  refs: readonly TemplateRef[],
+): E.Either<Problem, AnalysisTemplateSpec[]> {
+  const found = new Map<string, { spec: AnalysisTemplateSpec; clusterScope: boolean }>();
+  for (const [index, top] of refs.entries()) {
+    const field = `templates[${index}].templateName`;
+    const pending = [top];
+    for (let ref = pending.shift(); ref; ref = pending.shift()) {
+      const title = titleOf(ref);
+      if (found.has(title)) continue;
+      const { template, unavailable } = observed[title] ?? {};
+      if (!template && !unavailable) return E.left({ field, message: `${title} not found` });
+      const cause = template ? template.unreadableSpec : unavailable;
+      if (!template || cause) return E.left({ field, message: `${title} cannot be read: ${cause ?? ''}` });
+      found.set(title, { spec: template.spec, clusterScope: ref.clusterScope ?? false });
+      pending.unshift(...(template.spec.templates ?? []));
+    }
+  }
+  const ordered = [...found.values()].sort((a, b) => Number(a.clusterScope) - Number(b.clusterScope));
+  return E.right(ordered.map(({ spec }) => spec));
+}
+
+/** The arguments that the templates declare, with the caller's values. The caller's others are dropped. */
+function mergeArgs(declared: readonly Argument[], given: readonly Argument[]): E.Either<Problem, Argument[]> {
+  const merged = new Map<string, Argument>();
+  for (const arg of declared) {
+    const known = merged.get(arg.name);
+    if (known?.value === undefined) {
+      const isBare = arg.value === undefined && !arg.valueFrom;
+      merged.set(arg.name, known && isBare ? known : arg);
+    } else if (arg.value !== undefined && arg.value !== known.value) {
+      const message = `Argument \`${arg.name}\` specified multiple times with different values: '${known.value}', '${arg.value}'`;
+      return E.left({ field: 'templates', message });
+    }
+  }
+  for (const { name, value, valueFrom } of given) {
+    const known = merged.get(name);
+    if (known && value !== undefined) merged.set(name, { ...known, value });
+    else if (known && valueFrom) merged.set(name, { ...known, valueFrom });
+  }
+  return E.right([...merged.values()]);
+}
+
+export type Extras = Pick<AnalysisRunSpec, 'dryRun' | 'measurementRetention'>;
+
+/** The spec of a valid run. A problem's field is relative to the analysis that holds `templates` and `args`. */
+export function runSpecFrom(
+  observed: ObservedTemplates,
+  refs: readonly TemplateRef[],
+  args: readonly Argument[],
+  extras: Extras = {},
+): E.Either<Problem, AnalysisRunSpec> {
+  const specs = specsOf(observed, refs);
+  if (E.isLeft(specs)) return specs;
+  const merged = mergeArgs(
+    specs.right.flatMap(spec => spec.args ?? []),
+    args,
+  );
+  if (E.isLeft(merged)) return merged;
+
+  const rules = {
+    dryRun: [extras, ...specs.right].flatMap(spec => spec.dryRun ?? []),
+    measurementRetention: [extras, ...specs.right].flatMap(spec => spec.measurementRetention ?? []),
+  };
+  for (const [field, list] of Object.entries(rules)) {
+    const repeated = list.map(rule => rule.metricName).find((name, index, all) => all.indexOf(name) < index);
+    if (repeated !== undefined)
+      return E.left({ field, message: `two rules have the same name '${repeated}'` });
+  }
+
+  const lists = Object.entries({ args: merged.right, ...rules }).filter(([, list]) => list.length > 0);
+  const spec: AnalysisRunSpec = {
+    metrics: specs.right.flatMap(({ metrics = [] }) => metrics),
+    ...Object.fromEntries(lists),
+  };
+  const checked = metricsOf(spec);
+  return E.isLeft(checked) ? E.left(relocated(checked.left, spec)) : E.right(spec);
+}
+
+/** A position in a merged list means nothing to the user, so a metric is called by its name. */
+function relocated({ field, message }: Problem, spec: AnalysisRunSpec): Problem {
+  if (!field.startsWith('metrics')) return { field: field.replace(/\[\d+\]$/, ''), message };
+  const [, index, part] = /^metrics\[(\d+)\]\.?(.*)/.exec(field) ?? [];
+  const metric = spec.metrics[Number(index)];
+  const place = metric ? [`metric '${metric.name}'`, part] : [];
+  return { field: 'templates', message: [...place, message].filter(Boolean).join(': ') };
+}
+
+/** Whether a metric has an interval and no count, so that a step or a promotion could wait for ever. */
+export function runsForever(spec: AnalysisRunSpec): boolean {
+  const metrics = metricsOf(spec);
+  return E.isRight(metrics) && metrics.right.some(({ count }) => count === Infinity);
+}
+
+export const terminate = (run: AnalysisRun): Write =>
+  guardedPatch(ANALYSIS_RUNS, run, OUR_MANAGER, [set('/spec/terminate', true)]);
