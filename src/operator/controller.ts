@@ -13,7 +13,7 @@ import { execute } from './executor.js';
 import type { Log } from './log.js';
 import type { Metrics, ObjectMetrics } from './metrics.js';
 import { KeyedQueue, type Next, type Turn } from './queue.js';
-import type { AnyReconciler } from './reconcilers.js';
+import type { AnyReconciler } from '../reconcile/reconcilers.js';
 
 export interface Services {
   readonly client: KubeClient;

@@ -10,7 +10,7 @@ import { Controller, type Services } from './controller.js';
 import { EventRecorder } from './events.js';
 import type { Log } from './log.js';
 import type { Metrics } from './metrics.js';
-import type { AnyReconciler } from './reconcilers.js';
+import type { AnyReconciler } from '../reconcile/reconcilers.js';
 
 export interface OperatorSettings {
   readonly kubeConfig: KubeConfig;

@@ -5,7 +5,7 @@ import { serve } from './endpoint.js';
 import { createLog, type LogFormat, type LogLevel } from './log.js';
 import { Metrics } from './metrics.js';
 import { GlidepathOperator } from './operator.js';
-import { RECONCILERS } from './reconcilers.js';
+import { RECONCILERS } from '../reconcile/reconcilers.js';
 
 export interface ControllerFlags {
   readonly kubeconfig?: string;

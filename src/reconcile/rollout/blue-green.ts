@@ -109,7 +109,7 @@ const isApproved = (w: World): boolean =>
   (pauseLength(w) === 0 && settings(w).previewReplicaCount === undefined);
 
 const previewSize = (w: World): number =>
-  isApproved(w) ? w.replicas : (settings(w).previewReplicaCount ?? w.replicas);
+  isApproved(w) || w.replicas === 0 ? w.replicas : (settings(w).previewReplicaCount ?? w.replicas);
 
 /** The revision that the active Service should select, or undefined to leave it alone. */
 function nextActive(w: World): ReplicaSet | undefined {

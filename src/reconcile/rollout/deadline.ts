@@ -6,7 +6,7 @@ import { abort } from './commands.js';
 import { afterReading, decide, firstOf, onlyIf, rule } from './language.js';
 import { hasProgressed, isWaitingOnPurpose } from './progress.js';
 import { isFinished } from './promotion.js';
-import { DEFAULTS } from './settings.js';
+import { progressDeadlineMs } from './settings.js';
 import { findCondition, isWaitingNote } from './status/notes.js';
 import type { World } from './world.js';
 
@@ -60,7 +60,7 @@ const hasTimedOut = (w: World): boolean =>
 /** The stored time is rounded down to a second, so one is added. */
 function deadlineOf(w: World): number {
   const lastProgress = parseTime(findCondition(w.status, 'Progressing')?.lastUpdateTime) ?? w.now;
-  return lastProgress + ((w.spec.progressDeadlineSeconds ?? DEFAULTS.progressDeadlineSeconds) + 1) * SECOND;
+  return lastProgress + progressDeadlineMs(w.spec) + SECOND;
 }
 
 export const timeoutMessage = (w: World): string =>

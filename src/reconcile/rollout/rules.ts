@@ -1,5 +1,6 @@
 import { changesOf, type Rule } from '../../dsl/rule.js';
 import { adoption } from './adoption.js';
+import { availability } from './availability.js';
 import { blueGreenCourse, blueGreenPodsAndTraffic } from './blue-green.js';
 import { basicPodsAndTraffic } from './canary/basic.js';
 import { isRouted } from './canary/goal.js';
@@ -65,6 +66,7 @@ export const lanes = allOf(
   revision,
   course,
   deadline,
+  availability,
   podMetadata,
   podsAndTrafficOrRestart,
   housekeeping,

@@ -66,3 +66,6 @@ export function pauseLength({ duration }: NonNullable<CanaryStep['pause']>): num
     : parseDuration(String(duration));
   return length !== undefined && length >= 0 ? length : undefined;
 }
+
+export const progressDeadlineMs = (spec: RolloutSpec): number =>
+  (spec.progressDeadlineSeconds ?? DEFAULTS.progressDeadlineSeconds) * SECOND;

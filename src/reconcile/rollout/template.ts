@@ -7,6 +7,7 @@ import { EPHEMERAL_METADATA, POD_HASH_LABEL, TEMPLATE_HASH } from '../../api/nam
 import type { Labels } from '../../api/object.js';
 import type { Problem } from '../../api/problem.js';
 import type { LabelSelector, PodTemplate } from '../../api/schema/pod.js';
+import { memoize } from '../memoize.js';
 import type { Observed } from './observe.js';
 import { recordedMetadata } from './pod-roles.js';
 import { findCondition } from './status/notes.js';
@@ -40,20 +41,14 @@ export function resolveTemplate(rollout: Rollout, observed: Observed): E.Either<
   const problems = validatePods(spec, pods, selector);
   if (!pods || !selector || problems.length > 0) return E.left(problems);
 
-  const hashes = cachedHashes(pods, status?.collisionCount);
+  const hashes =
+    status?.collisionCount === undefined ? hashesOf(pods) : podHashes(pods, status.collisionCount);
   if (E.isLeft(hashes)) return E.left([hashes.left]);
   return E.right({ pods, selector, hash: hashes.right.current, olderHashes: hashes.right.older });
 }
 
-const hashesByTemplate = new WeakMap<PodTemplate, ReturnType<typeof podHashes>>();
-
-/** A pass plans several times on the same template. Collisions are too rare to be worth caching. */
-function cachedHashes(pods: PodTemplate, collisionCount?: number) {
-  if (collisionCount !== undefined) return podHashes(pods, collisionCount);
-  const hashes = hashesByTemplate.get(pods) ?? podHashes(pods, undefined);
-  hashesByTemplate.set(pods, hashes);
-  return hashes;
-}
+const hashesOf = memoize((pods: PodTemplate) => podHashes(pods, undefined));
+const digestOf = memoize((pods: PodTemplate) => podSpecDigest(pods.spec));
 
 /**
  * The ReplicaSet that already runs a template. The hash alone would not do: it has changed between
@@ -88,12 +83,8 @@ function statusIsUpToDate({ metadata, status = {} }: Rollout, { workload }: Obse
   );
 }
 
-const digestsByTemplate = new WeakMap<PodTemplate, string>();
-
 function runsTemplate(set: ReplicaSet, pods: PodTemplate): boolean {
-  const digest = digestsByTemplate.get(pods) ?? podSpecDigest(pods.spec);
-  digestsByTemplate.set(pods, digest);
-  if (digest !== set.podSpecDigest) return false;
+  if (digestOf(pods) !== set.podSpecDigest) return false;
 
   const injected = recordedMetadata(set, EPHEMERAL_METADATA);
   const same = (ignored: Labels, ...both: [Labels, Labels]) => {

@@ -6,7 +6,8 @@ import type { Service } from '../../api/kinds/service.js';
 import { DESIRED_REPLICAS } from '../../api/names.js';
 import type { Problem } from '../../api/problem.js';
 import type { RolloutStatus } from '../../api/schema/rollout-status.js';
-import type { RolloutSpec } from '../../api/schema/rollout.js';
+import type { CanaryStrategy, RolloutSpec } from '../../api/schema/rollout.js';
+import { memoize } from '../memoize.js';
 import { channelsOf, routingProblems, type Channel } from '../traffic/channels.js';
 import type { Observed } from './observe.js';
 import { recount } from './pods.js';
@@ -120,10 +121,12 @@ function stageOf(status: RolloutStatus, stable?: ReplicaSet): Stage {
   return stable ? 'updating' : 'new';
 }
 
+const hashesOfSteps = memoize((canary: CanaryStrategy) => stepHashes(canary.steps));
+
 /** Blue-green has no step hash, so a change of strategy shows here too. */
 export function stepsChanged({ strategy }: RolloutSpec, { currentStepHash }: RolloutStatus): boolean {
   if (!strategy?.canary) return currentStepHash !== undefined;
-  const { current, older } = stepHashes(strategy.canary.steps);
+  const { current, older } = hashesOfSteps(strategy.canary);
   return ![current, ...older].includes(currentStepHash ?? '');
 }
 

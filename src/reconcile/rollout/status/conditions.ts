@@ -1,12 +1,14 @@
 import { revisionOf } from '../../../api/kinds/replica-set.js';
 import type { RolloutCondition, RolloutStatus } from '../../../api/schema/rollout-status.js';
 import { timestamp } from '../../../api/time.js';
+import { availabilityNote } from '../availability.js';
 import { timeoutMessage } from '../deadline.js';
 import type { Decision } from '../language.js';
 import { hasProgressed, isWaitingOnPurpose, presentCounts } from '../progress.js';
 import { isFinished } from '../promotion.js';
 import type { World } from '../world.js';
 import {
+  BELOW_MINIMUM,
   findCondition,
   hasBeenHealthy,
   isWaitingNote,
@@ -35,7 +37,6 @@ export interface Draft {
 
 const MAX_PROBLEMS_SHOWN = 3;
 const MAX_MESSAGE_LENGTH = 2000;
-const UNAVAILABLE = 'Rollout does not have minimum availability';
 
 export function conditionsOf(w: World, draft: Draft): RolloutCondition[] {
   const started = draft.status.currentPodHash !== undefined;
@@ -127,7 +128,11 @@ function progressing(w: World, { status, decision, complete }: Draft): Statement
       message: `ReplicaSet "${name}" has successfully progressed.`,
     };
   if (isFinished(status, current))
-    return { status: 'True', reason: 'ReplicaSetNotAvailable', message: UNAVAILABLE };
+    return {
+      status: 'True',
+      reason: 'ReplicaSetNotAvailable',
+      message: availabilityNote(w, status.availableReplicas ?? 0),
+    };
   if (isPaused(w, status))
     return { status: 'Unknown', reason: 'RolloutPaused', message: 'Rollout is paused' };
   if (decision?.timedOut)
@@ -165,7 +170,7 @@ function available(w: World, { status }: Draft): Statement {
   return {
     status: is(holds),
     reason: 'AvailableReason',
-    message: holds ? 'Rollout has minimum availability' : UNAVAILABLE,
+    message: holds ? 'Rollout has minimum availability' : BELOW_MINIMUM,
   };
 }
 

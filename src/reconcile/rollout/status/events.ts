@@ -2,7 +2,7 @@ import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import { normal, warning, type KubeEvent } from '../../../dsl/action.js';
 import type { Decision } from '../language.js';
 import type { World } from '../world.js';
-import { findCondition } from './notes.js';
+import { findCondition, isLongUnavailable, LONG_UNAVAILABLE } from './notes.js';
 
 /** The events of a status write. Tied to the write, each is recorded once, and only after it is true. */
 export function eventsOf(w: World, after: RolloutStatus, decision?: Decision): KubeEvent[] {
@@ -52,5 +52,7 @@ export function eventsOf(w: World, after: RolloutStatus, decision?: Decision): K
   for (const reason of ['RolloutAborted', 'ProgressDeadlineExceeded', 'ReplicaSetCreateError']) {
     if (became(reason)) events.push(warning(reason, progressing?.message ?? ''));
   }
+  if (isLongUnavailable(after) && !isLongUnavailable(before))
+    events.push(warning('RolloutUnavailable', LONG_UNAVAILABLE));
   return events;
 }

@@ -47,3 +47,11 @@ const WAITING = 'Rollout is waiting for ';
 export const waitingNote = (what: string): string => `${WAITING}${what}`;
 
 export const isWaitingNote = (message: string): boolean => message.startsWith(WAITING);
+
+export const BELOW_MINIMUM = 'Rollout does not have minimum availability';
+export const LONG_UNAVAILABLE =
+  'Rollout has been below its minimum availability for longer than its progress deadline';
+
+/** A finished Rollout that has lacked pods for `progressDeadlineSeconds`, and still does. */
+export const isLongUnavailable = (status: RolloutStatus): boolean =>
+  findCondition(status, 'Progressing')?.message === LONG_UNAVAILABLE;

@@ -139,9 +139,12 @@ const ZERO_IS_A_VALUE = ['currentStepIndex', 'collisionCount', 'weight', 'totalM
 
 /** As Go writes it: without false, empty or zero fields. Then two statuses that mean the same are equal. */
 function normalize(status: RolloutStatus): RolloutStatus {
-  const text = JSON.stringify({ canary: {}, blueGreen: {}, ...status }, (key, value: unknown) => {
-    const isEmpty = value === false || value === 0 || (Array.isArray(value) && value.length === 0);
-    return isEmpty && !ZERO_IS_A_VALUE.includes(key) ? undefined : value;
-  });
+  const text = JSON.stringify(
+    { ...status, canary: status.canary ?? {}, blueGreen: status.blueGreen ?? {} },
+    (key, value: unknown) => {
+      const isEmpty = value === false || value === 0 || (Array.isArray(value) && value.length === 0);
+      return isEmpty && !ZERO_IS_A_VALUE.includes(key) ? undefined : value;
+    },
+  );
   return JSON.parse(text) as RolloutStatus;
 }

@@ -1,6 +1,6 @@
 import type { KubeObject } from '../api/object.js';
 import type { Reconciler } from '../dsl/reconciler.js';
-import { rolloutReconciler } from '../reconcile/rollout/index.js';
+import { rolloutReconciler } from './rollout/index.js';
 
 export type AnyReconciler = Reconciler<KubeObject, unknown>;
 
