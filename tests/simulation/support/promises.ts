@@ -1,0 +1,210 @@
+import assert from 'node:assert/strict';
+import { isDeepStrictEqual } from 'node:util';
+import { HASH, imageOf } from './release.js';
+
+/**
+ * The promises, as checks on each write. They are worked out here from the raw objects, not with the
+ * product's own helpers, and pods are judged on what the pass had observed.
+ */
+
+const condition = (status, type) => status.conditions?.find(other => other.type === type);
+const reasonOf = status => condition(status, 'Progressing')?.reason;
+const amount = (value, replicas, round) =>
+  typeof value === 'number' ? value : round((parseInt(value) * replicas) / 100);
+
+export function limitsOf({ spec, status = {} }, hpa) {
+  const replicas = hpa && spec.replicas > 0 ? Math.max(spec.replicas, hpa.minReplicas) : spec.replicas;
+  const isCanary = status.currentPodHash ? status.currentStepHash !== undefined : !spec.strategy?.blueGreen;
+  const settings = (isCanary ? spec.strategy?.canary : spec.strategy?.blueGreen) ?? {};
+  const surge = amount(settings.maxSurge ?? '25%', replicas, Math.ceil);
+  const unavailable = Math.max(
+    surge === 0 ? 1 : 0,
+    amount(settings.maxUnavailable ?? '25%', replicas, Math.floor),
+  );
+  return { replicas, isCanary, settings, surge, unavailable };
+}
+
+export function watchPromises(release) {
+  /** The pauses that someone has promoted, and that have not ended yet. */
+  const promoted = new Set();
+  const pauseId = status => `${status.currentPodHash}/${status.currentStepHash}/${status.currentStepIndex}`;
+  let read = 0;
+
+  release.cluster.controller.onSent = sent => {
+    release.sent.push(sent);
+    const { action, outcome, observed } = sent;
+    if (action.verb === 'get' || action.verb === 'list') return;
+    const { history } = release.server;
+    const versions = history.filter(
+      ({ resource, object }) =>
+        resource.kind === action.target.resource.kind && object.metadata.name === action.target.name,
+    );
+    const changed = outcome.ok && versions.at(-1) === history.at(-1) && history.length > read;
+    const [before, after] = changed ? [versions.at(-2)?.object, versions.at(-1).object] : [];
+    read = history.length;
+
+    neverConflicts(release, sent);
+    if (!changed || !observed.rollout) return;
+    const write = {
+      release,
+      sent,
+      before,
+      after,
+      ...limitsOf(observed.rollout, observed.hpa),
+      seen: observed.rollout.status ?? {},
+    };
+    const { kind } = action.target.resource;
+    if (kind === 'Rollout') {
+      leavesSpecAlone(write);
+      keepsCommands(write, promoted, pauseId);
+      finishedStaysFinished(write);
+    }
+    if (kind === 'ReplicaSet' && before && action.verb !== 'delete') keepsPods(write);
+    if (kind === 'ReplicaSet' && action.verb === 'delete')
+      assert.equal(before.spec.replicas, 0, 'promise 3: pruned a running revision');
+    if (kind === 'Service') podsBeforeTraffic(write);
+    if (action.verb === 'evict') restartsWithinBudget(write);
+  };
+
+  /** Call before each promote, so that a pause which ends can be matched with the command that ended it. */
+  return () => release.status.pauseConditions && promoted.add(pauseId(release.status));
+}
+
+function neverConflicts(release, { action, outcome, observed }) {
+  assert.doesNotMatch(JSON.stringify(action), /resourceVersion/, 'promise 1: a write carries a version');
+  if (
+    outcome.ok ||
+    outcome.code === 0 ||
+    action.subresource !== 'status' ||
+    action.target.resource.kind !== 'Rollout'
+  )
+    return;
+  const withoutRoutine = ({ spec: { replicas, ...spec }, status }) => ({ spec, status });
+  assert.ok(
+    !isDeepStrictEqual(withoutRoutine(observed.rollout), withoutRoutine(release.rollout)),
+    'promise 1: a routine write made ours fail',
+  );
+}
+
+function leavesSpecAlone({ before, after }) {
+  assert.deepEqual(
+    { ...after.spec, replicas: before.spec.replicas ?? after.spec.replicas },
+    { ...before.spec, replicas: after.spec.replicas },
+    'promise 9',
+  );
+}
+
+function keepsCommands({ before, after }, promoted, pauseId) {
+  const [was, is] = [before.status ?? {}, after.status ?? {}];
+  const sameUpdate = was.currentPodHash === is.currentPodHash;
+  const sameSteps = sameUpdate && was.currentStepHash === is.currentStepHash;
+  const settled = is.stableRS === is.currentPodHash;
+
+  if (was.abort && !is.abort) {
+    const allowed = was.abortedAt ? !sameUpdate || was.promoteFull : false;
+    assert.ok(
+      allowed || (settled && (!sameUpdate || was.stableRS === is.stableRS || !was.stableRS)),
+      'promise 2: an abort was lost',
+    );
+  }
+  if (!was.abort && is.abort) {
+    assert.match(
+      condition(is, 'Progressing').message,
+      /timed out|analysis|xperiment/,
+      'promise 2: a retry was undone',
+    );
+  }
+  if (was.promoteFull && !is.promoteFull)
+    assert.ok(!sameUpdate || settled || is.abort, 'promise 2: a full promotion was lost');
+  if (!sameSteps || is.abort || was.abortedAt || was.promoteFull) return;
+
+  const wasPromoted = was.controllerPause && !was.pauseConditions && promoted.has(pauseId(was));
+  if (wasPromoted && is.pauseConditions?.[0].reason === 'CanaryPauseStep') {
+    assert.notEqual(is.currentStepIndex, was.currentStepIndex, 'promise 2: a promote was lost');
+  }
+  const step = before.spec.strategy?.canary?.steps?.[was.currentStepIndex];
+  const passedOpenPause = step?.pause && !step.pause.duration && is.currentStepIndex > was.currentStepIndex;
+  if (passedOpenPause && was.stableRS && !before.spec.rollbackWindow)
+    assert.ok(wasPromoted, 'promise 2: a pause ended without its own promote');
+  if (is.currentStepIndex !== was.currentStepIndex || is.pauseConditions) promoted.delete(pauseId(was));
+}
+
+function finishedStaysFinished({ release, before, after }) {
+  const [was, is] = [before.status ?? {}, after.status ?? {}];
+  const failures = ['RolloutAborted', 'ProgressDeadlineExceeded'];
+  if (is.stableRS && is.stableRS === is.currentPodHash && condition(is, 'Healthy')) {
+    assert.ok(!failures.includes(reasonOf(is)), 'promise 4: a finished update failed');
+  }
+  const timedOut = /timed out/.test(condition(is, 'Progressing')?.message) && reasonOf(was) !== reasonOf(is);
+  if (timedOut && isDeepStrictEqual(release.sent.at(-1).observed.rollout.spec, after.spec)) {
+    const { replicaSets } = release.sent.at(-1).observed;
+    assert.ok(
+      replicaSets.some(set => set.available < set.size || set.pods !== set.size || !set.caughtUp),
+      'promise 4: timed out with every pod available',
+    );
+  }
+}
+
+/** Available pods as the pass saw them, less what it has removed since. */
+function availableOf({ sent }, set, size = set.spec.replicas) {
+  const seen = sent.observed.replicaSets.find(other => other.metadata.uid === set.metadata.uid);
+  return Math.min(size, seen?.available ?? 0);
+}
+
+const pinSeen = ({ sent }, name) =>
+  sent.observed.services.find(service => service.metadata.name === name)?.hash;
+
+function keepsPods(write) {
+  const { release, before, after, replicas, surge, unavailable, isCanary, settings, seen } = write;
+  const hash = after.metadata.labels[HASH];
+  const sum = count => release.replicaSets.reduce((total, set) => total + count(set), 0);
+  const isActive =
+    !isCanary && (pinSeen(write, settings.activeService) ?? seen.blueGreen?.activeSelector) === hash;
+
+  if (after.spec.replicas > before.spec.replicas) {
+    const isAborted = seen.abort && seen.stableRS && hash === seen.currentPodHash && hash !== seen.stableRS;
+    assert.ok(!isAborted || isActive, 'promise 4: an aborted revision grew');
+    if (isCanary && !settings.trafficRouting && seen.stableRS) {
+      assert.ok(sum(set => set.spec.replicas) <= replicas + surge, 'promise 3: beyond maxSurge');
+    }
+  }
+  if (availableOf(write, after) >= availableOf(write, after, before.spec.replicas)) return;
+  if (!isCanary) assert.ok(!isActive || after.spec.replicas >= replicas, 'promise 3: removed active pods');
+  else if (!settings.trafficRouting) {
+    assert.ok(
+      sum(set => availableOf(write, set)) >= replicas - unavailable,
+      'promise 3: beyond maxUnavailable',
+    );
+  }
+}
+
+function podsBeforeTraffic(write) {
+  const { release, before, after, replicas, isCanary, settings, seen } = write;
+  const [from, to] = [before.spec.selector[HASH], after.spec.selector[HASH]];
+  if (!to || from === to || after.metadata.name === settings.previewService) return;
+  const available = availableOf(write, release.replicaSet(to));
+  const isCutover = !isCanary && to !== seen.stableRS && to !== seen.blueGreen?.activeSelector;
+  assert.ok(
+    available >= (isCutover ? replicas : Math.min(1, replicas)),
+    `promise 3: traffic before the pods of ${imageOf(release.replicaSet(to))}`,
+  );
+}
+
+function restartsWithinBudget({ release, sent, before, replicas, unavailable }) {
+  const listed = Object.values(sent.observed.memory.replies)
+    .flat()
+    .filter(object => object.kind === 'Pod');
+  const isReady = pod => pod.status?.conditions !== undefined;
+  if (!listed.some(pod => pod.metadata.uid === before.metadata.uid && isReady(pod))) return;
+  const evicted = release.sent.filter(
+    other => other.observed === sent.observed && other.action.verb === 'evict',
+  );
+  const left = listed.filter(
+    pod => isReady(pod) && !evicted.some(({ action }) => action.uid === pod.metadata.uid),
+  );
+  const minReady = sent.observed.rollout.spec.minReadySeconds;
+  assert.ok(
+    minReady || left.length >= replicas - Math.max(1, unavailable),
+    'promise 3: a restart took too many pods',
+  );
+}

@@ -1,0 +1,109 @@
+import { HPAS, PODS, REPLICA_SETS, ROLLOUTS, SERVICES } from '../../../src/api/resources.js';
+import { timestamp } from '../../../src/api/time.js';
+import { targetOfStored } from '../../../src/simulation/api-server.js';
+import { SimulatedCluster } from '../../../src/simulation/cluster.js';
+
+export const HASH = 'rollouts-pod-template-hash';
+export const [SECOND, MINUTE, HOUR] = [1000, 60_000, 3_600_000];
+
+export const at = (resource, name) => ({ resource, namespace: 'shop', name });
+export const templateOf = image => ({
+  metadata: { labels: { app: 'web' } },
+  spec: { containers: [{ name: 'web', image }] },
+});
+
+/** One Rollout, `web`, on an in-memory cluster, with the commands that people give it. */
+export class Release {
+  cluster;
+  sent = [];
+  target = at(ROLLOUTS, 'web');
+
+  constructor(spec, { services = ['stable', 'canary'], objects = [], ...options } = {}) {
+    this.cluster = new SimulatedCluster({ startAt: Date.UTC(2030, 0, 1), ...options });
+    this.cluster.controller.onSent = sent => this.sent.push(sent);
+    for (const name of services) {
+      this.server.create(at(SERVICES, name), { spec: { selector: { app: 'web' }, ports: [{ port: 80 }] } });
+    }
+    for (const { resource, name, ...body } of objects) this.server.create(at(resource, name), body);
+    const defaults = {
+      replicas: 4,
+      selector: { matchLabels: { app: 'web' } },
+      template: templateOf('web:1'),
+    };
+    this.server.create(this.target, { spec: { ...defaults, ...spec } });
+  }
+
+  get server() {
+    return this.cluster.server;
+  }
+  get rollout() {
+    return this.server.get(this.target);
+  }
+  get status() {
+    return this.rollout.status ?? {};
+  }
+  get replicaSets() {
+    return this.server.list(REPLICA_SETS);
+  }
+  get reasons() {
+    return this.cluster.controller.events.map(event => event.reason);
+  }
+  /** By image, leaving out those at 0. */
+  get sizes() {
+    const running = this.replicaSets.filter(set => set.spec.replicas > 0);
+    return Object.fromEntries(running.map(set => [imageOf(set), set.spec.replicas]));
+  }
+
+  condition = type => this.status.conditions?.find(condition => condition.type === type);
+  replicaSet = hash => this.replicaSets.find(set => set.metadata.labels[HASH] === hash);
+  pinOf = name => this.server.get(at(SERVICES, name))?.spec.selector[HASH];
+  /** The image that a Service leads to. */
+  serving = name => this.pinOf(name) && imageOf(this.replicaSet(this.pinOf(name)));
+
+  run(ms = MINUTE) {
+    this.cluster.run(ms);
+    return this;
+  }
+  edit(spec) {
+    this.server.update(this.target, { spec });
+    return this;
+  }
+  command(status) {
+    this.server.update(this.target, { status });
+    return this;
+  }
+  setImage = image => this.edit({ template: templateOf(image) });
+  scale = replicas => this.edit({ replicas });
+  abort = () => this.command({ abort: true });
+  retry = () => this.command({ abort: false });
+  restart = () => this.edit({ restartAt: timestamp(this.cluster.now) });
+  promoteFull = () =>
+    this.status.stableRS === this.status.currentPodHash ? this : this.command({ promoteFull: true });
+  /** As `kubectl argo rollouts promote` does it: with no pause to end, it skips the step. */
+  promote = () => (this.status.pauseConditions ? this.command({ pauseConditions: null }) : this.skipStep());
+
+  skipStep() {
+    const steps = this.rollout.spec.strategy.canary?.steps?.length ?? 0;
+    const index = this.status.currentStepIndex;
+    return index === undefined
+      ? this
+      : this.command({ pauseConditions: null, currentStepIndex: Math.min(steps, index + 1) });
+  }
+
+  addHpa(minReplicas) {
+    const spec = { scaleTargetRef: { kind: 'Rollout', name: 'web' }, minReplicas };
+    if (!this.server.get(at(HPAS, 'web'))) this.server.create(at(HPAS, 'web'), { spec });
+    return this;
+  }
+
+  killPod(index = 0) {
+    const pods = this.server.list(PODS);
+    if (pods.length > 0) this.server.delete(targetOfStored(PODS, pods[index % pods.length]));
+    return this;
+  }
+}
+
+export const imageOf = set => set?.spec.template.spec.containers[0].image;
+
+/** A Rollout whose first revision is up. */
+export const healthy = (spec, options?) => new Release(spec, options).run();
