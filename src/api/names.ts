@@ -11,6 +11,8 @@ export const EPHEMERAL_METADATA = 'rollout.argoproj.io/ephemeral-metadata';
 export const SCALE_DOWN_DEADLINE = 'scale-down-deadline';
 export const MANAGED_BY = 'argo-rollouts.argoproj.io/managed-by-rollouts';
 export const NOTIFIED = 'notified.notifications.argoproj.io';
+export const EXPERIMENT_NAME = 'experiment.argoproj.io/name';
+export const EXPERIMENT_TEMPLATE = 'experiment.argoproj.io/template-name';
 
 /** On a ReplicaSet: the revision at which it was last stable. The highest one recovers a lost status. */
 export const STABLE_AT_REVISION = 'glidepath.dev/stable-at-revision';

@@ -1,0 +1,29 @@
+import * as E from 'fp-ts/lib/Either.js';
+import * as t from 'io-ts';
+import { decode } from '../decode.js';
+import { childrenOf, decoder, type Kind, type Metadata } from '../object.js';
+import { EXPERIMENTS } from '../resources.js';
+import { ExperimentSpec, ExperimentStatus } from '../schema/experiment.js';
+
+export interface Experiment {
+  readonly metadata: Metadata;
+  readonly spec: ExperimentSpec;
+  /** Undefined until a controller has written one, and again after a retry. */
+  readonly status?: ExperimentStatus;
+  /** Why the spec could not be read. `spec` then holds only `terminate`. */
+  readonly unreadableSpec?: string;
+}
+
+const Envelope = t.partial({ spec: t.UnknownRecord, status: ExperimentStatus });
+
+export const Experiments: Kind<Experiment> = {
+  resource: EXPERIMENTS,
+  indexes: ({ metadata: { namespace, controller } }) =>
+    controller ? [childrenOf(controller.kind, namespace, controller.name)] : [],
+  decode: decoder(Envelope, ({ spec = {}, status }, metadata): Experiment => {
+    const decoded = decode(ExperimentSpec, spec);
+    if (E.isRight(decoded)) return { metadata, spec: decoded.right, status };
+    const terminate = t.boolean.is(spec.terminate) ? spec.terminate : undefined;
+    return { metadata, spec: { templates: [], terminate }, status, unreadableSpec: decoded.left };
+  }),
+};
