@@ -1,0 +1,175 @@
+import * as E from 'fp-ts/lib/Either.js';
+import { HttpProxyAgent } from 'http-proxy-agent';
+import { HttpsProxyAgent } from 'https-proxy-agent';
+import type { LookupAddress } from 'node:dns';
+import { lookup } from 'node:dns/promises';
+import { once } from 'node:events';
+import * as http from 'node:http';
+import * as https from 'node:https';
+import type { LookupFunction } from 'node:net';
+import { messageOf } from '../../kube/errors.js';
+import { hostOf, type AddressPolicy } from './address-policy.js';
+import { proxyFor } from './proxy.js';
+
+export interface HttpRequest {
+  readonly url: string;
+  /** GET if unset. */
+  readonly method?: string;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly body?: string;
+  /** For the whole exchange: DNS, redirects and the reply's body included. */
+  readonly timeoutMs: number;
+  /** Skips the check of the server's certificate. */
+  readonly insecure?: boolean;
+  readonly signal?: AbortSignal;
+}
+
+export interface HttpReply {
+  readonly status: number;
+  readonly headers: http.IncomingHttpHeaders;
+  readonly body: string;
+}
+
+/** Any status is a reply. An error names the server but not the rest of the URL, which may be a secret. */
+export type HttpClient = (request: HttpRequest) => Promise<E.Either<string, HttpReply>>;
+
+export interface HttpSettings {
+  readonly policy: AddressPolicy;
+  /** Supplies the proxy variables. */
+  readonly env: NodeJS.ProcessEnv;
+  readonly userAgent: string;
+  readonly maxReplyBytes?: number;
+}
+
+const MAX_REPLY_BYTES = 4 * 1024 * 1024;
+const MAX_REDIRECTS = 10;
+/** A longer timer would fire at once. */
+const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+
+/** One request of an exchange. Header names are in lower case. */
+interface Hop {
+  readonly url: URL;
+  readonly method: string;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly body?: string;
+}
+
+/** The client for every address that a user supplies. */
+export const httpClient =
+  (settings: HttpSettings): HttpClient =>
+  async request => {
+    if (!URL.canParse(request.url)) return E.left('the address is not a valid URL');
+    const url = new URL(request.url);
+    if (!isHttp(url)) return E.left('the address must begin with http:// or https://');
+
+    const stop = new AbortController();
+    const cancel = () => {
+      stop.abort(new Error('cancelled'));
+    };
+    const timer = setTimeout(
+      () => {
+        stop.abort(new Error(`timed out after ${request.timeoutMs / 1000}s`));
+      },
+      Math.min(request.timeoutMs, MAX_TIMEOUT_MS),
+    );
+    if (request.signal?.aborted) cancel();
+    request.signal?.addEventListener('abort', cancel);
+    // Neither a DNS look-up nor a silent proxy heeds the signal.
+    const stopped = once(stop.signal, 'abort').then(() => Promise.reject(new Error('stopped')));
+    try {
+      return E.right(await Promise.race([exchange(settings, url, request, stop.signal), stopped]));
+    } catch (error) {
+      return E.left(`request to ${url.origin} failed: ${messageOf(stop.signal.reason ?? error)}`);
+    } finally {
+      clearTimeout(timer);
+      request.signal?.removeEventListener('abort', cancel);
+    }
+  };
+
+const isHttp = ({ protocol }: URL) => protocol === 'http:' || protocol === 'https:';
+
+async function exchange(settings: HttpSettings, url: URL, request: HttpRequest, signal: AbortSignal) {
+  // Node writes a header's characters as single bytes.
+  const given = Object.entries(request.headers ?? {}).map(([name, value]): [string, string] => [
+    name.toLowerCase(),
+    Buffer.from(value).toString('latin1'),
+  ]);
+  let hop: Hop = {
+    url,
+    method: request.method ?? 'GET',
+    headers: Object.fromEntries(given),
+    body: request.body,
+  };
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    const response = await open(settings, hop, { signal, rejectUnauthorized: !request.insecure });
+    const { statusCode: status = 0, headers } = response;
+    if (![301, 302, 303, 307, 308].includes(status) || !headers.location)
+      return { status, headers, body: await textOf(response, settings.maxReplyBytes ?? MAX_REPLY_BYTES) };
+    response.destroy();
+    hop = redirected(hop, status, new URL(headers.location, hop.url));
+  }
+  throw new Error(`more than ${MAX_REDIRECTS} redirects`);
+}
+
+/** Any header and any body may hold a credential, so none follows a redirect to another origin. */
+function redirected(from: Hop, status: number, url: URL): Hop {
+  if (!isHttp(url)) throw new Error(`redirected to a ${url.protocol} address`);
+  const isSameServer = [from.url.origin, `https://${from.url.host}`].includes(url.origin);
+  const { accept } = from.headers;
+  const headers = isSameServer ? from.headers : { ...(accept && { accept }) };
+  if (status < 307) return { url, method: 'GET', headers };
+  if (from.body && !isSameServer)
+    throw new Error(`redirected to ${url.origin}, where the body may not follow`);
+  return { ...from, url, headers };
+}
+
+async function open(settings: HttpSettings, hop: Hop, options: https.RequestOptions) {
+  const { url, method, body } = hop;
+  const host = hostOf(url);
+  const proxy = proxyFor(url, settings.env);
+  // Behind a proxy, outside names may resolve only there.
+  const addresses = await lookup(host, { all: true }).catch((error: unknown) => {
+    if (proxy) return [];
+    throw error;
+  });
+  const denied = addresses.find(({ address }) => settings.policy.denies(address));
+  if (denied) throw new Error(`address ${denied.address} is refused by --denied-addresses`);
+  options.signal?.throwIfAborted();
+
+  const isSecure = url.protocol === 'https:';
+  const Agent = isSecure ? HttpsProxyAgent : HttpProxyAgent;
+  return new Promise<http.IncomingMessage>((resolve, reject) => {
+    (isSecure ? https : http)
+      .request(url, {
+        ...options,
+        method,
+        headers: { 'user-agent': settings.userAgent, ...hop.headers },
+        agent: proxy ? new Agent(proxy, { signal: options.signal }) : false,
+        lookup: pinnedTo(addresses),
+      })
+      .on('response', resolve)
+      .on('error', reject)
+      .end(body);
+  });
+}
+
+/** Connects to the addresses that were checked, whatever DNS would say a second time. */
+const pinnedTo =
+  (addresses: LookupAddress[]): LookupFunction =>
+  (_, { all }, done) => {
+    setImmediate(() => {
+      if (all) done(null, addresses);
+      else done(null, addresses[0]?.address ?? '', addresses[0]?.family);
+    });
+  };
+
+async function textOf(response: http.IncomingMessage, limit: number): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of response as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > limit) throw new Error(`the reply is larger than ${limit} bytes`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
+}
