@@ -4769,6 +4769,10 @@ metadata:
     app.kubernetes.io/instance: "glidepath"
     app.kubernetes.io/version: "0.1.0"
 rules:
+  # To notice a controller in another namespace that runs the same Rollouts.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list]
   - apiGroups: [argoproj.io]
     resources: [rollouts]
     verbs: [get, list, watch, patch]
@@ -4817,6 +4821,41 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
   name: glidepath
+subjects:
+  - kind: ServiceAccount
+    name: "glidepath"
+    namespace: "glidepath"
+
+---
+# Source: glidepath/templates/rbac-own-namespace.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: glidepath-own-namespace
+  namespace: "glidepath"
+  labels:
+    app.kubernetes.io/name: glidepath
+    app.kubernetes.io/instance: "glidepath"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list, create, update]
+---
+# Source: glidepath/templates/rbac-own-namespace.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: glidepath-own-namespace
+  namespace: "glidepath"
+  labels:
+    app.kubernetes.io/name: glidepath
+    app.kubernetes.io/instance: "glidepath"
+    app.kubernetes.io/version: "0.1.0"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: glidepath-own-namespace
 subjects:
   - kind: ServiceAccount
     name: "glidepath"

@@ -1,5 +1,6 @@
 import { Command, InvalidArgumentError } from 'commander';
 import { setFlagsFromString } from 'node:v8';
+import { parseDuration } from '../api/time.js';
 import type { ControllerFlags } from '../operator/run.js';
 
 /** Makes a flag's parser from a function that returns undefined for a bad value. */
@@ -32,6 +33,10 @@ const labelValue = parser('a label value: up to 63 letters, digits, "-", "_" or 
 const namespace = parser('a namespace: up to 63 lower-case letters, digits or "-"', text =>
   /^([a-z\d]([a-z\d-]{0,61}[a-z\d])?)?$/.test(text) ? text : undefined,
 );
+const duration = parser('a duration such as 15s', text => {
+  const ms = parseDuration(text) ?? 0;
+  return ms > 0 ? ms : undefined;
+});
 const level = oneOf(['debug', 'info', 'warn', 'error'], { trace: 'debug', warning: 'warn' });
 
 export const controllerCommand = (): Command =>
@@ -52,13 +57,11 @@ export const controllerCommand = (): Command =>
     .option('--bind-address <address>', 'the address for both ports (default: all)')
     .option('--qps <rate>', 'requests per second to the API server; 0 lifts the limit', number, 100)
     .option('--burst <count>', 'requests allowed at once above that rate', integer, 200)
-    .option('--leader-elect [boolean]', 'only false is supported: run one replica', boolean)
+    .option('--leader-elect [boolean]', 'act only while holding the Lease', boolean, true)
+    .option('--leader-election-lease-duration <time>', 'a standby waits this long', duration, 15_000)
+    .option('--leader-election-renew-deadline <time>', 'a leader acts this long unrenewed', duration, 10_000)
+    .option('--leader-election-retry-period <time>', 'the time between renewals', duration, 2000)
     .action(async (flags: ControllerFlags) => {
-      if (flags.leaderElect) {
-        throw new Error(
-          '--leader-elect: this version has no leader election; run one replica with --leader-elect=false',
-        );
-      }
       // Under load V8 would grow its young generation by tens of MiB, which a small heap does not need.
       setFlagsFromString('--semi-space-growth-factor=1');
       const { runController } = await import('../operator/run.js');

@@ -8,6 +8,7 @@ import type { Resource } from '../api/object.js';
 import type { Failure } from '../dsl/action.js';
 import { Credentials, type Session } from './credentials.js';
 import { messageOf } from './errors.js';
+import { NOT_LEADER, type Gate } from './gate.js';
 import type { RateLimiter } from './limiter.js';
 
 export interface Call {
@@ -23,6 +24,8 @@ export interface Call {
 
 export interface ClientOptions {
   readonly limiter?: RateLimiter;
+  /** No write leaves while it is closed. */
+  readonly gate?: Gate;
   readonly userAgent?: string;
   /** Told of each request that was sent, with its HTTP status or 0. */
   readonly onReply?: (call: Call, code: number) => void;
@@ -128,7 +131,16 @@ export class KubeClient {
         if (stale && isIdempotent(call)) resolve(this.request(call, session, silenceMs));
         else reject(error);
       });
-      request.end(body);
+      const { gate } = this.options;
+      if (!gate || call.method === 'GET') request.end(body);
+      else {
+        // The gate is asked after every wait: for the rate limit, for credentials and for the connection.
+        const send = () => (gate.isOpen() ? request.end(body) : request.destroy(new Error(NOT_LEADER)));
+        request.once('socket', socket => {
+          if (socket.connecting) socket.once(url.protocol === 'https:' ? 'secureConnect' : 'connect', send);
+          else send();
+        });
+      }
     });
   }
 }

@@ -35,6 +35,14 @@ export function currentNamespace(config: KubeConfig): string {
   return config.getContextObject(config.currentContext)?.namespace?.trim() || 'default';
 }
 
+const POD_NAMESPACE_FILE = '/var/run/secrets/kubernetes.io/serviceaccount/namespace';
+
+/** Where the controller's Lease and settings live, by Argo Rollouts' rule. */
+export function ownNamespace(env = process.env): string {
+  const mounted = existsSync(POD_NAMESPACE_FILE) ? readFileSync(POD_NAMESPACE_FILE, 'utf8').trim() : '';
+  return env.POD_NAMESPACE || mounted || 'argo-rollouts';
+}
+
 function filesFrom(env: NodeJS.ProcessEnv): string[] {
   const named = env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? [];
   if (named.length === 0) return [join(env.HOME ?? homedir(), '.kube', 'config')].filter(existsSync);

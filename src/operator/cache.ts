@@ -31,8 +31,25 @@ export class Cache {
     private readonly scopeOf: (kind: Kind<KubeObject>) => Scope,
   ) {}
 
+  /** What is cached already reaches the listener as if it had just been added. */
   subscribe(listener: CacheListener): void {
     this.listeners.push(listener);
+    for (const store of this.stores) {
+      const added = store.all().map(after => {
+        const { namespace, name } = after.metadata;
+        return { kind: store.kind, namespace, name, after };
+      });
+      this.publish(added, [listener]);
+    }
+  }
+
+  /** Lists every kind again, and counts it as loading until then. A watch can lag without any sign. */
+  refresh(): void {
+    for (const watch of this.watches.splice(0)) watch.abort();
+    for (const watched of this.watched.values()) {
+      watched.availability = 'loading';
+      if (!this.stopped) void this.follow(watched);
+    }
   }
 
   /** Starts the kind's watch when it is first asked for. */
@@ -104,11 +121,11 @@ export class Cache {
     );
   }
 
-  private publish(changes: readonly Change[]): void {
+  private publish(changes: readonly Change[], listeners = this.listeners): void {
     for (const change of changes) {
       const fields = { kind: change.kind.resource.kind, namespace: change.namespace, name: change.name };
       if (change.error) this.log.error('Ignoring an unreadable object', { ...fields, error: change.error });
-      for (const listener of this.listeners) {
+      for (const listener of listeners) {
         try {
           listener.changed(change);
         } catch (error) {

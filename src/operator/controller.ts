@@ -6,6 +6,7 @@ import type { Carried, Key, PassMemory, Plan, View } from '../dsl/reconciler.js'
 import type { Change } from '../dsl/store.js';
 import type { KubeClient } from '../kube/client.js';
 import { messageOf } from '../kube/errors.js';
+import type { Gate } from '../kube/gate.js';
 import type { Cache, CacheListener } from './cache.js';
 import { Dependencies, topics, topicsOf } from './dependencies.js';
 import type { EventRecorder } from './events.js';
@@ -17,6 +18,8 @@ import type { AnyReconciler } from '../reconcile/reconcilers.js';
 
 export interface Services {
   readonly client: KubeClient;
+  /** `client` asks it before each write. Whatever else acts on the world must ask it too. */
+  readonly gate: Gate;
   readonly cache: Cache;
   readonly recorder: EventRecorder;
   readonly metrics: Metrics;
@@ -85,6 +88,7 @@ export class Controller implements CacheListener {
   }
 
   private async work(id: string, turn: Turn): Promise<Next> {
+    if (!this.services.gate.isOpen()) return { next: 'rest' };
     const [namespace = '', name = ''] = id.split('/');
     const key = { namespace, name };
     const state = this.states.get(id) ?? {};
@@ -126,6 +130,8 @@ export class Controller implements CacheListener {
     const failed = new Map<string, Action>();
     let step = steps.next();
     while (!step.done) {
+      // The process is about to exit, and the next leader plans afresh.
+      if (!this.services.gate.isOpen()) return { next: 'rest' };
       const action = step.value;
       const outcome = await this.act(key, state, action, turn.isUrgent());
       if (!outcome.ok) failed.set(isRead(action) ? readId(action) : targetId(action.target), action);

@@ -3,6 +3,7 @@ import type { Resource } from '../api/object.js';
 import type { KubeEvent } from '../dsl/action.js';
 import type { Key } from '../dsl/reconciler.js';
 import type { Call } from '../kube/client.js';
+import type { Gate } from '../kube/gate.js';
 import type { QueueMetrics } from './queue.js';
 
 /** The series of one reconciler's objects. */
@@ -34,6 +35,17 @@ export class Metrics {
 
   constructor(version: string) {
     this.gauge('argo_rollouts_controller_info', "The controller's version.", ['version']).set({ version }, 1);
+  }
+
+  watchLeadership(gate: Gate): void {
+    new Gauge({
+      name: 'glidepath_leader',
+      help: '1 on the replica that acts, 0 on a standby.',
+      registers: [this.registry],
+      collect() {
+        this.set(Number(gate.isOpen()));
+      },
+    });
   }
 
   requested({ method, path, query }: Call, code: number): void {

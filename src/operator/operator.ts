@@ -4,6 +4,7 @@ import { INSTANCE_ID_LABEL } from '../api/names.js';
 import { resourceId, type Kind, type KubeObject } from '../api/object.js';
 import type { Scope } from '../dsl/store.js';
 import { KubeClient } from '../kube/client.js';
+import { ALWAYS_OPEN, type Gate } from '../kube/gate.js';
 import { RateLimiter } from '../kube/limiter.js';
 import { Cache } from './cache.js';
 import { Controller, type Services } from './controller.js';
@@ -18,6 +19,8 @@ export interface OperatorSettings {
   /** Watches cover only this namespace. */
   readonly namespace?: string;
   readonly instanceId?: string;
+  /** With a gate, the operator only keeps its cache warm until `lead` is called. */
+  readonly gate?: Gate;
   readonly qps: number;
   readonly burst: number;
   readonly userAgent: string;
@@ -49,15 +52,23 @@ export class GlidepathOperator extends Operator {
 
   private constructor(private readonly settings: OperatorSettings) {
     super(settings.log);
-    const { metrics, log, userAgent } = settings;
+    const { metrics, log, userAgent, gate = ALWAYS_OPEN } = settings;
     const client = new KubeClient(this.kubeConfig, {
       limiter: new RateLimiter(settings.qps, settings.burst),
+      gate,
       userAgent,
       onReply: metrics.requested.bind(metrics),
     });
     const cache = new Cache(client, log, kind => this.scopeOf(kind));
-    this.services = { client, cache, recorder: new EventRecorder(client, log), metrics, log };
+    this.services = { client, gate, cache, recorder: new EventRecorder(client, log), metrics, log };
     this.controllers = settings.reconcilers.map(reconciler => new Controller(reconciler, this.services));
+    if (!settings.gate) this.lead();
+  }
+
+  /** Starts the passes, on lists that hold everything the last leader wrote. */
+  lead(): void {
+    const { cache } = this.services;
+    cache.refresh();
     for (const controller of this.controllers) cache.subscribe(controller);
   }
 

@@ -1,13 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import manifest from '../../package.json' with { type: 'json' };
+import { KubeClient } from '../kube/client.js';
+import { ALWAYS_OPEN } from '../kube/gate.js';
 import { currentNamespace, loadKubeConfig } from '../kube/kubeconfig.js';
+import { createElection, type ElectionFlags } from './election/index.js';
 import { serve } from './endpoint.js';
 import { createLog, type LogFormat, type LogLevel } from './log.js';
 import { Metrics } from './metrics.js';
 import { GlidepathOperator } from './operator.js';
 import { RECONCILERS } from '../reconcile/reconcilers.js';
 
-export interface ControllerFlags {
+export interface ControllerFlags extends ElectionFlags {
   readonly kubeconfig?: string;
   readonly namespace?: string;
   readonly namespaced: boolean;
@@ -19,13 +22,13 @@ export interface ControllerFlags {
   readonly healthzPort: number;
   readonly qps: number;
   readonly burst: number;
-  readonly leaderElect?: boolean;
+  readonly leaderElect: boolean;
 }
 
 /** Within a pod's default grace period. Cutting a pass short is safe, as all state is in the cluster. */
 const DRAIN_MS = 20_000;
 
-/** Runs the controller until SIGTERM or SIGINT. */
+/** Runs the controller until SIGTERM or SIGINT. Throws if it stops being the leader, to restart as a standby. */
 export async function runController(flags: ControllerFlags): Promise<void> {
   const signalled = new Promise<string>(resolve => process.once('SIGTERM', resolve).once('SIGINT', resolve));
   const { version } = manifest;
@@ -35,6 +38,13 @@ export async function runController(flags: ControllerFlags): Promise<void> {
   const namespace = flags.namespaced ? flags.namespace || currentNamespace(kubeConfig) : undefined;
   const metrics = new Metrics(version);
   const { registry } = metrics;
+  const userAgent = `glidepath/${version}`;
+  // A client of its own, so that no backlog of writes can delay a renewal.
+  const leaseClient = new KubeClient(kubeConfig, { userAgent, onReply: metrics.requested.bind(metrics) });
+  const election = flags.leaderElect
+    ? createElection(leaseClient, flags, { namespace, instanceId }, log)
+    : undefined;
+  metrics.watchLeadership(election ?? ALWAYS_OPEN);
 
   const healthz = await serve(
     { host, port: flags.healthzPort, path: '/healthz', contentType: 'text/plain' },
@@ -47,7 +57,8 @@ export async function runController(flags: ControllerFlags): Promise<void> {
   const operator = GlidepathOperator.create({
     kubeConfig,
     reconcilers: RECONCILERS,
-    userAgent: `glidepath/${version}`,
+    userAgent,
+    gate: election,
     namespace,
     instanceId,
     qps,
@@ -60,12 +71,22 @@ export async function runController(flags: ControllerFlags): Promise<void> {
   const server = kubeConfig.getCurrentCluster()?.server;
   const ports = { healthzPort: healthz.port, metricsPort: scrape.port };
   log.info('Controller started', { version, server, namespace, instanceId, ...ports });
-  if (flags.leaderElect === undefined) log.warn('Running without leader election: run only one replica');
   if (flags.namespace && !flags.namespaced)
     log.warn('Watching all namespaces: --namespace needs --namespaced');
 
-  log.info('Stopping', { signal: await signalled });
-  await Promise.race([operator.drain(), sleep(DRAIN_MS, undefined, { ref: false })]);
+  const term = election ? [election.run(operator.lead.bind(operator))] : [];
+  const ending = await Promise.race([signalled, ...term]);
+  if (typeof ending === 'object') {
+    await election?.resign({ release: ending.cause === 'rival' });
+    throw new Error(`no longer the leader: ${ending.reason}`);
+  }
+
+  log.info('Stopping', { signal: ending });
+  const drained = await Promise.race([
+    operator.drain().then(() => true),
+    sleep(DRAIN_MS, false, { ref: false }),
+  ]);
+  await election?.resign({ release: drained });
   healthz.close();
   scrape.close();
 }

@@ -9,6 +9,10 @@ metadata:
   labels:
     {{- include "glidepath.labels" . | nindent 4 }}
 rules:
+  # To notice a controller in another namespace that runs the same Rollouts.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list]
   - apiGroups: [argoproj.io]
     resources: [rollouts]
     verbs: [get, list, watch, patch]

@@ -10,7 +10,7 @@ export class Controller {
   private child?: Child;
 
   constructor(
-    private readonly flags: string[],
+    readonly flags: string[],
     private readonly logFile: string,
   ) {}
 

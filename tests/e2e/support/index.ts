@@ -99,8 +99,9 @@ function shippedRules() {
   // Parsing the CRDs too would take seconds.
   rules ??= readFileSync('operator.yaml', 'utf8')
     .split(/^---$/m)
-    .filter(document => /^kind: ClusterRole$/m.test(document))
+    .filter(document => /^kind: (Cluster)?Role$/m.test(document))
     .flatMap(objectsIn)
-    .find(role => role.metadata.name === 'glidepath').rules;
+    .filter(role => !role.metadata.name.includes('aggregate'))
+    .flatMap(role => role.rules);
   return rules;
 }

@@ -178,9 +178,10 @@ describe('the flags', () => {
     expect(() => parse(flag)).toThrow(new RegExp(`${flag.split('=')[0]}.*Expected`)),
   );
 
-  test('refuse leader election', async () => {
-    await expect(quiet().parseAsync(['--leader-elect=true'], { from: 'user' })).rejects.toThrow(
-      /no leader election/,
-    );
+  test('elect a leader unless told not to', () => {
+    expect(parse('--leader-election-lease-duration=1m')).toMatchObject({
+      leaderElect: true,
+      leaderElectionLeaseDuration: 60_000,
+    });
   });
 });

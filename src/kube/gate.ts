@@ -1,0 +1,12 @@
+/**
+ * Whether this process may act on the world. Every write, measurement and message asks just before it leaves:
+ * a process can be frozen, and replaced as the leader, during any wait.
+ */
+export interface Gate {
+  isOpen(): boolean;
+}
+
+/** For a controller that runs without an election. */
+export const ALWAYS_OPEN: Gate = { isOpen: () => true };
+
+export const NOT_LEADER = 'this replica is not the leader';
