@@ -1,0 +1,195 @@
+import { Pattern } from '../go/strings.js';
+import { METHOD_NAMES } from '../go/time.js';
+import { type Dict, Duration, entry, type Kind, kindOf, Time } from '../go/values.js';
+import { at, type Budget, checkDepth, fail } from '../limits.js';
+import { FUNCTIONS, HELPERS, UNSUPPORTED } from './functions.js';
+import { applyBinary, applyUnary, mismatch } from './operators.js';
+import { PREDICATES } from './predicates.js';
+import { lookUp, type Node, type NodeOf, type Scope } from './syntax.js';
+
+// Expr rejects a mismatch of known types before it runs, even in a branch that would be skipped. Without
+// this pass, `result != "error"` would be true of a number, and a mistyped condition would open a gate.
+
+/** Undefined when only running can tell. */
+type Type = Kind | undefined;
+type Names = Scope<Type> | undefined;
+
+/** An operator is valid for two types if it is valid for a value of each. */
+const SAMPLES: Record<Kind, unknown> = {
+  nil: null,
+  bool: true,
+  int: 1n,
+  float64: 1,
+  string: 'a',
+  array: [],
+  map: {},
+  time: new Time(0n),
+  duration: new Duration(1n),
+  func: FUNCTIONS.len,
+};
+
+const byName = <T>(rows: [T, string][]) =>
+  new Map(rows.flatMap(([value, names]) => names.split(' ').map(name => [name, value] as const)));
+
+const RETURNS = byName<Kind>([
+  ['bool', 'all any none one isNaN isInf isNil hasPrefix hasSuffix'],
+  ['int', 'len int asInt count indexOf lastIndexOf findIndex findLastIndex'],
+  ['float64', 'float asFloat ceil floor round'],
+  [
+    'string',
+    'string type toJSON toBase64 fromBase64 join trim trimPrefix trimSuffix upper lower replace repeat',
+  ],
+  ['array', 'filter map sortBy sort reverse flatten concat uniq keys values split take'],
+  ['time', 'now date'],
+  ['duration', 'duration'],
+]);
+
+const FIRST_ARGUMENT = byName<Kind[]>([
+  [['array'], `${Object.keys(PREDICATES).join(' ')} first last take reverse flatten concat uniq sort join`],
+  [['array', 'map', 'string'], 'len'],
+  [['map'], 'keys values'],
+  [['float64', 'int'], 'isNaN isInf abs ceil floor round'],
+  [['float64', 'int', 'string'], 'int float'],
+  [['float64', 'int', 'array'], 'max min mean median'],
+  [
+    ['string'],
+    'trim trimPrefix trimSuffix upper lower split replace repeat indexOf lastIndexOf hasPrefix hasSuffix fromJSON toBase64 fromBase64 duration',
+  ],
+]);
+
+function want(type: Type, what: string, ...kinds: Kind[]): void {
+  if (type && !kinds.includes(type)) fail(`${what} must be ${kinds.join(' or ')}, but is ${type}`);
+}
+
+/** Without `variables`, any variable may exist and have any type. */
+export class Checker {
+  private depth = 0;
+
+  constructor(
+    private readonly variables: Dict | undefined,
+    private readonly budget: Budget,
+  ) {}
+
+  typeOf(node: Node, names?: Names): Type {
+    this.budget.spend();
+    checkDepth(++this.depth, node.offset);
+    const type = at(node.offset, () => this.infer(node, names));
+    this.depth--;
+    return type;
+  }
+
+  private infer(node: Node, names: Names): Type {
+    const of = (child: Node) => this.typeOf(child, names);
+    switch (node.type) {
+      case 'literal':
+        return kindOf(node.value);
+      case 'name':
+        return this.variable(node.name, names);
+      case 'array':
+        node.items.forEach(of);
+        return 'array';
+      case 'map':
+        node.entries.flat().forEach(of);
+        return 'map';
+      case 'chain':
+        return of(node.body);
+      case 'let':
+        return this.typeOf(node.body, { name: node.name, value: of(node.value), outer: names });
+      case 'call':
+        return this.call(node, names);
+      case 'binary':
+        return this.binary(node, of(node.left), of(node.right));
+      case 'unary': {
+        const type = of(node.operand);
+        if (node.operator === '+') want(type, 'the operand of +', 'int', 'float64');
+        return type
+          ? kindOf(applyUnary(node.operator, SAMPLES[type]))
+          : node.operator === '!'
+            ? 'bool'
+            : undefined;
+      }
+      case 'if': {
+        want(of(node.test), 'a condition', 'bool');
+        const [then, otherwise] = [of(node.then), of(node.otherwise)];
+        return then === otherwise ? then : undefined;
+      }
+      case 'member': {
+        const [target, key] = [of(node.target), of(node.key)];
+        if (target === 'array') want(key, 'the index of an array', 'int');
+        else if (target === 'map') want(key, 'the key of a map', 'string', 'nil');
+        else if (target) fail(`${target} has no fields or elements`);
+        return undefined;
+      }
+      case 'slice': {
+        for (const bound of [node.from, node.to]) if (bound) want(of(bound), 'the bound of a slice', 'int');
+        const target = of(node.target);
+        want(target, 'what is sliced', 'array', 'string');
+        return target;
+      }
+      case 'method': {
+        const helpers = node.target.type === 'name' ? entry(HELPERS, node.target.name) : undefined;
+        if (!METHOD_NAMES.has(node.name) && !(helpers && entry(helpers, node.name)))
+          fail(`method ${node.name} is not supported`);
+        [node.target, ...node.args].forEach(of);
+        return undefined;
+      }
+    }
+  }
+
+  private variable(name: string, names: Names): Type {
+    const bound = lookUp(names, name);
+    if (bound) return bound.value;
+    if (name.startsWith('#')) fail(`${name} is only valid inside a predicate`);
+    if (name === '$env') fail('$env is not supported');
+    if (!this.variables || entry(HELPERS, name)) return undefined;
+    return Object.hasOwn(this.variables, name) ? kindOf(this.variables[name]) : fail(`unknown name ${name}`);
+  }
+
+  private binary({ operator, right }: NodeOf<'binary'>, a: Type, b: Type): Type {
+    const isNumber = (type: Kind) => type === 'int' || type === 'float64';
+    if (operator === '??') return a === 'nil' || a === b ? b : b === 'nil' ? a : undefined;
+    if (operator === '&&' || operator === '||') {
+      for (const type of [a, b]) want(type, `an operand of ${operator}`, 'bool');
+      return 'bool';
+    }
+    if (operator === '==' || operator === '!=') {
+      if (a && b && a !== b && a !== 'nil' && b !== 'nil' && !(isNumber(a) && isNumber(b)))
+        mismatch(operator, a, b);
+      return 'bool';
+    }
+    if (operator === 'in') {
+      want(b, 'the right side of in', 'array', 'map');
+      if (b === 'map') want(a, 'the key of a map', 'string');
+      return 'bool';
+    }
+    if (/^[a-z]/.test(operator)) {
+      for (const type of [a, b]) want(type, `an operand of ${operator}`, 'string');
+      if (operator === 'matches' && right.type === 'literal') new Pattern(String(right.value), this.budget);
+      return 'bool';
+    }
+    if (operator === '..' || operator === '%')
+      for (const type of [a, b]) want(type, `an operand of ${operator}`, 'int');
+    const known = a ?? b;
+    if (known && ['nil', 'bool', 'array', 'map'].includes(known)) mismatch(operator, a ?? 'any', b ?? 'any');
+    if (a && b) return kindOf(applyBinary(operator, SAMPLES[a], SAMPLES[b], this.budget));
+    return /^[<>]/.test(operator) ? 'bool' : undefined;
+  }
+
+  private call({ name, args }: NodeOf<'call'>, names: Names): Type {
+    const predicate = entry(PREDICATES, name);
+    const callee = predicate ?? entry(FUNCTIONS, name);
+    if (!callee)
+      fail(UNSUPPORTED.has(name) ? `function ${name} is not supported` : `unknown function ${name}`);
+    if (args.length < callee.least || args.length > callee.most)
+      fail(`${name} with ${args.length} arguments is not supported`);
+    const inner = ['#', '#index', '#acc'].reduce<Names>(
+      (outer, bound) => ({ name: bound, value: undefined, outer }),
+      names,
+    );
+    const [first, second] = args.map((arg, i) => this.typeOf(arg, predicate && i === 1 ? inner : names));
+    const accepted = FIRST_ARGUMENT.get(name);
+    if (accepted) want(first, `the argument of ${name}`, ...accepted);
+    if (predicate?.tests) want(second, `the predicate of ${name}`, 'bool');
+    return name === 'abs' ? first : RETURNS.get(name);
+  }
+}

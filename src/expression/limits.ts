@@ -1,0 +1,93 @@
+import * as E from 'fp-ts/lib/Either.js';
+
+export const LIMITS = {
+  /** Characters in an expression or a JSONPath. */
+  expression: 10_000,
+  /** Characters in a template. */
+  template: 100_000,
+  /** Nesting, of source and of data. */
+  depth: 100,
+  steps: 1_000_000,
+  /** Characters in any one text that a program builds, its output included. */
+  text: 1_000_000,
+  /** Characters in a regular expression. */
+  pattern: 1_000,
+} as const;
+
+const CHARACTERS_PER_STEP = 16;
+
+/** A fault in the user's program. Interpreters throw it, and `attempt` turns it into a Left. */
+export class Fault extends Error {
+  constructor(
+    message: string,
+    public offset?: number,
+  ) {
+    super(message);
+  }
+}
+
+/** No construct may swallow this fault, or a program could outrun its limit. */
+export class LimitFault extends Fault {}
+
+export function fail(message: string, offset?: number): never {
+  throw new Fault(message, offset);
+}
+
+/** Gives a fault inside `run` this position, unless it has a closer one. */
+export function at<T>(offset: number, run: () => T): T {
+  try {
+    return run();
+  } catch (error) {
+    if (error instanceof Fault) error.offset ??= offset;
+    throw error;
+  }
+}
+
+export function checkDepth(depth: number, offset?: number): void {
+  if (depth > LIMITS.depth) throw new LimitFault(`nested deeper than ${LIMITS.depth} levels`, offset);
+}
+
+export function checkLength(length: number, what = 'text', limit: number = LIMITS.text): void {
+  if (length > limit) throw new LimitFault(`${what} is longer than ${limit} characters`);
+}
+
+/** Counts the work of one run, so that it ends at the same point on every machine. */
+export class Budget {
+  spent = 0;
+
+  spend(steps = 1): void {
+    this.spent += steps;
+    if (this.spent > LIMITS.steps) throw new LimitFault(`took more than ${LIMITS.steps} steps`);
+  }
+
+  /** Pays for one pass over a text or a list. */
+  scan<T>(value: T): T {
+    if (typeof value === 'string') this.spend(Math.ceil(value.length / CHARACTERS_PER_STEP));
+    else if (Array.isArray(value)) this.spend(value.length);
+    return value;
+  }
+
+  /** Joins texts, refusing before it allocates too much. */
+  join(parts: readonly string[], separator = ''): string {
+    checkLength(parts.reduce((sum, part) => sum + part.length + separator.length, -separator.length));
+    return this.scan(parts.join(separator));
+  }
+}
+
+export interface RunOptions {
+  /** Epoch milliseconds. Without it, asking for the time is an error. */
+  now?: number;
+  /** Pass one to share the limit on steps between runs, or to read what a run cost. */
+  budget?: Budget;
+}
+
+export function attempt<T>(source: string, run: () => T): E.Either<string, T> {
+  try {
+    return E.right(run());
+  } catch (error) {
+    if (!(error instanceof Fault)) return E.left(`cannot be evaluated: ${String(error)}`);
+    if (error.offset === undefined) return E.left(error.message);
+    const lines = source.slice(0, error.offset).split('\n');
+    return E.left(`${error.message} (line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1})`);
+  }
+}
