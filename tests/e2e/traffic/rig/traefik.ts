@@ -1,0 +1,58 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Cluster } from '../../support/index.js';
+import type { Network } from './network.js';
+
+export const TRAEFIK = { binary: 'traefik', spec: 'traefik=3.7' };
+
+export type Provider = 'kubernetescrd' | 'kubernetesgateway' | 'kubernetesingressnginx';
+
+const CLASSES = {
+  kubernetesgateway: {
+    path: '/apis/gateway.networking.k8s.io/v1/gatewayclasses',
+    apiVersion: 'gateway.networking.k8s.io/v1',
+    kind: 'GatewayClass',
+    metadata: { name: 'traefik' },
+    spec: { controllerName: 'traefik.io/gateway-controller' },
+  },
+  kubernetesingressnginx: {
+    path: '/apis/networking.k8s.io/v1/ingressclasses',
+    apiVersion: 'networking.k8s.io/v1',
+    kind: 'IngressClass',
+    metadata: { name: 'nginx' },
+    spec: { controller: 'k8s.io/ingress-nginx' },
+  },
+};
+
+let started = 0;
+
+/** A Traefik for one namespace. Every reload restarts its turn-taking, so a shared one would skew the splits. */
+export async function startTraefik(binary: string, network: Network, cluster: Cluster, provider: Provider) {
+  const host = `127.0.1.${++started}`;
+  if (provider in CLASSES) {
+    const { path, ...body } = CLASSES[provider];
+    await cluster.send({ method: 'POST', path, body }).catch(error => {
+      if (error.code !== 409) throw error;
+    });
+  }
+
+  // Without a default certificate, Traefik generates a key at every reload.
+  const tls = join(network.dir, 'tls');
+  const defaultCertificate = { certFile: join(tls, 'apiserver.crt'), keyFile: join(tls, 'apiserver.key') };
+  const settings = join(network.dir, `${cluster.namespace}.traefik.yaml`);
+  writeFileSync(settings, JSON.stringify({ tls: { stores: { default: { defaultCertificate } } } }));
+
+  const scope = provider === 'kubernetesingressnginx' ? 'watchnamespace' : 'namespaces';
+  const program = await network.run(`${cluster.namespace}.traefik`, [
+    binary,
+    '--global.checknewversion=false',
+    '--global.sendanonymoususage=false',
+    '--log.nocolor',
+    `--entrypoints.web.address=${host}:80`,
+    '--providers.providersthrottleduration=0s',
+    `--providers.file.filename=${settings}`,
+    '--providers.file.watch=false',
+    `--providers.${provider}.${scope}=${cluster.namespace}`,
+  ]);
+  return { ...program, port: await network.expose(80, host) };
+}
