@@ -5,7 +5,16 @@ import { decoder, type Kind, type KubeObject, type Resource } from '../../api/ob
 import type { Problem } from '../../api/problem.js';
 import type { Write } from '../../dsl/action.js';
 import type { View } from '../../dsl/reconciler.js';
-import { editAnnotations, giveUpFields, guardedPatch, pointer, remove, set, test } from '../../dsl/writes.js';
+import {
+  editAnnotations,
+  editMap,
+  giveUpFields,
+  guardedPatch,
+  pointer,
+  remove,
+  set,
+  test,
+} from '../../dsl/writes.js';
 
 /** Finding and editing a user's routing objects, for every router. */
 
@@ -40,11 +49,22 @@ export function lookUp<T extends KubeObject>(
     : { problems: [{ field, message: `${kind.resource.kind} "${name}" not found` }] };
 }
 
+/** Of several API versions of one kind, the first that the cluster serves. Later ones are not watched. */
+export const servedKind = <T extends KubeObject>(
+  view: View,
+  kinds: readonly [Kind<T>, ...Kind<T>[]],
+): Kind<T> => kinds.find(kind => typeof view.availability(kind) !== 'object') ?? kinds[0];
+
+/** A weight that is relative to `total`, out of `maxWeight`. Any traffic at all counts as at least 1. */
+export const shareOf = (weight: number, total: number, maxWeight: number): number =>
+  total > 0 ? Math.min(maxWeight, Math.ceil((weight * maxWeight) / total)) : 0;
+
 export interface RouteEdit<Spec> {
   /** The top-level fields of the spec as they should be. Those not given stay, and undefined removes one. */
   readonly spec?: Partial<Spec>;
   /** Likewise, by key. */
   readonly annotations?: Readonly<Record<string, string | undefined>>;
+  readonly labels?: Readonly<Record<string, string | undefined>>;
 }
 
 /** Equality as the API server sees it, where a member that is undefined does not exist. */
@@ -56,7 +76,7 @@ export const sameJson = (a: unknown, b: unknown): boolean =>
  * write gives the fields up, so that the user's next apply needs no force.
  */
 export function editRoute<Spec extends object>(
-  { resource }: Kind<RouteObject<Spec>>,
+  { resource }: { readonly resource: Resource },
   object: RouteObject<Spec>,
   wanted: RouteEdit<Spec>,
   atRest: boolean,
@@ -71,6 +91,7 @@ export function editRoute<Spec extends object>(
     // Only a change of the spec moves the generation, so a user's edit is never overwritten.
     ...(specEdits.length > 0 ? [test('/metadata/generation', object.metadata.generation), ...specEdits] : []),
     ...editAnnotations(object, wanted.annotations ?? {}),
+    ...editMap('/metadata/labels', object.metadata.labels, wanted.labels ?? {}),
   ];
   if (operations.length > 0) return [guardedPatch(resource, object, TRAFFIC_MANAGER, operations)];
   return atRest ? giveUpFields(resource, object, TRAFFIC_MANAGER) : [];
