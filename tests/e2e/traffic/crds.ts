@@ -29,7 +29,9 @@ export const TRAEFIK_CRDS = [
 ].map(kind => crd('traefik.io', 'v1alpha1', kind));
 
 export const GATEWAY_CRDS = [
-  ...['Gateway', 'HTTPRoute', 'GRPCRoute', 'TLSRoute', 'BackendTLSPolicy'].map(kind => crd(GATEWAY, 'v1', kind)),
+  ...['Gateway', 'HTTPRoute', 'GRPCRoute', 'TLSRoute', 'BackendTLSPolicy'].map(kind =>
+    crd(GATEWAY, 'v1', kind),
+  ),
   crd(GATEWAY, 'v1', 'GatewayClass', 'Cluster'),
   crd(GATEWAY, 'v1beta1', 'ReferenceGrant'),
   crd(GATEWAY, 'v1alpha2', 'TCPRoute'),

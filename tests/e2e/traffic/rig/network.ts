@@ -35,15 +35,26 @@ export class Network {
   async start(extraCrds: object[]) {
     // Under node_modules, where its imports resolve.
     const script = resolve(`node_modules/.cache/traffic-rig-${process.pid}.mjs`);
-    const bundle = ['--bundle', '--format=esm', '--platform=node', '--packages=external', '--log-level=error'];
-    execFileSync('node_modules/.bin/esbuild', [join(__dirname, 'inside.ts'), `--outfile=${script}`, ...bundle]);
+    const bundle = [
+      '--bundle',
+      '--format=esm',
+      '--platform=node',
+      '--packages=external',
+      '--log-level=error',
+    ];
+    execFileSync('node_modules/.bin/esbuild', [
+      join(__dirname, 'inside.ts'),
+      `--outfile=${script}`,
+      ...bundle,
+    ]);
     this.child = spawn('unshare', [...UNSHARE, process.execPath, '--no-deprecation', script], {
       stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
       env: process.env,
     });
     this.child.on('message', ({ id, ...reply }) => this.pending.get(id)(reply));
     this.child.on('exit', status => {
-      for (const settle of this.pending.values()) settle({ error: `The network's process exited (${status})` });
+      for (const settle of this.pending.values())
+        settle({ error: `The network's process exited (${status})` });
     });
 
     const { dir, kubeconfig, server } = await this.ask('start', { extraCrds }).finally(() => rmSync(script));

@@ -77,7 +77,8 @@ export class Visitor {
     await waitFor(`traffic to split as ${JSON.stringify(wanted)}`, async () => {
       const measured = await this.sample();
       const isClose = ([image, share]) => Math.abs(share - wanted[image]) <= TOLERANCE;
-      const fits = Object.entries(measured).every(isClose) && Object.keys(wanted).every(key => key in measured);
+      const fits =
+        Object.entries(measured).every(isClose) && Object.keys(wanted).every(key => key in measured);
       if (!fits) throw new Error(`it splits as ${JSON.stringify(measured)}`);
       return true;
     });
