@@ -1,5 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { parseAllDocuments } from 'yaml';
+import { POD_HASH_LABEL } from '../../../src/api/names.js';
 import type { Resource } from '../../../src/api/object.js';
 import { APPLY_PATCH, JSON_PATCH, MERGE_PATCH, pathOf } from '../../../src/kube/client.js';
 import type { Call, KubeClient } from '../../../src/kube/client.js';
@@ -84,6 +85,12 @@ export class Api {
     return this.send({ method: 'POST', path: this.path('Pod', pod, 'eviction'), body });
   }
 
+  /** True or false overrules the pod's image; null leaves it to the image again. */
+  setReady(pod: string, ready: boolean | null) {
+    const annotations = { 'sandbox.glidepath.dev/ready': ready === null ? null : String(ready) };
+    return this.patch('Pod', pod, { metadata: { annotations } });
+  }
+
   scale(name: string, replicas: number, kind = 'Rollout') {
     return this.patch(kind, name, { spec: { replicas } }, 'scale');
   }
@@ -107,6 +114,21 @@ export class Api {
     return (await this.list('Pod', labelSelector)).filter(pod => !pod.metadata.deletionTimestamp);
   }
 
+  /** The image of the revision that a Service is pinned to, or undefined if it has no pin. */
+  async selectedImage(service: string) {
+    const hash = (await this.get('Service', service)).spec.selector[POD_HASH_LABEL];
+    return hash && imageOf((await this.list('ReplicaSet', `${POD_HASH_LABEL}=${hash}`))[0]);
+  }
+
+  /** Sorted, to compare: equal names mean that no pod was replaced. */
+  async podNames(labelSelector?: string) {
+    return (await this.pods(labelSelector)).map(pod => pod.metadata.name).sort();
+  }
+
+  async eventReasons(name: string) {
+    return (await this.events(name)).map(event => event.reason);
+  }
+
   /** In the order in which they were written. */
   async events(name?: string, kind = 'Rollout') {
     return (await this.list('Event'))
@@ -114,6 +136,11 @@ export class Api {
       .sort((a, b) => a.metadata.resourceVersion - b.metadata.resourceVersion);
   }
 }
+
+export const imageOf = ({ spec }: Json): string => (spec.template?.spec ?? spec).containers[0].image;
+
+export const conditionOf = ({ status }: Json, type: string) =>
+  status?.conditions?.find(condition => condition.type === type);
 
 export const isReady = (pod: Json): boolean =>
   pod.status.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false;

@@ -1,7 +1,10 @@
 import { listAndWatch } from '../../../src/kube/watch.js';
-import { ROLLOUTS } from '../../../src/api/resources.js';
+import { POD_HASH_LABEL } from '../../../src/api/names.js';
+import { PODS, ROLLOUTS } from '../../../src/api/resources.js';
+import type { Resource } from '../../../src/api/object.js';
+import { timestamp } from '../../../src/api/time.js';
 import type { KubeClient } from '../../../src/kube/client.js';
-import { Api, isReady, type Json } from './api.js';
+import { Api, imageOf, isReady, type Json } from './api.js';
 import type { Controller } from './controller.js';
 import type { FaultProxy, Request } from './proxy.js';
 import { sleep, waitFor } from './wait.js';
@@ -54,6 +57,14 @@ export class Cluster extends Api {
     return this.patchStatus(name, { abort: false });
   }
 
+  /** As the kubectl plugin does it: with a ReplicaSet's template, which the server has filled with defaults. */
+  async undo(name: string, image: string) {
+    const { template } = (await this.replicaSets(name)).find(set => imageOf(set) === image).spec;
+    const { [POD_HASH_LABEL]: _hash, ...labels } = template.metadata.labels;
+    const value = { ...template, metadata: { ...template.metadata, labels } };
+    await this.patch('Rollout', name, [{ op: 'replace', path: '/spec/template', value }]);
+  }
+
   patchStatus(name: string, status: object) {
     return this.patch('Rollout', name, { status }, 'status');
   }
@@ -80,10 +91,72 @@ export class Cluster extends Api {
     );
   }
 
-  /** An array that grows by every version of the object from now until the test ends. */
-  async history(name: string, resource = ROLLOUTS): Promise<Json[]> {
+  /** Applies manifests that end with a Rollout, and returns it once it is Healthy. */
+  async deploy(manifests: string | object | object[]) {
+    return this.waitForPhase((await this.apply(manifests)).metadata.name, 'Healthy');
+  }
+
+  /** Changes the image, and returns the Rollout once that has led to `phase`. */
+  async update(name: string, image: string, phase = 'Healthy') {
+    await this.setImage(name, image);
+    return this.waitForPhase(name, phase);
+  }
+
+  /** Waits until each image has just so many pods, all wanted and all available. Those with none are left out. */
+  waitForPods(name: string, counts: Record<string, number>) {
+    return waitFor(`the pods of ${name}`, async () => {
+      const found = (await this.replicaSets(name))
+        .map(set => [imageOf(set), set.spec.replicas, set.status.replicas, set.status.availableReplicas ?? 0])
+        .filter(([, wanted, present]) => wanted + present > 0);
+      const expected = Object.entries(counts).map(([image, count]) => [image, count, count, count]);
+      expect(found.sort()).toEqual(expected.sort());
+      return true;
+    });
+  }
+
+  /** Returns a function that gives the fewest ready pods at any moment from now on. */
+  async watchFewestReady() {
+    const totals = await this.watchTotal(PODS, pod => Number(isReady(pod)));
+    return () => Math.min(...totals());
+  }
+
+  /** Returns a function that gives every value that a sum over the namespace's objects has had from now on. */
+  async watchTotal(resource: Resource, count: (object: Json) => number) {
+    const versions = await this.history(undefined, resource);
+    const listed = versions.length;
+    return () => {
+      const counts = new Map<string, number>();
+      const totals = versions.map(object => {
+        counts.set(object.metadata.uid, object.metadata.deletionTimestamp ? 0 : count(object));
+        return [...counts.values()].reduce((sum, each) => sum + each);
+      });
+      return [0, ...totals].slice(listed);
+    };
+  }
+
+  /** Makes it look as if nothing had happened to a Rollout for a day. */
+  async backdate(name: string) {
+    const dayAgo = timestamp(Date.now() - 86_400_000);
+    const { conditions } = (await this.rollout(name)).status;
+    await this.patchStatus(name, {
+      conditions: conditions.map(it => ({ ...it, lastUpdateTime: dayAgo, lastTransitionTime: dayAgo })),
+    });
+  }
+
+  /** Runs `action` every `ms` while `work` lasts, and returns how often it ran. */
+  async meanwhile(ms: number, action: (round: number) => Promise<unknown>, work: () => Promise<unknown>) {
+    let [rounds, working] = [0, true];
+    const repeat = async () => {
+      while (working && !this.ended.signal.aborted) await Promise.all([action(rounds++), sleep(ms)]);
+    };
+    await Promise.all([repeat(), work().finally(() => (working = false))]);
+    return rounds;
+  }
+
+  /** An array that grows by every version of the object, or of all without a name, until the test ends. */
+  async history(name: string | undefined, resource = ROLLOUTS): Promise<Json[]> {
     const versions = [];
-    const selection = { resource, namespace: this.namespace, fieldSelector: `metadata.name=${name}` };
+    const selection = { resource, namespace: this.namespace, fieldSelector: name && `metadata.name=${name}` };
     await new Promise((listed, failed) => {
       const page = items => versions.push(...items);
       const changed = (_type, object) => versions.push(object);
@@ -97,6 +170,14 @@ export class Cluster extends Api {
     const since = Date.now();
     const lastAt = () => Math.max(since, this.proxy.requests.findLast(request => !request.watch)?.at ?? 0);
     return waitFor('the controller to settle', () => Date.now() - lastAt() >= ms);
+  }
+
+  /** Restarts a Rollout's pods. Times have whole seconds, so it waits for one that is later than every pod. */
+  async restartPods(name: string) {
+    await sleep(1010 - (Date.now() % 1000));
+    const restartAt = timestamp(Date.now());
+    await this.patch('Rollout', name, { spec: { restartAt } });
+    return restartAt;
   }
 
   /** Fails if in the next `ms` the controller logs, exits, or sends anything but a watch. */

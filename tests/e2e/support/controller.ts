@@ -2,12 +2,14 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { launch, type Child } from '../../../src/sandbox/process.js';
+import { waitFor } from './wait.js';
 
 export const CLI = resolve('dist/glidepath.js');
 
 /** A real `glidepath controller` process. Its log carries on across restarts. */
 export class Controller {
   private child?: Child;
+  private loggedBeforeStart = 0;
 
   constructor(
     readonly flags: string[],
@@ -17,6 +19,7 @@ export class Controller {
   start(...extraFlags: string[]) {
     if (this.running()) throw new Error('The controller is already running');
     const command = [process.execPath, CLI, 'controller', ...this.flags, ...extraFlags];
+    this.loggedBeforeStart = this.logs().length;
     this.child = launch({ name: 'controller', command, logFile: this.logFile });
   }
 
@@ -39,11 +42,35 @@ export class Controller {
     return existsSync(this.logFile) ? readFileSync(this.logFile, 'utf8') : '';
   }
 
-  rssMiB() {
+  /** The log's warnings and errors. */
+  complaints() {
+    return this.logs()
+      .split('\n')
+      .filter(line => /^\S+\s+(level=)?(warn|error)/i.test(line));
+  }
+
+  /** Waits for this process to say that it has started, and then asks one of its two ports. */
+  async fetch(endpoint: 'healthz' | 'metrics') {
+    const announced = () =>
+      new RegExp(`${endpoint}Port=(\\d+)`).exec(this.logs().slice(this.loggedBeforeStart));
+    const [, port] = await waitFor('the controller to start', announced);
+    return fetch(`http://127.0.0.1:${port}/${endpoint}`);
+  }
+
+  /** Waits until this process has been through a Rollout, even if that took no request. */
+  waitForPass(name: string) {
+    const counted = new RegExp(`^rollout_reconcile_count\\{.*name="${name}".*\\} [1-9]`, 'm');
+    return waitFor(`a pass over ${name}`, async () =>
+      counted.test(await (await this.fetch('metrics')).text()),
+    );
+  }
+
+  /** `VmHWM` is the most that the process has ever held. Where there is no /proc, both are the present size. */
+  rssMiB(figure: 'VmRSS' | 'VmHWM' = 'VmRSS') {
     const pid = String(this.child.pid);
     const kib =
       process.platform === 'linux'
-        ? /VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]
+        ? new RegExp(`${figure}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]
         : execFileSync('ps', ['-o', 'rss=', '-p', pid], { encoding: 'utf8' });
     return Number(kib) / 1024;
   }

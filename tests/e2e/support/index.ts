@@ -8,12 +8,12 @@ import { Controller } from './controller.js';
 import { FaultProxy } from './proxy.js';
 import { amend, waitFor } from './wait.js';
 
-export { isReady, objectsIn, type Json } from './api.js';
+export { conditionOf, imageOf, isReady, objectsIn, type Json } from './api.js';
 export type { Cluster } from './cluster.js';
 export { CLI } from './controller.js';
-export { isWrite } from './proxy.js';
+export { isStatusWrite, isWrite } from './proxy.js';
 export { sleep, waitFor } from './wait.js';
-export { hpa, service, template, workload } from './workloads.js';
+export { blueGreen, canary, HALF_THEN_PAUSE, hpa, service, template, workload } from './workloads.js';
 
 export interface Options {
   /** False leaves it to the test to call `controller.start()`. */

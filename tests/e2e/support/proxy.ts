@@ -43,6 +43,8 @@ function matches(match: Match, request: Request) {
 /** Any change to an object. Events do not count. */
 export const isWrite = (request: Request) => request.method !== 'GET' && !request.path.endsWith('/events');
 
+export const isStatusWrite = (request: Request) => isWrite(request) && request.path.endsWith('/status');
+
 /** Stands between a controller and the API server. Each fault returns the function that lifts it. */
 export class FaultProxy {
   readonly requests: Request[] = [];
@@ -79,6 +81,16 @@ export class FaultProxy {
 
   writes() {
     return this.matching(isWrite);
+  }
+
+  /** The writes that were answered with an error: conflicts, failed guards and the like. */
+  refusedWrites() {
+    return this.writes().filter(request => request.status >= 400);
+  }
+
+  /** The reasons of the events that the controller has sent, or tried to. */
+  eventReasons() {
+    return this.matching({ method: 'POST', path: /\/events$/ }).map(request => request.body.reason);
   }
 
   /** Forgets the requests so far. */

@@ -12,6 +12,24 @@ export const workload = (kind: string, name: string, spec = {}) => ({
   spec: { selector: { matchLabels: { app: name } }, template: template(name), ...spec },
 });
 
+/** The Rollout `web`, with two replicas unless `spec` says otherwise. */
+export const canary = (strategy = {}, spec = {}, name = 'web') =>
+  workload('Rollout', name, { replicas: 2, strategy: { canary: strategy }, ...spec });
+
+/** The Services `active` and `preview`, and then a Rollout `web` that switches them. */
+export const blueGreen = (strategy = {}, spec = {}) => [
+  service('active', 'web'),
+  service('preview', 'web'),
+  workload('Rollout', 'web', {
+    replicas: 2,
+    strategy: { blueGreen: { activeService: 'active', previewService: 'preview', ...strategy } },
+    ...spec,
+  }),
+];
+
+/** Steps that hold half of the pods on the new revision, at step 1, until someone promotes. */
+export const HALF_THEN_PAUSE = [{ setWeight: 50 }, { pause: {} }];
+
 export const service = (name: string, app: string) => ({
   apiVersion: 'v1',
   kind: 'Service',

@@ -1,0 +1,51 @@
+import { canary, e2e, HALF_THEN_PAUSE, waitFor } from './support/index.js';
+
+const evictions = cluster => cluster.proxy.matching({ method: 'POST', path: '/eviction' });
+
+async function expectReplaced(cluster, pods, restartAt) {
+  const restarted = ({ status }) => status.restartedAt === restartAt;
+  await cluster.waitForRollout('web', 'restarted', restarted, 90_000);
+  expect((await cluster.podNames()).filter(name => pods.includes(name))).toEqual([]);
+}
+
+for (const state of ['finished', 'paused']) {
+  e2e(`a restart of a ${state} Rollout with maxUnavailable 0 takes one pod at a time`, async cluster => {
+    await cluster.deploy(canary({ maxUnavailable: 0, steps: HALF_THEN_PAUSE }));
+    if (state === 'paused') {
+      await cluster.update('web', 'web:2', 'Paused');
+      await cluster.waitForPods('web', { 'web:1': 1, 'web:2': 1 });
+    }
+    const pods = await cluster.podNames();
+    const fewestReady = await cluster.watchFewestReady();
+    await expectReplaced(cluster, pods, await cluster.restartPods('web'));
+    await cluster.waitForPhase('web', state === 'paused' ? 'Paused' : 'Healthy');
+    expect(fewestReady()).toBe(1);
+    expect(evictions(cluster)).toHaveLength(2);
+  });
+}
+
+e2e('a restart waits for a PodDisruptionBudget', async cluster => {
+  await cluster.deploy(canary());
+  const pods = await cluster.podNames();
+  await cluster.apply({
+    apiVersion: 'policy/v1',
+    kind: 'PodDisruptionBudget',
+    metadata: { name: 'web' },
+    spec: { minAvailable: 2, selector: { matchLabels: { app: 'web' } } },
+  });
+  const restartAt = await cluster.restartPods('web');
+  await waitFor('a refused eviction', () => evictions(cluster).some(({ status }) => status === 429));
+  await cluster.waitForRollout(
+    'web',
+    'restarting',
+    ({ status }) => status.message === 'rollout is restarting',
+  );
+  expect(await cluster.podNames()).toEqual(pods);
+
+  // A third pod gives the budget room for one eviction at a time.
+  const fewestReady = await cluster.watchFewestReady();
+  await cluster.scale('web', 3);
+  await expectReplaced(cluster, pods, restartAt);
+  expect(fewestReady()).toBe(2);
+  expect(cluster.proxy.matching({ method: 'DELETE' })).toEqual([]);
+});
