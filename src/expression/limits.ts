@@ -15,6 +15,7 @@ export const LIMITS = {
 } as const;
 
 const CHARACTERS_PER_STEP = 16;
+const COMPARISONS_PER_STEP = 1024;
 
 /** A fault in the user's program. Interpreters throw it, and `attempt` turns it into a Left. */
 export class Fault extends Error {
@@ -65,6 +66,12 @@ export class Budget {
     if (typeof value === 'string') this.spend(Math.ceil(value.length / CHARACTERS_PER_STEP));
     else if (Array.isArray(value)) this.spend(value.length);
     return value;
+  }
+
+  /** Pays for finding one text in another, which at worst compares every pair of their characters. */
+  search(texts: readonly string[]): void {
+    const [longest = 0, second = 0] = texts.map(text => text.length).sort((a, b) => b - a);
+    this.spend(Math.floor((longest * second) / COMPARISONS_PER_STEP));
   }
 
   /** Joins texts, refusing before it allocates too much. */

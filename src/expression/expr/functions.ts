@@ -32,6 +32,7 @@ import {
   roundHalfAway,
   textual,
   truncate,
+  unary,
   valuesOf,
   wrongKind,
 } from '../go/values.js';
@@ -49,8 +50,6 @@ const toInt = fixed(value =>
 const toFloat = fixed(value =>
   typeof value === 'string' ? (parseNumber(value) ?? unreadable(value, 'a float')) : asNumber(value),
 );
-const unary = (body: (value: unknown, budget: Budget) => unknown) =>
-  new Builtin(1, 1, ([value], { budget }) => body(value, budget));
 const byteOffset = (text: string, index: number) =>
   BigInt(index < 0 ? -1 : bytesOf(text.slice(0, index)).length);
 

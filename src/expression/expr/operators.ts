@@ -96,8 +96,12 @@ const power = (x: number, y: number) => (x === 1 || (x === -1 && Math.abs(y) ===
 
 const onText =
   (test: (a: string, b: string, budget: Budget) => boolean): Operator =>
-  (a, b, budget) =>
-    !isNil(a) && !isNil(b) && test(asString(a), asString(b), budget);
+  (a, b, budget) => {
+    if (isNil(a) || isNil(b)) return false;
+    const texts = [asString(a), asString(b)] as const;
+    budget.search(texts);
+    return test(...texts, budget);
+  };
 
 const OPERATORS: Record<string, Operator> = {
   '==': equal,

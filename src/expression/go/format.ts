@@ -23,12 +23,17 @@ export function formatScalar(value: unknown): string {
 }
 
 /** A value as `%v` prints it, or with another format for what its lists and maps hold. */
-export function formatValue(value: unknown, budget: Budget, scalar = formatScalar, depth = 0): string {
+export function formatValue(
+  value: unknown,
+  budget: Budget,
+  scalar: (value: unknown, nested: boolean) => string = formatScalar,
+  depth = 0,
+): string {
   budget.spend();
   checkDepth(depth);
   const inner = (item: unknown) => formatValue(item, budget, scalar, depth + 1);
   if (isList(value)) return `[${budget.join(value.map(inner), ' ')}]`;
-  if (!isDict(value)) return budget.scan(scalar(value));
+  if (!isDict(value)) return budget.scan(scalar(value, depth > 0));
   return `map[${budget.join(
     keysOf(value, budget).map(key => `${inner(key)}:${inner(value[key])}`),
     ' ',

@@ -14,7 +14,6 @@ import {
 } from './values.js';
 
 export const SECOND = 1_000_000_000n;
-export const RFC3339 = '2006-01-02T15:04:05Z07:00';
 const MONTHS = 'January February March April May June July August September October November December'.split(
   ' ',
 );

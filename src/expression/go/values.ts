@@ -1,4 +1,4 @@
-import { type Budget, checkDepth, fail } from '../limits.js';
+import { type Budget, checkDepth, checkLength, fail } from '../limits.js';
 
 // Programs see plain data as Go would: a number is a float64 and a bigint is an int.
 
@@ -26,15 +26,13 @@ export class Builtin {
     private readonly body: (args: unknown[], context: Context) => unknown,
   ) {}
 
-  checkCount(name: string, count: number): void {
-    if (count < this.least) fail(`not enough arguments to call ${name}`);
-    if (count > this.most) fail(`too many arguments to call ${name}`);
-  }
-
   call(name: string, args: unknown[], context: Context): unknown {
-    this.checkCount(name, args.length);
+    if (args.length < this.least) fail(`not enough arguments to call ${name}`);
+    if (args.length > this.most) fail(`too many arguments to call ${name}`);
     for (const arg of args) if (typeof arg === 'string') context.budget.scan(arg);
-    return context.budget.scan(this.body(args, context));
+    const result = this.body(args, context);
+    if (typeof result === 'string') checkLength(result.length);
+    return context.budget.scan(result);
   }
 }
 
@@ -44,7 +42,19 @@ export const fixed = (body: (...args: unknown[]) => unknown): Builtin =>
 
 /** The same, for a function of strings. */
 export const textual = (body: (...args: string[]) => unknown): Builtin =>
-  new Builtin(body.length, body.length, args => body(...args.map(asString)));
+  new Builtin(body.length, body.length, (args, { budget }) => {
+    const texts = args.map(asString);
+    budget.search(texts);
+    return body(...texts);
+  });
+
+// Builtins whose work depends on the size of their arguments, and which pay for it.
+export const unary = (body: (value: unknown, budget: Budget) => unknown): Builtin =>
+  new Builtin(1, 1, ([value], { budget }) => body(value, budget));
+export const binary = (body: (a: unknown, b: unknown, budget: Budget) => unknown): Builtin =>
+  new Builtin(2, 2, ([a, b], { budget }) => body(a, b, budget));
+export const variadic = (least: number, body: (args: unknown[], budget: Budget) => unknown): Builtin =>
+  new Builtin(least, Infinity, (args, { budget }) => body(args, budget));
 
 export type Dict = Record<string, unknown>;
 export type Kind =
