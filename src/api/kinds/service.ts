@@ -16,8 +16,10 @@ const Raw = t.partial({ spec: t.partial({ selector: t.record(t.string, t.string)
 
 export const Services: Kind<Service> = {
   resource: SERVICES,
-  indexes: ({ metadata, managedBy }) =>
-    managedBy ? [childrenOf('Rollout', metadata.namespace, managedBy)] : [],
+  indexes: ({ metadata: { namespace, controller }, managedBy }) => [
+    ...(managedBy ? [childrenOf('Rollout', namespace, managedBy)] : []),
+    ...(controller?.kind === 'Experiment' ? [childrenOf(controller.kind, namespace, controller.name)] : []),
+  ],
   decode: decoder(Raw, ({ spec }, metadata): Service => ({
     metadata,
     selector: spec?.selector ?? {},

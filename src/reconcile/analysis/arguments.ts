@@ -22,26 +22,34 @@ export function valuesOf(
   return E.right(values);
 }
 
+/** Replaces each `{{TAG}}` in a text, and never reads what it has put in. Tags without a value join `unresolved`. */
+export function fillTags(
+  text: string,
+  valueOf: (tag: string) => string | undefined,
+  unresolved: string[],
+): string {
+  let result = '';
+  let position = 0;
+  for (let open = text.indexOf('{{'); open >= 0; open = text.indexOf('{{', position)) {
+    const close = text.indexOf('}}', open + 2);
+    if (close < 0) break;
+    const value = valueOf(text.slice(open + 2, close).trim());
+    if (value === undefined) unresolved.push(text.slice(open, close + 2));
+    result += text.slice(position, open) + (value ?? '');
+    position = close + 2;
+  }
+  return result + text.slice(position);
+}
+
 /**
- * Replaces each `{{args.NAME}}` in a metric. It works on one string at a time and never reads what it has put
- * in, so no value can reach another field or pull in another argument.
+ * Replaces each `{{args.NAME}}` in a metric. It works on one string at a time, so no value can reach another
+ * field or pull in another argument.
  */
 export function substitute(metric: Metric, values: Values): E.Either<string, Metric> {
   const unresolved: string[] = [];
-  const inText = (text: string): string => {
-    let result = '';
-    let position = 0;
-    for (let open = text.indexOf('{{'); open >= 0; open = text.indexOf('{{', position)) {
-      const close = text.indexOf('}}', open + 2);
-      if (close < 0) break;
-      const tag = text.slice(open + 2, close).trim();
-      const value = tag.startsWith('args.') ? values.get(tag.slice('args.'.length)) : undefined;
-      if (value === undefined) unresolved.push(text.slice(open, close + 2));
-      result += text.slice(position, open) + (value ?? '');
-      position = close + 2;
-    }
-    return result + text.slice(position);
-  };
+  const valueOf = (tag: string) =>
+    tag.startsWith('args.') ? values.get(tag.slice('args.'.length)) : undefined;
+  const inText = (text: string) => fillTags(text, valueOf, unresolved);
   const inValue = (value: unknown): unknown => {
     if (typeof value === 'string') return inText(value);
     if (Array.isArray(value)) return value.map(inValue);

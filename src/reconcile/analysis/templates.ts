@@ -7,6 +7,7 @@ import {
   type AnalysisTemplate,
 } from '../../api/kinds/analysis.js';
 import { OUR_MANAGER } from '../../api/names.js';
+import type { Target } from '../../api/object.js';
 import type { Problem } from '../../api/problem.js';
 import { ANALYSIS_RUNS } from '../../api/resources.js';
 import type { AnalysisRunSpec, AnalysisTemplateSpec, Argument } from '../../api/schema/analysis.js';
@@ -23,6 +24,7 @@ export interface TemplateRef {
 }
 
 interface Lookup {
+  readonly target: Target;
   readonly template?: AnalysisTemplate;
   /** Why its kind cannot be watched. */
   readonly unavailable?: string;
@@ -45,13 +47,24 @@ export function observeTemplates(
   for (const ref of pending) {
     if (titleOf(ref) in observed) continue;
     const availability = view.availability(kindOf(ref));
-    const template = view.get(kindOf(ref), ref.clusterScope ? '' : namespace, ref.templateName ?? '');
+    const target = {
+      resource: kindOf(ref).resource,
+      namespace: ref.clusterScope ? '' : namespace,
+      name: ref.templateName ?? '',
+    };
+    const template = view.get(kindOf(ref), target.namespace, target.name);
     const unavailable = typeof availability === 'object' ? availability.unavailable : undefined;
-    observed[titleOf(ref)] = { template, unavailable };
+    observed[titleOf(ref)] = { target, template, unavailable };
     pending.push(...(template?.spec.templates ?? []));
   }
   return observed;
 }
+
+/** The templates that the cache lacks. They may be on their way, so read them before calling them not found. */
+export const unseenTemplates = (observed: ObservedTemplates): Target[] =>
+  Object.values(observed).flatMap(({ target, template, unavailable }) =>
+    template || unavailable || !target.name ? [] : [target],
+  );
 
 /** Each template once, followed by those that it names; the namespace's go before the cluster's. */
 function specsOf(

@@ -1,5 +1,5 @@
 import { revisionOf, type ReplicaSet } from '../../api/kinds/replica-set.js';
-import { STABLE_AT_REVISION, TEMPLATE_HASH } from '../../api/names.js';
+import { EXPERIMENT_NAME, STABLE_AT_REVISION, TEMPLATE_HASH } from '../../api/names.js';
 import { controlledBy, targetOf } from '../../api/object.js';
 import { REPLICA_SETS, ROLLOUTS } from '../../api/resources.js';
 import { selects } from '../../api/selector.js';
@@ -53,6 +53,7 @@ function orphans(w: World): ReplicaSet[] {
     set =>
       !set.metadata.controller &&
       !set.metadata.deletionTimestamp &&
+      !(EXPERIMENT_NAME in set.metadata.annotations) &&
       selects(selector, set.metadata.labels) &&
       refusalOf(w.observed, targetOf(REPLICA_SETS, set)) === undefined,
   );
