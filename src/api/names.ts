@@ -20,6 +20,8 @@ export const STABLE_AT_REVISION = 'glidepath.dev/stable-at-revision';
 export const TEMPLATE_HASH = 'glidepath.dev/template-hash';
 /** On a ReplicaSet whose pods are yet to be relabelled: the metadata that they may still carry. */
 export const STALE_POD_METADATA = 'glidepath.dev/stale-pod-metadata';
+/** On an Experiment's AnalysisRun: the `availableAt` of the attempt that made it. A retry has a later one. */
+export const EXPERIMENT_AVAILABLE_AT = 'glidepath.dev/experiment-available-at';
 
 /** Manages the fields of the objects that are ours. */
 export const OUR_MANAGER = 'glidepath';

@@ -1,0 +1,62 @@
+import { AnalysisRuns, type AnalysisRun } from '../../api/kinds/analysis.js';
+import { Experiments, type Experiment } from '../../api/kinds/experiment.js';
+import { ReplicaSets, type ReplicaSet } from '../../api/kinds/replica-set.js';
+import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
+import { Services, type Service } from '../../api/kinds/service.js';
+import { childrenOf, type Kind, type KubeObject } from '../../api/object.js';
+import type { Key, PassMemory, View } from '../../dsl/reconciler.js';
+import { observeTemplates, type ObservedTemplates } from '../analysis/templates.js';
+import { replicaSetName, runName, serviceName } from './children.js';
+
+/** All that `reconcile` knows, as plain data. Each list holds the children, and whatever else has a name that they need. */
+export interface Observed {
+  readonly experiment: Experiment;
+  readonly replicaSets: readonly ReplicaSet[];
+  readonly services: readonly Service[];
+  readonly runs: readonly AnalysisRun[];
+  readonly templates: ObservedTemplates;
+  /** The Rollout whose step it is. */
+  readonly rollout?: Rollout;
+  /** Why a kind of child cannot be watched. An empty cache then proves nothing. */
+  readonly blindSpot?: string;
+  readonly memory: PassMemory;
+}
+
+export function observe(view: View, { namespace, name }: Key, memory: PassMemory): Observed | undefined {
+  const experiment = view.get(Experiments, namespace, name);
+  if (!experiment || experiment.metadata.deletionTimestamp) return undefined;
+  const { templates, analyses = [] } = experiment.spec;
+  const { controller } = experiment.metadata;
+
+  const find = <T extends KubeObject>(kind: Kind<T>, names: readonly string[]): T[] => [
+    ...new Set([
+      ...view.indexed(kind, childrenOf('Experiment', namespace, name)),
+      ...names.flatMap(wanted => view.get(kind, namespace, wanted) ?? []),
+    ]),
+  ];
+  const takenRunNames = analyses.flatMap(analysis => {
+    const taken: string[] = [];
+    const next = () => runName(experiment, analysis, taken.length);
+    while (view.get(AnalysisRuns, namespace, next())) taken.push(next());
+    return taken;
+  });
+
+  return {
+    experiment,
+    replicaSets: find(
+      ReplicaSets,
+      templates.map(template => replicaSetName(experiment, template)),
+    ),
+    services: find(
+      Services,
+      templates.map(template => serviceName(experiment, template)),
+    ),
+    runs: find(AnalysisRuns, takenRunNames),
+    templates: observeTemplates(view, namespace, analyses),
+    rollout: controller?.kind === 'Rollout' ? view.get(Rollouts, namespace, controller.name) : undefined,
+    blindSpot: [ReplicaSets, Services, ...(analyses.length > 0 ? [AnalysisRuns] : [])]
+      .map(kind => view.availability(kind))
+      .find(state => typeof state === 'object')?.unavailable,
+    memory,
+  };
+}

@@ -1,0 +1,56 @@
+import { isDeepStrictEqual } from 'node:util';
+import { OUR_MANAGER } from '../../../api/names.js';
+import { EXPERIMENTS } from '../../../api/resources.js';
+import type { ExperimentStatus } from '../../../api/schema/experiment.js';
+import { timestamp } from '../../../api/time.js';
+import type { StatusUpdate } from '../../../dsl/reconciler.js';
+import { guardedPatch, set, test } from '../../../dsl/writes.js';
+import { isCompleted } from '../../analysis/phase.js';
+import type { TemplateStatus, World } from '../world.js';
+import { cutShort, runStatusOf } from './analyses.js';
+import { conditionsOf } from './conditions.js';
+import { eventsBetween } from './events.js';
+import { phaseOf } from './phase.js';
+import { templateStatusOf } from './templates.js';
+
+/** The status that what was observed calls for. */
+export function nextStatus(w: World): ExperimentStatus {
+  const templates = w.groups.map(group => templateStatusOf(w, group));
+  const runs = w.analyses.map(analysis => runStatusOf(w, analysis));
+  const { phase, message } = phaseOf(w, templates, runs);
+  const isOver = isCompleted(phase);
+  const ended = (template: TemplateStatus): TemplateStatus =>
+    isCompleted(template.status)
+      ? template
+      : { ...template, status: 'Successful', message: undefined, lastTransitionTime: timestamp(w.now) };
+
+  // A spec that cannot be trusted must not wipe out what is known.
+  const isHeld = w.problem !== undefined && !w.finished;
+  const kept = isHeld || w.experiment.unreadableSpec ? w.status : undefined;
+  const status: ExperimentStatus = {
+    templateStatuses: kept ? kept.templateStatuses : isOver ? templates.map(ended) : templates,
+    analysisRuns:
+      (kept ?? w.finished) ? w.status.analysisRuns : isOver ? runs.map(run => cutShort(w, run)) : runs,
+    phase,
+    message,
+    availableAt: w.status.availableAt ?? (phase === 'Running' ? timestamp(w.now) : undefined),
+    conditions: conditionsOf(w, phase),
+  };
+  const withoutEmptyLists = (_: string, value: unknown) =>
+    Array.isArray(value) && value.length === 0 ? undefined : value;
+  return JSON.parse(JSON.stringify(status, withoutEmptyLists)) as ExperimentStatus;
+}
+
+export function statusUpdate(w: World, status: ExperimentStatus): StatusUpdate | undefined {
+  if (isDeepStrictEqual(status, w.status)) return undefined;
+  // With no status subresource, the generation counts every edit, terminate and retry, and no label or annotation.
+  const write = guardedPatch(EXPERIMENTS, w.experiment, OUR_MANAGER, [
+    test('/metadata/generation', w.experiment.metadata.generation),
+    set('/status', status),
+  ]);
+  const reason = `the Experiment is ${status.phase ?? 'new'}`;
+  return {
+    action: { ...write, rule: 'update-status', reason, events: eventsBetween(w.status, status) },
+    first: !w.finished && isCompleted(status.phase),
+  };
+}
