@@ -23,6 +23,9 @@ export const STALE_POD_METADATA = 'glidepath.dev/stale-pod-metadata';
 /** On an Experiment's AnalysisRun: the `availableAt` of the attempt that made it. A retry has a later one. */
 export const EXPERIMENT_AVAILABLE_AT = 'glidepath.dev/experiment-available-at';
 
+/** On an AnalysisRun or Experiment that its Rollout ended early. It passes no gate, whatever its phase. */
+export const CANCELLED = 'glidepath.dev/cancelled';
+
 /** Manages the fields of the objects that are ours. */
 export const OUR_MANAGER = 'glidepath';
 /** Writes to users' Services and routes. Their Argo CD ignore rules name it. */

@@ -60,11 +60,12 @@ export class SimulatedCluster {
   /** Runs for this long at most. Returns early, with true, once `done` holds. */
   run(ms: number, done: () => boolean = () => false): boolean {
     const end = this.now + ms;
-    for (this.settle(); !done(); this.settle()) {
-      if (this.now >= end) return false;
-      this.now = Math.min(end, this.nextEventAt() ?? end);
-    }
-    return true;
+    for (;;) {
+ this.settle();
+ if (done()) return true;
+ if (this.now >= end) return false;
+ this.now = Math.min(end, this.nextEventAt() ?? end);
+ }
   }
 
   /** Undefined when nothing more will happen by itself. */

@@ -1,6 +1,8 @@
+import type { RolloutStatus } from '../../api/schema/rollout-status.js';
 import { timestamp } from '../../api/time.js';
 import { decide, firstOf, rule, type Decision } from './language.js';
 import { findCondition } from './status/notes.js';
+import { SLOTS, withoutEntries } from './trials/slots.js';
 import type { World } from './world.js';
 
 /** Abort, retry and full promotion. They work whatever else is wrong. */
@@ -32,7 +34,7 @@ export const commands = firstOf(
         findCondition(w.status, 'Progressing')?.reason === 'RolloutAborted'),
     because: () => 'someone retried the update',
     then: w => [
-      decide({ ...backToStart(w), abort: undefined, abortedAt: undefined }, { starts: 'retry', first: true }),
+      decide({ ...backToStart({ ...w.status, ...withoutEntries(w.status, SLOTS) }), abort: undefined, abortedAt: undefined }, { starts: 'retry', first: true }),
     ],
   }),
 );
@@ -43,7 +45,8 @@ const isAbortRecorded = ({ status }: World): boolean =>
   !status.pauseConditions?.length &&
   !status.controllerPause;
 
-const backToStart = ({ status }: World) => ({
+const backToStart = (status: RolloutStatus): RolloutStatus => ({
+ canary: status.canary,
   currentStepIndex: status.currentStepIndex === undefined ? undefined : 0,
   pauseConditions: undefined,
   controllerPause: undefined,
@@ -53,8 +56,7 @@ const backToStart = ({ status }: World) => ({
 export const abort = (w: World, abortCause?: string): Decision =>
   decide(
     {
-      ...backToStart(w),
-      abort: true,
+      ...backToStart(w.status), abort: true,
       abortedAt: w.status.abortedAt ?? timestamp(w.now),
       promoteFull: undefined,
     },

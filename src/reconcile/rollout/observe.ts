@@ -1,3 +1,5 @@
+import { AnalysisRuns, type AnalysisRun } from '../../api/kinds/analysis.js';
+import { Experiments, type Experiment } from '../../api/kinds/experiment.js';
 import { Hpas, type Hpa } from '../../api/kinds/hpa.js';
 import { orphansIn, ReplicaSets, type ReplicaSet } from '../../api/kinds/replica-set.js';
 import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
@@ -6,8 +8,10 @@ import { workloadKind, type Workload } from '../../api/kinds/workload.js';
 import { childrenOf } from '../../api/object.js';
 import type { RolloutSpec } from '../../api/schema/rollout.js';
 import type { Availability, Key, PassMemory, View } from '../../dsl/reconciler.js';
+import { observeTemplates, type ObservedTemplates } from '../analysis/templates.js';
 import { routerContext } from '../traffic/context.js';
 import { routersOf } from '../traffic/routers/index.js';
+import { analysesIn } from './trials/slots.js';
 
 /** All that `reconcile` knows, as plain data. */
 export interface Observed {
@@ -18,7 +22,10 @@ export interface Observed {
   readonly replicaSets: readonly ReplicaSet[];
   /** Those that the strategy names, and those that the Rollout has claimed. */
   readonly services: readonly Service[];
-  readonly hpa?: Hpa;
+  readonly analysisRuns: readonly AnalysisRun[];
+ readonly experiments: readonly Experiment[];
+ readonly templates: ObservedTemplates;
+ readonly hpa?: Hpa;
   /** Why ReplicaSets, Services or HPAs cannot be watched. An empty cache then proves nothing. */
   readonly blindSpot?: string;
   readonly workload?: Workload;
@@ -46,7 +53,7 @@ export function observe(view: View, key: Key, memory: PassMemory): Observed {
   const ours = childrenOf('Rollout', namespace, name);
   const claimed = view.indexed(Services, ours);
   const rollout = view.get(Rollouts, namespace, name);
-  if (!rollout) return { key, replicaSets: [], services: claimed, routing: {}, memory };
+  if (!rollout) return { key, replicaSets: [], analysisRuns: [], experiments: [], templates: {}, services: claimed, routing: {}, memory };
 
   const named = namedServices(rollout.spec).flatMap(
     service => view.get(Services, namespace, service.name) ?? [],
@@ -66,7 +73,10 @@ export function observe(view: View, key: Key, memory: PassMemory): Observed {
     blindSpot: [ReplicaSets, Services, Hpas]
       .map(kind => view.availability(kind))
       .find(state => typeof state === 'object')?.unavailable,
-    hpa: view.indexed(Hpas, ours)[0],
+    analysisRuns: view.indexed(AnalysisRuns, ours),
+ experiments: view.indexed(Experiments, ours),
+ templates: observeTemplates(view, namespace, analysesIn(rollout.spec).flatMap(({ analysis }) => analysis.templates ?? [])),
+ hpa: view.indexed(Hpas, ours)[0],
     workload: workloads && view.get(workloads, namespace, workloadRef?.name ?? ''),
     workloadAvailability: workloads && view.availability(workloads),
     routing: Object.fromEntries(routing),

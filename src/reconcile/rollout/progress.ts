@@ -1,6 +1,7 @@
 import type { RolloutStatus } from '../../api/schema/rollout-status.js';
 import { goalOf } from './canary/goal.js';
 import { peakOf, type Peak } from './status/notes.js';
+import { closedGate } from './trials/due.js';
 import { total, type World } from './world.js';
 
 /**
@@ -33,5 +34,6 @@ export function isWaitingOnPurpose(w: World, status: RolloutStatus): string | un
   if (w.problems.length > 0) return 'a valid spec';
   if (w.replicas === 0 && status.stableRS !== status.currentPodHash)
     return 'the Rollout to be scaled up from 0';
-  return undefined;
+  const gate = closedGate(w);
+ return gate?.trial && status.currentPodHash === w.status.currentPodHash ? `${gate.resource.kind} ${gate.trial.metadata.name}` : undefined;
 }

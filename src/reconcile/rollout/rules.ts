@@ -1,11 +1,12 @@
 import { changesOf, type Rule } from '../../dsl/rule.js';
 import { adoption } from './adoption.js';
 import { availability } from './availability.js';
-import { blueGreenCourse, blueGreenPodsAndTraffic } from './blue-green.js';
+import { blueGreenCourse } from './blue-green/course.js';
+import { blueGreenPodsAndTraffic } from './blue-green/pods-and-traffic.js';
 import { basicPodsAndTraffic } from './canary/basic.js';
 import { isRouted } from './canary/goal.js';
 import { routedPodsAndTraffic } from './canary/routed.js';
-import { canaryCourse } from './canary/steps.js';
+import { canaryCourse } from './canary/course.js';
 import { commands } from './commands.js';
 import { deadline } from './deadline.js';
 import { history } from './history.js';
@@ -17,6 +18,7 @@ import { countPodsForRestart, restart } from './restart.js';
 import { revision } from './revision.js';
 import { releaseServices } from './services.js';
 import { firstRevisionSize, housekeeping } from './sizes.js';
+import { abortOnFailure, gates, trialCleanup } from './trials/rules.js';
 import { workload } from './workload.js';
 import type { World } from './world.js';
 
@@ -24,8 +26,7 @@ const isCanary = (w: World) => w.strategy.kind === 'canary';
 
 /** Where the update goes next. Its decisions take effect once they are stored. */
 const course = firstOf(
-  commands,
-  rule('hold-invalid', {
+  commands, abortOnFailure, rule('hold-invalid', {
     when: w => w.problems[0],
     because: (_, { field, message }) => `${field}: ${message}`,
   }),
@@ -34,8 +35,7 @@ const course = firstOf(
     because: () => 'spec.paused is set',
   }),
   onlyIf(w => !w.held, firstDeploy),
-  onlyIf(w => !w.held && w.stage === 'updating' && isCanary(w), canaryCourse),
-  onlyIf(w => !w.held && w.stage === 'updating' && !isCanary(w), blueGreenCourse),
+  onlyIf(w => !w.held && w.stage === 'updating', firstOf(gates, onlyIf(isCanary, canaryCourse), onlyIf(w => !isCanary(w), blueGreenCourse))),
 );
 
 /** Brings pods and traffic to where the stored status says that the update is. */
@@ -73,5 +73,4 @@ export const lanes = allOf(
   markStable,
   releaseServices,
   workload,
-  history,
-);
+  history, trialCleanup);

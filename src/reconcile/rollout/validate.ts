@@ -12,11 +12,10 @@ import { workloadKind } from '../../api/kinds/workload.js';
 import { POD_HASH_LABEL } from '../../api/names.js';
 import { SELECTOR_OPERATORS, selectorKeys, selects } from '../../api/selector.js';
 import { unless, within } from '../checks.js';
+import { validateExperimentStep } from '../experiment/from-step.js';
 import { maxWeightOf } from '../traffic/context.js';
 import { validateRouting } from '../traffic/validate.js';
 import { DEFAULTS, pauseLength, podCount } from './settings.js';
-
-const NOT_SUPPORTED = 'is not supported by this version of Glidepath';
 
 /** Everything that can be checked from the manifest alone. */
 export function validateSpec(spec: RolloutSpec): Problem[] {
@@ -122,7 +121,6 @@ function validateCanary(canary: CanaryStrategy): Problem[] {
     ...within('replicaProgressThreshold', notNegative(threshold ?? {}, ['value'])),
     ...notNegative(canary, [...DELAYS, 'minPodsPerReplicaSet']),
     ...validateAntiAffinity(canary.antiAffinity),
-    ...unless(!canary.analysis?.templates?.length, 'analysis', NOT_SUPPORTED),
     ...(canary.steps ?? []).flatMap((step, index) =>
       within(`steps[${index}]`, validateStep(step, maxWeightOf(canary))),
     ),
@@ -145,8 +143,8 @@ function validateStep(step: CanaryStep, maxWeight: number): Problem[] {
       `"${pause?.duration ?? ''}" is not a number of seconds or a time such as 30s, 10m or 1h`,
     ),
     ...within('setCanaryScale', notNegative(setCanaryScale, ['weight', 'replicas'])),
-    ...unless(!step.analysis, 'analysis', NOT_SUPPORTED),
-    ...unless(!step.experiment, 'experiment', NOT_SUPPORTED),
+    ...unless(!step.analysis || Boolean(step.analysis.templates?.length), 'analysis.templates', 'is required'),
+...within('experiment', step.experiment ? validateExperimentStep(step.experiment) : []),
     ...unless(!step.plugin, 'plugin', 'step plugins are not supported by Glidepath'),
   ];
 }
@@ -168,8 +166,6 @@ function validateBlueGreen(blueGreen: BlueGreenStrategy, spec: RolloutSpec): Pro
     ...validAmount('maxUnavailable', blueGreen.maxUnavailable ?? DEFAULTS.maxUnavailable),
     ...notNegative(blueGreen, [...DELAYS, 'previewReplicaCount', 'autoPromotionSeconds']),
     ...validateAntiAffinity(blueGreen.antiAffinity),
-    ...unless(!blueGreen.prePromotionAnalysis?.templates?.length, 'prePromotionAnalysis', NOT_SUPPORTED),
-    ...unless(!blueGreen.postPromotionAnalysis?.templates?.length, 'postPromotionAnalysis', NOT_SUPPORTED),
   ];
 }
 

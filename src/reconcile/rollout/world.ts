@@ -14,6 +14,8 @@ import { recount } from './pods.js';
 import { refusalOf, replicaSetTarget, serviceProblems } from './problems.js';
 import { budgetOf, strategyInForce, type Budget, type Strategy } from './settings.js';
 import { findReplicaSet, resolveTemplate, type Template } from './template.js';
+import { analysisProblems } from './trials/problems.js';
+import { trialsIn, type Trial } from './trials/trial.js';
 import { validateSpec } from './validate.js';
 
 /**
@@ -51,6 +53,7 @@ export interface World {
   /** Those that are none of the three. */
   readonly old: readonly ReplicaSet[];
   readonly channels: readonly Channel[];
+ readonly trials: readonly Trial[];
 
   /** The spec has a template, steps or a strategy that status has not taken up yet. */
   readonly specChanged: boolean;
@@ -83,7 +86,8 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
         ...validateSpec(spec),
         ...(E.isLeft(resolved) ? resolved.left : []),
         ...serviceProblems(rollout, observed, template),
-        ...routingProblems(channels),
+        ...analysisProblems(rollout, observed.templates),
+...routingProblems(channels),
         ...(refusedTemplate === undefined ? [] : [{ field: 'spec.template', message: refusedTemplate }]),
       ];
 
@@ -109,8 +113,7 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
     old: replicaSets.filter(
       set => set !== current && set !== stable && (set !== desired || problems.length > 0),
     ),
-    channels,
-    specChanged,
+    channels, trials: trialsIn(observed).filter(({ metadata }) => metadata.controller?.uid === rollout.metadata.uid), specChanged,
     held: specChanged || problems.length > 0 || spec.paused === true,
   };
 }

@@ -27,7 +27,7 @@ export function play({ spec, warmUpSeconds, moves }, { onPlan, ...options } = {}
       .run(5 * MINUTE);
     for (let round = 0; round < 12 && release.status.phase !== 'Healthy'; round++) {
       if (release.status.abort) release.retry().run(SECOND).promoteFull();
-      else if (release.status.pauseConditions) (notePromote(), release.promote());
+      else if (release.status.pauseConditions) { notePromote(); release.promote(); }
       else if (round > 5) release.promoteFull();
       release.run(5 * MINUTE);
     }

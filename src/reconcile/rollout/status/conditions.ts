@@ -210,11 +210,11 @@ function paused(w: World, { status, decision }: Draft): Statement | undefined {
   if (!isPaused(w, status) && !before) return undefined;
   // The step stays on record until its pause has been dealt with, whoever moves the index meanwhile.
   const isSamePause =
-    status.controllerPause && !decision?.status.pauseConditions && before?.message !== pausedNote();
+    status.controllerPause && !decision?.status.pauseConditions && before?.message !== pausedNote({});
   const message =
     isSamePause && before
       ? before.message
-      : pausedNote(status.pauseConditions?.length ? status.currentStepIndex : undefined);
+      : pausedNote(status);
   return { status: is(isPaused(w, status)), reason: 'RolloutPaused', message };
 }
 

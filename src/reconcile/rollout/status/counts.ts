@@ -1,7 +1,7 @@
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import { formatSelector } from '../../../api/selector.js';
 import { observedWeights } from '../../traffic/rules.js';
-import { activeHash } from '../blue-green.js';
+import { activeHash } from '../blue-green/state.js';
 import { isRouted } from '../canary/goal.js';
 import { selectorOf } from '../template.js';
 import { serviceNamed, total, type World } from '../world.js';

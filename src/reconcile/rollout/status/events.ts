@@ -1,6 +1,7 @@
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import { normal, warning, type KubeEvent } from '../../../dsl/action.js';
 import type { Decision } from '../language.js';
+import { trialEvents } from '../trials/report.js';
 import type { World } from '../world.js';
 import { findCondition, isLongUnavailable, LONG_UNAVAILABLE } from './notes.js';
 
@@ -27,7 +28,7 @@ export function eventsOf(w: World, after: RolloutStatus, decision?: Decision): K
       normal('TrafficWeightUpdated', `Traffic weight updated from ${weightBefore ?? 0} to ${weight}`),
     );
   }
-  events.push(...(decision?.events ?? []));
+  events.push(...trialEvents(w), ...(decision?.events ?? []));
 
   // A first blue-green deploy is complete from the start, as far as its watchers are concerned.
   const isFirstBlueGreen = !after.stableRS && after.currentStepHash === undefined;

@@ -18,8 +18,17 @@ export const findCondition = (
 export const hasBeenHealthy = (status: RolloutStatus): boolean =>
   findCondition(status, 'Healthy') !== undefined;
 
-export const pausedNote = (stepIndex?: number): string =>
-  stepIndex === undefined ? 'Rollout is paused' : `Rollout is paused at step index ${stepIndex}`;
+const INCONCLUSIVE = ' on an inconclusive result';
+
+/** What a pause is for, which a promote erases from `pauseConditions`. */
+export function pausedNote({ pauseConditions = [], currentStepIndex }: RolloutStatus): string {
+  const cause = pauseConditions.some(({ reason }) => reason.startsWith('Inconclusive')) ? INCONCLUSIVE : '';
+  const place = pauseConditions.length > 0 && currentStepIndex !== undefined ? ` at step index ${currentStepIndex}` : '';
+  return `Rollout is paused${cause}${place}`;
+}
+
+export const isPausedOnInconclusive = (status: RolloutStatus): boolean =>
+  findCondition(status, 'Paused')?.message.includes(INCONCLUSIVE) ?? false;
 
 export function pausedAtStep(status: RolloutStatus): number | undefined {
   const [, index] = /at step index (\d+)$/.exec(findCondition(status, 'Paused')?.message ?? '') ?? [];

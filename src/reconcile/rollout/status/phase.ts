@@ -1,6 +1,7 @@
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import { isRouted } from '../canary/goal.js';
 import { isRestartPending } from '../restart.js';
+import { closedGate } from '../trials/due.js';
 import type { World } from '../world.js';
 import { findCondition } from './notes.js';
 
@@ -15,7 +16,9 @@ export function shortfallOf(w: World, status: RolloutStatus): string | undefined
   if (isBlueGreen && status.blueGreen?.activeSelector !== currentPodHash)
     return 'active service cutover pending';
   if (isBlueGreen && stableRS !== currentPodHash)
-    return 'waiting for post-promotion verification to complete';
+    {
+ return closedGate(w) ? 'waiting for analysis to complete' : 'waiting for post-promotion verification to complete';
+}
   if (!isBlueGreen && !isRouted(w) && replicas > updatedReplicas)
     return 'old replicas are pending termination';
   if (stableRS !== currentPodHash) return 'waiting for all steps to complete';

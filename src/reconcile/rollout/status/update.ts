@@ -8,6 +8,7 @@ import { guardedPatch, pointer, set, test } from '../../../dsl/writes.js';
 import type { Decision } from '../language.js';
 import { isRelabelling } from '../pod-metadata.js';
 import { isRestartDone } from '../restart.js';
+import { withTrials } from '../trials/report.js';
 import type { World } from '../world.js';
 import { conditionsOf } from './conditions.js';
 import { withCounts } from './counts.js';
@@ -64,7 +65,7 @@ export function statusUpdate(
 }
 
 function nextStatus(w: World, decision: Decision | undefined, outstanding: Outstanding): RolloutStatus {
-  const decided = withCounts(w, { ...w.status, ...decision?.status });
+  const decided = withCounts(w, withTrials(w, { ...w.status, ...decision?.status }));
   // Clients must not take the status of an earlier spec for that of one that we have yet to take up.
   const isObserved =
     !w.specChanged ||

@@ -9,7 +9,7 @@ import { isFastTracked } from '../rollback.js';
 import { enoughOf, pauseLength } from '../settings.js';
 import { pausedAtStep } from '../status/notes.js';
 import { sizedFor, total, type World } from '../world.js';
-import { currentStep, goalOf, isRouted, stepIndex, stepsOf } from './goal.js';
+import { canaryOf, currentStep, goalOf, isRouted, stepIndex, stepsOf } from './goal.js';
 
 /** The course of a canary. Read it top to bottom: the first rule that fires is what the update is doing. */
 export const canaryCourse = firstOf(
@@ -42,7 +42,12 @@ export const canaryCourse = firstOf(
     because: w => `step ${stepIndex(w) + 1} is a pause`,
     then: w => [decide(enterStep(w, stepIndex(w)))],
   }),
-  rule('await-pods', { when: podGap, because: (_, gap) => gap }),
+  rule('pass-gate', {
+ when: w => currentStep(w)?.analysis ?? currentStep(w)?.experiment,
+ because: w => `the trial of step ${stepIndex(w) + 1} has passed`,
+ then: w => [completeStep(w)],
+}),
+rule('await-pods', { when: podGap, because: (_, gap) => gap }),
   rule('await-traffic', { when: trafficGap, because: (_, gap) => gap }),
   rule('complete-step', {
     when: currentStep,
@@ -52,7 +57,10 @@ export const canaryCourse = firstOf(
   rule('finish-canary', {
     when: w => w.current,
     because: () => 'the new revision has all the pods and all the traffic',
-    then: (w, current) => [promote(w, current, `Completed all ${stepsOf(w).length} canary steps`)],
+    then: (w, current) => [{
+ ...promote(w, current, `Completed all ${stepsOf(w).length} canary steps`),
+ // Without a router, the update is complete only once the old pods have been told to go.
+ first: isRouted(w) || w.stable?.size === 0 }],
   }),
 );
 
@@ -75,7 +83,9 @@ const enterStep = (w: World, index: number) => ({
 function completeStep(w: World): Decision {
   const next = stepIndex(w) + 1;
   const message = `Rollout step ${next}/${stepsOf(w).length} completed (${describeStep(currentStep(w) ?? {})})`;
-  return decide(enterStep(w, next), { events: [normal('RolloutStepCompleted', message)], first: true });
+  // A background analysis that starts at the next step must be running before that step can pause.
+ const status = canaryOf(w).analysis?.startingStep === next ? { ...NO_PAUSE, currentStepIndex: next } : enterStep(w, next);
+ return decide(status, { events: [normal('RolloutStepCompleted', message)], first: true });
 }
 
 /**

@@ -1,0 +1,60 @@
+import { timestamp } from '../../../api/time.js';
+import { decide, firstOf, pods, rule, type Decision } from '../language.js';
+import { endOfPause, NO_PAUSE, pauseFor, pauseOf, wasPromoted } from '../pause.js';
+import { promote } from '../promotion.js';
+import type { World } from '../world.js';
+import { blueGreenOf, isActive, isPreviewUp, previewPauseMs, previewSize, skipsPreview } from './state.js';
+
+/** The course of a blue-green update: preview, pause, grow to full size, switch, finish. */
+export const blueGreenCourse = firstOf(
+  rule('finish-blue-green', {
+    when: w => isActive(w, w.current) && w.current,
+    because: () => 'the active Service selects the new revision',
+    then: (w, current) => [promote(w, current, 'Completed blue-green update')],
+  }),
+  rule('end-preview', {
+    when: w => w.status.controllerPause === true && (wasPromoted(w) || skipsPreview(w) || endOfPreview(w) <= w.now),
+    because: w => (wasPromoted(w) ? 'someone promoted the preview' : 'the preview needs no more waiting'),
+    then: w => [approve(w)],
+  }),
+  rule('hold-preview', {
+    when: w => pauseOf(w, 'BlueGreenPause'),
+    because: w =>
+      endOfPreview(w) < Infinity ? `the preview is promoted at ${timestamp(endOfPreview(w))}` : 'the preview waits for someone to promote it',
+    wakeAt: w => (endOfPreview(w) < Infinity ? endOfPreview(w) : undefined),
+  }),
+  rule('await-full-size', {
+    when: isApproved,
+    because: w => `${w.current?.available ?? 0} of ${pods(w.replicas)} of the new revision available`,
+  }),
+  rule('await-preview', {
+    when: w => !isPreviewUp(w),
+    because: w => `${w.current?.available ?? 0} of ${pods(previewSize(w))} of the new revision available`,
+  }),
+  rule('pause-preview', {
+    when: w => previewPauseMs(w) > 0,
+    because: () => 'the preview is up',
+    then: w => [decide(pauseFor(w, 'BlueGreenPause'))],
+  }),
+  rule('approve-preview', {
+    when: () => true,
+    because: () => 'the preview is up, and is promoted automatically',
+    then: w => [approve(w)],
+  }),
+);
+
+const approve = (w: World): Decision => decide({ ...NO_PAUSE, blueGreen: { ...w.status.blueGreen, scaleUpPreviewCheckPoint: true } });
+
+function endOfPreview(w: World): number {
+  const pause = pauseOf(w, 'BlueGreenPause');
+  return pause ? endOfPause(pause, previewPauseMs(w)) : Infinity;
+}
+
+/** Nothing but its pods stands between the new revision and live traffic. */
+export function isApproved(w: World): boolean {
+  const { previewReplicaCount, prePromotionAnalysis } = blueGreenOf(w);
+  if (skipsPreview(w)) return true;
+  // With an analysis, approval is always stored first, which happens only past its gate.
+  if (prePromotionAnalysis?.templates?.length) return false;
+  return wasPromoted(w) || (previewPauseMs(w) === 0 && previewReplicaCount === undefined);
+}

@@ -1,0 +1,42 @@
+import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import { allOf } from '../language.js';
+import { pinning } from '../services.js';
+import { abortDelayMs, oldRetirees, resizing, retiring, to } from '../sizes.js';
+import { serviceNamed, type World } from '../world.js';
+import { isApproved } from './course.js';
+import { activeHash, activeService, blueGreenOf, isActive, previewSize } from './state.js';
+
+export const blueGreenPodsAndTraffic = allOf(
+  pinning('point-preview-service', w => [
+    { service: serviceNamed(w, blueGreenOf(w).previewService), hash: w.held && w.stage !== 'settled' ? undefined : w.current?.hash },
+  ]),
+  pinning('point-active-service', w => [{ service: activeService(w), hash: nextActive(w)?.hash }]),
+  resizing('size-serving-revisions', w => w.replicaSets.filter(set => set === w.stable || isActive(w, set)).map(set => to(set, w.replicas))),
+  resizing('size-preview', w => {
+    if (w.stage !== 'updating' || !w.current || isActive(w, w.current)) return [];
+    const size = isApproved(w) ? w.replicas : previewSize(w);
+    return [to(w.current, w.held ? Math.min(w.current.size, size) : size)];
+  }),
+  retiring('retire-aborted-preview', w =>
+    w.stage === 'aborted' && w.stable && w.current && !isActive(w, w.current) ? [{ set: w.current, delayMs: abortDelayMs(w) }] : [],
+  ),
+  retiring('retire-old-revision', w => oldRetirees(w, w.stable ? w.old.filter(set => !isActive(w, set)) : [], () => true)),
+);
+
+/** The revision that the active Service should select, or undefined to leave it alone. */
+function nextActive(w: World): ReplicaSet | undefined {
+  const { current, stable, replicas } = w;
+  const isFull = (set?: ReplicaSet) => set !== undefined && set.available >= replicas;
+  const isServing = (set?: ReplicaSet) => set !== undefined && set.available >= Math.min(1, replicas);
+  const selected = w.replicaSets.find(set => isActive(w, set));
+
+  if (w.stage === 'updating' && !w.held && isApproved(w) && isFull(current)) return current;
+  if (w.stage === 'updating' && selected) return selected;
+  if (activeHash(w) === undefined && !w.status.blueGreen?.activeSelector && w.stage === 'settled') {
+    // The Service may still be serving a Deployment's pods.
+    return isFull(stable) ? stable : undefined;
+  }
+  // A sync has removed the pin, or an abort or a rollback calls the traffic back.
+  const remembered = w.replicaSets.find(set => set.hash === w.status.blueGreen?.activeSelector);
+  return [w.stage === 'updating' ? remembered : undefined, stable].find(isServing) ?? selected;
+}

@@ -1,0 +1,38 @@
+import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { Service } from '../../../api/kinds/service.js';
+import type { BlueGreenStrategy } from '../../../api/schema/rollout.js';
+import { SECOND } from '../../../api/time.js';
+import { isFastTracked } from '../rollback.js';
+import { wasStable } from '../sizes.js';
+import { hasBeenHealthy } from '../status/notes.js';
+import { serviceNamed, type World } from '../world.js';
+
+/** Where a blue-green update stands. */
+
+export const blueGreenOf = ({ strategy }: World): Partial<BlueGreenStrategy> => (strategy.kind === 'blueGreen' ? strategy : {});
+
+export const activeService = (w: World): Service | undefined => serviceNamed(w, blueGreenOf(w).activeService);
+
+/** While the Service cannot be seen, what status last saw of it stands. */
+export const activeHash = (w: World): string | undefined =>
+  activeService(w) ? activeService(w)?.hash : w.status.blueGreen?.activeSelector;
+
+export const isActive = (w: World, set?: ReplicaSet): boolean => set !== undefined && set.hash === activeHash(w);
+
+/** How long the preview is held: Infinity if a person must promote it. */
+export function previewPauseMs(w: World): number {
+  const { autoPromotionEnabled = true, autoPromotionSeconds = 0 } = blueGreenOf(w);
+  return autoPromotionEnabled ? autoPromotionSeconds * SECOND : Infinity;
+}
+
+/** The preview is behind the update, or was never called for. */
+export function skipsPreview(w: World): boolean {
+  const { stable, status } = w;
+  // When the first deploy never came up, there is no live revision to protect.
+  const nothingIsLive = activeHash(w) === undefined && !hasBeenHealthy(status) && stable?.available === 0 && !wasStable(stable);
+  return isFastTracked(w) || status.blueGreen?.scaleUpPreviewCheckPoint === true || nothingIsLive;
+}
+
+export const previewSize = (w: World): number => (w.replicas === 0 ? 0 : (blueGreenOf(w).previewReplicaCount ?? w.replicas));
+
+export const isPreviewUp = (w: World): boolean => (w.current?.available ?? 0) >= previewSize(w);
