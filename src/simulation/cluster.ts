@@ -61,11 +61,11 @@ export class SimulatedCluster {
   run(ms: number, done: () => boolean = () => false): boolean {
     const end = this.now + ms;
     for (;;) {
- this.settle();
- if (done()) return true;
- if (this.now >= end) return false;
- this.now = Math.min(end, this.nextEventAt() ?? end);
- }
+      this.settle();
+      if (done()) return true;
+      if (this.now >= end) return false;
+      this.now = Math.min(end, this.nextEventAt() ?? end);
+    }
   }
 
   /** Undefined when nothing more will happen by itself. */

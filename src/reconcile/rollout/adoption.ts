@@ -39,7 +39,7 @@ export const adoption = firstOf(
     when: w => {
       const until = (parseTime(w.rollout.metadata.creationTimestamp) ?? 0) + RESTORE_WAIT_MS;
       const restored = !w.status.currentPodHash && revisionOf(w.rollout.metadata) > 1;
-      return restored && w.now < until && !recoverStable(w)?.size && until;
+      return restored && w.now < until && !isRestored(w) && until;
     },
     because: () => 'the Rollout has a history but no status, and its stable ReplicaSet may still arrive',
     wakeAt: (_, until) => until,
@@ -59,8 +59,19 @@ function orphans(w: World): ReplicaSet[] {
   );
 }
 
+/** The newest revision and the stable one are both back. */
+const isRestored = (w: World): boolean =>
+  w.replicaSets.some(set => set.revision >= revisionOf(w.rollout.metadata)) &&
+  (provenStable(w)?.size ?? 0) >= Math.min(1, w.replicas);
+
 /** Which ReplicaSet was stable, for a Rollout that has lost its status. Never an unfinished revision. */
 export function recoverStable(w: World): ReplicaSet | undefined {
+  const running = w.replicaSets.filter(set => set.size > 0).sort((a, b) => a.revision - b.revision);
+  return provenStable(w) ?? running.find(set => set !== w.desired) ?? running[0];
+}
+
+/** By our mark, or by the Service that is pinned to it. */
+function provenStable(w: World): ReplicaSet | undefined {
   const markOf = (set: ReplicaSet) => Number(set.metadata.annotations[STABLE_AT_REVISION] ?? 0);
   const [marked] = w.replicaSets.filter(set => markOf(set) > 0).sort((a, b) => markOf(b) - markOf(a));
   // Argo Rollouts leaves no marks, so ours say nothing once it has run a later revision.
@@ -70,8 +81,5 @@ export function recoverStable(w: World): ReplicaSet | undefined {
 
   const { canary, blueGreen } = w.spec.strategy ?? {};
   const pinned = serviceNamed(w, canary?.stableService ?? blueGreen?.activeService)?.hash;
-  const running = w.replicaSets.filter(set => set.size > 0).sort((a, b) => a.revision - b.revision);
-  return (
-    w.replicaSets.find(set => set.hash === pinned) ?? running.find(set => set !== w.desired) ?? running[0]
-  );
+  return w.replicaSets.find(set => set.hash === pinned);
 }

@@ -34,7 +34,14 @@ export const commands = firstOf(
         findCondition(w.status, 'Progressing')?.reason === 'RolloutAborted'),
     because: () => 'someone retried the update',
     then: w => [
-      decide({ ...backToStart({ ...w.status, ...withoutEntries(w.status, SLOTS) }), abort: undefined, abortedAt: undefined }, { starts: 'retry', first: true }),
+      decide(
+        {
+          ...backToStart({ ...w.status, ...withoutEntries(w.status, SLOTS) }),
+          abort: undefined,
+          abortedAt: undefined,
+        },
+        { starts: 'retry', first: true },
+      ),
     ],
   }),
 );
@@ -46,7 +53,7 @@ const isAbortRecorded = ({ status }: World): boolean =>
   !status.controllerPause;
 
 const backToStart = (status: RolloutStatus): RolloutStatus => ({
- canary: status.canary,
+  canary: status.canary,
   currentStepIndex: status.currentStepIndex === undefined ? undefined : 0,
   pauseConditions: undefined,
   controllerPause: undefined,
@@ -56,7 +63,8 @@ const backToStart = (status: RolloutStatus): RolloutStatus => ({
 export const abort = (w: World, abortCause?: string): Decision =>
   decide(
     {
-      ...backToStart(w.status), abort: true,
+      ...backToStart(w.status),
+      abort: true,
       abortedAt: w.status.abortedAt ?? timestamp(w.now),
       promoteFull: undefined,
     },

@@ -23,9 +23,9 @@ export interface Observed {
   /** Those that the strategy names, and those that the Rollout has claimed. */
   readonly services: readonly Service[];
   readonly analysisRuns: readonly AnalysisRun[];
- readonly experiments: readonly Experiment[];
- readonly templates: ObservedTemplates;
- readonly hpa?: Hpa;
+  readonly experiments: readonly Experiment[];
+  readonly templates: ObservedTemplates;
+  readonly hpa?: Hpa;
   /** Why ReplicaSets, Services or HPAs cannot be watched. An empty cache then proves nothing. */
   readonly blindSpot?: string;
   readonly workload?: Workload;
@@ -53,7 +53,17 @@ export function observe(view: View, key: Key, memory: PassMemory): Observed {
   const ours = childrenOf('Rollout', namespace, name);
   const claimed = view.indexed(Services, ours);
   const rollout = view.get(Rollouts, namespace, name);
-  if (!rollout) return { key, replicaSets: [], analysisRuns: [], experiments: [], templates: {}, services: claimed, routing: {}, memory };
+  if (!rollout)
+    return {
+      key,
+      replicaSets: [],
+      analysisRuns: [],
+      experiments: [],
+      templates: {},
+      services: claimed,
+      routing: {},
+      memory,
+    };
 
   const named = namedServices(rollout.spec).flatMap(
     service => view.get(Services, namespace, service.name) ?? [],
@@ -74,9 +84,13 @@ export function observe(view: View, key: Key, memory: PassMemory): Observed {
       .map(kind => view.availability(kind))
       .find(state => typeof state === 'object')?.unavailable,
     analysisRuns: view.indexed(AnalysisRuns, ours),
- experiments: view.indexed(Experiments, ours),
- templates: observeTemplates(view, namespace, analysesIn(rollout.spec).flatMap(({ analysis }) => analysis.templates ?? [])),
- hpa: view.indexed(Hpas, ours)[0],
+    experiments: view.indexed(Experiments, ours),
+    templates: observeTemplates(
+      view,
+      namespace,
+      analysesIn(rollout.spec).flatMap(({ analysis }) => analysis.templates ?? []),
+    ),
+    hpa: view.indexed(Hpas, ours)[0],
     workload: workloads && view.get(workloads, namespace, workloadRef?.name ?? ''),
     workloadAvailability: workloads && view.availability(workloads),
     routing: Object.fromEntries(routing),

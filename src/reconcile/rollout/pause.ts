@@ -2,7 +2,8 @@ import type { PauseCondition, RolloutStatus } from '../../api/schema/rollout-sta
 import { parseTime, timestamp } from '../../api/time.js';
 import type { World } from './world.js';
 
-export type PauseReason = 'CanaryPauseStep' | 'BlueGreenPause' | 'InconclusiveAnalysisRun' | 'InconclusiveExperiment';
+export type PauseReason =
+  'CanaryPauseStep' | 'BlueGreenPause' | 'InconclusiveAnalysisRun' | 'InconclusiveExperiment';
 
 export const NO_PAUSE: RolloutStatus = { pauseConditions: undefined, controllerPause: undefined };
 

@@ -9,15 +9,12 @@ import { total, type World } from './world.js';
  * that moves up and down, change the counts for ever without getting anywhere.
  */
 export function presentCounts(w: World): Peak {
-  const { current, stable } = w;
-  const waitsForStable =
-    w.strategy.kind === 'canary' &&
-    w.stage === 'updating' &&
-    ((current?.available ?? 0) >= goalOf(w).canary || total(w.old, 'size') > 0);
-  return {
-    size: current?.size ?? 0,
-    available: (current?.available ?? 0) + (waitsForStable ? (stable?.available ?? 0) : 0),
-  };
+  const { size = 0, available = 0 } = w.current ?? {};
+  if (w.strategy.kind !== 'canary' || w.stage !== 'updating') return { size, available };
+  // When a step lowers the weight, or an earlier canary is still leaving, it is stable that has to grow.
+  const goal = goalOf(w).canary;
+  const waitsForStable = available >= goal || total(w.old, 'size') > 0;
+  return { size, available: Math.min(available, goal) + (waitsForStable ? (w.stable?.available ?? 0) : 0) };
 }
 
 export function hasProgressed(w: World): boolean {
@@ -35,5 +32,7 @@ export function isWaitingOnPurpose(w: World, status: RolloutStatus): string | un
   if (w.replicas === 0 && status.stableRS !== status.currentPodHash)
     return 'the Rollout to be scaled up from 0';
   const gate = closedGate(w);
- return gate?.trial && status.currentPodHash === w.status.currentPodHash ? `${gate.resource.kind} ${gate.trial.metadata.name}` : undefined;
+  return gate?.trial && status.currentPodHash === w.status.currentPodHash
+    ? `${gate.resource.kind} ${gate.trial.metadata.name}`
+    : undefined;
 }

@@ -54,9 +54,9 @@ export const isFinished = (status: RolloutStatus, current?: ReplicaSet): boolean
     STABLE_AT_REVISION in current.metadata.annotations);
 
 export const markStable = rule('mark-stable', {
-  when: ({ stage, status, stable, replicas }) =>
+  when: ({ status, stable, replicas }) =>
     stable !== undefined &&
-    (stage !== 'settled' || isFinished(status, stable) || stable.available >= replicas) &&
+    (hasBeenHealthy(status) || stable.revision > 1 || stable.available >= replicas) &&
     stable.metadata.annotations[STABLE_AT_REVISION] !== String(stable.revision) &&
     stable,
   because: () => 'the mark tells which revision is stable, should status be lost',

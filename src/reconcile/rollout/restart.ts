@@ -65,7 +65,9 @@ function oldPods(w: World): { pod: Pod; set: ReplicaSet }[] {
 }
 
 function evictable(w: World): Pod[] {
-  const isMoving = w.stage === 'updating' && !w.held && !w.status.pauseConditions?.length;
+  const mayMove = w.problems.length === 0 && !w.spec.paused;
+  const isMoving =
+    mayMove && (w.specChanged || (w.stage === 'updating' && !w.status.pauseConditions?.length));
   // On its own a restart may always take one pod. Alongside an update it gets only what the budget has left.
   const limit = isMoving ? w.budget.unavailable : Math.max(1, w.budget.unavailable);
   const missing = Math.max(w.replicas, total(w.replicaSets, 'size')) - total(w.replicaSets, 'available');

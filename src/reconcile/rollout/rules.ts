@@ -26,7 +26,9 @@ const isCanary = (w: World) => w.strategy.kind === 'canary';
 
 /** Where the update goes next. Its decisions take effect once they are stored. */
 const course = firstOf(
-  commands, abortOnFailure, rule('hold-invalid', {
+  commands,
+  abortOnFailure,
+  rule('hold-invalid', {
     when: w => w.problems[0],
     because: (_, { field, message }) => `${field}: ${message}`,
   }),
@@ -35,7 +37,14 @@ const course = firstOf(
     because: () => 'spec.paused is set',
   }),
   onlyIf(w => !w.held, firstDeploy),
-  onlyIf(w => !w.held && w.stage === 'updating', firstOf(gates, onlyIf(isCanary, canaryCourse), onlyIf(w => !isCanary(w), blueGreenCourse))),
+  onlyIf(
+    w => !w.held && w.stage === 'updating',
+    firstOf(
+      gates,
+      onlyIf(isCanary, canaryCourse),
+      onlyIf(w => !isCanary(w), blueGreenCourse),
+    ),
+  ),
 );
 
 /** Brings pods and traffic to where the stored status says that the update is. */
@@ -73,4 +82,6 @@ export const lanes = allOf(
   markStable,
   releaseServices,
   workload,
-  history, trialCleanup);
+  history,
+  trialCleanup,
+);

@@ -5,7 +5,7 @@ import { parseDuration, SECOND } from '../../api/time.js';
 /** Defaults live here, in memory. They are never written to a spec. */
 export const DEFAULTS = {
   revisionHistoryLimit: 10,
- runHistoryLimit: 5,
+  runHistoryLimit: 5,
   progressDeadlineSeconds: 600,
   scaleDownDelaySeconds: 30,
   abortScaleDownDelaySeconds: 30,

@@ -143,8 +143,12 @@ function validateStep(step: CanaryStep, maxWeight: number): Problem[] {
       `"${pause?.duration ?? ''}" is not a number of seconds or a time such as 30s, 10m or 1h`,
     ),
     ...within('setCanaryScale', notNegative(setCanaryScale, ['weight', 'replicas'])),
-    ...unless(!step.analysis || Boolean(step.analysis.templates?.length), 'analysis.templates', 'is required'),
-...within('experiment', step.experiment ? validateExperimentStep(step.experiment) : []),
+    ...unless(
+      !step.analysis || Boolean(step.analysis.templates?.length),
+      'analysis.templates',
+      'is required',
+    ),
+    ...within('experiment', step.experiment ? validateExperimentStep(step.experiment) : []),
     ...unless(!step.plugin, 'plugin', 'step plugins are not supported by Glidepath'),
   ];
 }

@@ -53,7 +53,7 @@ export interface World {
   /** Those that are none of the three. */
   readonly old: readonly ReplicaSet[];
   readonly channels: readonly Channel[];
- readonly trials: readonly Trial[];
+  readonly trials: readonly Trial[];
 
   /** The spec has a template, steps or a strategy that status has not taken up yet. */
   readonly specChanged: boolean;
@@ -87,7 +87,7 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
         ...(E.isLeft(resolved) ? resolved.left : []),
         ...serviceProblems(rollout, observed, template),
         ...analysisProblems(rollout, observed.templates),
-...routingProblems(channels),
+        ...routingProblems(channels),
         ...(refusedTemplate === undefined ? [] : [{ field: 'spec.template', message: refusedTemplate }]),
       ];
 
@@ -113,7 +113,9 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
     old: replicaSets.filter(
       set => set !== current && set !== stable && (set !== desired || problems.length > 0),
     ),
-    channels, trials: trialsIn(observed).filter(({ metadata }) => metadata.controller?.uid === rollout.metadata.uid), specChanged,
+    channels,
+    trials: trialsIn(observed).filter(({ metadata }) => metadata.controller?.uid === rollout.metadata.uid),
+    specChanged,
     held: specChanged || problems.length > 0 || spec.paused === true,
   };
 }

@@ -78,6 +78,13 @@ export const MOVES = {
     for (let sent = 1; sent <= requests; sent++)
       cluster.controller.step(sent === requests ? fault : undefined);
   },
+  /** A command lands between what a pass observes and what it writes. */
+  race(release, command) {
+    MOVES.freeze(release, 6);
+    MOVES.deliver(release, Infinity);
+    MOVES[command](release);
+    MOVES.work(release, 5);
+  },
   deliver: ({ cluster }, count) => cluster.controller.deliver(count),
   syncPods: ({ cluster }) => cluster.workloads.step(),
   crash: ({ cluster }) => cluster.restartController(),
@@ -97,7 +104,7 @@ const moves = fc.oneof(
   move(4, 'scale', fc.constantFrom(0, 1, 2, 4, 7)),
   move(4, 'promote'),
   move(1, 'promoteFull'),
-  move(1, 'skipStep'),
+  move(2, 'skipStep'),
   move(3, 'abort'),
   move(2, 'retry'),
   move(1, 'pause', fc.boolean()),
@@ -112,6 +119,7 @@ const moves = fc.oneof(
   move(14, 'work', fc.integer({ min: 1, max: 5 }), optional(undefined, 'lost-request', 'lost-reply')),
   move(10, 'deliver', fc.constantFrom(1, 3, 1000, 1000)),
   move(5, 'syncPods'),
+  move(5, 'race', fc.constantFrom('abort', 'promote', 'promoteFull', 'retry', 'skipStep')),
   move(3, 'crash'),
   move(3, 'freeze', fc.constantFrom(1, 6, 90)),
   move(8, 'run', fc.constantFrom(0, 6, 25, 90)),

@@ -8,11 +8,10 @@ import { at, HOUR, imageOf, MINUTE, Release, SECOND } from './release.js';
 export function play({ spec, warmUpSeconds, moves }, { onPlan, ...options } = {}) {
   const release = new Release(spec, options);
   release.cluster.controller.onPlan = onPlan;
-  const notePromote = watchPromises(release);
+  watchPromises(release);
   try {
     if (warmUpSeconds > 0) release.run(warmUpSeconds * SECOND);
     for (const [name, ...args] of moves) {
-      if (name === 'promote') notePromote();
       MOVES[name](release, ...args);
     }
 
@@ -27,7 +26,7 @@ export function play({ spec, warmUpSeconds, moves }, { onPlan, ...options } = {}
       .run(5 * MINUTE);
     for (let round = 0; round < 12 && release.status.phase !== 'Healthy'; round++) {
       if (release.status.abort) release.retry().run(SECOND).promoteFull();
-      else if (release.status.pauseConditions) { notePromote(); release.promote(); }
+      else if (release.status.pauseConditions) release.promote();
       else if (round > 5) release.promoteFull();
       release.run(5 * MINUTE);
     }

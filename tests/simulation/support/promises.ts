@@ -66,8 +66,11 @@ export function watchPromises(release) {
     if (action.verb === 'evict') restartsWithinBudget(write);
   };
 
-  /** Call before each promote, so that a pause which ends can be matched with the command that ended it. */
-  return () => release.status.pauseConditions && promoted.add(pauseId(release.status));
+  const { promote } = release;
+  release.promote = () => {
+    if (release.status.pauseConditions) promoted.add(pauseId(release.status));
+    return promote();
+  };
 }
 
 function neverConflicts(release, { action, outcome, observed }) {
@@ -148,7 +151,11 @@ function finishedStaysFinished({ release, before, after }) {
 /** Available pods as the pass saw them, less what it has removed since. */
 function availableOf({ sent }, set, size = set.spec.replicas) {
   const seen = sent.observed.replicaSets.find(other => other.metadata.uid === set.metadata.uid);
-  return Math.min(size, seen?.available ?? 0);
+  const lists = Object.entries(sent.observed.memory.replies).filter(
+    ([id]) => id.includes('pods?') && id.includes(set.metadata.labels[HASH]),
+  );
+  const listed = lists.map(([, pods]) => pods.filter(pod => pod.status?.conditions).length);
+  return Math.min(size, seen?.available ?? 0, ...listed);
 }
 
 const pinSeen = ({ sent }, name) =>

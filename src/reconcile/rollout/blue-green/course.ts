@@ -13,14 +13,17 @@ export const blueGreenCourse = firstOf(
     then: (w, current) => [promote(w, current, 'Completed blue-green update')],
   }),
   rule('end-preview', {
-    when: w => w.status.controllerPause === true && (wasPromoted(w) || skipsPreview(w) || endOfPreview(w) <= w.now),
+    when: w =>
+      w.status.controllerPause === true && (wasPromoted(w) || skipsPreview(w) || endOfPreview(w) <= w.now),
     because: w => (wasPromoted(w) ? 'someone promoted the preview' : 'the preview needs no more waiting'),
     then: w => [approve(w)],
   }),
   rule('hold-preview', {
     when: w => pauseOf(w, 'BlueGreenPause'),
     because: w =>
-      endOfPreview(w) < Infinity ? `the preview is promoted at ${timestamp(endOfPreview(w))}` : 'the preview waits for someone to promote it',
+      endOfPreview(w) < Infinity
+        ? `the preview is promoted at ${timestamp(endOfPreview(w))}`
+        : 'the preview waits for someone to promote it',
     wakeAt: w => (endOfPreview(w) < Infinity ? endOfPreview(w) : undefined),
   }),
   rule('await-full-size', {
@@ -43,7 +46,8 @@ export const blueGreenCourse = firstOf(
   }),
 );
 
-const approve = (w: World): Decision => decide({ ...NO_PAUSE, blueGreen: { ...w.status.blueGreen, scaleUpPreviewCheckPoint: true } });
+const approve = (w: World): Decision =>
+  decide({ ...NO_PAUSE, blueGreen: { ...w.status.blueGreen, scaleUpPreviewCheckPoint: true } });
 
 function endOfPreview(w: World): number {
   const pause = pauseOf(w, 'BlueGreenPause');

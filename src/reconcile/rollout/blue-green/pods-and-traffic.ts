@@ -8,19 +8,28 @@ import { activeHash, activeService, blueGreenOf, isActive, previewSize } from '.
 
 export const blueGreenPodsAndTraffic = allOf(
   pinning('point-preview-service', w => [
-    { service: serviceNamed(w, blueGreenOf(w).previewService), hash: w.held && w.stage !== 'settled' ? undefined : w.current?.hash },
+    {
+      service: serviceNamed(w, blueGreenOf(w).previewService),
+      hash: w.held && w.stage !== 'settled' ? undefined : w.current?.hash,
+    },
   ]),
   pinning('point-active-service', w => [{ service: activeService(w), hash: nextActive(w)?.hash }]),
-  resizing('size-serving-revisions', w => w.replicaSets.filter(set => set === w.stable || isActive(w, set)).map(set => to(set, w.replicas))),
+  resizing('size-serving-revisions', w =>
+    w.replicaSets.filter(set => set === w.stable || isActive(w, set)).map(set => to(set, w.replicas)),
+  ),
   resizing('size-preview', w => {
     if (w.stage !== 'updating' || !w.current || isActive(w, w.current)) return [];
     const size = isApproved(w) ? w.replicas : previewSize(w);
     return [to(w.current, w.held ? Math.min(w.current.size, size) : size)];
   }),
   retiring('retire-aborted-preview', w =>
-    w.stage === 'aborted' && w.stable && w.current && !isActive(w, w.current) ? [{ set: w.current, delayMs: abortDelayMs(w) }] : [],
+    w.stage === 'aborted' && w.stable && w.current && !isActive(w, w.current)
+      ? [{ set: w.current, delayMs: abortDelayMs(w) }]
+      : [],
   ),
-  retiring('retire-old-revision', w => oldRetirees(w, w.stable ? w.old.filter(set => !isActive(w, set)) : [], () => true)),
+  retiring('retire-old-revision', w =>
+    oldRetirees(w, w.stable ? w.old.filter(set => !isActive(w, set)) : [], () => true),
+  ),
 );
 
 /** The revision that the active Service should select, or undefined to leave it alone. */

@@ -9,7 +9,8 @@ import { serviceNamed, type World } from '../world.js';
 
 /** Where a blue-green update stands. */
 
-export const blueGreenOf = ({ strategy }: World): Partial<BlueGreenStrategy> => (strategy.kind === 'blueGreen' ? strategy : {});
+export const blueGreenOf = ({ strategy }: World): Partial<BlueGreenStrategy> =>
+  strategy.kind === 'blueGreen' ? strategy : {};
 
 export const activeService = (w: World): Service | undefined => serviceNamed(w, blueGreenOf(w).activeService);
 
@@ -17,7 +18,8 @@ export const activeService = (w: World): Service | undefined => serviceNamed(w, 
 export const activeHash = (w: World): string | undefined =>
   activeService(w) ? activeService(w)?.hash : w.status.blueGreen?.activeSelector;
 
-export const isActive = (w: World, set?: ReplicaSet): boolean => set !== undefined && set.hash === activeHash(w);
+export const isActive = (w: World, set?: ReplicaSet): boolean =>
+  set !== undefined && set.hash === activeHash(w);
 
 /** How long the preview is held: Infinity if a person must promote it. */
 export function previewPauseMs(w: World): number {
@@ -29,10 +31,12 @@ export function previewPauseMs(w: World): number {
 export function skipsPreview(w: World): boolean {
   const { stable, status } = w;
   // When the first deploy never came up, there is no live revision to protect.
-  const nothingIsLive = activeHash(w) === undefined && !hasBeenHealthy(status) && stable?.available === 0 && !wasStable(stable);
+  const nothingIsLive =
+    activeHash(w) === undefined && !hasBeenHealthy(status) && stable?.available === 0 && !wasStable(stable);
   return isFastTracked(w) || status.blueGreen?.scaleUpPreviewCheckPoint === true || nothingIsLive;
 }
 
-export const previewSize = (w: World): number => (w.replicas === 0 ? 0 : (blueGreenOf(w).previewReplicaCount ?? w.replicas));
+export const previewSize = (w: World): number =>
+  w.replicas === 0 ? 0 : (blueGreenOf(w).previewReplicaCount ?? w.replicas);
 
 export const isPreviewUp = (w: World): boolean => (w.current?.available ?? 0) >= previewSize(w);

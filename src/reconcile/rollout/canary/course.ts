@@ -43,11 +43,11 @@ export const canaryCourse = firstOf(
     then: w => [decide(enterStep(w, stepIndex(w)))],
   }),
   rule('pass-gate', {
- when: w => currentStep(w)?.analysis ?? currentStep(w)?.experiment,
- because: w => `the trial of step ${stepIndex(w) + 1} has passed`,
- then: w => [completeStep(w)],
-}),
-rule('await-pods', { when: podGap, because: (_, gap) => gap }),
+    when: w => currentStep(w)?.analysis ?? currentStep(w)?.experiment,
+    because: w => `the trial of step ${stepIndex(w) + 1} has passed`,
+    then: w => [completeStep(w)],
+  }),
+  rule('await-pods', { when: podGap, because: (_, gap) => gap }),
   rule('await-traffic', { when: trafficGap, because: (_, gap) => gap }),
   rule('complete-step', {
     when: currentStep,
@@ -57,10 +57,13 @@ rule('await-pods', { when: podGap, because: (_, gap) => gap }),
   rule('finish-canary', {
     when: w => w.current,
     because: () => 'the new revision has all the pods and all the traffic',
-    then: (w, current) => [{
- ...promote(w, current, `Completed all ${stepsOf(w).length} canary steps`),
- // Without a router, the update is complete only once the old pods have been told to go.
- first: isRouted(w) || w.stable?.size === 0 }],
+    then: (w, current) => [
+      {
+        ...promote(w, current, `Completed all ${stepsOf(w).length} canary steps`),
+        // Without a router, the update is complete only once the old pods have been told to go.
+        first: isRouted(w) || w.stable?.size === 0,
+      },
+    ],
   }),
 );
 
@@ -84,8 +87,11 @@ function completeStep(w: World): Decision {
   const next = stepIndex(w) + 1;
   const message = `Rollout step ${next}/${stepsOf(w).length} completed (${describeStep(currentStep(w) ?? {})})`;
   // A background analysis that starts at the next step must be running before that step can pause.
- const status = canaryOf(w).analysis?.startingStep === next ? { ...NO_PAUSE, currentStepIndex: next } : enterStep(w, next);
- return decide(status, { events: [normal('RolloutStepCompleted', message)], first: true });
+  const status =
+    canaryOf(w).analysis?.startingStep === next
+      ? { ...NO_PAUSE, currentStepIndex: next }
+      : enterStep(w, next);
+  return decide(status, { events: [normal('RolloutStepCompleted', message)], first: true });
 }
 
 /**

@@ -211,10 +211,7 @@ function paused(w: World, { status, decision }: Draft): Statement | undefined {
   // The step stays on record until its pause has been dealt with, whoever moves the index meanwhile.
   const isSamePause =
     status.controllerPause && !decision?.status.pauseConditions && before?.message !== pausedNote({});
-  const message =
-    isSamePause && before
-      ? before.message
-      : pausedNote(status);
+  const message = isSamePause && before ? before.message : pausedNote(status);
   return { status: is(isPaused(w, status)), reason: 'RolloutPaused', message };
 }
 

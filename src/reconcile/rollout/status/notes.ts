@@ -23,7 +23,8 @@ const INCONCLUSIVE = ' on an inconclusive result';
 /** What a pause is for, which a promote erases from `pauseConditions`. */
 export function pausedNote({ pauseConditions = [], currentStepIndex }: RolloutStatus): string {
   const cause = pauseConditions.some(({ reason }) => reason.startsWith('Inconclusive')) ? INCONCLUSIVE : '';
-  const place = pauseConditions.length > 0 && currentStepIndex !== undefined ? ` at step index ${currentStepIndex}` : '';
+  const place =
+    pauseConditions.length > 0 && currentStepIndex !== undefined ? ` at step index ${currentStepIndex}` : '';
   return `Rollout is paused${cause}${place}`;
 }
 

@@ -15,10 +15,11 @@ export function shortfallOf(w: World, status: RolloutStatus): string | undefined
   if (availableReplicas < updatedReplicas) return 'updated replicas are still becoming available';
   if (isBlueGreen && status.blueGreen?.activeSelector !== currentPodHash)
     return 'active service cutover pending';
-  if (isBlueGreen && stableRS !== currentPodHash)
-    {
- return closedGate(w) ? 'waiting for analysis to complete' : 'waiting for post-promotion verification to complete';
-}
+  if (isBlueGreen && stableRS !== currentPodHash) {
+    return closedGate(w)
+      ? 'waiting for analysis to complete'
+      : 'waiting for post-promotion verification to complete';
+  }
   if (!isBlueGreen && !isRouted(w) && replicas > updatedReplicas)
     return 'old replicas are pending termination';
   if (stableRS !== currentPodHash) return 'waiting for all steps to complete';

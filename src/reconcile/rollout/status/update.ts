@@ -9,7 +9,7 @@ import type { Decision } from '../language.js';
 import { isRelabelling } from '../pod-metadata.js';
 import { isRestartDone } from '../restart.js';
 import { withTrials } from '../trials/report.js';
-import type { World } from '../world.js';
+import { total, type World } from '../world.js';
 import { conditionsOf } from './conditions.js';
 import { withCounts } from './counts.js';
 import { durationOf } from './duration.js';
@@ -56,11 +56,11 @@ export function statusUpdate(
   if (decision || events.length > 0 || !isDeepStrictEqual(essentials(next), essentials(stored))) {
     return { action, first: decision?.first };
   }
+  const isResizing = next.replicas !== (total(w.replicaSets, 'size') || undefined);
   const isQuietlyMoving =
-    w.stage === 'updating' &&
     next.phase === 'Progressing' &&
-    next.replicas === stored.replicas &&
-    next.observedGeneration === stored.observedGeneration;
+    next.observedGeneration === stored.observedGeneration &&
+    (isResizing || (w.stage === 'updating' && next.replicas === stored.replicas));
   return { action, mayWaitMs: isQuietlyMoving ? MID_UPDATE_MS : SETTLE_MS };
 }
 

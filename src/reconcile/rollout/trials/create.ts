@@ -23,7 +23,11 @@ interface Parts {
   readonly annotations?: Labels;
 }
 
-export const trialTarget = (w: World, { resource, name = '' }: Due): Target => ({ resource, namespace: w.rollout.metadata.namespace, name });
+export const trialTarget = (w: World, { resource, name = '' }: Due): Target => ({
+  resource,
+  namespace: w.rollout.metadata.namespace,
+  name,
+});
 
 /** The cache keeps no pod templates, so an experiment reads those of the two revisions. */
 export const readsFor = (w: World, due: Due): Read[] => [
@@ -34,14 +38,19 @@ export const readsFor = (w: World, due: Due): Read[] => [
 ];
 
 export function createTrial(w: World, due: Due): E.Either<Problem, Write> {
-  const parts = due.slot === 'experiment' ? experimentParts(w) : analysisParts(w, due.slot, due.analysis ?? {});
+  const parts =
+    due.slot === 'experiment' ? experimentParts(w) : analysisParts(w, due.slot, due.analysis ?? {});
   if (E.isLeft(parts)) return parts;
   const { spec, labels, annotations } = parts.right;
   const target = trialTarget(w, due);
   const metadata = {
     name: target.name,
     namespace: target.namespace,
-    labels: { ...labels, [POD_HASH_LABEL]: w.current?.hash, [INSTANCE_ID_LABEL]: w.rollout.metadata.labels[INSTANCE_ID_LABEL] },
+    labels: {
+      ...labels,
+      [POD_HASH_LABEL]: w.current?.hash,
+      [INSTANCE_ID_LABEL]: w.rollout.metadata.labels[INSTANCE_ID_LABEL],
+    },
     annotations: { ...annotations, [REVISION]: String(w.current?.revision) },
     ownerReferences: [controlledBy(ROLLOUTS, w.rollout)],
   };
@@ -51,7 +60,9 @@ export function createTrial(w: World, due: Due): E.Either<Problem, Write> {
 
 function analysisParts(w: World, slot: AnalysisSlot, analysis: RolloutAnalysis): E.Either<Problem, Parts> {
   const args = resolveArguments(w.rollout, analysis.args);
-  const spec = E.isLeft(args) ? args : runSpecFrom(w.observed.templates, analysis.templates ?? [], args.right, analysis);
+  const spec = E.isLeft(args)
+    ? args
+    : runSpecFrom(w.observed.templates, analysis.templates ?? [], args.right, analysis);
   if (E.isLeft(spec)) return spec;
   const labels = {
     ...analysis.analysisRunMetadata?.labels,
@@ -71,8 +82,18 @@ function revisionOf(w: World, set?: ReplicaSet): Revision | undefined {
 }
 
 function experimentParts(w: World): E.Either<Problem, Parts> {
-  const [step, stable, canary] = [currentStep(w)?.experiment, revisionOf(w, w.stable), revisionOf(w, w.current)];
-  if (!step || !stable || !canary) return E.left({ field: 'templates', message: 'a ReplicaSet to copy is missing' });
-  const spec = experimentSpecFrom(step, { stable, canary }, args => resolveArguments(w.rollout, args), w.spec.progressDeadlineSeconds);
+  const [step, stable, canary] = [
+    currentStep(w)?.experiment,
+    revisionOf(w, w.stable),
+    revisionOf(w, w.current),
+  ];
+  if (!step || !stable || !canary)
+    return E.left({ field: 'templates', message: 'a ReplicaSet to copy is missing' });
+  const spec = experimentSpecFrom(
+    step,
+    { stable, canary },
+    args => resolveArguments(w.rollout, args),
+    w.spec.progressDeadlineSeconds,
+  );
   return E.isLeft(spec) ? spec : E.right({ spec: spec.right, labels: w.rollout.metadata.labels });
 }

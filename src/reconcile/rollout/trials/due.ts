@@ -24,7 +24,8 @@ export function dueTrials(w: World): Due[] {
   if (w.stage !== 'updating' || isFastTracked(w)) return [];
   return SLOTS.flatMap((slot): Due[] => {
     const analysis = analysisFor(w, slot);
-    const isReached = slot === 'experiment' ? currentStep(w)?.experiment !== undefined : Boolean(analysis?.templates?.length);
+    const isReached =
+      slot === 'experiment' ? currentStep(w)?.experiment !== undefined : Boolean(analysis?.templates?.length);
     if (!isReached) return [];
     const resource = slot === 'experiment' ? EXPERIMENTS : ANALYSIS_RUNS;
     const stored = entryOf(w.status, slot)?.name;
@@ -47,13 +48,21 @@ function analysisFor(w: World, slot: Slot): RolloutAnalysis | undefined {
 }
 
 const suffixOf = (w: World, slot: Slot): string =>
-  ({ background: '', step: `-${stepIndex(w)}`, experiment: `-${stepIndex(w)}`, prePromotion: '-pre', postPromotion: '-post' })[slot];
+  ({
+    background: '',
+    step: `-${stepIndex(w)}`,
+    experiment: `-${stepIndex(w)}`,
+    prePromotion: '-pre',
+    postPromotion: '-post',
+  })[slot];
 
 const clashMark = (slot: Slot) => (slot === 'experiment' ? '-' : '.');
 
 /** The hash is not compared: Argo Rollouts may have used another one for the same revision. */
 function isNameFor(w: World, slot: Slot, name: string): boolean {
-  const pattern = new RegExp(`^-[a-z0-9]+-${w.current?.revision ?? 0}${suffixOf(w, slot)}([${clashMark(slot)}]\\d+)?$`);
+  const pattern = new RegExp(
+    `^-[a-z0-9]+-${w.current?.revision ?? 0}${suffixOf(w, slot)}([${clashMark(slot)}]\\d+)?$`,
+  );
   return pattern.test(name.slice(w.rollout.metadata.name.length));
 }
 
@@ -71,4 +80,5 @@ export const closedGate = (w: World): Due | undefined =>
 
 /** Which trials are due cannot be told from steps that status has not taken up. */
 export const canTellWhatIsDue = (w: World): boolean =>
-  w.stage !== 'updating' || (w.spec.strategy?.[w.strategy.kind] !== undefined && !stepsChanged(w.spec, w.status));
+  w.stage !== 'updating' ||
+  (w.spec.strategy?.[w.strategy.kind] !== undefined && !stepsChanged(w.spec, w.status));

@@ -10,13 +10,21 @@ import { analysesIn } from './slots.js';
 export const analysisProblems = (rollout: Rollout, templates: ObservedTemplates): Problem[] =>
   analysesIn(rollout.spec).flatMap(({ field, analysis, isGate }) => {
     // Status has these values only once the update is under way.
-    const given = analysis.args?.map(arg => (arg.valueFrom?.fieldRef?.fieldPath.startsWith('status') ? { name: arg.name } : arg));
+    const given = analysis.args?.map(arg =>
+      arg.valueFrom?.fieldRef?.fieldPath.startsWith('status') ? { name: arg.name } : arg,
+    );
     const args = resolveArguments(rollout, given);
-    const spec = E.isLeft(args) ? args : runSpecFrom(templates, analysis.templates ?? [], args.right, analysis);
+    const spec = E.isLeft(args)
+      ? args
+      : runSpecFrom(templates, analysis.templates ?? [], args.right, analysis);
     return within(
       field,
       E.isLeft(spec)
         ? [spec.left]
-        : unless(!isGate || !runsForever(spec.right), 'templates', 'a metric has an interval and no count, so the gate would never open'),
+        : unless(
+            !isGate || !runsForever(spec.right),
+            'templates',
+            'a metric has an interval and no count, so the gate would never open',
+          ),
     );
   });

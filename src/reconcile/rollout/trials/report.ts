@@ -5,7 +5,8 @@ import type { World } from '../world.js';
 import { canTellWhatIsDue, dueTrials } from './due.js';
 import { ANALYSIS_SLOTS, entryOf, SLOTS, withEntry, type Slot } from './slots.js';
 
-const runNamed = (w: World, name?: string) => w.trials.find(trial => trial.resource === ANALYSIS_RUNS && trial.metadata.name === name);
+const runNamed = (w: World, name?: string) =>
+  w.trials.find(trial => trial.resource === ANALYSIS_RUNS && trial.metadata.name === name);
 
 /** Copies each run's phase into its slot, and empties the canary's slots once the update has left them behind. */
 export function withTrials(w: World, decided: RolloutStatus): RolloutStatus {
@@ -23,7 +24,9 @@ export function withTrials(w: World, decided: RolloutStatus): RolloutStatus {
     if (!entry) return status;
     if (isLeftBehind(slot)) return withEntry(status, slot, undefined);
     const run = slot === 'experiment' ? undefined : runNamed(w, entry.name);
-    return run ? withEntry(status, slot, { name: entry.name, status: run.phase, message: run.message }) : status;
+    return run
+      ? withEntry(status, slot, { name: entry.name, status: run.phase, message: run.message })
+      : status;
   }, decided);
 }
 

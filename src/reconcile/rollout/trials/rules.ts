@@ -4,7 +4,17 @@ import { decodeMetadata, targetId, targetOf, type Metadata } from '../../../api/
 import { normal } from '../../../dsl/action.js';
 import { editAnnotations, editMap, guardedPatch, set } from '../../../dsl/writes.js';
 import { abort } from '../commands.js';
-import { afterReading, allOf, decide, firstOf, onlyIf, rule, ruleForEach, send, type Change } from '../language.js';
+import {
+  afterReading,
+  allOf,
+  decide,
+  firstOf,
+  onlyIf,
+  rule,
+  ruleForEach,
+  send,
+  type Change,
+} from '../language.js';
 import { NO_PAUSE, pauseFor, wasPromoted } from '../pause.js';
 import { DEFAULTS } from '../settings.js';
 import { isPausedOnInconclusive } from '../status/notes.js';
@@ -14,15 +24,19 @@ import { canTellWhatIsDue, closedGate, dueTrials, freeName, type Due } from './d
 import { ANALYSIS_SLOTS, withEntry, withoutEntries } from './slots.js';
 import type { Trial } from './trial.js';
 
-const titleOf = ({ slot }: Due) => (slot === 'experiment' ? 'Experiment analysis' : ANALYSIS_SLOTS[slot].title);
+const titleOf = ({ slot }: Due) =>
+  slot === 'experiment' ? 'Experiment analysis' : ANALYSIS_SLOTS[slot].title;
 const nameOf = ({ resource, name = '' }: Due) => `${resource.kind} ${name}`;
-const withOutcome = (w: World, outcome: Trial['outcome']) => dueTrials(w).filter(({ trial }) => trial?.outcome === outcome);
+const withOutcome = (w: World, outcome: Trial['outcome']) =>
+  dueTrials(w).filter(({ trial }) => trial?.outcome === outcome);
 
 /** A failure ends the update even while it is paused or its spec is invalid. */
 export const abortOnFailure = rule('abort-on-failed-trial', {
   when: w => withOutcome(w, 'failed')[0],
   because: (_, due) => `${nameOf(due)} has failed`,
-  then: (w, due) => [abort(w, [`${titleOf(due)} phase error/failed`, due.trial?.message].filter(Boolean).join(': '))],
+  then: (w, due) => [
+    abort(w, [`${titleOf(due)} phase error/failed`, due.trial?.message].filter(Boolean).join(': ')),
+  ],
 });
 
 /** Comes before a strategy's own course, which goes on only when none of these fires. */
@@ -36,16 +50,30 @@ export const gates = firstOf(
     },
   }),
   rule('hold-inconclusive', {
-    when: w => dueTrials(w).length > 0 && w.status.pauseConditions?.some(({ reason }) => reason.startsWith('Inconclusive')),
+    when: w =>
+      dueTrials(w).length > 0 &&
+      w.status.pauseConditions?.some(({ reason }) => reason.startsWith('Inconclusive')),
     because: () => 'a result was inconclusive, so a person must promote or abort',
   }),
   rule('reserve-trial', {
     when: w => dueTrials(w).find(due => due.name === undefined || holderOf(w, due) === 'stranger'),
     because: (_, due) => `${titleOf(due)} is due`,
     then: (w, due) => {
-      const taken = [...w.observed.analysisRuns, ...w.observed.experiments].map(({ metadata }) => metadata.name);
+      const taken = [...w.observed.analysisRuns, ...w.observed.experiments].map(
+        ({ metadata }) => metadata.name,
+      );
       const name = freeName(w, due.slot, [...taken, due.name ?? '']);
-      return [decide(withEntry(withoutEntries(w.status, []), due.slot, { name, status: 'Pending' }), { first: true })];
+      return [
+        decide(
+          withEntry({ canary: w.status.canary, blueGreen: w.status.blueGreen }, due.slot, {
+            name,
+            status: 'Pending',
+          }),
+          {
+            first: true,
+          },
+        ),
+      ];
     },
   }),
   ruleForEach('start-trial', {
@@ -57,7 +85,9 @@ export const gates = firstOf(
     // A promote that is still to be acted on was meant for the pause before this one.
     when: w => !wasPromoted(w) && withOutcome(w, 'inconclusive')[0],
     because: (_, due) => `${nameOf(due)} is inconclusive`,
-    then: (w, { slot }) => [decide(pauseFor(w, slot === 'experiment' ? 'InconclusiveExperiment' : 'InconclusiveAnalysisRun'))],
+    then: (w, { slot }) => [
+      decide(pauseFor(w, slot === 'experiment' ? 'InconclusiveExperiment' : 'InconclusiveAnalysisRun')),
+    ],
   }),
   rule('await-gate', {
     when: closedGate,
@@ -83,11 +113,21 @@ function start(w: World, due: Due): Change {
   if (live) {
     // The Rollout has moved here from another controller instance, and its trial follows it.
     const label = { [INSTANCE_ID_LABEL]: w.rollout.metadata.labels[INSTANCE_ID_LABEL] };
-    return send(guardedPatch(due.resource, { metadata: live }, OUR_MANAGER, editMap('/metadata/labels', live.labels, label)));
+    return send(
+      guardedPatch(
+        due.resource,
+        { metadata: live },
+        OUR_MANAGER,
+        editMap('/metadata/labels', live.labels, label),
+      ),
+    );
   }
   const write = createTrial(w, due);
-  if (E.isLeft(write)) return abort(w, `${titleOf(due)} cannot start: ${write.left.field}: ${write.left.message}`);
-  return due.slot === 'experiment' ? send(write.right, normal('ExperimentCreated', `Created Experiment '${due.name ?? ''}'`)) : send(write.right);
+  if (E.isLeft(write))
+    return abort(w, `${titleOf(due)} cannot start: ${write.left.field}: ${write.left.message}`);
+  return due.slot === 'experiment'
+    ? send(write.right, normal('ExperimentCreated', `Created Experiment '${due.name ?? ''}'`))
+    : send(write.right);
 }
 
 const notDue = (w: World): Trial[] => {
@@ -102,13 +142,21 @@ export const trialCleanup = onlyIf(
       when: w => notDue(w).filter(trial => trial.outcome === 'running' && !trial.isEnding),
       because: (_, { resource, metadata }) => `the update no longer needs ${resource.kind} ${metadata.name}`,
       then: (_, trial) => [
-        send(guardedPatch(trial.resource, trial, OUR_MANAGER, [set('/spec/terminate', true), ...editAnnotations(trial, { [CANCELLED]: 'true' })])),
+        send(
+          guardedPatch(trial.resource, trial, OUR_MANAGER, [
+            set('/spec/terminate', true),
+            ...editAnnotations(trial, { [CANCELLED]: 'true' }),
+          ]),
+        ),
       ],
     }),
     ruleForEach('prune-trial', {
       when: beyondHistory,
-      because: (_, { resource, metadata }) => `${resource.kind} ${metadata.name} is beyond the run history limit, or its revision is gone`,
-      then: (_, trial) => [send({ verb: 'delete', target: targetOf(trial.resource, trial), uid: trial.metadata.uid })],
+      because: (_, { resource, metadata }) =>
+        `${resource.kind} ${metadata.name} is beyond the run history limit, or its revision is gone`,
+      then: (_, trial) => [
+        send({ verb: 'delete', target: targetOf(trial.resource, trial), uid: trial.metadata.uid }),
+      ],
     }),
   ),
 );
@@ -116,14 +164,26 @@ export const trialCleanup = onlyIf(
 function beyondHistory(w: World): Trial[] {
   // The run that aborted the update is what a person will want to look at.
   if (w.problems.length > 0 || w.stage === 'aborted') return [];
-  const { successfulRunHistoryLimit = DEFAULTS.runHistoryLimit, unsuccessfulRunHistoryLimit = DEFAULTS.runHistoryLimit } = w.spec.analysis ?? {};
-  const hasRevision = ({ metadata }: Trial) => w.replicaSets.some(set => set.hash === metadata.labels[POD_HASH_LABEL]);
+  const {
+    successfulRunHistoryLimit = DEFAULTS.runHistoryLimit,
+    unsuccessfulRunHistoryLimit = DEFAULTS.runHistoryLimit,
+  } = w.spec.analysis ?? {};
+  const hasRevision = ({ metadata }: Trial) =>
+    w.replicaSets.some(set => set.hash === metadata.labels[POD_HASH_LABEL]);
   const over = notDue(w)
     .filter(trial => trial.outcome !== 'running')
     .sort((a, b) => b.metadata.creationTimestamp.localeCompare(a.metadata.creationTimestamp));
   const isSuccessful = (trial: Trial) => trial.phase === 'Successful';
   return over.filter(trial => {
-    const peers = over.filter(other => other.resource === trial.resource && isSuccessful(other) === isSuccessful(trial) && hasRevision(other));
-    return !hasRevision(trial) || peers.indexOf(trial) >= (isSuccessful(trial) ? successfulRunHistoryLimit : unsuccessfulRunHistoryLimit);
+    const peers = over.filter(
+      other =>
+        other.resource === trial.resource &&
+        isSuccessful(other) === isSuccessful(trial) &&
+        hasRevision(other),
+    );
+    return (
+      !hasRevision(trial) ||
+      peers.indexOf(trial) >= (isSuccessful(trial) ? successfulRunHistoryLimit : unsuccessfulRunHistoryLimit)
+    );
   });
 }

@@ -12,10 +12,30 @@ export type AnalysisSlot = Exclude<Slot, 'experiment'>;
 
 /** `type` is the `rollout-type` label; `title` is how Argo Rollouts' abort messages begin. */
 export const ANALYSIS_SLOTS = {
-  background: { type: 'Background', title: 'Background analysis', section: 'canary', field: 'currentBackgroundAnalysisRunStatus' },
-  step: { type: 'Step', title: 'Step-based analysis', section: 'canary', field: 'currentStepAnalysisRunStatus' },
-  prePromotion: { type: 'PrePromotion', title: 'Blue/green pre-promotion analysis', section: 'blueGreen', field: 'prePromotionAnalysisRunStatus' },
-  postPromotion: { type: 'PostPromotion', title: 'Blue/green post-promotion analysis', section: 'blueGreen', field: 'postPromotionAnalysisRunStatus' },
+  background: {
+    type: 'Background',
+    title: 'Background analysis',
+    section: 'canary',
+    field: 'currentBackgroundAnalysisRunStatus',
+  },
+  step: {
+    type: 'Step',
+    title: 'Step-based analysis',
+    section: 'canary',
+    field: 'currentStepAnalysisRunStatus',
+  },
+  prePromotion: {
+    type: 'PrePromotion',
+    title: 'Blue/green pre-promotion analysis',
+    section: 'blueGreen',
+    field: 'prePromotionAnalysisRunStatus',
+  },
+  postPromotion: {
+    type: 'PostPromotion',
+    title: 'Blue/green post-promotion analysis',
+    section: 'blueGreen',
+    field: 'postPromotionAnalysisRunStatus',
+  },
 } as const;
 
 export interface Entry {
@@ -30,7 +50,8 @@ export function entryOf({ canary, blueGreen }: RolloutStatus, slot: Slot): Entry
 }
 
 export function withEntry(status: RolloutStatus, slot: Slot, entry: Entry | undefined): RolloutStatus {
-  if (slot === 'experiment') return { ...status, canary: { ...status.canary, currentExperiment: entry?.name } };
+  if (slot === 'experiment')
+    return { ...status, canary: { ...status.canary, currentExperiment: entry?.name } };
   const { section, field } = ANALYSIS_SLOTS[slot];
   return { ...status, [section]: { ...status[section], [field]: entry } };
 }
@@ -40,7 +61,9 @@ export const withoutEntries = ({ canary, blueGreen }: RolloutStatus, slots: read
   slots.reduce<RolloutStatus>((status, slot) => withEntry(status, slot, undefined), { canary, blueGreen });
 
 /** Every analysis in a spec, with its field. An experiment's analyses each name one template. */
-export function analysesIn({ strategy }: RolloutSpec): { field: string; analysis: RolloutAnalysis; isGate: boolean }[] {
+export function analysesIn({
+  strategy,
+}: RolloutSpec): { field: string; analysis: RolloutAnalysis; isGate: boolean }[] {
   const { canary, blueGreen } = strategy ?? {};
   const all = [
     { field: 'canary.analysis', analysis: canary?.analysis, isGate: false },

@@ -8,8 +8,12 @@ export function experimentDestinations(w: World): ExtraDestination[] {
   const { trial } = dueTrials(w).find(({ slot }) => slot === 'experiment') ?? {};
   if (trial?.phase !== 'Running' || trial.isEnding) return [];
   const experiment = w.observed.experiments.find(({ metadata }) => metadata.uid === trial.metadata.uid);
-  return (experiment?.status?.templateStatuses ?? []).flatMap(({ name, serviceName, podTemplateHash, availableReplicas }) => {
-    const weight = currentStep(w)?.experiment?.templates.find(template => template.name === name)?.weight;
-    return weight !== undefined && serviceName && podTemplateHash && availableReplicas > 0 ? [{ serviceName, podTemplateHash, weight }] : [];
-  });
+  return (experiment?.status?.templateStatuses ?? []).flatMap(
+    ({ name, serviceName, podTemplateHash, availableReplicas }) => {
+      const weight = currentStep(w)?.experiment?.templates.find(template => template.name === name)?.weight;
+      return weight !== undefined && serviceName && podTemplateHash && availableReplicas > 0
+        ? [{ serviceName, podTemplateHash, weight }]
+        : [];
+    },
+  );
 }

@@ -24,10 +24,16 @@ export interface Trial {
 /** The trials of Rollouts of this name. A terminate that is not ours is a person's command to take the phase as it is. */
 export const trialsIn = ({ analysisRuns, experiments }: Observed): Trial[] => [
   ...analysisRuns.map(run => trialOf(ANALYSIS_RUNS, run, true)),
-  ...experiments.map(experiment => trialOf(EXPERIMENTS, experiment, hasPassed(experiment) || experiment.spec.terminate === true)),
+  ...experiments.map(experiment =>
+    trialOf(EXPERIMENTS, experiment, hasPassed(experiment) || experiment.spec.terminate === true),
+  ),
 ];
 
-function trialOf(resource: Resource, { metadata, spec, status }: AnalysisRun | Experiment, successCounts: boolean): Trial {
+function trialOf(
+  resource: Resource,
+  { metadata, spec, status }: AnalysisRun | Experiment,
+  successCounts: boolean,
+): Trial {
   const phase = status?.phase?.length ? status.phase : 'Pending';
   const isFailed = phase === 'Failed' || phase === 'Error';
   const verdict = isFailed ? 'failed' : phase === 'Successful' && successCounts ? 'passed' : 'inconclusive';
