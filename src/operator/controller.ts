@@ -33,6 +33,8 @@ interface KeyState {
   logged?: readonly string[];
   /** The object as last planned on, which events are about. */
   subject?: KubeObject;
+  /** Its last pass was put off, and only its dependencies will wake it once the cache has loaded. */
+  awaitsCache?: boolean;
 }
 
 const PASSES_AT_ONCE = 16;
@@ -104,7 +106,7 @@ export class Controller implements CacheListener {
     this.metrics.reconciled(key, (performance.now() - startedAt) / 1000, failed);
 
     // If the object appears, that wakes its key whatever it depends on.
-    if (result.next === 'rest' && !this.cached(key)) {
+    if (result.next === 'rest' && !state.awaitsCache && !this.cached(key)) {
       this.states.delete(id);
       this.dependencies.replace(id, new Set());
       this.metrics.forget(key);
@@ -119,7 +121,9 @@ export class Controller implements CacheListener {
         plan: memory => {
           turn.observing();
           state.subject = this.cached(key) ?? state.subject;
-          return this.plan(key, memory);
+          const plan = this.plan(key, memory);
+          state.awaitsCache = plan === undefined;
+          return plan;
         },
         cachedVersion: target => this.services.cache.metadata(target)?.resourceVersion,
         now: Date.now,
