@@ -38,7 +38,7 @@ rules:
   # Experiments, with the Services and AnalysisRuns that they make.
   - apiGroups: [argoproj.io]
     resources: [experiments]
-    verbs: [get, list, watch, patch]
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [argoproj.io]
     resources: [experiments/finalizers]
     verbs: [update]
@@ -47,7 +47,7 @@ rules:
     verbs: [create, delete]
   - apiGroups: [argoproj.io]
     resources: [analysisruns]
-    verbs: [get, list, watch, create, patch]
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [argoproj.io]
     resources: [analysistemplates, clusteranalysistemplates]
     verbs: [get, list, watch]
