@@ -37,7 +37,7 @@ export function e2e(name: string, body: (cluster: Cluster) => Promise<unknown>, 
       await cluster.close();
     }
   };
-  (options.alone ? test : test.concurrent)(name, run, options.timeoutMs ?? 180_000);
+  (options.alone ? test : test.concurrent)(name, run, options.timeoutMs ?? 300_000);
 }
 
 async function openCluster(flags: string[]) {

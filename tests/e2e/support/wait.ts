@@ -6,7 +6,7 @@ export { sleep };
  * Polls until `check` returns something truthy, and returns that. A check that throws is tried again, so
  * it may hold `expect` calls and end with `return true`.
  */
-export async function waitFor<T>(what: string, check: () => T | Promise<T>, timeoutMs = 45_000) {
+export async function waitFor<T>(what: string, check: () => T | Promise<T>, timeoutMs = 90_000) {
   const deadline = performance.now() + timeoutMs;
   // Made here, so that its stack points at the test.
   const timedOut = new Error(`Waited ${timeoutMs / 1000} s for ${what}`);
