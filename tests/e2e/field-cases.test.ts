@@ -115,7 +115,7 @@ e2e('a change from canary to blue-green mid-update keeps live traffic on stable'
   ]);
 });
 
-for (const when of ['runs']) {
+for (const when of ['runs', 'is down']) {
   e2e(
     `a Rollout deleted while the controller ${when} hands its Services back, and its pods go`,
     async cluster => {
@@ -239,7 +239,7 @@ const backupOf = (kind, { metadata: { name, labels, annotations }, spec }) => ({
   spec,
 });
 
-for (const first of ['ReplicaSets']) {
+for (const first of ['Rollout', 'ReplicaSets']) {
   e2e(
     `a restore that brings the ${first} first does not take the unfinished revision for stable`,
     async cluster => {

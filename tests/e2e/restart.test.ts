@@ -24,6 +24,21 @@ for (const state of ['finished', 'paused']) {
   });
 }
 
+e2e('a restart never takes a pod that an update with maxUnavailable 0 counts on', async cluster => {
+  await cluster.deploy(canary({ maxUnavailable: 0, steps: [{ setWeight: 50 }] }));
+  const pods = await cluster.podNames();
+  const fewestReady = await cluster.watchFewestReady();
+  // The update cannot move before the restart is asked for, and all its pods are younger than that.
+  let restartAt;
+  cluster.proxy.before(
+    { method: 'POST', path: 'replicasets' },
+    async () => (restartAt = await cluster.restartPods('web')),
+  );
+  await cluster.update('web', 'web:2');
+  await expectReplaced(cluster, pods, await waitFor('the restart', () => restartAt));
+  expect(fewestReady()).toBe(2);
+});
+
 e2e('a restart waits for a PodDisruptionBudget', async cluster => {
   await cluster.deploy(canary());
   const pods = await cluster.podNames();
