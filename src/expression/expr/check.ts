@@ -1,6 +1,6 @@
 import { Pattern } from '../go/strings.js';
 import { METHOD_NAMES } from '../go/time.js';
-import { type Dict, Duration, entry, type Kind, kindOf, Time } from '../go/values.js';
+import { type Dict, Duration, entry, isList, type Kind, kindOf, Time } from '../go/values.js';
 import { at, type Budget, checkDepth, fail } from '../limits.js';
 import { FUNCTIONS, HELPERS, UNSUPPORTED } from './functions.js';
 import { applyBinary, applyUnary, mismatch } from './operators.js';
@@ -64,11 +64,17 @@ function want(type: Type, what: string, ...kinds: Kind[]): void {
 /** Without `variables`, any variable may exist and have any type. */
 export class Checker {
   private depth = 0;
+  /** Variables that hold only numbers, which a metric provider would give Go as a []float64. */
+  private readonly series: Set<string>;
 
   constructor(
     private readonly variables: Dict | undefined,
     private readonly budget: Budget,
-  ) {}
+  ) {
+    const isSeries = (value: unknown) =>
+      isList(value) && value.length > 0 && value.every(item => typeof item === 'number');
+    this.series = new Set(Object.keys(variables ?? {}).filter(name => isSeries(variables?.[name])));
+  }
 
   typeOf(node: Node, names?: Names): Type {
     this.budget.spend();
@@ -98,7 +104,7 @@ export class Checker {
       case 'call':
         return this.call(node, names);
       case 'binary':
-        return this.binary(node, of(node.left), of(node.right));
+        return this.binary(node, of(node.left), of(node.right), names);
       case 'unary': {
         const type = of(node.operand);
         if (node.operator === '+') want(type, 'the operand of +', 'int', 'float64');
@@ -118,7 +124,7 @@ export class Checker {
         if (target === 'array') want(key, 'the index of an array', 'int');
         else if (target === 'map') want(key, 'the key of a map', 'string', 'nil');
         else if (target) fail(`${target} has no fields or elements`);
-        return undefined;
+        return this.itemType(node.target, names);
       }
       case 'slice': {
         for (const bound of [node.from, node.to]) if (bound) want(of(bound), 'the bound of a slice', 'int');
@@ -136,6 +142,13 @@ export class Checker {
     }
   }
 
+  private itemType(list: Node | undefined, names: Names): Type {
+    if (list?.type === 'binary' && list.operator === '..') return 'int';
+    return list?.type === 'name' && !lookUp(names, list.name) && this.series.has(list.name)
+      ? 'float64'
+      : undefined;
+  }
+
   private variable(name: string, names: Names): Type {
     const bound = lookUp(names, name);
     if (bound) return bound.value;
@@ -145,7 +158,7 @@ export class Checker {
     return Object.hasOwn(this.variables, name) ? kindOf(this.variables[name]) : fail(`unknown name ${name}`);
   }
 
-  private binary({ operator, right }: NodeOf<'binary'>, a: Type, b: Type): Type {
+  private binary({ operator, right }: NodeOf<'binary'>, a: Type, b: Type, names: Names): Type {
     const isNumber = (type: Kind) => type === 'int' || type === 'float64';
     if (operator === '??') return a === 'nil' || a === b ? b : b === 'nil' ? a : undefined;
     if (operator === '&&' || operator === '||') {
@@ -160,6 +173,7 @@ export class Checker {
     if (operator === 'in') {
       want(b, 'the right side of in', 'array', 'map');
       if (b === 'map') want(a, 'the key of a map', 'string');
+      if (this.itemType(right, names)) want(a, 'what is sought among numbers', 'int', 'float64', 'nil');
       return 'bool';
     }
     if (/^[a-z]/.test(operator)) {
@@ -183,7 +197,11 @@ export class Checker {
     if (args.length < callee.least || args.length > callee.most)
       fail(`${name} with ${args.length} arguments is not supported`);
     const inner = ['#', '#index', '#acc'].reduce<Names>(
-      (outer, bound) => ({ name: bound, value: undefined, outer }),
+      (outer, bound) => ({
+        name: bound,
+        value: bound === '#' ? this.itemType(args[0], names) : undefined,
+        outer,
+      }),
       names,
     );
     const [first, second] = args.map((arg, i) => this.typeOf(arg, predicate && i === 1 ? inner : names));
