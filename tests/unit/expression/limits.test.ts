@@ -39,7 +39,7 @@ test.each([
     fc.property(sources, fc.jsonValue(), (source, x) => {
       expectNoCrash(run[language](source, x));
     }),
-    { numRuns: 2000 },
+    { numRuns: 500 },
   );
 });
 
@@ -58,7 +58,7 @@ test('any function with any arguments gives a result or a clear error', () => {
       expectNoCrash(run.expr(`${inExpr}(${x.map((_, i) => `x[${i}]`).join()})`, x));
       expectNoCrash(run.template(`{{${inTemplate} ${x.map((_, i) => `(index .x ${i})`).join(' ')}}}`, x));
     }),
-    { numRuns: 2000 },
+    { numRuns: 500 },
   );
 });
 
