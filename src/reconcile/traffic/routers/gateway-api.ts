@@ -107,7 +107,14 @@ export const gatewayApi: Router<readonly Found[]> = {
       ];
     });
     return {
-      problems: [...unless(routes.length > 0, '', 'no route has the labels that are selected'), ...flaws],
+      problems: [
+        ...unless(
+          routes.length > 0 || settingProblems(context.canary).length > 0,
+          '',
+          'no route has the labels that are selected',
+        ),
+        ...flaws,
+      ],
       weights: rules.filter(rule => isSplit(rule, context)).map(rule => canaryShare(rule, context)),
       hasManagedRoutes: rules.some(rule => isHeaderRule(rule, context)),
     };
@@ -120,8 +127,11 @@ export const gatewayApi: Router<readonly Found[]> = {
       if (!object || !live.some(rule => isSplit(rule, context) || isHeaderRule(rule, context))) return [];
       // As with the plugin, only an HTTPRoute leads to an experiment.
       const extra = found.resource.kind === 'HTTPRoute' ? split.extra : [];
+      // Only weight 0 means the same however often a Service is listed.
+      const takesWeights = (rule: Rule) =>
+        isSplit(rule, context) && (split.canaryWeight === 0 || !isAmbiguous(rule, context));
       const weighted = live.map(rule =>
-        isSplit(rule, context) ? withWeights(rule, context, split.canaryWeight, extra) : rule,
+        takesWeights(rule) ? withWeights(rule, context, split.canaryWeight, extra) : rule,
       );
       const rules = withHeaderRules(weighted, headerRules(found, context, split), context);
       return editRoute(
@@ -188,14 +198,14 @@ function findRoutes(view: View, type: RouteType, { canary, rollout }: RouterCont
 
   const kind = servedKind(view, type.kinds);
   const namespace = settings.namespace || rollout.metadata.namespace;
-  const names = !selector
-    ? []
-    : typeof view.availability(kind) === 'object'
-      ? [''] // Looking up any name reports why the kind cannot be watched.
-      : view
-          .indexed(kind, namespace)
-          .filter(({ metadata }) => selects(selector, metadata.labels))
-          .map(({ metadata }) => metadata.name);
+  const availability = view.availability(kind);
+  if (selector && typeof availability === 'object') {
+    const problems = [{ field, message: availability.unavailable }];
+    return [{ resource: kind.resource, field, takesHeaderRoutes: false, problems }];
+  }
+  const names = (selector ? view.indexed(kind, namespace) : [])
+    .filter(({ metadata }) => selector && selects(selector, metadata.labels))
+    .map(({ metadata }) => metadata.name);
   return [...named, ...names.map(name => ({ name, field, takesHeaderRoutes: false }))]
     .filter(({ name }, index, all) => all.findIndex(other => other.name === name) === index)
     .map(({ name, field, takesHeaderRoutes }) => ({
