@@ -49,7 +49,6 @@ export async function startTraefik(binary: string, network: Network, cluster: Cl
     '--global.sendanonymoususage=false',
     '--log.nocolor',
     `--entrypoints.web.address=${host}:80`,
-    '--providers.providersthrottleduration=0s',
     `--providers.file.filename=${settings}`,
     '--providers.file.watch=false',
     `--providers.${provider}.${scope}=${cluster.namespace}`,
