@@ -39,7 +39,7 @@ export function realTraffic(): Declare {
         await traefik.kill();
       }
     };
-    e2e(name, run, options);
+    e2e(name, run, { timeoutMs: 360_000, ...options });
   };
 }
 
