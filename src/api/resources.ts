@@ -26,3 +26,15 @@ export const HPAS: Resource = {
   kind: 'HorizontalPodAutoscaler',
   plural: 'horizontalpodautoscalers',
 };
+
+export const ISTIO_API = 'networking.istio.io/v1alpha3';
+export const VIRTUAL_SERVICES: Resource = {
+  apiVersion: ISTIO_API,
+  kind: 'VirtualService',
+  plural: 'virtualservices',
+};
+export const DESTINATION_RULES: Resource = {
+  apiVersion: ISTIO_API,
+  kind: 'DestinationRule',
+  plural: 'destinationrules',
+};

@@ -31,6 +31,17 @@ export function loadKubeConfig(path?: string, env = process.env): KubeConfig {
   return config;
 }
 
+/** A kubeconfig that is not in a file. Its errors quote none of its lines. */
+export function parseKubeConfig(text: string): KubeConfig {
+  const raw: unknown = parse(text, { prettyErrors: false });
+  if (!Users.is(raw)) throw new Error('not a kubeconfig');
+  const config = new KubeConfig();
+  config.loadFromString(JSON.stringify(raw));
+  const fault = faultIn(config);
+  if (fault) throw new Error(fault);
+  return config;
+}
+
 export function currentNamespace(config: KubeConfig): string {
   return config.getContextObject(config.currentContext)?.namespace?.trim() || 'default';
 }

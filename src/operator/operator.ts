@@ -3,14 +3,15 @@ import { KubeConfig } from '@kubernetes/client-node';
 import { INSTANCE_ID_LABEL } from '../api/names.js';
 import { resourceId, type Kind, type KubeObject } from '../api/object.js';
 import type { Scope } from '../dsl/store.js';
-import { KubeClient } from '../kube/client.js';
 import { ALWAYS_OPEN, type Gate } from '../kube/gate.js';
+import { currentNamespace } from '../kube/kubeconfig.js';
 import { RateLimiter } from '../kube/limiter.js';
 import { Cache } from './cache.js';
 import { Controller, type Services } from './controller.js';
 import { EventRecorder } from './events.js';
 import type { Log } from './log.js';
 import type { Metrics } from './metrics.js';
+import { MeshClient } from './primary-cluster.js';
 import type { AnyReconciler } from '../reconcile/reconcilers.js';
 
 export interface OperatorSettings {
@@ -53,12 +54,14 @@ export class GlidepathOperator extends Operator {
   private constructor(private readonly settings: OperatorSettings) {
     super(settings.log);
     const { metrics, log, userAgent, gate = ALWAYS_OPEN } = settings;
-    const client = new KubeClient(this.kubeConfig, {
+    const options = {
       limiter: new RateLimiter(settings.qps, settings.burst),
       gate,
       userAgent,
       onReply: metrics.requested.bind(metrics),
-    });
+    };
+    const ownNamespace = process.env.POD_NAMESPACE || currentNamespace(this.kubeConfig);
+    const client = new MeshClient(this.kubeConfig, options, ownNamespace);
     const cache = new Cache(client, log, kind => this.scopeOf(kind));
     this.services = { client, gate, cache, recorder: new EventRecorder(client, log), metrics, log };
     this.controllers = settings.reconcilers.map(reconciler => new Controller(reconciler, this.services));

@@ -10,6 +10,10 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [list, create, update]
+  # Finds the Secret that names Istio's primary cluster.
+  - apiGroups: ['']
+    resources: [secrets]
+    verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
