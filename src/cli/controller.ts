@@ -1,4 +1,4 @@
-import { Command, InvalidArgumentError } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import { setFlagsFromString } from 'node:v8';
 import { parseDuration } from '../api/time.js';
 import type { ControllerFlags } from '../operator/run.js';
@@ -37,6 +37,11 @@ const duration = parser('a duration such as 15s', text => {
   const ms = parseDuration(text) ?? 0;
   return ms > 0 ? ms : undefined;
 });
+const unverified = parser('false: Glidepath does not verify ALB target groups', text =>
+  /^(0|f|false)$/i.test(text) ? false : undefined,
+);
+const refusedFlag = (flag: string) =>
+  new Option(`${flag} [boolean]`, 'only false is supported').preset('true').argParser(unverified);
 const level = oneOf(['debug', 'info', 'warn', 'error'], { trace: 'debug', warning: 'warn' });
 
 export const controllerCommand = (): Command =>
@@ -61,6 +66,8 @@ export const controllerCommand = (): Command =>
     .option('--leader-election-lease-duration <time>', 'a standby waits this long', duration, 15_000)
     .option('--leader-election-renew-deadline <time>', 'a leader acts this long unrenewed', duration, 10_000)
     .option('--leader-election-retry-period <time>', 'the time between renewals', duration, 2000)
+    .addOption(refusedFlag('--aws-verify-target-group'))
+    .addOption(refusedFlag('--alb-verify-weight'))
     .action(async (flags: ControllerFlags) => {
       // Under load V8 would grow its young generation by tens of MiB, which a small heap does not need.
       setFlagsFromString('--semi-space-growth-factor=1');
