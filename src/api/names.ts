@@ -10,6 +10,7 @@ export const WORKLOAD_GENERATION = 'rollout.argoproj.io/workload-generation';
 export const EPHEMERAL_METADATA = 'rollout.argoproj.io/ephemeral-metadata';
 export const SCALE_DOWN_DEADLINE = 'scale-down-deadline';
 export const MANAGED_BY = 'argo-rollouts.argoproj.io/managed-by-rollouts';
+export const MANAGED_ALB_ANNOTATIONS = 'rollouts.argoproj.io/managed-alb-annotations';
 export const NOTIFIED = 'notified.notifications.argoproj.io';
 export const EXPERIMENT_NAME = 'experiment.argoproj.io/name';
 export const EXPERIMENT_TEMPLATE = 'experiment.argoproj.io/template-name';
@@ -25,6 +26,8 @@ export const EXPERIMENT_AVAILABLE_AT = 'glidepath.dev/experiment-available-at';
 
 /** On an AnalysisRun or Experiment that its Rollout ended early. It passes no gate, whatever its phase. */
 export const CANCELLED = 'glidepath.dev/cancelled';
+/** On an Istio object: the experiment Services that were added to it. */
+export const EXPERIMENT_DESTINATIONS = 'glidepath.dev/experiment-destinations';
 
 /** Manages the fields of the objects that are ours. */
 export const OUR_MANAGER = 'glidepath';

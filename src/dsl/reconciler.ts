@@ -18,6 +18,8 @@ export interface View {
   get<T extends KubeObject>(kind: Kind<T>, namespace: string, name: string): T | undefined;
   indexed<T extends KubeObject>(kind: Kind<T>, index: string): readonly T[];
   availability(kind: Kind<KubeObject>): Availability;
+  /** Whether a kind is cached already. Asking starts no watch. A view that holds every kind leaves it out. */
+  isLoaded?(kind: Kind<KubeObject>): boolean;
 }
 
 /** What a pass has learnt so far. It is forgotten when the pass ends. */

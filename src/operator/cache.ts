@@ -63,6 +63,10 @@ export class Cache {
     return watched;
   }
 
+  isLoaded(kind: Kind<KubeObject>): boolean {
+    return this.watched.get(kind)?.availability === 'ready';
+  }
+
   metadata(target: Target): Metadata | undefined {
     return cachedMetadata(this.stores, target);
   }

@@ -167,6 +167,7 @@ export class Controller implements CacheListener {
         touch(kind, topics.object(kind, namespace, name)).store.get(namespace, name),
       indexed: (kind, index) => touch(kind, topics.index(kind, index)).store.indexed(index),
       availability: kind => touch(kind).availability,
+      isLoaded: kind => this.services.cache.isLoaded(kind),
     };
 
     try {

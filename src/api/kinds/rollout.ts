@@ -17,8 +17,15 @@ export interface Rollout {
 
 const Envelope = t.partial({ spec: t.UnknownRecord, status: RolloutStatus });
 
+export const isUpdating = ({ status }: Rollout): boolean =>
+  status?.stableRS !== status?.currentPodHash && !status?.abort;
+
+/** The index key of the Rollouts that are mid-update, in every namespace. */
+export const UPDATING = 'updating';
+
 export const Rollouts: Kind<Rollout> = {
   resource: ROLLOUTS,
+  indexes: rollout => (isUpdating(rollout) ? [UPDATING] : []),
   decode: decoder(Envelope, ({ spec = {}, status }, metadata): Rollout => {
     const decoded = decode(RolloutSpec, spec);
     if (E.isRight(decoded)) return { metadata, spec: decoded.right, status };
