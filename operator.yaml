@@ -4832,6 +4832,15 @@ rules:
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
     verbs: [list, watch]
+  - apiGroups: [networking.istio.io]
+    resources: [virtualservices, destinationrules]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [split.smi-spec.io]
+    resources: [trafficsplits]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [apisix.apache.org]
+    resources: [apisixroutes]
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: ['']
     resources: [events]
     verbs: [create]
@@ -4869,6 +4878,10 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [list, create, update]
+  # Finds the Secret that names Istio's primary cluster.
+  - apiGroups: ['']
+    resources: [secrets]
+    verbs: [list]
 ---
 # Source: glidepath/templates/rbac-own-namespace.yaml
 apiVersion: rbac.authorization.k8s.io/v1

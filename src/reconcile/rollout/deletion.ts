@@ -7,7 +7,7 @@ import { changesOf, rulesFor } from '../../dsl/rule.js';
 import type { Observed } from './observe.js';
 import { release } from './services.js';
 
-const { rule, ruleForEach, firstOf } = rulesFor<Observed, Request>();
+const { rule, ruleForEach, firstOf, allOf } = rulesFor<Observed, Request>();
 
 const rolloutTarget = ({ key }: Observed) => ({ resource: ROLLOUTS, ...key });
 const liveRollout = (observed: Observed) => observed.memory.replies[targetId(rolloutTarget(observed))];
@@ -21,7 +21,7 @@ const rules = firstOf(
     because: () => 'the Rollout is being deleted',
   }),
   rule('confirm-deletion', {
-    when: observed => claimed(observed).length > 0 && !liveRollout(observed),
+    when: observed => claimed(observed).length + observed.releases.length > 0 && !liveRollout(observed),
     because: () => 'the Rollout is not in the cache',
     then: observed => [{ verb: 'get', target: rolloutTarget(observed) }],
   }),
@@ -29,11 +29,18 @@ const rules = firstOf(
     when: observed => liveRollout(observed)?.length === 1,
     because: () => 'another controller instance runs this Rollout',
   }),
-  ruleForEach('release-service', {
-    when: claimed,
-    because: (_, service) => `the Rollout that managed Service ${service.metadata.name} is gone`,
-    then: (_, service) => [release(service)],
-  }),
+  allOf(
+    ruleForEach('release-service', {
+      when: claimed,
+      because: (_, service) => `the Rollout that managed Service ${service.metadata.name} is gone`,
+      then: (_, service) => [release(service)],
+    }),
+    ruleForEach('release-route', {
+      when: observed => observed.releases,
+      because: (_, { target }) => `the Rollout that managed ${target.resource.kind} ${target.name} is gone`,
+      then: (_, write) => [write],
+    }),
+  ),
 );
 
 export function planForDeleted(observed: Observed): Plan {

@@ -7,10 +7,11 @@ import { Services, type Service } from '../../api/kinds/service.js';
 import { workloadKind, type Workload } from '../../api/kinds/workload.js';
 import { childrenOf } from '../../api/object.js';
 import type { RolloutSpec } from '../../api/schema/rollout.js';
+import type { Write } from '../../dsl/action.js';
 import type { Availability, Key, PassMemory, View } from '../../dsl/reconciler.js';
 import { observeTemplates, type ObservedTemplates } from '../analysis/templates.js';
 import { routerContext } from '../traffic/context.js';
-import { routersOf } from '../traffic/routers/index.js';
+import { ROUTERS, routersOf } from '../traffic/routers/index.js';
 import { analysesIn } from './trials/slots.js';
 
 /** All that `reconcile` knows, as plain data. */
@@ -32,6 +33,8 @@ export interface Observed {
   readonly workloadAvailability?: Availability;
   /** Each router's own objects, by its field. */
   readonly routing: Readonly<Record<string, unknown>>;
+  /** The writes that would hand back the routing objects that the Rollout no longer names. */
+  readonly releases: readonly Write[];
   readonly memory: PassMemory;
 }
 
@@ -53,6 +56,7 @@ export function observe(view: View, key: Key, memory: PassMemory): Observed {
   const ours = childrenOf('Rollout', namespace, name);
   const claimed = view.indexed(Services, ours);
   const rollout = view.get(Rollouts, namespace, name);
+  const releases = ROUTERS.flatMap(router => router.release?.(view, key, rollout) ?? []);
   if (!rollout)
     return {
       key,
@@ -62,6 +66,7 @@ export function observe(view: View, key: Key, memory: PassMemory): Observed {
       templates: {},
       services: claimed,
       routing: {},
+      releases,
       memory,
     };
 
@@ -94,6 +99,7 @@ export function observe(view: View, key: Key, memory: PassMemory): Observed {
     workload: workloads && view.get(workloads, namespace, workloadRef?.name ?? ''),
     workloadAvailability: workloads && view.availability(workloads),
     routing: Object.fromEntries(routing),
+    releases,
     memory,
   };
 }

@@ -1,4 +1,5 @@
 import { changesOf, type Rule } from '../../dsl/rule.js';
+import { releaseRoutes } from '../traffic/rules.js';
 import { adoption } from './adoption.js';
 import { availability } from './availability.js';
 import { blueGreenCourse } from './blue-green/course.js';
@@ -81,6 +82,7 @@ export const lanes = allOf(
   housekeeping,
   markStable,
   releaseServices,
+  releaseRoutes,
   workload,
   history,
   trialCleanup,

@@ -1,10 +1,21 @@
 import * as t from 'io-ts';
 import { isDeepStrictEqual } from 'node:util';
-import { TRAFFIC_MANAGER } from '../../api/names.js';
-import { decoder, type Kind, type KubeObject, type Resource } from '../../api/object.js';
+import type { Rollout } from '../../api/kinds/rollout.js';
+import { OUR_MANAGER, TRAFFIC_MANAGER } from '../../api/names.js';
+import {
+  childrenOf,
+  controlledBy,
+  decoder,
+  targetOf,
+  type Labels,
+  type Kind,
+  type KubeObject,
+  type Resource,
+} from '../../api/object.js';
 import type { Problem } from '../../api/problem.js';
+import { ROLLOUTS } from '../../api/resources.js';
 import type { Write } from '../../dsl/action.js';
-import type { View } from '../../dsl/reconciler.js';
+import type { Key, View } from '../../dsl/reconciler.js';
 import {
   editAnnotations,
   editMap,
@@ -15,6 +26,7 @@ import {
   set,
   test,
 } from '../../dsl/writes.js';
+import type { RouterContext } from './router.js';
 
 /** Finding and editing a user's routing objects, for every router. */
 
@@ -29,7 +41,7 @@ export const routeKind = <Spec>(resource: Resource, spec: t.Type<Spec>): Kind<Ro
   decode: decoder(t.type({ spec }), (raw, metadata) => ({ metadata, spec: raw.spec })),
 });
 
-/** An object, or the one problem that says why there is none. */
+/** An object, if it is known, and what stands in the way of using it. */
 export interface Lookup<T> {
   readonly object?: T;
   readonly problems: readonly Problem[];
@@ -42,8 +54,10 @@ export function lookUp<T extends KubeObject>(
   { namespace, name, field }: { namespace: string; name: string; field: string },
 ): Lookup<T> {
   const availability = view.availability(kind);
-  if (typeof availability === 'object') return { problems: [{ field, message: availability.unavailable }] };
   const object = view.get(kind, namespace, name);
+  // What was last seen of a route still says which pods it needs.
+  if (typeof availability === 'object')
+    return { object, problems: [{ field, message: availability.unavailable }] };
   return object
     ? { object, problems: [] }
     : { problems: [{ field, message: `${kind.resource.kind} "${name}" not found` }] };
@@ -96,3 +110,60 @@ export function editRoute<Spec extends object>(
   if (operations.length > 0) return [guardedPatch(resource, object, TRAFFIC_MANAGER, operations)];
   return atRest ? giveUpFields(resource, object, TRAFFIC_MANAGER) : [];
 }
+
+export const managedRouteNames = ({ canary }: RouterContext): string[] =>
+  (canary.trafficRouting?.managedRoutes ?? []).map(({ name }) => name);
+
+/** What a kind's index says that a Rollout holds. It starts no watch, as most Rollouts never use the kind. */
+export const claimedBy = <T extends KubeObject>(
+  view: View,
+  kind: Kind<T>,
+  { namespace, name }: Key,
+): readonly T[] =>
+  view.isLoaded?.(kind) === false ? [] : view.indexed(kind, childrenOf('Rollout', namespace, name));
+
+/** A Kind some of whose objects are made by a Rollout. `claimedBy` finds those. */
+export const childKind = <Spec>(resource: Resource, spec: t.Type<Spec>): Kind<RouteObject<Spec>> => ({
+  ...routeKind(resource, spec),
+  indexes: ({ metadata: { namespace, controller } }) =>
+    controller ? [childrenOf(controller.kind, namespace, controller.name)] : [],
+});
+
+/** With neither an object nor a problem, the child can be created. `mayAdopt` recognises one that lost its owner. */
+export function lookUpChild<T extends KubeObject>(
+  view: View,
+  kind: Kind<T>,
+  { metadata: { namespace, uid } }: Rollout,
+  { name, field, mayAdopt }: { name: string; field: string; mayAdopt: (orphan: T) => boolean },
+): Lookup<T> {
+  const found = lookUp(view, kind, { namespace, name, field });
+  if (!found.object) return view.availability(kind) === 'ready' ? { problems: [] } : found;
+  const { controller } = found.object.metadata;
+  if (controller ? controller.uid === uid : mayAdopt(found.object)) return found;
+  return {
+    problems: [{ field, message: `${kind.resource.kind} "${name}" exists, and is not this Rollout's` }],
+  };
+}
+
+export function createChild(
+  resource: Resource,
+  rollout: Rollout,
+  metadata: { name: string; labels?: Labels; annotations?: Labels },
+  spec: object,
+): Write {
+  const { apiVersion, kind } = resource;
+  const { namespace } = rollout.metadata;
+  const ownerReferences = [controlledBy(ROLLOUTS, rollout)];
+  return {
+    verb: 'create',
+    target: { resource, namespace, name: metadata.name },
+    manager: OUR_MANAGER,
+    body: { apiVersion, kind, metadata: { ...metadata, namespace, ownerReferences }, spec },
+  };
+}
+
+export const deleteChild = (resource: Resource, child: KubeObject): Write => ({
+  verb: 'delete',
+  target: targetOf(resource, child),
+  uid: child.metadata.uid,
+});

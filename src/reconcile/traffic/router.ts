@@ -4,7 +4,7 @@ import type { Problem } from '../../api/problem.js';
 import type { CanaryStrategy } from '../../api/schema/rollout.js';
 import type { SetHeaderRoute, SetMirrorRoute } from '../../api/schema/traffic.js';
 import type { Write } from '../../dsl/action.js';
-import type { View } from '../../dsl/reconciler.js';
+import type { Key, View } from '../../dsl/reconciler.js';
 
 /** How a route tells the stable pods from the canary's. Routers with the same answer share those selectors. */
 export type Backends = 'services' | 'pingPong' | 'subsets';
@@ -39,7 +39,7 @@ export interface Routes {
   /** Whether a header or mirror route leads to the canary. */
   readonly hasManagedRoutes: boolean;
   /** For a router whose backends are `subsets`. */
-  readonly subsets?: { readonly stable: Selector; readonly canary: Selector };
+  readonly subsets?: { readonly stable?: Selector; readonly canary?: Selector };
 }
 
 export type ManagedRoute =
@@ -56,6 +56,7 @@ export interface ExtraDestination {
 /** The next state of the routes. Every difference from the present one is safe, alone and in any order. */
 export interface Split {
   readonly canaryWeight: number;
+  /** What is left after the canary and `extra`. */
   readonly stableWeight: number;
   /** For subsets. Undefined leaves the subset as it is. */
   readonly canaryHash?: string;
@@ -86,4 +87,9 @@ export interface Router<Objects = unknown> {
   read(objects: Objects, context: RouterContext): Routes;
   /** At most one write per object, and none once the objects show the split. */
   write(objects: Objects, context: RouterContext, split: Split): Write[];
+  /**
+   * The next writes that hand back what a Rollout holds and no longer names. It is asked for every Rollout,
+   * whichever routers it uses, and without `rollout` once that is deleted.
+   */
+  release?(view: View, key: Key, rollout?: Rollout): Write[];
 }

@@ -1,6 +1,6 @@
 import type { TrafficWeights } from '../../api/schema/rollout-status.js';
 import { maxWeight } from '../rollout/canary/goal.js';
-import { allOf, deliver, ruleForEach } from '../rollout/language.js';
+import { allOf, deliver, ruleForEach, send } from '../rollout/language.js';
 import { pinning } from '../rollout/services.js';
 import type { World } from '../rollout/world.js';
 import { highestWeight } from './channels.js';
@@ -25,6 +25,13 @@ export const trafficRules = allOf(
     then: (_, { write }) => [deliver(write)],
   }),
 );
+
+export const releaseRoutes = ruleForEach('release-route', {
+  // A typo in a name must not open the real route to every revision.
+  when: w => (w.problems.length > 0 || w.specChanged ? [] : w.observed.releases),
+  because: (_, { target }) => `the strategy no longer names ${target.resource.kind} ${target.name}`,
+  then: (_, write) => [send(write)],
+});
 
 /** `status.canary.weights`: what the routes say, not what we want of them. */
 export function observedWeights(w: World): TrafficWeights | undefined {

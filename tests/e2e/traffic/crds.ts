@@ -1,7 +1,7 @@
 import { waitFor, type Cluster } from '../support/index.js';
 
 /** A CRD that stores whatever it is given. */
-function crd(group: string, version: string, kind: string, scope = 'Namespaced') {
+export function crd(group: string, version: string, kind: string, scope = 'Namespaced') {
   const plural = `${kind.toLowerCase().replace(/s$/, 'se').replace(/cy$/, 'cie')}s`;
   const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
   return {

@@ -34,7 +34,19 @@ export const routedPodsAndTraffic = allOf(
 
 /** A Service without endpoints breaks some routers even at weight 0, so being selected counts as being in use. */
 const isInUse = (w: World, set: ReplicaSet): boolean =>
-  w.replicas > 0 && (isSelected(w.channels, set.hash) || trafficOn(w.channels, set.hash, maxWeight(w)) > 0);
+  w.replicas > 0 &&
+  (isSelected(w.channels, set.hash) ||
+    trafficOn(w.channels, set.hash, maxWeight(w)) > 0 ||
+    wasLastSeenInUse(w, set));
+
+/** Subsets that cannot be read cannot be moved either, so the traffic is taken to be where it last was. */
+function wasLastSeenInUse(w: World, set: ReplicaSet): boolean {
+  const { canary, stable } = w.status.canary?.weights ?? {};
+  return (
+    w.channels.some(({ backends, stable }) => backends === 'subsets' && !stable) &&
+    [canary, stable].some(side => side?.podTemplateHash === set.hash && side.weight > 0)
+  );
+}
 
 function stillNeeded(w: World, set: ReplicaSet): number {
   const forTraffic = podsForWeight(w.replicas, trafficOn(w.channels, set.hash, maxWeight(w)), maxWeight(w));

@@ -1,0 +1,263 @@
+import * as J from 'fp-ts/lib/Json.js';
+import * as E from 'fp-ts/lib/Either.js';
+import * as t from 'io-ts';
+import { MANAGED_ALB_ANNOTATIONS } from '../../../api/names.js';
+import { childrenOf, type Kind, type KubeObject } from '../../../api/object.js';
+import type { CanaryStrategy } from '../../../api/schema/rollout.js';
+import type { AlbRouting, SetHeaderRoute } from '../../../api/schema/traffic.js';
+import type { Write } from '../../../dsl/action.js';
+import { unless, within } from '../../checks.js';
+import { claimedBy, editRoute, lookUp, managedRouteNames, routeKind, sameJson } from '../objects.js';
+import type { Lookup, RouteObject } from '../objects.js';
+import type { Router, RouterContext, Split } from '../router.js';
+
+const Path = t.partial({ backend: t.partial({ service: t.partial({ name: t.string }) }) });
+type Path = t.TypeOf<typeof Path>;
+const Rule = t.partial({ http: t.type({ paths: t.array(Path) }) });
+type Rule = t.TypeOf<typeof Rule>;
+const Spec = t.partial({ rules: t.array(Rule) });
+type Ingress = RouteObject<t.TypeOf<typeof Spec>>;
+
+const Ingresses: Kind<Ingress> = {
+  ...routeKind({ apiVersion: 'networking.k8s.io/v1', kind: 'Ingress', plural: 'ingresses' }, Spec),
+  indexes: ingress =>
+    Object.keys(ledgerOf(ingress)).map(name => childrenOf('Rollout', ingress.metadata.namespace, name)),
+};
+
+const Action = t.type({
+  ForwardConfig: t.type({ TargetGroups: t.array(t.partial({ ServiceName: t.string, Weight: t.number })) }),
+});
+/** The annotations that each Rollout manages, by its name. */
+const Ledger = t.record(t.string, t.array(t.string));
+
+const MAX_STICKY_SECONDS = 7 * 24 * 3600;
+
+/** Writes the action annotations that the AWS Load Balancer Controller reads. */
+export const alb: Router<readonly Lookup<Ingress>[]> = {
+  field: 'alb',
+  features: ['headerRoutes', 'pingPong', 'experimentWeights'],
+  isUsed: canary => canary.trafficRouting?.alb !== undefined,
+  backends: canary => (canary.pingPong ? 'pingPong' : 'services'),
+
+  validate(canary) {
+    const { ingress, ingresses = [], stickinessConfig: sticky } = settingsOf(canary);
+    const headerProblems = (canary.steps ?? []).flatMap(({ setHeaderRoute }, step) =>
+      (setHeaderRoute?.match ?? []).flatMap(({ headerValue: { exact, prefix, regex } }, index) =>
+        unless(
+          Boolean(exact) && !prefix && !regex,
+          `steps[${step}].setHeaderRoute.match[${index}].headerValue`,
+          'must be an exact match with alb',
+        ),
+      ),
+    );
+    return [
+      ...within('trafficRouting.alb', [
+        ...unless(
+          ingress ? ingresses.length === 0 : ingresses.length > 0,
+          '',
+          'needs either ingress or ingresses',
+        ),
+        ...unless(rootOf(canary) !== '', 'rootService', 'is required without a stableService'),
+        ...unless(
+          !sticky?.enabled || (sticky.durationSeconds >= 1 && sticky.durationSeconds <= MAX_STICKY_SECONDS),
+          'stickinessConfig.durationSeconds',
+          `must be from 1 to ${MAX_STICKY_SECONDS}`,
+        ),
+      ]),
+      ...headerProblems,
+    ];
+  },
+
+  observe: (view, { rollout, canary }) =>
+    namedIngresses(canary).map(({ name, field }) => {
+      const found = lookUp(view, Ingresses, { namespace: rollout.metadata.namespace, name, field });
+      const root = rootOf(canary);
+      const isRouted = !found.object || (found.object.spec.rules ?? []).some(rule => pathTo(rule, root));
+      const unrouted = unless(isRouted, field, `Ingress "${name}" has no rule for Service "${root}"`);
+      return { ...found, problems: [...found.problems, ...unrouted] };
+    }),
+
+  read(lookups, context) {
+    const { canary, canaryService } = context;
+    const ingresses = lookups.flatMap(({ object }) => object ?? []);
+    return {
+      problems: lookups.flatMap(({ problems }) => problems),
+      weights: ingresses.map(ingress => {
+        const action = annotation(ingress, keyOf(canary, 'actions', rootOf(canary)), Action);
+        return (
+          action?.ForwardConfig.TargetGroups.find(group => group.ServiceName === canaryService)?.Weight ?? 0
+        );
+      }),
+      hasManagedRoutes: ingresses.some(ingress =>
+        headerRouteNames(ingress, context).some(name => ingress.spec.rules?.some(rule => pathTo(rule, name))),
+      ),
+    };
+  },
+
+  write: (lookups, context, split) =>
+    lookups.flatMap(({ object }) =>
+      object && rootOf(context.canary) ? writeIngress(object, context, split) : [],
+    ),
+
+  release(view, key, rollout) {
+    const named = namedIngresses(rollout?.spec.strategy?.canary ?? {}).map(({ name }) => name);
+    return claimedBy(view, Ingresses, key)
+      .filter(({ metadata }) => !named.includes(metadata.name))
+      .flatMap(ingress => releaseIngress(ingress, key.name));
+  },
+};
+
+const settingsOf = (canary: CanaryStrategy): Partial<AlbRouting> => canary.trafficRouting?.alb ?? {};
+const rootOf = (canary: CanaryStrategy): string =>
+  settingsOf(canary).rootService || (canary.stableService ?? '');
+const keyOf = (canary: CanaryStrategy, type: 'actions' | 'conditions', name: string): string =>
+  `${settingsOf(canary).annotationPrefix || 'alb.ingress.kubernetes.io'}/${type}.${name}`;
+const nameIn = (key: string): string => key.replace(/^.*\/(actions|conditions)\./, '');
+const backendOf = (path: Path): string => path.backend?.service?.name ?? '';
+const pathTo = (rule: Rule, name: string) => rule.http?.paths.find(path => backendOf(path) === name);
+
+function namedIngresses(canary: CanaryStrategy): { name: string; field: string }[] {
+  const { ingress, ingresses = [] } = settingsOf(canary);
+  return ingress
+    ? [{ name: ingress, field: 'ingress' }]
+    : [...new Set(ingresses)].map(name => ({ name, field: `ingresses[${ingresses.indexOf(name)}]` }));
+}
+
+function annotation<T>({ metadata }: KubeObject, key: string, codec: t.Type<T>): T | undefined {
+  const parsed = J.parse(metadata.annotations[key] ?? '');
+  const value: unknown = E.isRight(parsed) ? parsed.right : undefined;
+  return codec.is(value) ? value : undefined;
+}
+
+/** Values as annotations. One that already says the same keeps its text. */
+const asAnnotations = (ingress: Ingress, values: Readonly<Record<string, unknown>>) =>
+  Object.fromEntries(
+    Object.entries(values)
+      .filter(([key, value]) => value === undefined || !sameJson(annotation(ingress, key, t.unknown), value))
+      .map(([key, value]) => [key, value === undefined ? undefined : JSON.stringify(value)]),
+  );
+
+const ledgerOf = (ingress: KubeObject) => annotation(ingress, MANAGED_ALB_ANNOTATIONS, Ledger) ?? {};
+const keysOf = (ingress: Ingress, rollout: string): string[] =>
+  new Map(Object.entries(ledgerOf(ingress))).get(rollout) ?? [];
+
+function ledgerWith(ingress: Ingress, rollout: string, keys: readonly string[]) {
+  const entries = Object.entries({ ...ledgerOf(ingress), [rollout]: keys })
+    .filter(([name]) => name !== rollout || keys.length > 0)
+    .sort(([a], [b]) => (a < b ? -1 : 1));
+  return { [MANAGED_ALB_ANNOTATIONS]: entries.length > 0 ? Object.fromEntries(entries) : undefined };
+}
+
+/** Only a header route has conditions. */
+const recordedRoutes = (keys: readonly string[]): string[] =>
+  keys.filter(key => key.includes('/conditions.')).map(nameIn);
+
+const headerRouteNames = (ingress: Ingress, context: RouterContext): string[] =>
+  [...managedRouteNames(context), ...recordedRoutes(keysOf(ingress, context.rollout.metadata.name))].filter(
+    name => name !== rootOf(context.canary),
+  );
+
+function forward(canary: CanaryStrategy, groups: readonly { serviceName: string; weight: number }[]) {
+  const { servicePort = 0, stickinessConfig: sticky } = settingsOf(canary);
+  return {
+    Type: 'forward',
+    ForwardConfig: {
+      TargetGroups: groups.map(({ serviceName, weight }) => ({
+        ServiceName: serviceName,
+        ServicePort: String(servicePort),
+        Weight: weight,
+      })),
+      TargetGroupStickinessConfig: sticky?.enabled
+        ? { Enabled: true, DurationSeconds: sticky.durationSeconds }
+        : undefined,
+    },
+  };
+}
+
+const conditionsOf = ({ match = [] }: SetHeaderRoute) =>
+  [...new Set(match.map(({ headerName }) => headerName))].map(name => ({
+    field: 'http-header',
+    httpHeaderConfig: {
+      httpHeaderName: name,
+      values: match
+        .filter(({ headerName }) => headerName === name)
+        .map(({ headerValue }) => headerValue.exact),
+    },
+  }));
+
+/** Takes the paths to the `managed` backends out of a rule, and puts `first` ahead of the rest. */
+const withPaths = (rule: Rule, managed: readonly string[], first: readonly Path[] = []): Rule => ({
+  ...rule,
+  http: rule.http && {
+    ...rule.http,
+    paths: [...first, ...rule.http.paths.filter(path => !managed.includes(backendOf(path)))],
+  },
+});
+
+const headerPath = (name: string) => ({
+  path: '/*',
+  pathType: 'ImplementationSpecific',
+  backend: { service: { name, port: { name: 'use-annotation' } } },
+});
+
+function writeIngress(ingress: Ingress, context: RouterContext, split: Split): Write[] {
+  const { canary, canaryService, stableService, rollout } = context;
+  const root = rootOf(canary);
+  const headers = split.managedRoutes.flatMap(route => ('header' in route ? [route] : []));
+  const wanted = new Map<string, unknown>();
+  wanted.set(
+    keyOf(canary, 'actions', root),
+    forward(canary, [
+      { serviceName: canaryService, weight: split.canaryWeight },
+      ...split.extra,
+      { serviceName: stableService, weight: split.stableWeight },
+    ]),
+  );
+  for (const { name, header } of headers) {
+    wanted.set(
+      keyOf(canary, 'actions', name),
+      forward(canary, [{ serviceName: canaryService, weight: 100 }]),
+    );
+    wanted.set(keyOf(canary, 'conditions', name), conditionsOf(header));
+  }
+
+  const managed = headerRouteNames(ingress, context);
+  const recorded = keysOf(ingress, rollout.metadata.name);
+  const ended = recorded.filter(key => !wanted.has(key) && managed.includes(nameIn(key)));
+  const keys = [...new Set([...recorded, ...wanted.keys()])].filter(key => !ended.includes(key));
+  const annotations = asAnnotations(ingress, {
+    ...Object.fromEntries(ended.map(key => [key, undefined])),
+    ...Object.fromEntries(wanted),
+    ...ledgerWith(ingress, rollout.metadata.name, keys),
+  });
+  // A rule for another application's host gets no path to this canary.
+  const rules = ingress.spec.rules?.map(rule =>
+    withPaths(
+      rule,
+      managed,
+      headers.flatMap(({ name }) => pathTo(rule, name) ?? (pathTo(rule, root) ? headerPath(name) : [])),
+    ),
+  );
+  // The annotations are never the user's values. Only header routes touch a field that must be given back.
+  return editRoute(Ingresses, ingress, { spec: { rules }, annotations }, split.atRest && managed.length > 0);
+}
+
+/** The rules still refer to the action, so it stays, with all its weight on the stable Service, its last. */
+function releaseIngress(ingress: Ingress, rollout: string): Write[] {
+  const keys = keysOf(ingress, rollout);
+  const headers = recordedRoutes(keys);
+  const released = keys.flatMap((key): [string, unknown][] => {
+    if (headers.includes(nameIn(key))) return [[key, undefined]];
+    const action = annotation(ingress, key, Action);
+    const stable = action?.ForwardConfig.TargetGroups.at(-1);
+    if (!action || !stable) return [];
+    const TargetGroups = [{ ...stable, Weight: 100 }];
+    return [[key, { ...action, ForwardConfig: { ...action.ForwardConfig, TargetGroups } }]];
+  });
+  const rules = ingress.spec.rules?.map(rule => withPaths(rule, headers));
+  const annotations = asAnnotations(ingress, Object.fromEntries(released));
+  const handBack = editRoute(Ingresses, ingress, { spec: { rules }, annotations }, headers.length > 0);
+  // The record goes last: it is how the Ingress is found.
+  const forget = asAnnotations(ingress, ledgerWith(ingress, rollout, []));
+  return handBack.length > 0 ? handBack : editRoute(Ingresses, ingress, { annotations: forget }, false);
+}
