@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { SERVICES } from '../../../src/api/resources.js';
-import { at, HASH, SECOND } from './release.js';
+import { at, HASH, ROUTE, routeAt, SECOND } from './release.js';
 
 const optional = (...values) => fc.constantFrom(undefined, ...values);
 
@@ -39,7 +39,20 @@ const blueGreen = fc.record({
   }),
 });
 
-const strategy = fc.oneof(canary, blueGreen);
+const routed = fc.record({
+  canary: fc.record({
+    steps,
+    stableService: fc.constant('stable'),
+    canaryService: fc.constant('canary'),
+    trafficRouting: fc.constant({ traefik: { weightedTraefikServiceName: 'web' } }),
+    dynamicStableScale: optional(true),
+    minPodsPerReplicaSet: optional(undefined, 2),
+    abortScaleDownDelaySeconds: optional(5),
+    stableMetadata: role('stable'),
+  }),
+});
+
+const strategy = fc.oneof(canary, routed, blueGreen);
 
 const spec = fc.record({
   replicas: fc.constantFrom(1, 2, 3, 4, 10),
@@ -71,6 +84,7 @@ export const MOVES = {
     release.server.update(release.target, { metadata: { annotations: { note: String(value) } } }),
   unpin: (release, name) =>
     release.server.update(at(SERVICES, name), { spec: { selector: { [HASH]: null } } }),
+  resetRoute: release => release.server.update(ROUTE, routeAt(0)),
   killPod: (release, index) => release.killPod(index),
 
   /** The controller sends some requests on whatever its cache shows, and the last one may be lost. */
@@ -115,6 +129,7 @@ const moves = fc.oneof(
   move(1, 'addHpa'),
   move(1, 'annotate', fc.nat(3)),
   move(1, 'unpin', fc.constantFrom('stable', 'canary')),
+  move(1, 'resetRoute'),
   move(3, 'killPod', fc.nat(10)),
   move(14, 'work', fc.integer({ min: 1, max: 5 }), optional(undefined, 'lost-request', 'lost-reply')),
   move(10, 'deliver', fc.constantFrom(1, 3, 1000, 1000)),

@@ -87,6 +87,7 @@ function isHealthy(release) {
   assert.equal(release.status.phase, 'Healthy', 'promise 8: did not converge');
   assert.deepEqual(release.sizes, replicas > 0 ? { 'web:good': replicas } : {}, 'promise 8: wrong sizes');
   if (replicas === 0) return;
+  if (settings.trafficRouting) assert.equal(release.weight, 0, 'promise 8: the route is not at rest');
   const named = Object.values(settings).filter(value => ['stable', 'canary'].includes(value));
   for (const name of ['stable', 'canary']) {
     assert.equal(

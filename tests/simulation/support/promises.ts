@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { isDeepStrictEqual } from 'node:util';
-import { HASH, imageOf } from './release.js';
+import { HASH, imageOf, weightOf } from './release.js';
 
 /**
  * The promises, as checks on each write. They are worked out here from the raw objects, not with the
@@ -63,6 +63,7 @@ export function watchPromises(release) {
     if (kind === 'ReplicaSet' && action.verb === 'delete')
       assert.equal(before.spec.replicas, 0, 'promise 3: pruned a running revision');
     if (kind === 'Service') podsBeforeTraffic(write);
+    if (write.settings.trafficRouting && before) trafficFollowsPods(write, kind);
     if (action.verb === 'evict') restartsWithinBudget(write);
   };
 
@@ -195,6 +196,44 @@ function podsBeforeTraffic(write) {
     available >= (isCutover ? replicas : Math.min(1, replicas)),
     `promise 3: traffic before the pods of ${imageOf(release.replicaSet(to))}`,
   );
+}
+
+/** Behind a router: no revision gains traffic beyond its pods, or loses pods that its traffic needs. */
+function trafficFollowsPods(write, kind) {
+  const { release, sent, before, after, replicas, settings, seen } = write;
+  const route = sent.observed.routing.traefik?.object;
+  if (!route || replicas === 0) return;
+  const live = {
+    weight: weightOf(route),
+    stable: pinSeen(write, 'stable'),
+    canary: pinSeen(write, 'canary'),
+  };
+  const needs = ({ weight, stable, canary }, hash) =>
+    Math.ceil((replicas * ((canary === hash ? weight : 0) + (stable === hash ? 100 - weight : 0))) / 100);
+
+  if (kind === 'ReplicaSet' && after.spec.replicas < before.spec.replicas) {
+    const hash = after.metadata.labels[HASH];
+    const isSelected = [live.stable, live.canary].includes(hash);
+    assert.ok(
+      after.spec.replicas >= Math.max(needs(live, hash), isSelected ? 1 : 0),
+      'promise 3: removed pods under traffic',
+    );
+  }
+  if (kind !== 'TraefikService' && kind !== 'Service') return;
+  const next =
+    kind === 'Service'
+      ? { ...live, [after.metadata.name]: after.spec.selector[HASH] }
+      : { ...live, weight: weightOf(after) };
+  // An unpinned Service reaches every revision, so pinning it again is judged with the Services.
+  if (!live.stable || !live.canary) return;
+  for (const set of release.replicaSets) {
+    const hash = set.metadata.labels[HASH];
+    if (needs(next, hash) <= needs(live, hash)) continue;
+    const isReturn = hash === seen.stableRS && (seen.abort || seen.currentPodHash === hash);
+    const wasShrunk = settings.dynamicStableScale && needs(live, hash) < replicas && live.stable === hash;
+    const enough = isReturn && !wasShrunk ? 1 : needs(next, hash);
+    assert.ok(availableOf(write, set) >= enough, 'promise 3: traffic beyond what the pods carry');
+  }
 }
 
 function restartsWithinBudget({ release, sent, before, replicas, unavailable }) {

@@ -12,6 +12,22 @@ export const templateOf = image => ({
   spec: { containers: [{ name: 'web', image }] },
 });
 
+export const ROUTE = at(
+  { apiVersion: 'traefik.io/v1alpha1', kind: 'TraefikService', plural: 'traefikservices' },
+  'web',
+);
+export const routeAt = weight => ({
+  spec: {
+    weighted: {
+      services: [
+        { name: 'stable', weight: 100 - weight },
+        { name: 'canary', weight },
+      ],
+    },
+  },
+});
+export const weightOf = route => route.spec.weighted.services[1].weight;
+
 /** One Rollout, `web`, on an in-memory cluster, with the commands that people give it. */
 export class Release {
   cluster;
@@ -24,6 +40,7 @@ export class Release {
     for (const name of services) {
       this.server.create(at(SERVICES, name), { spec: { selector: { app: 'web' }, ports: [{ port: 80 }] } });
     }
+    this.server.create(ROUTE, routeAt(0));
     for (const { resource, name, ...body } of objects) this.server.create(at(resource, name), body);
     const defaults = {
       replicas: 4,
@@ -44,6 +61,9 @@ export class Release {
   }
   get replicaSets() {
     return this.server.list(REPLICA_SETS);
+  }
+  get weight() {
+    return weightOf(this.server.get(ROUTE));
   }
   get reasons() {
     return this.cluster.controller.events.map(event => event.reason);
