@@ -1,3 +1,6 @@
+// No test, nor any process that one starts, may look for credentials at a cloud's metadata address.
+process.env.AWS_EC2_METADATA_DISABLED = 'true';
+
 // Jest's ESM mode cannot load the operator library, so everything is compiled to CommonJS.
 const compile = {
   moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },

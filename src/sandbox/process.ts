@@ -32,7 +32,8 @@ export function launch({ name, command, logFile, env }: Launch): Child {
   const child = spawn('/bin/sh', ['-c', TETHER, name, ...command], {
     detached: true,
     stdio: ['pipe', log, log],
-    env: { ...process.env, ...env },
+    // A controller in a sandbox has no business with a cloud's metadata service.
+    env: { ...process.env, AWS_EC2_METADATA_DISABLED: 'true', ...env },
   });
   closeSync(log);
 

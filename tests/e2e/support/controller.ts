@@ -8,6 +8,8 @@ export const CLI = resolve('dist/glidepath.js');
 
 /** A real `glidepath controller` process. Its log carries on across restarts. */
 export class Controller {
+  /** Added to the environment at the next start. */
+  env: NodeJS.ProcessEnv = {};
   private child?: Child;
   private loggedBeforeStart = 0;
 
@@ -20,7 +22,7 @@ export class Controller {
     if (this.running()) throw new Error('The controller is already running');
     const command = [process.execPath, CLI, 'controller', ...this.flags, ...extraFlags];
     this.loggedBeforeStart = this.logs().length;
-    this.child = launch({ name: 'controller', command, logFile: this.logFile });
+    this.child = launch({ name: 'controller', command, logFile: this.logFile, env: this.env });
   }
 
   /** Resolves with the exit status, or the name of the signal. */
