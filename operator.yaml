@@ -385,8 +385,8 @@ spec:
                               description: The account that holds the configuration.
                               type: string
                             lookback:
-                              description: Takes the span to compare from the metric's
-                                interval.
+                              description: Compares everything since the run began,
+                                not just the metric's last interval.
                               type: boolean
                             metricsAccountName:
                               description: The account that supplies the metrics.
@@ -1270,8 +1270,8 @@ spec:
                               description: The account that holds the configuration.
                               type: string
                             lookback:
-                              description: Takes the span to compare from the metric's
-                                interval.
+                              description: Compares everything since the run began,
+                                not just the metric's last interval.
                               type: boolean
                             metricsAccountName:
                               description: The account that supplies the metrics.
@@ -1984,8 +1984,8 @@ spec:
                               description: The account that holds the configuration.
                               type: string
                             lookback:
-                              description: Takes the span to compare from the metric's
-                                interval.
+                              description: Compares everything since the run began,
+                                not just the metric's last interval.
                               type: boolean
                             metricsAccountName:
                               description: The account that supplies the metrics.
@@ -4808,6 +4808,16 @@ rules:
   - apiGroups: [argoproj.io]
     resources: [analysisruns]
     verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [argoproj.io]
+    resources: [analysisruns/finalizers]
+    verbs: [update]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get, list, watch, create, delete]
+  # For arguments and providers' credentials, each read by name when a measurement needs it.
+  - apiGroups: ['']
+    resources: [secrets]
+    verbs: [get]
   - apiGroups: [argoproj.io]
     resources: [analysistemplates, clusteranalysistemplates]
     verbs: [get, list, watch]

@@ -15,6 +15,12 @@ export const NOTIFIED = 'notified.notifications.argoproj.io';
 export const EXPERIMENT_NAME = 'experiment.argoproj.io/name';
 export const EXPERIMENT_TEMPLATE = 'experiment.argoproj.io/template-name';
 
+/** On the Jobs of an AnalysisRun. The label is on their pods too. */
+export const RUN_UID_LABEL = 'analysisrun.argoproj.io/uid';
+export const RUN_NAME = 'analysisrun.argoproj.io/name';
+export const RUN_NAMESPACE = 'analysisrun.argoproj.io/namespace';
+export const RUN_METRIC = 'analysisrun.argoproj.io/metric-name';
+
 /** On a ReplicaSet: the revision at which it was last stable. The highest one recovers a lost status. */
 export const STABLE_AT_REVISION = 'glidepath.dev/stable-at-revision';
 /** On a ReplicaSet: the hash of the template that it was made from or matched to. */

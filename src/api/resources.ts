@@ -17,6 +17,8 @@ export const EXPERIMENTS = argo('Experiment');
 
 export const REPLICA_SETS: Resource = { apiVersion: 'apps/v1', kind: 'ReplicaSet', plural: 'replicasets' };
 export const DEPLOYMENTS: Resource = { apiVersion: 'apps/v1', kind: 'Deployment', plural: 'deployments' };
+export const JOBS: Resource = { apiVersion: 'batch/v1', kind: 'Job', plural: 'jobs' };
+export const SECRETS: Resource = { apiVersion: 'v1', kind: 'Secret', plural: 'secrets' };
 export const POD_TEMPLATES: Resource = { apiVersion: 'v1', kind: 'PodTemplate', plural: 'podtemplates' };
 export const PODS: Resource = { apiVersion: 'v1', kind: 'Pod', plural: 'pods' };
 export const SERVICES: Resource = { apiVersion: 'v1', kind: 'Service', plural: 'services' };

@@ -27,6 +27,9 @@ const port = parser('a port from 0 to 65535', text =>
 );
 const number = parser('a number', text => (/^-?\d*\.?\d+$/.test(text) ? Number(text) : undefined));
 const integer = parser('a whole number', text => (/^-?\d+$/.test(text) ? Number(text) : undefined));
+const positive = parser('a whole number above 0', text =>
+  /^[1-9]\d*$/.test(text) ? Number(text) : undefined,
+);
 const labelValue = parser('a label value: up to 63 letters, digits, "-", "_" or "."', text =>
   /^([a-z\d]([\w.-]{0,61}[a-z\d])?)?$/i.test(text) ? text : undefined,
 );
@@ -62,6 +65,11 @@ export const controllerCommand = (): Command =>
     .option('--bind-address <address>', 'the address for both ports (default: all)')
     .option('--qps <rate>', 'requests per second to the API server; 0 lifts the limit', number, 100)
     .option('--burst <count>', 'requests allowed at once above that rate', integer, 200)
+    .option('--analysis-threads <count>', 'measurements at once for each back end', positive, 30)
+    .option(
+      '--denied-addresses <list>',
+      'addresses that manifests may not name (default: link-local,metadata)',
+    )
     .option('--leader-elect [boolean]', 'act only while holding the Lease', boolean, true)
     .option('--leader-election-lease-duration <time>', 'a standby waits this long', duration, 15_000)
     .option('--leader-election-renew-deadline <time>', 'a leader acts this long unrenewed', duration, 10_000)

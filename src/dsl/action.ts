@@ -45,7 +45,12 @@ export interface Cause {
 }
 
 /** A request, with the rule that asked for it and the events to record once it has succeeded. */
-export type Action<R extends Request = Request> = R & Cause & { readonly events?: readonly KubeEvent[] };
+export type Action<R extends Request = Request> = R &
+  Cause & {
+    readonly events?: readonly KubeEvent[];
+    /** What the body holds that the server's refusal must not repeat in a log. */
+    readonly secrets?: readonly string[];
+  };
 
 export interface Failure {
   /** The HTTP status, or 0 when no reply came. */

@@ -3,6 +3,7 @@ import { decodeMetadata, targetId, targetOf, type Kind, type KubeObject } from '
 import { isRead, type Action, type Failure, type Outcome } from '../dsl/action.js';
 import { readId, runPass } from '../dsl/pass.js';
 import type { Carried, Key, PassMemory, Plan, View } from '../dsl/reconciler.js';
+import { redact } from '../dsl/redact.js';
 import type { Change } from '../dsl/store.js';
 import type { KubeClient } from '../kube/client.js';
 import { messageOf } from '../kube/errors.js';
@@ -12,6 +13,7 @@ import { Dependencies, topics, topicsOf } from './dependencies.js';
 import type { EventRecorder } from './events.js';
 import { execute } from './executor.js';
 import type { Log } from './log.js';
+import { Measuring, type Measurer } from './measuring.js';
 import type { Metrics, ObjectMetrics } from './metrics.js';
 import { KeyedQueue, type Next, type Turn } from './queue.js';
 import type { AnyReconciler } from '../reconcile/reconcilers.js';
@@ -21,6 +23,7 @@ export interface Services {
   /** `client` asks it before each write. Whatever else acts on the world must ask it too. */
   readonly gate: Gate;
   readonly cache: Cache;
+  readonly measurer?: Measurer;
   readonly recorder: EventRecorder;
   readonly metrics: Metrics;
   readonly log: Log;
@@ -45,6 +48,7 @@ const idOf = ({ namespace, name }: Key): string => `${namespace}/${name}`;
 export class Controller implements CacheListener {
   private readonly queue: KeyedQueue;
   private readonly metrics: ObjectMetrics;
+  private readonly measuring: Measuring;
   private readonly dependencies = new Dependencies();
   private readonly states = new Map<string, KeyState>();
   /** Objects that left the cache, until a read shows whether they were deleted. */
@@ -57,6 +61,7 @@ export class Controller implements CacheListener {
     const { resource } = reconciler.kind;
     this.metrics = services.metrics.forObjects(resource);
     this.queue = new KeyedQueue(this.work.bind(this), PASSES_AT_ONCE, services.metrics.forQueue(resource));
+    this.measuring = new Measuring(services.measurer, this.queue.wake.bind(this.queue));
   }
 
   changed(change: Change): void {
@@ -82,6 +87,7 @@ export class Controller implements CacheListener {
   }
 
   stop(): Promise<void> {
+    this.measuring.stop();
     return this.queue.stop();
   }
 
@@ -121,7 +127,8 @@ export class Controller implements CacheListener {
         plan: memory => {
           turn.observing();
           state.subject = this.cached(key) ?? state.subject;
-          const plan = this.plan(key, memory);
+          const plan = this.plan(key, { ...memory, readings: this.measuring.readings(idOf(key)) });
+          if (plan) this.measuring.follow(idOf(key), plan.measures);
           state.awaitsCache = plan === undefined;
           return plan;
         },
@@ -188,8 +195,9 @@ export class Controller implements CacheListener {
 
     const fields = { ...this.fieldsOf(key), rule: action.rule, reason: action.reason };
     if (!outcome.ok) {
-      log.debug(`${describe(action)} did not go through`, { ...fields, error: outcome.message });
-      return outcome;
+      const message = redact(outcome.message, action.secrets ?? []);
+      log.debug(`${describe(action)} did not go through`, { ...fields, error: message });
+      return { ...outcome, message };
     }
     log[isRead(action) ? 'debug' : 'info'](describe(action), fields);
     for (const event of action.events ?? []) {

@@ -10,6 +10,7 @@ import { Cache } from './cache.js';
 import { Controller, type Services } from './controller.js';
 import { EventRecorder } from './events.js';
 import type { Log } from './log.js';
+import { measurer, type MeasuringSettings } from './measuring.js';
 import type { Metrics } from './metrics.js';
 import { MeshClient } from './primary-cluster.js';
 import type { AnyReconciler } from '../reconcile/reconcilers.js';
@@ -22,6 +23,8 @@ export interface OperatorSettings {
   readonly instanceId?: string;
   /** With a gate, the operator only keeps its cache warm until `lead` is called. */
   readonly gate?: Gate;
+  /** Needed by a reconciler that takes measurements. */
+  readonly measuring?: MeasuringSettings;
   readonly qps: number;
   readonly burst: number;
   readonly userAgent: string;
@@ -63,7 +66,15 @@ export class GlidepathOperator extends Operator {
     const ownNamespace = process.env.POD_NAMESPACE || currentNamespace(this.kubeConfig);
     const client = new MeshClient(this.kubeConfig, options, ownNamespace);
     const cache = new Cache(client, log, kind => this.scopeOf(kind));
-    this.services = { client, gate, cache, recorder: new EventRecorder(client, log), metrics, log };
+    this.services = {
+      client,
+      gate,
+      cache,
+      measurer: settings.measuring && measurer(settings.measuring, client, gate),
+      recorder: new EventRecorder(client, log),
+      metrics,
+      log,
+    };
     this.controllers = settings.reconcilers.map(reconciler => new Controller(reconciler, this.services));
     if (!settings.gate) this.lead();
   }

@@ -1,11 +1,15 @@
+import * as E from 'fp-ts/lib/Either.js';
 import { setTimeout as sleep } from 'node:timers/promises';
 import manifest from '../../package.json' with { type: 'json' };
+import { DEFAULT_DENIED_ADDRESSES, parseAddressPolicy } from '../integrations/http/address-policy.js';
+import { httpClient } from '../integrations/http/client.js';
 import { KubeClient } from '../kube/client.js';
 import { ALWAYS_OPEN } from '../kube/gate.js';
-import { currentNamespace, loadKubeConfig } from '../kube/kubeconfig.js';
+import { currentNamespace, loadKubeConfig, ownNamespace } from '../kube/kubeconfig.js';
 import { createElection, type ElectionFlags } from './election/index.js';
 import { serve } from './endpoint.js';
 import { createLog, type LogFormat, type LogLevel } from './log.js';
+import { withJobSettings } from './measuring.js';
 import { Metrics } from './metrics.js';
 import { GlidepathOperator } from './operator.js';
 import { RECONCILERS } from '../reconcile/reconcilers.js';
@@ -20,6 +24,8 @@ export interface ControllerFlags extends ElectionFlags {
   readonly bindAddress?: string;
   readonly metricsPort: number;
   readonly healthzPort: number;
+  readonly analysisThreads: number;
+  readonly deniedAddresses?: string;
   readonly qps: number;
   readonly burst: number;
   readonly leaderElect: boolean;
@@ -39,6 +45,9 @@ export async function runController(flags: ControllerFlags): Promise<void> {
   const metrics = new Metrics(version);
   const { registry } = metrics;
   const userAgent = `glidepath/${version}`;
+  const { env } = process;
+  const policy = parseAddressPolicy(flags.deniedAddresses ?? DEFAULT_DENIED_ADDRESSES);
+  if (E.isLeft(policy)) throw new Error(`--denied-addresses: ${policy.left}`);
   // A client of its own, so that no backlog of writes can delay a renewal.
   const leaseClient = new KubeClient(kubeConfig, { userAgent, onReply: metrics.requested.bind(metrics) });
   const election = flags.leaderElect
@@ -56,7 +65,13 @@ export async function runController(flags: ControllerFlags): Promise<void> {
   );
   const operator = GlidepathOperator.create({
     kubeConfig,
-    reconcilers: RECONCILERS,
+    reconcilers: withJobSettings(RECONCILERS, env),
+    measuring: {
+      http: httpClient({ policy: policy.right, env, userAgent }),
+      env,
+      ownNamespace: ownNamespace({ POD_NAMESPACE: env.POD_NAMESPACE || namespace }),
+      perBackEnd: flags.analysisThreads,
+    },
     userAgent,
     gate: election,
     namespace,

@@ -154,6 +154,7 @@ const Measurement = object('One measurement.', {
   resumeAt: time('When to look at an unfinished measurement again.'),
   metadata: textMap("The provider's notes, such as the name of a Job."),
 });
+export type Measurement = TypeOf<typeof Measurement>;
 
 const MetricResult = object('The state of one metric.', {
   name: required(text('The name of the metric.')),
@@ -166,6 +167,7 @@ const MetricResult = object('The state of one metric.', {
   dryRun: flag('The metric does not affect the result.'),
   metadata: textMap("The provider's notes, such as the query that it ran."),
 });
+export type MetricResult = TypeOf<typeof MetricResult>;
 
 export const AnalysisRunStatus = object('What the run has found.', {
   phase: required(analysisPhase),

@@ -138,7 +138,7 @@ const kayenta = object('Has Kayenta judge the canary against a baseline.', {
   configurationAccountName: required(text('The account that holds the configuration.')),
   metricsAccountName: required(text('The account that supplies the metrics.')),
   storageAccountName: required(text('The account that stores the results.')),
-  lookback: flag("Takes the span to compare from the metric's interval."),
+  lookback: flag("Compares everything since the run began, not just the metric's last interval."),
   threshold: required(
     object('The scores that decide the result.', {
       pass: required(longInteger('The lowest score that passes.')),

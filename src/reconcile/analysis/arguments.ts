@@ -1,12 +1,11 @@
 import * as E from 'fp-ts/lib/Either.js';
+import * as t from 'io-ts';
 import type { Problem } from '../../api/problem.js';
 import type { Argument, Metric } from '../../api/schema/analysis.js';
 import { isObject } from '../../api/schema/codec.js';
+import { HIDDEN } from '../../dsl/redact.js';
 
 export type Values = ReadonlyMap<string, string>;
-
-/** Stands for a secret wherever one would be shown. */
-export const HIDDEN = '*****';
 
 /** Each argument's value. Those that come from a Secret take what `secretOf` gives. */
 export function valuesOf(
@@ -58,4 +57,39 @@ export function substitute(metric: Metric, values: Values): E.Either<string, Met
   };
   const resolved = inValue(metric) as Metric;
   return unresolved[0] === undefined ? E.right(resolved) : E.left(`failed to resolve ${unresolved[0]}`);
+}
+
+const RawSecret = t.partial({ data: t.record(t.string, t.string) });
+
+/** The keys of a Secret as the API server returns it, or undefined for one that does not exist. */
+export function secretData(raw: unknown): Values | undefined {
+  if (!RawSecret.is(raw)) return undefined;
+  const entries = Object.entries(raw.data ?? {});
+  return new Map(entries.map(([key, value]) => [key, Buffer.from(value, 'base64').toString()]));
+}
+
+export const secretNamesIn = (args: readonly Argument[]): string[] => [
+  ...new Set(args.flatMap(({ valueFrom }) => valueFrom?.secretKeyRef?.name ?? [])),
+];
+
+/** A metric with every argument put in, given the Secrets that `secretNamesIn` lists. */
+export function withSecrets(
+  written: Metric,
+  args: readonly Argument[],
+  secretNamed: (name: string) => Values | undefined,
+): E.Either<string, { metric: Metric; secrets: string[] }> {
+  const secrets = new Map<string, string>();
+  for (const { name, valueFrom } of args) {
+    const ref = valueFrom?.secretKeyRef;
+    if (!ref) continue;
+    const data = secretNamed(ref.name);
+    const value = data?.get(ref.key);
+    if (!data) return E.left(`secrets "${ref.name}" not found`);
+    if (value === undefined) return E.left(`key '${ref.key}' does not exist in secret '${ref.name}'`);
+    secrets.set(name, value);
+  }
+  const values = valuesOf(args, name => secrets.get(name));
+  if (E.isLeft(values)) return E.left(values.left.message);
+  const metric = substitute(written, values.right);
+  return E.isLeft(metric) ? metric : E.right({ metric: metric.right, secrets: [...secrets.values()] });
 }

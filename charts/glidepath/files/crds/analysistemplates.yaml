@@ -410,7 +410,7 @@ spec:
                                 description: The account that stores the results.
                                 type: string
                               lookback:
-                                description: Takes the span to compare from the metric's interval.
+                                description: Compares everything since the run began, not just the metric's last interval.
                                 type: boolean
                               threshold:
                                 description: The scores that decide the result.

@@ -1,0 +1,61 @@
+import type { Argument, Metric } from '../api/schema/analysis.js';
+
+/** Asks for one measurement. It is taken outside the pass, and a later pass finds its `Reading`. */
+export interface Measure {
+  readonly verb: 'measure';
+  /** Follows from the stored status, so it stays the same until the reading is stored, and never after. */
+  readonly id: string;
+  /** The run's namespace: the only one from which an argument's Secret may come. */
+  readonly namespace: string;
+  /** As the spec has it. The arguments are put in when it is measured, so no plan holds a secret. */
+  readonly metric: Metric;
+  readonly args: readonly Argument[];
+  readonly runStartedAt: number;
+  /** The metadata of an unfinished measurement that is to be looked at again. */
+  readonly resume?: Readonly<Record<string, string>>;
+}
+
+/** What came of a `Measure`. It holds no secret. Times are in epoch milliseconds. */
+export interface Reading {
+  readonly phase: 'Running' | 'Successful' | 'Failed' | 'Inconclusive' | 'Error';
+  readonly startedAt: number;
+  readonly finishedAt: number;
+  readonly value?: string;
+  readonly message?: string;
+  readonly metadata?: Readonly<Record<string, string>>;
+  /** Notes on the metric as a whole, such as its query. */
+  readonly metricMetadata?: Readonly<Record<string, string>>;
+  /** For a Running one: when to look again. */
+  readonly resumeAt?: number;
+  /** An argument's Secret or key does not exist, which ends the run. */
+  readonly unresolved?: boolean;
+}
+
+/**
+ * The measurements of one object, from when a plan first asks for one until a plan no longer does. Losing
+ * it is safe: what is not stored is asked for again. The operator and the simulation share it.
+ */
+export class Measurements {
+  /** Undefined while it is being taken. */
+  private held = new Map<string, Reading | undefined>();
+
+  /** Call with each plan's `measures`. Returns those to start, and the ids of those to give up. */
+  follow(wanted: readonly Measure[]): { start: Measure[]; cancel: string[] } {
+    const before = this.held;
+    this.held = new Map(wanted.map(({ id }) => [id, before.get(id)]));
+    return {
+      start: wanted.filter(({ id }) => !before.has(id)),
+      cancel: [...before].flatMap(([id, reading]) => (reading || this.held.has(id) ? [] : [id])),
+    };
+  }
+
+  /** Then wake the object's key. */
+  deliver(id: string, reading: Reading): void {
+    if (this.held.has(id)) this.held.set(id, reading);
+  }
+
+  /** For `PassMemory.readings`. */
+  get readings(): Record<string, Reading> {
+    return Object.fromEntries([...this.held].flatMap(([id, reading]) => (reading ? [[id, reading]] : [])));
+  }
+}

@@ -1,0 +1,78 @@
+/** Import this with `import()`, so that only those who use AWS pay for its SDK. */
+import { fromNodeProviderChain, fromTemporaryCredentials } from '@aws-sdk/credential-providers';
+import aws4 from 'aws4';
+import { HttpsProxyAgent } from 'https-proxy-agent';
+import { messageOf } from '../../kube/errors.js';
+import type { HttpRequest } from '../http/client.js';
+import { proxyFor } from '../http/proxy.js';
+import type { Context } from './provider.js';
+
+export interface Identity {
+  readonly region: string;
+  readonly profile?: string;
+  readonly roleArn?: string;
+}
+
+type Credentials = Awaited<ReturnType<ReturnType<typeof fromNodeProviderChain>>>;
+
+const REFRESH_MARGIN_MS = 5 * 60_000;
+const STS_TIMEOUT_MS = 10_000;
+const known = new Map<string, Credentials>();
+
+async function credentialsOf(
+  { region, profile, roleArn }: Identity,
+  { env, now }: Context,
+): Promise<Credentials> {
+  for (const [key, { expiration }] of known) {
+    if (Number(expiration) - REFRESH_MARGIN_MS <= now) known.delete(key);
+  }
+  const key = JSON.stringify([region, profile, roleArn]);
+  const cached = known.get(key);
+  if (cached) return cached;
+
+  const sts = env.AWS_ENDPOINT_URL_STS || env.AWS_ENDPOINT_URL || `https://sts.${region}.amazonaws.com`;
+  const proxy = proxyFor(new URL(sts), env);
+  const requestHandler = {
+    requestTimeout: STS_TIMEOUT_MS,
+    throwOnRequestTimeout: true,
+    httpsAgent: proxy && new HttpsProxyAgent(proxy),
+  };
+  const clientConfig = { region, requestHandler };
+  const own = fromNodeProviderChain({ profile: profile || undefined, clientConfig });
+  const source = roleArn
+    ? fromTemporaryCredentials({ masterCredentials: own, params: { RoleArn: roleArn }, clientConfig })
+    : own;
+  const credentials = await source().catch((error: unknown) => {
+    throw new Error(`cannot get AWS credentials: ${messageOf(error)}`);
+  });
+  // Those that never expire come from the environment or a file, and cost nothing to read again.
+  if (credentials.expiration) known.set(key, credentials);
+  return credentials;
+}
+
+/** The request with a Signature Version 4, made with what AWS's own credential chain finds. */
+export async function signed(
+  request: HttpRequest,
+  service: string,
+  identity: Identity,
+  context: Context,
+): Promise<HttpRequest> {
+  const credentials = await credentialsOf(identity, context);
+  for (const secret of [credentials.secretAccessKey, credentials.sessionToken]) context.conceal(secret ?? '');
+  const { host, pathname, search } = new URL(request.url);
+  const { method, body } = request;
+  const { headers = {} } = aws4.sign(
+    {
+      host,
+      path: pathname + search,
+      method,
+      body,
+      headers: { ...request.headers },
+      service,
+      region: identity.region,
+    },
+    credentials,
+  );
+  const entries = Object.entries(headers).map(([name, value]) => [name, String(value)] as const);
+  return { ...request, headers: Object.fromEntries(entries) };
+}

@@ -1,0 +1,126 @@
+import * as t from 'io-ts';
+import { SECOND } from '../../api/time.js';
+import { formatValue } from '../../expression/go/format.js';
+import { Time } from '../../expression/go/values.js';
+import { Budget } from '../../expression/limits.js';
+import type { Provider, Settings } from './provider.js';
+import { durationIn, endpoint, jsonOf, postJson } from './replies.js';
+
+const Messages = t.array(t.partial({ Code: t.string, Value: t.string }));
+const Series = t.intersection([
+  t.type({ Id: t.string }),
+  t.partial({
+    Label: t.string,
+    StatusCode: t.string,
+    Messages,
+    Timestamps: t.array(t.number),
+    // The protocol writes NaN and the infinities as text.
+    Values: t.array(t.union([t.number, t.string])),
+  }),
+]);
+type Series = t.TypeOf<typeof Series>;
+const Page = t.intersection([
+  t.type({ MetricDataResults: t.array(Series) }),
+  t.partial({ NextToken: t.string, Messages }),
+]);
+
+const MAX_PAGES = 20;
+const HEADERS = {
+  'content-type': 'application/x-amz-json-1.0',
+  'x-amz-target': 'GraniteServiceVersion20100801.GetMetricData',
+};
+
+function secondsIn(period: number | string | undefined): number | undefined {
+  if (period !== undefined && !/^\d+$/.test(String(period)))
+    throw new Error(`period: "${period}" is not a number of seconds`);
+  return period === undefined ? undefined : Number(period);
+}
+
+const queryOf = ({ metricStat: stat, ...query }: Settings<'cloudWatch'>['metricDataQueries'][number]) => ({
+  Id: query.id,
+  Expression: query.expression,
+  Label: query.label,
+  Period: secondsIn(query.period),
+  ReturnData: query.returnData,
+  MetricStat: stat && {
+    Metric: {
+      Namespace: stat.metric?.namespace,
+      MetricName: stat.metric?.metricName,
+      Dimensions: stat.metric?.dimensions?.map(({ name, value }) => ({ Name: name, Value: value })),
+    },
+    Period: secondsIn(stat.period),
+    Stat: stat.stat,
+    Unit: stat.unit || undefined,
+  },
+});
+
+const textOf = (messages: t.TypeOf<typeof Messages>) =>
+  messages.map(({ Code = '', Value = '' }) => `${Code}: ${Value}`).join('; ');
+
+/** Joins the parts that pages give of each series. One expression may yield several, which differ in label. */
+function joined(pages: readonly (readonly Series[])[]) {
+  const whole = new Map<string, Series[]>();
+  for (const page of pages) {
+    const seen = new Map<string, number>();
+    for (const part of page) {
+      const name = JSON.stringify([part.Id, part.Label]);
+      seen.set(name, (seen.get(name) ?? 0) + 1);
+      const key = `${name}${seen.get(name) ?? 0}`;
+      whole.set(key, [...(whole.get(key) ?? []), part]);
+    }
+  }
+  return [...whole.values()].map(parts => {
+    const { Id = '', Label = '', StatusCode = 'Complete' } = parts.at(-1) ?? {};
+    const Messages = parts.flatMap(part => part.Messages ?? []);
+    if (StatusCode !== 'Complete')
+      throw new Error(`query "${Id}" ended in ${StatusCode} ${textOf(Messages)}`.trim());
+    const times = parts.flatMap(part => part.Timestamps ?? []);
+    const Timestamps = times.map(seconds => new Time(BigInt(Math.round(seconds * SECOND)) * 1_000_000n));
+    return {
+      Id,
+      Label,
+      StatusCode,
+      Messages,
+      Timestamps,
+      Values: parts.flatMap(part => part.Values ?? []).map(Number),
+    };
+  });
+}
+
+export const cloudWatch: Provider<'cloudWatch'> = {
+  field: 'cloudWatch',
+
+  async measure({ interval, metricDataQueries }, context) {
+    const { env } = context;
+    const region = env.AWS_REGION || env.AWS_DEFAULT_REGION;
+    if (!region) throw new Error("set AWS_REGION in the controller's environment");
+    const amazon = `https://monitoring.${region}.amazonaws.com${region.startsWith('cn-') ? '.cn' : ''}`;
+    const url = endpoint(env.AWS_ENDPOINT_URL_CLOUDWATCH || env.AWS_ENDPOINT_URL || amazon, '/');
+    const EndTime = Math.floor(context.now / SECOND);
+    const StartTime = EndTime - Math.floor(durationIn('interval', interval || '5m') / SECOND);
+    const question = { StartTime, EndTime, MetricDataQueries: metricDataQueries.map(queryOf) };
+    const { signed } = await import('./aws.js');
+
+    const pages: t.TypeOf<typeof Page>[] = [];
+    do {
+      if (pages.length === MAX_PAGES) throw new Error(`the reply has more than ${MAX_PAGES} pages`);
+      const request = {
+        url,
+        ...postJson({ ...question, NextToken: pages.at(-1)?.NextToken }, HEADERS),
+        timeoutMs: 30 * SECOND,
+      };
+      pages.push(jsonOf(Page, await context.send(await signed(request, 'monitoring', { region }, context))));
+    } while (pages.at(-1)?.NextToken);
+
+    const result = joined(pages.map(page => page.MetricDataResults));
+    const values = result.map(series => series.Values);
+    const messages = textOf(pages.flatMap(page => page.Messages ?? []));
+    const metadata = messages ? { messages } : undefined;
+    return {
+      result,
+      value: formatValue(values, new Budget()),
+      isEmpty: values.flat().length === 0,
+      metadata,
+    };
+  },
+};

@@ -1,0 +1,60 @@
+import { SECOND } from '../../api/time.js';
+import { formatValue } from '../../expression/go/format.js';
+import { readTime } from '../../expression/go/time.js';
+import { Budget } from '../../expression/limits.js';
+import type { Provider } from './provider.js';
+import { bodyOf, endpoint, postJson, profileNamed } from './replies.js';
+
+function typed(text: string, datatype = ''): unknown {
+  if (text === '') return null;
+  if (datatype === 'double') return Number(text.replace('Inf', 'Infinity'));
+  if (datatype === 'long' || datatype === 'unsignedLong') return BigInt(text);
+  if (datatype === 'boolean') return text === 'true';
+  return datatype.startsWith('dateTime') ? readTime(text) : text;
+}
+
+/** The `_value` of every record in annotated CSV. An error that comes after status 200 is a table of its own. */
+function valuesIn(rows: readonly string[][]): unknown[] {
+  const values: unknown[] = [];
+  let table: { datatypes: string[]; defaults?: string[]; header?: string[] } | undefined;
+  for (const row of rows) {
+    const [annotation = ''] = row;
+    if (annotation === '#datatype') table = { datatypes: row };
+    else if (annotation === '#default' && table) table.defaults = row;
+    if (annotation.startsWith('#')) continue;
+
+    if (!table) throw new Error('the reply is not annotated CSV');
+    if (!table.header) table.header = row;
+    else if (table.header[1] === 'error') throw new Error(`the query failed: ${row[1] ?? ''}`);
+    else {
+      const column = table.header.indexOf('_value');
+      values.push(typed(row[column] || table.defaults?.[column] || '', table.datatypes[column]));
+    }
+  }
+  return values;
+}
+
+export const influxdb: Provider<'influxdb'> = {
+  field: 'influxdb',
+
+  async measure({ profile, query }, context) {
+    const key = await profileNamed(context, profile || 'influxdb');
+    const dialect = { header: true, annotations: ['datatype', 'group', 'default'] };
+    const reply = await context.send({
+      url: endpoint(key('address'), '/api/v2/query', { org: key('org') }),
+      ...postJson(
+        { type: 'flux', query, dialect },
+        { authorization: `Token ${context.conceal(key('authToken'))}` },
+      ),
+      timeoutMs: 30 * SECOND,
+    });
+    const { parse } = await import('csv-parse/sync');
+    const result = valuesIn(parse(bodyOf(reply), { relax_column_count: true, skip_empty_lines: true }));
+    if (result.length === 0) throw new Error('no results returned from flux query');
+    return {
+      result,
+      value: formatValue(result, new Budget()),
+      isEmpty: result.every(value => value === null),
+    };
+  },
+};

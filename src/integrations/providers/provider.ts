@@ -1,0 +1,47 @@
+import type { Metric } from '../../api/schema/analysis.js';
+import type { MetricProvider } from '../../api/schema/providers.js';
+import type { HttpReply, HttpRequest } from '../http/client.js';
+
+export type Notes = Readonly<Record<string, string>>;
+
+/** All that a provider may touch during one measurement. */
+export interface Context {
+  readonly metric: Metric;
+  /** Epoch milliseconds, as is `runStartedAt`. */
+  readonly now: number;
+  readonly runStartedAt: number;
+  /** The metadata of the Running measurement that is being looked at again. */
+  readonly resume?: Notes;
+  readonly env: NodeJS.ProcessEnv;
+  /** Throws if no reply comes. */
+  readonly send: (request: HttpRequest) => Promise<HttpReply>;
+  /** Reads a Secret live, from the controller's namespace or the run's. Undefined if there is none. */
+  readonly secret: (name: string, of?: 'run') => Promise<ReadonlyMap<string, string> | undefined>;
+  /** Keeps a credential out of the reading, and returns it. */
+  readonly conceal: (secret: string) => string;
+}
+
+export type Finding = { readonly metadata?: Notes } & (
+  | {
+      /** What the conditions see. A number is a float64 and a bigint is an int. */
+      readonly result: unknown;
+      /** The result as the status shows it. */
+      readonly value: string;
+      /** For a result that has a shape even without data. */
+      readonly isEmpty?: boolean;
+    }
+  /** The back end has judged by itself. */
+  | { readonly phase: 'Successful' | 'Failed' | 'Inconclusive'; readonly value: string }
+  | { readonly phase: 'Running'; readonly resumeAt: number }
+);
+
+export type Settings<Field extends keyof MetricProvider> = NonNullable<MetricProvider[Field]>;
+
+export interface Provider<Field extends keyof MetricProvider = keyof MetricProvider> {
+  /** Its field in a metric's `provider`. */
+  readonly field: Field;
+  /** What it throws becomes the message of a measurement in Error. */
+  measure(settings: Settings<Field>, context: Context): Promise<Finding>;
+  /** Notes on the metric as a whole. */
+  describe?(settings: Settings<Field>): Notes;
+}

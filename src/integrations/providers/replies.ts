@@ -1,0 +1,99 @@
+/** What the providers share in making requests and reading replies. Each throws an error that names the cause. */
+import * as E from 'fp-ts/lib/Either.js';
+import * as t from 'io-ts';
+import { decode } from '../../api/decode.js';
+import { parseDuration } from '../../api/time.js';
+import { formatFloat, formatJson, readJson } from '../../expression/go/format.js';
+import { Budget } from '../../expression/limits.js';
+import type { HttpReply, HttpRequest } from '../http/client.js';
+import type { Context, Finding } from './provider.js';
+
+export const orNull = <C extends t.Mixed>(codec: C) => t.union([codec, t.null]);
+
+/** A path under an address, which may have a path and a query of its own. */
+export function endpoint(
+  address: string | undefined,
+  path: string,
+  query: Record<string, string> | URLSearchParams = {},
+): string {
+  if (!address) throw new Error('no address is configured');
+  if (!/^https?:\/\//i.test(address.trim()) || !URL.canParse(address))
+    throw new Error('the address is not an http or https URL');
+  const url = new URL(address);
+  url.pathname = url.pathname.replace(/\/$/, '') + path;
+  for (const [name, value] of new URLSearchParams(query)) url.searchParams.append(name, value);
+  return url.href;
+}
+
+export function durationIn(field: string, text: string | undefined): number {
+  const ms = parseDuration(text ?? '') ?? 0;
+  if (ms <= 0) throw new Error(`${field}: "${text ?? ''}" is not a positive duration, such as 30s or 5m`);
+  return ms;
+}
+
+export const postJson = (body: unknown, headers: HttpRequest['headers'] = {}) => ({
+  method: 'POST',
+  headers: { 'content-type': 'application/json', ...headers },
+  body: JSON.stringify(body),
+});
+
+/** The body of a 2xx reply. */
+export function bodyOf({ status, body }: HttpReply): string {
+  if (status >= 200 && status < 300) return body;
+  const hints: Partial<Record<number, string>> = {
+    401: 'not signed in',
+    403: 'not allowed',
+    429: 'throttled',
+  };
+  const hint = hints[status] ? ` (${hints[status]})` : '';
+  throw new Error(
+    [`received non 2xx response code: ${status}${hint}`, body.trim()].filter(Boolean).join(': '),
+  );
+}
+
+export function shaped<A>(codec: t.Decoder<unknown, A>, data: unknown): A {
+  const decoded = decode(codec, data);
+  if (E.isRight(decoded)) return decoded.right;
+  // The excerpt that follows could end in the middle of a secret, where it would not be hidden.
+  throw new Error(`the reply is not what the API describes: ${decoded.left.split(', got ')[0] ?? ''}`);
+}
+
+export function jsonOf<A>(codec: t.Decoder<unknown, A>, reply: HttpReply): A {
+  const data = readJson(bodyOf(reply));
+  if (data === undefined) throw new Error(`the reply is not JSON: ${reply.body}`);
+  return shaped(codec, data);
+}
+
+const GraphQlReply = t.partial({ data: t.unknown, errors: orNull(t.array(t.type({ message: t.string }))) });
+
+/** GraphQL reports errors under status 200, sometimes beside part of the data. */
+export function graphQlData(reply: HttpReply): unknown {
+  const { data, errors } = jsonOf(GraphQlReply, reply);
+  if (errors?.length) throw new Error(`the query failed: ${errors.map(({ message }) => message).join('; ')}`);
+  return data;
+}
+
+/** A provider's Secret in the controller's namespace, as a function that reads a key, or throws if it must have it. */
+export async function profileNamed({ secret }: Context, name: string) {
+  const data = await secret(name);
+  if (!data) throw new Error(`Secret "${name}" not found in the controller's namespace`);
+  return (key: string, otherwise?: string): string => {
+    const value = data.get(key)?.trim() || otherwise;
+    if (value === undefined) throw new Error(`Secret "${name}" has no key "${key}"`);
+    return value;
+  };
+}
+
+/** A float with all its digits and no exponent. */
+export const plainFloat = (value: number): string =>
+  Number.isFinite(value)
+    ? value.toLocaleString('en-US', { useGrouping: false, maximumSignificantDigits: 21 })
+    : formatFloat(value);
+
+export const listOf = (values: readonly number[], format = plainFloat): string =>
+  `[${values.map(value => format(value)).join(',')}]`;
+
+export const jsonFinding = (result: unknown): Finding => ({
+  result,
+  value: formatJson(result, new Budget()),
+});

@@ -1,0 +1,93 @@
+import * as E from 'fp-ts/lib/Either.js';
+import type { Measure, Reading } from '../../dsl/measure.js';
+import { redact } from '../../dsl/redact.js';
+import { messageOf } from '../../kube/errors.js';
+import { secretNamesIn, withSecrets, type Values } from '../../reconcile/analysis/arguments.js';
+import { judge } from '../../reconcile/analysis/judge.js';
+import type { HttpClient } from '../http/client.js';
+import type { Context, Finding, Notes } from './provider.js';
+import { providerOf } from './providers.js';
+
+export interface Surroundings {
+  readonly http: HttpClient;
+  readonly env: NodeJS.ProcessEnv;
+  /** The controller's. It supplies providers' credentials, and never an argument. */
+  readonly ownNamespace: string;
+  /** Undefined if there is no such Secret. Throws if it cannot be read. */
+  readonly readSecret: (namespace: string, name: string) => Promise<Values | undefined>;
+}
+
+/** A status holds many measurements, and must fit in one object. */
+const MAX_TEXT = 8192;
+const MAX_MESSAGE = 1024;
+
+type Outcome = Omit<Reading, 'startedAt' | 'finishedAt'>;
+
+/** Takes one measurement. It never rejects, and the reading holds no secret. */
+export async function take(measure: Measure, around: Surroundings, signal?: AbortSignal): Promise<Reading> {
+  const startedAt = Date.now();
+  const secrets: string[] = [];
+  const outcome = await attempt(measure, around, secrets, signal).catch(failed);
+
+  const clean = (text: string, limit: number) => {
+    const hidden = redact(text, secrets);
+    return hidden.length > limit ? `${hidden.slice(0, limit)}…` : hidden;
+  };
+  const cleanAll = (notes: Notes = {}) => {
+    const entries = Object.entries(notes).map(([key, text]) => [key, clean(text, MAX_TEXT)] as const);
+    return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+  };
+  return {
+    ...outcome,
+    value: outcome.value && clean(outcome.value, MAX_TEXT),
+    message: outcome.message && clean(outcome.message, MAX_MESSAGE),
+    metadata: cleanAll(outcome.metadata),
+    metricMetadata: cleanAll(outcome.metricMetadata),
+    startedAt,
+    finishedAt: Date.now(),
+  };
+}
+
+const failed = (error: unknown): Outcome => ({ phase: 'Error', message: messageOf(error) });
+
+async function attempt(
+  measure: Measure,
+  around: Surroundings,
+  secrets: string[],
+  signal?: AbortSignal,
+): Promise<Outcome> {
+  const { namespace, args, runStartedAt, resume } = measure;
+  const found = new Map<string, Values | undefined>();
+  for (const name of secretNamesIn(args)) found.set(name, await around.readSecret(namespace, name));
+  const resolved = withSecrets(measure.metric, args, name => found.get(name));
+  if (E.isLeft(resolved)) return { phase: 'Error', message: resolved.left, unresolved: true };
+  const { metric } = resolved.right;
+  secrets.push(...resolved.right.secrets);
+
+  const provider = providerOf(metric);
+  const settings = provider && metric.provider[provider.field];
+  if (!settings) throw new Error('the metric has no provider that can be measured');
+  const context: Context = {
+    metric,
+    now: Date.now(),
+    runStartedAt,
+    resume,
+    env: around.env,
+    async send(request) {
+      const reply = await around.http({ ...request, signal });
+      if (E.isLeft(reply)) throw new Error(reply.left);
+      return reply.right;
+    },
+    secret: (name, of) => around.readSecret(of === 'run' ? namespace : around.ownNamespace, name),
+    conceal(secret) {
+      secrets.push(secret);
+      return secret;
+    },
+  };
+  const judged = (finding: Finding): Outcome =>
+    'phase' in finding
+      ? finding
+      : { ...judge(metric, finding, context.now), value: finding.value, metadata: finding.metadata };
+  const outcome = await provider.measure(settings, context).then(judged).catch(failed);
+  return { ...outcome, metricMetadata: provider.describe?.(settings) };
+}

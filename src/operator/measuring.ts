@@ -1,0 +1,103 @@
+import { AnalysisRuns } from '../api/kinds/analysis.js';
+import { SECRETS } from '../api/resources.js';
+import { Measurements, type Measure, type Reading } from '../dsl/measure.js';
+import { take, type Surroundings } from '../integrations/providers/take.js';
+import type { KubeClient } from '../kube/client.js';
+import type { Gate } from '../kube/gate.js';
+import { secretData } from '../reconcile/analysis/arguments.js';
+import { analysisRunReconciler } from '../reconcile/analysis/index.js';
+import type { AnyReconciler } from '../reconcile/reconcilers.js';
+import { execute } from './executor.js';
+import { Turns } from './turns.js';
+
+export interface MeasuringSettings extends Omit<Surroundings, 'readSecret'> {
+  /** How many measurements one back end is given at once. */
+  readonly perBackEnd: number;
+}
+
+/** Resolves with nothing if the measurement was given up, or this process is no longer the leader. */
+export type Measurer = (measure: Measure, signal: AbortSignal) => Promise<Reading | undefined>;
+
+/** This many back ends must all be slow before another has to wait. */
+const BUSY_BACK_ENDS = 10;
+
+/** Measurements that name the same place share a limit. An address may still have arguments in it. */
+function backEndOf({ metric, args }: Measure): string {
+  const [field, settings = {}] = Object.entries<Record<string, unknown>>(metric.provider)[0] ?? [];
+  const place = JSON.stringify([field, settings.url, settings.address, settings.profile, settings.secretRef]);
+  const used = args.filter(({ name }) => place.includes(`args.${name}`));
+  return place + JSON.stringify(used);
+}
+
+export function measurer(settings: MeasuringSettings, client: KubeClient, gate: Gate): Measurer {
+  const perBackEnd = new Turns(settings.perBackEnd);
+  const overall = new Turns(settings.perBackEnd * BUSY_BACK_ENDS);
+  const readSecret = async (namespace: string, name: string) => {
+    // No Secret has such a name, and as part of a path it could mean something else.
+    if (!/^[a-z\d][a-z\d.-]*$/.test(name)) return undefined;
+    const outcome = await execute(client, { verb: 'get', target: { resource: SECRETS, namespace, name } });
+    if (!outcome.ok) throw new Error(`cannot read Secret "${name}": ${outcome.message}`);
+    return secretData(outcome.objects[0]);
+  };
+  return (measure, signal) =>
+    perBackEnd.run(backEndOf(measure), () =>
+      overall.run('', async () =>
+        signal.aborted || !gate.isOpen() ? undefined : take(measure, { ...settings, readSecret }, signal),
+      ),
+    );
+}
+
+/** The reconcilers, with that of AnalysisRuns told what the environment says about Jobs. */
+export function withJobSettings(
+  reconcilers: readonly AnyReconciler[],
+  env: NodeJS.ProcessEnv,
+): AnyReconciler[] {
+  const namespace = env.ARGO_ROLLOUTS_ANALYSIS_JOB_NAMESPACE || undefined;
+  const configured = analysisRunReconciler({
+    namespace,
+    kubeconfig: env.ARGO_ROLLOUTS_ANALYSIS_JOB_KUBECONFIG,
+  });
+  return reconcilers.map(reconciler => (reconciler.kind === AnalysisRuns ? configured : reconciler));
+}
+
+/** Takes the measurements that a controller's plans ask for, and wakes each key when a reading comes. */
+export class Measuring {
+  private readonly byKey = new Map<string, Measurements>();
+  private readonly underWay = new Map<string, AbortController>();
+
+  constructor(
+    private readonly measure: Measurer | undefined,
+    private readonly wake: (key: string) => void,
+  ) {}
+
+  readings(key: string): Record<string, Reading> | undefined {
+    return this.byKey.get(key)?.readings;
+  }
+
+  follow(key: string, wanted: readonly Measure[] = []): void {
+    if (wanted.length === 0 && !this.byKey.has(key)) return;
+    const measurements = this.byKey.get(key) ?? new Measurements();
+    if (wanted.length > 0) this.byKey.set(key, measurements);
+    else this.byKey.delete(key);
+
+    const { start, cancel } = measurements.follow(wanted);
+    for (const id of cancel) {
+      this.underWay.get(id)?.abort();
+      this.underWay.delete(id);
+    }
+    for (const measure of start) {
+      const request = new AbortController();
+      this.underWay.set(measure.id, request);
+      void this.measure?.(measure, request.signal).then(reading => {
+        if (!reading || request.signal.aborted) return;
+        this.underWay.delete(measure.id);
+        measurements.deliver(measure.id, reading);
+        this.wake(key);
+      });
+    }
+  }
+
+  stop(): void {
+    for (const request of this.underWay.values()) request.abort();
+  }
+}

@@ -1,0 +1,119 @@
+/** From measurements to the phase of each metric, and from those to the phase of the run. */
+import type { AnalysisRun } from '../../api/kinds/analysis.js';
+import type { AnalysisRunStatus, Measurement, MetricResult } from '../../api/schema/analysis.js';
+import { isEnding } from './language.js';
+import type { RunMetric } from './metrics.js';
+import { isCompleted, isWorse, RUN_TERMINATED, type Result } from './phase.js';
+
+/** An error is no measurement of the release, so it does not count towards `count`. */
+export function withMeasurement(result: MetricResult, measurement: Measurement, kept: number): MetricResult {
+  const finished = (result.measurements ?? []).filter(({ phase }) => isCompleted(phase));
+  const { phase } = measurement;
+  const next = { ...result, measurements: [...finished, measurement].slice(-kept) };
+  if (!isCompleted(phase)) return next;
+  const tally = tallyOf(phase);
+  return {
+    ...next,
+    [tally]: (result[tally] ?? 0) + 1,
+    count: (result.count ?? 0) + Number(phase !== 'Error'),
+    consecutiveError: phase === 'Error' ? (result.consecutiveError ?? 0) + 1 : 0,
+    consecutiveSuccess: phase === 'Successful' ? (result.consecutiveSuccess ?? 0) + 1 : 0,
+  };
+}
+
+const tallyOf = (phase: Result) => phase.toLowerCase() as Lowercase<Result>;
+
+interface Breach {
+  readonly phase: Result;
+  readonly cause: string;
+}
+
+/** Why a metric cannot succeed. */
+function breachOf(metric: RunMetric, result: MetricResult): Breach | undefined {
+  const { count = 0, failed = 0, inconclusive = 0, consecutiveError = 0, consecutiveSuccess = 0 } = result;
+  const { failureLimit, inconclusiveLimit, consecutiveErrorLimit, consecutiveSuccessLimit } = metric;
+  if (consecutiveError > consecutiveErrorLimit) {
+    const cause = `consecutiveErrors (${consecutiveError}) > consecutiveErrorLimit (${consecutiveErrorLimit})`;
+    return { phase: 'Error', cause };
+  }
+  if (inconclusive > inconclusiveLimit)
+    return {
+      phase: 'Inconclusive',
+      cause: `inconclusive (${inconclusive}) > inconclusiveLimit (${inconclusiveLimit})`,
+    };
+  if (failureLimit >= 0 && failed > failureLimit)
+    return { phase: 'Failed', cause: `failed (${failed}) > failureLimit (${failureLimit})` };
+  if (count < metric.count || consecutiveSuccess >= consecutiveSuccessLimit) return undefined;
+  return {
+    phase: failureLimit < 0 ? 'Failed' : 'Inconclusive',
+    cause: `consecutiveSuccess (${consecutiveSuccess}) < consecutiveSuccessLimit (${consecutiveSuccessLimit})`,
+  };
+}
+
+function assessMetric(metric: RunMetric, result: MetricResult, ending: boolean): MetricResult {
+  const last = result.measurements?.at(-1);
+  if (isCompleted(result.phase)) return result;
+  if (last && !isCompleted(last.phase)) return { ...result, phase: 'Running' };
+  const breach = breachOf(metric, result);
+  if (breach) {
+    const message = metric.dryRun ? `Metric assessed ${breach.phase} due to ${breach.cause}` : last?.message;
+    return { ...result, phase: breach.phase, message };
+  }
+  const { count = 0, consecutiveSuccess = 0 } = result;
+  const isDone = count >= metric.count || consecutiveSuccess >= (metric.consecutiveSuccessLimit || Infinity);
+  return isDone || ending ? { ...result, phase: 'Successful', message: last?.message } : result;
+}
+
+interface Assessed {
+  readonly metric: RunMetric;
+  readonly result?: MetricResult;
+}
+
+function summaryOf(metrics: readonly Assessed[]): AnalysisRunStatus['runSummary'] {
+  const summary = { count: metrics.length, successful: 0, failed: 0, inconclusive: 0, error: 0 };
+  for (const { result } of metrics) if (isCompleted(result?.phase)) summary[tallyOf(result.phase)]++;
+  return summary;
+}
+
+function verdictOf(run: AnalysisRun, metrics: readonly Assessed[]): { phase: Result; message?: string } {
+  let verdict: { phase: Result; message?: string } = {
+    phase: 'Successful',
+    message: run.spec.terminate ? RUN_TERMINATED : undefined,
+  };
+  for (const { metric, result } of metrics) {
+    if (metric.dryRun || !isCompleted(result?.phase) || !isWorse(result.phase, verdict.phase)) continue;
+    const cause = breachOf(metric, result)?.cause ?? 'its measurements';
+    const detail = result.message ? `: "Error Message: ${result.message}"` : '';
+    verdict = {
+      phase: result.phase,
+      message: `Metric "${metric.name}" assessed ${result.phase} due to ${cause}${detail}`,
+    };
+  }
+  return verdict;
+}
+
+/**
+ * A run ends when every metric has, or at once when it is ending. A metric that decides the run is stored first,
+ * and the next pass stops the others.
+ */
+export function assess(
+  run: AnalysisRun,
+  metrics: readonly RunMetric[],
+  results: readonly MetricResult[],
+  held: boolean,
+): AnalysisRunStatus {
+  const ending = isEnding(run) && !held;
+  const assessed = metrics.map((metric): Assessed => {
+    const result = results.find(({ name }) => name === metric.name);
+    return { metric, result: result && assessMetric(metric, result, ending) };
+  });
+  const isOver = ending || assessed.every(({ result }) => isCompleted(result?.phase));
+  return {
+    ...(isOver ? verdictOf(run, assessed) : { phase: 'Running' }),
+    metricResults: results.map(
+      stored => assessed.find(({ metric }) => metric.name === stored.name)?.result ?? stored,
+    ),
+    runSummary: summaryOf(assessed.filter(({ metric }) => !metric.dryRun)),
+    dryRunSummary: summaryOf(assessed.filter(({ metric }) => metric.dryRun)),
+  };
+}

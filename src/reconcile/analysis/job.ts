@@ -1,0 +1,171 @@
+/** The rules for a metric that a Job measures. */
+import * as E from 'fp-ts/lib/Either.js';
+import * as t from 'io-ts';
+import { Jobs, type Job } from '../../api/kinds/job.js';
+import { OUR_MANAGER, RUN_METRIC, RUN_UID_LABEL } from '../../api/names.js';
+import { targetId, targetOf } from '../../api/object.js';
+import { JOBS, PODS, SECRETS } from '../../api/resources.js';
+import { SECOND, timestamp } from '../../api/time.js';
+import type { Read } from '../../dsl/action.js';
+import { readId } from '../../dsl/pass.js';
+import { redact } from '../../dsl/redact.js';
+import { secretData, secretNamesIn, withSecrets } from './arguments.js';
+import { jobManifest, jobTarget } from './job-manifest.js';
+import { isDue, metricRules, remove, send, unresolved, type Change, type MetricWorld } from './language.js';
+
+const { rule, firstOf, onlyIf } = metricRules;
+
+/** Pods are not watched, so a running Job's are looked at this often. */
+const POD_CHECK_MS = 10 * SECOND;
+
+const replyTo = (w: MetricWorld, read: Read) => w.observed.memory.replies[readId(read)];
+const getJob = (w: MetricWorld): Read => ({ verb: 'get', target: jobTarget(w) });
+
+function jobOf(w: MetricWorld): Job | undefined {
+  const live = Jobs.decode(replyTo(w, getJob(w))?.[0]);
+  return [...w.observed.jobs, ...(E.isRight(live) ? [live.right] : [])].find(
+    job =>
+      targetId(targetOf(JOBS, job)) === targetId(jobTarget(w)) &&
+      job.metadata.labels[RUN_UID_LABEL] === w.run.metadata.uid &&
+      job.metadata.annotations[RUN_METRIC] === w.metric.name,
+  );
+}
+
+function record(w: MetricWorld, phase: string, message?: string): Change {
+  const { name, namespace } = jobTarget(w);
+  const hasJob = w.unfinished ?? jobOf(w);
+  const measurement = {
+    phase,
+    message,
+    startedAt: w.unfinished?.startedAt ?? timestamp(w.now),
+    finishedAt: phase === 'Running' ? undefined : timestamp(w.now),
+    metadata: hasJob && { 'job-name': name, 'job-namespace': namespace },
+  };
+  return { kind: 'record', metric: w.metric.name, measurement };
+}
+
+/** The server's reason for turning down a write to the Job. A fault that may pass is tried again instead. */
+function refusal(w: MetricWorld): string | undefined {
+  const failure = w.observed.memory.failures[targetId(jobTarget(w))];
+  return failure && failure.code >= 400 && failure.code < 500 && failure.code !== 429
+    ? failure.message
+    : undefined;
+}
+
+function createJob(w: MetricWorld): Change[] {
+  const { args = [] } = w.run.spec;
+  const { namespace } = w.run.metadata;
+  const getSecret = (name: string): Read => ({ verb: 'get', target: { resource: SECRETS, namespace, name } });
+  const unread = secretNamesIn(args)
+    .map(getSecret)
+    .filter(read => !replyTo(w, read));
+  if (unread.length > 0) return unread.map(send);
+
+  const resolved = withSecrets(w.metric.written, args, name => secretData(replyTo(w, getSecret(name))?.[0]));
+  if (E.isLeft(resolved)) return [unresolved(resolved.left)];
+  const { metric, secrets } = resolved.right;
+  const refused = refusal(w);
+  if (refused) return [record(w, 'Error', redact(refused, secrets))];
+  const target = jobTarget(w);
+  const body = jobManifest(w.run, w.metric.name, metric, target);
+  return [{ kind: 'send', request: { verb: 'create', target, manager: OUR_MANAGER, body }, secrets }];
+}
+
+const Containers = t.array(
+  t.partial({ name: t.string, state: t.partial({ waiting: t.partial({ reason: t.string }) }) }),
+);
+const PodStatus = t.type({
+  metadata: t.type({ name: t.string }),
+  status: t.partial({ initContainerStatuses: Containers, containerStatuses: Containers }),
+});
+const BAD_IMAGE = ['ErrImagePull', 'ImagePullBackOff', 'InvalidImageName'];
+
+function listPods(w: MetricWorld): Read {
+  const { namespace, name } = jobTarget(w);
+  return { verb: 'list', resource: PODS, namespace, labelSelector: `job-name=${name}` };
+}
+
+/** A Job whose image cannot be pulled neither completes nor fails. The kubelet's own words may hold a secret. */
+function imageFault(w: MetricWorld): string | undefined {
+  for (const { metadata, status } of (replyTo(w, listPods(w)) ?? []).filter(PodStatus.is)) {
+    for (const { name = '', state } of [
+      status.initContainerStatuses ?? [],
+      status.containerStatuses ?? [],
+    ].flat()) {
+      const reason = state?.waiting?.reason ?? '';
+      if (BAD_IMAGE.includes(reason))
+        return `Pod ${metadata.name}, container ${name} has terminal error (${reason}): its image cannot be pulled`;
+    }
+  }
+  return undefined;
+}
+
+const UNSUPPORTED = 'ARGO_ROLLOUTS_ANALYSIS_JOB_KUBECONFIG is not supported: Jobs run in this cluster only';
+const named = (w: MetricWorld) => `Job ${jobTarget(w).name}`;
+
+const stopping = firstOf(
+  rule('stop-job', {
+    when: w => {
+      const job = jobOf(w);
+      return job && !job.metadata.deletionTimestamp && !refusal(w) && job;
+    },
+    because: w => `the run is ending, and ${named(w)} is still going`,
+    then: (_, job) => [remove(JOBS, job), { kind: 'hold' }],
+  }),
+  rule('record-stopped-job', {
+    when: w => w.unfinished,
+    because: w => `${named(w)} was stopped`,
+    then: w => [refusal(w) ? record(w, 'Error', refusal(w)) : record(w, 'Inconclusive', 'Metric Terminated')],
+  }),
+);
+
+const running = firstOf(
+  rule('create-job', {
+    when: w => !w.unfinished && !jobOf(w) && isDue(w),
+    because: w => `measurement ${w.number} of "${w.metric.name}" is due`,
+    then: createJob,
+  }),
+  rule('record-job-start', {
+    when: w => !w.unfinished && jobOf(w),
+    because: w => `${named(w)} has started`,
+    then: w => [record(w, 'Running')],
+  }),
+  rule('record-lost-job', {
+    when: w => w.unfinished && !jobOf(w),
+    because: w => `${named(w)} is gone`,
+    then: w => [record(w, 'Error', `${named(w)} was deleted before its result was seen`)],
+  }),
+  rule('record-bad-image', {
+    when: imageFault,
+    because: (_, fault) => fault,
+    then: (w, fault) => [record(w, 'Inconclusive', fault)],
+  }),
+  rule('await-job', {
+    when: jobOf,
+    because: w => `${named(w)} is running`,
+    then: w => (replyTo(w, listPods(w)) ? [] : [send(listPods(w))]),
+    wakeAt: w => w.now + POD_CHECK_MS,
+  }),
+);
+
+export const jobMeasuring = firstOf(
+  rule('refuse-job', {
+    when: w =>
+      (isDue(w) || w.unfinished) &&
+      (w.observed.jobSettings.kubeconfig ? UNSUPPORTED : w.observed.jobsUnavailable),
+    because: (_, cause) => cause,
+    then: (w, cause) => [record(w, 'Error', cause)],
+  }),
+  rule('record-job-result', {
+    when: w => jobOf(w)?.outcome,
+    because: (w, outcome) => `${named(w)} is ${outcome}`,
+    then: (w, outcome) => [record(w, outcome === 'Complete' ? 'Successful' : 'Failed')],
+  }),
+  rule('look-for-job', {
+    when: w => w.unfinished && !jobOf(w) && !replyTo(w, getJob(w)),
+    because: w => `${named(w)} is not in the cache, which does not prove that it is gone`,
+    then: w => [send(getJob(w)), { kind: 'hold' }],
+  }),
+  onlyIf(w => w.ending, stopping),
+  onlyIf(w => !w.ending, running),
+);
