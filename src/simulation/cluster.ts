@@ -39,8 +39,8 @@ export class SimulatedCluster {
   }
 
   restartController(): void {
-    const { onSent, onPlan } = this.controller;
-    this.controller = Object.assign(this.newController(), { onSent, onPlan });
+    const { onSent, onPlan, provider } = this.controller;
+    this.controller = Object.assign(this.newController(), { onSent, onPlan, provider });
   }
 
   /** Does all that can be done without time passing. */

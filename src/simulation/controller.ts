@@ -1,6 +1,7 @@
 import { resourceId, type Kind, type KubeObject } from '../api/object.js';
 import { SECOND } from '../api/time.js';
 import type { Action, KubeEvent, Outcome } from '../dsl/action.js';
+import { Measurements, type Measure, type Reading } from '../dsl/measure.js';
 import { runPass, type PassResult } from '../dsl/pass.js';
 import type { Carried, Key, Plan, View } from '../dsl/reconciler.js';
 import { earliest } from '../dsl/rule.js';
@@ -24,6 +25,7 @@ interface Slot {
   readonly key: Key;
   dueAt?: number;
   carried?: Carried;
+  measurements?: Measurements;
 }
 
 interface Running {
@@ -44,6 +46,8 @@ export class SimulatedController {
   /** Called after each request has reached the server, or failed to. */
   onSent?: (sent: Sent) => void;
   onPlan?: (plan: Plan) => void;
+  /** Stands for every metric provider. A reading arrives at its `finishedAt`. */
+  provider?: (measure: Measure, now: number) => Reading;
   private readonly stores = new Map<Kind<KubeObject>, { store: Store<KubeObject>; listedAt: number }>();
   private readonly slots = new Map<string, Slot>();
   private delivered: number;
@@ -110,9 +114,13 @@ export class SimulatedController {
     const steps = runPass(
       {
         plan: memory => {
-          this.observed = reconciler.observe(view, key, memory);
+          const arrived = Object.entries(slot.measurements?.readings ?? {}).filter(
+            ([, { finishedAt }]) => finishedAt <= this.now(),
+          );
+          this.observed = reconciler.observe(view, key, { ...memory, readings: Object.fromEntries(arrived) });
           const plan = reconciler.reconcile(this.observed, this.now());
           this.onPlan?.(plan);
+          this.measure(slot, plan);
           return plan;
         },
         cachedVersion: target => cachedMetadata(this.allStores(), target)?.resourceVersion,
@@ -121,6 +129,18 @@ export class SimulatedController {
       slot.carried,
     );
     this.advance(slot, steps, steps.next());
+  }
+
+  private measure(slot: Slot, { measures = [] }: Plan): void {
+    const measurements = (slot.measurements ??= new Measurements());
+    const now = this.now();
+    for (const measure of measurements.follow(measures).start) {
+      const reading = this.provider?.(measure, now);
+      if (reading) measurements.deliver(measure.id, reading);
+      slot.dueAt = earliest(slot.dueAt, reading?.finishedAt);
+    }
+    const arrivals = Object.values(measurements.readings).map(({ finishedAt }) => finishedAt);
+    slot.dueAt = earliest(slot.dueAt, ...arrivals.filter(time => time > now));
   }
 
   private advance(slot: Slot, steps: Running['steps'], result: IteratorResult<Action, PassResult>): void {
