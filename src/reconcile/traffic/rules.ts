@@ -1,12 +1,19 @@
+import * as t from 'io-ts';
+import { targetOf } from '../../api/object.js';
+import { ROLLOUTS } from '../../api/resources.js';
 import type { TrafficWeights } from '../../api/schema/rollout-status.js';
+import type { Write } from '../../dsl/action.js';
 import { maxWeight } from '../rollout/canary/goal.js';
-import { allOf, deliver, ruleForEach, send } from '../rollout/language.js';
+import { afterReading, allOf, deliver, ruleForEach, send } from '../rollout/language.js';
 import { pinning } from '../rollout/services.js';
 import type { World } from '../rollout/world.js';
 import { highestWeight } from './channels.js';
 import { nextSplit, routeWrites } from './shift.js';
 
 const splits = (w: World) => w.channels.map(channel => ({ channel, split: nextSplit(w, channel) }));
+
+const WithOwners = t.type({ metadata: t.type({ ownerReferences: t.UnknownArray }) });
+const adopts = (write: Write): boolean => write.verb === 'apply' && WithOwners.is(write.body);
 
 export const trafficRules = allOf(
   pinning('point-stable-service', w =>
@@ -22,7 +29,11 @@ export const trafficRules = allOf(
       ),
     because: (_, { write: { target }, split }) =>
       `${target.resource.kind} ${target.name} should give the canary weight ${split.canaryWeight}`,
-    then: (_, { write }) => [deliver(write)],
+    // A child that looks orphaned may belong to a Rollout whose deletion has yet to reach the cache.
+    then: (w, { write }) =>
+      afterReading(w, adopts(write) ? [{ verb: 'get', target: targetOf(ROLLOUTS, w.rollout) }] : [], [
+        deliver(write),
+      ]),
   }),
 );
 

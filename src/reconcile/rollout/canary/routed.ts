@@ -1,8 +1,18 @@
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import { SECOND } from '../../../api/time.js';
 import { isSelected, trafficOn } from '../../traffic/channels.js';
 import { trafficRules } from '../../traffic/rules.js';
 import { allOf } from '../language.js';
-import { abortDelayMs, oldRetirees, resizing, retiring, to, wasStable, type Resize } from '../sizes.js';
+import {
+  abortDelayMs,
+  oldRetirees,
+  resizing,
+  retiring,
+  to,
+  wasStable,
+  type Resize,
+  type Retiree,
+} from '../sizes.js';
 import type { World } from '../world.js';
 import { canaryOf, goalOf, maxWeight, podsToCarry } from './goal.js';
 import { podsForWeight } from './split.js';
@@ -19,7 +29,7 @@ export const routedPodsAndTraffic = allOf(
   ),
   retiring('retire-aborted-canary', w =>
     w.stage === 'aborted' && w.stable && w.current && !isInUse(w, w.current)
-      ? [{ set: w.current, delayMs: abortDelayMs(w) }]
+      ? [afterSettling({ set: w.current, delayMs: abortDelayMs(w) })]
       : [],
   ),
   retiring('retire-old-revision', w =>
@@ -28,9 +38,17 @@ export const routedPodsAndTraffic = allOf(
       w.old.filter(set => !isInUse(w, set)),
       // A canary that was overtaken mid-update is nothing to go back to.
       set => !canaryOf(w).dynamicStableScale && (w.stage === 'settled' || wasStable(set)),
-    ),
+    ).map(retiree => (w.strategy.scaleDownDelaySeconds === 0 ? retiree : afterSettling(retiree))),
   ),
 );
+
+/** A proxy follows a route some seconds late, and until then still sends requests to the pods that it knew. */
+const SETTLING_MS = 5 * SECOND;
+
+const afterSettling = ({ set, delayMs }: Retiree): Retiree => ({
+  set,
+  delayMs: delayMs === 0 && set.available > 0 ? SETTLING_MS : delayMs,
+});
 
 /** A Service without endpoints breaks some routers even at weight 0, so being selected counts as being in use. */
 const isInUse = (w: World, set: ReplicaSet): boolean =>
@@ -71,6 +89,12 @@ function stableSize(w: World): number {
   }
   const forTraffic = podsToCarry(w, trafficOn(routed, stable.hash, maxWeight(w)));
   return Math.max(goalOf(w).stable, forTraffic, isInUse(w, stable) ? 1 : 0);
+}
+
+/** Whether the canary has pods that the step does not want and that traffic does not need. */
+export function canaryMustShrink(w: World): boolean {
+  const wanted = canarySize(w);
+  return wanted !== undefined && wanted.size < wanted.set.size;
 }
 
 function canarySize(w: World): Resize | undefined {
