@@ -176,3 +176,12 @@ e2e(
   },
   { controller: false },
 );
+
+e2e('a step that shrinks the canary ends only once it has', async cluster => {
+  const steps = [{ setCanaryScale: { replicas: 3 } }, { setCanaryScale: { replicas: 1 } }, { pause: {} }];
+  await deploy(cluster, istioApp({ steps }));
+  const history = await cluster.history('web');
+  await update(cluster);
+  const paused = await waitFor('the pause', () => history.find(({ status }) => status.phase === 'Paused'));
+  expect(paused.status.updatedReplicas).toBe(1);
+});

@@ -10,6 +10,7 @@ import { enoughOf, pauseLength } from '../settings.js';
 import { pausedAtStep } from '../status/notes.js';
 import { sizedFor, total, type World } from '../world.js';
 import { canaryOf, currentStep, goalOf, isRouted, stepIndex, stepsOf } from './goal.js';
+import { canaryMustShrink } from './routed.js';
 
 /** The course of a canary. Read it top to bottom: the first rule that fires is what the update is doing. */
 export const canaryCourse = firstOf(
@@ -113,7 +114,8 @@ function podGapAt(w: World, replicas: number): string | undefined {
     return `${current.available} of ${pods(wanted)} of the new revision available`;
   if (!current.caughtUp || !stable.caughtUp) return 'the ReplicaSets are being resized';
   // After the last step, the promotion itself retires whatever is left.
-  if (isRouted(w) || !currentStep(w)) return undefined;
+  if (!currentStep(w)) return undefined;
+  if (isRouted(w)) return canaryMustShrink(w) ? 'the canary has more pods than the step wants' : undefined;
 
   const extra =
     Math.max(0, current.pods - goal.canary) + Math.max(0, stable.pods - goal.stable) + total(w.old, 'pods');

@@ -94,7 +94,7 @@ function stableSize(w: World): number {
 /** Whether the canary has pods that the step does not want and that traffic does not need. */
 export function canaryMustShrink(w: World): boolean {
   const wanted = canarySize(w);
-  return wanted !== undefined && wanted.size < wanted.set.size;
+  return wanted !== undefined && wanted.size < Math.max(wanted.set.size, wanted.set.pods);
 }
 
 function canarySize(w: World): Resize | undefined {
