@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { e2e, service, template, waitFor, workload, type Cluster } from './support/index.js';
 
 const H = 'rollouts-pod-template-hash';
@@ -152,4 +153,15 @@ e2e('a Rollout does not adopt the ReplicaSet that a deleted Experiment left behi
   await cluster.apply(workload('Rollout', 'a', { strategy: { canary: {} } }));
   await cluster.waitForPhase('a', 'Healthy');
   expect(await owners()).toBeUndefined();
+});
+
+e2e('the example passes its analysis and cleans up', async cluster => {
+  await cluster.apply(readFileSync('examples/experiment.yaml', 'utf8'));
+  expect((await reaches(cluster, 'Successful', 'compare')).message).toBe('Required AnalysisRuns completed');
+  const hash = (await cluster.get('ReplicaSet', 'compare-candidate')).metadata.labels[H];
+  expect((await cluster.get('AnalysisRun', 'compare-smoke-test')).spec.args).toEqual([
+    { name: 'service', value: 'compare-candidate' },
+    { name: 'hash', value: hash },
+  ]);
+  await isTornDown(cluster);
 });
