@@ -27,6 +27,10 @@ export interface ClientOptions {
   /** No write leaves while it is closed. */
   readonly gate?: Gate;
   readonly userAgent?: string;
+  /** Sent with every request, as for impersonation. */
+  readonly headers?: http.OutgoingHttpHeaders;
+  /** How long `send` waits for a reply, where the user has chosen that. */
+  readonly timeoutMs?: number;
   /** Told of each request that was sent, with its HTTP status or 0. */
   readonly onReply?: (call: Call, code: number) => void;
 }
@@ -70,7 +74,7 @@ export class KubeClient {
         const query = { timeout: `${SERVER_TIMEOUT_S}s`, ...call.query };
         for (let retries = 0; ; retries++) {
           if (call.lane !== 'unmetered') await this.options.limiter?.take(call.lane === 'urgent');
-          const response = await this.open({ ...call, query }, CLIENT_TIMEOUT_MS);
+          const response = await this.open({ ...call, query }, this.options.timeoutMs ?? CLIENT_TIMEOUT_MS);
           const text = await textOf(response);
           const code = response.statusCode ?? 0;
           if (code < 300) return E.right(JSON.parse(text) as unknown);
@@ -110,6 +114,7 @@ export class KubeClient {
       ...(body && { 'content-length': Buffer.byteLength(body) }),
       ...(this.options.userAgent && { 'user-agent': this.options.userAgent }),
       ...session.headers,
+      ...this.options.headers,
     };
     const { agent, auth } = session;
     const options = { method: call.method, signal: call.signal, headers, agent, auth, timeout: silenceMs };

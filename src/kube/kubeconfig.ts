@@ -7,14 +7,20 @@ import { parse } from 'yaml';
 import { messageOf } from './errors.js';
 
 /** Takes the first of: the given file, `KUBECONFIG`, `~/.kube/config`, and the pod's service account. */
-export function loadKubeConfig(path?: string, env = process.env): KubeConfig {
+export function loadKubeConfig(
+  path?: string,
+  env = process.env,
+  /** Changes the configuration before it is checked, as kubectl's flags do. */
+  override?: (config: KubeConfig) => void,
+): KubeConfig {
   const config = new KubeConfig();
   const files = path ? [path] : filesFrom(env);
   if (files.length === 0) {
-    if (!env.KUBERNETES_SERVICE_HOST) {
+    if (env.KUBERNETES_SERVICE_HOST) config.loadFromCluster();
+    override?.(config);
+    if (!config.getCurrentCluster()) {
       throw new Error('no kubeconfig found, and not in a pod: pass --kubeconfig or set KUBECONFIG');
     }
-    config.loadFromCluster();
     return config;
   }
 
@@ -26,6 +32,7 @@ export function loadKubeConfig(path?: string, env = process.env): KubeConfig {
     contexts: parts.flatMap(part => part.contexts),
     currentContext: parts.find(part => part.currentContext)?.currentContext ?? '',
   });
+  override?.(config);
   const fault = faultIn(config);
   if (fault) throw new Error(`kubeconfig ${files.join(delimiter)}: ${fault}`);
   return config;
