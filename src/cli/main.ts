@@ -1,19 +1,23 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { inCommanderForm } from './arguments.js';
 import { controllerCommand } from './controller.js';
+import { PROGRAM } from './help.js';
 import { sandboxCommand } from './sandbox.js';
+import { ignoreClosedPipes, printError } from './terminal.js';
 
-const program = new Command('glidepath')
+const program = new Command(PROGRAM)
   .description('Progressive delivery for Kubernetes: canary and blue-green releases')
   .version(manifest.version);
 
 program.addCommand(controllerCommand());
 program.addCommand(sandboxCommand());
 
+ignoreClosedPipes();
 try {
-  await program.parseAsync();
+  await program.parseAsync(inCommanderForm(program, process.argv.slice(2)), { from: 'user' });
 } catch (error) {
-  process.stderr.write(`glidepath: ${error instanceof Error ? error.message : String(error)}\n`);
+  printError(error);
   process.exit(1);
 }

@@ -1,0 +1,35 @@
+export interface Position {
+  readonly file: string;
+  /** Absent when the whole file is meant. */
+  readonly line?: number;
+}
+
+/** Something wrong at one place in a file. */
+export interface Finding extends Position {
+  readonly severity: 'error' | 'warning';
+  readonly field?: string;
+  readonly message: string;
+  readonly fix?: string;
+}
+
+export const placeOf = ({ file, line }: Position): string => (line ? `${file}:${line}` : file);
+
+/** `web.yaml:12: spec.replicas: what is wrong`, with the fix on a line of its own. */
+export function describeFinding(finding: Finding): string {
+  const text = [placeOf(finding), finding.field, finding.message].filter(Boolean).join(': ');
+  return finding.fix ? `${text}\n  fix: ${finding.fix}` : text;
+}
+
+/** Ends the reading of one file. */
+export class Unreadable extends Error {
+  constructor(
+    message: string,
+    readonly line?: number,
+    readonly fix?: string,
+  ) {
+    super(message);
+  }
+}
+
+export const fieldOf = (parent: string, key: string | number): string =>
+  typeof key === 'number' ? `${parent}[${key}]` : `${parent && `${parent}.`}${key}`;

@@ -1,0 +1,75 @@
+import { parseManifests } from '../../../src/cli/manifests/parse.js';
+import { plainScalar } from '../../../src/cli/manifests/scalar.js';
+
+const read = text => parseManifests(Buffer.from(text), 'f.yaml');
+const HEAD = 'apiVersion: v1\nkind: Service\n';
+const CLEAN = `${HEAD}metadata:\n  name: café\n  labels: {a.b/c: x}\nspec:\n  ports:\n    - port: 80\n`;
+const service = {
+  apiVersion: 'v1',
+  kind: 'Service',
+  metadata: { name: 'café', labels: { 'a.b/c': 'x' } },
+  spec: { ports: [{ port: 80 }] },
+};
+const { apiVersion, kind, ...bare } = service;
+
+test.each([
+  ['CRLF', CLEAN.replaceAll('\n', '\r\n')],
+  ['a BOM', `\uFEFF${CLEAN}`],
+  ['UTF-16', Buffer.from(`\uFEFF${CLEAN}`, 'utf16le')],
+  ['big-endian UTF-16', Buffer.from(`\uFEFF${CLEAN}`, 'utf16le').swap16()],
+  ['empty documents and comments', `---\n# Source: a\n---\n${CLEAN}---\n\n...\n`],
+  ['null members', `${CLEAN}status:\n`],
+  ['JSON indented with tabs', JSON.stringify(service, null, '\t')],
+  ['a List', JSON.stringify({ apiVersion, kind: 'List', items: [service] })],
+  ["the API server's list", JSON.stringify({ apiVersion, kind: `${kind}List`, items: [bare] })],
+  ['a merge', CLEAN.replace('- port: 80', '- {<<: &p {port: 1}, <<: *p, port: 80}')],
+])('%s reads as the clean file does', (_, text) => {
+  const { manifests, faults } = read(text);
+  expect(faults).toEqual([]);
+  expect(manifests.map(manifest => manifest.object)).toEqual([service]);
+});
+
+test('JSON objects may follow one another', () => {
+  const { manifests, faults } = read(`${JSON.stringify(service, null, 2)}\n${JSON.stringify(service)}`);
+  expect(faults).toEqual([]);
+  expect(manifests.map(manifest => manifest.object)).toEqual([service, service]);
+});
+
+test('a field is found by its path, or by its nearest parent', () => {
+  const [manifest] = read(`# one\n${CLEAN}`).manifests;
+  const fields = ['', 'metadata.labels.a.b/c', 'spec.ports[0].port', 'spec.ports[3].name', 'status'];
+  expect(fields.map(field => manifest.at(field).line)).toEqual([2, 6, 9, 8, 2]);
+});
+
+test('scalars are read as kubectl reads them', () => {
+  const numbers = { '010': 8, '0o17': 15, '08': 8, '0x1F': 31, '1_000': 1000, '1e3': 1000, '-.5': -0.5 };
+  for (const [text, value] of Object.entries({ ...numbers, yes: true, N: false, '~': null })) {
+    expect(plainScalar(text)).toBe(value);
+  }
+  for (const text of ['2024-01-02', '1:30', '.', 'e123456', '1e999', '1.2.3', 'yEs', '-']) {
+    expect(plainScalar(text)).toBe(text);
+  }
+});
+
+const bomb = Array.from({ length: 12 }, (_, i) => `a${i + 1}: &a${i + 1} [${`*a${i},`.repeat(9)}]`).join(
+  '\n',
+);
+
+test.each([
+  [`${HEAD}metadata:\n  annotations:\n    a: true\n`, 5, 'metadata.annotations.a', /the boolean true/],
+  [`${HEAD}spec:\n  a: 1\n  a: 2\n`, 5, 'spec.a', /duplicate key, also on line 4/],
+  [`${HEAD}spec:\n\ta: 1\n`, 4, undefined, /tab/],
+  [`${HEAD}spec:\n  a: {{ .Values.a }}\n`, 4, 'spec.a', /key must be text/],
+  [`${HEAD}spec: &a [*a]\n`, 3, undefined, /no anchor &a/],
+  [`${HEAD}spec: "\x1b[2J"\n`, 3, undefined, /U\+001B/],
+  [Buffer.from(CLEAN, 'latin1'), 4, undefined, /not UTF-8/],
+  ['apiVersion: v1\n', 1, 'kind', /required/],
+  ['hello\n', 1, '', /not a Kubernetes object/],
+  [`a: ${'['.repeat(1e6)}`, 1, undefined, /more than 100 levels/],
+  ['- '.repeat(1e5), 1, undefined, /more than 100 levels/],
+  [`a0: &a0 x\n${bomb}`, 7, undefined, /aliases expand/],
+])('bad input is named by line and field (%#)', (text, line, field, message) => {
+  const { faults } = read(text);
+  expect(faults.map(fault => [fault.line, fault.field])).toEqual([[line, field]]);
+  expect(faults[0].message).toMatch(message);
+});
