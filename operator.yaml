@@ -1,11 +1,31 @@
 # Written by `npm run generate` from charts/glidepath. Do not edit.
 # Install with: kubectl apply --server-side -f operator.yaml
+# Uninstall with: kubectl delete -f operator.yaml -l app.kubernetes.io/name=glidepath
 apiVersion: v1
 kind: Namespace
 metadata:
   name: glidepath
   labels:
     pod-security.kubernetes.io/enforce: restricted
+---
+# Source: glidepath/templates/disruption-budget.yaml
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: "glidepath"
+  namespace: "glidepath"
+  labels:
+    app.kubernetes.io/component: rollouts-controller
+    app.kubernetes.io/instance: glidepath
+    app.kubernetes.io/name: glidepath
+    app.kubernetes.io/version: 0.1.0
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: glidepath
+      app.kubernetes.io/instance: "glidepath"
+
 ---
 # Source: glidepath/templates/serviceaccount.yaml
 apiVersion: v1
@@ -14,15 +34,32 @@ metadata:
   name: "glidepath"
   namespace: "glidepath"
   labels:
+    app.kubernetes.io/component: rollouts-controller
+    app.kubernetes.io/instance: glidepath
     app.kubernetes.io/name: glidepath
-    app.kubernetes.io/instance: "glidepath"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
+
+---
+# Source: glidepath/templates/notifications.yaml
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: "argo-rollouts-notification-configmap"
+  namespace: "glidepath"
+  labels:
+    app.kubernetes.io/component: rollouts-controller
+    app.kubernetes.io/instance: glidepath
+    app.kubernetes.io/name: glidepath
+    app.kubernetes.io/version: 0.1.0
 
 ---
 # Source: glidepath/templates/crds.yaml
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    helm.sh/resource-policy: keep
   name: analysisruns.argoproj.io
 spec:
   group: argoproj.io
@@ -914,6 +951,9 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    helm.sh/resource-policy: keep
   name: analysistemplates.argoproj.io
 spec:
   group: argoproj.io
@@ -1628,6 +1668,9 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    helm.sh/resource-policy: keep
   name: clusteranalysistemplates.argoproj.io
 spec:
   group: argoproj.io
@@ -2342,6 +2385,9 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    helm.sh/resource-policy: keep
   name: experiments.argoproj.io
 spec:
   group: argoproj.io
@@ -2735,6 +2781,9 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    helm.sh/resource-policy: keep
   name: rollouts.argoproj.io
 spec:
   group: argoproj.io
@@ -4712,18 +4761,18 @@ spec:
         specReplicasPath: .spec.replicas
         statusReplicasPath: .status.HPAReplicas
       status: {}
-
 ---
 # Source: glidepath/templates/aggregate-roles.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: glidepath-aggregate-to-edit
+  name: "glidepath-aggregate-to-edit"
   labels:
+    app.kubernetes.io/component: rollouts-controller
+    app.kubernetes.io/instance: glidepath
     app.kubernetes.io/name: glidepath
-    app.kubernetes.io/instance: "glidepath"
-    app.kubernetes.io/version: "0.1.0"
-    rbac.authorization.k8s.io/aggregate-to-edit: 'true'
+    app.kubernetes.io/version: 0.1.0
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [argoproj.io]
     resources:
@@ -4740,12 +4789,13 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: glidepath-aggregate-to-view
+  name: "glidepath-aggregate-to-view"
   labels:
+    app.kubernetes.io/component: rollouts-controller
+    app.kubernetes.io/instance: glidepath
     app.kubernetes.io/name: glidepath
-    app.kubernetes.io/instance: "glidepath"
-    app.kubernetes.io/version: "0.1.0"
-    rbac.authorization.k8s.io/aggregate-to-view: 'true'
+    app.kubernetes.io/version: 0.1.0
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [argoproj.io]
     resources:
@@ -4763,111 +4813,261 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: glidepath
+  name: "glidepath"
   labels:
+    app.kubernetes.io/component: rollouts-controller
+    app.kubernetes.io/instance: glidepath
     app.kubernetes.io/name: glidepath
-    app.kubernetes.io/instance: "glidepath"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 rules:
-  # To notice a controller in another namespace that runs the same Rollouts.
-  - apiGroups: [coordination.k8s.io]
-    resources: [leases]
-    verbs: [list]
-  - apiGroups: [argoproj.io]
-    resources: [rollouts]
-    verbs: [get, list, watch, patch]
-  - apiGroups: [argoproj.io]
-    resources: [rollouts/status]
-    verbs: [patch]
-  # Needed to set blockOwnerDeletion on a Rollout's children.
-  - apiGroups: [argoproj.io]
-    resources: [rollouts/finalizers]
-    verbs: [update]
-  - apiGroups: [apps]
-    resources: [replicasets]
-    verbs: [get, list, watch, create, patch, delete]
-  - apiGroups: [apps]
-    resources: [deployments]
-    verbs: [get, list, watch, patch]
-  - apiGroups: ['']
-    resources: [podtemplates]
-    verbs: [get, list, watch]
-  - apiGroups: ['']
-    resources: [services]
-    verbs: [get, list, watch, patch]
-  # Experiments, with the Services and AnalysisRuns that they make.
-  - apiGroups: [argoproj.io]
-    resources: [experiments]
-    verbs: [get, list, watch, create, patch, delete]
-  - apiGroups: [argoproj.io]
-    resources: [experiments/finalizers]
-    verbs: [update]
-  - apiGroups: ['']
-    resources: [services]
-    verbs: [create, delete]
-  - apiGroups: [argoproj.io]
-    resources: [analysisruns]
-    verbs: [get, list, watch, create, patch, delete]
-  - apiGroups: [argoproj.io]
-    resources: [analysisruns/finalizers]
-    verbs: [update]
-  - apiGroups: [batch]
-    resources: [jobs]
-    verbs: [get, list, watch, create, delete]
-  # For arguments and providers' credentials, each read by name when a measurement needs it.
-  - apiGroups: ['']
-    resources: [secrets]
-    verbs: [get]
-  - apiGroups: [argoproj.io]
-    resources: [analysistemplates, clusteranalysistemplates]
-    verbs: [get, list, watch]
-  - apiGroups: ['']
-    resources: [pods]
-    verbs: [get, list, patch]
-  - apiGroups: ['']
-    resources: [pods/eviction]
-    verbs: [create]
-  - apiGroups: [networking.k8s.io]
-    resources: [ingresses]
-    verbs: [get, list, watch, create, patch, delete]
-  - apiGroups: [gateway.networking.k8s.io]
-    resources: [httproutes, grpcroutes, tcproutes, tlsroutes]
-    verbs: [get, list, watch, patch]
-  - apiGroups: [traefik.io, traefik.containo.us]
-    resources: [traefikservices]
-    verbs: [get, list, watch, patch]
-  - apiGroups: [getambassador.io]
-    resources: [mappings]
-    verbs: [get, list, watch, create, patch, delete]
-  - apiGroups: [autoscaling]
-    resources: [horizontalpodautoscalers]
-    verbs: [list, watch]
-  - apiGroups: [networking.istio.io]
-    resources: [virtualservices, destinationrules]
-    verbs: [get, list, watch, patch]
-  - apiGroups: [split.smi-spec.io]
-    resources: [trafficsplits]
-    verbs: [get, list, watch, create, patch, delete]
-  - apiGroups: [apisix.apache.org]
-    resources: [apisixroutes]
-    verbs: [get, list, watch, create, patch, delete]
-  - apiGroups: ['']
-    resources: [events]
-    verbs: [create]
+  - apiGroups:
+    - coordination.k8s.io
+    resources:
+    - leases
+    verbs:
+    - list
+  - apiGroups:
+    - argoproj.io
+    resources:
+    - rollouts
+    verbs:
+    - get
+    - list
+    - watch
+    - patch
+  - apiGroups:
+    - argoproj.io
+    resources:
+    - rollouts/status
+    verbs:
+    - patch
+  - apiGroups:
+    - argoproj.io
+    resources:
+    - rollouts/finalizers
+    verbs:
+    - update
+  - apiGroups:
+    - apps
+    resources:
+    - replicasets
+    verbs:
+    - get
+    - list
+    - watch
+    - create
+    - patch
+    - delete
+  - apiGroups:
+    - apps
+    resources:
+    - deployments
+    verbs:
+    - get
+    - list
+    - watch
+    - patch
+  - apiGroups:
+    - ""
+    resources:
+    - podtemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ""
+    resources:
+    - services
+    verbs:
+    - get
+    - list
+    - watch
+    - patch
+  - apiGroups:
+    - argoproj.io
+    resources:
+    - experiments
+    verbs:
+    - get
+    - list
+    - watch
+    - create
+    - patch
+    - delete
+  - apiGroups:
+    - argoproj.io
+    resources:
+    - experiments/finalizers
+    verbs:
+    - update
+  - apiGroups:
+    - ""
+    resources:
+    - services
+    verbs:
+    - create
+    - delete
+  - apiGroups:
+    - argoproj.io
+    resources:
+    - analysisruns
+    verbs:
+    - get
+    - list
+    - watch
+    - create
+    - patch
+    - delete
+  - apiGroups:
+    - argoproj.io
+    resources:
+    - analysisruns/finalizers
+    verbs:
+    - update
+  - apiGroups:
+    - batch
+    resources:
+    - jobs
+    verbs:
+    - get
+    - list
+    - watch
+    - create
+    - delete
+  - apiGroups:
+    - ""
+    resources:
+    - secrets
+    verbs:
+    - get
+  - apiGroups:
+    - argoproj.io
+    resources:
+    - analysistemplates
+    - clusteranalysistemplates
+    verbs:
+    - get
+    - list
+    - watch
+  - apiGroups:
+    - ""
+    resources:
+    - pods
+    verbs:
+    - get
+    - list
+    - patch
+  - apiGroups:
+    - ""
+    resources:
+    - pods/eviction
+    verbs:
+    - create
+  - apiGroups:
+    - networking.k8s.io
+    resources:
+    - ingresses
+    verbs:
+    - get
+    - list
+    - watch
+    - create
+    - patch
+    - delete
+  - apiGroups:
+    - autoscaling
+    resources:
+    - horizontalpodautoscalers
+    verbs:
+    - list
+    - watch
+  - apiGroups:
+    - ""
+    resources:
+    - events
+    verbs:
+    - create
+  - apiGroups:
+    - getambassador.io
+    resources:
+    - mappings
+    verbs:
+    - get
+    - list
+    - watch
+    - create
+    - patch
+    - delete
+  - apiGroups:
+    - apisix.apache.org
+    resources:
+    - apisixroutes
+    verbs:
+    - get
+    - list
+    - watch
+    - create
+    - patch
+    - delete
+  - apiGroups:
+    - gateway.networking.k8s.io
+    resources:
+    - httproutes
+    - grpcroutes
+    - tcproutes
+    - tlsroutes
+    verbs:
+    - get
+    - list
+    - watch
+    - patch
+  - apiGroups:
+    - networking.istio.io
+    resources:
+    - virtualservices
+    - destinationrules
+    verbs:
+    - get
+    - list
+    - watch
+    - patch
+  - apiGroups:
+    - split.smi-spec.io
+    resources:
+    - trafficsplits
+    verbs:
+    - get
+    - list
+    - watch
+    - create
+    - patch
+    - delete
+  - apiGroups:
+    - traefik.io
+    - traefik.containo.us
+    resources:
+    - traefikservices
+    verbs:
+    - get
+    - list
+    - watch
+    - patch
 ---
 # Source: glidepath/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: glidepath
+  name: "glidepath"
   labels:
+    app.kubernetes.io/component: rollouts-controller
+    app.kubernetes.io/instance: glidepath
     app.kubernetes.io/name: glidepath
-    app.kubernetes.io/instance: "glidepath"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: glidepath
+  name: "glidepath"
 subjects:
   - kind: ServiceAccount
     name: "glidepath"
@@ -4878,35 +5078,44 @@ subjects:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
-  name: glidepath-own-namespace
+  name: "glidepath-own-namespace"
   namespace: "glidepath"
   labels:
+    app.kubernetes.io/component: rollouts-controller
+    app.kubernetes.io/instance: glidepath
     app.kubernetes.io/name: glidepath
-    app.kubernetes.io/instance: "glidepath"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 rules:
-  - apiGroups: [coordination.k8s.io]
-    resources: [leases]
-    verbs: [list, create, update]
-  # Finds the Secret that names Istio's primary cluster.
-  - apiGroups: ['']
-    resources: [secrets]
-    verbs: [list]
+  - apiGroups:
+    - coordination.k8s.io
+    resources:
+    - leases
+    verbs:
+    - list
+    - create
+    - update
+  - apiGroups:
+    - ""
+    resources:
+    - secrets
+    verbs:
+    - list
 ---
 # Source: glidepath/templates/rbac-own-namespace.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
-  name: glidepath-own-namespace
+  name: "glidepath-own-namespace"
   namespace: "glidepath"
   labels:
+    app.kubernetes.io/component: rollouts-controller
+    app.kubernetes.io/instance: glidepath
     app.kubernetes.io/name: glidepath
-    app.kubernetes.io/instance: "glidepath"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
-  name: glidepath-own-namespace
+  name: "glidepath-own-namespace"
 subjects:
   - kind: ServiceAccount
     name: "glidepath"
@@ -4917,41 +5126,36 @@ subjects:
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  name: glidepath
+  name: "glidepath"
   namespace: "glidepath"
   labels:
+    app.kubernetes.io/component: rollouts-controller
+    app.kubernetes.io/instance: glidepath
     app.kubernetes.io/name: glidepath
-    app.kubernetes.io/instance: "glidepath"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 spec:
-  replicas: 1
-  # Without an election, two controllers must never overlap.
-  strategy:
-    type: Recreate
+  replicas: 2
+  revisionHistoryLimit: 10
   selector:
     matchLabels:
+      app.kubernetes.io/instance: glidepath
       app.kubernetes.io/name: glidepath
-      app.kubernetes.io/instance: "glidepath"
   template:
     metadata:
       labels:
+        app.kubernetes.io/component: rollouts-controller
+        app.kubernetes.io/instance: glidepath
         app.kubernetes.io/name: glidepath
-        app.kubernetes.io/instance: "glidepath"
-        app.kubernetes.io/version: "0.1.0"
+        app.kubernetes.io/version: 0.1.0
     spec:
       serviceAccountName: "glidepath"
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        seccompProfile:
-          type: RuntimeDefault
+      terminationGracePeriodSeconds: 30
       containers:
         - name: glidepath
           image: "glidepath:0.1.0"
           imagePullPolicy: IfNotPresent
           args:
             - controller
-            - --leader-elect=false
             - --healthzPort=8080
             - --metricsPort=8090
             - --loglevel=info
@@ -4969,15 +5173,69 @@ spec:
             timeoutSeconds: 10
           readinessProbe:
             httpGet:
-              path: /metrics
-              port: metrics
-            timeoutSeconds: 5
+              path: /healthz
+              port: healthz
+            periodSeconds: 5
+            timeoutSeconds: 4
           resources:
             requests:
               cpu: 50m
               memory: 128Mi
           securityContext:
             allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
             capabilities:
-              drop: [ALL]
+              drop:
+              - ALL
+            readOnlyRootFilesystem: true
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              podAffinityTerm:
+                topologyKey: kubernetes.io/hostname
+                labelSelector:
+                  matchLabels:
+                    app.kubernetes.io/instance: glidepath
+                    app.kubernetes.io/name: glidepath
+
+---
+# Source: glidepath/templates/crds.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: "glidepath-keep-crds"
+  labels:
+    app.kubernetes.io/component: rollouts-controller
+    app.kubernetes.io/instance: glidepath
+    app.kubernetes.io/name: glidepath
+    app.kubernetes.io/version: 0.1.0
+spec:
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [apiextensions.k8s.io]
+        apiVersions: ['*']
+        operations: [DELETE]
+        resources: [customresourcedefinitions]
+  validations:
+    - expression: "!(oldObject.metadata.name in [\"analysisruns.argoproj.io\",\"analysistemplates.argoproj.io\",\"clusteranalysistemplates.argoproj.io\",\"experiments.argoproj.io\",\"rollouts.argoproj.io\"])"
+      message: >-
+        kept on purpose, as deleting it deletes every Rollout and its pods. If you are uninstalling Glidepath,
+        that has worked: do not repeat the command, because this policy goes with it.
+---
+# Source: glidepath/templates/crds.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: "glidepath-keep-crds"
+  labels:
+    app.kubernetes.io/component: rollouts-controller
+    app.kubernetes.io/instance: glidepath
+    app.kubernetes.io/name: glidepath
+    app.kubernetes.io/version: 0.1.0
+spec:
+  policyName: glidepath-keep-crds
+  validationActions: [Deny]

@@ -13,6 +13,8 @@ async function importTypeScript(path) {
     format: 'esm',
     platform: 'node',
     write: false,
+    // A bundled CommonJS package still requires Node's own modules.
+    banner: { js: 'const require = process.getBuiltinModule;' },
   });
   return import(`data:text/javascript;base64,${Buffer.from(outputFiles[0].contents).toString('base64')}`);
 }
@@ -30,6 +32,14 @@ async function writeCrds() {
   }
 }
 
+async function writeChartSchema() {
+  const { chartSchema } = await importTypeScript('scripts/chart-schema.ts');
+  // Templates cannot read the schema itself, and need it to name the keys that have no effect.
+  for (const directory of ['charts/glidepath', 'charts/glidepath/files']) {
+    writeFileSync(`${directory}/values.schema.json`, chartSchema());
+  }
+}
+
 async function writeOperatorYaml() {
   // Helm reads no file outside the chart, and `npm pack` drops links.
   const copy = 'charts/glidepath/files/crds';
@@ -40,4 +50,5 @@ async function writeOperatorYaml() {
 }
 
 await writeCrds();
+await writeChartSchema();
 await writeOperatorYaml();

@@ -3,6 +3,7 @@ import { findTool, HELM } from '../src/sandbox/tools.js';
 
 const PREAMBLE = `# Written by \`npm run generate\` from charts/glidepath. Do not edit.
 # Install with: kubectl apply --server-side -f operator.yaml
+# Uninstall with: kubectl delete -f operator.yaml -l app.kubernetes.io/name=glidepath
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -14,6 +15,12 @@ metadata:
 /** The chart with its default values, for those who don't use Helm. */
 export async function renderOperatorYaml(): Promise<string> {
   const helm = await findTool(HELM, { progress: line => process.stderr.write(`${line}\n`) });
-  const args = ['template', 'glidepath', 'charts/glidepath', '--namespace=glidepath', '--set=keepCRDs=false'];
+  const args = [
+    'template',
+    'glidepath',
+    'charts/glidepath',
+    '--namespace=glidepath',
+    '--set=protectCRDs=true',
+  ];
   return PREAMBLE + execFileSync(helm, args, { encoding: 'utf8', maxBuffer: Infinity });
 }

@@ -1,22 +1,51 @@
-# Install the five CRDs with the chart, and upgrade them with it.
+# A values file written for the Argo Rollouts chart works here. Any key that is not in this file has no
+# effect, and is named in the install notes and in an annotation on the Deployment.
+
+# Install the five CRDs with the chart, and upgrade them with it. Uninstalling always leaves them.
 installCRDs: true
-# Leave the CRDs on uninstall. Deleting them deletes every Rollout, and with it every pod.
-keepCRDs: true
+crdAnnotations: {}
+# An admission policy that refuses to delete the CRDs. Needs Kubernetes 1.30. On in operator.yaml.
+protectCRDs: false
 # false: watch only the release's namespace, with a Role in place of a ClusterRole.
 clusterInstall: true
 # Let the built-in view, edit and admin roles cover Rollouts and their kin. Needs clusterInstall.
 createClusterAggregateRoles: true
+# The release's namespace when empty.
+namespaceOverride: ''
 
 imagePullSecrets: []
+podAnnotations: {}
+podLabels: {}
+# On the metrics Service.
+serviceAnnotations: {}
+# More manifests, as objects or strings. Each is rendered as a template.
+extraObjects: []
+
+global:
+  deploymentAnnotations: {}
+  deploymentLabels: {}
+  revisionHistoryLimit: 10
+  dnsConfig: {}
 
 serviceAccount:
   create: true
-  name: glidepath
+  # The Deployment's name when empty.
+  name: ''
   annotations: {}
 
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile:
+    type: RuntimeDefault
+containerSecurityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+
 controller:
-  # 0 or 1: the controller holds no leader election.
-  replicas: 1
+  # One leads; the others stand by.
+  replicas: 2
   image:
     registry: ''
     repository: glidepath
@@ -29,13 +58,112 @@ controller:
   containerPorts:
     metrics: 8090
     healthz: 8080
+  # Also read notification settings from each Rollout's own namespace.
+  selfServiceNotification: false
+  # Analysis may get Secrets by name. With false, grant the ones that it needs in their own namespaces.
+  readSecrets: true
+  # false: you grant the cluster-wide rights yourself.
+  createClusterRole: true
+  # The app.kubernetes.io/component label.
+  component: rollouts-controller
   extraArgs: []
   extraEnv: []
   resources:
     requests:
       cpu: 50m
       memory: 128Mi
+  livenessProbe:
+    httpGet:
+      path: /healthz
+      port: healthz
+    periodSeconds: 20
+    timeoutSeconds: 10
+  readinessProbe:
+    httpGet:
+      path: /healthz
+      port: healthz
+    periodSeconds: 5
+    timeoutSeconds: 4
+  lifecycle: {}
+  terminationGracePeriodSeconds: 30
+  deploymentAnnotations: {}
+  deploymentLabels: {}
   podAnnotations: {}
+  podLabels: {}
   nodeSelector: {}
   tolerations: []
+  # When empty, the replicas prefer different nodes.
   affinity: {}
+  # One without a labelSelector selects the controller's pods.
+  topologySpreadConstraints: []
+  priorityClassName: ''
+  initContainers: []
+  extraContainers: []
+  volumes: []
+  volumeMounts: []
+  pdb:
+    enabled: true
+    # With neither set, one pod may be unavailable.
+    minAvailable: null
+    maxUnavailable: null
+    labels: {}
+    annotations: {}
+  networkPolicy:
+    enabled: false
+    # Who may reach the metrics port: anyone when empty. No other port is open.
+    from: []
+    # Egress is unrestricted when empty. Allow DNS, the API server, metric providers and notification services.
+    egress: []
+  metrics:
+    # A Service for /metrics. The pods serve it either way.
+    enabled: false
+    service:
+      portName: metrics
+      port: 8090
+      annotations: {}
+    # Needs metrics.enabled and the Prometheus Operator.
+    serviceMonitor:
+      enabled: false
+      namespace: ''
+      # false: Prometheus renames a Rollout's namespace label to exported_namespace.
+      honorLabels: false
+      additionalLabels: {}
+      additionalAnnotations: {}
+      relabelings: []
+      metricRelabelings: []
+      tlsConfig: {}
+    # The alerts in files/alerts.yaml. Needs the Prometheus Operator.
+    prometheusRule:
+      enabled: false
+      additionalLabels: {}
+    # files/dashboard.json, in a ConfigMap for Grafana's sidecar.
+    grafanaDashboard:
+      enabled: false
+      labels:
+        grafana_dashboard: '1'
+
+# Rights over each traffic router's objects.
+providerRBAC:
+  enabled: true
+  providers:
+    istio: true
+    smi: true
+    ambassador: true
+    traefik: true
+    apisix: true
+    gatewayAPI: true
+  additionalRules: []
+
+notifications:
+  configmap:
+    # argo-rollouts-notification-configmap, from the four keys below.
+    create: true
+  notifiers: {}
+  templates: {}
+  triggers: {}
+  subscriptions: []
+  secret:
+    # argo-rollouts-notification-secret.
+    create: false
+    items: {}
+    annotations: {}

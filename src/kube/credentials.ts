@@ -7,6 +7,7 @@ import { createSecureContext } from 'node:tls';
 import { isDeepStrictEqual } from 'node:util';
 import { parseTime } from '../api/time.js';
 import { runExecPlugin } from './exec-plugin.js';
+import type { Impersonator } from './overrides.js';
 
 /** What a request needs in order to reach the API server and be let in. */
 export interface Session {
@@ -91,7 +92,10 @@ export class Credentials {
       const agent = cluster.proxyUrl ? Object.assign(options.agent as http.Agent, pool) : direct();
       this.connections = { agent, tls };
     }
-    const headers = options.headers as http.OutgoingHttpHeaders;
+    const headers = {
+      ...(options.headers as http.OutgoingHttpHeaders),
+      ...(user as Impersonator).impersonation,
+    };
     return { agent: this.connections.agent, headers, auth: options.auth, expiresAt };
   }
 }

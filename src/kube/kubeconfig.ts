@@ -16,7 +16,7 @@ export function loadKubeConfig(
   const config = new KubeConfig();
   const files = path ? [path] : filesFrom(env);
   if (files.length === 0) {
-    if (env.KUBERNETES_SERVICE_HOST) config.loadFromCluster();
+    if (env.KUBERNETES_SERVICE_HOST) config.loadFromCluster(podRoot(env));
     override?.(config);
     if (!config.getCurrentCluster()) {
       throw new Error('no kubeconfig found, and not in a pod: pass --kubeconfig or set KUBECONFIG');
@@ -53,11 +53,13 @@ export function currentNamespace(config: KubeConfig): string {
   return config.getContextObject(config.currentContext)?.namespace?.trim() || 'default';
 }
 
-const POD_NAMESPACE_FILE = '/var/run/secrets/kubernetes.io/serviceaccount/namespace';
+/** Telepresence, and our tests, give a local process a pod's files under another root. */
+const podRoot = (env: NodeJS.ProcessEnv): string => env.TELEPRESENCE_ROOT ?? '';
 
 /** Where the controller's Lease and settings live, by Argo Rollouts' rule. */
 export function ownNamespace(env = process.env): string {
-  const mounted = existsSync(POD_NAMESPACE_FILE) ? readFileSync(POD_NAMESPACE_FILE, 'utf8').trim() : '';
+  const file = `${podRoot(env)}/var/run/secrets/kubernetes.io/serviceaccount/namespace`;
+  const mounted = existsSync(file) ? readFileSync(file, 'utf8').trim() : '';
   return env.POD_NAMESPACE || mounted || 'argo-rollouts';
 }
 

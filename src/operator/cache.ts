@@ -10,6 +10,14 @@ import type { Log } from './log.js';
 export interface Watched<T extends KubeObject> {
   readonly store: Store<T>;
   availability: Availability;
+  /** When the watch last showed a sign of life, on the monotonic clock. */
+  heardAt?: number;
+}
+
+export interface WatchHealth {
+  readonly kind: string;
+  readonly available: boolean;
+  readonly ageMs?: number;
 }
 
 export interface CacheListener {
@@ -67,6 +75,19 @@ export class Cache {
     return this.watched.get(kind)?.availability === 'ready';
   }
 
+  /** Starts no watch: a kind that nothing has needed yet has no objects. */
+  all<T extends KubeObject>(kind: Kind<T>): T[] {
+    return (this.watched.get(kind) as Watched<T> | undefined)?.store.all() ?? [];
+  }
+
+  health(): WatchHealth[] {
+    return [...this.watched].map(([{ resource }, { availability, heardAt }]) => ({
+      kind: resource.kind,
+      available: availability === 'ready',
+      ageMs: heardAt === undefined ? undefined : performance.now() - heardAt,
+    }));
+  }
+
   metadata(target: Target): Metadata | undefined {
     return cachedMetadata(this.stores, target);
   }
@@ -92,6 +113,7 @@ export class Cache {
     const watch = new AbortController();
     this.watches.push(watch);
     let failing: number | undefined;
+    const heard = () => (watched.heardAt = performance.now());
 
     return listAndWatch(
       this.client,
@@ -99,18 +121,23 @@ export class Cache {
       {
         listing: store.beginList.bind(store),
         page: store.addPage.bind(store),
-        bookmark: store.advance.bind(store),
+        bookmark: version => {
+          heard();
+          store.advance(version);
+        },
         listed: version => {
           this.publish(store.completeList(version));
           if (watched.availability === 'loading') become('ready');
         },
         // A list alone does not end an outage: a role may grant `list` without `watch`.
         watching: () => {
+          heard();
           if (failing !== undefined) this.log.info('Watching again', fields);
           failing = undefined;
           become('ready');
         },
         changed: (type, object) => {
+          heard();
           this.publish(store.event(type, object));
         },
         failed: ({ code, message }) => {

@@ -2,8 +2,7 @@ import { Counter, exponentialBuckets, Gauge, Histogram, Registry } from 'prom-cl
 import type { Resource } from '../api/object.js';
 import type { KubeEvent } from '../dsl/action.js';
 import type { Key } from '../dsl/reconciler.js';
-import type { Call } from '../kube/client.js';
-import type { Gate } from '../kube/gate.js';
+import { JSON_PATCH, type Call } from '../kube/client.js';
 import type { QueueMetrics } from './queue.js';
 
 /** The series of one reconciler's objects. */
@@ -25,6 +24,11 @@ export class Metrics {
     'Requests sent to the API server.',
     ['kind', 'verb', 'status_code'],
   );
+  private readonly refusedGuards = this.counter(
+    'glidepath_refused_guards_total',
+    'Guarded patches answered with 422, mostly because someone else wrote first.',
+    ['kind'],
+  );
   private readonly queues = {
     depth: this.gauge('workqueue_depth', 'Keys waiting for a pass.', ['name']),
     adds: this.counter('workqueue_adds_total', 'Keys put in the queue.', ['name']),
@@ -37,21 +41,11 @@ export class Metrics {
     this.gauge('argo_rollouts_controller_info', "The controller's version.", ['version']).set({ version }, 1);
   }
 
-  watchLeadership(gate: Gate): void {
-    new Gauge({
-      name: 'glidepath_leader',
-      help: '1 on the replica that acts, 0 on a standby.',
-      registers: [this.registry],
-      collect() {
-        this.set(Number(gate.isOpen()));
-      },
-    });
-  }
-
-  requested({ method, path, query }: Call, code: number): void {
+  requested({ method, path, query, contentType }: Call, code: number): void {
     const [, kind = 'unknown', name] = PATH.exec(path) ?? [];
     const verb = method === 'GET' && !name ? (query?.watch ? 'Watch' : 'List') : VERBS[method];
     this.requests.inc({ kind, verb, status_code: code });
+    if (code === 422 && contentType === JSON_PATCH) this.refusedGuards.inc({ kind });
   }
 
   forQueue({ kind }: Resource): QueueMetrics {

@@ -8,7 +8,9 @@ import { currentNamespace } from '../kube/kubeconfig.js';
 import { RateLimiter } from '../kube/limiter.js';
 import { Cache } from './cache.js';
 import { Controller, type Services } from './controller.js';
+import { timeUpdates } from './durations.js';
 import { EventRecorder } from './events.js';
+import { renderGauges } from './gauges/index.js';
 import type { Log } from './log.js';
 import { measurer, type MeasuringSettings } from './measuring.js';
 import type { Metrics } from './metrics.js';
@@ -81,9 +83,16 @@ export class GlidepathOperator extends Operator {
 
   /** Starts the passes, on lists that hold everything the last leader wrote. */
   lead(): void {
-    const { cache } = this.services;
+    const { cache, metrics } = this.services;
     cache.refresh();
     for (const controller of this.controllers) cache.subscribe(controller);
+    cache.subscribe(timeUpdates(metrics.registry));
+  }
+
+  /** The body of /metrics. */
+  async scrape(): Promise<string> {
+    const { cache, gate, metrics } = this.services;
+    return `${await metrics.registry.metrics()}\n${await renderGauges(cache, gate)}`;
   }
 
   /** The inherited `stop` exits the process with 1. */

@@ -1,11 +1,12 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { setTimeout as sleep } from 'node:timers/promises';
 import manifest from '../../package.json' with { type: 'json' };
+import { ANALYSIS_RUNS } from '../api/resources.js';
 import { DEFAULT_DENIED_ADDRESSES, parseAddressPolicy } from '../integrations/http/address-policy.js';
 import { httpClient } from '../integrations/http/client.js';
 import { KubeClient } from '../kube/client.js';
-import { ALWAYS_OPEN } from '../kube/gate.js';
 import { currentNamespace, loadKubeConfig, ownNamespace } from '../kube/kubeconfig.js';
+import { applyOverrides, type Overrides } from '../kube/overrides.js';
 import { createElection, type ElectionFlags } from './election/index.js';
 import { serve } from './endpoint.js';
 import { createLog, type LogFormat, type LogLevel } from './log.js';
@@ -14,7 +15,7 @@ import { Metrics } from './metrics.js';
 import { GlidepathOperator } from './operator.js';
 import { RECONCILERS } from '../reconcile/reconcilers.js';
 
-export interface ControllerFlags extends ElectionFlags {
+export interface ControllerFlags extends ElectionFlags, Overrides {
   readonly kubeconfig?: string;
   readonly namespace?: string;
   readonly namespaced: boolean;
@@ -29,21 +30,31 @@ export interface ControllerFlags extends ElectionFlags {
   readonly qps: number;
   readonly burst: number;
   readonly leaderElect: boolean;
+  readonly controllers?: 'analysis';
+}
+
+export interface IdleFlag {
+  readonly flag: string;
+  readonly reason: string;
 }
 
 /** Within a pod's default grace period. Cutting a pass short is safe, as all state is in the cluster. */
 const DRAIN_MS = 20_000;
 
 /** Runs the controller until SIGTERM or SIGINT. Throws if it stops being the leader, to restart as a standby. */
-export async function runController(flags: ControllerFlags): Promise<void> {
+export async function runController(
+  flags: ControllerFlags,
+  withoutEffect: readonly IdleFlag[] = [],
+): Promise<void> {
   const signalled = new Promise<string>(resolve => process.once('SIGTERM', resolve).once('SIGINT', resolve));
   const { version } = manifest;
   const { instanceId, qps, burst, bindAddress: host } = flags;
   const log = createLog(flags.loglevel, flags.logformat);
-  const kubeConfig = loadKubeConfig(flags.kubeconfig);
+  const kubeConfig = loadKubeConfig(flags.kubeconfig, process.env, config => {
+    applyOverrides(config, flags);
+  });
   const namespace = flags.namespaced ? flags.namespace || currentNamespace(kubeConfig) : undefined;
   const metrics = new Metrics(version);
-  const { registry } = metrics;
   const userAgent = `glidepath/${version}`;
   const { env } = process;
   const policy = parseAddressPolicy(flags.deniedAddresses ?? DEFAULT_DENIED_ADDRESSES);
@@ -53,19 +64,11 @@ export async function runController(flags: ControllerFlags): Promise<void> {
   const election = flags.leaderElect
     ? createElection(leaseClient, flags, { namespace, instanceId }, log)
     : undefined;
-  metrics.watchLeadership(election ?? ALWAYS_OPEN);
 
-  const healthz = await serve(
-    { host, port: flags.healthzPort, path: '/healthz', contentType: 'text/plain' },
-    () => Promise.resolve('ok\n'),
-  );
-  const scrape = await serve(
-    { host, port: flags.metricsPort, path: '/metrics', contentType: registry.contentType },
-    () => registry.metrics(),
-  );
+  const chosen = RECONCILERS.filter(({ kind }) => !flags.controllers || kind.resource === ANALYSIS_RUNS);
   const operator = GlidepathOperator.create({
     kubeConfig,
-    reconcilers: withJobSettings(RECONCILERS, env),
+    reconcilers: withJobSettings(chosen, env),
     measuring: {
       http: httpClient({ policy: policy.right, env, userAgent }),
       env,
@@ -81,11 +84,20 @@ export async function runController(flags: ControllerFlags): Promise<void> {
     metrics,
     log,
   });
+  const healthz = await serve(
+    { host, port: flags.healthzPort, path: '/healthz', contentType: 'text/plain' },
+    () => Promise.resolve('ok\n'),
+  );
+  const scrape = await serve(
+    { host, port: flags.metricsPort, path: '/metrics', contentType: metrics.registry.contentType },
+    () => operator.scrape(),
+  );
   await operator.start();
 
   const server = kubeConfig.getCurrentCluster()?.server;
   const ports = { healthzPort: healthz.port, metricsPort: scrape.port };
   log.info('Controller started', { version, server, namespace, instanceId, ...ports });
+  for (const fields of withoutEffect) log.info('This flag has no effect', fields);
   if (flags.namespace && !flags.namespaced)
     log.warn('Watching all namespaces: --namespace needs --namespaced');
 

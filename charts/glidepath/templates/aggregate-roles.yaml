@@ -4,11 +4,8 @@
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
-metadata:
-  name: glidepath-aggregate-to-{{ $role }}
-  labels:
-    {{- include "glidepath.labels" $ | nindent 4 }}
-    rbac.authorization.k8s.io/aggregate-to-{{ $role }}: 'true'
+{{- $label := dict (print "rbac.authorization.k8s.io/aggregate-to-" $role) "true" }}
+{{ include "glidepath.metadata" (dict "root" $ "suffix" (print "-aggregate-to-" $role) "clusterWide" true "labels" (list $label)) }}
 rules:
   - apiGroups: [argoproj.io]
     resources:

@@ -1,89 +1,104 @@
-{{- $controller := .Values.controller -}}
-{{- if gt (int $controller.replicas) 1 }}
-{{- fail "controller.replicas must be 0 or 1: the controller holds no leader election" }}
+{{- $controller := .Values.controller }}
+{{- $global := .Values.global }}
+{{- if $controller.awsVerifyTargetGroup }}
+{{- fail "controller.awsVerifyTargetGroup: Glidepath does not verify AWS target groups, so it cannot give that safety; set it to false" }}
+{{- end }}
+{{- $selector := include "glidepath.selector" . | fromYaml }}
+{{- $annotations := list $global.deploymentAnnotations $controller.deploymentAnnotations }}
+{{- /* Argo CD shows no install notes. */}}
+{{- with include "glidepath.keysWithoutEffect" . }}
+{{- $annotations = append $annotations (dict "glidepath.dev/values-without-effect" .) }}
+{{- end }}
+
+{{- /* Argo Rollouts' pod always has these two volumes, so a container written for it may mount them. */}}
+{{- $volumes := $controller.volumes | default list }}
+{{- $missing := dict }}
+{{- range concat (list $controller) ($controller.initContainers | default list) ($controller.extraContainers | default list) }}
+{{- range .volumeMounts }}
+{{- if has .name (list "tmp" "plugin-bin") }}{{ $_ := set $missing .name true }}{{ end }}
+{{- end }}
+{{- end }}
+{{- range $volumes }}{{ $_ := unset $missing .name }}{{ end }}
+{{- range $name, $_ := $missing }}{{ $volumes = append $volumes (dict "name" $name "emptyDir" dict) }}{{ end }}
+
+{{- $spread := list }}
+{{- range $controller.topologySpreadConstraints }}
+{{- $spread = append $spread (.labelSelector | empty | ternary (merge (dict "labelSelector" (dict "matchLabels" $selector)) .) .) }}
 {{- end -}}
 apiVersion: apps/v1
 kind: Deployment
-metadata:
-  name: glidepath
-  namespace: {{ .Release.Namespace | quote }}
-  labels:
-    {{- include "glidepath.labels" . | nindent 4 }}
+{{ include "glidepath.metadata" (dict "root" . "labels" (list $global.deploymentLabels $controller.deploymentLabels) "annotations" $annotations) }}
 spec:
   replicas: {{ int $controller.replicas }}
-  # Without an election, two controllers must never overlap.
-  strategy:
-    type: Recreate
+  revisionHistoryLimit: {{ int $global.revisionHistoryLimit }}
   selector:
     matchLabels:
-      {{- include "glidepath.selector" . | nindent 6 }}
+      {{- toYaml $selector | nindent 6 }}
   template:
     metadata:
       labels:
-        {{- include "glidepath.labels" . | nindent 8 }}
-      {{- with $controller.podAnnotations }}
+        {{- include "glidepath.labels" (dict "root" . "labels" (list .Values.podLabels $controller.podLabels)) | nindent 8 }}
+      {{- with include "glidepath.strings" (list .Values.podAnnotations $controller.podAnnotations) }}
       annotations:
-        {{- toYaml . | nindent 8 }}
+        {{- . | nindent 8 }}
       {{- end }}
     spec:
-      serviceAccountName: {{ .Values.serviceAccount.name | quote }}
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        seccompProfile:
-          type: RuntimeDefault
+      serviceAccountName: {{ include "glidepath.serviceAccount" . | quote }}
+      terminationGracePeriodSeconds: {{ int $controller.terminationGracePeriodSeconds }}
       containers:
         - name: glidepath
           image: {{ include "glidepath.image" . | quote }}
           imagePullPolicy: {{ $controller.image.pullPolicy }}
           args:
             - controller
-            - --leader-elect=false
             - --healthzPort={{ $controller.containerPorts.healthz }}
             - --metricsPort={{ $controller.containerPorts.metrics }}
             - --loglevel={{ $controller.logging.level }}
             - --logformat={{ $controller.logging.format }}
             {{- if not .Values.clusterInstall }}
             - --namespaced
-            - --namespace={{ .Release.Namespace }}
+            {{- end }}
+            {{- if $controller.selfServiceNotification }}
+            - --self-service-notification-enabled
             {{- end }}
             {{- range $controller.extraArgs }}
             - {{ quote . }}
             {{- end }}
-          {{- with $controller.extraEnv }}
-          env:
-            {{- toYaml . | nindent 12 }}
-          {{- end }}
           ports:
             - name: healthz
               containerPort: {{ $controller.containerPorts.healthz }}
             - name: metrics
               containerPort: {{ $controller.containerPorts.metrics }}
-          livenessProbe:
-            httpGet:
-              path: /healthz
-              port: healthz
-            periodSeconds: 20
-            timeoutSeconds: 10
-          readinessProbe:
-            httpGet:
-              path: /metrics
-              port: metrics
-            timeoutSeconds: 5
-          resources:
-            {{- toYaml $controller.resources | nindent 12 }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities:
-              drop: [ALL]
-      {{- with .Values.imagePullSecrets }}
-      imagePullSecrets:
+          {{- $container := pick $controller "livenessProbe" "readinessProbe" "resources" "lifecycle" "volumeMounts" }}
+          {{- $_ := set $container "env" $controller.extraEnv }}
+          {{- $_ := set $container "securityContext" .Values.containerSecurityContext }}
+          {{- range $field, $value := $container }}
+          {{- if $value }}
+          {{- dict $field $value | toYaml | nindent 10 }}
+          {{- end }}
+          {{- end }}
+        {{- with $controller.extraContainers }}
         {{- toYaml . | nindent 8 }}
+        {{- end }}
+      {{- $pod := pick $controller "initContainers" "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
+      {{- $_ := set $pod "securityContext" .Values.podSecurityContext }}
+      {{- $_ := set $pod "imagePullSecrets" .Values.imagePullSecrets }}
+      {{- $_ := set $pod "dnsConfig" $global.dnsConfig }}
+      {{- $_ := set $pod "topologySpreadConstraints" $spread }}
+      {{- $_ := set $pod "volumes" $volumes }}
+      {{- range $field, $value := $pod }}
+      {{- if $value }}
+      {{- dict $field $value | toYaml | nindent 6 }}
       {{- end }}
-      {{- range $field := list "nodeSelector" "tolerations" "affinity" }}
-      {{- with get $controller $field }}
-      {{ $field }}:
-        {{- toYaml . | nindent 8 }}
       {{- end }}
+      {{- if not $controller.affinity }}
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              podAffinityTerm:
+                topologyKey: kubernetes.io/hostname
+                labelSelector:
+                  matchLabels:
+                    {{- toYaml $selector | nindent 20 }}
       {{- end }}

@@ -1,32 +1,15 @@
-{{- /* What the controller needs only in the namespace where it runs. */ -}}
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  name: glidepath-own-namespace
-  namespace: {{ .Release.Namespace | quote }}
-  labels:
-    {{- include "glidepath.labels" . | nindent 4 }}
+{{- /* What the controller needs only in the namespace where it runs. */}}
+{{- define "glidepath.ownNamespaceRules" }}
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [list, create, update]
+  {{- if and .Values.providerRBAC.enabled .Values.providerRBAC.providers.istio }}
   # Finds the Secret that names Istio's primary cluster.
   - apiGroups: ['']
     resources: [secrets]
     verbs: [list]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: glidepath-own-namespace
-  namespace: {{ .Release.Namespace | quote }}
-  labels:
-    {{- include "glidepath.labels" . | nindent 4 }}
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: glidepath-own-namespace
-subjects:
-  - kind: ServiceAccount
-    name: {{ .Values.serviceAccount.name | quote }}
-    namespace: {{ .Release.Namespace | quote }}
+  {{- end }}
+{{- end }}
+{{- $rules := (include "glidepath.ownNamespaceRules" . | fromYaml).rules | toYaml }}
+{{- include "glidepath.grant" (dict "root" . "suffix" "-own-namespace" "rules" $rules) }}

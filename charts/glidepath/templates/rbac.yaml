@@ -1,13 +1,4 @@
-{{- $kind := ternary "ClusterRole" "Role" .Values.clusterInstall -}}
-apiVersion: rbac.authorization.k8s.io/v1
-kind: {{ $kind }}
-metadata:
-  name: glidepath
-  {{- if not .Values.clusterInstall }}
-  namespace: {{ .Release.Namespace | quote }}
-  {{- end }}
-  labels:
-    {{- include "glidepath.labels" . | nindent 4 }}
+{{- define "glidepath.rules" }}
 rules:
   # To notice a controller in another namespace that runs the same Rollouts.
   - apiGroups: [coordination.k8s.io]
@@ -54,10 +45,12 @@ rules:
   - apiGroups: [batch]
     resources: [jobs]
     verbs: [get, list, watch, create, delete]
+  {{- if .Values.controller.readSecrets }}
   # For arguments and providers' credentials, each read by name when a measurement needs it.
   - apiGroups: ['']
     resources: [secrets]
     verbs: [get]
+  {{- end }}
   - apiGroups: [argoproj.io]
     resources: [analysistemplates, clusteranalysistemplates]
     verbs: [get, list, watch]
@@ -70,45 +63,26 @@ rules:
   - apiGroups: [networking.k8s.io]
     resources: [ingresses]
     verbs: [get, list, watch, create, patch, delete]
-  - apiGroups: [gateway.networking.k8s.io]
-    resources: [httproutes, grpcroutes, tcproutes, tlsroutes]
-    verbs: [get, list, watch, patch]
-  - apiGroups: [traefik.io, traefik.containo.us]
-    resources: [traefikservices]
-    verbs: [get, list, watch, patch]
-  - apiGroups: [getambassador.io]
-    resources: [mappings]
-    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
     verbs: [list, watch]
-  - apiGroups: [networking.istio.io]
-    resources: [virtualservices, destinationrules]
-    verbs: [get, list, watch, patch]
-  - apiGroups: [split.smi-spec.io]
-    resources: [trafficsplits]
-    verbs: [get, list, watch, create, patch, delete]
-  - apiGroups: [apisix.apache.org]
-    resources: [apisixroutes]
-    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: ['']
     resources: [events]
     verbs: [create]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: {{ $kind }}Binding
-metadata:
-  name: glidepath
-  {{- if not .Values.clusterInstall }}
-  namespace: {{ .Release.Namespace | quote }}
+  {{- if .Values.controller.selfServiceNotification }}
+  - apiGroups: ['']
+    resources: [configmaps, secrets]
+    resourceNames: [argo-rollouts-notification-configmap, argo-rollouts-notification-secret]
+    verbs: [list, watch]
   {{- end }}
-  labels:
-    {{- include "glidepath.labels" . | nindent 4 }}
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: {{ $kind }}
-  name: glidepath
-subjects:
-  - kind: ServiceAccount
-    name: {{ .Values.serviceAccount.name | quote }}
-    namespace: {{ .Release.Namespace | quote }}
+{{- end }}
+{{- if or .Values.controller.createClusterRole (not .Values.clusterInstall) }}
+{{- $rules := (include "glidepath.rules" . | fromYaml).rules }}
+{{- if .Values.providerRBAC.enabled }}
+{{- range $router, $its := include "glidepath.routerRules" . | fromYaml }}
+{{- if get $.Values.providerRBAC.providers $router }}{{ $rules = concat $rules $its }}{{ end }}
+{{- end }}
+{{- $rules = concat $rules (.Values.providerRBAC.additionalRules | default list) }}
+{{- end }}
+{{- include "glidepath.grant" (dict "root" . "clusterWide" .Values.clusterInstall "rules" (toYaml $rules)) }}
+{{- end }}

@@ -1,13 +1,5 @@
 {{- if .Values.serviceAccount.create }}
 apiVersion: v1
 kind: ServiceAccount
-metadata:
-  name: {{ .Values.serviceAccount.name | quote }}
-  namespace: {{ .Release.Namespace | quote }}
-  labels:
-    {{- include "glidepath.labels" . | nindent 4 }}
-  {{- with .Values.serviceAccount.annotations }}
-  annotations:
-    {{- toYaml . | nindent 4 }}
-  {{- end }}
+{{ include "glidepath.metadata" (dict "root" . "name" (include "glidepath.serviceAccount" .) "annotations" (list .Values.serviceAccount.annotations)) }}
 {{- end }}

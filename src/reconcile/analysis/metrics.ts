@@ -107,7 +107,7 @@ function metricProblems(metric: Metric): Problem[] {
 }
 
 /** A pattern that does not compile matches nothing. */
-const picks = ({ metricName }: { metricName: string }, { name }: Metric): boolean =>
+export const picks = ({ metricName }: { metricName: string }, { name }: Metric): boolean =>
   E.getOrElse(() => false)(E.tryCatch(() => RE2JS.compile(metricName).matcher(name).find(), String));
 
 function specProblems(spec: AnalysisRunSpec, metrics: readonly Metric[]): Problem[] {

@@ -1,0 +1,27 @@
+{{- /* Rights over each traffic router's objects, by its key in providerRBAC.providers. */}}
+{{- define "glidepath.routerRules" }}
+ambassador:
+  - apiGroups: [getambassador.io]
+    resources: [mappings]
+    verbs: [get, list, watch, create, patch, delete]
+apisix:
+  - apiGroups: [apisix.apache.org]
+    resources: [apisixroutes]
+    verbs: [get, list, watch, create, patch, delete]
+gatewayAPI:
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [httproutes, grpcroutes, tcproutes, tlsroutes]
+    verbs: [get, list, watch, patch]
+istio:
+  - apiGroups: [networking.istio.io]
+    resources: [virtualservices, destinationrules]
+    verbs: [get, list, watch, patch]
+smi:
+  - apiGroups: [split.smi-spec.io]
+    resources: [trafficsplits]
+    verbs: [get, list, watch, create, patch, delete]
+traefik:
+  - apiGroups: [traefik.io, traefik.containo.us]
+    resources: [traefikservices]
+    verbs: [get, list, watch, patch]
+{{- end }}

@@ -1,0 +1,5 @@
+# kubectl apply --server-side -k .
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - operator.yaml

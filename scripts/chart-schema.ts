@@ -1,0 +1,52 @@
+import { readFileSync } from 'node:fs';
+import { parse } from 'yaml';
+
+const port = { type: 'integer', minimum: 1, maximum: 65535 };
+const count = { type: 'integer', minimum: 0 };
+const podsOrPercent = { type: ['integer', 'string', 'null'], minimum: 0, pattern: '^(\\d+%?)?$' };
+/** Passed to Kubernetes as it is, so it may hold more keys than its default does. */
+const verbatim = { type: ['object', 'null'] };
+
+/** What a default value does not tell. */
+const RULES: Readonly<Record<string, object>> = {
+  podSecurityContext: verbatim,
+  containerSecurityContext: verbatim,
+  'global.revisionHistoryLimit': count,
+  'controller.replicas': count,
+  'controller.image.repository': { type: 'string', minLength: 1 },
+  'controller.image.tag': { type: ['string', 'integer', 'null'] },
+  'controller.image.pullPolicy': { enum: ['Always', 'IfNotPresent', 'Never'] },
+  'controller.logging.level': { enum: ['trace', 'debug', 'info', 'warn', 'warning', 'error'] },
+  'controller.logging.format': { enum: ['text', 'json', ''] },
+  'controller.containerPorts.metrics': port,
+  'controller.containerPorts.healthz': port,
+  'controller.resources': verbatim,
+  'controller.livenessProbe': verbatim,
+  'controller.readinessProbe': verbatim,
+  'controller.terminationGracePeriodSeconds': count,
+  'controller.pdb.minAvailable': podsOrPercent,
+  'controller.pdb.maxUnavailable': podsOrPercent,
+  'controller.metrics.service.port': port,
+  'controller.metrics.grafanaDashboard.labels': verbatim,
+};
+
+function schemaOf(value: unknown, path: readonly string[]): object {
+  const rule = RULES[path.join('.')];
+  if (rule) return rule;
+  if (Array.isArray(value)) return { type: ['array', 'null'] };
+  if (typeof value === 'string') return { type: ['string', 'null'] };
+  if (typeof value !== 'object' || value === null) return { type: typeof value };
+  const fields = Object.entries(value).map(([key, field]) => [key, schemaOf(field, [...path, key])] as const);
+  return fields.length > 0 ? { type: 'object', properties: Object.fromEntries(fields) } : verbatim;
+}
+
+/** The chart's values schema, from its values.yaml. It allows unknown keys, which the chart names instead. */
+export function chartSchema(): string {
+  const values: unknown = parse(readFileSync('charts/glidepath/values.yaml', 'utf8'));
+  const schema = {
+    $schema: 'http://json-schema.org/draft-07/schema#',
+    description: 'Written by `npm run generate` from values.yaml. Do not edit.',
+    ...schemaOf(values, []),
+  };
+  return `${JSON.stringify(schema, null, 2)}\n`;
+}

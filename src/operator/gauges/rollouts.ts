@@ -1,0 +1,64 @@
+import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
+import { gaugesOver, perPhase, type Sample } from './gauge.js';
+
+/** Argo Rollouts' metrics have phases of their own, which follow the reason of the Progressing condition. */
+const PHASES = new Map([
+  ['NewReplicaSetAvailable', 'Completed'],
+  ['RolloutPaused', 'Paused'],
+  ['ProgressDeadlineExceeded', 'Timeout'],
+  ['ReplicaSetCreateError', 'Error'],
+  ['RolloutAborted', 'Abort'],
+]);
+
+const ROUTERS = {
+  alb: 'ALB',
+  ambassador: 'Ambassador',
+  apisix: 'Apisix',
+  appMesh: 'AppMesh',
+  istio: 'Istio',
+  nginx: 'Nginx',
+  smi: 'SMI',
+  traefik: 'Traefik',
+};
+
+const conditionOf = ({ status }: Rollout, type: string) =>
+  status?.conditions?.find(condition => condition.type === type);
+
+function phaseOf(rollout: Rollout): string {
+  if (conditionOf(rollout, 'InvalidSpec')) return 'InvalidSpec';
+  return PHASES.get(conditionOf(rollout, 'Progressing')?.reason ?? '') ?? 'Progressing';
+}
+
+const strategyOf = ({ spec: { strategy } }: Rollout): string =>
+  strategy?.blueGreen ? 'blueGreen' : strategy?.canary ? 'canary' : 'none';
+
+function routerOf({ spec }: Rollout): string {
+  const routing = spec.strategy?.canary?.trafficRouting ?? {};
+  const builtIn = Object.entries(ROUTERS).find(([field]) => field in routing)?.[1];
+  return builtIn ?? Object.keys(routing.plugins ?? {})[0] ?? '';
+}
+
+const gauge = gaugesOver(Rollouts);
+const count = (value = 0): Sample[] => [[{}, value]];
+
+export const ROLLOUT_GAUGES = [
+  gauge('rollout_info', "A Rollout's strategy, router and phase.", rollout => [
+    [{ strategy: strategyOf(rollout), traffic_router: routerOf(rollout), phase: phaseOf(rollout) }, 1],
+  ]),
+  gauge('rollout_phase', "1 for a Rollout's phase.", rollout =>
+    perPhase(['Progressing', ...PHASES.values()], phaseOf(rollout), { strategy: strategyOf(rollout) }),
+  ),
+  gauge('rollout_info_replicas_desired', 'Pods asked for.', ({ spec }) => count(spec.replicas ?? 1)),
+  gauge('rollout_info_replicas_updated', 'Pods of the newest revision.', ({ status }) =>
+    count(status?.updatedReplicas),
+  ),
+  gauge('rollout_info_replicas_available', 'Available pods.', ({ status }) =>
+    count(status?.availableReplicas),
+  ),
+  gauge('rollout_info_replicas_unavailable', 'Pods that exist and are not available.', ({ status }) =>
+    count((status?.replicas ?? 0) - (status?.availableReplicas ?? 0)),
+  ),
+  gauge('glidepath_rollout_available', '1 if a Rollout has its minimum availability.', rollout =>
+    count(Number(conditionOf(rollout, 'Available')?.status === 'True')),
+  ),
+];

@@ -1,0 +1,159 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { chartSchema } from '../../scripts/chart-schema.js';
+import { renderOperatorYaml } from '../../scripts/operator-yaml.js';
+import { findTool, HELM } from '../../src/sandbox/tools.js';
+import { CHART, output } from './support/helm.js';
+import { objectsIn } from './support/index.js';
+
+jest.setTimeout(300_000);
+
+const read = file => readFileSync(file, 'utf8');
+
+async function render(values, release = 'glidepath') {
+  const input = JSON.stringify({ installCRDs: false, ...values });
+  const args = ['template', release, CHART, '--namespace=ops', '--values=-'];
+  const all = objectsIn(await output(await findTool(HELM), args, { input }));
+  const one = kind => all.find(object => object.kind === kind);
+  const rules = all
+    .filter(({ metadata }) => !metadata.name.includes('aggregate'))
+    .flatMap(o => o.rules ?? []);
+  return { all, one, rules, pod: one('Deployment').spec.template.spec };
+}
+
+describe('files that `npm run generate` writes', () => {
+  test("the chart's CRDs are those in crds/", () => {
+    const contents = directory => readdirSync(directory).map(name => [name, read(`${directory}/${name}`)]);
+    expect(contents(`${CHART}/files/crds`)).toEqual(contents('crds'));
+  });
+
+  test('the values schema follows values.yaml', () => {
+    expect(read(`${CHART}/values.schema.json`)).toBe(chartSchema());
+    expect(read(`${CHART}/files/values.schema.json`)).toBe(chartSchema());
+  });
+
+  test('operator.yaml is what the chart renders', async () => {
+    // Versions of Helm differ in white space.
+    const words = text => text.split(/\s+/).filter(Boolean).join(' ');
+    expect(words(read('operator.yaml')) === words(await renderOperatorYaml())).toBe(true);
+  });
+});
+
+test('no template asks the cluster, which Argo CD would not let it do', () => {
+  for (const name of readdirSync(`${CHART}/templates`)) {
+    expect(read(`${CHART}/templates/${name}`)).not.toMatch(/\blookup\b|\.Capabilities/);
+  }
+});
+
+test('values written for Argo Rollouts reach the pod, and those without effect are named', async () => {
+  const { one, pod } = await render({
+    fullnameOverride: 'argo-rollouts',
+    dashboard: { enabled: true },
+    imagePullSecrets: [{ name: 'pull' }],
+    serviceAccount: { name: 'rollouts', annotations: { 'example.com/account': 123456789012 } },
+    podLabels: { team: 'a', 'app.kubernetes.io/name': 'other' },
+    providerRBAC: { providers: { contour: true } },
+    controller: {
+      replcas: 3,
+      image: { registry: 'quay.io', repository: 'argoproj/argo-rollouts', tag: 'v1.9.1' },
+      podLabels: { team: 'b' },
+      tolerations: [{ operator: 'Exists' }],
+      topologySpreadConstraints: [{ maxSkew: 1, topologyKey: 'zone' }],
+      resources: { limits: { memory: '1Gi' } },
+      extraArgs: ['--qps', 50],
+      initContainers: [{ name: 'fetch', volumeMounts: [{ name: 'plugin-bin', mountPath: '/bin' }] }],
+      volumes: [{ name: 'certs', configMap: { name: 'certs' } }],
+      pdb: { maxUnavailable: 0 },
+    },
+  });
+  const { metadata, spec } = one('Deployment');
+  expect(metadata.name).toBe('glidepath');
+  expect(metadata.annotations['glidepath.dev/values-without-effect'].split(', ')).toEqual([
+    'controller.image.registry',
+    'controller.image.repository',
+    'controller.image.tag',
+    'controller.replcas',
+    'dashboard',
+    'fullnameOverride',
+    'providerRBAC.providers.contour',
+  ]);
+  expect(spec.template.metadata.labels).toMatchObject({ team: 'b', ...spec.selector.matchLabels });
+  expect(pod).toMatchObject({
+    serviceAccountName: 'rollouts',
+    imagePullSecrets: [{ name: 'pull' }],
+    tolerations: [{ operator: 'Exists' }],
+    topologySpreadConstraints: [{ labelSelector: spec.selector }],
+    volumes: [{ name: 'certs' }, { name: 'plugin-bin', emptyDir: {} }],
+    containers: [{ image: expect.stringMatching(/^glidepath:\d/), resources: { limits: { memory: '1Gi' } } }],
+  });
+  expect(pod.containers[0].args.slice(-2)).toEqual(['--qps', '50']);
+  expect(one('ServiceAccount').metadata.annotations).toEqual({ 'example.com/account': '123456789012' });
+  expect(one('PodDisruptionBudget').spec.maxUnavailable).toBe(0);
+});
+
+test("notification settings go, unchanged, where Argo Rollouts' chart puts them", async () => {
+  const template = 'message: "{{.rollout.metadata.name}} is done"\n';
+  const subscriptions = [{ recipients: ['slack:ops'], triggers: ['on-rollout-aborted'] }];
+  const secret = { create: true, items: { 'slack-token': 'a: b' } };
+  const { one } = await render({
+    notifications: { templates: { 'template.done': template }, subscriptions, secret },
+  });
+  const { metadata, data } = one('ConfigMap');
+  expect(metadata.name).toBe('argo-rollouts-notification-configmap');
+  expect(data['template.done']).toBe(template);
+  expect(objectsIn(data.subscriptions)).toEqual(subscriptions);
+  expect(one('Secret')).toMatchObject({
+    metadata: { name: 'argo-rollouts-notification-secret', namespace: 'ops' },
+    data: { 'slack-token': btoa('a: b') },
+  });
+});
+
+test('no value lets Helm or Argo CD delete a CRD', async () => {
+  const crdAnnotations = { 'argocd.argoproj.io/sync-options': 'Prune=true, ServerSideApply=true' };
+  const { all } = await render({ installCRDs: true, keepCRDs: false, crdAnnotations });
+  const crds = all.filter(({ kind }) => kind === 'CustomResourceDefinition');
+  expect(crds.map(({ metadata }) => metadata.annotations)).toMatchObject(
+    Array(5).fill({
+      'helm.sh/resource-policy': 'keep',
+      'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false,ServerSideApply=true',
+    }),
+  );
+});
+
+test('monitoring objects select the controller, and carry the alerts and the dashboard', async () => {
+  const on = { enabled: true };
+  const metrics = { ...on, serviceMonitor: on, prometheusRule: on, grafanaDashboard: on };
+  const { all, one } = await render({ controller: { metrics, networkPolicy: on } });
+  const { selector } = one('Deployment').spec;
+  expect(one('Service').spec.selector).toEqual(selector.matchLabels);
+  expect(one('Service').metadata.labels).toMatchObject(one('ServiceMonitor').spec.selector.matchLabels);
+  expect(one('NetworkPolicy').spec).toMatchObject({ podSelector: selector, policyTypes: ['Ingress'] });
+  expect([one('PrometheusRule').spec]).toEqual(objectsIn(read(`${CHART}/files/alerts.yaml`)));
+  const dashboard = all.find(({ metadata }) => metadata.labels.grafana_dashboard === '1');
+  expect(JSON.parse(dashboard.data['glidepath.json']).uid).toBe('glidepath');
+});
+
+test('an install for one namespace makes nothing outside it, and is named for its release', async () => {
+  const { all, pod } = await render({ clusterInstall: false, namespaceOverride: 'shop' }, 'pilot');
+  expect(new Set(all.map(({ metadata }) => metadata.namespace))).toEqual(new Set(['shop']));
+  expect(pod.serviceAccountName).toBe('pilot-glidepath');
+  expect(pod.containers[0].args).toContain('--namespaced');
+});
+
+test('rights over a router and over Secrets can be taken away, and no rule is a wildcard', async () => {
+  const groups = ({ rules }) => rules.flatMap(rule => rule.apiGroups);
+  const readsAnySecret = ({ rules }) =>
+    rules.some(rule => rule.resources.includes('secrets') && !rule.resourceNames);
+  const [all, narrow] = await Promise.all([
+    render({}),
+    render({ providerRBAC: { providers: { istio: false } }, controller: { readSecrets: false } }),
+  ]);
+  expect(groups(all).filter(group => !groups(narrow).includes(group))).toEqual(['networking.istio.io']);
+  expect([all, narrow].map(readsAnySecret)).toEqual([true, false]);
+  expect(JSON.stringify(all.rules)).not.toContain('*');
+});
+
+test.each([
+  [{ replicas: 'two' }, /replicas/],
+  [{ logging: { level: 'loud' } }, /level/],
+  [{ awsVerifyTargetGroup: true }, /does not verify AWS target groups/],
+])('%j is refused by name', (controller, message) => expect(render({ controller })).rejects.toThrow(message));

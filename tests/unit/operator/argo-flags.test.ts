@@ -1,0 +1,49 @@
+import { flagsWithoutEffect } from '../../../src/cli/argo-flags.js';
+import { controllerCommand } from '../../../src/cli/controller.js';
+import { KubeClient } from '../../../src/kube/client.js';
+import { applyOverrides } from '../../../src/kube/overrides.js';
+import { afterTest, startServer } from '../kube/server.js';
+
+function parse(line) {
+  const command = controllerCommand()
+    .exitOverride()
+    .configureOutput({ writeErr() {} });
+  expect(command.parseOptions(line.split(' '))).toEqual({ operands: [], unknown: [] });
+  return command;
+}
+
+test('a flag without effect is named once, however often it is given', () => {
+  const command = parse('--kloglevel=0 --qps=5 --nginx-ingress-classes=a --nginx-ingress-classes b');
+  expect(flagsWithoutEffect(command).map(({ flag }) => flag)).toEqual([
+    '--nginx-ingress-classes',
+    '--kloglevel',
+  ]);
+});
+
+test.each(['--aws-verify-target-group', '--alb-verify-weight'])('%s is refused unless false', flag => {
+  expect(() => parse(flag)).toThrow(/does not verify/);
+  expect(() => parse(`${flag}=true`)).toThrow(/does not verify/);
+  parse(`${flag}=false`);
+});
+
+test('the old spelling of the metrics port works', () => {
+  expect(parse('--metricsport=9000').opts().metricsPort).toBe(9000);
+});
+
+test("kubectl's flags choose the server and the identity", async () => {
+  const [configured, chosen] = [await startServer(() => [200]), await startServer(() => [200])];
+  const flags = parse(
+    `--server=${chosen.url} --token=t --as=ana --as-uid=7 --as-group=a --as-group=b`,
+  ).opts();
+  applyOverrides(configured.kubeConfig, flags);
+  const client = new KubeClient(configured.kubeConfig);
+  afterTest(() => client.close());
+  await client.send({ method: 'GET', path: '/version' })();
+  expect(configured.requests).toEqual([]);
+  expect(chosen.requests[0].headers).toMatchObject({
+    authorization: 'Bearer t',
+    'impersonate-user': 'ana',
+    'impersonate-uid': '7',
+    'impersonate-group': 'a, b',
+  });
+});

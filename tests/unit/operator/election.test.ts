@@ -1,0 +1,80 @@
+import { KubeClient } from '../../../src/kube/client.js';
+import { NOT_LEADER } from '../../../src/kube/gate.js';
+import { Sightings } from '../../../src/kube/lease.js';
+import { RateLimiter } from '../../../src/kube/limiter.js';
+import {
+  coverageOfPod,
+  declaration,
+  declaredCoverage,
+  leaseNames,
+  overlaps,
+} from '../../../src/operator/election/coverage.js';
+import { afterTest, startServer } from '../kube/server.js';
+
+const lease = (spec, annotations?) => ({
+  metadata: { namespace: 'argo', name: 'argo-rollouts-controller-lock', annotations },
+  spec: { holderIdentity: 'a', leaseDurationSeconds: 15, ...spec },
+});
+
+test('a write that waited for the rate limit is not sent once the gate has closed', async () => {
+  const { kubeConfig, requests } = await startServer(() => [200]);
+  let open = true;
+  const client = new KubeClient(kubeConfig, {
+    limiter: new RateLimiter(20, 1),
+    gate: { isOpen: () => open },
+  });
+  afterTest(() => client.close());
+  await client.send({ method: 'POST', path: '/first' })();
+  const queued = client.send({ method: 'POST', path: '/queued' })();
+  open = false;
+  expect((await queued).left.message).toBe(NOT_LEADER);
+  await client.send({ method: 'GET', path: '/read' })();
+  expect(requests.map(({ path }) => path)).toEqual(['/first', '/read']);
+});
+
+test.each(['1999', '2999'])('a Lease dated %s lives for its duration after we see it change', year => {
+  const sightings = new Sightings();
+  const [first, renewed] = ['01', '02'].map(day => lease({ renewTime: `${year}-01-${day}T00:00:00Z` }));
+  expect(sightings.live([first], 0)).toEqual([first]);
+  expect(sightings.live([renewed], 14_000)).toEqual([renewed]);
+  expect(sightings.live([renewed], 28_999)).toEqual([renewed]);
+  expect(sightings.live([renewed], 29_000)).toEqual([]);
+});
+
+test('a released Lease is free at once, and a deleted one only when it would have expired', () => {
+  expect(new Sightings().live([lease({ holderIdentity: '' })], 0)).toEqual([]);
+  const sightings = new Sightings();
+  sightings.live([lease({})], 0);
+  expect(sightings.live([], 14_000)).toHaveLength(1);
+  expect(sightings.live([], 15_000)).toEqual([]);
+});
+
+test.each([
+  [[], {}],
+  [['--namespaced'], { namespace: 'argo' }],
+  [['--namespaced=false', '-n', 'shop'], {}],
+  [['--namespace=shop', '--namespaced=true'], { namespace: 'shop' }],
+  [['--instance-id=$(ID)'], { instanceId: 'blue' }],
+  [['--namespaced', '--namespace=$(UNKNOWN)'], {}],
+])('a pod with the arguments %j covers %j', (args, coverage) => {
+  const containers = [{ args, env: [{ name: 'ID', value: 'blue' }] }];
+  expect(coverageOfPod({ spec: { containers } }, lease({}))).toEqual(coverage);
+});
+
+test('controllers overlap only with the same instance id and a namespace in common', () => {
+  expect(overlaps({}, { namespace: 'a' })).toBe(true);
+  expect(overlaps({ namespace: 'b' }, { namespace: 'a' })).toBe(false);
+  expect(overlaps({ instanceId: 'blue' }, {})).toBe(false);
+  expect(overlaps({ instanceId: '' }, {})).toBe(true);
+});
+
+test('what one holder declared does not speak for the next', () => {
+  const annotations = declaration('a', { namespace: 'shop' });
+  expect(declaredCoverage(lease({}, annotations))).toMatchObject({ namespace: 'shop' });
+  expect(declaredCoverage(lease({ holderIdentity: 'b' }, annotations))).toBeUndefined();
+});
+
+test('any instance id gives a valid Lease name', () => {
+  expect(leaseNames('v1.2').own).toBe('argo-rollouts-controller-lock-v1.2');
+  expect(leaseNames('Team_A').own).toBe('argo-rollouts-controller-lock-team-a');
+});
