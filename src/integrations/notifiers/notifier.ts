@@ -1,0 +1,52 @@
+import * as E from 'fp-ts/lib/Either.js';
+import type * as t from 'io-ts';
+import type { ServiceType } from '../../reconcile/notify/config.js';
+import type { Layout } from '../../reconcile/notify/render.js';
+import type { AddressPolicy } from '../http/address-policy.js';
+import type { HttpClient } from '../http/client.js';
+
+export interface SendFailure {
+  readonly message: string;
+  /** The service is down or busy. Otherwise it has refused this message, and would again. */
+  readonly transient: boolean;
+  readonly retryAfterMs?: number;
+}
+
+export type Sent = E.Either<SendFailure, void>;
+
+export const SENT: Sent = E.right(undefined);
+export const refused = (message: string): E.Either<SendFailure, never> => E.left({ message, transient: false });
+
+/** The ways out. Both keep to the address policy. */
+export interface Network {
+  readonly http: HttpClient;
+  readonly policy: AddressPolicy;
+}
+
+export const TIMEOUT_MS = 15_000;
+
+/** `Section` is the service's part of the template, rendered. */
+export interface Message<Section> {
+  readonly recipient: string;
+  readonly text: string;
+  readonly section?: Section;
+  /** The same for a repeat of this message, so that a service can drop one. */
+  readonly id: string;
+}
+
+/** A type of service. `service.<type>` holds its settings, and a template's `<type>` its section. */
+export interface Notifier<Settings, Section> extends ServiceType {
+  readonly settings: t.Decoder<unknown, Settings>;
+  /** Where it differs from a section named after the type, all in plain text. `name` is the service's. */
+  layout?(settings: Settings, name: string): Partial<Layout>;
+  send(settings: Settings, message: Message<Section>, network: Network): Promise<Sent>;
+}
+
+/** Shortens a text to a service's limit, rather than have it refused. */
+export function clip(text: string, limit: number): string {
+  return text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/[\uD800-\uDBFF]$/, '')}…`;
+}
+
+/** Joins a configured address and a path with one slash. */
+export const under = (base: string, path: string): string =>
+  `${base.replace(/\/+$/, '')}/${path.replace(/^\/+/, '')}`;

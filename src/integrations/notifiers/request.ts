@@ -1,0 +1,44 @@
+import * as E from 'fp-ts/lib/Either.js';
+import * as J from 'fp-ts/lib/Json.js';
+import type { HttpReply, HttpRequest } from '../http/client.js';
+import { clip, SENT, TIMEOUT_MS, type Network, type SendFailure, type Sent } from './notifier.js';
+
+type Request = Omit<HttpRequest, 'timeoutMs'>;
+
+/** `Retry-After` holds seconds or a date. */
+export function retryAfterMs({ headers }: HttpReply, header = 'retry-after'): number | undefined {
+  const value = String(headers[header]);
+  const waitMs = /^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
+  return waitMs > 0 ? waitMs : undefined;
+}
+
+export const failureOf = (reply: HttpReply): SendFailure => ({
+  message: `HTTP ${reply.status}: ${clip(reply.body.replace(/\s+/g, ' ').trim(), 300)}`,
+  transient: reply.status === 408 || reply.status === 429 || reply.status >= 500,
+  retryAfterMs: retryAfterMs(reply),
+});
+
+export const isSuccess = ({ status }: HttpReply): boolean => status >= 200 && status < 300;
+
+export const byStatus = (reply: HttpReply): Sent => (isSuccess(reply) ? SENT : E.left(failureOf(reply)));
+
+/** The reply's JSON, or undefined if it is none. */
+export const jsonOf = ({ body }: HttpReply): unknown => E.getOrElseW(() => undefined)(J.parse(body));
+
+/** Sends a request, and lets `judge` read the reply. No reply at all is an outage. */
+export async function exchange<A>(
+  { http }: Network,
+  request: Request,
+  judge: (reply: HttpReply) => E.Either<SendFailure, A>,
+): Promise<E.Either<SendFailure, A>> {
+  const reply = await http({ ...request, timeoutMs: TIMEOUT_MS });
+  return E.isLeft(reply) ? E.left({ message: reply.left, transient: true }) : judge(reply.right);
+}
+
+export const postJson = (url: string, body: object, more: Partial<Request> = {}): Request => ({
+  ...more,
+  url,
+  method: 'POST',
+  headers: { 'content-type': 'application/json; charset=utf-8', ...more.headers },
+  body: JSON.stringify(body),
+});

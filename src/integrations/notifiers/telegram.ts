@@ -1,0 +1,40 @@
+import * as E from 'fp-ts/lib/Either.js';
+import * as t from 'io-ts';
+import { escapedBy, type Escape } from '../../reconcile/notify/formats.js';
+import type { HttpReply } from '../http/client.js';
+import { clip, under, type Notifier, type Sent } from './notifier.js';
+import { byStatus, exchange, failureOf, jsonOf, postJson } from './request.js';
+
+const Settings = t.intersection([t.type({ token: t.string }), t.partial({ apiURL: t.string })]);
+const Throttled = t.type({ parameters: t.type({ retry_after: t.number }) });
+
+const MAX_TEXT = 4096;
+const CLOSED_MARKUP = /\\.|```[^]*?```|`[^`]*`|\*[^*]*\*|_[^_]*_|\[[^\]]*\]\([^)]*\)/g;
+
+/** Telegram's Markdown has no escapes inside bold, italics, code or a link. */
+const inMarkdown: Escape = (text, soFar) =>
+  /[_*`[]/.test(soFar.replace(CLOSED_MARKUP, '')) ? text : text.replace(/[_*`[]/g, '\\$&');
+
+function judge(reply: HttpReply): Sent {
+  const body = jsonOf(reply);
+  if (!Throttled.is(body)) return byStatus(reply);
+  return E.left({ ...failureOf(reply), retryAfterMs: body.parameters.retry_after * 1000 });
+}
+
+export const telegram: Notifier<t.TypeOf<typeof Settings>, never> = {
+  type: 'telegram',
+  settings: Settings,
+  layout: () => ({ message: escapedBy(inMarkdown) }),
+
+  async send({ token, apiURL = 'https://api.telegram.org' }, { recipient, text }, network) {
+    const [chat = '', topic] = recipient.split('|');
+    const to = { chat_id: /^(-?\d+$|@)/.test(chat) ? chat : `@${chat}`, message_thread_id: topic ? Number(topic) : undefined };
+    const post = (message: object) =>
+      exchange(network, postJson(under(apiURL, `bot${token}/sendMessage`), { ...to, ...message }), judge);
+
+    const sent = await post({ text: clip(text, MAX_TEXT), parse_mode: 'Markdown' });
+    // Better told without its markup than not at all.
+    const isBadMarkup = E.isLeft(sent) && sent.left.message.includes("can't parse entities");
+    return isBadMarkup ? post({ text: clip(text.replace(/\\([_*`[])/g, '$1'), MAX_TEXT) }) : sent;
+  },
+};

@@ -1,0 +1,53 @@
+import * as t from 'io-ts';
+import { escapedBy, inJson, inQuery, inUrl, type Escape } from '../../reconcile/notify/formats.js';
+import { refused, under, type Notifier } from './notifier.js';
+import { byStatus, exchange } from './request.js';
+
+const Settings = t.intersection([
+  t.type({ url: t.string }),
+  t.partial({
+    headers: t.array(t.type({ name: t.string, value: t.string })),
+    basicAuth: t.partial({ username: t.string, password: t.string }),
+    insecureSkipVerify: t.boolean,
+  }),
+]);
+type Settings = t.TypeOf<typeof Settings>;
+
+const Section = t.partial({ method: t.string, path: t.string, body: t.string });
+
+function bodyEscape({ headers = [] }: Settings): Escape {
+  const type = headers.find(({ name }) => name.toLowerCase() === 'content-type')?.value ?? '';
+  if (type.includes('x-www-form-urlencoded')) return inQuery;
+  // Many configurations send JSON without saying so.
+  const looksLikeJson = (start: string) => /^\s*(\{|\[\s*[{["])/.test(start);
+  return (text, soFar) => (type.includes('json') || looksLikeJson(soFar) ? inJson(text, soFar) : text);
+}
+
+export const webhook: Notifier<Settings, t.TypeOf<typeof Section>> = {
+  type: 'webhook',
+  settings: Settings,
+  section: t.record(t.string, Section),
+  layout(settings, name) {
+    const body = escapedBy(bodyEscape(settings));
+    return { section: ['webhook', name], message: body, fields: { body, path: escapedBy(inUrl) } };
+  },
+
+  async send({ url, headers = [], basicAuth, insecureSkipVerify: insecure }, { text, section }, network) {
+    const { method = 'GET', path = '', body = section ? '' : text } = section ?? {};
+    if (/(^|\/)(\.|%2e){2}(\/|$)/i.test(path.split('?')[0] ?? '')) return refused('the path may not hold ".."');
+    const login = basicAuth && Buffer.from(`${basicAuth.username ?? ''}:${basicAuth.password ?? ''}`);
+    const request = {
+      url: path ? under(url, path) : url,
+      method: method.toUpperCase(),
+      headers: {
+        ...Object.fromEntries(headers.map(({ name, value }) => [name, value])),
+        ...(login && { authorization: `Basic ${login.toString('base64')}` }),
+        // Node sends a GET's body unframed unless it is given a length.
+        'content-length': String(Buffer.byteLength(body)),
+      },
+      body,
+      insecure,
+    };
+    return exchange(network, request, byStatus);
+  },
+};

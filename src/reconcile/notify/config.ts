@@ -1,0 +1,193 @@
+import * as E from 'fp-ts/lib/Either.js';
+import * as t from 'io-ts';
+import type { Labels } from '../../api/object.js';
+import type { LabelSelector } from '../../api/schema/pod.js';
+import { checkExpression } from '../../expression/expr/index.js';
+import { checkTemplate } from '../../expression/template/index.js';
+import { DEFAULT_TEMPLATES, DEFAULT_TRIGGERS, USUAL_TRIGGERS } from './defaults.js';
+import { parseSelector } from './selector.js';
+import { decodeList, decodeSettings, mapStrings, own, parseYaml } from './settings.js';
+
+export const CONFIG_MAP_NAME = 'argo-rollouts-notification-configmap';
+export const SECRET_NAME = 'argo-rollouts-notification-secret';
+
+const strings = t.array(t.string);
+
+const Condition = t.partial({ when: t.string, oncePer: t.string, description: t.string, send: strings });
+export type Condition = t.TypeOf<typeof Condition>;
+
+/** A `message`, and a section for each type of service that wants more. */
+export type Template = { readonly message?: string } & Readonly<Record<string, unknown>>;
+
+/** What the configuration needs to know of a type of service. */
+export interface ServiceType {
+  readonly type: string;
+  readonly settings: t.Decoder<unknown, unknown>;
+  /** Its section of a template, if it has one. */
+  readonly section?: t.Decoder<unknown, unknown>;
+}
+
+export interface Service {
+  readonly type: string;
+  readonly settings: unknown;
+}
+
+export interface DefaultSubscription {
+  readonly recipients: readonly string[];
+  readonly triggers: readonly string[];
+  readonly selector: LabelSelector;
+}
+
+/** A fault, and the ConfigMap key or the annotation that has it. */
+export interface Problem {
+  readonly key: string;
+  readonly message: string;
+}
+
+/** One namespace's ConfigMap and Secret. A broken entry keeps its name, so it is not taken for a missing one. */
+export interface Config {
+  readonly namespace: string;
+  /** It comes from a Rollout's namespace, not the controller's. */
+  readonly selfService: boolean;
+  readonly services: ReadonlyMap<string, E.Either<string, Service>>;
+  readonly templates: ReadonlyMap<string, E.Either<string, Template>>;
+  readonly triggers: ReadonlyMap<string, E.Either<string, readonly Condition[]>>;
+  /** The triggers that the ConfigMap itself defines. */
+  readonly ownTriggers: ReadonlySet<string>;
+  readonly subscriptions: readonly DefaultSubscription[];
+  readonly defaultTriggers: readonly string[];
+  readonly defaultTriggersByService: ReadonlyMap<string, readonly string[]>;
+  readonly secrets: Labels;
+  readonly problems: readonly Problem[];
+}
+
+export interface ConfigSource {
+  readonly namespace: string;
+  readonly selfService: boolean;
+  readonly data: Labels;
+  readonly secrets: Labels;
+}
+
+/** Never fails as a whole: a broken entry is listed in `problems`, and the others work. */
+export function parseConfig(source: ConfigSource, types: readonly ServiceType[]): Config {
+  const { data, ...origin } = source;
+  const problems: Problem[] = [];
+  const noted = <A>(key: string, result: E.Either<string, A>): E.Either<string, A> => {
+    if (E.isRight(result)) return result;
+    const message = redact(result.left, source.secrets);
+    problems.push({ key, message });
+    return E.left(`${key}: ${message}`);
+  };
+  const entries = <A>(prefix: string, read: (text: string, name: string) => E.Either<string, A>) =>
+    Object.entries(data)
+      .filter(([key]) => key.startsWith(prefix))
+      .map(([key, text]) => {
+        const name = key.slice(prefix.length);
+        return [name, noted(key, read(text, name))] as const;
+      });
+  const builtIn = <A>(defaults: Readonly<Record<string, A>>) =>
+    Object.entries(defaults).map(([name, value]) => [name, E.right<string, A>(value)] as const);
+  const list = <A>(key: string, item: t.Type<A>) =>
+    E.getOrElse((): A[] => [])(noted(key, decodeList(item, data[key] ?? '')));
+
+  const services = entries('service.', (text, name) => readService(text, name, source.secrets, types));
+  const templates = new Map([
+    ...builtIn(DEFAULT_TEMPLATES),
+    ...entries('template.', text => readTemplate(text, types)),
+  ]);
+  const triggers = entries('trigger.', text => readTrigger(text, templates));
+  const subscriptions = list('subscriptions', Subscription).flatMap((subscription, index) => {
+    const { recipients = [], triggers = [], selector = '' } = subscription;
+    const parsed = noted(`subscriptions[${index}]`, parseSelector(selector));
+    return E.isRight(parsed) ? [{ recipients, triggers, selector: parsed.right }] : [];
+  });
+  const byService = entries('defaultTriggers.', text => decodeList(t.string, text));
+
+  return {
+    ...origin,
+    services: new Map(services.map(([name, service]) => [name.split('.').at(-1) ?? name, service])),
+    templates,
+    triggers: new Map([...builtIn(DEFAULT_TRIGGERS), ...triggers]),
+    ownTriggers: new Set(triggers.map(([name]) => name)),
+    subscriptions,
+    defaultTriggers: 'defaultTriggers' in data ? list('defaultTriggers', t.string) : USUAL_TRIGGERS,
+    defaultTriggersByService: new Map(byService.map(([name, names]) => [name, E.isRight(names) ? names.right : []])),
+    problems,
+  };
+}
+
+const Subscription = t.partial({ recipients: strings, triggers: strings, selector: t.string });
+
+function readService(
+  text: string,
+  key: string,
+  secrets: Labels,
+  types: readonly ServiceType[],
+): E.Either<string, Service> {
+  const [type = '', ...names] = key.split('.');
+  if (names.length > 1) return E.left('the key must be service.TYPE or service.TYPE.NAME');
+  const known = types.find(candidate => candidate.type === type);
+  if (!known) return E.left(`unknown type of service "${type}"; there are ${types.map(each => each.type).join(', ')}`);
+  const raw = parseYaml(text);
+  if (E.isLeft(raw)) return raw;
+
+  const missing = new Set<string>();
+  const filled = mapStrings(raw.right ?? {}, value =>
+    value.replace(/\$([\w-]+)/g, (_, name: string) => {
+      const secret = own(secrets, name);
+      if (secret === undefined) missing.add(`"${name}"`);
+      // A value that was put in from a file usually ends in a line break.
+      return secret?.replace(/\r?\n$/, '') ?? '';
+    }),
+  );
+  if (missing.size > 0) return E.left(`Secret ${SECRET_NAME} has no key ${[...missing].join(', ')}`);
+  const settings = decodeSettings(known.settings, filled);
+  // What was found instead may be a credential.
+  if (E.isLeft(settings)) return E.left(settings.left.replace(/, got (?!nothing).*/s, ''));
+  return E.right({ type, settings: settings.right });
+}
+
+function readTemplate(text: string, types: readonly ServiceType[]): E.Either<string, Template> {
+  const raw = parseYaml(text);
+  if (E.isLeft(raw)) return raw;
+  const sections = types.flatMap(({ type, section }) => (section ? [[type, section as t.Mixed] as const] : []));
+  const fields: t.Props = { message: t.string, ...Object.fromEntries(sections) };
+  const decoded = decodeSettings(t.partial(fields), raw.right ?? {});
+  if (E.isLeft(decoded)) return decoded;
+
+  // The sections of services that we do not have are left out unread.
+  const known = Object.entries<unknown>(decoded.right).filter(([field]) => Object.hasOwn(fields, field));
+  const faults: string[] = [];
+  for (const [field, value] of known) {
+    mapStrings(value, source => {
+      const checked = checkTemplate(source);
+      if (E.isLeft(checked)) faults.push(`${field}: ${checked.left}`);
+    });
+  }
+  return faults[0] ? E.left(faults[0]) : E.right(Object.fromEntries(known));
+}
+
+function readTrigger(text: string, templates: Config['templates']): E.Either<string, readonly Condition[]> {
+  const conditions = decodeList(Condition, text);
+  if (E.isLeft(conditions)) return conditions;
+  for (const [index, condition] of conditions.right.entries()) {
+    for (const field of ['when', 'oncePer'] as const) {
+      const checked = condition[field] ? checkExpression(condition[field]) : undefined;
+      if (checked && E.isLeft(checked)) return E.left(`[${index}].${field}: ${checked.left}`);
+    }
+    if (!condition.send?.length) return E.left(`[${index}].send: name at least one template`);
+    const unknown = condition.send.find(name => !templates.has(name));
+    if (unknown !== undefined) return E.left(`[${index}].send: there is no template "${unknown}"`);
+  }
+  return conditions;
+}
+
+/** Shorter values, such as a port, would blot out ordinary words. */
+const SHORTEST_SECRET = 6;
+
+/** Errors end up in events and logs, and a service may quote a credential back in one. */
+export const redact = (text: string, secrets: Labels): string =>
+  Object.values(secrets)
+    .map(secret => secret.trim())
+    .filter(secret => secret.length >= SHORTEST_SECRET)
+    .reduce((clean, secret) => clean.replaceAll(secret, '***'), text);

@@ -1,0 +1,119 @@
+import * as E from 'fp-ts/lib/Either.js';
+import type { Rollout } from '../../api/kinds/rollout.js';
+import { OUR_MANAGER } from '../../api/names.js';
+import type { Problem } from './config.js';
+import { withSent, type Ledger } from './ledger.js';
+import { describesSpec, isFalselyFailed, STATES } from './states.js';
+import { awaitsEvent, judge, triggerFor, type Interest, type Verdict } from './triggers.js';
+import { variablesOf, type Snapshot } from './variables.js';
+
+/** A transition that a destination has yet to hear of. */
+export interface Due {
+  readonly interest: Interest;
+  readonly identity: string;
+  /** Its key in Argo Rollouts' record, if it has one. */
+  readonly sentKey?: string;
+}
+
+export interface Review {
+  /** The ledger, brought up to date with everything that needs no message. */
+  readonly ledger: Ledger;
+  readonly due: readonly Due[];
+  readonly problems: readonly Problem[];
+}
+
+export interface Situation {
+  readonly snapshot: Snapshot;
+  /** The version that was reviewed last, if this process has seen one. */
+  readonly previous?: Rollout;
+  readonly interests: readonly Interest[];
+  readonly ledger: Ledger;
+  readonly now: number;
+}
+
+const ARGO_MANAGER = 'rollouts-controller';
+
+/** What Argo Rollouts stored was its own to tell. The API server lists managers by the time of their last write. */
+const isArgosWork = ({ metadata: { managers } }: Rollout): boolean =>
+  managers.lastIndexOf(ARGO_MANAGER) > managers.lastIndexOf(OUR_MANAGER);
+
+/** A condition that cannot be evaluated does not hold. */
+function verdictOf(interest: Interest, snapshot: Snapshot, now: number, problems: Problem[]): Verdict {
+  const verdict = judge(interest.condition, () => variablesOf(snapshot, interest.config, interest), now);
+  if (E.isRight(verdict)) return verdict.right;
+  problems.push({ key: `trigger.${interest.trigger}`, message: verdict.left });
+  return { holds: false };
+}
+
+/**
+ * Compares a stored Rollout with its ledger. The caller sends what is due, enters each success with
+ * `afterSending`, and stores the ledger. Whatever a subscription finds when it is first seen counts as told.
+ */
+export function review({ snapshot, previous, interests, ledger, now }: Situation): Review {
+  const { rollout } = snapshot;
+  const { status } = rollout;
+  const isCurrent = describesSpec(rollout) && !isFalselyFailed(rollout);
+  const isHealed = previous !== undefined && isFalselyFailed(previous) && isCurrent;
+  const told: Record<string, string> = {};
+  let { sent } = ledger;
+  const due: Due[] = [];
+  const problems: Problem[] = [];
+
+  for (const interest of interests) {
+    const { key, trigger, condition } = interest;
+    const state = STATES.get(trigger);
+    const isPassing = !state && awaitsEvent(trigger, condition);
+    if (isPassing && !condition.when) continue;
+    const known = ledger.told[key];
+    if (!status) {
+      // Nothing has happened to it yet, so nothing can be old.
+      if (!isPassing) told[key] = known ?? '';
+      continue;
+    }
+
+    const { holds, oncePer } = verdictOf(interest, snapshot, now, isCurrent ? problems : []);
+    const sentKey = oncePer ? `${oncePer}:${key}` : condition.when ? key : undefined;
+    if (isCurrent && !holds && key in sent) sent = Object.fromEntries(Object.entries(sent).filter(([other]) => other !== key));
+    // We send on the event or the state, but Argo Rollouts would send for the `when` alone.
+    if (isCurrent && holds && sentKey === key && (state ?? isPassing)) sent = withSent(sent, key, now);
+    if (isPassing) continue;
+
+    const identity = state ? state.identity(status) : holds ? (oncePer ?? 'true') : undefined;
+    const isTrue = holds && identity !== undefined && (state?.isShown?.(status) ?? true);
+    if (known === undefined || isArgosWork(rollout) || (isHealed && !state)) {
+      // With a status that lags, `oncePer` may already name the next revision, whose message is still to come.
+      if (!state && oncePer && !describesSpec(rollout)) continue;
+      told[key] = state?.isAhead?.(status) ? '' : (identity ?? '');
+      if (isTrue && sentKey) sent = withSent(sent, sentKey, now);
+    } else if (!state && !isCurrent) {
+      told[key] = known;
+    } else {
+      told[key] = known === identity ? known : '';
+      const isOnRecord = sentKey !== undefined && sentKey in sent && (!state || oncePer !== undefined);
+      if (isCurrent && isTrue && known !== identity && !isOnRecord) due.push({ interest, identity, sentKey });
+    }
+  }
+  return { ledger: { told, sent }, due, problems };
+}
+
+export function afterSending(ledger: Ledger, { interest, identity, sentKey }: Due, now: number): Ledger {
+  return {
+    told: { ...ledger.told, [interest.key]: identity },
+    sent: sentKey ? withSent(ledger.sent, sentKey, now) : ledger.sent,
+  };
+}
+
+/** Who is to hear of a passing event. States are left to `review`, which keeps a record. */
+export function audienceOf(
+  snapshot: Snapshot,
+  interests: readonly Interest[],
+  now: number,
+): { audience: Interest[]; problems: Problem[] } {
+  const trigger = triggerFor(snapshot.event?.reason ?? '');
+  const problems: Problem[] = [];
+  const audience = interests
+    .filter(interest => interest.trigger === trigger && !STATES.has(trigger))
+    .filter(interest => awaitsEvent(trigger, interest.condition))
+    .filter(interest => verdictOf(interest, snapshot, now, problems).holds);
+  return { audience, problems };
+}

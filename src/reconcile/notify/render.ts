@@ -1,0 +1,60 @@
+import * as E from 'fp-ts/lib/Either.js';
+import { isObject } from '../../api/schema/codec.js';
+import { renderTemplate } from '../../expression/template/index.js';
+import type { Config } from './config.js';
+import { plainText, type Format, type Render } from './formats.js';
+import { mapStrings, own } from './settings.js';
+import type { Variables } from './variables.js';
+
+/** How one service reads a template. */
+export interface Layout {
+  /** The keys that lead to its section. */
+  readonly section: readonly string[];
+  readonly message?: (render: Render) => E.Either<string, string>;
+  /** The section's fields that are more than plain text. */
+  readonly fields?: Readonly<Record<string, Format>>;
+}
+
+export interface Rendered {
+  readonly text: string;
+  /** Undefined if no template has a section for the service. Fields that came out empty are left out. */
+  readonly section?: Readonly<Record<string, unknown>>;
+}
+
+/** Renders the templates of a `send` list in order. What a later one says replaces what an earlier one said. */
+export function renderMessage(
+  config: Config,
+  names: readonly string[],
+  layout: Layout,
+  variables: Variables,
+  now: number,
+): E.Either<string, Rendered> {
+  let text = '';
+  let section: Record<string, unknown> | undefined;
+  const faults: string[] = [];
+
+  for (const name of names) {
+    const template = config.templates.get(name) ?? E.left(`there is no template "${name}"`);
+    if (E.isLeft(template)) return template;
+    const render = (path: readonly string[], source: unknown, format: Format = plainText) =>
+      mapStrings(source, part => {
+        const value = format(escape => renderTemplate(part, variables, { now, escape }));
+        if (E.isRight(value)) return value.right;
+        faults.push(`template.${name}: ${path.join('.')}: ${value.left}`);
+        return '';
+      });
+
+    text = String(render(['message'], template.right.message ?? '', layout.message)) || text;
+    const fields = layout.section.reduce<unknown>(
+      (parent, key) => (isObject(parent) ? own(parent, key) : undefined),
+      template.right,
+    );
+    if (!isObject(fields)) continue;
+    section ??= {};
+    for (const [field, source] of Object.entries(fields)) {
+      const value = render([...layout.section, field], source, own(layout.fields, field));
+      if (value !== '' && value !== undefined) section[field] = value;
+    }
+  }
+  return faults[0] ? E.left(faults[0]) : E.right({ text, section });
+}

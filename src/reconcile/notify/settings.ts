@@ -1,0 +1,57 @@
+import * as E from 'fp-ts/lib/Either.js';
+import * as t from 'io-ts';
+import { parse } from 'yaml';
+import { decode } from '../../api/decode.js';
+import { withoutNulls } from '../../api/nulls.js';
+import { isObject } from '../../api/schema/codec.js';
+
+/** Reading the YAML inside a ConfigMap's values and a Rollout's annotations. */
+
+export function parseYaml(text: string): E.Either<string, unknown> {
+  return E.tryCatch(
+    // Without pretty errors, a syntax error does not quote a line that may hold a secret.
+    () => withoutNulls<unknown>(parse(text, { prettyErrors: false, merge: true, logLevel: 'error' })),
+    error => `not valid YAML: ${(error as Error).message}`,
+  );
+}
+
+function fieldsOf(codec: unknown): t.Props {
+  if (codec instanceof t.IntersectionType) {
+    return Object.fromEntries((codec.types as unknown[]).flatMap(part => Object.entries(fieldsOf(part))));
+  }
+  return codec instanceof t.InterfaceType || codec instanceof t.PartialType ? (codec.props as t.Props) : {};
+}
+
+/** Go matches field names whatever their case, so configurations in use say both `apiURL` and `apiUrl`. */
+function withKnownSpelling(codec: unknown, raw: unknown): unknown {
+  if (codec instanceof t.ArrayType && Array.isArray(raw))
+    return raw.map(item => withKnownSpelling(codec.type, item));
+  if (!isObject(raw)) return raw;
+  const fields = Object.entries(fieldsOf(codec));
+  return Object.fromEntries(
+    Object.entries(raw).map(([key, value]) => {
+      const [name = key, field] = fields.find(([known]) => known.toLowerCase() === key.toLowerCase()) ?? [];
+      return [name, withKnownSpelling(field, value)];
+    }),
+  );
+}
+
+export const decodeSettings = <A>(codec: t.Decoder<unknown, A>, raw: unknown): E.Either<string, A> =>
+  decode(codec, withKnownSpelling(codec, raw));
+
+export function decodeList<A>(item: t.Type<A>, text: string): E.Either<string, A[]> {
+  const raw = parseYaml(text);
+  return E.isLeft(raw) ? raw : decodeSettings(t.array(item), raw.right ?? []);
+}
+
+/** A copy with each string replaced, however deep it lies. */
+export function mapStrings(value: unknown, replace: (text: string) => unknown): unknown {
+  if (typeof value === 'string') return replace(value);
+  if (Array.isArray(value)) return value.map(item => mapStrings(item, replace));
+  if (!isObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapStrings(item, replace)]));
+}
+
+/** A user's key, such as a recipient, never finds what every object inherits. */
+export const own = <T>(map: Readonly<Record<string, T>> | undefined, key: string): T | undefined =>
+  map && Object.hasOwn(map, key) ? map[key] : undefined;

@@ -1,0 +1,63 @@
+import * as E from 'fp-ts/lib/Either.js';
+import { createHash } from 'node:crypto';
+import { evaluateCondition, evaluateExpression } from '../../expression/expr/index.js';
+import type { Condition } from './config.js';
+import type { Subscription } from './subscriptions.js';
+import type { Variables } from './variables.js';
+
+/** `ScalingReplicaSet` fires `on-scaling-replica-set`. */
+export const triggerFor = (reason: string): string =>
+  `on-${reason.replace(/(?<=[a-z\d])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])/g, '-').toLowerCase()}`;
+
+const EVENT_TRIGGERS = new Set(
+  [
+    ...['AddedToInformer', 'Deleted', 'Updated', 'NotCompleted', 'StepCompleted', 'Resumed'].map(
+      what => `Rollout${what}`,
+    ),
+    ...['Pending', 'Running', 'Successful', 'Failed', 'Error', 'Inconclusive'].map(phase => `AnalysisRun${phase}`),
+    'NewReplicaSetCreated',
+    'ReplicaSetCreateError',
+    'ScalingReplicaSet',
+    'SkipSteps',
+    'SwitchService',
+    'TrafficWeightUpdated',
+    'TrafficRoutingError',
+    'ExperimentCreated',
+  ].map(triggerFor),
+);
+
+/** In a trigger that is named after an event, `when` only narrows the event down. */
+export const awaitsEvent = (trigger: string, { when, oncePer }: Condition): boolean =>
+  !when || (!oncePer && EVENT_TRIGGERS.has(trigger));
+
+export interface Verdict {
+  readonly holds: boolean;
+  readonly oncePer?: string;
+}
+
+export function judge({ when, oncePer }: Condition, variables: () => Variables, now: number): E.Either<string, Verdict> {
+  const holds = when ? evaluateCondition(when, variables(), { now }) : E.right(true);
+  if (E.isLeft(holds)) return E.left(`when: ${holds.left}`);
+  if (!holds.right || !oncePer) return E.right({ holds: holds.right });
+  const value = evaluateExpression(`string(${oncePer}\n)`, variables(), { now });
+  return E.isLeft(value) ? E.left(`oncePer: ${value.left}`) : E.right({ holds: true, oncePer: String(value.right) });
+}
+
+/** One condition of a trigger, for one destination. */
+export interface Interest extends Subscription {
+  readonly condition: Condition;
+  /** As Argo Rollouts spells it in its record of what it has sent. */
+  readonly key: string;
+}
+
+export function interestsOf(subscription: Subscription): Interest[] {
+  const { config, trigger, service, recipient } = subscription;
+  const conditions = config.triggers.get(trigger);
+  return (conditions && E.isRight(conditions) ? conditions.right : []).map((condition, index) => {
+    const digest = createHash('sha1')
+      .update(condition.when ?? '')
+      .digest('base64url');
+    const scope = config.selfService ? [config.namespace] : [];
+    return { ...subscription, condition, key: [...scope, trigger, `[${index}].${digest}`, service, recipient].join(':') };
+  });
+}

@@ -1,0 +1,48 @@
+import type { AnalysisRun } from '../../api/kinds/analysis.js';
+import type { Rollout } from '../../api/kinds/rollout.js';
+import type { Workload } from '../../api/kinds/workload.js';
+import { POD_HASH_LABEL, REVISION } from '../../api/names.js';
+import type { Metadata, Resource } from '../../api/object.js';
+import { ANALYSIS_RUNS, ROLLOUTS } from '../../api/resources.js';
+import type { KubeEvent } from '../../dsl/action.js';
+import type { Config } from './config.js';
+import type { Destination } from './subscriptions.js';
+
+/** A Rollout as it was stored at one moment, with the objects that templates see beside it. */
+export interface Snapshot {
+  readonly rollout: Rollout;
+  readonly workload?: Workload;
+  readonly analysisRuns: readonly AnalysisRun[];
+  /** The event that is being told, if it is one. */
+  readonly event?: KubeEvent;
+}
+
+export type Variables = Readonly<Record<string, unknown>>;
+
+/** Puts a cached object back in the shape that `kubectl get -o json` shows. */
+function manifestOf({ apiVersion, kind }: Resource, metadata: Metadata, spec: object, status: object = {}) {
+  const { hasAnnotations, managers, controller, ...kept } = metadata;
+  return { apiVersion, kind, metadata: { ...kept, ownerReferences: controller && [controller] }, spec, status };
+}
+
+/** What conditions and templates see. They get no Secret but that of their own configuration. */
+export function variablesOf(snapshot: Snapshot, config: Config, to: Destination): Variables {
+  const { rollout, workload, event } = snapshot;
+  const { metadata, spec, status } = rollout;
+  const borrowed = workload && { template: workload.template, selector: spec.selector ?? workload.selector };
+  const analysisRuns = snapshot.analysisRuns
+    .filter(run => run.metadata.labels[POD_HASH_LABEL] === status?.currentPodHash)
+    .filter(run => run.metadata.annotations[REVISION] === metadata.annotations[REVISION])
+    .sort((a, b) => b.metadata.creationTimestamp.localeCompare(a.metadata.creationTimestamp))
+    .map(run => manifestOf(ANALYSIS_RUNS, run.metadata, run.spec, run.status));
+  const variables = {
+    rollout: manifestOf(ROLLOUTS, metadata, { ...spec, ...borrowed }, status),
+    analysisRuns,
+    event,
+    secrets: config.secrets,
+    serviceType: to.service,
+    recipient: to.recipient,
+  };
+  // Drops the members that are undefined, which a template would count and print.
+  return JSON.parse(JSON.stringify(variables)) as Variables;
+}
