@@ -25,7 +25,7 @@ export const email: Notifier<t.TypeOf<typeof Settings>, t.TypeOf<typeof Section>
   section: Section,
   layout: ({ html }) => (html ? { message: escapedBy(inHtml), fields: { body: escapedBy(inHtml) } } : {}),
 
-  async send(settings, { recipient, text, section = {}, id }, { policy }) {
+  async send(settings, { recipient, text, section = {} }, { policy }) {
     const { host, from, username: user, password: pass } = settings;
     const to = recipient.split(',').map(address => address.trim());
     const malformed = to.find(address => !ADDRESS.test(address));
@@ -53,7 +53,6 @@ export const email: Notifier<t.TypeOf<typeof Settings>, t.TypeOf<typeof Section>
       await transport.sendMail({
         from,
         to,
-        messageId: `<${id}@glidepath.dev>`,
         subject: clip((section.subject ?? text).replace(/\s+/g, ' ').trim(), MAX_SUBJECT),
         [settings.html ? 'html' : 'text']: section.body ?? text,
       });

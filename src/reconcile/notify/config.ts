@@ -58,6 +58,7 @@ export interface Config {
   readonly defaultTriggers: readonly string[];
   readonly defaultTriggersByService: ReadonlyMap<string, readonly string[]>;
   readonly secrets: Labels;
+  readonly readsAnalysisRuns: boolean;
   readonly problems: readonly Problem[];
 }
 
@@ -112,6 +113,7 @@ export function parseConfig(source: ConfigSource, types: readonly ServiceType[])
     subscriptions,
     defaultTriggers: 'defaultTriggers' in data ? list('defaultTriggers', t.string) : USUAL_TRIGGERS,
     defaultTriggersByService: new Map(byService.map(([name, names]) => [name, E.isRight(names) ? names.right : []])),
+    readsAnalysisRuns: Object.values(data).some(text => text.includes('analysisRuns')),
     problems,
   };
 }

@@ -18,6 +18,8 @@ export interface Due {
 export interface Review {
   /** The ledger, brought up to date with everything that needs no message. */
   readonly ledger: Ledger;
+  /** The ledger has a new starting point, which should be stored before status moves on. */
+  readonly opens: boolean;
   readonly due: readonly Due[];
   readonly problems: readonly Problem[];
 }
@@ -93,7 +95,10 @@ export function review({ snapshot, previous, interests, ledger, now }: Situation
       if (isCurrent && isTrue && known !== identity && !isOnRecord) due.push({ interest, identity, sentKey });
     }
   }
-  return { ledger: { told, sent }, due, problems };
+  const opens = Object.entries(told).some(
+    ([key, identity]) => !(key in ledger.told) || (isArgosWork(rollout) && identity !== ledger.told[key]),
+  );
+  return { ledger: { told, sent }, opens, due, problems };
 }
 
 export function afterSending(ledger: Ledger, { interest, identity, sentKey }: Due, now: number): Ledger {
@@ -108,12 +113,10 @@ export function audienceOf(
   snapshot: Snapshot,
   interests: readonly Interest[],
   now: number,
-): { audience: Interest[]; problems: Problem[] } {
+): Interest[] {
   const trigger = triggerFor(snapshot.event?.reason ?? '');
-  const problems: Problem[] = [];
-  const audience = interests
+  return interests
     .filter(interest => interest.trigger === trigger && !STATES.has(trigger))
     .filter(interest => awaitsEvent(trigger, interest.condition))
-    .filter(interest => verdictOf(interest, snapshot, now, problems).holds);
-  return { audience, problems };
+    .filter(interest => verdictOf(interest, snapshot, now, []).holds);
 }

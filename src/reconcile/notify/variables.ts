@@ -5,6 +5,7 @@ import { POD_HASH_LABEL, REVISION } from '../../api/names.js';
 import type { Metadata, Resource } from '../../api/object.js';
 import { ANALYSIS_RUNS, ROLLOUTS } from '../../api/resources.js';
 import type { KubeEvent } from '../../dsl/action.js';
+import { TIME_HELPERS } from '../../expression/go/time.js';
 import type { Config } from './config.js';
 import type { Destination } from './subscriptions.js';
 
@@ -44,5 +45,5 @@ export function variablesOf(snapshot: Snapshot, config: Config, to: Destination)
     recipient: to.recipient,
   };
   // Drops the members that are undefined, which a template would count and print.
-  return JSON.parse(JSON.stringify(variables)) as Variables;
+  return { ...(JSON.parse(JSON.stringify(variables)) as Variables), time: TIME_HELPERS };
 }

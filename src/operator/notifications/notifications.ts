@@ -1,0 +1,249 @@
+import * as E from 'fp-ts/lib/Either.js';
+import { createHash, randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { AnalysisRuns } from '../../api/kinds/analysis.js';
+import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
+import { ConfigMaps, type Settings } from '../../api/kinds/settings.js';
+import { workloadKind } from '../../api/kinds/workload.js';
+import { REVISION } from '../../api/names.js';
+import { childrenOf, type Kind, type KubeObject, type Resource, type Target } from '../../api/object.js';
+import { ROLLOUTS } from '../../api/resources.js';
+import type { KubeEvent } from '../../dsl/action.js';
+import type { Change } from '../../dsl/store.js';
+import { deliver } from '../../integrations/notifiers/deliver.js';
+import { refused, SENT, type Network, type Sent } from '../../integrations/notifiers/notifier.js';
+import { messageOf } from '../../kube/errors.js';
+import type { Config } from '../../reconcile/notify/config.js';
+import { afterSending, audienceOf, review, type Due } from '../../reconcile/notify/due.js';
+import { isFalselyFailed, describesSpec } from '../../reconcile/notify/states.js';
+import { problemsOf, subscriptionsOf } from '../../reconcile/notify/subscriptions.js';
+import { interestsOf, type Interest } from '../../reconcile/notify/triggers.js';
+import type { Snapshot } from '../../reconcile/notify/variables.js';
+import type { CacheListener } from '../cache.js';
+import type { Services } from '../controller.js';
+import { Books } from './books.js';
+import { Configs, type ConfigListener, type ConfigScope } from './configs.js';
+import { Outbox, type Parcel } from './outbox.js';
+import { Reports } from './reports.js';
+
+export interface NotificationSettings extends ConfigScope {
+  readonly network: Network;
+}
+
+/** What is remembered of a Rollout that has subscribers. */
+interface Followed {
+  /** As last reviewed with a status that could be judged. */
+  previous?: Rollout;
+  /** By `nameOf`: the transitions that status shows untold, and those that are in the outbox. */
+  due: ReadonlySet<string>;
+  readonly posted: Set<string>;
+  readsClock: boolean;
+}
+
+/** How long a status write waits for a new subscription's starting point to be stored. */
+const OPENING_MS = 3000;
+const CLOCK_MS = 60_000;
+
+const nameOf = ({ interest, identity }: Due) => `${interest.key} ${identity}`;
+
+/** Runs on the leader: follows Rollouts and their events, and posts what `review` finds due. */
+export class Notifications implements CacheListener, ConfigListener {
+  private readonly followed = new Map<string, Followed>();
+  private readonly outbox = new Outbox();
+  private readonly configs: Configs;
+  private readonly books: Books;
+  private readonly reports: Reports;
+  private readonly configMaps = new Map<string, Settings>();
+  private markLoaded?: () => void;
+  private readonly loaded = new Promise<void>(resolve => (this.markLoaded = resolve));
+  private clock?: NodeJS.Timeout;
+
+  constructor(
+    private readonly settings: NotificationSettings,
+    private readonly services: Services,
+  ) {
+    const { client, log, metrics, recorder } = services;
+    this.configs = new Configs(settings, client, log, this);
+    this.books = new Books(services);
+    this.reports = new Reports(metrics.registry, recorder, log, () => this.outbox.size);
+  }
+
+  start(): void {
+    this.configs.start();
+    this.services.cache.subscribe(this);
+    this.services.recorder.listen(this.recorded.bind(this));
+    const timed = () => this.rollouts().filter(({ metadata }) => this.followed.get(metadata.uid)?.readsClock);
+    this.clock = setInterval(() => {
+      for (const rollout of timed()) this.review(rollout);
+    }, CLOCK_MS);
+  }
+
+  async stop(): Promise<void> {
+    clearInterval(this.clock);
+    this.configs.stop();
+    await this.outbox.stop();
+    await this.books.close();
+  }
+
+  /**
+   * Were a transition stored before a new subscription's starting point, and the process then to die, the next
+   * one would take it for old news. So that one status write waits, for the API server but never for a service.
+   */
+  async beforeStatus({ resource, namespace, name }: Target): Promise<void> {
+    if (resource !== ROLLOUTS) return;
+    const opening = () => this.books.opening(this.cached(namespace, name)?.metadata.uid ?? '');
+    const wait = this.configs.state === 'loading' ? this.loaded.then(opening) : opening();
+    if (wait) await Promise.race([wait, sleep(OPENING_MS, undefined, { ref: false })]);
+  }
+
+  changed(change: Change): void {
+    const { kind, namespace, name, before, after } = change;
+    if (kind === AnalysisRuns) {
+      const owner = this.cached(namespace, after?.metadata.controller?.name ?? '');
+      if (owner && this.followed.has(owner.metadata.uid)) this.review(owner);
+    }
+    if (kind !== Rollouts) return;
+    if (before && before.metadata.uid !== after?.metadata.uid) {
+      this.followed.delete(before.metadata.uid);
+      this.books.forget(before.metadata.uid);
+      this.reports.availability({ metadata: before.metadata, spec: {} });
+      this.reports.forget(before);
+    }
+    const rollout = this.cached(namespace, name);
+    if (!rollout) return;
+    this.reports.availability(rollout);
+    this.review(rollout);
+  }
+
+  availabilityChanged(): void {
+    for (const rollout of this.rollouts()) this.review(rollout);
+  }
+
+  configParsed(namespace: string, config: Config, configMap: Settings | undefined): void {
+    const [before, problems] = [this.configMaps.get(namespace), problemsOf(config)];
+    if (before && (before.metadata.uid !== configMap?.metadata.uid || problems.length === 0)) this.reports.forget(before);
+    if (!configMap) this.configMaps.delete(namespace);
+    else {
+      this.configMaps.set(namespace, configMap);
+      this.reports.problems(ConfigMaps.resource, configMap, problems);
+    }
+  }
+
+  configsChanged(): void {
+    this.availabilityChanged();
+    this.outbox.retryNow();
+    this.markLoaded?.();
+  }
+
+  private review(rollout: Rollout): void {
+    if (this.configs.state !== 'ready' || this.services.cache.watch(Rollouts).availability !== 'ready') return;
+    const { uid } = rollout.metadata;
+    const { interests, problems } = this.interestsIn(rollout);
+    const snapshot = this.snapshotOf(rollout, interests);
+    if (!snapshot) return;
+
+    const followed = this.followed.get(uid) ?? { due: new Set(), posted: new Set(), readsClock: false };
+    const ledger = this.books.ledgerOf(rollout);
+    const reviewed = review({ snapshot, previous: followed.previous, interests, ledger, now: Date.now() });
+    this.books.enter(rollout, reviewed.ledger, reviewed.opens);
+    this.reports.problems(ROLLOUTS, rollout, [...problems, ...reviewed.problems]);
+    if (interests.length > 0) this.followed.set(uid, followed);
+    if (describesSpec(rollout) || isFalselyFailed(rollout)) followed.previous = rollout;
+    followed.readsClock = interests.some(({ condition }) => /\bnow\b/i.test(condition.when ?? ''));
+    followed.due = new Set(reviewed.due.map(nameOf));
+    for (const due of reviewed.due) {
+      if (!followed.posted.has(nameOf(due))) this.postState(snapshot, due, followed);
+    }
+  }
+
+  private postState(snapshot: Snapshot, due: Due, followed: Followed): void {
+    const { uid, namespace, name, annotations } = snapshot.rollout.metadata;
+    const transition = nameOf(due);
+    const id = createHash('sha256').update([uid, annotations[REVISION], transition].join(' ')).digest('hex');
+    followed.posted.add(transition);
+    this.post(snapshot, due.interest, id, {
+      lasts: () => this.followed.has(uid) && followed.due.has(transition),
+      done: outcome => {
+        followed.posted.delete(transition);
+        const rollout = this.cached(namespace, name);
+        if (outcome !== 'sent' || rollout?.metadata.uid !== uid) return;
+        this.books.enter(rollout, afterSending(this.books.ledgerOf(rollout), due, Date.now()));
+        this.review(rollout);
+      },
+    });
+  }
+
+  /** The recorder gets an event once the write that made it true is in the cache. */
+  private recorded(resource: Resource, object: KubeObject, event: KubeEvent): void {
+    if (resource !== ROLLOUTS || event.reason.startsWith('Notification')) return;
+    const { namespace, name, uid } = object.metadata;
+    const cached = this.cached(namespace, name);
+    const rollout = cached?.metadata.uid === uid ? cached : (object as Rollout);
+    const { interests } = this.interestsIn(rollout);
+    const stored = interests.length > 0 && this.snapshotOf(rollout, interests);
+    if (!stored) return;
+    const snapshot = { ...stored, event };
+    for (const interest of audienceOf(snapshot, interests, Date.now()))
+      this.post(snapshot, interest, randomUUID(), { lasts: () => false, done: () => undefined });
+  }
+
+  private post(snapshot: Snapshot, interest: Interest, id: string, { lasts, done }: Pick<Parcel, 'lasts' | 'done'>) {
+    this.outbox.add({
+      service: `${interest.config.namespace}/${interest.service}`,
+      recipient: interest.recipient,
+      subject: snapshot.rollout.metadata.uid,
+      lasts,
+      attempt: () => this.attempt(snapshot, interest, id),
+      done: outcome => {
+        if (outcome !== 'sent') this.reports.dropped();
+        done(outcome);
+      },
+    });
+  }
+
+  /** By the configuration of this moment, so that a mended token or template serves what is waiting. */
+  private async attempt(snapshot: Snapshot, { key }: Interest, id: string): Promise<Sent> {
+    if (!this.services.gate.isOpen()) return E.left({ message: 'not the leader', transient: true });
+    const { uid, namespace, name } = snapshot.rollout.metadata;
+    const live = () => [this.cached(namespace, name)].find(rollout => rollout?.metadata.uid === uid);
+    const to = this.interestsIn(live() ?? snapshot.rollout).interests.find(interest => interest.key === key);
+    // It has been unsubscribed.
+    if (!to) return SENT;
+
+    const startedAt = performance.now();
+    const letter = { config: to.config, to, templates: to.condition.send ?? [], snapshot, id };
+    const sent = await deliver(letter, this.settings.network).catch((error: unknown) => refused(messageOf(error)));
+    const failure = E.isLeft(sent) ? sent.left : undefined;
+    this.reports.attempted(snapshot.rollout, to, (performance.now() - startedAt) / 1000, failure, snapshot.event);
+    if (!live()) this.reports.forget(snapshot.rollout);
+    return sent;
+  }
+
+  private interestsIn({ metadata }: Rollout) {
+    const { subscriptions, problems } = subscriptionsOf(metadata, this.configs.serving(metadata.namespace));
+    return { interests: subscriptions.flatMap(interestsOf), problems };
+  }
+
+  /** Undefined while a kind that it needs is loading. It shares the cache's objects, so it costs no memory. */
+  private snapshotOf(rollout: Rollout, interests: readonly Interest[]): Snapshot | undefined {
+    if (interests.length === 0) return { rollout, analysisRuns: [] };
+    const { namespace, name } = rollout.metadata;
+    const watch = <T extends KubeObject>(kind?: Kind<T>) => kind && this.services.cache.watch(kind);
+    const workloads = watch(workloadKind(rollout.spec.workloadRef?.kind));
+    const runs = watch(interests.some(({ config }) => config.readsAnalysisRuns) ? AnalysisRuns : undefined);
+    if (workloads?.availability === 'loading' || runs?.availability === 'loading') return undefined;
+    return {
+      rollout,
+      workload: workloads?.store.get(namespace, rollout.spec.workloadRef?.name ?? ''),
+      analysisRuns: runs?.store.indexed(childrenOf(ROLLOUTS.kind, namespace, name)) ?? [],
+    };
+  }
+
+  private cached(namespace: string, name: string): Rollout | undefined {
+    return this.services.cache.watch(Rollouts).store.get(namespace, name);
+  }
+
+  private rollouts(): Rollout[] {
+    return this.services.cache.watch(Rollouts).store.all();
+  }
+}
