@@ -4,6 +4,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import { inCommanderForm } from './arguments.js';
 import { controllerCommand } from './controller.js';
 import { PROGRAM } from './help.js';
+import { notificationsCommand } from './notifications.js';
 import { sandboxCommand } from './sandbox.js';
 import { ignoreClosedPipes, printError } from './terminal.js';
 
@@ -12,6 +13,7 @@ const program = new Command(PROGRAM)
   .version(manifest.version);
 
 program.addCommand(controllerCommand());
+program.addCommand(notificationsCommand());
 program.addCommand(sandboxCommand());
 
 ignoreClosedPipes();

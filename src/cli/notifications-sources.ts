@@ -26,7 +26,10 @@ export interface SourceFlags {
   readonly kubeconfig?: string;
 }
 
-const Manifest = t.type({ kind: t.string, metadata: t.intersection([t.type({ name: t.string }), t.UnknownRecord]) });
+const Manifest = t.type({
+  kind: t.string,
+  metadata: t.intersection([t.type({ name: t.string }), t.UnknownRecord]),
+});
 const WithStringData = t.partial({ stringData: t.record(t.string, t.string) });
 
 function orThrow<A>(where: string, result: E.Either<string, A>): A {
@@ -69,7 +72,10 @@ export class Sources {
 
   async snapshot(nameOrFile: string, config: Config): Promise<Snapshot> {
     if (/\.(ya?ml|json)$|\//.test(nameOrFile) || (existsSync(nameOrFile) && statSync(nameOrFile).isFile())) {
-      return { rollout: fromFile(Rollouts, nameOrFile, this.flags.namespace ?? 'default').object, analysisRuns: [] };
+      return {
+        rollout: fromFile(Rollouts, nameOrFile, this.flags.namespace ?? 'default').object,
+        analysisRuns: [],
+      };
     }
     const { namespace } = this.cluster();
     const rollout = await this.get(Rollouts, namespace, nameOrFile);
@@ -92,13 +98,17 @@ export class Sources {
 
   private async liveConfigMap() {
     const { configNamespace } = this.flags;
-    const namespaces = new Set(configNamespace ? [configNamespace] : [this.cluster().namespace, 'argo-rollouts']);
+    const namespaces = new Set(
+      configNamespace ? [configNamespace] : [this.cluster().namespace, 'argo-rollouts'],
+    );
     for (const namespace of namespaces) {
       const found = await this.get(ConfigMaps, namespace, CONFIG_MAP_NAME);
       if (found) return found;
     }
     const where = [...namespaces].map(namespace => `"${namespace}"`).join(' or ');
-    throw new Error(`there is no ConfigMap ${CONFIG_MAP_NAME} in namespace ${where}: pass --config-namespace or --config-map`);
+    throw new Error(
+      `there is no ConfigMap ${CONFIG_MAP_NAME} in namespace ${where}: pass --config-namespace or --config-map`,
+    );
   }
 
   private async secrets(namespace: string, needed: boolean): Promise<Labels | undefined> {
@@ -118,10 +128,17 @@ export class Sources {
   private cluster() {
     if (this.connection) return this.connection;
     const config = loadKubeConfig(this.flags.kubeconfig);
-    return (this.connection = { client: new KubeClient(config), namespace: this.flags.namespace ?? currentNamespace(config) });
+    return (this.connection = {
+      client: new KubeClient(config),
+      namespace: this.flags.namespace ?? currentNamespace(config),
+    });
   }
 
-  private async get<T extends KubeObject>(kind: Kind<T>, namespace: string, name: string): Promise<T | undefined> {
+  private async get<T extends KubeObject>(
+    kind: Kind<T>,
+    namespace: string,
+    name: string,
+  ): Promise<T | undefined> {
     return (await this.read(kind, { verb: 'get', target: { resource: kind.resource, namespace, name } }))[0];
   }
 

@@ -2,10 +2,8 @@ import * as E from 'fp-ts/lib/Either.js';
 import { randomUUID } from 'node:crypto';
 import { stringify } from 'yaml';
 import manifest from '../../package.json' with { type: 'json' };
-import { DEFAULT_DENIED_ADDRESSES, parseAddressPolicy } from '../integrations/http/address-policy.js';
-import { httpClient } from '../integrations/http/client.js';
 import { deliver } from '../integrations/notifiers/deliver.js';
-import type { Network } from '../integrations/notifiers/notifier.js';
+import { networkFor } from '../integrations/notifiers/network.js';
 import type { Condition, Config, Template } from '../reconcile/notify/config.js';
 import { renderMessage } from '../reconcile/notify/render.js';
 import { STATES } from '../reconcile/notify/states.js';
@@ -58,21 +56,33 @@ function conditionText(trigger: string, condition: Condition): string {
   return [occasion, condition.when].filter(Boolean).join(', if ');
 }
 
-export async function get(what: 'template' | 'trigger', name: string | undefined, flags: TrialFlags & { output: string }) {
+export async function get(
+  what: 'template' | 'trigger',
+  name: string | undefined,
+  flags: TrialFlags & { output: string },
+) {
   const { config, hasSecret } = await reading(flags, sources => sources.config({ needsSecret: false }));
   const working = <A>(entries: ReadonlyMap<string, E.Either<string, A>>): [string, A][] =>
     name === undefined
-      ? [...entries].flatMap(([key, entry]): [string, A][] => (E.isRight(entry) ? [[key, entry.right]] : [])).sort(([a], [b]) => a.localeCompare(b))
+      ? [...entries]
+          .flatMap(([key, entry]): [string, A][] => (E.isRight(entry) ? [[key, entry.right]] : []))
+          .sort(([a], [b]) => a.localeCompare(b))
       : [[name, named(what, entries, name)]];
-  const show = <A>(entries: [string, A][], header: string[], rows: (name: string, entry: A) => string[][]) => {
+  const show = <A>(
+    entries: [string, A][],
+    header: string[],
+    rows: (name: string, entry: A) => string[][],
+  ) => {
     if (flags.output === 'json') print(JSON.stringify(Object.fromEntries(entries), undefined, 2));
-    else if (flags.output === 'yaml') print(stringify(Object.fromEntries(entries), { lineWidth: 0, aliasDuplicateObjects: false }));
+    else if (flags.output === 'yaml')
+      print(stringify(Object.fromEntries(entries), { lineWidth: 0, aliasDuplicateObjects: false }));
     else if (flags.output === 'name') print(entries.map(([key]) => key).join('\n'));
     else printTable([header, ...entries.flatMap(([key, entry]) => rows(key, entry))]);
   };
 
   if (what === 'template') {
-    const preview = ({ message = '' }: Template) => (message.length > 100 ? `${message.slice(0, 99)}…` : message);
+    const preview = ({ message = '' }: Template) =>
+      message.length > 100 ? `${message.slice(0, 99)}…` : message;
     show(working(config.templates), ['NAME', 'PREVIEW'], (key, template) => [[key, preview(template)]]);
   } else {
     show(working(config.triggers), ['NAME', 'TEMPLATE', 'CONDITION'], (key, conditions) =>
@@ -82,13 +92,6 @@ export async function get(what: 'template' | 'trigger', name: string | undefined
   for (const { key, message } of name === undefined ? problemsOf(config) : []) {
     if (hasSecret || !message.startsWith('Secret ')) fail(`${key}: ${message}`);
   }
-}
-
-function network(): Network {
-  const policy = parseAddressPolicy(DEFAULT_DENIED_ADDRESSES);
-  if (E.isLeft(policy)) throw new Error(policy.left);
-  const userAgent = `glidepath/${manifest.version}`;
-  return { policy: policy.right, http: httpClient({ policy: policy.right, env: process.env, userAgent }) };
 }
 
 /** The message, and then each service's section as text. */
@@ -114,7 +117,10 @@ export async function notify(name: string, rollout: string, flags: TrialFlags & 
       printMessage(config, name, snapshot);
       continue;
     }
-    const sent = await deliver({ config, to, templates: [name], snapshot, id: randomUUID() }, network());
+    const sent = await deliver(
+      { config, to, templates: [name], snapshot, id: randomUUID() },
+      networkFor(`glidepath/${manifest.version}`),
+    );
     if (E.isLeft(sent)) fail(`cannot send to ${to.service}:${to.recipient}: ${sent.left.message}`);
     else print(`Sent ${name} to ${to.service}:${to.recipient}`);
   }

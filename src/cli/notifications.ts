@@ -8,7 +8,10 @@ const withSources = (command: Command) =>
     .option('--config-map <file>', "the notification ConfigMap (default: the cluster's)")
     .option('--secret <file>', "the notification Secret, or :empty for none (default: the cluster's)")
     .option('-n, --namespace <name>', "the namespace of the Rollout (default: the context's)")
-    .option('--config-namespace <name>', 'where the ConfigMap and Secret are (default: as --namespace if it has the ConfigMap, or else argo-rollouts)')
+    .option(
+      '--config-namespace <name>',
+      'where the ConfigMap and Secret are (default: as --namespace if it has the ConfigMap, or else argo-rollouts)',
+    )
     .option('--kubeconfig <path>', 'default: KUBECONFIG, then ~/.kube/config');
 
 const getCommand = (what: 'template' | 'trigger') =>
@@ -48,5 +51,15 @@ const runCommand = () =>
 export const notificationsCommand = (): Command =>
   new Command('notifications')
     .description('Try a notification configuration before a release depends on it')
-    .addCommand(new Command('template').description('List and send templates').addCommand(getCommand('template')).addCommand(notifyCommand()))
-    .addCommand(new Command('trigger').description('List and evaluate triggers').addCommand(getCommand('trigger')).addCommand(runCommand()));
+    .addCommand(
+      new Command('template')
+        .description('List and send templates')
+        .addCommand(getCommand('template'))
+        .addCommand(notifyCommand()),
+    )
+    .addCommand(
+      new Command('trigger')
+        .description('List and evaluate triggers')
+        .addCommand(getCommand('trigger'))
+        .addCommand(runCommand()),
+    );

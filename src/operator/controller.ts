@@ -1,5 +1,12 @@
 import * as E from 'fp-ts/lib/Either.js';
-import { decodeMetadata, targetId, targetOf, type Kind, type KubeObject } from '../api/object.js';
+import {
+  decodeMetadata,
+  targetId,
+  targetOf,
+  type Kind,
+  type KubeObject,
+  type Target,
+} from '../api/object.js';
 import { isRead, type Action, type Failure, type Outcome } from '../dsl/action.js';
 import { readId, runPass } from '../dsl/pass.js';
 import type { Carried, Key, PassMemory, Plan, View } from '../dsl/reconciler.js';
@@ -27,6 +34,8 @@ export interface Services {
   readonly recorder: EventRecorder;
   readonly metrics: Metrics;
   readonly log: Log;
+  /** Awaited before a status write. */
+  readonly beforeStatus?: (target: Target) => Promise<void> | undefined;
 }
 
 /** What is remembered of a key between passes. */
@@ -190,6 +199,7 @@ export class Controller implements CacheListener {
   private async act(key: Key, { subject }: KeyState, action: Action, urgent: boolean): Promise<Outcome> {
     const { client, cache, recorder, log } = this.services;
     const uidBefore = action.verb === 'get' ? cache.metadata(action.target)?.uid : undefined;
+    if (action.verb === 'patch' && action.subresource) await this.services.beforeStatus?.(action.target);
     const outcome = await execute(client, action, urgent ? 'urgent' : undefined);
     cache.record(action, outcome, uidBefore);
 

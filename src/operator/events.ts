@@ -23,13 +23,20 @@ export class EventRecorder {
   private queued = 0;
   private lastStamp = 0n;
   private complaint?: string;
+  private listener?: EventRecorder['record'];
 
   constructor(
     private readonly client: KubeClient,
     private readonly log: Log,
   ) {}
 
-  record({ apiVersion, kind }: Resource, { metadata }: KubeObject, event: KubeEvent): void {
+  listen(listener: EventRecorder['record']): void {
+    this.listener = listener;
+  }
+
+  record(resource: Resource, object: KubeObject, event: KubeEvent): void {
+    this.listener?.(resource, object, event);
+    const [{ apiVersion, kind }, { metadata }] = [resource, object];
     if (this.queued >= MAX_QUEUED) {
       this.complain('too many are waiting');
       return;

@@ -14,6 +14,7 @@ import { renderGauges } from './gauges/index.js';
 import type { Log } from './log.js';
 import { measurer, type MeasuringSettings } from './measuring.js';
 import type { Metrics } from './metrics.js';
+import { Notifications, type NotificationSettings } from './notifications/notifications.js';
 import { MeshClient } from './primary-cluster.js';
 import type { AnyReconciler } from '../reconcile/reconcilers.js';
 
@@ -27,6 +28,7 @@ export interface OperatorSettings {
   readonly gate?: Gate;
   /** Needed by a reconciler that takes measurements. */
   readonly measuring?: MeasuringSettings;
+  readonly notifications?: NotificationSettings;
   readonly qps: number;
   readonly burst: number;
   readonly userAgent: string;
@@ -41,6 +43,7 @@ const Operator = 'default' in library ? library.default : library;
 export class GlidepathOperator extends Operator {
   private readonly services: Services;
   private readonly controllers: readonly Controller[];
+  private readonly notifications?: Notifications;
   private stopping?: Promise<void>;
 
   /** The base constructor loads the default kubeconfig, and throws on a broken one, so it is handed ours. */
@@ -76,7 +79,8 @@ export class GlidepathOperator extends Operator {
       recorder: new EventRecorder(client, log),
       metrics,
       log,
-    };
+ beforeStatus: target => this.notifications?.beforeStatus(target) };
+    this.notifications = settings.notifications && new Notifications(settings.notifications, this.services);
     this.controllers = settings.reconcilers.map(reconciler => new Controller(reconciler, this.services));
     if (!settings.gate) this.lead();
   }
@@ -85,6 +89,7 @@ export class GlidepathOperator extends Operator {
   lead(): void {
     const { cache, metrics } = this.services;
     cache.refresh();
+    this.notifications?.start();
     for (const controller of this.controllers) cache.subscribe(controller);
     cache.subscribe(timeUpdates(metrics.registry));
   }
@@ -103,6 +108,7 @@ export class GlidepathOperator extends Operator {
   /** Stops, and resolves once the passes in hand are done and their events sent. */
   drain(): Promise<void> {
     this.stopping ??= Promise.all(this.controllers.map(controller => controller.stop())).then(async () => {
+      await this.notifications?.stop();
       this.services.cache.stop();
       await this.services.recorder.flush();
       this.services.client.close();

@@ -1,9 +1,7 @@
-import * as E from 'fp-ts/lib/Either.js';
 import { setTimeout as sleep } from 'node:timers/promises';
 import manifest from '../../package.json' with { type: 'json' };
 import { ANALYSIS_RUNS } from '../api/resources.js';
-import { DEFAULT_DENIED_ADDRESSES, parseAddressPolicy } from '../integrations/http/address-policy.js';
-import { httpClient } from '../integrations/http/client.js';
+import { networkFor } from '../integrations/notifiers/network.js';
 import { KubeClient } from '../kube/client.js';
 import { currentNamespace, loadKubeConfig, ownNamespace } from '../kube/kubeconfig.js';
 import { applyOverrides, type Overrides } from '../kube/overrides.js';
@@ -27,6 +25,7 @@ export interface ControllerFlags extends ElectionFlags, Overrides {
   readonly healthzPort: number;
   readonly analysisThreads: number;
   readonly deniedAddresses?: string;
+  readonly selfServiceNotificationEnabled: boolean;
   readonly qps: number;
   readonly burst: number;
   readonly leaderElect: boolean;
@@ -57,8 +56,8 @@ export async function runController(
   const metrics = new Metrics(version);
   const userAgent = `glidepath/${version}`;
   const { env } = process;
-  const policy = parseAddressPolicy(flags.deniedAddresses ?? DEFAULT_DENIED_ADDRESSES);
-  if (E.isLeft(policy)) throw new Error(`--denied-addresses: ${policy.left}`);
+  const network = networkFor(userAgent, flags.deniedAddresses);
+  const home = ownNamespace({ POD_NAMESPACE: env.POD_NAMESPACE || namespace });
   // A client of its own, so that no backlog of writes can delay a renewal.
   const leaseClient = new KubeClient(kubeConfig, { userAgent, onReply: metrics.requested.bind(metrics) });
   const election = flags.leaderElect
@@ -70,11 +69,12 @@ export async function runController(
     kubeConfig,
     reconcilers: withJobSettings(chosen, env),
     measuring: {
-      http: httpClient({ policy: policy.right, env, userAgent }),
+      http: network.http,
       env,
-      ownNamespace: ownNamespace({ POD_NAMESPACE: env.POD_NAMESPACE || namespace }),
+      ownNamespace: home,
       perBackEnd: flags.analysisThreads,
     },
+    notifications: { home, selfService: flags.selfServiceNotificationEnabled, namespace, network },
     userAgent,
     gate: election,
     namespace,

@@ -4,6 +4,10 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [list, create, update]
+  - apiGroups: ['']
+    resources: [configmaps, secrets]
+    resourceNames: [argo-rollouts-notification-configmap, argo-rollouts-notification-secret]
+    verbs: [list, watch]
   {{- if and .Values.providerRBAC.enabled .Values.providerRBAC.providers.istio }}
   # Finds the Secret that names Istio's primary cluster.
   - apiGroups: ['']

@@ -3,8 +3,9 @@ import { redact, type Config } from '../../reconcile/notify/config.js';
 import { renderMessage } from '../../reconcile/notify/render.js';
 import type { Destination } from '../../reconcile/notify/subscriptions.js';
 import { variablesOf, type Snapshot } from '../../reconcile/notify/variables.js';
+import type { Network } from '../http/network.js';
 import { NOTIFIERS } from './index.js';
-import { refused, type Network, type Sent } from './notifier.js';
+import { refused, type Sent } from './notifier.js';
 
 export interface Letter {
   readonly config: Config;
@@ -17,7 +18,9 @@ export interface Letter {
 /** Renders a message and makes one attempt to send it. A failure quotes nothing from the Secret. */
 export async function deliver(letter: Letter, network: Network): Promise<Sent> {
   const sent = await attempt(letter, network);
-  return E.isRight(sent) ? sent : E.left({ ...sent.left, message: redact(sent.left.message, letter.config.secrets) });
+  return E.isRight(sent)
+    ? sent
+    : E.left({ ...sent.left, message: redact(sent.left.message, letter.config.secrets) });
 }
 
 async function attempt({ config, to, templates, snapshot, id }: Letter, network: Network): Promise<Sent> {

@@ -44,7 +44,10 @@ export const email: Notifier<t.TypeOf<typeof Settings>, t.TypeOf<typeof Section>
         secure: port === IMPLICIT_TLS_PORT,
         // A password crosses no network in the clear.
         requireTLS: Boolean(user) && !['localhost', '127.0.0.1', '::1'].includes(host),
-        tls: { servername: isIP(host) ? undefined : host, rejectUnauthorized: !settings.insecure_skip_verify },
+        tls: {
+          servername: isIP(host) ? undefined : host,
+          rejectUnauthorized: !settings.insecure_skip_verify,
+        },
         auth: user ? { user, pass } : undefined,
         connectionTimeout: TIMEOUT_MS,
         greetingTimeout: TIMEOUT_MS,
@@ -59,7 +62,10 @@ export const email: Notifier<t.TypeOf<typeof Settings>, t.TypeOf<typeof Section>
       return SENT;
     } catch (error) {
       // In SMTP it is 5xx that is final, and 4xx that asks for another try.
-      return E.left({ message: messageOf(error), transient: !Rejection.is(error) || error.responseCode < 500 });
+      return E.left({
+        message: messageOf(error),
+        transient: !Rejection.is(error) || error.responseCode < 500,
+      });
     }
   },
 };

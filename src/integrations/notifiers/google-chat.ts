@@ -12,7 +12,10 @@ const Settings = t.intersection([
 /** At three bytes a character, within the 32,000 bytes of a message. */
 const MAX_TEXT = 10_000;
 
-export const googleChat: Notifier<t.TypeOf<typeof Settings>, { cards?: unknown; cardsV2?: unknown; threadKey?: string }> = {
+export const googleChat: Notifier<
+  t.TypeOf<typeof Settings>,
+  { cards?: unknown; cardsV2?: unknown; threadKey?: string }
+> = {
   type: 'googlechat',
   settings: Settings,
   section: t.partial({ cards: t.string, cardsV2: t.string, threadKey: t.string }),
@@ -22,7 +25,8 @@ export const googleChat: Notifier<t.TypeOf<typeof Settings>, { cards?: unknown; 
     const address = own(webhooks, recipient);
     if (!address || !URL.canParse(address)) return refused(`webhooks has no URL for "${recipient}"`);
     const { cards, cardsV2, threadKey } = section;
-    if (cardsV2 !== undefined && !t.UnknownArray.is(cardsV2)) return refused('cardsV2 must be a list of cards');
+    if (cardsV2 !== undefined && !t.UnknownArray.is(cardsV2))
+      return refused('cardsV2 must be a list of cards');
     const url = new URL(address);
     if (threadKey) url.searchParams.set('messageReplyOption', 'REPLY_MESSAGE_FALLBACK_TO_NEW_THREAD');
     const message = {

@@ -2,8 +2,7 @@ import * as E from 'fp-ts/lib/Either.js';
 import type * as t from 'io-ts';
 import type { ServiceType } from '../../reconcile/notify/config.js';
 import type { Layout } from '../../reconcile/notify/render.js';
-import type { AddressPolicy } from '../http/address-policy.js';
-import type { HttpClient } from '../http/client.js';
+import type { Network } from '../http/network.js';
 
 export interface SendFailure {
   readonly message: string;
@@ -15,13 +14,8 @@ export interface SendFailure {
 export type Sent = E.Either<SendFailure, void>;
 
 export const SENT: Sent = E.right(undefined);
-export const refused = (message: string): E.Either<SendFailure, never> => E.left({ message, transient: false });
-
-/** The ways out. Both keep to the address policy. */
-export interface Network {
-  readonly http: HttpClient;
-  readonly policy: AddressPolicy;
-}
+export const refused = (message: string): E.Either<SendFailure, never> =>
+  E.left({ message, transient: false });
 
 export const TIMEOUT_MS = 15_000;
 

@@ -43,9 +43,17 @@ export const opsgenie: Notifier<t.TypeOf<typeof Settings>, t.TypeOf<typeof Secti
       actions: section.actions?.slice(0, 10),
       responders: [{ type: 'team', [TEAM_ID.test(recipient) ? 'id' : 'name']: recipient }],
       source: 'Glidepath',
-priority, note, user, details, visibleTo,
+      priority,
+      note,
+      user,
+      details,
+      visibleTo,
     };
     const url = under(apiUrl.includes('://') ? apiUrl : `https://${apiUrl}`, 'v2/alerts');
-    return exchange(network, postJson(url, alert, { headers: { authorization: `GenieKey ${key}` }, insecure }), byStatus);
+    return exchange(
+      network,
+      postJson(url, alert, { headers: { authorization: `GenieKey ${key}` }, insecure }),
+      byStatus,
+    );
   },
 };

@@ -1,7 +1,8 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as J from 'fp-ts/lib/Json.js';
 import type { HttpReply, HttpRequest } from '../http/client.js';
-import { clip, SENT, TIMEOUT_MS, type Network, type SendFailure, type Sent } from './notifier.js';
+import type { Network } from '../http/network.js';
+import { clip, SENT, TIMEOUT_MS, type SendFailure, type Sent } from './notifier.js';
 
 type Request = Omit<HttpRequest, 'timeoutMs'>;
 

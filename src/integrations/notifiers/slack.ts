@@ -25,15 +25,28 @@ const Section = t.partial({
   notifyBroadcast: t.boolean,
   deliveryPolicy: t.keyof({ Post: null, PostAndUpdate: null, Update: null }),
 });
-type Section = Omit<t.TypeOf<typeof Section>, 'attachments' | 'blocks'> & { attachments?: unknown; blocks?: unknown };
+type Section = Omit<t.TypeOf<typeof Section>, 'attachments' | 'blocks'> & {
+  attachments?: unknown;
+  blocks?: unknown;
+};
 
-const Reply = t.intersection([t.type({ ok: t.boolean }), t.partial({ error: t.string, ts: t.string, channel: t.string })]);
+const Reply = t.intersection([
+  t.type({ ok: t.boolean }),
+  t.partial({ error: t.string, ts: t.string, channel: t.string }),
+]);
 type Reply = t.TypeOf<typeof Reply>;
 
 const MAX_TEXT = 40_000;
 const MAX_UPDATED_TEXT = 4000;
 const MAX_THREADS = 5000;
-const TRANSIENT = ['ratelimited', 'rate_limited', 'internal_error', 'fatal_error', 'service_unavailable', 'request_timeout'];
+const TRANSIENT = [
+  'ratelimited',
+  'rate_limited',
+  'internal_error',
+  'fatal_error',
+  'service_unavailable',
+  'request_timeout',
+];
 
 /** The first message of each thread, the least recently used first. A restart begins new threads. */
 const threads = new Map<string, Reply>();
@@ -56,7 +69,11 @@ function judge(reply: HttpReply): E.Either<SendFailure, Reply> {
   if (!Reply.is(body)) return E.left({ message: "the reply is not one of Slack's API", transient: false });
   if (body.ok) return E.right(body);
   const { error = 'an unnamed error' } = body;
-  return E.left({ message: `Slack answered ${error}`, transient: TRANSIENT.includes(error), retryAfterMs: retryAfterMs(reply) });
+  return E.left({
+    message: `Slack answered ${error}`,
+    transient: TRANSIENT.includes(error),
+    retryAfterMs: retryAfterMs(reply),
+  });
 }
 
 export const slack: Notifier<t.TypeOf<typeof Settings>, Section> = {
@@ -70,13 +87,21 @@ export const slack: Notifier<t.TypeOf<typeof Settings>, Section> = {
     const { attachments, blocks, groupingKey, deliveryPolicy = 'Post' } = section;
     const headers = { authorization: `Bearer ${token}` };
     const call = (method: string, body: object) =>
-      exchange(network, postJson(under(apiURL, method), { attachments, blocks, ...body }, { headers, insecure }), judge);
+      exchange(
+        network,
+        postJson(under(apiURL, method), { attachments, blocks, ...body }, { headers, insecure }),
+        judge,
+      );
     const key = JSON.stringify([token, recipient, groupingKey]);
     const first = groupingKey ? threads.get(key) : undefined;
 
     // The update goes first, as it is the half that a retry can repeat unnoticed.
     if (first && deliveryPolicy !== 'Post') {
-      const updated = await call('chat.update', { channel: first.channel, ts: first.ts, text: clip(text, MAX_UPDATED_TEXT) });
+      const updated = await call('chat.update', {
+        channel: first.channel,
+        ts: first.ts,
+        text: clip(text, MAX_UPDATED_TEXT),
+      });
       if (E.isRight(updated) && deliveryPolicy === 'Update') return SENT;
       if (E.isLeft(updated) && updated.left.transient) return updated;
       // Someone may have deleted the first message. A new one takes its place.

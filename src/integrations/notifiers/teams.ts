@@ -10,7 +10,13 @@ const Settings = t.intersection([
 ]);
 
 const words = { title: t.string, text: t.string, themeColor: t.string };
-const Section = t.partial({ ...words, facts: t.string, sections: t.string, potentialAction: t.string, adaptiveCard: t.string });
+const Section = t.partial({
+  ...words,
+  facts: t.string,
+  sections: t.string,
+  potentialAction: t.string,
+  adaptiveCard: t.string,
+});
 type Section = Partial<Record<keyof typeof words, string>> &
   Partial<Record<'facts' | 'sections' | 'potentialAction' | 'adaptiveCard', unknown>>;
 
@@ -23,7 +29,8 @@ const MAX_BYTES = 28_000;
 const MAX_TEXT = 6000;
 const COLORS = ['default', 'dark', 'light', 'accent', 'good', 'warning', 'attention'];
 
-const itemsOf = <A>(item: t.Type<A>, list: unknown): A[] => (t.UnknownArray.is(list) ? list.filter(item.is) : []);
+const itemsOf = <A>(item: t.Type<A>, list: unknown): A[] =>
+  t.UnknownArray.is(list) ? list.filter(item.is) : [];
 
 function cardOf(text: string, { title, themeColor = '', ...section }: Section) {
   const color = COLORS.includes(themeColor.toLowerCase()) ? themeColor : undefined;
@@ -34,7 +41,9 @@ function cardOf(text: string, { title, themeColor = '', ...section }: Section) {
     type: 'AdaptiveCard',
     version: '1.4',
     body: [
-      ...(title ? [{ type: 'TextBlock', text: title, size: 'Large', weight: 'Bolder', color, wrap: true }] : []),
+      ...(title
+        ? [{ type: 'TextBlock', text: title, size: 'Large', weight: 'Bolder', color, wrap: true }]
+        : []),
       { type: 'TextBlock', text: clip(section.text ?? text, MAX_TEXT), wrap: true },
       ...factSets.map(facts => ({ type: 'FactSet', facts })),
     ],
@@ -48,7 +57,9 @@ export const teamsWorkflows: Notifier<t.TypeOf<typeof Settings>, Section> = {
   type: 'teams-workflows',
   settings: Settings,
   section: Section,
-  layout: () => ({ fields: { facts: json(), sections: json(), potentialAction: json(), adaptiveCard: json() } }),
+  layout: () => ({
+    fields: { facts: json(), sections: json(), potentialAction: json(), adaptiveCard: json() },
+  }),
 
   async send({ recipientUrls, insecureSkipVerify: insecure }, { recipient, text, section = {} }, network) {
     const url = own(recipientUrls, recipient);
@@ -56,7 +67,8 @@ export const teamsWorkflows: Notifier<t.TypeOf<typeof Settings>, Section> = {
     const content = section.adaptiveCard ?? cardOf(text, section);
     const attachments = [{ contentType: 'application/vnd.microsoft.card.adaptive', content }];
     const request = postJson(url, { type: 'message', attachments }, { insecure });
-    if (Buffer.byteLength(request.body ?? '') > MAX_BYTES) return refused(`the card is larger than ${MAX_BYTES} bytes`);
+    if (Buffer.byteLength(request.body ?? '') > MAX_BYTES)
+      return refused(`the card is larger than ${MAX_BYTES} bytes`);
     return exchange(network, request, byStatus);
   },
 };

@@ -28,7 +28,10 @@ export const telegram: Notifier<t.TypeOf<typeof Settings>, never> = {
 
   async send({ token, apiURL = 'https://api.telegram.org' }, { recipient, text }, network) {
     const [chat = '', topic] = recipient.split('|');
-    const to = { chat_id: /^(-?\d+$|@)/.test(chat) ? chat : `@${chat}`, message_thread_id: topic ? Number(topic) : undefined };
+    const to = {
+      chat_id: /^(-?\d+$|@)/.test(chat) ? chat : `@${chat}`,
+      message_thread_id: topic ? Number(topic) : undefined,
+    };
     const post = (message: object) =>
       exchange(network, postJson(under(apiURL, `bot${token}/sendMessage`), { ...to, ...message }), judge);
 

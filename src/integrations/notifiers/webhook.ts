@@ -34,7 +34,8 @@ export const webhook: Notifier<Settings, t.TypeOf<typeof Section>> = {
 
   async send({ url, headers = [], basicAuth, insecureSkipVerify: insecure }, { text, section }, network) {
     const { method = 'GET', path = '', body = section ? '' : text } = section ?? {};
-    if (/(^|\/)(\.|%2e){2}(\/|$)/i.test(path.split('?')[0] ?? '')) return refused('the path may not hold ".."');
+    if (/(^|\/)(\.|%2e){2}(\/|$)/i.test(path.split('?')[0] ?? ''))
+      return refused('the path may not hold ".."');
     const login = basicAuth && Buffer.from(`${basicAuth.username ?? ''}:${basicAuth.password ?? ''}`);
     const request = {
       url: path ? under(url, path) : url,

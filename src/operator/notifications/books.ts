@@ -32,7 +32,13 @@ export class Books {
     const { uid, namespace, name } = rollout.metadata;
     const isStored = !ledgerWrite(rollout, ledger);
     if (isStored && !this.books.has(uid) && Object.keys(ledger.told).length === 0) return;
-    const book = this.books.get(uid) ?? { namespace, name, ledger, unopened: false, writing: Promise.resolve() };
+    const book = this.books.get(uid) ?? {
+      namespace,
+      name,
+      ledger,
+      unopened: false,
+      writing: Promise.resolve(),
+    };
     this.books.set(uid, Object.assign(book, { ledger, unopened: book.unopened || opens }));
     // A write that keeps failing waits out its backoff, however often the Rollout changes.
     if (!isStored && (opens || book.complaint === undefined)) this.queue.wake(uid);
@@ -78,9 +84,12 @@ export class Books {
       return { next: book.ledger === ledger || !write ? 'rest' : 'again' };
     }
 
-    const error = outcome.ok ? 'the server accepted the write, but the annotations did not change' : outcome.message;
+    const error = outcome.ok
+      ? 'the server accepted the write, but the annotations did not change'
+      : outcome.message;
     const isDeleted = !outcome.ok && [404, 409].includes(outcome.code);
-    if (error !== book.complaint && !isDeleted) log.warn('Cannot record what was sent', { namespace, name, error });
+    if (error !== book.complaint && !isDeleted)
+      log.warn('Cannot record what was sent', { namespace, name, error });
     book.complaint = error;
     return { next: outcome.ok || outcome.code === 403 ? 'refused' : 'failed' };
   }

@@ -75,14 +75,19 @@ export class Configs {
         listed: version => {
           const changes = store.completeList(version);
           if (!this.unlisted.delete(store)) this.reload(changes);
-          else this.reload([{ namespace: this.scope.home }, ...this.stores.flatMap(each => each.all().map(({ metadata }) => metadata))]);
+          else
+            this.reload([
+              { namespace: this.scope.home },
+              ...this.stores.flatMap(each => each.all().map(({ metadata }) => metadata)),
+            ]);
         },
         watching: () => (failing = undefined),
         changed: (type, object) => {
           this.reload(store.event(type, object));
         },
         failed: ({ code, message: error }) => {
-          if (code !== failing) this.log.warn('Cannot watch; will keep trying', { kind: kind.resource.kind, name, error });
+          if (code !== failing)
+            this.log.warn('Cannot watch; will keep trying', { kind: kind.resource.kind, name, error });
           failing = code;
           if (this.state !== 'loading') return;
           this.failed = true;

@@ -10,8 +10,9 @@ import { childrenOf, type Kind, type KubeObject, type Resource, type Target } fr
 import { ROLLOUTS } from '../../api/resources.js';
 import type { KubeEvent } from '../../dsl/action.js';
 import type { Change } from '../../dsl/store.js';
+import type { Network } from '../../integrations/http/network.js';
 import { deliver } from '../../integrations/notifiers/deliver.js';
-import { refused, SENT, type Network, type Sent } from '../../integrations/notifiers/notifier.js';
+import { refused, SENT, type Sent } from '../../integrations/notifiers/notifier.js';
 import { messageOf } from '../../kube/errors.js';
 import type { Config } from '../../reconcile/notify/config.js';
 import { afterSending, audienceOf, review, type Due } from '../../reconcile/notify/due.js';
@@ -121,7 +122,8 @@ export class Notifications implements CacheListener, ConfigListener {
 
   configParsed(namespace: string, config: Config, configMap: Settings | undefined): void {
     const [before, problems] = [this.configMaps.get(namespace), problemsOf(config)];
-    if (before && (before.metadata.uid !== configMap?.metadata.uid || problems.length === 0)) this.reports.forget(before);
+    if (before && (before.metadata.uid !== configMap?.metadata.uid || problems.length === 0))
+      this.reports.forget(before);
     if (!configMap) this.configMaps.delete(namespace);
     else {
       this.configMaps.set(namespace, configMap);
@@ -136,7 +138,8 @@ export class Notifications implements CacheListener, ConfigListener {
   }
 
   private review(rollout: Rollout): void {
-    if (this.configs.state !== 'ready' || this.services.cache.watch(Rollouts).availability !== 'ready') return;
+    if (this.configs.state !== 'ready' || this.services.cache.watch(Rollouts).availability !== 'ready')
+      return;
     const { uid } = rollout.metadata;
     const { interests, problems } = this.interestsIn(rollout);
     const snapshot = this.snapshotOf(rollout, interests);
@@ -187,7 +190,12 @@ export class Notifications implements CacheListener, ConfigListener {
       this.post(snapshot, interest, randomUUID(), { lasts: () => false, done: () => undefined });
   }
 
-  private post(snapshot: Snapshot, interest: Interest, id: string, { lasts, done }: Pick<Parcel, 'lasts' | 'done'>) {
+  private post(
+    snapshot: Snapshot,
+    interest: Interest,
+    id: string,
+    { lasts, done }: Pick<Parcel, 'lasts' | 'done'>,
+  ) {
     this.outbox.add({
       service: `${interest.config.namespace}/${interest.service}`,
       recipient: interest.recipient,
@@ -212,9 +220,17 @@ export class Notifications implements CacheListener, ConfigListener {
 
     const startedAt = performance.now();
     const letter = { config: to.config, to, templates: to.condition.send ?? [], snapshot, id };
-    const sent = await deliver(letter, this.settings.network).catch((error: unknown) => refused(messageOf(error)));
+    const sent = await deliver(letter, this.settings.network).catch((error: unknown) =>
+      refused(messageOf(error)),
+    );
     const failure = E.isLeft(sent) ? sent.left : undefined;
-    this.reports.attempted(snapshot.rollout, to, (performance.now() - startedAt) / 1000, failure, snapshot.event);
+    this.reports.attempted(
+      snapshot.rollout,
+      to,
+      (performance.now() - startedAt) / 1000,
+      failure,
+      snapshot.event,
+    );
     if (!live()) this.reports.forget(snapshot.rollout);
     return sent;
   }

@@ -56,7 +56,13 @@ export class Outbox {
 
   add(parcel: Parcel): void {
     const id = JSON.stringify([parcel.service, parcel.recipient]);
-    const lane = this.lanes.get(id) ?? { service: parcel.service, entries: [], failures: 0, backoffUntil: 0, askedUntil: 0 };
+    const lane = this.lanes.get(id) ?? {
+      service: parcel.service,
+      entries: [],
+      failures: 0,
+      backoffUntil: 0,
+      askedUntil: 0,
+    };
     this.lanes.set(id, lane);
     lane.entries.push({ parcel, since: Date.now(), refusals: 0, notBefore: 0 });
     this.size++;
@@ -85,7 +91,8 @@ export class Outbox {
 
   private dispatchIn(ms: number): void {
     clearTimeout(this.timer);
-    if (!this.stopped && this.lanes.size > 0 && ms < Infinity) this.timer = setTimeout(this.dispatch.bind(this), ms);
+    if (!this.stopped && this.lanes.size > 0 && ms < Infinity)
+      this.timer = setTimeout(this.dispatch.bind(this), ms);
   }
 
   private dispatch(): void {
@@ -101,7 +108,10 @@ export class Outbox {
       if (lane.entries.length === 0 && opensAt <= now) this.lanes.delete(id);
       const next = opensAt <= now ? lane.entries.find(entry => entry.notBefore <= now) : undefined;
       if (!next) {
-        wakeAt = opensAt > now ? Math.min(wakeAt, opensAt) : lane.entries.reduce((at, entry) => Math.min(at, entry.notBefore), wakeAt);
+        wakeAt =
+          opensAt > now
+            ? Math.min(wakeAt, opensAt)
+            : lane.entries.reduce((at, entry) => Math.min(at, entry.notBefore), wakeAt);
       } else if (this.hasSenderFor(lane)) {
         // To the back of the line, so that every destination gets its turn.
         this.lanes.delete(id);
@@ -115,7 +125,9 @@ export class Outbox {
 
   private hasSenderFor({ service }: Lane): boolean {
     const busy = [...this.senders.keys()];
-    return busy.length < SENDERS && busy.filter(lane => lane.service === service).length < SENDERS_PER_SERVICE;
+    return (
+      busy.length < SENDERS && busy.filter(lane => lane.service === service).length < SENDERS_PER_SERVICE
+    );
   }
 
   private async send(lane: Lane, entry: Entry): Promise<void> {
@@ -131,7 +143,8 @@ export class Outbox {
       lane.entries.sort((a, b) => isBehind(a) - isBehind(b));
     } else {
       lane.failures = 0;
-      if (E.isLeft(sent) && entry.parcel.lasts()) entry.notBefore = now + backoff(REFUSAL_MS, entry.refusals++);
+      if (E.isLeft(sent) && entry.parcel.lasts())
+        entry.notBefore = now + backoff(REFUSAL_MS, entry.refusals++);
       else this.remove(lane, entry, E.isRight(sent) ? 'sent' : 'refused');
     }
     this.dispatchIn(0);

@@ -33,16 +33,30 @@ export class Reports {
     private readonly log: Log,
     queued: () => number,
   ) {
-    const of = (name: string, help: string, ...labelNames: string[]) => ({ name, help, labelNames, registers: [registry] });
+    const of = (name: string, help: string, ...labelNames: string[]) => ({
+      name,
+      help,
+      labelNames,
+      registers: [registry],
+    });
     const rollout = ['namespace', 'name'];
     const buckets = [0.01, 0.15, 0.25, 0.5, 1];
     this.metrics = {
-      took: new Histogram({ ...of('notification_send', 'Seconds per attempt to send.', ...rollout), buckets }),
+      took: new Histogram({
+        ...of('notification_send', 'Seconds per attempt to send.', ...rollout),
+        buckets,
+      }),
       sent: new Counter(of('notification_send_success', 'Messages sent.', ...rollout, 'type', 'reason')),
-      failed: new Counter(of('notification_send_error', 'Failed attempts to send.', ...rollout, 'type', 'reason')),
+      failed: new Counter(
+        of('notification_send_error', 'Failed attempts to send.', ...rollout, 'type', 'reason'),
+      ),
       dropped: new Counter(of('glidepath_notifications_dropped_total', 'Best-effort messages given up on.')),
-      problems: new Gauge(of('glidepath_notification_problem', '1 for each broken setting.', 'kind', ...rollout, 'key')),
-      unavailable: new Gauge(of('glidepath_rollout_unavailable', '1 while a finished Rollout has long lacked pods.', ...rollout)),
+      problems: new Gauge(
+        of('glidepath_notification_problem', '1 for each broken setting.', 'kind', ...rollout, 'key'),
+      ),
+      unavailable: new Gauge(
+        of('glidepath_rollout_unavailable', '1 while a finished Rollout has long lacked pods.', ...rollout),
+      ),
       queued: new Gauge({
         ...of('glidepath_notifications_queued', 'Messages waiting to be sent.'),
         collect() {
@@ -74,11 +88,23 @@ export class Reports {
     });
   }
 
-  attempted(rollout: Rollout, interest: Interest, seconds: number, failure?: SendFailure, event?: KubeEvent): void {
+  attempted(
+    rollout: Rollout,
+    interest: Interest,
+    seconds: number,
+    failure?: SendFailure,
+    event?: KubeEvent,
+  ): void {
     const { namespace, name } = rollout.metadata;
     const { trigger, service, recipient } = interest;
-    const reason = event?.reason ?? trigger.replace(/(?:^on-|^|-)(.)/g, (_, first: string) => first.toUpperCase());
-    const labels = { namespace, name, type: event?.type ?? (WARNINGS.includes(reason) ? 'Warning' : 'Normal'), reason };
+    const reason =
+      event?.reason ?? trigger.replace(/(?:^on-|^|-)(.)/g, (_, first: string) => first.toUpperCase());
+    const labels = {
+      namespace,
+      name,
+      type: event?.type ?? (WARNINGS.includes(reason) ? 'Warning' : 'Normal'),
+      reason,
+    };
     const { took, sent, failed } = this.metrics;
     const account = this.accountOf(rollout);
     took.observe({ namespace, name }, seconds);
@@ -97,7 +123,12 @@ export class Reports {
       return;
     }
     const message = `Cannot send to ${service}:${recipient}${failure.transient ? ', will try again' : ''}: ${failure.message}`;
-    this.once(ROLLOUTS, rollout, warning('NotificationFailed', message), failure.transient ? outage : message);
+    this.once(
+      ROLLOUTS,
+      rollout,
+      warning('NotificationFailed', message),
+      failure.transient ? outage : message,
+    );
   }
 
   dropped(): void {

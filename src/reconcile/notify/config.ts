@@ -112,7 +112,9 @@ export function parseConfig(source: ConfigSource, types: readonly ServiceType[])
     ownTriggers: new Set(triggers.map(([name]) => name)),
     subscriptions,
     defaultTriggers: 'defaultTriggers' in data ? list('defaultTriggers', t.string) : USUAL_TRIGGERS,
-    defaultTriggersByService: new Map(byService.map(([name, names]) => [name, E.isRight(names) ? names.right : []])),
+    defaultTriggersByService: new Map(
+      byService.map(([name, names]) => [name, E.isRight(names) ? names.right : []]),
+    ),
     readsAnalysisRuns: Object.values(data).some(text => text.includes('analysisRuns')),
     problems,
   };
@@ -129,7 +131,8 @@ function readService(
   const [type = '', ...names] = key.split('.');
   if (names.length > 1) return E.left('the key must be service.TYPE or service.TYPE.NAME');
   const known = types.find(candidate => candidate.type === type);
-  if (!known) return E.left(`unknown type of service "${type}"; there are ${types.map(each => each.type).join(', ')}`);
+  if (!known)
+    return E.left(`unknown type of service "${type}"; there are ${types.map(each => each.type).join(', ')}`);
   const raw = parseYaml(text);
   if (E.isLeft(raw)) return raw;
 
@@ -152,7 +155,9 @@ function readService(
 function readTemplate(text: string, types: readonly ServiceType[]): E.Either<string, Template> {
   const raw = parseYaml(text);
   if (E.isLeft(raw)) return raw;
-  const sections = types.flatMap(({ type, section }) => (section ? [[type, section as t.Mixed] as const] : []));
+  const sections = types.flatMap(({ type, section }) =>
+    section ? [[type, section as t.Mixed] as const] : [],
+  );
   const fields: t.Props = { message: t.string, ...Object.fromEntries(sections) };
   const decoded = decodeSettings(t.partial(fields), raw.right ?? {});
   if (E.isLeft(decoded)) return decoded;

@@ -75,7 +75,8 @@ export function review({ snapshot, previous, interests, ledger, now }: Situation
 
     const { holds, oncePer } = verdictOf(interest, snapshot, now, isCurrent ? problems : []);
     const sentKey = oncePer ? `${oncePer}:${key}` : condition.when ? key : undefined;
-    if (isCurrent && !holds && key in sent) sent = Object.fromEntries(Object.entries(sent).filter(([other]) => other !== key));
+    if (isCurrent && !holds && key in sent)
+      sent = Object.fromEntries(Object.entries(sent).filter(([other]) => other !== key));
     // We send on the event or the state, but Argo Rollouts would send for the `when` alone.
     if (isCurrent && holds && sentKey === key && (state ?? isPassing)) sent = withSent(sent, key, now);
     if (isPassing) continue;
@@ -109,11 +110,7 @@ export function afterSending(ledger: Ledger, { interest, identity, sentKey }: Du
 }
 
 /** Who is to hear of a passing event. States are left to `review`, which keeps a record. */
-export function audienceOf(
-  snapshot: Snapshot,
-  interests: readonly Interest[],
-  now: number,
-): Interest[] {
+export function audienceOf(snapshot: Snapshot, interests: readonly Interest[], now: number): Interest[] {
   const trigger = triggerFor(snapshot.event?.reason ?? '');
   return interests
     .filter(interest => interest.trigger === trigger && !STATES.has(trigger))

@@ -51,5 +51,7 @@ export function ledgerWrite(rollout: Rollout, ledger: Ledger): Write | undefined
   const annotations = Object.entries({ [TOLD]: ledger.told, [NOTIFIED]: ledger.sent })
     .filter(([name, record]) => !isEmpty(record) || name in rollout.metadata.annotations)
     .map(([name, record]): [string, string] => [name, JSON.stringify(record)]);
-  return applyTo(ROLLOUTS, rollout, LEDGER_MANAGER, { metadata: { annotations: Object.fromEntries(annotations) } });
+  return applyTo(ROLLOUTS, rollout, LEDGER_MANAGER, {
+    metadata: { annotations: Object.fromEntries(annotations) },
+  });
 }

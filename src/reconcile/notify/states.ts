@@ -34,7 +34,11 @@ export const STATES: ReadonlyMap<string, State> = new Map(
     },
     'on-rollout-aborted': {
       identity: status =>
-        identity(progress(status) === 'RolloutAborted' && !isSettled(status), status.currentPodHash, status.abortedAt),
+        identity(
+          progress(status) === 'RolloutAborted' && !isSettled(status),
+          status.currentPodHash,
+          status.abortedAt,
+        ),
       isShown: status => status.abort === true,
     },
     'on-rollout-paused': {
@@ -43,7 +47,10 @@ export const STATES: ReadonlyMap<string, State> = new Map(
     },
     'on-progress-deadline-exceeded': {
       identity: status =>
-        identity(progress(status) === 'ProgressDeadlineExceeded' && !isFinished(status), status.currentPodHash),
+        identity(
+          progress(status) === 'ProgressDeadlineExceeded' && !isFinished(status),
+          status.currentPodHash,
+        ),
     },
     'on-rollout-unavailable': {
       identity: status => identity(isLongUnavailable(status), status.stableRS),

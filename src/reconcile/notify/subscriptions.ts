@@ -34,7 +34,9 @@ export function parseDestination(text: string): Destination {
 
 const Listed = t.partial({
   trigger: t.array(t.string),
-  destinations: t.array(t.intersection([t.type({ service: t.string }), t.partial({ recipients: t.array(t.string) })])),
+  destinations: t.array(
+    t.intersection([t.type({ service: t.string }), t.partial({ recipients: t.array(t.string) })]),
+  ),
 });
 
 function wishesIn(key: string, value: string): E.Either<string, Wish[]> {
@@ -75,14 +77,17 @@ function defaultWishes({ subscriptions, defaultTriggers }: Config, labels?: Labe
 function resolve(wish: Wish, configs: readonly Config[]): { found: Subscription[]; problems: Problem[] } {
   const { service, recipient, key } = wish;
   const serving = configs.filter(config => config.services.has(service));
-  if (serving.length === 0) return { found: [], problems: [{ key, message: `there is no service "${service}"` }] };
+  if (serving.length === 0)
+    return { found: [], problems: [{ key, message: `there is no service "${service}"` }] };
 
   const triggersIn = (config: Config) =>
     wish.trigger ? [wish.trigger] : (config.defaultTriggersByService.get(service) ?? config.defaultTriggers);
   const found: Subscription[] = [];
   const problems: Problem[] = [];
   for (const trigger of new Set(serving.flatMap(triggersIn))) {
-    const able = serving.filter(config => triggersIn(config).includes(trigger) && config.triggers.has(trigger));
+    const able = serving.filter(
+      config => triggersIn(config).includes(trigger) && config.triggers.has(trigger),
+    );
     const defining = able.filter(config => config.ownTriggers.has(trigger));
     if (able.length === 0) problems.push({ key, message: `there is no trigger "${trigger}"` });
     for (const config of defining.length > 0 ? defining : able.slice(0, 1))
@@ -103,7 +108,9 @@ export function subscriptionsOf(
   configs: readonly Config[],
 ): { subscriptions: Subscription[]; problems: Problem[] } {
   const problems: Problem[] = [];
-  const found = configs.flatMap(config => defaultWishes(config, labels).flatMap(wish => resolve(wish, [config]).found));
+  const found = configs.flatMap(config =>
+    defaultWishes(config, labels).flatMap(wish => resolve(wish, [config]).found),
+  );
   for (const [key, value] of Object.entries(annotations)) {
     const wishes = wishesIn(key, value);
     if (E.isLeft(wishes)) problems.push({ key, message: wishes.left });

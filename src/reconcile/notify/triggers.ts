@@ -14,7 +14,9 @@ const EVENT_TRIGGERS = new Set(
     ...['AddedToInformer', 'Deleted', 'Updated', 'NotCompleted', 'StepCompleted', 'Resumed'].map(
       what => `Rollout${what}`,
     ),
-    ...['Pending', 'Running', 'Successful', 'Failed', 'Error', 'Inconclusive'].map(phase => `AnalysisRun${phase}`),
+    ...['Pending', 'Running', 'Successful', 'Failed', 'Error', 'Inconclusive'].map(
+      phase => `AnalysisRun${phase}`,
+    ),
     'NewReplicaSetCreated',
     'ReplicaSetCreateError',
     'ScalingReplicaSet',
@@ -35,12 +37,18 @@ export interface Verdict {
   readonly oncePer?: string;
 }
 
-export function judge({ when, oncePer }: Condition, variables: () => Variables, now: number): E.Either<string, Verdict> {
+export function judge(
+  { when, oncePer }: Condition,
+  variables: () => Variables,
+  now: number,
+): E.Either<string, Verdict> {
   const holds = when ? evaluateCondition(when, variables(), { now }) : E.right(true);
   if (E.isLeft(holds)) return E.left(`when: ${holds.left}`);
   if (!holds.right || !oncePer) return E.right({ holds: holds.right });
   const value = evaluateExpression(`string(${oncePer}\n)`, variables(), { now });
-  return E.isLeft(value) ? E.left(`oncePer: ${value.left}`) : E.right({ holds: true, oncePer: String(value.right) });
+  return E.isLeft(value)
+    ? E.left(`oncePer: ${value.left}`)
+    : E.right({ holds: true, oncePer: String(value.right) });
 }
 
 /** One condition of a trigger, for one destination. */
@@ -58,6 +66,10 @@ export function interestsOf(subscription: Subscription): Interest[] {
       .update(condition.when ?? '')
       .digest('base64url');
     const scope = config.selfService ? [config.namespace] : [];
-    return { ...subscription, condition, key: [...scope, trigger, `[${index}].${digest}`, service, recipient].join(':') };
+    return {
+      ...subscription,
+      condition,
+      key: [...scope, trigger, `[${index}].${digest}`, service, recipient].join(':'),
+    };
   });
 }

@@ -23,7 +23,13 @@ export type Variables = Readonly<Record<string, unknown>>;
 /** Puts a cached object back in the shape that `kubectl get -o json` shows. */
 function manifestOf({ apiVersion, kind }: Resource, metadata: Metadata, spec: object, status: object = {}) {
   const { hasAnnotations, managers, controller, ...kept } = metadata;
-  return { apiVersion, kind, metadata: { ...kept, ownerReferences: controller && [controller] }, spec, status };
+  return {
+    apiVersion,
+    kind,
+    metadata: { ...kept, ownerReferences: controller && [controller] },
+    spec,
+    status,
+  };
 }
 
 /** What conditions and templates see. They get no Secret but that of their own configuration. */
