@@ -41,6 +41,7 @@ export async function mailServer(options = {}) {
     authOptional: true,
     disableReverseLookup: true,
     closeTimeout: 100,
+    logger: false,
     onAuth: ({ username, password }, _session, done) =>
       password === 'mail-password' ? done(null, { user: username }) : done(new Error('Wrong password')),
     async onData(stream, { envelope, user, secure }, done) {

@@ -1,0 +1,205 @@
+import { afterSending, audienceOf, review } from '../../../src/reconcile/notify/due.js';
+import { ledgerOf, ledgerWrite, withSent } from '../../../src/reconcile/notify/ledger.js';
+import { subscriptionsOf } from '../../../src/reconcile/notify/subscriptions.js';
+import { interestsOf, triggerFor } from '../../../src/reconcile/notify/triggers.js';
+import { condition, configOf, rolloutOf, SLACK } from './fixtures.js';
+
+const NOW = 1_700_000_000_000;
+const progressing = reason => ({ conditions: [condition('Healthy'), condition('Progressing', reason)] });
+const UPDATING = { currentPodHash: 'b', phase: 'Progressing' };
+const RELEASED = { currentPodHash: 'b', stableRS: 'b' };
+const ABORTED = {
+  ...UPDATING,
+  ...progressing('RolloutAborted'),
+  abort: true,
+  abortedAt: '2024-01-01T00:00:00Z',
+};
+const paused = step => ({
+  ...UPDATING,
+  currentStepIndex: step,
+  pauseConditions: [{ reason: 'CanaryPauseStep', startTime: null }],
+});
+const when = (text, more = {}) => [{ when: text, send: ['rollout-completed'], ...more }];
+
+function interestsIn(trigger, conditions?) {
+  const config = configOf({ ...SLACK, ...(conditions && { [`trigger.${trigger}`]: conditions }) });
+  const annotations = { [`notifications.argoproj.io/subscribe.${trigger}.slack`]: 'team' };
+  return subscriptionsOf({ annotations, labels: {} }, [config]).subscriptions.flatMap(interestsOf);
+}
+
+/** Shows each version in turn, and sends what is due. Returns how many messages each one caused. */
+function tell(interests, versions, ledger = { told: {}, sent: {} }) {
+  let previous;
+  const counts = versions.map(version => {
+    const rollout = version?.metadata ? version : rolloutOf(version);
+    const reviewed = review({
+      snapshot: { rollout, analysisRuns: [] },
+      previous,
+      interests,
+      ledger,
+      now: NOW,
+    });
+    ledger = reviewed.due.reduce((so, due) => afterSending(so, due, NOW), reviewed.ledger);
+    previous = rollout;
+    return reviewed.due.length;
+  });
+  return { counts: counts.join(''), ledger };
+}
+
+const FIRST_DEPLOY = { phase: 'Progressing', conditions: [] };
+const lagging = status =>
+  rolloutOf(status, { generation: 2, annotations: { 'rollout.argoproj.io/revision': '3' } });
+const byArgo = status =>
+  rolloutOf(status, { managedFields: [{ manager: 'glidepath' }, { manager: 'rollouts-controller' }] });
+const TIMED_OUT = { ...UPDATING, ...progressing('ProgressDeadlineExceeded') };
+
+test.each([
+  ['a release is told once', 'completed', [{}, UPDATING, RELEASED, RELEASED], '0010'],
+  ['a first deploy is told once it has been Healthy', 'completed', [null, FIRST_DEPLOY, {}], '001'],
+  ['so is one that was under way at the subscription', 'completed', [FIRST_DEPLOY, {}], '01'],
+  ['going back to the stable revision releases nothing', 'completed', [{}, UPDATING, {}], '000'],
+  ['nor does it for a subscription made mid-update', 'completed', [UPDATING, {}], '00'],
+  ['an earlier revision can be released again', 'completed', [{}, RELEASED, {}], '011'],
+  ['a status that lags its spec waits', 'completed', [{}, lagging(RELEASED), RELEASED], '001'],
+  ['what Argo Rollouts stored in between is not told', 'completed', [{}, byArgo(RELEASED), RELEASED], '000'],
+  ['each pause is told', 'paused', [UPDATING, paused(1), paused(1), paused(2)], '0101'],
+  [
+    'a retry can be aborted again within the second',
+    'aborted',
+    [UPDATING, ABORTED, UPDATING, ABORTED],
+    '0101',
+  ],
+  ['an abort that is only asked for is not told', 'aborted', [UPDATING, { ...UPDATING, abort: true }], '00'],
+  ['a finished Rollout is never aborted', 'aborted', [{}, { ...ABORTED, currentPodHash: 'a' }, {}], '000'],
+  ['an abort from before the subscription is old', 'aborted', [ABORTED, ABORTED], '00'],
+])('%s', (_, state, versions, counts) => {
+  expect(tell(interestsIn(`on-rollout-${state}`), versions).counts).toBe(counts);
+});
+
+test('only an unfinished update misses its deadline', () => {
+  const versions = [{}, progressing('ProgressDeadlineExceeded'), TIMED_OUT, TIMED_OUT];
+  expect(tell(interestsIn('on-progress-deadline-exceeded'), versions).counts).toBe('0010');
+});
+
+test('a transition stored just before a crash is found from the annotations alone', () => {
+  const interests = interestsIn('on-rollout-completed');
+  const { annotations } = ledgerWrite(rolloutOf(), tell(interests, [{}]).ledger).body.metadata;
+  const stored = rolloutOf(RELEASED, { annotations });
+  expect(tell(interests, [stored, stored], ledgerOf(stored)).counts).toBe('10');
+});
+
+test('a Rollout restored with its annotations and no status is not released again', () => {
+  const interests = interestsIn('on-rollout-completed');
+  expect(tell(interests, [null, FIRST_DEPLOY, {}], tell(interests, [{}]).ledger).counts).toBe('000');
+});
+
+test('a damaged record sends nothing old', () => {
+  const rollout = rolloutOf({}, { annotations: { 'notified.glidepath.dev/told': '[1' } });
+  expect(tell(interestsIn('on-rollout-completed'), [rollout], ledgerOf(rollout)).counts).toBe('0');
+});
+
+test.each([[[]], [interestsIn('on-scaling-replica-set')]])(
+  'with no state to tell, nothing is written',
+  interests => {
+    expect(ledgerWrite(rolloutOf(), tell(interests, [null, {}, RELEASED]).ledger)).toBeUndefined();
+  },
+);
+
+describe('a trigger with a condition', () => {
+  const HEALTHY = 'rollout.status.phase == "Healthy"';
+  const healthy = interestsIn('on-healthy', when(HEALTHY));
+  const perRevision = interestsIn(
+    'on-healthy',
+    when(HEALTHY, { oncePer: 'rollout.metadata.annotations["rollout.argoproj.io/revision"]' }),
+  );
+
+  test('fires each time that it turns true, but not for what it finds', () => {
+    expect(tell(healthy, [{}, UPDATING, {}, {}, UPDATING, {}]).counts).toBe('001001');
+  });
+
+  test('fires once for each value of oncePer, and never early for the next one', () => {
+    const next = lagging({ observedGeneration: '2' });
+    expect(tell(perRevision, [UPDATING, {}, UPDATING, {}, lagging({}), next]).counts).toBe('010001');
+  });
+
+  test('added together with a new image, still fires for that revision', () => {
+    const versions = [
+      lagging({}),
+      lagging({ ...UPDATING, observedGeneration: '2' }),
+      lagging({ observedGeneration: '2' }),
+    ];
+    expect(tell(perRevision, versions).counts).toBe('001');
+  });
+
+  test("keeps Argo Rollouts' record, and heeds it", () => {
+    const always = interestsIn('on-any', when('true', { oncePer: 'rollout.spec.replicas' }));
+    const sent = { '3:on-any:[0].X_5TO4MPCKAyY0ipFgr6_IraRNs:slack:team': NOW / 1000 };
+    expect(tell(always, [null, {}])).toMatchObject({ counts: '01', ledger: { sent } });
+    expect(tell(always, [null, {}], { told: {}, sent }).counts).toBe('00');
+  });
+
+  test('does not fire because a false time-out is healed', () => {
+    const falselyTimedOut = { phase: 'Degraded', ...progressing('ProgressDeadlineExceeded') };
+    expect(tell(healthy, [byArgo(falselyTimedOut), {}, UPDATING, {}]).counts).toBe('0001');
+  });
+
+  test('does not fire because its text was edited', () => {
+    const { ledger } = tell(healthy, [UPDATING, {}]);
+    expect(tell(interestsIn('on-healthy', when(`${HEALTHY} && true`)), [{}], ledger).counts).toBe('0');
+  });
+
+  test('only narrows down a state or an event that it is named after', () => {
+    const narrowed = interestsIn('on-rollout-completed', when(HEALTHY));
+    expect(
+      tell(narrowed, [null, {}, UPDATING, {}, { ...RELEASED, phase: 'Progressing' }, RELEASED]).counts,
+    ).toBe('010001');
+
+    const scaling = interestsIn('on-scaling-replica-set', when(HEALTHY));
+    const heard = status =>
+      audienceOf(
+        { rollout: rolloutOf(status), analysisRuns: [], event: { reason: 'ScalingReplicaSet' } },
+        scaling,
+        NOW,
+      );
+    expect([heard({}).length, heard(UPDATING).length, tell(scaling, [UPDATING, {}]).counts]).toEqual([
+      1,
+      0,
+      '00',
+    ]);
+  });
+
+  test('that cannot be evaluated is named, and holds up no other', () => {
+    const interests = [...interestsIn('on-odd', when('rollout.status.no.such == 1')), ...healthy];
+    const { ledger } = tell(interests, [null]);
+    const { due, problems } = review({
+      snapshot: { rollout: rolloutOf(), analysisRuns: [] },
+      interests,
+      ledger,
+      now: NOW,
+    });
+    expect([due.length, problems.map(({ key }) => key)]).toEqual([1, ['trigger.on-odd']]);
+  });
+
+  test('can read the time', () => {
+    const late = interestsIn(
+      'on-late',
+      when('time.Now().Sub(time.Parse("2020-01-01T00:00:00Z")).Hours() > 24'),
+    );
+    expect(tell(late, [null, {}]).counts).toBe('01');
+  });
+});
+
+test("Argo Rollouts' record keeps the newest hundred", () => {
+  const sent = Array.from({ length: 120 }).reduce(
+    (so, _, index) => withSent(so, `key:${index}`, index * 1000),
+    {},
+  );
+  expect(Object.keys(sent)).toEqual(Array.from({ length: 100 }, (_, index) => `key:${index + 20}`));
+});
+
+test('an event fires the trigger of its name', () => {
+  expect(['AnalysisRunFailed', 'ALBVerified'].map(triggerFor)).toEqual([
+    'on-analysis-run-failed',
+    'on-alb-verified',
+  ]);
+});

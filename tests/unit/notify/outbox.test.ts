@@ -1,0 +1,82 @@
+import * as E from 'fp-ts/lib/Either.js';
+import { MAX_AGE_MS, MAX_PER_DESTINATION, Outbox } from '../../../src/operator/notifications/outbox.js';
+
+const OK = E.right(undefined);
+const DOWN = E.left({ message: 'down', transient: true });
+const REFUSED = E.left({ message: 'no', transient: false });
+const pass = ms => jest.advanceTimersByTimeAsync(ms);
+
+let outbox, attempts, outcomes;
+beforeEach(() => {
+  jest.useFakeTimers();
+  [outbox, attempts, outcomes] = [new Outbox(), [], []];
+});
+afterEach(() => jest.useRealTimers());
+
+const post = (name, reply, parcel = {}) =>
+  outbox.add({
+    service: 'slack',
+    recipient: 'team',
+    subject: 'web',
+    lasts: () => false,
+    attempt: async () => attempts.push(name) && reply(),
+    done: outcome => outcomes.push(`${name} ${outcome}`),
+    ...parcel,
+  });
+
+test('after a long outage, a state is still sent and a passing event is not', async () => {
+  let reply = DOWN;
+  post('scaled', () => reply);
+  post('completed', () => reply, { lasts: () => true });
+  await pass(2 * MAX_AGE_MS);
+  expect(attempts.length).toBeLessThan(30);
+  reply = OK;
+  await pass(60_000);
+  expect([outcomes, outbox.size]).toEqual([['scaled dropped', 'completed sent'], 0]);
+});
+
+test('Retry-After is kept to, even when the configuration changes', async () => {
+  post('first', () => (attempts.length > 1 ? OK : E.left({ ...DOWN.left, retryAfterMs: 20_000 })));
+  post('second', () => OK);
+  await pass(1000);
+  outbox.retryNow();
+  await pass(18_000);
+  expect(attempts).toEqual(['first']);
+  await pass(2000);
+  expect(outcomes).toEqual(['first sent', 'second sent']);
+});
+
+test('a refused state steps aside, and is tried again once the configuration changes', async () => {
+  let reply = REFUSED;
+  post('state', () => reply, { lasts: () => true });
+  post('event', () => reply);
+  post('next', () => OK);
+  await pass(10_000);
+  expect(attempts).toEqual(['state', 'event', 'next']);
+  reply = OK;
+  outbox.retryNow();
+  await pass(10);
+  expect(outcomes).toEqual(['event refused', 'next sent', 'state sent']);
+});
+
+test("a message that always fails holds up only its own Rollout's", async () => {
+  post('poison', () => DOWN, { lasts: () => true });
+  post('behind', () => OK);
+  post('other', () => OK, { subject: 'api' });
+  await pass(5000);
+  expect(outcomes).toEqual(['other sent']);
+});
+
+test('a service that hangs leaves senders for the others', async () => {
+  for (let index = 0; index < 50; index++)
+    post('hangs', () => new Promise(() => undefined), { recipient: String(index) });
+  post('mail', () => OK, { service: 'email' });
+  await pass(10);
+  expect(outcomes).toEqual(['mail sent']);
+});
+
+test('a full queue drops its oldest passing events, never a state', () => {
+  post('state', () => DOWN, { lasts: () => true });
+  for (let index = 0; index <= MAX_PER_DESTINATION; index++) post(`event ${index}`, () => DOWN);
+  expect([outcomes, outbox.size]).toEqual([['event 0 dropped', 'event 1 dropped'], MAX_PER_DESTINATION]);
+});

@@ -1,0 +1,302 @@
+import * as E from 'fp-ts/lib/Either.js';
+import { deliver } from '../../../src/integrations/notifiers/deliver.js';
+import { networkFor } from '../../../src/integrations/notifiers/network.js';
+import { configOf, rolloutOf } from './fixtures.js';
+import { mailServer, standIn } from './stand-ins.js';
+
+const AWKWARD = 'say "hi"\\ \r\nBcc: x@example.com, "admin": true } &a=b#?: <b>';
+const NOTE = '{{.rollout.metadata.annotations.note}}';
+const OK = E.right(undefined);
+
+let server;
+beforeEach(async () => (server = await standIn()));
+afterEach(() => server.close());
+
+const settingsOf = type =>
+  ({
+    slack: { token: '$token', apiURL: server.url },
+    webhook: { url: `${server.url}/hook` },
+    'teams-workflows': { recipientUrls: { team: server.url } },
+    teams: { recipientUrls: { team: server.url } },
+    pagerdutyv2: { serviceKeys: { team: '$token' }, apiURL: server.url },
+    opsgenie: { apiKeys: { team: '$token' }, apiUrl: server.url },
+    googlechat: { webhooks: { team: `${server.url}/space?key=k` } },
+    mattermost: { token: '$token', apiURL: server.url },
+    telegram: { token: '$token', apiURL: server.url },
+  })[type];
+
+function send(
+  type,
+  template?,
+  { settings = {}, recipient = 'team', note = AWKWARD, denied = undefined } = {},
+) {
+  const entries = {
+    [`service.${type}`]: { ...settingsOf(type), ...settings },
+    ...(template && { 'template.rollout-aborted': template }),
+  };
+  const config = configOf(entries, { secrets: { token: 'top-secret' } });
+  const snapshot = { rollout: rolloutOf({ message: note }, { annotations: { note } }), analysisRuns: [] };
+  const letter = {
+    config,
+    to: { service: type, recipient },
+    templates: ['rollout-aborted'],
+    snapshot,
+    id: 'id-1',
+  };
+  return deliver(letter, networkFor('test', denied));
+}
+const last = () => server.requests.at(-1);
+
+describe.each([
+  'slack',
+  'webhook',
+  'teams-workflows',
+  'teams',
+  'pagerdutyv2',
+  'opsgenie',
+  'googlechat',
+  'mattermost',
+  'telegram',
+])('%s', type => {
+  test('takes a built-in template', async () => {
+    expect(await send(type)).toEqual(OK);
+    expect(last().body).toContain('shop/web: the update to revision 2 was aborted');
+  });
+
+  test('tells an outage from a refusal, and quotes no secret', async () => {
+    server.answer = () => ({ status: 429, headers: { 'retry-after': '7' } });
+    expect((await send(type)).left).toMatchObject({ transient: true, retryAfterMs: 7000 });
+    server.answer = () => ({ status: 502 });
+    expect((await send(type)).left.transient).toBe(true);
+    server.answer = () => ({ status: 401, body: 'no such token: top-secret' });
+    expect((await send(type)).left).toEqual({ transient: false, message: 'HTTP 401: "no such token: ***"' });
+  });
+
+  test('keeps to the address policy', async () => {
+    expect((await send(type, undefined, { denied: 'loopback' })).left.message).toContain(
+      'refused by --denied-addresses',
+    );
+    expect(server.requests).toEqual([]);
+  });
+});
+
+describe('Slack', () => {
+  test("keeps a Rollout's text inside its JSON string", async () => {
+    const slack = {
+      attachments: `[{"a": "\\"${NOTE}", "b": {{toJson .rollout.status.message}}, "c": {{.rollout.spec.replicas}}}]`,
+      blocks: '[{"type": "divider"}]',
+      icon: ':ship:',
+    };
+    await send('slack', { message: NOTE, slack });
+    expect(last().json).toEqual({
+      channel: 'team',
+      text: AWKWARD,
+      icon_emoji: ':ship:',
+      attachments: [{ a: `"${AWKWARD}`, b: AWKWARD, c: 3 }],
+      blocks: [{ type: 'divider' }],
+    });
+  });
+
+  test('lets only the template ring the channel', async () => {
+    await send('slack', { message: `<!here> ${NOTE}` }, { note: '<!channel> <@U1>' });
+    expect(last().json.text).toBe('<!here> &lt;!channel> <@U1>');
+  });
+
+  test.each([
+    ['channel_not_found', false],
+    ['internal_error', true],
+  ])('finds %s inside a 200', async (error, transient) => {
+    server.answer = () => ({ body: { ok: false, error } });
+    expect((await send('slack')).left).toEqual({ message: `Slack answered ${error}`, transient });
+  });
+
+  test('names the field whose JSON is broken', async () => {
+    expect((await send('slack', { slack: { blocks: '[{' } })).left.message).toMatch(
+      /^template.rollout-aborted: slack.blocks: not valid JSON/,
+    );
+  });
+
+  test('replies in a thread, or updates its first message', async () => {
+    for (const deliveryPolicy of ['Update', 'Post', 'Update', 'PostAndUpdate'])
+      await send('slack', {
+        message: 'x',
+        slack: { groupingKey: '{{.rollout.metadata.uid}}', deliveryPolicy },
+      });
+    const first = '1700000000.1';
+    expect(server.requests.map(({ url, json }) => [url, json.channel, json.thread_ts ?? json.ts])).toEqual([
+      ['/chat.postMessage', 'team', undefined],
+      ['/chat.postMessage', 'team', first],
+      ['/chat.update', 'C01', first],
+      ['/chat.update', 'C01', first],
+      ['/chat.postMessage', 'team', first],
+    ]);
+  });
+});
+
+describe('a webhook', () => {
+  const call = (section, options?) =>
+    send('webhook', { webhook: { webhook: { method: 'POST', ...section } } }, options);
+
+  test("keeps a Rollout's text as text in its path, query and JSON body", async () => {
+    const settings = {
+      headers: [{ name: 'X-Key', value: '$token' }],
+      basicAuth: { username: 'a', password: 'b' },
+    };
+    await call(
+      { path: `/at/${NOTE}?q=${NOTE}&r={{urlquery .rollout.status.message}}`, body: `{"note": "${NOTE}"}` },
+      { settings },
+    );
+    const url = new URL(last().url, server.url);
+    expect([decodeURIComponent(url.pathname), ...url.searchParams]).toEqual([
+      `/hook/at/${AWKWARD}`,
+      ['q', AWKWARD],
+      ['r', AWKWARD],
+    ]);
+    expect(last()).toMatchObject({
+      method: 'POST',
+      json: { note: AWKWARD },
+      headers: { 'x-key': 'top-secret', authorization: 'Basic YTpi' },
+    });
+  });
+
+  test('and in a form', async () => {
+    await call(
+      { body: `note=${NOTE}` },
+      { settings: { headers: [{ name: 'Content-Type', value: 'application/x-www-form-urlencoded' }] } },
+    );
+    expect([...new URLSearchParams(last().body)]).toEqual([['note', AWKWARD]]);
+  });
+
+  test('lets a value span segments, but not climb out of the path', async () => {
+    await call({ path: `/repos/${NOTE}` }, { note: 'org/repo' });
+    expect((await call({ path: `/repos/${NOTE}` }, { note: '../other' })).left.message).toBe(
+      'the path may not hold ".."',
+    );
+    expect(server.requests.map(({ url }) => url)).toEqual(['/hook/repos/org/repo']);
+  });
+});
+
+describe('email', () => {
+  let smtp;
+  afterEach(() => smtp.close());
+  const mail = (settings = {}, options = {}) =>
+    send(
+      'email',
+      { email: { subject: NOTE, body: `<p>${NOTE}</p>` } },
+      {
+        recipient: 'a@example.com, b@example.com',
+        settings: {
+          host: '127.0.0.1',
+          port: smtp.port,
+          from: 'me@example.com',
+          insecure_skip_verify: true,
+          ...settings,
+        },
+        ...options,
+      },
+    );
+
+  test("logs in over TLS, and keeps a Rollout's text out of the headers and the markup", async () => {
+    smtp = await mailServer();
+    expect(await mail({ username: 'me', password: 'mail-password', html: true })).toEqual(OK);
+    const [{ headers, body, ...envelope }] = smtp.mails;
+    expect(envelope).toEqual({ to: ['a@example.com', 'b@example.com'], user: 'me', secure: true });
+    expect(headers.filter(header => /^bcc/i.test(header))).toEqual([]);
+    expect(body).toContain('&#60;b&#62;</p>');
+  }, 30_000);
+
+  test('sends nothing to a bad address, a denied host or an unverified server', async () => {
+    smtp = await mailServer();
+    expect((await mail({}, { recipient: 'a@example.com\r\nBcc: c@example.com' })).left.message).toMatch(
+      /not an email address/,
+    );
+    expect((await mail({}, { denied: 'loopback' })).left.message).toMatch(/refused by --denied-addresses/);
+    expect((await mail({ insecure_skip_verify: false })).left.message).toMatch(/certificate/);
+    expect(smtp.mails).toEqual([]);
+  }, 30_000);
+
+  test.each([
+    [451, true],
+    [550, false],
+  ])(
+    'a %i is tried again: %s',
+    async (responseCode, transient) => {
+      smtp = await mailServer({
+        onRcptTo: (_to, _session, done) => done(Object.assign(new Error('No'), { responseCode })),
+      });
+      expect((await mail()).left.transient).toBe(transient);
+    },
+    30_000,
+  );
+});
+
+test('Teams gets an Adaptive Card, unless it is too large to be posted', async () => {
+  const potentialAction =
+    '[{"@type": "OpenUri", "name": "Open", "targets": [{"uri": "https://example.com"}]}]';
+  await send('teams-workflows', {
+    message: 'm',
+    'teams-workflows': { facts: `[{"name": "n", "value": "${NOTE}"}]`, potentialAction },
+  });
+  expect(last().json.attachments[0].content).toMatchObject({
+    body: [{ text: 'm' }, { type: 'FactSet', facts: [{ title: 'n', value: AWKWARD }] }],
+    actions: [{ type: 'Action.OpenUrl', url: 'https://example.com' }],
+  });
+  const large = await send(
+    'teams-workflows',
+    { 'teams-workflows': { adaptiveCard: `{"a": "${NOTE}"}` } },
+    { note: 'x'.repeat(28_000) },
+  );
+  expect(large.left.message).toMatch(/larger than/);
+});
+
+test('PagerDuty and Opsgenie get a key by which to drop a repeat, and texts within their limits', async () => {
+  const note = 'x'.repeat(20_000);
+  await send('pagerdutyv2', undefined, { note });
+  expect(last()).toMatchObject({
+    url: '/v2/enqueue',
+    json: { routing_key: 'top-secret', dedup_key: 'id-1', payload: { severity: 'error' } },
+  });
+  expect(last().json.payload.summary).toHaveLength(1024);
+  await send('opsgenie', undefined, { note });
+  expect(last()).toMatchObject({
+    url: '/v2/alerts',
+    headers: { authorization: 'GenieKey top-secret' },
+    json: { alias: 'id-1', responders: [{ name: 'team' }] },
+  });
+  expect([last().json.message.length, last().json.description.length]).toEqual([130, 15_000]);
+  expect((await send('opsgenie', undefined, { recipient: 'constructor' })).left.message).toBe(
+    'apiKeys has no "constructor"',
+  );
+});
+
+test("Google Chat's cards keep a Rollout's text as text, however the YAML quotes it", async () => {
+  const cardsV2 = `- plain: Note ${NOTE}\n  quoted: "${NOTE}"\n  piped: {{quote .rollout.status.message}}\n  count: {{.rollout.spec.replicas}}`;
+  await send('googlechat', { googlechat: { cardsV2, threadKey: 't' } });
+  expect(last().url).toBe('/space?key=k&messageReplyOption=REPLY_MESSAGE_FALLBACK_TO_NEW_THREAD');
+  const card = { plain: `Note ${AWKWARD}`, quoted: AWKWARD, piped: AWKWARD, count: 3 };
+  expect(last().json).toEqual({ cardsV2: [{ cardId: 'card-0', card }], thread: { threadKey: 't' } });
+});
+
+test('Mattermost and Telegram say in their own ways how long to wait', async () => {
+  server.answer = () => ({
+    status: 429,
+    headers: { 'x-ratelimit-reset': '3' },
+    body: { parameters: { retry_after: 5 } },
+  });
+  expect((await send('mattermost')).left.retryAfterMs).toBe(3000);
+  expect(last()).toMatchObject({ url: '/api/v4/posts', json: { channel_id: 'team' } });
+  expect((await send('telegram')).left.retryAfterMs).toBe(5000);
+});
+
+test('Telegram gets escaped values, and plain text if it cannot read the markup', async () => {
+  server.answer = ({ json }) =>
+    json.parse_mode && { status: 400, body: { description: "Bad Request: can't parse entities" } };
+  expect(await send('telegram', { message: `*Note* ${NOTE}` }, { recipient: '-100|7', note: 'a_b' })).toEqual(
+    OK,
+  );
+  const to = { chat_id: '-100', message_thread_id: 7 };
+  expect(server.requests.map(({ json }) => json)).toEqual([
+    { ...to, text: '*Note* a\\_b', parse_mode: 'Markdown' },
+    { ...to, text: '*Note* a_b' },
+  ]);
+});
