@@ -24,7 +24,7 @@ export interface ServiceType {
   readonly type: string;
   readonly settings: t.Decoder<unknown, unknown>;
   /** Its section of a template, if it has one. */
-  readonly section?: t.Decoder<unknown, unknown>;
+  readonly section?: t.Mixed;
 }
 
 export interface Service {
@@ -156,7 +156,7 @@ function readTemplate(text: string, types: readonly ServiceType[]): E.Either<str
   const raw = parseYaml(text);
   if (E.isLeft(raw)) return raw;
   const sections = types.flatMap(({ type, section }) =>
-    section ? [[type, section as t.Mixed] as const] : [],
+    section ? [[type, section] as const] : [],
   );
   const fields: t.Props = { message: t.string, ...Object.fromEntries(sections) };
   const decoded = decodeSettings(t.partial(fields), raw.right ?? {});

@@ -8,7 +8,7 @@ export async function standIn() {
   const service = {
     url: '',
     requests: [],
-    answer: _request => undefined,
+    answer: (() => undefined) as (request) => unknown,
     /** The requests that were answered with success. */
     accepted: () => service.requests.filter(request => request.accepted),
     texts: () => service.accepted().map(request => request.json.text),
