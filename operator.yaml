@@ -5096,6 +5096,17 @@ rules:
     - update
   - apiGroups:
     - ""
+    resourceNames:
+    - argo-rollouts-notification-configmap
+    - argo-rollouts-notification-secret
+    resources:
+    - configmaps
+    - secrets
+    verbs:
+    - list
+    - watch
+  - apiGroups:
+    - ""
     resources:
     - secrets
     verbs:

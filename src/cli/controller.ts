@@ -39,6 +39,12 @@ export const controllerCommand = (): Command =>
       'addresses that manifests may not name (default: link-local,metadata)',
     )
     .option('--controllers <list>', '"analysis" runs AnalysisRuns and nothing else', oneOf(['analysis'], {}))
+    .option(
+      '--self-service-notification-enabled [boolean]',
+      "also read notification settings in each Rollout's namespace",
+      boolean,
+      false,
+    )
     .option('--leader-elect [boolean]', 'act only while holding the Lease', boolean, true)
     .option('--leader-election-lease-duration <time>', 'a standby waits this long', duration, 15_000)
     .option('--leader-election-renew-deadline <time>', 'a leader acts this long unrenewed', duration, 10_000)

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { stringify } from 'yaml';
 import manifest from '../../package.json' with { type: 'json' };
 import { deliver } from '../integrations/notifiers/deliver.js';
-import { networkFor } from '../integrations/notifiers/network.js';
+import { networkFor } from '../integrations/http/network.js';
 import type { Condition, Config, Template } from '../reconcile/notify/config.js';
 import { renderMessage } from '../reconcile/notify/render.js';
 import { STATES } from '../reconcile/notify/states.js';

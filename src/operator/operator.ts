@@ -79,7 +79,8 @@ export class GlidepathOperator extends Operator {
       recorder: new EventRecorder(client, log),
       metrics,
       log,
- beforeStatus: target => this.notifications?.beforeStatus(target) };
+      beforeStatus: target => this.notifications?.beforeStatus(target),
+    };
     this.notifications = settings.notifications && new Notifications(settings.notifications, this.services);
     this.controllers = settings.reconcilers.map(reconciler => new Controller(reconciler, this.services));
     if (!settings.gate) this.lead();

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import manifest from '../../package.json' with { type: 'json' };
 import { ANALYSIS_RUNS } from '../api/resources.js';
-import { networkFor } from '../integrations/notifiers/network.js';
+import { networkFor } from '../integrations/http/network.js';
 import { KubeClient } from '../kube/client.js';
 import { currentNamespace, loadKubeConfig, ownNamespace } from '../kube/kubeconfig.js';
 import { applyOverrides, type Overrides } from '../kube/overrides.js';
@@ -74,7 +74,9 @@ export async function runController(
       ownNamespace: home,
       perBackEnd: flags.analysisThreads,
     },
-    notifications: { home, selfService: flags.selfServiceNotificationEnabled, namespace, network },
+    notifications: flags.controllers
+      ? undefined
+      : { home, selfService: flags.selfServiceNotificationEnabled, namespace, network },
     userAgent,
     gate: election,
     namespace,

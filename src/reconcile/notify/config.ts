@@ -155,9 +155,7 @@ function readService(
 function readTemplate(text: string, types: readonly ServiceType[]): E.Either<string, Template> {
   const raw = parseYaml(text);
   if (E.isLeft(raw)) return raw;
-  const sections = types.flatMap(({ type, section }) =>
-    section ? [[type, section] as const] : [],
-  );
+  const sections = types.flatMap(({ type, section }) => (section ? [[type, section] as const] : []));
   const fields: t.Props = { message: t.string, ...Object.fromEntries(sections) };
   const decoded = decodeSettings(t.partial(fields), raw.right ?? {});
   if (E.isLeft(decoded)) return decoded;

@@ -1,6 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { deliver } from '../../../src/integrations/notifiers/deliver.js';
-import { networkFor } from '../../../src/integrations/notifiers/network.js';
+import { networkFor } from '../../../src/integrations/http/network.js';
 import { configOf, rolloutOf } from './fixtures.js';
 import { mailServer, standIn } from './stand-ins.js';
 
