@@ -21,6 +21,20 @@ async function waitUntilAllHealthy(cluster) {
 }
 
 e2e(
+  'a 4-pod canary with two setWeight steps costs at most 18 writes',
+  async cluster => {
+    await cluster.deploy(canary({ steps }, { replicas: 4 }));
+    await cluster.settle();
+    cluster.proxy.reset();
+    await cluster.update('web', 'web:2');
+    await cluster.settle();
+    report(`${cluster.proxy.writes().length} writes for one update`);
+    expect(cluster.proxy.writes().length).toBeLessThanOrEqual(18);
+  },
+  ALONE,
+);
+
+e2e(
   '30 Rollouts finish together with no write refused, while others write every 40 ms',
   async cluster => {
     const names = namesOf(30);
@@ -78,6 +92,21 @@ e2e(
     for (const [name, size] of sizes) await cluster.waitForPods(name, { 'web:2': size });
     expect(cluster.proxy.refusedWrites()).toEqual([]);
     expect(cluster.controller.complaints()).toEqual([]);
+  },
+  ALONE,
+);
+
+e2e(
+  'the controller stays under 130 MiB while 40 4-pod canaries are deployed and updated',
+  async cluster => {
+    const names = namesOf(40);
+    await cluster.apply(names.map(name => canary({ steps }, { replicas: 4 }, name)));
+    await waitUntilAllHealthy(cluster);
+    await Promise.all(names.map(name => cluster.setImage(name, 'web:2')));
+    await waitUntilAllHealthy(cluster);
+    const peak = cluster.controller.rssMiB('VmHWM');
+    report(`${peak.toFixed(0)} MiB at most`);
+    expect(peak).toBeLessThan(130);
   },
   ALONE,
 );
