@@ -35,6 +35,11 @@ await build({
   bundle: true,
   // Each command loads only its own code.
   splitting: true,
+  // The source of every loaded module stays in memory. Names are kept for stack traces.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+  legalComments: 'external',
   format: 'esm',
   platform: 'node',
   target: 'node20',
