@@ -124,6 +124,23 @@ e2e(
   },
 );
 
+e2e(
+  'an overtaken canary without a preStop sleep outlasts its traffic',
+  'kubernetescrd',
+  async (cluster, visitor) => {
+    const { all, Rollout } = example('traefik');
+    delete Rollout.spec.template.spec.containers[0].lifecycle;
+    await deploy(cluster, all);
+    await visitor.start();
+    await update(cluster, 'web:2');
+    await visitor.waitForSplit({ 'web:1': 80, 'web:2': 20 });
+    await update(cluster, 'web:3');
+    await waitFor('the overtaken pod to go', async () => (await cluster.list('Pod')).length === 6);
+    await visitor.waitForSplit({ 'web:1': 80, 'web:3': 20 });
+    visitor.expectNoFailure();
+  },
+);
+
 // This provider retries, and is not NGINX, so it shows the split but proves nothing about failures.
 e2e("the canary Ingress's annotations split traffic", 'kubernetesingressnginx', async (cluster, visitor) => {
   const { all, canary } = example('nginx');
