@@ -29,8 +29,8 @@ export interface WatchHandlers {
 }
 
 const PAGE_SIZE = '500';
-/** The server sends a bookmark about once a minute, and ends each watch after this long. */
-const WATCH_SECONDS = 300;
+/** Bookmarks are optional, so a healthy watch must end by itself before its silence passes for a dead connection. */
+const WATCH_SECONDS = 75;
 const SILENCE_MS = 90_000;
 const MAX_BACKOFF_MS = 10_000;
 
