@@ -15,6 +15,9 @@ function gapIn({ result, isEmpty }: Measured): string | undefined {
   return values.some(Number.isNaN) ? 'the result has NaN in it' : undefined;
 }
 
+/** A condition that uses one of these has been written with empty results or NaN in mind. */
+const TESTS_FOR_GAPS = /\b(isNaN|isNil|len|default|nil)\b|\?\?/;
+
 /** The phase that a metric's conditions give one result. */
 export function judge(metric: Metric, measured: Measured, now: number): { phase: Result; message?: string } {
   const gap = gapIn(measured);
@@ -36,5 +39,9 @@ export function judge(metric: Metric, measured: Measured, now: number): { phase:
       ? { phase: 'Inconclusive', message: `${gap}, and no condition accepts that` }
       : { phase: 'Successful' };
   if (fails || (fails === undefined && !passes)) return { phase: 'Failed', message: gap };
+  // Every comparison with NaN is false, so a failure condition that does not hold is no proof of health.
+  if (gap && passes === undefined && !TESTS_FOR_GAPS.test(metric.failureCondition ?? '')) {
+    return { phase: 'Inconclusive', message: `${gap}, and failureCondition does not say what that means` };
+  }
   return { phase: passes === false ? 'Inconclusive' : 'Successful', message: gap };
 }

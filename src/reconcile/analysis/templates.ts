@@ -16,7 +16,7 @@ import type { View } from '../../dsl/reconciler.js';
 import { guardedPatch, set } from '../../dsl/writes.js';
 import { metricsOf } from './metrics.js';
 
-export { isCompleted, isMeasuredSuccess } from './phase.js';
+export { isCompleted } from './phase.js';
 
 export interface TemplateRef {
   readonly templateName?: string;

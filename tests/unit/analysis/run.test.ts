@@ -224,6 +224,8 @@ test.each([
   [[NaN], 'result[0] >= 0.95', '', 'Failed', 'NaN'],
   [[NaN], 'isNaN(result[0])', '', 'Successful', 'NaN'],
   [[NaN], '', '', 'Inconclusive', 'NaN'],
+  [[NaN], '', 'result[0] > 0.05', 'Inconclusive', 'NaN'],
+  [[NaN], '', '!isNaN(result[0]) && result[0] > 0.05', 'Successful', 'NaN'],
   [[], 'result[0] >= 0.95', '', 'Error', 'the result is empty'],
   [[], 'len(result) == 0', '', 'Successful', 'the result is empty'],
   [null, 'default(result, 0) < 1', '', 'Successful', 'the result is empty'],
