@@ -1,9 +1,5 @@
 /** What a Rollout needs in order to read and to end its Experiment. */
 import type { Experiment } from '../../api/kinds/experiment.js';
-import { OUR_MANAGER } from '../../api/names.js';
-import { EXPERIMENTS } from '../../api/resources.js';
-import type { Write } from '../../dsl/action.js';
-import { guardedPatch, set } from '../../dsl/writes.js';
 import { RUN_TERMINATED } from '../analysis/phase.js';
 
 /** Messages that status keeps, and that later versions must go on reading. */
@@ -24,6 +20,3 @@ export function hasPassed({ spec, status, unreadableSpec }: Experiment): boolean
     return run?.phase === 'Successful' || (run?.phase === 'Running' && !requiredForCompletion);
   });
 }
-
-export const terminateExperiment = (experiment: Experiment): Write =>
-  guardedPatch(EXPERIMENTS, experiment, OUR_MANAGER, [set('/spec/terminate', true)]);

@@ -8,7 +8,7 @@ import { afterReading, allOf, deliver, ruleForEach, send } from '../rollout/lang
 import { pinning } from '../rollout/services.js';
 import type { World } from '../rollout/world.js';
 import { highestWeight } from './channels.js';
-import { nextSplit, routeWrites } from './shift.js';
+import { nextSplit, routeWrites, weightOf } from './shift.js';
 
 const splits = (w: World) => w.channels.map(channel => ({ channel, split: nextSplit(w, channel) }));
 
@@ -53,14 +53,20 @@ export function observedWeights(w: World): TrafficWeights | undefined {
   const { stableService, canaryService } = channel.context;
   // An idle canary side may rest on the stable pods; it is still the current revision's.
   const canaryHash = weight > 0 ? channel.canary?.hash : undefined;
+  // An Experiment keeps its pods while it is listed here, so it stays listed until the routes have dropped it.
+  const areUpToDate = splits(w).every(({ channel, split }) => routeWrites(channel, split).length === 0);
+  const additional = areUpToDate
+    ? [...nextSplit(w, channel).extra]
+    : (w.status.canary?.weights?.additional ?? []);
   return {
+    additional,
     canary: {
       weight,
       serviceName: canaryService || undefined,
       podTemplateHash: canaryHash ?? w.status.currentPodHash,
     },
     stable: {
-      weight: maxWeight(w) - weight,
+      weight: Math.max(0, maxWeight(w) - weight - weightOf(additional)),
       serviceName: stableService || undefined,
       podTemplateHash: channel.stable?.hash ?? w.stable.hash,
     },

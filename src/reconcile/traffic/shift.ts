@@ -6,6 +6,7 @@ import { podsForWeight, weightForPods } from '../rollout/canary/split.js';
 import { isFastTracked } from '../rollout/rollback.js';
 import { enoughOf } from '../rollout/settings.js';
 import { hasBeenHealthy } from '../rollout/status/notes.js';
+import { experimentDestinations } from '../rollout/trials/traffic.js';
 import type { World } from '../rollout/world.js';
 import { highestWeight, lowestWeight, type Channel } from './channels.js';
 import type { Selector, Split } from './router.js';
@@ -21,17 +22,21 @@ import type { Selector, Split } from './router.js';
 export function nextSplit(w: World, channel: Channel): Split {
   const goal = goalOf(w);
   const canaryWeight = nextWeight(w, channel);
+  const extra = experimentDestinations(w);
   const split = {
     canaryWeight,
-    stableWeight: maxWeight(w) - canaryWeight,
+    stableWeight: Math.max(0, maxWeight(w) - canaryWeight - weightOf(extra)),
     stableHash: nextStableHash(w, channel),
     canaryHash: channel.canary?.hash,
-    extra: [],
+    extra,
     managedRoutes: selectsCanary(w, channel) && isCanaryUp(w) ? goal.managedRoutes : [],
     atRest: w.stage !== 'updating' && canaryWeight === 0,
   };
   return { ...split, canaryHash: nextCanaryHash(w, channel, split) };
 }
+
+export const weightOf = (destinations: readonly { weight: number }[]): number =>
+  destinations.reduce((sum, { weight }) => sum + weight, 0);
 
 export const routeWrites = (channel: Channel, split: Split): { field: string; write: Write }[] =>
   channel.routers.flatMap(({ router, objects }) =>

@@ -5,6 +5,15 @@ import type { Feature } from './router.js';
 import { routersOf } from './routers/index.js';
 
 const NEEDS_ROUTER = 'needs trafficRouting';
+const EXPERIMENT_WEIGHT = 'experiment.templates[*].weight';
+
+function experimentWeight({ experiment }: CanaryStep): number | undefined {
+  const weights = experiment?.templates.flatMap(({ weight }) => weight ?? []) ?? [];
+  return weights.length > 0 ? weights.reduce((sum, weight) => sum + weight) : undefined;
+}
+
+const weightAt = ({ steps = [] }: CanaryStrategy, step: CanaryStep): number =>
+  steps.slice(0, steps.indexOf(step)).findLast(({ setWeight }) => setWeight !== undefined)?.setWeight ?? 0;
 
 /** The parts of a canary that have to do with routers. Fields are relative to the strategy. */
 export function validateRouting(canary: CanaryStrategy): Problem[] {
@@ -19,6 +28,7 @@ export function validateRouting(canary: CanaryStrategy): Problem[] {
         ...unless(!step.setCanaryScale, 'setCanaryScale', NEEDS_ROUTER),
         ...unless(!step.setHeaderRoute, 'setHeaderRoute', NEEDS_ROUTER),
         ...unless(!step.setMirrorRoute, 'setMirrorRoute', NEEDS_ROUTER),
+        ...unless(experimentWeight(step) === undefined, EXPERIMENT_WEIGHT, NEEDS_ROUTER),
       ]),
     ];
   }
@@ -82,6 +92,13 @@ export function validateRouting(canary: CanaryStrategy): Problem[] {
     ...steps(step => [
       ...managedRoute('setHeaderRoute', 'headerRoutes', step.setHeaderRoute),
       ...managedRoute('setMirrorRoute', 'mirrorRoutes', step.setMirrorRoute),
+      ...unless(experimentWeight(step) === undefined || has('experimentWeights'), EXPERIMENT_WEIGHT, lacking),
+      ...unless(
+        (experimentWeight(step) ?? 0) + weightAt(canary, step) <= (maxTrafficWeight ?? 100) ||
+          !step.experiment,
+        EXPERIMENT_WEIGHT,
+        "together with the canary's weight, is more than all the traffic",
+      ),
     ]),
     ...routers.flatMap(router => router.validate(canary)),
   ];

@@ -3,7 +3,7 @@ import type { Experiment } from '../../../api/kinds/experiment.js';
 import { CANCELLED } from '../../../api/names.js';
 import type { Metadata, Resource } from '../../../api/object.js';
 import { ANALYSIS_RUNS, EXPERIMENTS } from '../../../api/resources.js';
-import { isCompleted } from '../../analysis/phase.js';
+import { isCompleted, isMeasuredSuccess } from '../../analysis/phase.js';
 import { hasPassed } from '../../experiment/verdict.js';
 import type { Observed } from '../observe.js';
 
@@ -21,19 +21,19 @@ export interface Trial {
   readonly isCancelled: boolean;
 }
 
-/** The trials of Rollouts of this name. A terminate that is not ours is a person's command to take the phase as it is. */
+/** The trials of every Rollout that has had this name. */
 export const trialsIn = ({ analysisRuns, experiments }: Observed): Trial[] => [
-  ...analysisRuns.map(run => trialOf(ANALYSIS_RUNS, run, true)),
-  ...experiments.map(experiment =>
-    trialOf(EXPERIMENTS, experiment, hasPassed(experiment) || experiment.spec.terminate === true),
-  ),
+  ...analysisRuns.map(run => trialOf(ANALYSIS_RUNS, run, isMeasuredSuccess(run))),
+  ...experiments.map(experiment => trialOf(EXPERIMENTS, experiment, hasPassed(experiment))),
 ];
 
 function trialOf(
   resource: Resource,
   { metadata, spec, status }: AnalysisRun | Experiment,
-  successCounts: boolean,
+  isMeasured: boolean,
 ): Trial {
+  // A terminate that is not ours is a person's command to take the phase as it is.
+  const successCounts = isMeasured || spec.terminate === true;
   const phase = status?.phase?.length ? status.phase : 'Pending';
   const isFailed = phase === 'Failed' || phase === 'Error';
   const verdict = isFailed ? 'failed' : phase === 'Successful' && successCounts ? 'passed' : 'inconclusive';
