@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { SERVICES } from '../../../src/api/resources.js';
-import { at, HASH, ROUTE, routeAt, SECOND } from './release.js';
+import { at, CHECK, HASH, ROUTE, routeAt, SECOND } from './release.js';
 
 const optional = (...values) => fc.constantFrom(undefined, ...values);
 
 const step = fc.oneof(
   fc.record({ setWeight: fc.constantFrom(0, 5, 25, 50, 75, 100) }),
-  fc.constantFrom({ pause: {} }, { pause: { duration: 20 } }),
+  fc.constantFrom({ pause: {} }, { pause: { duration: 20 } }, { analysis: CHECK }),
 );
 const steps = fc.array(step, { maxLength: 4 });
 const role = name => optional({ labels: { role: name } });
@@ -21,6 +21,7 @@ const canary = fc
       { maxSurge: '100%', maxUnavailable: '50%' },
     ),
     services: optional({ stableService: 'stable', canaryService: 'canary' }),
+    analysis: optional(undefined, CHECK, { ...CHECK, startingStep: 1 }),
     canaryMetadata: role('canary'),
     stableMetadata: role('stable'),
   })
@@ -35,6 +36,8 @@ const blueGreen = fc.record({
     autoPromotionSeconds: optional(20),
     scaleDownDelaySeconds: optional(0, 200),
     abortScaleDownDelaySeconds: optional(5),
+    prePromotionAnalysis: optional(CHECK),
+    postPromotionAnalysis: optional(CHECK),
     activeMetadata: role('active'),
   }),
 });
@@ -45,6 +48,7 @@ const routed = fc.record({
     stableService: fc.constant('stable'),
     canaryService: fc.constant('canary'),
     trafficRouting: fc.constant({ traefik: { weightedTraefikServiceName: 'web' } }),
+    analysis: optional(undefined, CHECK),
     dynamicStableScale: optional(true),
     minPodsPerReplicaSet: optional(undefined, 2),
     abortScaleDownDelaySeconds: optional(5),
@@ -84,6 +88,7 @@ export const MOVES = {
     release.server.update(release.target, { metadata: { annotations: { note: String(value) } } }),
   unpin: (release, name) =>
     release.server.update(at(SERVICES, name), { spec: { selector: { [HASH]: null } } }),
+  measure: (release, verdict) => release.measuring(verdict),
   resetRoute: release => release.server.update(ROUTE, routeAt(0)),
   killPod: (release, index) => release.killPod(index),
 
@@ -130,6 +135,7 @@ const moves = fc.oneof(
   move(1, 'annotate', fc.nat(3)),
   move(1, 'unpin', fc.constantFrom('stable', 'canary')),
   move(1, 'resetRoute'),
+  move(3, 'measure', fc.constantFrom('Successful', 'Failed', 'Inconclusive')),
   move(3, 'killPod', fc.nat(10)),
   move(14, 'work', fc.integer({ min: 1, max: 5 }), optional(undefined, 'lost-request', 'lost-reply')),
   move(10, 'deliver', fc.constantFrom(1, 3, 1000, 1000)),

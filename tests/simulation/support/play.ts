@@ -22,6 +22,7 @@ export function play({ spec, warmUpSeconds, moves }, { onPlan, ...options } = {}
     // Whatever has happened, a good image and a person's promotes must lead to Healthy.
     release
       .edit({ paused: null, progressDeadlineSeconds: 60 })
+      .measuring('Successful')
       .setImage('web:good')
       .run(5 * MINUTE);
     for (let round = 0; round < 12 && release.status.phase !== 'Healthy'; round++) {
@@ -51,6 +52,10 @@ function restsSoundly(release) {
   );
   assert.equal(/InvalidSpec.*progressDeadlineSeconds/.test(status.message), isInvalid, 'promise 10');
   if (!status.stableRS) return;
+  assert.ok(
+    release.runs.every(run => !['Running', 'Pending', undefined].includes(run.status?.phase)),
+    'promise 8: a run never ended',
+  );
 
   const total = Object.values(sizes).reduce((sum, size) => sum + size, 0);
   assert.ok(total >= replicas - unavailable, 'promise 5: scaling up did not work');

@@ -58,6 +58,13 @@ export function watchPromises(release) {
       leavesSpecAlone(write);
       keepsCommands(write, promoted, pauseId);
       finishedStaysFinished(write);
+      gatesFailClosed(write);
+    }
+    if (kind === 'AnalysisRun' && action.verb === 'create') {
+      assert.ok(
+        write.seen.stableRS !== write.seen.currentPodHash && !write.seen.promoteFull,
+        'promise 6: a needless run',
+      );
     }
     if (kind === 'ReplicaSet' && before && action.verb !== 'delete') keepsPods(write);
     if (kind === 'ReplicaSet' && action.verb === 'delete')
@@ -98,7 +105,7 @@ function leavesSpecAlone({ before, after }) {
   );
 }
 
-function keepsCommands({ before, after }, promoted, pauseId) {
+function keepsCommands({ release, before, after }, promoted, pauseId) {
   const [was, is] = [before.status ?? {}, after.status ?? {}];
   const sameUpdate = was.currentPodHash === is.currentPodHash;
   const sameSteps = sameUpdate && was.currentStepHash === is.currentStepHash;
@@ -123,12 +130,16 @@ function keepsCommands({ before, after }, promoted, pauseId) {
   if (!sameSteps || is.abort || was.abortedAt || was.promoteFull) return;
 
   const wasPromoted = was.controllerPause && !was.pauseConditions && promoted.has(pauseId(was));
-  if (wasPromoted && is.pauseConditions?.[0].reason === 'CanaryPauseStep') {
+  if (
+    wasPromoted &&
+    is.pauseConditions?.[0].reason === 'CanaryPauseStep' &&
+    !/inconclusive/.test(condition(was, 'Paused').message)
+  ) {
     assert.notEqual(is.currentStepIndex, was.currentStepIndex, 'promise 2: a promote was lost');
   }
   const step = before.spec.strategy?.canary?.steps?.[was.currentStepIndex];
   const passedOpenPause = step?.pause && !step.pause.duration && is.currentStepIndex > was.currentStepIndex;
-  if (passedOpenPause && was.stableRS && !before.spec.rollbackWindow)
+  if (passedOpenPause && was.stableRS && !isWithinWindow(release, before))
     assert.ok(wasPromoted, 'promise 2: a pause ended without its own promote');
   if (is.currentStepIndex !== was.currentStepIndex || is.pauseConditions) promoted.delete(pauseId(was));
 }
@@ -147,6 +158,45 @@ function finishedStaysFinished({ release, before, after }) {
       'promise 4: timed out with every pod available',
     );
   }
+}
+
+function gatesFailClosed({ release, before, after }) {
+  const [was, is] = [before.status ?? {}, after.status ?? {}];
+  const { canary, blueGreen } = before.spec.strategy ?? {};
+  const isSameUpdate = was.currentPodHash === is.currentPodHash && was.currentStepHash === is.currentStepHash;
+  if (!isSameUpdate || !was.stableRS || was.promoteFull || isWithinWindow(release, before)) return;
+
+  const passed = entry => {
+    const run = release.runs.find(({ metadata }) => metadata.name === entry?.name);
+    return (
+      run?.metadata.labels[HASH] === was.currentPodHash &&
+      !run.spec.terminate &&
+      run.status?.metricResults[0].successful === 2
+    );
+  };
+  const isPromoted = is.stableRS !== was.stableRS;
+  if (
+    canary?.steps?.[was.currentStepIndex]?.analysis &&
+    (is.currentStepIndex > was.currentStepIndex || isPromoted)
+  ) {
+    assert.ok(passed(was.canary.currentStepAnalysisRunStatus), 'promise 6: a step passed unmeasured');
+  }
+  const isApproved = is.blueGreen?.scaleUpPreviewCheckPoint && !was.blueGreen?.scaleUpPreviewCheckPoint;
+  if (blueGreen?.prePromotionAnalysis && isApproved) {
+    assert.ok(passed(was.blueGreen.prePromotionAnalysisRunStatus), 'promise 6: a preview passed unmeasured');
+  }
+  if (blueGreen?.postPromotionAnalysis && isPromoted) {
+    assert.ok(
+      passed(was.blueGreen.postPromotionAnalysisRunStatus),
+      'promise 6: a promotion passed unmeasured',
+    );
+  }
+}
+
+/** Near enough: a window is set, and the revision is from before the stable one. */
+function isWithinWindow(release, { spec, status }) {
+  const position = hash => release.replicaSets.indexOf(release.replicaSet(hash));
+  return spec.rollbackWindow !== undefined && position(status.currentPodHash) < position(status.stableRS);
 }
 
 /** Available pods as the pass saw them, less what it has removed since. */

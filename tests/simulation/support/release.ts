@@ -1,4 +1,12 @@
-import { HPAS, PODS, REPLICA_SETS, ROLLOUTS, SERVICES } from '../../../src/api/resources.js';
+import {
+  ANALYSIS_RUNS,
+  ANALYSIS_TEMPLATES,
+  HPAS,
+  PODS,
+  REPLICA_SETS,
+  ROLLOUTS,
+  SERVICES,
+} from '../../../src/api/resources.js';
 import { timestamp } from '../../../src/api/time.js';
 import { targetOfStored } from '../../../src/simulation/api-server.js';
 import { SimulatedCluster } from '../../../src/simulation/cluster.js';
@@ -11,6 +19,8 @@ export const templateOf = image => ({
   metadata: { labels: { app: 'web' } },
   spec: { containers: [{ name: 'web', image }] },
 });
+
+export const CHECK = { templates: [{ templateName: 'check' }] };
 
 export const ROUTE = at(
   { apiVersion: 'traefik.io/v1alpha1', kind: 'TraefikService', plural: 'traefikservices' },
@@ -32,6 +42,8 @@ export const weightOf = route => route.spec.weighted.services[1].weight;
 export class Release {
   cluster;
   sent = [];
+  /** What each measurement finds. */
+  verdict = 'Successful';
   target = at(ROLLOUTS, 'web');
 
   constructor(spec, { services = ['stable', 'canary'], objects = [], ...options } = {}) {
@@ -41,6 +53,18 @@ export class Release {
       this.server.create(at(SERVICES, name), { spec: { selector: { app: 'web' }, ports: [{ port: 80 }] } });
     }
     this.server.create(ROUTE, routeAt(0));
+    const metric = {
+      name: 'errors',
+      count: 2,
+      interval: '10s',
+      provider: { web: { url: 'http://metrics' } },
+    };
+    this.server.create(at(ANALYSIS_TEMPLATES, 'check'), { spec: { metrics: [metric] } });
+    this.cluster.controller.provider = (_, now) => ({
+      phase: this.verdict,
+      startedAt: now,
+      finishedAt: now + SECOND,
+    });
     for (const { resource, name, ...body } of objects) this.server.create(at(resource, name), body);
     const defaults = {
       replicas: 4,
@@ -62,11 +86,14 @@ export class Release {
   get replicaSets() {
     return this.server.list(REPLICA_SETS);
   }
+  get runs() {
+    return this.server.list(ANALYSIS_RUNS);
+  }
   get weight() {
     return weightOf(this.server.get(ROUTE));
   }
   get reasons() {
-    return this.cluster.controller.events.map(event => event.reason);
+    return this.cluster.controller.events.filter(event => event.name === 'web').map(event => event.reason);
   }
   /** By image, leaving out those at 0. */
   get sizes() {
@@ -80,6 +107,10 @@ export class Release {
   /** The image that a Service leads to. */
   serving = name => this.pinOf(name) && imageOf(this.replicaSet(this.pinOf(name)));
 
+  measuring(verdict) {
+    this.verdict = verdict;
+    return this;
+  }
   run(ms = MINUTE) {
     this.cluster.run(ms);
     return this;
