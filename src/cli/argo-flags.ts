@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
 import type { IdleFlag } from '../operator/run.js';
+import { repeated } from './flags.js';
 import { boolean, parser, port } from './parsers.js';
 
 /** The flags of Argo Rollouts' controller that mean nothing here, by reason. */
@@ -66,7 +67,7 @@ export function acceptArgoFlags(command: Command): Command {
     command.addOption(new Option(flag).preset('true').argParser(onlyFalse).hideHelp());
   for (const flag of CONNECTION) command.option(flag, AS_IN_KUBECTL);
   return command
-    .option('--as-group <group>', AS_IN_KUBECTL, (group, groups?: string[]) => [...(groups ?? []), group])
+    .option('--as-group <group>', AS_IN_KUBECTL, repeated)
     .option('--insecure-skip-tls-verify [boolean]', AS_IN_KUBECTL, boolean)
     .addOption(new Option('--metricsport <port>').argParser(port).hideHelp())
     .on('option:metricsport', (text: string) => command.setOptionValue('metricsPort', port(text)));

@@ -1,10 +1,10 @@
-import type { KubeConfig } from '@kubernetes/client-node';
 import * as E from 'fp-ts/lib/Either.js';
 import manifest from '../../package.json' with { type: 'json' };
 import type { Resource } from '../api/object.js';
 import type { Failure } from '../dsl/action.js';
 import { KubeClient, pathOf, type Call } from '../kube/client.js';
 import { currentNamespace, loadKubeConfig } from '../kube/kubeconfig.js';
+import { applyOverrides } from '../kube/overrides.js';
 import { listPages, type Selection } from '../kube/watch.js';
 import type { ConnectionFlags } from './flags.js';
 
@@ -57,60 +57,14 @@ export class Connection {
 }
 
 export function connect(flags: ConnectionFlags, env = process.env): Connection {
-  if (!flags.as && (flags.asGroup || flags.asUid)) throw new Error('--as-group and --as-uid need --as');
   const config = loadKubeConfig(flags.kubeconfig, env, loaded => {
-    override(loaded, flags);
+    applyOverrides(loaded, flags);
   });
-  const impersonation = {
-    'impersonate-user': flags.as,
-    'impersonate-group': flags.asGroup,
-    'impersonate-uid': flags.asUid,
-  };
   const client = new KubeClient(config, {
     userAgent: `glidepath-cli/${manifest.version}`,
-    headers: Object.fromEntries(Object.entries(impersonation).filter(([, value]) => value)),
     timeoutMs: flags.requestTimeout || undefined,
   });
   const namespace = flags.namespace || currentNamespace(config);
   const server = config.getCurrentCluster()?.server ?? '';
   return new Connection(client, server, namespace, flags.allNamespaces ? undefined : namespace);
-}
-
-const FLAGS = '(flags)';
-
-/** Lays the flags over the chosen context. A look-up by name finds the first entry, so theirs go in front. */
-function override(config: KubeConfig, flags: ConnectionFlags): void {
-  const context = config.getContextObject(flags.context || config.currentContext);
-  if (flags.context && !context) throw new Error(`context "${flags.context}" is not in the kubeconfig`);
-  const cluster = config.getCluster(flags.cluster || (context?.cluster ?? ''));
-  if (flags.cluster && !cluster) throw new Error(`cluster "${flags.cluster}" is not in the kubeconfig`);
-  const userName = flags.user || context?.user;
-  const user = config.getUser(userName ?? '');
-  if (userName && !user) throw new Error(`user "${userName}" is not in the kubeconfig`);
-
-  config.currentContext = context?.name ?? config.currentContext;
-  const server = flags.server ? flags.server.replace(/^(?!\w+:\/\/)/, 'https://') : cluster?.server;
-  if (!server) return;
-  config.clusters.unshift({
-    skipTLSVerify: false,
-    ...cluster,
-    name: FLAGS,
-    server,
-    ...(flags.tlsServerName && { tlsServerName: flags.tlsServerName }),
-    ...(flags.certificateAuthority && {
-      caFile: flags.certificateAuthority,
-      caData: undefined,
-      skipTLSVerify: false,
-    }),
-    ...(flags.insecureSkipTlsVerify && { skipTLSVerify: true }),
-  });
-  config.users.unshift({
-    ...user,
-    name: FLAGS,
-    ...(flags.token && { token: flags.token, exec: undefined, authProvider: undefined }),
-    ...(flags.clientCertificate && { certFile: flags.clientCertificate, certData: undefined }),
-    ...(flags.clientKey && { keyFile: flags.clientKey, keyData: undefined }),
-  });
-  config.contexts.unshift({ name: FLAGS, cluster: FLAGS, user: FLAGS, namespace: context?.namespace });
-  config.currentContext = FLAGS;
 }

@@ -27,8 +27,6 @@ export interface ClientOptions {
   /** No write leaves while it is closed. */
   readonly gate?: Gate;
   readonly userAgent?: string;
-  /** Sent with every request, as for impersonation. */
-  readonly headers?: http.OutgoingHttpHeaders;
   /** How long `send` waits for a reply, where the user has chosen that. */
   readonly timeoutMs?: number;
   /** Told of each request that was sent, with its HTTP status or 0. */
@@ -114,7 +112,6 @@ export class KubeClient {
       ...(body && { 'content-length': Buffer.byteLength(body) }),
       ...(this.options.userAgent && { 'user-agent': this.options.userAgent }),
       ...session.headers,
-      ...this.options.headers,
     };
     const { agent, auth } = session;
     const options = { method: call.method, signal: call.signal, headers, agent, auth, timeout: silenceMs };

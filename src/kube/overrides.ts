@@ -24,30 +24,30 @@ export interface Overrides {
 /** The library can impersonate a user, but no group or uid. */
 export type Impersonator = User & { readonly impersonation?: OutgoingHttpHeaders };
 
-const FROM_FLAGS = 'from-flags';
+const FLAGS = '(flags)';
 
-/** Edits the current context, cluster and user. A name that is not defined is left for the caller to find. */
+/** Lays the flags over the chosen context. A look-up by name finds the first entry, so theirs go in front. */
 export function applyOverrides(config: KubeConfig, flags: Overrides): void {
-  if (flags.context) config.currentContext = flags.context;
-  if (!config.currentContext && (flags.server || flags.cluster)) {
-    config.currentContext = FROM_FLAGS;
-    config.contexts.push({ name: FROM_FLAGS, cluster: FROM_FLAGS, user: '' });
-    config.clusters.push({ name: FROM_FLAGS, server: '', skipTLSVerify: false });
-  }
-  const base = config.getContextObject(config.currentContext);
-  if (!base) return;
-  const context = { ...base, cluster: flags.cluster || base.cluster, user: flags.user || base.user };
-  if (!context.user) config.users.push({ name: (context.user = FROM_FLAGS) });
-  config.contexts = config.contexts.map(other => (other === base ? context : other));
-  config.clusters = config.clusters.map(one =>
-    one.name === context.cluster ? clusterWith(one, flags) : one,
-  );
-  config.users = config.users.map(one => (one.name === context.user ? userWith(one, flags) : one));
+  if (!flags.as && (flags.asGroup || flags.asUid)) throw new Error('--as-group and --as-uid need --as');
+  const context = config.getContextObject(flags.context || config.currentContext);
+  if (flags.context && !context) throw new Error(`context "${flags.context}" is not in the kubeconfig`);
+  const cluster = config.getCluster(flags.cluster || (context?.cluster ?? ''));
+  if (flags.cluster && !cluster) throw new Error(`cluster "${flags.cluster}" is not in the kubeconfig`);
+  const userName = flags.user || context?.user;
+  const user = config.getUser(userName ?? '');
+  if (userName && !user) throw new Error(`user "${userName}" is not in the kubeconfig`);
+
+  config.currentContext = context?.name ?? config.currentContext;
+  const server = flags.server ? flags.server.replace(/^(?!\w+:\/\/)/, 'https://') : cluster?.server;
+  if (!server) return;
+  config.clusters.unshift(clusterWith({ skipTLSVerify: false, ...cluster, name: FLAGS, server }, flags));
+  config.users.unshift(userWith({ ...user, name: FLAGS }, flags));
+  config.contexts.unshift({ name: FLAGS, cluster: FLAGS, user: FLAGS, namespace: context?.namespace });
+  config.currentContext = FLAGS;
 }
 
 const clusterWith = (cluster: Cluster, flags: Overrides): Cluster => ({
   ...cluster,
-  ...(flags.server && { server: flags.server.includes('://') ? flags.server : `https://${flags.server}` }),
   ...(flags.certificateAuthority && {
     caFile: flags.certificateAuthority,
     caData: undefined,
@@ -60,7 +60,6 @@ const clusterWith = (cluster: Cluster, flags: Overrides): Cluster => ({
 
 function userWith(user: User, flags: Overrides): Impersonator {
   const { token, username, password, as, asUid, asGroup } = flags;
-  if (!as && (asUid || asGroup)) throw new Error('--as-group and --as-uid need --as');
   const impersonation = {
     ...(asUid && { 'impersonate-uid': asUid }),
     ...(asGroup && { 'impersonate-group': [...asGroup] }),

@@ -43,7 +43,7 @@ test.each([3, 4])('Helm %i installs, upgrades, rolls back, and uninstalls withou
   expect(await can(`patch rollouts -n ${namespace}`, account)).toBe('yes');
   await waitFor('the ClusterRole to go', async () => (await can('patch rollouts', account)) === 'no');
 
-  await helm('rollback glidepath 1 --wait');
+  await helm('rollback glidepath 1');
   expect(await replicas()).toBe('2');
   expect(await can('patch rollouts', account)).toBe('yes');
 
