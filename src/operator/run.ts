@@ -57,7 +57,7 @@ export async function runController(
   const userAgent = `glidepath/${version}`;
   const { env } = process;
   const network = networkFor(userAgent, flags.deniedAddresses);
-  const home = ownNamespace({ POD_NAMESPACE: env.POD_NAMESPACE || namespace });
+  const home = ownNamespace({ ...env, POD_NAMESPACE: env.POD_NAMESPACE || namespace });
   // A client of its own, so that no backlog of writes can delay a renewal.
   const leaseClient = new KubeClient(kubeConfig, { userAgent, onReply: metrics.requested.bind(metrics) });
   const election = flags.leaderElect
