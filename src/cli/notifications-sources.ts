@@ -1,35 +1,31 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { existsSync, readFileSync, statSync } from 'node:fs';
-import { parseAllDocuments } from 'yaml';
 import { decode } from '../api/decode.js';
 import { AnalysisRuns } from '../api/kinds/analysis.js';
 import { Rollouts } from '../api/kinds/rollout.js';
-import { ConfigMaps, Secrets } from '../api/kinds/settings.js';
+import { ConfigMaps, Secrets, type Settings } from '../api/kinds/settings.js';
 import { workloadKind } from '../api/kinds/workload.js';
-import { withoutNulls } from '../api/nulls.js';
 import type { Kind, KubeObject, Labels } from '../api/object.js';
+import { isObject } from '../api/schema/codec.js';
 import type { Read } from '../dsl/action.js';
 import { NOTIFIERS } from '../integrations/notifiers/index.js';
-import { KubeClient } from '../kube/client.js';
-import { messageOf } from '../kube/errors.js';
-import { currentNamespace, loadKubeConfig } from '../kube/kubeconfig.js';
 import { execute } from '../operator/executor.js';
 import { CONFIG_MAP_NAME, parseConfig, SECRET_NAME, type Config } from '../reconcile/notify/config.js';
 import type { Snapshot } from '../reconcile/notify/variables.js';
+import { connect, type Connection } from './connection.js';
+import type { ConnectionFlags } from './flags.js';
+import { loadManifests } from './manifests/index.js';
 
-export interface SourceFlags {
+export interface SourceFlags extends ConnectionFlags {
   readonly configMap?: string;
   readonly secret?: string;
-  readonly namespace?: string;
   readonly configNamespace?: string;
-  readonly kubeconfig?: string;
 }
 
-const Manifest = t.type({
-  kind: t.string,
-  metadata: t.intersection([t.type({ name: t.string }), t.UnknownRecord]),
-});
+/** Where Glidepath and Argo Rollouts are usually installed. */
+const USUAL_NAMESPACES = ['glidepath', 'argo-rollouts'];
+
 const WithStringData = t.partial({ stringData: t.record(t.string, t.string) });
 
 function orThrow<A>(where: string, result: E.Either<string, A>): A {
@@ -38,23 +34,18 @@ function orThrow<A>(where: string, result: E.Either<string, A>): A {
 }
 
 /** The first object of a kind in a file, or the one with the usual name, completed as the API server would. */
-function fromFile<T extends KubeObject>(kind: Kind<T>, file: string, namespace: string, name?: string) {
-  const documents = parseAllDocuments(readFileSync(file, 'utf8'), { prettyErrors: false, merge: true });
-  const [error] = documents.flatMap(document => document.errors);
-  if (error) throw new Error(`${file}: not valid YAML: ${messageOf(error)}`);
-  const ofKind = documents
-    .map(document => withoutNulls<unknown>(document.toJS()))
-    .filter(Manifest.is)
-    .filter(manifest => manifest.kind === kind.resource.kind);
-  const raw = ofKind.find(({ metadata }) => metadata.name === name) ?? ofKind[0];
-  if (!raw) throw new Error(`${file} holds no ${kind.resource.kind}`);
-  const metadata = { uid: '', resourceVersion: '', namespace, ...raw.metadata };
+async function fromFile<T extends KubeObject>(kind: Kind<T>, file: string, namespace: string, name?: string) {
+  const ofKind = (await loadManifests([file])).filter(manifest => manifest.kind === kind.resource.kind);
+  const found = ofKind.find(manifest => manifest.name === name) ?? ofKind[0];
+  if (!found) throw new Error(`${file} holds no ${kind.resource.kind}`);
+  const raw = found.object;
+  const metadata = { uid: '', resourceVersion: '', namespace, ...(isObject(raw.metadata) && raw.metadata) };
   return { raw, object: orThrow(file, kind.decode({ ...raw, metadata })) };
 }
 
 /** Reads from files where the flags name them, and from the cluster only what is left. */
 export class Sources {
-  private connection?: { client: KubeClient; namespace: string };
+  private connection?: Connection;
 
   constructor(private readonly flags: SourceFlags) {}
 
@@ -62,7 +53,7 @@ export class Sources {
   async config({ needsSecret }: { needsSecret: boolean }): Promise<{ config: Config; hasSecret: boolean }> {
     const { configMap: file, configNamespace } = this.flags;
     const { metadata, data } = file
-      ? fromFile(ConfigMaps, file, configNamespace ?? 'argo-rollouts', CONFIG_MAP_NAME).object
+      ? (await fromFile(ConfigMaps, file, '', CONFIG_MAP_NAME)).object
       : await this.liveConfigMap();
     const namespace = configNamespace ?? metadata.namespace;
     const secrets = await this.secrets(namespace, needsSecret);
@@ -73,7 +64,7 @@ export class Sources {
   async snapshot(nameOrFile: string, config: Config): Promise<Snapshot> {
     if (/\.(ya?ml|json)$|\//.test(nameOrFile) || (existsSync(nameOrFile) && statSync(nameOrFile).isFile())) {
       return {
-        rollout: fromFile(Rollouts, nameOrFile, this.flags.namespace ?? 'default').object,
+        rollout: (await fromFile(Rollouts, nameOrFile, this.flags.namespace ?? 'default')).object,
         analysisRuns: [],
       };
     }
@@ -97,41 +88,39 @@ export class Sources {
   }
 
   private async liveConfigMap() {
-    const { configNamespace } = this.flags;
-    const namespaces = new Set(
-      configNamespace ? [configNamespace] : [this.cluster().namespace, 'argo-rollouts'],
+    const found = await this.firstOf(ConfigMaps, CONFIG_MAP_NAME, this.flags.configNamespace);
+    if (found) return found;
+    const where = this.flags.configNamespace ?? [this.cluster().namespace, ...USUAL_NAMESPACES].join(', ');
+    throw new Error(
+      `there is no ConfigMap ${CONFIG_MAP_NAME} in ${where}: pass --config-namespace or --config-map`,
     );
-    for (const namespace of namespaces) {
-      const found = await this.get(ConfigMaps, namespace, CONFIG_MAP_NAME);
+  }
+
+  /** In the given namespace, or else in the first of the likely ones that has it. */
+  private async firstOf(kind: Kind<Settings>, name: string, given?: string): Promise<Settings | undefined> {
+    for (const namespace of given ? [given] : [this.cluster().namespace, ...USUAL_NAMESPACES]) {
+      const found = await this.get(kind, namespace, name);
       if (found) return found;
     }
-    const where = [...namespaces].map(namespace => `"${namespace}"`).join(' or ');
-    throw new Error(
-      `there is no ConfigMap ${CONFIG_MAP_NAME} in namespace ${where}: pass --config-namespace or --config-map`,
-    );
+    return undefined;
   }
 
   private async secrets(namespace: string, needed: boolean): Promise<Labels | undefined> {
     const { secret: file, configMap } = this.flags;
     if (file === ':empty') return needed ? {} : undefined;
     if (file) {
-      const { raw, object } = fromFile(Secrets, file, namespace, SECRET_NAME);
+      const { raw, object } = await fromFile(Secrets, file, namespace, SECRET_NAME);
       const given = decode(WithStringData, raw);
       if (E.isLeft(given)) throw new Error(`${file}: every value of stringData must be a string`);
       return { ...object.data, ...given.right.stringData };
     }
     if (configMap && !needed) return undefined;
-    const reading = this.get(Secrets, namespace, SECRET_NAME).then(secret => secret?.data ?? {});
+    const reading = this.firstOf(Secrets, SECRET_NAME, namespace).then(secret => secret?.data ?? {});
     return needed ? reading : reading.catch(() => undefined);
   }
 
-  private cluster() {
-    if (this.connection) return this.connection;
-    const config = loadKubeConfig(this.flags.kubeconfig);
-    return (this.connection = {
-      client: new KubeClient(config),
-      namespace: this.flags.namespace ?? currentNamespace(config),
-    });
+  private cluster(): Connection {
+    return (this.connection ??= connect(this.flags));
   }
 
   private async get<T extends KubeObject>(
@@ -144,7 +133,7 @@ export class Sources {
 
   private async read<T extends KubeObject>(kind: Kind<T>, request: Read): Promise<T[]> {
     const outcome = await execute(this.cluster().client, request);
-    if (!outcome.ok) throw new Error(`cannot read ${kind.resource.plural}: ${outcome.message}`);
+    if (!outcome.ok) throw this.cluster().errorOf(outcome);
     return outcome.objects.map(raw => orThrow(kind.resource.kind, kind.decode(raw)));
   }
 }

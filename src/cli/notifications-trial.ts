@@ -11,25 +11,24 @@ import { parseDestination, problemsOf } from '../reconcile/notify/subscriptions.
 import { awaitsEvent, judge } from '../reconcile/notify/triggers.js';
 import { variablesOf, type Snapshot } from '../reconcile/notify/variables.js';
 import { Sources, type SourceFlags } from './notifications-sources.js';
-
-export type TrialFlags = SourceFlags;
+import { printError, safeJson, stdout, table } from './terminal.js';
 
 const CONSOLE = { service: 'console', recipient: 'stdout' };
 
-const print = (text: string) => process.stdout.write(`${text.trimEnd()}\n`);
+function print(text: string): void {
+  stdout.print(text.trimEnd());
+}
 
 function fail(message: string): void {
-  process.stderr.write(`glidepath: ${message}\n`);
+  printError(message);
   process.exitCode = 1;
 }
 
 function printTable(rows: readonly (readonly string[])[]): void {
-  const cells = rows.map(row => row.map(cell => cell.replace(/\s+/g, ' ').trim()));
-  const width = (column: number) => Math.max(...cells.map(row => row[column]?.length ?? 0));
-  for (const row of cells) print(row.map((cell, column) => cell.padEnd(width(column))).join('   '));
+  stdout.print(...table(rows));
 }
 
-async function reading<T>(flags: TrialFlags, read: (sources: Sources) => Promise<T>): Promise<T> {
+async function reading<T>(flags: SourceFlags, read: (sources: Sources) => Promise<T>): Promise<T> {
   const sources = new Sources(flags);
   try {
     return await read(sources);
@@ -38,7 +37,7 @@ async function reading<T>(flags: TrialFlags, read: (sources: Sources) => Promise
   }
 }
 
-const load = (flags: TrialFlags, rollout: string, needsSecret: boolean) =>
+const load = (flags: SourceFlags, rollout: string, needsSecret: boolean) =>
   reading(flags, async sources => {
     const { config } = await sources.config({ needsSecret });
     return { config, snapshot: await sources.snapshot(rollout, config) };
@@ -59,7 +58,7 @@ function conditionText(trigger: string, condition: Condition): string {
 export async function get(
   what: 'template' | 'trigger',
   name: string | undefined,
-  flags: TrialFlags & { output: string },
+  flags: SourceFlags & { output: string },
 ) {
   const { config, hasSecret } = await reading(flags, sources => sources.config({ needsSecret: false }));
   const working = <A>(entries: ReadonlyMap<string, E.Either<string, A>>): [string, A][] =>
@@ -73,7 +72,7 @@ export async function get(
     header: string[],
     rows: (name: string, entry: A) => string[][],
   ) => {
-    if (flags.output === 'json') print(JSON.stringify(Object.fromEntries(entries), undefined, 2));
+    if (flags.output === 'json') print(safeJson(Object.fromEntries(entries)));
     else if (flags.output === 'yaml')
       print(stringify(Object.fromEntries(entries), { lineWidth: 0, aliasDuplicateObjects: false }));
     else if (flags.output === 'name') print(entries.map(([key]) => key).join('\n'));
@@ -107,7 +106,7 @@ function printMessage(config: Config, name: string, snapshot: Snapshot): void {
   print(stringify({ message: rendered('').text, ...Object.fromEntries(parts) }, { lineWidth: 0 }));
 }
 
-export async function notify(name: string, rollout: string, flags: TrialFlags & { recipient?: string[] }) {
+export async function notify(name: string, rollout: string, flags: SourceFlags & { recipient?: string[] }) {
   const destinations = flags.recipient?.map(parseDestination) ?? [CONSOLE];
   const isPrinted = ({ service }: typeof CONSOLE) => service === CONSOLE.service;
   const { config, snapshot } = await load(flags, rollout, !destinations.every(isPrinted));
@@ -126,7 +125,7 @@ export async function notify(name: string, rollout: string, flags: TrialFlags & 
   }
 }
 
-export async function run(name: string, rollout: string, flags: TrialFlags) {
+export async function run(name: string, rollout: string, flags: SourceFlags) {
   const { config, snapshot } = await load(flags, rollout, false);
   const { status = {} } = snapshot.rollout;
   const state = STATES.get(name);

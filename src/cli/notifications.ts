@@ -1,25 +1,27 @@
 import { Command, Option } from 'commander';
-import type { TrialFlags } from './notifications-trial.js';
+import { repeated, withConnection } from './flags.js';
+import { withExamples } from './help.js';
+import type { SourceFlags } from './notifications-sources.js';
 
 const trial = () => import('./notifications-trial.js');
 
 const withSources = (command: Command) =>
-  command
-    .option('--config-map <file>', "the notification ConfigMap (default: the cluster's)")
-    .option('--secret <file>', "the notification Secret, or :empty for none (default: the cluster's)")
-    .option('-n, --namespace <name>', "the namespace of the Rollout (default: the context's)")
-    .option(
-      '--config-namespace <name>',
-      'where the ConfigMap and Secret are (default: as --namespace if it has the ConfigMap, or else argo-rollouts)',
-    )
-    .option('--kubeconfig <path>', 'default: KUBECONFIG, then ~/.kube/config');
+  withConnection(
+    command
+      .option('--config-map <file>', "the notification ConfigMap (default: the cluster's)")
+      .option('--secret <file>', "the notification Secret, or :empty for none (default: the cluster's)")
+      .option(
+        '--config-namespace <name>',
+        'where those two are (default: the first of --namespace, glidepath and argo-rollouts that has the ConfigMap)',
+      ),
+  );
 
 const getCommand = (what: 'template' | 'trigger') =>
   withSources(new Command('get'))
     .description(`List the ${what}s, the built-in ones included, and name what is broken`)
     .argument('[name]', `one ${what}`)
     .addOption(new Option('-o, --output <format>').choices(['wide', 'name', 'yaml', 'json']).default('wide'))
-    .action(async (name: string | undefined, flags: TrialFlags & { output: string }) => {
+    .action(async (name: string | undefined, flags: SourceFlags & { output: string }) => {
       await (await trial()).get(what, name, flags);
     });
 
@@ -33,9 +35,9 @@ const notifyCommand = () =>
     .option(
       '--recipient <service:recipient>',
       'where to send it, such as slack:releases; may be repeated (default: console:stdout)',
-      (recipient, earlier: string[] | undefined) => [...(earlier ?? []), recipient],
+      repeated,
     )
-    .action(async (template: string, rollout: string, flags: TrialFlags & { recipient?: string[] }) => {
+    .action(async (template: string, rollout: string, flags: SourceFlags & { recipient?: string[] }) => {
       await (await trial()).notify(template, rollout, flags);
     });
 
@@ -44,12 +46,18 @@ const runCommand = () =>
     .description("Show which of a trigger's conditions hold for a Rollout")
     .argument('<trigger>')
     .argument('<rollout>', ROLLOUT)
-    .action(async (trigger: string, rollout: string, flags: TrialFlags) => {
+    .action(async (trigger: string, rollout: string, flags: SourceFlags) => {
       await (await trial()).run(trigger, rollout, flags);
     });
 
 export const notificationsCommand = (): Command =>
-  new Command('notifications')
+  withExamples(new Command('notifications'), {
+    'Check the configuration': 'notifications trigger get',
+    'Send a message about the Rollout web':
+      'notifications template notify rollout-completed web --recipient slack:releases',
+    'Render a template with no cluster':
+      'notifications template notify rollout-aborted ./web.yaml --config-map ./config.yaml',
+  })
     .description('Try a notification configuration before a release depends on it')
     .addCommand(
       new Command('template')

@@ -200,6 +200,8 @@ export class Notifications implements CacheListener, ConfigListener {
       service: `${interest.config.namespace}/${interest.service}`,
       recipient: interest.recipient,
       subject: snapshot.rollout.metadata.uid,
+      // The step that a write completes comes before the pause that it begins.
+      order: Number(snapshot.rollout.metadata.resourceVersion) + (snapshot.event ? 0 : 0.5),
       lasts,
       attempt: () => this.attempt(snapshot, interest, id),
       done: outcome => {

@@ -7,6 +7,8 @@ export interface Parcel {
   readonly recipient: string;
   /** What it is about. Parcels about one thing keep their order. */
   readonly subject: string;
+  /** Its place among them. */
+  readonly order: number;
   /** Whether status still shows what it tells. Such a parcel is never dropped. */
   readonly lasts: () => boolean;
   /** Must not reject. */
@@ -33,6 +35,8 @@ interface Lane {
   askedUntil: number;
 }
 
+/** The parcels of one write come a moment apart, and are put in order before the first is sent. */
+const GATHER_MS = 100;
 const SENDERS = 16;
 const SENDERS_PER_SERVICE = 4;
 /** These two limit the parcels that do not last. Of the others there is at most one for each subscription. */
@@ -60,11 +64,19 @@ export class Outbox {
       service: parcel.service,
       entries: [],
       failures: 0,
-      backoffUntil: 0,
+      backoffUntil: Date.now() + GATHER_MS,
       askedUntil: 0,
     };
     this.lanes.set(id, lane);
-    lane.entries.push({ parcel, since: Date.now(), refusals: 0, notBefore: 0 });
+    const later = lane.entries.findIndex(
+      ({ parcel: other }) => other.subject === parcel.subject && other.order > parcel.order,
+    );
+    lane.entries.splice(later < 0 ? lane.entries.length : later, 0, {
+      parcel,
+      since: Date.now(),
+      refusals: 0,
+      notBefore: 0,
+    });
     this.size++;
     if (lane.entries.length > MAX_PER_DESTINATION || this.size > MAX_PARCELS) {
       const oldest = lane.entries.find(entry => entry !== lane.sending && !entry.parcel.lasts());

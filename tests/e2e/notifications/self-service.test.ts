@@ -1,7 +1,6 @@
-import { launch } from '../../../src/sandbox/process.js';
 import { Api } from '../support/api.js';
-import { CLI, waitFor } from '../support/index.js';
-import { configMap, secret, subscribe, subscribed, withSlack } from './support.js';
+import { waitFor } from '../support/index.js';
+import { configMap, launchController, secret, subscribe, subscribed, withSlack } from './support.js';
 
 withSlack(
   "a namespace's own configuration serves its Rollouts, and sees only its own Secret",
@@ -18,28 +17,13 @@ withSlack(
       configMap(settings('on-central')),
     ]);
     await slack.configure(settings('on-own'));
-    const flags = [
-      '--namespaced',
+    const controller = launchController(
+      cluster,
+      'only',
+      home.namespace,
+      '--self-service-notification-enabled',
       '--leader-elect=false',
-      '--bind-address=127.0.0.1',
-      '--metricsPort=0',
-      '--healthzPort=0',
-    ];
-    const controller = launch({
-      name: 'controller',
-      command: [
-        'env',
-        `POD_NAMESPACE=${home.namespace}`,
-        process.execPath,
-        CLI,
-        'controller',
-        '--kubeconfig',
-        cluster.kubeconfig,
-        '--self-service-notification-enabled',
-        ...flags,
-      ],
-      logFile: `${cluster.kubeconfig}.log`,
-    });
+    );
     try {
       await cluster.apply(subscribed('web', subscribe('on-own', 'on-central')));
       await waitFor('both messages', () => slack.requests.length >= 2);

@@ -1,6 +1,8 @@
+import { readFileSync } from 'node:fs';
 import { stringify } from 'yaml';
+import { launch } from '../../../src/sandbox/process.js';
 import { standIn } from '../../unit/notify/stand-ins.js';
-import { e2e, waitFor, workload } from '../support/index.js';
+import { CLI, e2e, waitFor, workload } from '../support/index.js';
 
 export const configMap = data => ({
   apiVersion: 'v1',
@@ -66,3 +68,12 @@ export const warnings = async (cluster, reason, kind = 'Rollout') =>
     .map(event => event.message);
 
 export const isLedgerWrite = request => request.query.fieldManager === 'glidepath-notifications';
+
+/** A controller of the test's namespace with an administrator's rights, whose own namespace is `home`. */
+export function launchController(cluster, name, home, ...flags) {
+  const logFile = `${cluster.kubeconfig}.${name}`;
+  const program = ['env', `POD_NAMESPACE=${home}`, process.execPath, CLI, 'controller'];
+  const ports = ['--bind-address=127.0.0.1', '--metricsPort=0', '--healthzPort=0'];
+  const command = [...program, '--kubeconfig', cluster.kubeconfig, '--namespaced', ...ports, ...flags];
+  return { ...launch({ name, command, logFile }), logs: () => readFileSync(logFile, 'utf8') };
+}

@@ -9,7 +9,15 @@ afterAll(() => rmSync(folder, { recursive: true }));
 
 function file(kind, body) {
   const path = join(folder, `${kind}.yaml`);
-  writeFileSync(path, JSON.stringify({ kind, metadata: { name: 'web' }, ...body }));
+  writeFileSync(
+    path,
+    JSON.stringify({
+      apiVersion: kind === 'Rollout' ? 'argoproj.io/v1alpha1' : 'v1',
+      kind,
+      metadata: { name: 'web' },
+      ...body,
+    }),
+  );
   return path;
 }
 const rollout = file('Rollout', { spec: { replicas: 2 } });

@@ -18,6 +18,7 @@ const post = (name, reply, parcel = {}) =>
     service: 'slack',
     recipient: 'team',
     subject: 'web',
+    order: 1,
     lasts: () => false,
     attempt: async () => attempts.push(name) && reply(),
     done: outcome => outcomes.push(`${name} ${outcome}`),
@@ -33,6 +34,14 @@ test('after a long outage, a state is still sent and a passing event is not', as
   reply = OK;
   await pass(60_000);
   expect([outcomes, outbox.size]).toEqual([['scaled dropped', 'completed sent'], 0]);
+});
+
+test('messages that come a moment apart are sent in their own order', async () => {
+  post('paused', () => OK, { order: 1.5 });
+  await pass(20);
+  post('step', () => OK);
+  await pass(200);
+  expect(attempts).toEqual(['step', 'paused']);
 });
 
 test('Retry-After is kept to, even when the configuration changes', async () => {
@@ -71,7 +80,7 @@ test('a service that hangs leaves senders for the others', async () => {
   for (let index = 0; index < 50; index++)
     post('hangs', () => new Promise(() => undefined), { recipient: String(index) });
   post('mail', () => OK, { service: 'email' });
-  await pass(10);
+  await pass(200);
   expect(outcomes).toEqual(['mail sent']);
 });
 
