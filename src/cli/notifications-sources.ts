@@ -1,6 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { decode } from '../api/decode.js';
 import { AnalysisRuns } from '../api/kinds/analysis.js';
 import { Rollouts } from '../api/kinds/rollout.js';
