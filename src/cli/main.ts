@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { inCommanderForm } from './arguments.js';
 import { controllerCommand } from './controller.js';
+import { demoCommand } from './demo/command.js';
 import { PROGRAM } from './help.js';
 import { notificationsCommand } from './notifications.js';
 import { sandboxCommand } from './sandbox.js';
@@ -13,6 +14,7 @@ const program = new Command(PROGRAM)
   .version(manifest.version);
 
 program.addCommand(controllerCommand());
+program.addCommand(demoCommand());
 program.addCommand(notificationsCommand());
 program.addCommand(sandboxCommand());
 
