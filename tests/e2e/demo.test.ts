@@ -4,8 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 
-const STORY =
-  /2\. v2[^]*Healthy[^]*3\. v3[^]*v2 ●{6}.*31.0%[^]*Degraded[^]*the same 6 pods/;
+const STORY = /2\. v2[^]*Healthy[^]*3\. v3[^]*v2 ●{6}.*31.0%[^]*Degraded[^]*the same 6 pods/;
 
 const demo = async env =>
   (await promisify(execFile)(process.execPath, ['dist/glidepath.js', 'demo'], { env })).stdout;

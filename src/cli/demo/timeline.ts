@@ -92,14 +92,18 @@ function newsOf({ rollout: { spec, status = {} }, runs }: Scene): { id: string; 
       : steps[index];
   const about = (what: string, note: Styled) => ({ id: `${status.currentPodHash ?? ''} ${what}`, note });
 
-  const stepNote = (at: number) => styled(undefined, `step ${at + 1}/${steps.length}: ${describeStep(steps[at] ?? {})}`);
+  const stepNote = (at: number) =>
+    styled(undefined, `step ${at + 1}/${steps.length}: ${describeStep(steps[at] ?? {})}`);
 
   // A run may be over between two looks, so its step is told from the run itself.
   const analyses = runs.flatMap(({ metadata: { name, labels }, status }) => [
     { id: name, note: stepNote(Number(labels['step-index'])) },
     ...(status?.metricResults?.[0]?.measurements ?? []).map(({ phase, value }, position) => {
       const rate = `  error rate ${(100 * Number(value)).toFixed(1)}%`;
-      const note = phase === 'Successful' ? styled('green', `${rate}: fine`) : styled('red', `${rate}: above the 1% allowed`);
+      const note =
+        phase === 'Successful'
+          ? styled('green', `${rate}: fine`)
+          : styled('red', `${rate}: above the 1% allowed`);
       return { id: `${name} ${position}`, note };
     }),
   ]);
