@@ -30,21 +30,19 @@ export class Timeline {
   }
 
   async until(what: string, isReached: (scene: Scene) => boolean): Promise<Scene> {
-    for (
-      const deadline = this.venue.now() + PATIENCE_MS;
-      this.venue.now() < deadline;
-      await this.venue.wait(POLL_MS)
-    ) {
+    const deadline = this.venue.now() + PATIENCE_MS;
+    while (this.venue.now() < deadline) {
       const [rollout] = await this.read(Rollouts);
-      if (!rollout || String(rollout.status?.observedGeneration) !== String(rollout.metadata.generation))
-        continue;
-      const scene = {
-        rollout,
-        replicaSets: await this.read(ReplicaSets),
-        runs: await this.read(AnalysisRuns),
-      };
-      this.show(scene);
-      if (isReached(scene)) return scene;
+      if (rollout && String(rollout.status?.observedGeneration) === String(rollout.metadata.generation)) {
+        const scene = {
+          rollout,
+          replicaSets: await this.read(ReplicaSets),
+          runs: await this.read(AnalysisRuns),
+        };
+        this.show(scene);
+        if (isReached(scene)) return scene;
+      }
+      await this.venue.wait(POLL_MS);
     }
     throw new Error(`the demo gave up waiting for ${what}`);
   }
