@@ -36,6 +36,8 @@ e2e('a canary that finished a day ago follows its HPA, with no conflict, timeout
   const versions = await cluster.history('web');
   for (const replicas of [5, 3, 6]) {
     await cluster.apply(hpa('web', replicas, replicas));
+    // Pods follow a new minimum before the HPA has written it, and its late write would be one more scaling.
+    await cluster.waitForRollout('web', 'the HPA to scale it', ({ spec }) => spec.replicas === replicas);
     await cluster.waitForPods('web', { 'web:2': replicas });
   }
   await cluster.waitForPhase('web', 'Healthy');

@@ -38,7 +38,8 @@ withSlack(
       await cluster.waitForRollout(
         'web',
         `${size} pods`,
-        ({ status }) => status.phase === 'Healthy' && status.replicas === size,
+        ({ spec, status }) =>
+          spec.replicas === size && status.phase === 'Healthy' && status.replicas === size,
       );
     }
     await cluster.abort('web');
