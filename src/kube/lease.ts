@@ -5,9 +5,9 @@ import type { Resource } from '../api/object.js';
 import type { Failure } from '../dsl/action.js';
 import { pathOf, type Call, type KubeClient } from './client.js';
 
-const LEASES: Resource = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', plural: 'leases' };
+export const LEASES: Resource = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', plural: 'leases' };
 
-const Lease = t.intersection([
+export const Lease = t.intersection([
   t.type({
     metadata: t.intersection([
       t.type({ namespace: t.string, name: t.string }),
@@ -63,7 +63,7 @@ export class LeaseClient {
   }
 }
 
-const DEFAULT_DURATION_S = 15;
+export const DEFAULT_DURATION_S = 15;
 
 /** Tells live Leases from abandoned ones by how long we have seen them unchanged, as clocks may disagree. */
 export class Sightings {
