@@ -4,6 +4,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import { inCommanderForm } from './arguments.js';
 import { controllerCommand } from './controller.js';
 import { demoCommand } from './demo/command.js';
+import { explainCommand } from './explain.js';
 import { PROGRAM } from './help.js';
 import { notificationsCommand } from './notifications.js';
 import { sandboxCommand } from './sandbox.js';
@@ -13,6 +14,7 @@ const program = new Command(PROGRAM)
   .description('Progressive delivery for Kubernetes: canary and blue-green releases')
   .version(manifest.version);
 
+program.addCommand(explainCommand());
 program.addCommand(controllerCommand());
 program.addCommand(demoCommand());
 program.addCommand(notificationsCommand());

@@ -1,0 +1,35 @@
+import { parseTime, SECOND } from '../../api/time.js';
+import { DEFAULT_DURATION_S, holderOf, Lease, leaseId, LEASES } from '../../kube/lease.js';
+import { assumedCoverage, declaredCoverage, leaseNames } from '../../operator/election/coverage.js';
+import type { FindLeaders } from '../../reconcile/explain/explain.js';
+
+/** Where to look for a user who may not list Leases everywhere. */
+export const USUAL_NAMESPACES = ['glidepath', 'argo-rollouts'];
+
+/** The user's clock is not the holder's. */
+const SKEW_MS = 15 * SECOND;
+
+export const findLeaders: FindLeaders = (replay, instanceId, now) => {
+  const answers = [...new Set(Object.values(leaseNames(instanceId)))].flatMap(name => {
+    const everywhere = replay.ask({ verb: 'list', resource: LEASES, fieldSelector: `metadata.name=${name}` });
+    if (everywhere.code !== 403) return [everywhere];
+    return USUAL_NAMESPACES.map(namespace => replay.ask({ verb: 'get', resource: LEASES, namespace, name }));
+  });
+  const leases = answers.flatMap(({ objects }) => objects).filter(Lease.is);
+  if (leases.length === 0 && replay.denied.has(LEASES.plural)) return undefined;
+  return leases.map(lease => {
+    const renewedAt = parseTime(lease.spec?.renewTime);
+    const lastsMs = (lease.spec?.leaseDurationSeconds ?? DEFAULT_DURATION_S) * SECOND + SKEW_MS;
+    const declared = declaredCoverage(lease);
+    const { instanceId, namespace } = declared ?? assumedCoverage(lease);
+    return {
+      lease: leaseId(lease),
+      holder: holderOf(lease),
+      renewedAt,
+      isLive: holderOf(lease) !== '' && now < (renewedAt ?? 0) + lastsMs,
+      isGlidepath: declared !== undefined,
+      instanceId,
+      namespace,
+    };
+  });
+};

@@ -1,0 +1,242 @@
+import { POD_HASH_LABEL } from '../../api/names.js';
+import { parseTime } from '../../api/time.js';
+import { currentStep, stepIndex, stepsOf } from '../rollout/canary/goal.js';
+import { describeStep } from '../rollout/canary/course.js';
+import { findCondition, type ConditionType } from '../rollout/status/notes.js';
+import { closedGate, dueTrials } from '../rollout/trials/due.js';
+import type { Trial } from '../rollout/trials/trial.js';
+import type { World } from '../rollout/world.js';
+import { firedRule, type Examination } from './examine.js';
+import { budgetCauses, shortfallCauses } from './pod-causes.js';
+import type { Replay } from './replay.js';
+import { startOf, trialFindings } from './trial-causes.js';
+
+/** A command that helps. Its arguments leave out the namespace. */
+export interface Advice {
+  readonly purpose: string;
+  readonly program?: 'kubectl';
+  readonly args: string;
+}
+
+/** What a Rollout is waiting for. Times are in epoch milliseconds. */
+export interface Wait {
+  readonly waitingFor: string;
+  readonly since?: number;
+  readonly causes?: readonly string[];
+  readonly next?: { readonly what: string; readonly at?: number };
+  readonly advice?: readonly Advice[];
+}
+
+interface Context extends Examination {
+  readonly replay: Replay;
+  /** What the rule gave as its reason, and when it looks again. */
+  readonly reason: string;
+  readonly wakeAt?: number;
+}
+
+const verb = (w: World, purpose: string, words: string): Advice => ({
+  purpose,
+  args: `${words} ${w.rollout.metadata.name}`,
+});
+const goOn = (w: World, purpose = 'Go on') => verb(w, purpose, 'promote');
+const goBack = (w: World) => (w.stage === 'updating' ? [verb(w, 'Go back', 'abort')] : []);
+const describe = (kind: string, name: string): Advice => ({
+  purpose: 'Look closer',
+  program: 'kubectl',
+  args: `describe ${kind.toLowerCase()} ${name}`,
+});
+
+export const changedAt = (w: World, type: ConditionType): number | undefined =>
+  parseTime(findCondition(w.status, type)?.lastUpdateTime);
+const pausedAt = (w: World) => parseTime(w.status.pauseConditions?.[0]?.startTime) ?? changedAt(w, 'Paused');
+const titleOf = ({ resource, metadata }: Trial) => `${resource.kind} ${metadata.name}`;
+
+/** What follows the present step. */
+function sequel(w: World): string {
+  if (w.strategy.kind === 'blueGreen') {
+    return closedGate(w)?.slot === 'postPromotion'
+      ? 'the new revision becomes the stable one'
+      : `Service ${w.strategy.activeService} switches to the new revision`;
+  }
+  const next = stepsOf(w)[stepIndex(w) + 1];
+  if (next) return `step ${stepIndex(w) + 2} (${describeStep(next)}) begins`;
+  return currentStep(w) ? 'the new revision takes over all pods and traffic' : 'the update ends';
+}
+
+function pause({ w, wakeAt }: Context): Wait {
+  const timed = wakeAt !== undefined;
+  return {
+    waitingFor: timed ? 'a timed pause to end' : 'someone to promote it',
+    since: pausedAt(w),
+    next: { what: timed ? sequel(w) : `after a promote, ${sequel(w)}`, at: wakeAt },
+    advice: [goOn(w, timed ? 'Go on now' : 'Go on'), ...goBack(w)],
+  };
+}
+
+function atDeadline({ w, plan }: Examination): Wait['next'] {
+  const at = firedRule(plan, 'await-deadline')?.wakeAt;
+  const aborts = w.spec.progressDeadlineAbort && w.stage === 'updating';
+  if (at) return { what: `without progress, it ${aborts ? 'aborts' : 'turns Degraded'}`, at };
+  const isLate = findCondition(w.status, 'Progressing')?.reason === 'ProgressDeadlineExceeded';
+  return { what: `it ${isLate ? 'has missed its deadline, but ' : ''}goes on once the pods are available` };
+}
+
+export function forPods(context: Omit<Context, 'wakeAt'>): Wait {
+  const { w, replay, reason } = context;
+  const faults = shortfallCauses(replay, w.replicaSets.toReversed());
+  const pod = faults.find(fault => fault.pod)?.pod;
+  return {
+    waitingFor: `pods: ${reason}`,
+    since: changedAt(w, 'Progressing'),
+    causes: faults.map(({ cause }) => cause),
+    next: atDeadline(context),
+    advice: [...(pod ? [describe('pod', pod)] : []), ...goBack(w)],
+  };
+}
+
+function aborted({ w, replay }: Context): Wait {
+  const { message = '' } = findCondition(w.status, 'Progressing') ?? {};
+  const [, why] = /^Rollout aborted update to revision \d+: (.*)/s.exec(message) ?? [];
+  const [failed] = w.trials
+    .filter(
+      ({ outcome, isCancelled }) =>
+        outcome === 'failed' && !isCancelled && /phase error\/failed/.test(message),
+    )
+    .filter(({ metadata }) => metadata.labels[POD_HASH_LABEL] === w.status.currentPodHash)
+    .sort((a, b) => (startOf(b) ?? 0) - (startOf(a) ?? 0));
+  return {
+    waitingFor: 'someone to retry the aborted update, or to change the pod template',
+    since: parseTime(w.status.abortedAt),
+    causes: [
+      ...(failed
+        ? [`${titleOf(failed)} failed`, ...trialFindings(replay, w, failed).causes]
+        : [why ?? 'someone aborted the update']),
+      ...shortfallCauses(replay, w.replicaSets).map(({ cause }) => cause),
+    ],
+    next: { what: `nothing: revision ${w.stable?.revision ?? 0} keeps serving` },
+    advice: [
+      verb(w, 'Try again', 'retry rollout'),
+      {
+        purpose: 'Give it up',
+        args: `undo ${w.rollout.metadata.name} --to-revision ${w.stable?.revision ?? 0}`,
+      },
+    ],
+  };
+}
+
+function gate({ w, replay, reason }: Context): Wait {
+  const trial = closedGate(w)?.trial;
+  if (!trial) return { waitingFor: reason };
+  const { causes, wakeAt } = trialFindings(replay, w, trial);
+  return {
+    waitingFor: `${titleOf(trial)} to pass`,
+    since: startOf(trial),
+    causes,
+    next: { what: `${wakeAt ? 'it is checked again; ' : ''}if it passes, ${sequel(w)}`, at: wakeAt },
+    advice: [
+      w.strategy.kind === 'canary' ? goOn(w, 'Skip it') : verb(w, 'Skip it', 'promote --full'),
+      ...goBack(w),
+    ],
+  };
+}
+
+function inconclusive({ w, replay }: Context): Wait {
+  const trials = dueTrials(w).flatMap(({ trial }) => (trial?.outcome === 'inconclusive' ? trial : []));
+  return {
+    waitingFor: 'someone to judge an inconclusive result',
+    since: pausedAt(w),
+    causes: trials.flatMap(trial => [
+      `${titleOf(trial)} is inconclusive`,
+      ...trialFindings(replay, w, trial).causes,
+    ]),
+    next: { what: 'nothing, until someone promotes or aborts' },
+    advice: [goOn(w), ...goBack(w)],
+  };
+}
+
+function restart({ w, replay, reason, wakeAt }: Context): Wait {
+  const budgets = budgetCauses(replay, w.rollout.metadata.namespace, w.replicaSets);
+  return {
+    waitingFor: `a restart to replace ${reason}`,
+    since: parseTime(w.spec.restartAt),
+    causes: [...budgets, ...shortfallCauses(replay, w.replicaSets).map(({ cause }) => cause)],
+    next: { what: 'the controller tries again to evict them', at: wakeAt },
+    advice: budgets.length > 0 ? [{ purpose: 'Look closer', program: 'kubectl', args: 'get pdb' }] : [],
+  };
+}
+
+const specPaused = ({ w }: Examination): Wait => ({
+  waitingFor: 'someone to resume it',
+  since: pausedAt(w),
+  causes: ['spec.paused is set'],
+  next: { what: 'no update moves until then; scaling still works' },
+  advice: [goOn(w), ...goBack(w)],
+});
+
+const plain =
+  (waitingFor: string, what: string) =>
+  ({ w, reason, wakeAt }: Context): Wait => ({
+    waitingFor,
+    since: changedAt(w, 'Progressing'),
+    causes: [reason],
+    next: { what, at: wakeAt },
+  });
+
+/** The rules that hold a Rollout, in words. If several have fired, the first here is the one to tell of. */
+const WAITS: Readonly<Record<string, (context: Context) => Wait>> = {
+  'await-access': plain('a kind that the cluster does not serve', 'nothing, until it is served'),
+  'await-restore': plain('its ReplicaSets to be restored', 'it goes on with those that it has'),
+  'await-namesake': plain('a ReplicaSet to be deleted', 'the new revision starts once it is gone'),
+  'hold-invalid': ({ w }) => ({
+    waitingFor: 'a valid spec',
+    since: changedAt(w, 'InvalidSpec'),
+    causes: w.problems.map(({ field, message }) => `${field}: ${message}`),
+    next: { what: 'it goes on by itself once that is fixed; the pods that exist keep serving' },
+    advice: [{ ...verb(w, 'Fix it', 'edit rollout'), program: 'kubectl' }],
+  }),
+  'stay-aborted': aborted,
+  'hold-paused': specPaused,
+  'hold-inconclusive': inconclusive,
+  'await-gate': gate,
+  'evict-old-pods': restart,
+  'hold-pause': pause,
+  'hold-preview': pause,
+  'await-pods': forPods,
+  'await-preview': forPods,
+  'await-full-size': forPods,
+  'await-traffic': plain('traffic to move', 'the step ends once the routes agree'),
+  'await-restart-time': plain('the time of its restart', 'its pods are replaced'),
+};
+
+/** The wait that the trace shows, and the rule that it comes from. */
+export function waitOf(examination: Examination, replay: Replay): Wait & { rule?: string } {
+  const { w, plan } = examination;
+  for (const [rule, tell] of Object.entries(WAITS)) {
+    const fired = firedRule(plan, rule);
+    if (fired) return { rule, ...tell({ ...examination, replay, ...fired }) };
+  }
+  const available = w.current?.available ?? 0;
+  if (available < w.replicas)
+    return forPods({ ...examination, replay, reason: `${available} of ${w.replicas} available` });
+  if (w.spec.paused) return specPaused(examination);
+  const retiring = firedRule(plan, 'retire-old-revision');
+  return {
+    waitingFor: w.status.message ?? 'nothing',
+    since: changedAt(w, w.status.message ? 'Progressing' : 'Healthy'),
+    next: retiring?.wakeAt ? { what: "the old revision's pods are removed", at: retiring.wakeAt } : undefined,
+  };
+}
+
+/** For a user who may not read enough to run the rules: what the controller last stored. */
+export function storedWait(examination: Examination, replay: Replay): Wait {
+  const { w } = examination;
+  const context = { ...examination, replay, reason: '' };
+  const { abort, pauseConditions = [], message = 'nothing' } = w.status;
+  if (w.spec.paused) return specPaused(context);
+  return {
+    waitingFor: pauseConditions.length > 0 ? `a pause to end (${message})` : message,
+    since: pauseConditions.length > 0 ? pausedAt(w) : changedAt(w, 'Progressing'),
+    causes: shortfallCauses(replay, w.replicaSets).map(({ cause }) => cause),
+    advice: abort ? [verb(w, 'Try again', 'retry rollout')] : pauseConditions.length > 0 ? [goOn(w)] : [],
+  };
+}
