@@ -1,5 +1,5 @@
 import { controlledBy, type KubeObject } from '../api/object.js';
-import { PODS, REPLICA_SETS } from '../api/resources.js';
+import { JOBS, PODS, REPLICA_SETS } from '../api/resources.js';
 import { parseTime, SECOND, timestamp } from '../api/time.js';
 import { earliest } from '../dsl/rule.js';
 import { targetOfStored, type ApiServer, type Stored } from './api-server.js';
@@ -15,6 +15,9 @@ const readySince = (pod: Stored): number | undefined =>
 
 /** The parts of Kubernetes that turn ReplicaSets into ready pods: its controller, the kubelet and the collector. */
 export class Workloads {
+  /** How a Job ends. Without it, none does. Jobs have no pods here. */
+  jobs?: (job: Stored) => { readonly afterMs: number; readonly type: 'Complete' | 'Failed' };
+
   constructor(
     private readonly server: ApiServer,
     private readonly now: () => number,
@@ -30,9 +33,13 @@ export class Workloads {
       this.server.update(targetOfStored(PODS, pod), { status: { phase: 'Running', conditions } });
     }
     for (const set of this.server.list(REPLICA_SETS)) this.sync(set);
+    for (const { job, type, endsAt } of this.runningJobs()) {
+      const status = { conditions: [{ type, status: 'True' }] };
+      if (endsAt <= this.now()) this.server.update(targetOfStored(JOBS, job), { status });
+    }
   }
 
-  /** When a pod next turns ready or available. */
+  /** When a pod next turns ready or available, or a Job ends. */
   nextChangeAt(): number | undefined {
     const times = this.server
       .list(REPLICA_SETS)
@@ -41,6 +48,7 @@ export class Workloads {
           readySince(pod) === undefined ? this.readyAt(pod) : this.availableAt(pod, set),
         ),
       );
+    times.push(...this.runningJobs().map(({ endsAt }) => endsAt));
     return earliest(...times.filter(time => time > this.now() && time < Infinity));
   }
 
@@ -50,6 +58,14 @@ export class Workloads {
 
   availablePodsOf(set: Stored): Stored[] {
     return this.podsOf(set).filter(pod => this.availableAt(pod, set) <= this.now());
+  }
+
+  private runningJobs() {
+    return this.server.list(JOBS).flatMap(job => {
+      const end = job.status === undefined && this.jobs?.(job);
+      const startedAt = parseTime(job.metadata.creationTimestamp) ?? 0;
+      return end ? [{ job, type: end.type, endsAt: startedAt + end.afterMs }] : [];
+    });
   }
 
   private readyAt(pod: Stored): number {
