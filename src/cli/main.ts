@@ -8,6 +8,7 @@ import { explainCommand } from './explain.js';
 import { PROGRAM } from './help.js';
 import { notificationsCommand } from './notifications.js';
 import { sandboxCommand } from './sandbox.js';
+import { simulateCommand } from './simulate.js';
 import { ignoreClosedPipes, printError } from './terminal.js';
 
 const program = new Command(PROGRAM)
@@ -15,6 +16,7 @@ const program = new Command(PROGRAM)
   .version(manifest.version);
 
 program.addCommand(explainCommand());
+program.addCommand(simulateCommand());
 program.addCommand(controllerCommand());
 program.addCommand(demoCommand());
 program.addCommand(notificationsCommand());

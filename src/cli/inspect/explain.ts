@@ -2,7 +2,6 @@ import * as E from 'fp-ts/lib/Either.js';
 import * as J from 'fp-ts/lib/Json.js';
 import { readFile, writeFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
-import { stringify } from 'yaml';
 import { timestamp } from '../../api/time.js';
 import { explain, type Explanation } from '../../reconcile/explain/explain.js';
 import { Replay, Unanswered, type Answers } from '../../reconcile/explain/replay.js';
@@ -15,7 +14,7 @@ import { textOfBytes } from '../manifests/encoding.js';
 import { safeJson, stderr, stdout, styled, wrap, type Line } from '../terminal.js';
 import { answering } from './ask.js';
 import { findLeaders } from './leaders.js';
-import { labelled, phaseStyle, span } from './text.js';
+import { labelled, phaseStyle, printData, span } from './text.js';
 
 export interface ExplainFlags extends ConnectionFlags {
   readonly trace?: boolean;
@@ -42,7 +41,7 @@ export async function runExplain(name: string | undefined, flags: ExplainFlags):
     commands: advice.map(each => ({ purpose: each.purpose, command: commandOf(each) })),
     trace: flags.trace ? trace : undefined,
   };
-  stdout.print(flags.output === 'json' ? safeJson(data) : stringify(data, { version: '1.1' }).trimEnd());
+  printData(data, flags.output);
 }
 
 async function live(name: string | undefined, flags: ExplainFlags): Promise<Explanation> {

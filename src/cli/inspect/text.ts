@@ -1,5 +1,6 @@
+import { stringify } from 'yaml';
 import { SECOND } from '../../api/time.js';
-import { stdout, styled, wrap, type Line, type Style } from '../terminal.js';
+import { safeJson, stdout, styled, wrap, type Line, type Style } from '../terminal.js';
 
 /** `45s`, `4m10s`, `2h5m`, `3d4h`: the two largest units. */
 export function span(ms: number): string {
@@ -23,4 +24,18 @@ export const labelled = (label: string, text: string, width: number, style?: Sty
   wrap([styled('dim', `  ${label}`.padEnd(width + 2)), styled(style, text)], stdout.width, width + 2);
 
 export const phaseStyle = (phase?: string): Style =>
-  phase === 'Healthy' ? 'green' : phase === 'Degraded' ? 'red' : phase === 'Paused' ? 'yellow' : 'cyan';
+  phase === 'Healthy' || phase === 'Successful'
+    ? 'green'
+    : phase === 'Degraded'
+      ? 'red'
+      : phase === 'Paused'
+        ? 'yellow'
+        : 'cyan';
+
+export function printData(data: object, format: string): void {
+  stdout.print(
+    format === 'json'
+      ? safeJson(data)
+      : stringify(data, { version: '1.1', aliasDuplicateObjects: false }).trimEnd(),
+  );
+}

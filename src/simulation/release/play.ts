@@ -1,0 +1,241 @@
+import { RUN_METRIC } from '../../api/names.js';
+import type { Target } from '../../api/object.js';
+import { POD_TEMPLATES } from '../../api/resources.js';
+import { SECOND } from '../../api/time.js';
+import type { Plan } from '../../dsl/reconciler.js';
+import { earliest } from '../../dsl/rule.js';
+import { firedRule } from '../../reconcile/explain/examine.js';
+import type { Stored } from '../api-server.js';
+import { SimulatedCluster } from '../cluster.js';
+import type { Document } from '../documents.js';
+import { valueAt, type Json } from '../json.js';
+import { Refused, Stage } from './stage.js';
+import { Timeline, type Frame } from './timeline.js';
+
+/** A time since the release began, the start of a step counted from 1, or the first pause. */
+export type Moment = { readonly ms: number } | { readonly step: number } | 'pause';
+
+export interface Scenario {
+  /** Default: 10 s, or the longest `initialDelaySeconds` of a probe. */
+  readonly podStartMs?: number;
+  readonly promoteAfterMs?: number;
+  readonly abortAt?: Moment;
+  /** Every metric, or the one of this name. */
+  readonly failAnalysis?: true | string;
+  readonly podsNeverStart?: boolean;
+  readonly scale?: { readonly to: number; readonly at: Moment };
+}
+
+export interface Release {
+  readonly kind: string;
+  readonly name: string;
+  readonly strategy?: 'canary' | 'blueGreen';
+  /** The phase in which it ends. */
+  readonly phase: string;
+  readonly message?: string;
+  /** Until it reached that phase. Old pods may stay longer. */
+  readonly durationSeconds: number;
+  readonly replicas: number;
+  readonly peakPods: number;
+  readonly lowestAvailable: number;
+  readonly standIns: readonly string[];
+  readonly warnings: readonly string[];
+  readonly steps: readonly Frame[];
+  readonly timeline: readonly Frame[];
+}
+
+export const MAX_REPLICAS = 1000;
+/** Bounds the work, as a metric may be measured every second for ever. */
+const MAX_INSTANTS = 5000;
+const POD_START_MS = 10 * SECOND;
+const JOB_MS = 10 * SECOND;
+const MEASUREMENT_MS = SECOND;
+/** The old revision is the file's pod template with this annotation. */
+const OLD = 'glidepath.dev/simulated-old-revision';
+const FINAL_PHASES = ['Healthy', 'Degraded', 'Successful', 'Failed', 'Error', 'Inconclusive'];
+
+function startUpOf(pod: Stored, { podStartMs, podsNeverStart }: Scenario): number {
+  if (podsNeverStart && !pod.metadata.annotations?.[OLD]) return Infinity;
+  const containers = [valueAt(pod, ['spec', 'containers'])].flat();
+  const delays = containers.flatMap(container =>
+    ['startupProbe', 'readinessProbe'].map(
+      probe => Number(valueAt(container, [probe, 'initialDelaySeconds'])) || 0,
+    ),
+  );
+  return podStartMs ?? Math.max(POD_START_MS, ...delays.map(seconds => seconds * SECOND));
+}
+
+/** Plays the release of a Rollout from an older revision, or the run of an Experiment. Throws `Refused`. */
+export function playRelease(subject: Document, documents: readonly Document[], scenario: Scenario): Release {
+  return new Play(subject, documents, scenario).run();
+}
+
+class Play {
+  private readonly cluster: SimulatedCluster;
+  private readonly stage: Stage;
+  private readonly measured = new Set<string>();
+  private injections: { readonly at: Moment; readonly name: string; readonly changes: Json }[];
+  private lastPlan?: Plan;
+  private promoteAt?: number;
+
+  constructor(
+    private readonly subject: Document,
+    documents: readonly Document[],
+    private readonly scenario: Scenario,
+  ) {
+    const { abortAt, scale } = scenario;
+    this.cluster = new SimulatedCluster({
+      startAt: Date.UTC(2030, 0),
+      startUp: pod => startUpOf(pod, scenario),
+    });
+    this.stage = new Stage(this.cluster.server, subject, documents);
+    this.injections = [
+      ...(scale
+        ? [{ at: scale.at, name: `scale to ${scale.to}`, changes: { spec: { replicas: scale.to } } }]
+        : []),
+      ...(abortAt ? [{ at: abortAt, name: 'abort', changes: { status: { abort: true } } }] : []),
+    ];
+    const { controller, workloads } = this.cluster;
+    controller.onPlan = plan => {
+      if (plan.trace.some(({ rule }) => rule === 'hold-invalid')) this.lastPlan = plan;
+    };
+    controller.provider = ({ metric }, now) => ({
+      phase: this.passes(metric.name) ? 'Successful' : 'Failed',
+      startedAt: now,
+      finishedAt: now + MEASUREMENT_MS,
+    });
+    workloads.jobs = ({ metadata }) => ({
+      afterMs: JOB_MS,
+      type: this.passes(metadata.annotations?.[RUN_METRIC] ?? '') ? 'Complete' : 'Failed',
+    });
+  }
+
+  run(): Release {
+    const { cluster, stage, subject } = this;
+    const holder = stage.set(cluster.now);
+    if (Number(valueAt(subject.object, ['spec', 'replicas'])) > MAX_REPLICAS)
+      throw new Refused(subject, [
+        { field: 'spec.replicas', message: `at most ${MAX_REPLICAS} can be simulated` },
+      ]);
+    if (holder) this.deployOld(holder);
+    const timeline = new Timeline(cluster, stage.target);
+    const replicas = timeline.peakPods;
+    if (holder) {
+      timeline.record();
+      this.markOld(holder, null);
+      cluster.server.update(stage.target, { spec: { paused: valueAt(subject.object, ['spec', 'paused']) } });
+    } else this.injections = [];
+
+    const { endedMs, isCutShort } = this.follow(timeline);
+    const { phase = 'Pending', message } = timeline.status;
+    return {
+      kind: subject.kind,
+      name: stage.target.name,
+      strategy: holder && (timeline.spec.strategy?.blueGreen ? 'blueGreen' : 'canary'),
+      phase,
+      message,
+      durationSeconds: Math.round(endedMs / SECOND),
+      replicas,
+      peakPods: timeline.peakPods,
+      lowestAvailable: timeline.lowestAvailable,
+      standIns: stage.standIns,
+      warnings: [...(isCutShort ? [`stopped after ${MAX_INSTANTS} events`] : []), ...this.unusedOptions()],
+      steps: timeline.steps,
+      timeline: timeline.frames,
+    };
+  }
+
+  private deployOld(holder: Target): void {
+    const { cluster, stage } = this;
+    this.markOld(holder, 'true');
+    cluster.server.update(stage.target, { spec: { paused: null, restartAt: null } });
+    cluster.settle();
+    for (let next = cluster.nextEventAt(); next !== undefined; next = cluster.nextEventAt())
+      cluster.run(next - cluster.now);
+  }
+
+  private markOld(holder: Target, value: string | null): void {
+    const template = { metadata: { annotations: { [OLD]: value } } };
+    this.cluster.server.update(
+      holder,
+      holder.resource === POD_TEMPLATES ? { template } : { spec: { template } },
+    );
+  }
+
+  /** Moves the clock from one event to the next, until nothing more would happen. */
+  private follow(timeline: Timeline): { endedMs: number; isCutShort: boolean } {
+    const { cluster } = this;
+    let endedMs: number | undefined;
+    for (let instants = 0; instants < MAX_INSTANTS; instants++) {
+      cluster.settle();
+      timeline.record();
+      const { phase = '', abort } = timeline.status;
+      if (FINAL_PHASES.includes(phase)) endedMs ??= timeline.elapsedMs;
+      else endedMs = undefined;
+      if (this.inject(timeline) || this.actAsPerson(timeline)) continue;
+
+      const timers = this.injections.map(({ at }) =>
+        typeof at === 'object' && 'ms' in at && phase !== 'Healthy'
+          ? cluster.now + at.ms - timeline.elapsedMs
+          : undefined,
+      );
+      // A background analysis goes on measuring an update that has timed out for good.
+      const isStuck = phase === 'Degraded' && !abort && cluster.workloads.nextChangeAt() === undefined;
+      const next = earliest(isStuck ? undefined : cluster.nextEventAt(), this.promoteAt, ...timers);
+      if (next === undefined) return { endedMs: endedMs ?? timeline.elapsedMs, isCutShort: false };
+      cluster.now = next;
+    }
+    return { endedMs: timeline.elapsedMs, isCutShort: true };
+  }
+
+  private inject(timeline: Timeline): boolean {
+    const { phase, currentStepIndex = -1 } = timeline.status;
+    const isDue = (at: Moment) =>
+      at === 'pause'
+        ? phase === 'Paused'
+        : 'ms' in at
+          ? at.ms <= timeline.elapsedMs
+          : currentStepIndex + 1 >= at.step;
+    const injection = this.injections.find(({ at }) => isDue(at));
+    if (!injection || phase === 'Healthy') return false;
+    this.injections = this.injections.filter(other => other !== injection);
+    timeline.record({ injected: injection.name });
+    this.cluster.server.update(this.stage.target, injection.changes);
+    return true;
+  }
+
+  /** Ends a wait for which the rules have set no time. */
+  private actAsPerson(timeline: Timeline): boolean {
+    const { cluster, lastPlan, scenario } = this;
+    const hold = ['hold-paused', 'hold-pause', 'hold-preview']
+      .map(rule => lastPlan && firedRule(lastPlan, rule))
+      .find(Boolean);
+    if (!hold || hold.wakeAt !== undefined || timeline.status.phase !== 'Paused') {
+      this.promoteAt = undefined;
+      return false;
+    }
+    this.promoteAt ??= cluster.now + (scenario.promoteAfterMs ?? 0);
+    if (this.promoteAt > cluster.now) return false;
+    this.promoteAt = undefined;
+    timeline.record({ person: 'promote' });
+    const changes = timeline.spec.paused ? { spec: { paused: null } } : { status: { pauseConditions: null } };
+    cluster.server.update(this.stage.target, changes);
+    return true;
+  }
+
+  private passes(metric: string): boolean {
+    this.measured.add(metric);
+    return this.scenario.failAnalysis !== true && this.scenario.failAnalysis !== metric;
+  }
+
+  private unusedOptions(): string[] {
+    const { failAnalysis } = this.scenario;
+    const wasMeasured =
+      failAnalysis === true ? this.measured.size > 0 : !failAnalysis || this.measured.has(failAnalysis);
+    const others = this.measured.size > 0 ? ` (measured: ${[...this.measured].join(', ')})` : '';
+    return [
+      ...this.injections.map(({ name }) => `the release ended before the moment to ${name}`),
+      ...(wasMeasured ? [] : [`there was no such measurement to fail${others}`]),
+    ];
+  }
+}
