@@ -7,6 +7,7 @@ import { demoCommand } from './demo/command.js';
 import { explainCommand } from './explain.js';
 import { PROGRAM } from './help.js';
 import { notificationsCommand } from './notifications.js';
+import { planCommand } from './plan.js';
 import { sandboxCommand } from './sandbox.js';
 import { simulateCommand } from './simulate.js';
 import { ignoreClosedPipes, printError } from './terminal.js';
@@ -17,6 +18,7 @@ const program = new Command(PROGRAM)
 
 program.addCommand(explainCommand());
 program.addCommand(simulateCommand());
+program.addCommand(planCommand());
 program.addCommand(controllerCommand());
 program.addCommand(demoCommand());
 program.addCommand(notificationsCommand());

@@ -1,12 +1,15 @@
 import { SECOND } from '../../api/time.js';
+import { pods } from '../../reconcile/rollout/language.js';
 import type { Release } from '../../simulation/release/play.js';
 import type { Frame, Pods } from '../../simulation/release/timeline.js';
-import { stdout, styled, table, wrap, type Line, type Span } from '../terminal.js';
+import { stdout, styled, table, widthOf, wrap, type Line, type Span } from '../terminal.js';
 import { labelled, phaseStyle, span } from './text.js';
 
 /** Time runs down the page, one row for each change, so that a 10 s start and a 2 h pause both show. */
 
-const POD_CELLS = 20;
+/** With its margin, it fills 80 columns. */
+const CHART_WIDTH = 78;
+const FEWEST_POD_CELLS = 6;
 const TRAFFIC_CELLS = 10;
 const STEP_WIDTH = 23;
 const ROWS_PER_STEP = 5;
@@ -32,10 +35,9 @@ function countsOf(frame: Frame): [Role, number][] {
   ];
 }
 
-/** Any pod at all gets a cell. */
-function podBar(frame: Frame, peak: number): Span[] {
-  const scale =
-    peak > POD_CELLS ? (POD_CELLS - 2) / peak : Math.min(2, Math.floor(POD_CELLS / Math.max(1, peak)));
+/** Any pod at all gets a cell, for which two cells of `room` are kept spare. */
+function podBar(frame: Frame, peak: number, room: number): Span[] {
+  const scale = peak > room ? (room - 2) / peak : Math.min(2, Math.floor(room / Math.max(1, peak)));
   return countsOf(frame).map(([role, count]) => cells(role, count && Math.max(1, Math.round(count * scale))));
 }
 
@@ -75,15 +77,22 @@ function chart({ timeline, peakPods, strategy }: Release): Line[] {
     'PODS',
     ...(strategy ? ['OLD', 'NEW', 'TRAFFIC'] : ['']),
   ];
-  const rows = frames.map((frame, index): Line[] => [
-    span(frame.seconds * SECOND),
-    isSameStep(frame, frames[index - 1]) ? '' : titleOf(frame),
-    podBar(frame, peakPods),
-    ...(strategy
-      ? [count(frame.old), count(frame.new), trafficBar(frame.weight)]
-      : [count(frame.experiment)]),
-  ]);
-  const [head = '', ...lines] = table([header.map(text => [styled('dim', text)]), ...rows]);
+  const drawn = (bar: (frame: Frame) => Line) =>
+    table([
+      header.map(text => [styled('dim', text)]),
+      ...frames.map((frame, index): Line[] => [
+        span(frame.seconds * SECOND),
+        isSameStep(frame, frames[index - 1]) ? '' : titleOf(frame),
+        bar(frame),
+        ...(strategy
+          ? [count(frame.old), count(frame.new), trafficBar(frame.weight)]
+          : [count(frame.experiment)]),
+      ]),
+    ]);
+  // The pods get the room that the other columns leave.
+  const others = Math.max(...drawn(() => '').map(widthOf)) - 'PODS'.length;
+  const room = Math.max(FEWEST_POD_CELLS, CHART_WIDTH - others);
+  const [head = '', ...lines] = drawn(frame => podBar(frame, peakPods, room));
   const indent = ' '.repeat(Math.max(4, ...frames.map(({ seconds }) => span(seconds * SECOND).length)) + 2);
   return [
     head,
@@ -104,13 +113,12 @@ function legend({ timeline }: Release): Span[] {
     .flatMap((role, index) => [index > 0 ? '   ' : '', cells(role, 1), styled('dim', ` ${role}`)]);
 }
 
-const pods = (count: number) => `${count} ${count === 1 ? 'pod' : 'pods'}`;
-
 export function releaseLines(release: Release): Line[] {
   const { kind, name, strategy, phase, message, replicas, peakPods, lowestAvailable, standIns } = release;
   const promotes = release.timeline.filter(({ person }) => person).length;
+  const isScaled = release.timeline.some(({ injected }) => injected?.startsWith('scale'));
   const share = (count: number) =>
-    replicas > 0 ? ` (${Math.round((100 * count) / replicas)}% of ${replicas})` : '';
+    replicas > 0 && !isScaled ? ` (${Math.round((100 * count) / replicas)}% of ${replicas})` : '';
   const row = (label: string, text: string) => labelled(label, text, LABEL_WIDTH);
   const what = strategy
     ? `: a ${strategy === 'canary' ? strategy : 'blue-green'} release of ${pods(replicas)}`

@@ -4,7 +4,7 @@ import { assumedCoverage, declaredCoverage, leaseNames } from '../../operator/el
 import type { FindLeaders } from '../../reconcile/explain/explain.js';
 
 /** Where to look for a user who may not list Leases everywhere. */
-export const USUAL_NAMESPACES = ['glidepath', 'argo-rollouts'];
+const USUAL_NAMESPACES = ['glidepath', 'argo-rollouts'];
 
 /** The user's clock is not the holder's. */
 const SKEW_MS = 15 * SECOND;
