@@ -145,7 +145,7 @@ export class Stage implements View {
     const selected = this.given(SERVICES, this.target.namespace)
       .filter(({ name }) => named.includes(name))
       .flatMap(service => Object.entries((valueAt(asNew(service), ['spec', 'selector']) ?? {}) as Labels));
-    return { app: this.target.name, ...Object.fromEntries(selected), ...labelsFor(selector) };
+    return { app: this.target.name, ...Object.fromEntries(selected), ...labelsFor(selector ?? {}) };
   }
 
   /** A Job's arguments are read before it is made. The file's own Secrets are never looked at. */

@@ -116,7 +116,7 @@ export function standInFor(target: Target, spec: RolloutSpec, podLabels: Labels)
   return make?.({ target, spec, canary, podLabels });
 }
 
-export function labelsFor({ matchLabels, matchExpressions = [] }: LabelSelector = {}): Labels {
+export function labelsFor({ matchLabels, matchExpressions = [] }: LabelSelector): Labels {
   const required = matchExpressions.filter(({ operator }) => ['In', 'Exists'].includes(operator));
   return {
     ...Object.fromEntries(required.map(({ key, values = [] }) => [key, values[0] ?? 'stand-in'])),

@@ -1,0 +1,171 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { releaseLines } from '../../src/cli/inspect/chart.js';
+import { parseManifests } from '../../src/cli/manifests/parse.js';
+import { widthOf } from '../../src/cli/terminal.js';
+import { playRelease } from '../../src/simulation/release/play.js';
+import { MINUTE, templateOf } from './support/release.js';
+
+const documentsOf = (text: string) => parseManifests(Buffer.from(text), 'test.yaml').manifests;
+
+function play(spec, scenario = {}, others = []) {
+  const whole = {
+    replicas: 4,
+    selector: { matchLabels: { app: 'web' } },
+    template: templateOf('web:2'),
+    ...spec,
+  };
+  const rollout = {
+    apiVersion: 'argoproj.io/v1alpha1',
+    kind: 'Rollout',
+    metadata: { name: 'web' },
+    spec: whole,
+  };
+  const documents = documentsOf(
+    JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [rollout, ...others] }),
+  );
+  return playRelease(documents[0], documents, scenario);
+}
+
+const withSteps = (...steps) => ({ strategy: { canary: { steps } } });
+const HALF = [{ setWeight: 50 }, { pause: {} }];
+const analysis = { templates: [{ templateName: 'check' }] };
+const templateWith = (metric, args?) => ({
+  apiVersion: 'argoproj.io/v1alpha1',
+  kind: 'AnalysisTemplate',
+  metadata: { name: 'check' },
+  spec: { args, metrics: [{ name: 'errors', ...metric }] },
+});
+const lastOf = ({ timeline }) => timeline.at(-1);
+
+describe('stand-ins', () => {
+  const examples = readdirSync('examples')
+    .map(file => [file, documentsOf(readFileSync(`examples/${file}`, 'utf8'))] as const)
+    .filter(
+      ([, documents]) =>
+        documents.some(({ kind }) => kind === 'Service') && documents.some(({ kind }) => kind === 'Rollout'),
+    );
+
+  test.each(examples)(
+    'the Rollout of %s plays alone as it does with its Services and routes',
+    (_, documents) => {
+      const rollout = documents.find(({ kind }) => kind === 'Rollout');
+      const given = documents.filter(({ kind }) => /Rollout|Template|Autoscaler/.test(kind));
+      const [whole, alone] = [documents, given].map(others => playRelease(rollout, others, {}));
+      expect(whole).toMatchObject({ phase: 'Healthy', standIns: [] });
+      expect(alone.standIns).not.toEqual([]);
+      expect(alone.timeline).toEqual(whole.timeline);
+    },
+  );
+
+  const services = { stableService: 'stable', canaryService: 'canary' };
+  test.each([
+    [
+      'routes found by label',
+      {
+        ...services,
+        trafficRouting: {
+          plugins: { 'argoproj-labs/gatewayAPI': { grpcRouteSelector: { matchLabels: { a: 'b' } } } },
+        },
+      },
+    ],
+    [
+      'TLS routes in another namespace',
+      {
+        ...services,
+        trafficRouting: {
+          istio: { virtualService: { name: 'web.edge', tlsRoutes: [{ port: 443, sniHosts: ['a'] }] } },
+        },
+      },
+    ],
+    [
+      'ping-pong',
+      {
+        pingPong: { pingService: 'ping', pongService: 'pong' },
+        trafficRouting: { alb: { ingress: 'web', rootService: 'root', servicePort: 80 } },
+      },
+    ],
+  ])('there is one for %s', (_, canary) => {
+    const release = play({ strategy: { canary: { ...canary, steps: HALF } } });
+    expect(release).toMatchObject({ phase: 'Healthy', steps: [{ weight: 50 }, { weight: 50 }] });
+  });
+
+  test("there is one for a workloadRef's Deployment and for an AnalysisTemplate", () => {
+    const workloadRef = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'old' };
+    const release = play({
+      template: undefined,
+      selector: undefined,
+      workloadRef,
+      ...withSteps({ analysis }),
+    });
+    expect(release).toMatchObject({ phase: 'Healthy', steps: [{ doing: 'analysis' }] });
+    expect(release.standIns.toSorted()).toEqual(['AnalysisTemplate check', 'Deployment old']);
+  });
+});
+
+test('a release takes its pauses, its pod starts and its people into account', () => {
+  const release = play(withSteps(...HALF, { pause: { duration: '1h' } }), {
+    podStartMs: MINUTE,
+    promoteAfterMs: 5 * MINUTE,
+  });
+  expect(release).toMatchObject({
+    phase: 'Healthy',
+    durationSeconds: 67 * 60,
+    peakPods: 5,
+    lowestAvailable: 3,
+  });
+  expect(release.timeline.filter(({ person }) => person)).toMatchObject([{ step: 2, seconds: 6 * 60 }]);
+});
+
+test('an injected abort returns every pod to the old revision', () => {
+  const release = play(withSteps(...HALF), { abortAt: { step: 2 } });
+  expect(release).toMatchObject({ phase: 'Degraded', warnings: [] });
+  expect(lastOf(release)).toMatchObject({ old: { available: 4 }, new: { wanted: 0 }, weight: 0 });
+});
+
+test('an injected scaling is shared between the revisions', () => {
+  const release = play(withSteps(...HALF), { scale: { to: 10, at: 'pause' }, promoteAfterMs: MINUTE });
+  expect(release.steps[1]).toMatchObject({ old: { wanted: 5 }, new: { wanted: 5 } });
+});
+
+test('pods that never start miss the deadline, even beside an endless background analysis', () => {
+  const endless = templateWith({ interval: '10s', provider: { web: { url: 'http://metrics' } } });
+  const spec = { progressDeadlineSeconds: 60, strategy: { canary: { analysis, steps: HALF } } };
+  expect(play(spec, { podsNeverStart: true }, [endless])).toMatchObject({
+    message: expect.stringContaining('ProgressDeadlineExceeded'),
+    warnings: [],
+  });
+});
+
+test('a Job passes its gate, unless its metric is the one to fail', () => {
+  const job = { spec: { template: { spec: { containers: [{ name: 'test', args: ['{{args.key}}'] }] } } } };
+  const args = [{ name: 'key', valueFrom: { secretKeyRef: { name: 'keys', key: 'a' } } }];
+  const played = failAnalysis =>
+    play(withSteps({ analysis }), { failAnalysis }, [templateWith({ provider: { job } }, args)]);
+  expect(played('errors').message).toContain('Metric "errors" assessed Failed');
+  expect(played('erorrs')).toMatchObject({
+    phase: 'Healthy',
+    warnings: [expect.stringContaining('(measured: errors)')],
+  });
+});
+
+test('an option that never applies is reported', () => {
+  expect(play(withSteps(...HALF), { abortAt: { step: 9 } }).warnings).toEqual([
+    expect.stringContaining('abort'),
+  ]);
+});
+
+test('an invalid Rollout is refused by its field', () => {
+  expect(() => play(withSteps({ setWeight: 150 }))).toThrow('spec.strategy.canary.steps[0].setWeight');
+  expect(() => play({ ...withSteps(), replicas: 'four' })).toThrow('spec.replicas');
+});
+
+test('the chart of a large, slow release fits 80 columns and one screen', () => {
+  const canary = {
+    maxSurge: 2,
+    maxUnavailable: 0,
+    steps: [{ setWeight: 50 }, { pause: { duration: '12h30m15s' } }],
+  };
+  const lines = releaseLines(play({ replicas: 120, strategy: { canary } }));
+  expect(Math.max(...lines.map(widthOf))).toBeLessThanOrEqual(80);
+  expect(lines.length).toBeLessThanOrEqual(24);
+});
