@@ -1,6 +1,12 @@
 import { ROLLOUTS } from '../../api/resources.js';
 import { isOf } from '../../simulation/documents.js';
-import { affectedRollouts, forecast, type Effect, type Forecast } from '../../simulation/plan/forecast.js';
+import {
+  affectedRollouts,
+  forecast,
+  type Application,
+  type Effect,
+  type Forecast,
+} from '../../simulation/plan/forecast.js';
 import { connect, type Connection } from '../connection.js';
 import type { ConnectionFlags } from '../flags.js';
 import { placeOf } from '../manifests/finding.js';
@@ -52,7 +58,12 @@ async function planFiles(connection: Connection, files: string[], flags: PlanFla
         `${placeOf(rollout.at('metadata.namespace'))}: metadata.namespace: differs from -n ${flags.namespace}`,
       );
   }
-  const application = { answers: new Map(), documents, namespace: connection.namespace, now: Date.now() };
+  const application: Application = {
+    answers: new Map(),
+    documents,
+    namespace: connection.namespace,
+    now: Date.now(),
+  };
   const keys = await answering(connection, application.answers, () => affectedRollouts(application));
   if (keys.length === 0)
     throw new Error(`${files.join(', ')}: there is no Rollout, and no workload that one refers to`);
