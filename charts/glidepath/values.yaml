@@ -13,6 +13,16 @@ createClusterAggregateRoles: true
 # The release's namespace when empty.
 namespaceOverride: ''
 
+# Two aids for apps that Helm 4 or Flux deploys: see docs/gitops.md. Turn both off before going back to Argo Rollouts.
+selectorPolicy:
+  # A MutatingAdmissionPolicy keeps the pinned hash in a Service's selector, so an upgrade needs no force.
+  enabled: false
+  # The version in which the cluster serves that kind.
+  apiVersion: admissionregistration.k8s.io/v1beta1
+standardStatus:
+  # An integer observedGeneration, and Reconciling and Stalled conditions. Breaks Argo Rollouts' kubectl plugin.
+  enabled: false
+
 imagePullSecrets: []
 podAnnotations: {}
 podLabels: {}

@@ -35,6 +35,12 @@ export const CANCELLED = 'glidepath.dev/cancelled';
 /** On an Istio object: the experiment Services that were added to it. */
 export const EXPERIMENT_DESTINATIONS = 'glidepath.dev/experiment-destinations';
 
+/** On a Rollout: options, `true` or `false`, that override the controller's flags of the same names. */
+export const SELECTOR_POLICY = 'glidepath.dev/selector-policy';
+export const STANDARD_STATUS = 'glidepath.dev/standard-status';
+/** On a Service: the hash that the chart's admission policy keeps in its selector. */
+export const PINNED_HASH = 'glidepath.dev/pinned-hash';
+
 /** Manages the fields of the objects that are ours. */
 export const OUR_MANAGER = 'glidepath';
 /** Writes to users' Services and routes. Their Argo CD ignore rules name it. */

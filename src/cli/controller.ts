@@ -45,6 +45,18 @@ export const controllerCommand = (): Command =>
       boolean,
       false,
     )
+    .option(
+      '--selector-policy [boolean]',
+      "leave pinned selectors to the chart's admission policy",
+      boolean,
+      false,
+    )
+    .option(
+      '--standard-status [boolean]',
+      'write status so that Helm and Flux can wait on it',
+      boolean,
+      false,
+    )
     .option('--leader-elect [boolean]', 'act only while holding the Lease', boolean, true)
     .option('--leader-election-lease-duration <time>', 'a standby waits this long', duration, 15_000)
     .option('--leader-election-renew-deadline <time>', 'a leader acts this long unrenewed', duration, 10_000)

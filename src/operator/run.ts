@@ -11,9 +11,10 @@ import { createLog, type LogFormat, type LogLevel } from './log.js';
 import { withJobSettings } from './measuring.js';
 import { Metrics } from './metrics.js';
 import { GlidepathOperator } from './operator.js';
-import { RECONCILERS } from '../reconcile/reconcilers.js';
+import { RECONCILERS, withRolloutDefaults } from '../reconcile/reconcilers.js';
+import type { Options } from '../reconcile/rollout/options.js';
 
-export interface ControllerFlags extends ElectionFlags, Overrides {
+export interface ControllerFlags extends Options, ElectionFlags, Overrides {
   readonly kubeconfig?: string;
   readonly namespace?: string;
   readonly namespaced: boolean;
@@ -64,10 +65,11 @@ export async function runController(
     ? createElection(leaseClient, flags, { namespace, instanceId }, log)
     : undefined;
 
+  const { selectorPolicy, standardStatus } = flags;
   const chosen = RECONCILERS.filter(({ kind }) => !flags.controllers || kind.resource === ANALYSIS_RUNS);
   const operator = GlidepathOperator.create({
     kubeConfig,
-    reconcilers: withJobSettings(chosen, env),
+    reconcilers: withRolloutDefaults(withJobSettings(chosen, env), { selectorPolicy, standardStatus }),
     measuring: {
       http: network.http,
       env,

@@ -3,6 +3,7 @@ import type { Reconciler } from '../dsl/reconciler.js';
 import { analysisRunReconciler } from './analysis/index.js';
 import { experimentReconciler } from './experiment/index.js';
 import { rolloutReconciler } from './rollout/index.js';
+import type { Options } from './rollout/options.js';
 
 export type AnyReconciler = Reconciler<KubeObject, unknown>;
 
@@ -12,3 +13,15 @@ export const RECONCILERS: readonly AnyReconciler[] = [
   experimentReconciler,
   analysisRunReconciler(),
 ];
+
+/** Gives every Rollout these options, unless its annotations say otherwise. */
+export function withRolloutDefaults(
+  reconcilers: readonly AnyReconciler[],
+  defaults: Options,
+): AnyReconciler[] {
+  const configured: typeof rolloutReconciler = {
+    ...rolloutReconciler,
+    observe: (...given) => ({ ...rolloutReconciler.observe(...given), defaults }),
+  };
+  return reconcilers.map(reconciler => (reconciler === rolloutReconciler ? configured : reconciler));
+}

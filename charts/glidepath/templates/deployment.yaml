@@ -61,6 +61,12 @@ spec:
             {{- if $controller.selfServiceNotification }}
             - --self-service-notification-enabled
             {{- end }}
+            {{- if .Values.selectorPolicy.enabled }}
+            - --selector-policy
+            {{- end }}
+            {{- if .Values.standardStatus.enabled }}
+            - --standard-status
+            {{- end }}
             {{- range $controller.extraArgs }}
             - {{ quote . }}
             {{- end }}

@@ -12,6 +12,7 @@ import type { Availability, Key, PassMemory, View } from '../../dsl/reconciler.j
 import { observeTemplates, type ObservedTemplates } from '../analysis/templates.js';
 import { routerContext } from '../traffic/context.js';
 import { ROUTERS, routersOf } from '../traffic/routers/index.js';
+import type { Options } from './options.js';
 import { analysesIn } from './trials/slots.js';
 
 /** All that `reconcile` knows, as plain data. */
@@ -35,6 +36,7 @@ export interface Observed {
   readonly routing: Readonly<Record<string, unknown>>;
   /** The writes that would hand back the routing objects that the Rollout no longer names. */
   readonly releases: readonly Write[];
+  readonly defaults?: Options;
   readonly memory: PassMemory;
 }
 
@@ -61,8 +63,8 @@ export function observe(view: View, key: Key, memory: PassMemory): Observed {
     return {
       key,
       replicaSets: [],
-      analysisRuns: [],
-      experiments: [],
+      analysisRuns: view.indexed(AnalysisRuns, ours),
+      experiments: view.indexed(Experiments, ours),
       templates: {},
       services: claimed,
       routing: {},

@@ -17,8 +17,10 @@ import { firstDeploy, markStable } from './promotion.js';
 import { missingReplicas } from './replicas.js';
 import { countPodsForRestart, restart } from './restart.js';
 import { revision } from './revision.js';
+import { shareSelectors } from './selector-policy.js';
 import { releaseServices } from './services.js';
 import { firstRevisionSize, housekeeping } from './sizes.js';
+import { integerGeneration } from './status/standard.js';
 import { abortOnFailure, gates, trialCleanup } from './trials/rules.js';
 import { workload } from './workload.js';
 import type { World } from './world.js';
@@ -82,6 +84,8 @@ export const lanes = allOf(
   housekeeping,
   markStable,
   releaseServices,
+  shareSelectors,
+  integerGeneration,
   releaseRoutes,
   workload,
   history,

@@ -1,10 +1,11 @@
 import type { Service } from '../../api/kinds/service.js';
-import { MANAGED_BY, POD_HASH_LABEL, TRAFFIC_MANAGER } from '../../api/names.js';
+import { MANAGED_BY, PINNED_HASH, POD_HASH_LABEL, TRAFFIC_MANAGER } from '../../api/names.js';
 import { SERVICES } from '../../api/resources.js';
 import { normal, type Write } from '../../dsl/action.js';
 import { editAnnotations, editMap, giveUpFields, guardedPatch } from '../../dsl/writes.js';
 import { deliver, ruleForEach, send } from './language.js';
 import { namedServices } from './observe.js';
+import { pinRecord } from './selector-policy.js';
 import type { World } from './world.js';
 
 export interface Pin {
@@ -24,7 +25,10 @@ export const pinning = (name: string, pins: (w: World) => readonly Pin[]) =>
       ),
     because: (_, { service, hash }) => `Service ${service.metadata.name} should select ${hash}`,
     then: (w, { service, hash }) => {
-      const claim = editAnnotations(service, { [MANAGED_BY]: w.rollout.metadata.name });
+      const claim = editAnnotations(service, {
+        [MANAGED_BY]: w.rollout.metadata.name,
+        ...pinRecord(w, hash),
+      });
       const write = guardedPatch(SERVICES, service, TRAFFIC_MANAGER, [
         ...editSelector(service, hash),
         ...claim,
@@ -36,8 +40,11 @@ export const pinning = (name: string, pins: (w: World) => readonly Pin[]) =>
 
 /** The next write that hands a Service back. The annotation goes last: it is how we find the Service. */
 export function release(service: Service): Write {
-  if (service.hash !== undefined)
-    return guardedPatch(SERVICES, service, TRAFFIC_MANAGER, editSelector(service, undefined));
+  const unpin = [
+    ...editSelector(service, undefined),
+    ...editAnnotations(service, { [PINNED_HASH]: undefined }),
+  ];
+  if (unpin.length > 0) return guardedPatch(SERVICES, service, TRAFFIC_MANAGER, unpin);
   return (
     giveUpFields(SERVICES, service, TRAFFIC_MANAGER)[0] ??
     guardedPatch(SERVICES, service, TRAFFIC_MANAGER, editAnnotations(service, { [MANAGED_BY]: undefined }))

@@ -10,6 +10,7 @@ import type { CanaryStrategy, RolloutSpec } from '../../api/schema/rollout.js';
 import { memoize } from '../memoize.js';
 import { channelsOf, routingProblems, type Channel } from '../traffic/channels.js';
 import type { Observed } from './observe.js';
+import { optionProblems } from './options.js';
 import { recount } from './pods.js';
 import { refusalOf, replicaSetTarget, serviceProblems } from './problems.js';
 import { budgetOf, strategyInForce, type Budget, type Strategy } from './settings.js';
@@ -84,6 +85,7 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
     ? [{ field: 'spec', message: rollout.unreadableSpec }]
     : [
         ...validateSpec(spec),
+        ...optionProblems(rollout),
         ...(E.isLeft(resolved) ? resolved.left : []),
         ...serviceProblems(rollout, observed, template),
         ...analysisProblems(rollout, observed.templates),

@@ -62,7 +62,7 @@ export function conditionsOf(w: World, draft: Draft): RolloutCondition[] {
   });
 }
 
-function stamp(
+export function stamp(
   type: string,
   { renew, ...said }: Statement,
   before: RolloutCondition | undefined,

@@ -15,6 +15,7 @@ import { withCounts } from './counts.js';
 import { durationOf } from './duration.js';
 import { eventsOf } from './events.js';
 import { phaseOf, shortfallOf } from './phase.js';
+import { withStandardStatus } from './standard.js';
 
 /** What this pass still has to do, and what it could not. */
 export interface Outstanding {
@@ -95,7 +96,8 @@ function nextStatus(w: World, decision: Decision | undefined, outstanding: Outst
   const described = { ...status, conditions: conditionsOf(w, draft), duration: durationOf(w, draft) };
   const { phase, message } = phaseOf(w, described, shortfall);
   const failure = outstanding.failure?.message;
-  return normalize({ ...described, phase, message: failure && phase !== 'Degraded' ? failure : message });
+  const told = failure && phase !== 'Degraded' ? failure : message;
+  return normalize(withStandardStatus(w, { ...described, phase, message: told }));
 }
 
 /** The fields in which people give commands, and those that say what the commands apply to. */

@@ -1,0 +1,52 @@
+/**
+ * Status as Helm and Flux read it: `observedGeneration` is an integer, and the conditions `Reconciling` and
+ * `Stalled` are there while they are true.
+ */
+import { OUR_MANAGER } from '../../../api/names.js';
+import { ROLLOUTS } from '../../../api/resources.js';
+import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
+import { timestamp } from '../../../api/time.js';
+import { guardedPatch, set, test } from '../../../dsl/writes.js';
+import { rule, send } from '../language.js';
+import { isOn } from '../options.js';
+import type { World } from '../world.js';
+import { stamp } from './conditions.js';
+
+const GENERATION = '/status/observedGeneration';
+
+/** Argo Rollouts' CRDs refuse an integer. Trying it alone keeps that from stopping every status write. */
+export const integerGeneration = rule('write-integer-generation', {
+  when: ({ observed, status: { observedGeneration: text } }) =>
+    isOn(observed, 'standardStatus') && typeof text === 'string' && /^\d+$/.test(text) && text,
+  because: () => 'standard status is on, and observedGeneration is a string',
+  then: (w, text) => {
+    const operations = [test(GENERATION, text), set(GENERATION, Number(text))];
+    return [send({ ...guardedPatch(ROLLOUTS, w.rollout, OUR_MANAGER, operations), subresource: 'status' })];
+  },
+});
+
+const BY_PHASE = new Map([
+  ['Progressing', { type: 'Reconciling', reason: 'RolloutProgressing' }],
+  ['Paused', { type: 'Reconciling', reason: 'RolloutPaused' }],
+  ['Degraded', { type: 'Stalled', reason: 'RolloutDegraded' }],
+]);
+
+const isStandard = ({ type }: { type: string }) => ['Reconciling', 'Stalled'].includes(type);
+
+/** With the option off, it takes out what the option wrote. */
+export function withStandardStatus(w: World, status: RolloutStatus): RolloutStatus {
+  const isWanted = isOn(w.observed, 'standardStatus');
+  const form = isWanted && typeof w.status.observedGeneration === 'number' ? Number : String;
+  const said = isWanted ? BY_PHASE.get(status.phase ?? '') : undefined;
+  const conditions = status.conditions?.filter(condition => !isStandard(condition)) ?? [];
+  if (said) {
+    // While pods move the message changes with every count, which is no reason to write at once.
+    const message = status.phase === 'Progressing' ? 'Rollout is progressing' : (status.message ?? '');
+    const before = w.status.conditions?.find(({ type }) => type === said.type);
+    conditions.push(
+      stamp(said.type, { status: 'True', reason: said.reason, message }, before, timestamp(w.now)),
+    );
+  }
+  const { observedGeneration } = status;
+  return { ...status, conditions, observedGeneration: observedGeneration && form(observedGeneration) };
+}
