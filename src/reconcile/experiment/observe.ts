@@ -7,6 +7,7 @@ import { childrenOf, type Kind, type KubeObject } from '../../api/object.js';
 import type { Key, PassMemory, View } from '../../dsl/reconciler.js';
 import { observeTemplates, type ObservedTemplates } from '../analysis/templates.js';
 import { replicaSetName, runName, serviceName } from './children.js';
+import { observeDeparted, type Departed } from './handover.js';
 
 /** All that `reconcile` knows, as plain data. Each list holds the children, and whatever else has a name that they need. */
 export interface Observed {
@@ -22,9 +23,10 @@ export interface Observed {
   readonly memory: PassMemory;
 }
 
-export function observe(view: View, { namespace, name }: Key, memory: PassMemory): Observed | undefined {
+export function observe(view: View, { namespace, name }: Key, memory: PassMemory): Observed | Departed {
   const experiment = view.get(Experiments, namespace, name);
-  if (!experiment || experiment.metadata.deletionTimestamp) return undefined;
+  if (!experiment || experiment.metadata.deletionTimestamp)
+    return observeDeparted(view, { namespace, name }, memory);
   const { templates, analyses = [] } = experiment.spec;
   const { controller } = experiment.metadata;
 

@@ -4,6 +4,7 @@ import type { Plan } from '../../dsl/reconciler.js';
 import { changesOf, wakeTimeOf } from '../../dsl/rule.js';
 import { isCompleted, unseenTemplates } from '../analysis/templates.js';
 import { isUnstarted, startAnalyses, stopAnalyses } from './analyses.js';
+import { fetchRuns, planForDeparted, type Departed } from './handover.js';
 import { allOf, confirm, onlyIf, rule, ruleForEach } from './language.js';
 import type { Observed } from './observe.js';
 import { bringUp } from './pods.js';
@@ -62,9 +63,13 @@ function witnessesOf(
 }
 
 /** From what was observed to what to do about it. No I/O, no clock. */
-export function reconcile(observed: Observed | undefined, now: number): Plan {
-  if (!observed) return { actions: [], trace: [] };
+export function reconcile(observed: Observed | Departed, now: number): Plan {
+  if (!('experiment' in observed)) return planForDeparted(observed);
   const w = worldOf(observed, now);
+  // Status would take a run that is still elsewhere for a lost one.
+  const fetching = fetchRuns(w);
+  if (changesOf(fetching).length > 0) return { actions: changesOf(fetching), trace: fetching };
+
   const status = nextStatus(w);
   const isDoomed = status.analysisRuns?.some(({ phase }) => phase === 'Error') ?? false;
   const trace = allOf(

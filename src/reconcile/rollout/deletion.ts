@@ -1,9 +1,10 @@
 import type { Service } from '../../api/kinds/service.js';
 import { targetId } from '../../api/object.js';
-import { ROLLOUTS } from '../../api/resources.js';
+import { ANALYSIS_RUNS, EXPERIMENTS, ROLLOUTS } from '../../api/resources.js';
 import type { Request } from '../../dsl/action.js';
 import type { Plan } from '../../dsl/reconciler.js';
 import { changesOf, rulesFor } from '../../dsl/rule.js';
+import { followOwner, readMetadata } from '../instance.js';
 import type { Observed } from './observe.js';
 import { release } from './services.js';
 
@@ -13,6 +14,8 @@ const rolloutTarget = ({ key }: Observed) => ({ resource: ROLLOUTS, ...key });
 const liveRollout = (observed: Observed) => observed.memory.replies[targetId(rolloutTarget(observed))];
 const claimed = ({ services, key }: Observed): Service[] =>
   services.filter(service => service.managedBy === key.name);
+const hasLeftovers = (observed: Observed): boolean =>
+  [claimed(observed), observed.releases, observed.analysisRuns, observed.experiments].flat().length > 0;
 
 /** The garbage collector removes a deleted Rollout's children. What it did to users' objects is ours to undo. */
 const rules = firstOf(
@@ -21,13 +24,17 @@ const rules = firstOf(
     because: () => 'the Rollout is being deleted',
   }),
   rule('confirm-deletion', {
-    when: observed => claimed(observed).length + observed.releases.length > 0 && !liveRollout(observed),
+    when: observed => hasLeftovers(observed) && !liveRollout(observed),
     because: () => 'the Rollout is not in the cache',
     then: observed => [{ verb: 'get', target: rolloutTarget(observed) }],
   }),
   rule('leave-to-other-instance', {
-    when: observed => liveRollout(observed)?.length === 1,
+    when: observed => readMetadata(observed.memory, rolloutTarget(observed)),
     because: () => 'another controller instance runs this Rollout',
+    then: ({ analysisRuns, experiments }, rollout) => [
+      ...followOwner(rollout, ANALYSIS_RUNS, analysisRuns),
+      ...followOwner(rollout, EXPERIMENTS, experiments),
+    ],
   }),
   allOf(
     ruleForEach('release-service', {

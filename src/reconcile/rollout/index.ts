@@ -3,8 +3,10 @@ import { ReplicaSets } from '../../api/kinds/replica-set.js';
 import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
 import { Services } from '../../api/kinds/service.js';
 import { MANAGED_BY } from '../../api/names.js';
+import { ANALYSIS_RUNS, EXPERIMENTS, ROLLOUTS } from '../../api/resources.js';
 import { normal } from '../../dsl/action.js';
 import type { Reconciler } from '../../dsl/reconciler.js';
+import { ownerKeys } from '../instance.js';
 import { observe, type Observed } from './observe.js';
 import { reconcile } from './reconcile.js';
 
@@ -18,8 +20,10 @@ const commandsIn = ({ status }: Rollout) =>
 export const rolloutReconciler: Reconciler<Rollout, Observed> = {
   kind: Rollouts,
   watches: [ReplicaSets, Services, Hpas],
-  // Finds what a Rollout left behind when it was deleted while no controller ran.
-  wakes: (_, { metadata: { namespace, annotations } }) => {
+  // Finds what a Rollout left behind when it was deleted or moved while no controller ran.
+  wakes: (resource, object) => {
+    if (resource === ANALYSIS_RUNS || resource === EXPERIMENTS) return ownerKeys(ROLLOUTS, object);
+    const { namespace, annotations } = object.metadata;
     const name = annotations[MANAGED_BY];
     return name ? [{ namespace, name }] : [];
   },
