@@ -1,8 +1,9 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { CANCELLED, INSTANCE_ID_LABEL, OUR_MANAGER, POD_HASH_LABEL } from '../../../api/names.js';
-import { decodeMetadata, targetId, targetOf, type Metadata } from '../../../api/object.js';
+import { targetOf } from '../../../api/object.js';
 import { normal } from '../../../dsl/action.js';
 import { editAnnotations, editMap, guardedPatch, set } from '../../../dsl/writes.js';
+import { readMetadata } from '../../instance.js';
 import { abort } from '../commands.js';
 import {
   afterReading,
@@ -59,21 +60,16 @@ export const gates = firstOf(
     when: w => dueTrials(w).find(due => due.name === undefined || holderOf(w, due) === 'stranger'),
     because: (_, due) => `${titleOf(due)} is due`,
     then: (w, due) => {
-      const taken = [...w.observed.analysisRuns, ...w.observed.experiments].map(
+      const cached = [...w.observed.analysisRuns, ...w.observed.experiments].map(
         ({ metadata }) => metadata.name,
       );
-      const name = freeName(w, due.slot, [...taken, due.name ?? '']);
-      return [
-        decide(
-          withEntry({ canary: w.status.canary, blueGreen: w.status.blueGreen }, due.slot, {
-            name,
-            status: 'Pending',
-          }),
-          {
-            first: true,
-          },
-        ),
-      ];
+      const name = unusedName(w, due, [...cached, due.name ?? '']);
+      const sections = { canary: w.status.canary, blueGreen: w.status.blueGreen };
+      return afterReading(
+        w,
+        [{ verb: 'get', target: trialTarget(w, { ...due, name }) }],
+        [decide(withEntry(sections, due.slot, { name, status: 'Pending' }), { first: true })],
+      );
     },
   }),
   ruleForEach('start-trial', {
@@ -97,9 +93,12 @@ export const gates = firstOf(
   }),
 );
 
-function liveMetadata(w: World, due: Due): Metadata | undefined {
-  const metadata = decodeMetadata(w.observed.memory.replies[targetId(trialTarget(w, due))]?.[0]);
-  return E.isRight(metadata) ? metadata.right : undefined;
+const liveMetadata = (w: World, due: Due) => readMetadata(w.observed.memory, trialTarget(w, due));
+
+/** An earlier attempt under another controller instance is not in the cache, and its verdict must not count. */
+function unusedName(w: World, due: Due, taken: readonly string[]): string {
+  const name = freeName(w, due.slot, taken);
+  return liveMetadata(w, { ...due, name }) ? unusedName(w, due, [...taken, name]) : name;
 }
 
 /** Whose is an object that exists under the trial's name, but not in our cache. */
