@@ -30,6 +30,17 @@ export function avoids(affinity: unknown, settings: AntiAffinity, hash: string):
   return terms?.some(term => avoidedBy(term) === hash) ?? false;
 }
 
+/** The user's affinity, from that of a ReplicaSet. */
+export function withoutAvoidance(affinity: unknown): unknown {
+  if (!Affinity.is(affinity)) return affinity;
+  const { podAntiAffinity = {}, ...others } = affinity;
+  const lists = Object.entries(podAntiAffinity)
+    .map(([form, terms]) => [form, terms.filter(term => avoidedBy(term) === undefined)] as const)
+    .filter(([, terms]) => terms.length > 0);
+  const users = lists.length > 0 ? { ...others, podAntiAffinity: Object.fromEntries(lists) } : others;
+  return Object.keys(users).length > 0 ? users : undefined;
+}
+
 /** The user's affinity, with one term that keeps pods off the nodes of a revision, in place of any earlier one. */
 export function avoiding(affinity: unknown, settings: AntiAffinity, namespace: string, hash: string): object {
   const users = Affinity.is(affinity) ? affinity : {};

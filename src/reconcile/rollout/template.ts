@@ -83,7 +83,7 @@ function statusIsUpToDate({ metadata, status = {} }: Rollout, { workload }: Obse
   );
 }
 
-function runsTemplate(set: ReplicaSet, pods: PodTemplate): boolean {
+export function runsTemplate(set: ReplicaSet, pods: PodTemplate): boolean {
   if (digestOf(pods) !== set.podSpecDigest) return false;
 
   const injected = recordedMetadata(set, EPHEMERAL_METADATA);
