@@ -23,7 +23,8 @@ export function inCommanderForm(program: Command, args: readonly string[]): stri
       command = verb;
     } else if (option) {
       early.push(...rest.splice(0, option.required && [option.long, option.short].includes(arg) ? 2 : 1));
-    } else return [...words, ...rest, ...early];
+    } else if (command !== program && command.options.length > 0) break;
+    else return [...words, ...rest, ...early];
   }
 
   const flags = [...early, ...rest];

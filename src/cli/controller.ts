@@ -1,7 +1,8 @@
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { setFlagsFromString } from 'node:v8';
 import type { ControllerFlags } from '../operator/run.js';
 import { acceptArgoFlags, flagsWithoutEffect } from './argo-flags.js';
+import { withExamples } from './help.js';
 import {
   boolean,
   duration,
@@ -15,8 +16,13 @@ import {
   positive,
 } from './parsers.js';
 
+const timing = (flags: string, description: string, seconds: number) =>
+  new Option(flags, description).argParser(duration).default(seconds * 1000, `${seconds}s`);
+
 export const controllerCommand = (): Command =>
-  acceptArgoFlags(new Command('controller'))
+  withExamples(acceptArgoFlags(new Command('controller')), {
+    'Run it here, for one namespace': 'controller --namespaced -n shop',
+  })
     .description('Run the controller, in a pod or from a kubeconfig')
     .option('--kubeconfig <path>', "default: KUBECONFIG, ~/.kube/config, then the pod's service account")
     .option('-n, --namespace <name>', "the namespace for --namespaced (default: the context's)", namespace)
@@ -58,9 +64,9 @@ export const controllerCommand = (): Command =>
       false,
     )
     .option('--leader-elect [boolean]', 'act only while holding the Lease', boolean, true)
-    .option('--leader-election-lease-duration <time>', 'a standby waits this long', duration, 15_000)
-    .option('--leader-election-renew-deadline <time>', 'a leader acts this long unrenewed', duration, 10_000)
-    .option('--leader-election-retry-period <time>', 'the time between renewals', duration, 2000)
+    .addOption(timing('--leader-election-lease-duration <time>', 'a standby waits this long', 15))
+    .addOption(timing('--leader-election-renew-deadline <time>', 'a leader acts this long unrenewed', 10))
+    .addOption(timing('--leader-election-retry-period <time>', 'the time between renewals', 2))
     .action(async (flags: ControllerFlags, command: Command) => {
       // Under load V8 would grow its young generation by tens of MiB, which a small heap does not need.
       setFlagsFromString('--semi-space-growth-factor=1');

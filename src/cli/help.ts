@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { basename } from 'node:path';
+import { stderr } from './terminal.js';
 
 export const PLUGIN_FILE = 'kubectl-glidepath';
 
@@ -12,4 +13,14 @@ export const PROGRAM = basename(process.argv[1] ?? '').startsWith(PLUGIN_FILE)
 export function withExamples(command: Command, examples: Readonly<Record<string, string>>): Command {
   const shown = Object.entries(examples).map(([purpose, args]) => `  # ${purpose}\n  ${PROGRAM} ${args}`);
   return command.addHelpText('after', `\nExamples:\n${shown.join('\n\n')}`);
+}
+
+/** Makes the help of a command, and of all below it, fit 80 columns, and its complaints safe to print. */
+export function tidyHelp(command: Command): void {
+  command.configureHelp({ minWidthToWrap: 20, subcommandTerm: child => child.name() }).configureOutput({
+    outputError: text => {
+      stderr.paragraph(text.trimEnd(), 2);
+    },
+  });
+  command.commands.forEach(tidyHelp);
 }

@@ -1,11 +1,6 @@
-import { Command, InvalidArgumentError } from 'commander';
-import { parseDuration } from '../api/time.js';
-
-function duration(text: string): number {
-  const ms = parseDuration(text);
-  if (ms === undefined || ms < 0) throw new InvalidArgumentError('Give a duration such as 500ms or 2s.');
-  return ms;
-}
+import { Command } from 'commander';
+import { durationFlag, repeated } from './flags.js';
+import { withExamples } from './help.js';
 
 export interface SandboxFlags {
   readonly binDir?: string;
@@ -20,7 +15,9 @@ export interface SandboxFlags {
 }
 
 export function sandboxCommand(): Command {
-  return new Command('sandbox')
+  return withExamples(new Command('sandbox'), {
+    'Start one, and save its kubeconfig': 'sandbox --kubeconfig-out sandbox.kubeconfig',
+  })
     .description('Run a local Kubernetes control plane with simulated pods and the controller')
     .usage('[options] [-- controller flags]')
     .argument('[controller-flags...]', 'flags for `glidepath controller`, after --')
@@ -28,12 +25,8 @@ export function sandboxCommand(): Command {
     .option('--cache-dir <dir>', 'where to install them otherwise (GLIDEPATH_CACHE_DIR)')
     .option('--kubernetes-version <version>', 'install and run this version (GLIDEPATH_KUBERNETES_VERSION)')
     .option('--kubeconfig-out <file>', 'also write the kubeconfig here once ready, and remove it on exit')
-    .option('--pod-start-delay <duration>', 'how long a pod takes to start (default: 1s)', duration)
-    .option(
-      '--api-server-flag <flag>',
-      'an extra flag for kube-apiserver; may be repeated',
-      (flag: string, others: string[] | undefined) => [...(others ?? []), flag],
-    )
+    .option('--pod-start-delay <duration>', 'how long a pod takes to start (default: 1s)', durationFlag)
+    .option('--api-server-flag <flag>', 'an extra flag for kube-apiserver; may be repeated', repeated)
     .option('--no-controller', 'do not run the controller')
     .option('--no-crds', 'install no CRDs, and so run no controller')
     .option('--install-only', 'find or install the binaries, print their paths and exit')

@@ -77,6 +77,7 @@ export function table(rows: readonly (readonly Line[])[]): Line[] {
 export interface Stream {
   readonly isTTY?: boolean;
   readonly columns?: number;
+  readonly rows?: number;
   write(text: string): unknown;
 }
 
@@ -108,9 +109,17 @@ export class Terminal {
     this.print(...wrap(line, this.width, indent));
   }
 
-  /** Replaces the screen. In a pipe, one frame follows another. */
+  /** Replaces the screen with as much of the top as fits. In a pipe, one whole frame follows another. */
   redraw(lines: readonly Line[]): void {
-    this.stream.write(this.interactive ? `\x1b[H\x1b[2J${this.render(lines)}` : `${this.render(lines)}\n`);
+    if (!this.interactive) {
+      this.print(...lines, '');
+      return;
+    }
+    // The cursor takes the last row.
+    const room = (this.stream.rows || Infinity) - 1;
+    const more = [styled('dim', `… ${lines.length - room + 1} more lines`)];
+    const shown = lines.length > room ? [...lines.slice(0, room - 1), more] : lines;
+    this.stream.write(`\x1b[H\x1b[2J${this.render(shown)}`);
   }
 
   private render(lines: readonly Line[]): string {

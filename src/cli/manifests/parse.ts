@@ -37,8 +37,9 @@ export function parseManifests(bytes: Uint8Array, file: string, amongOthers = fa
 
     const object: Record<string, unknown> = isObject(value) ? { ...implied, ...value } : {};
     const { apiVersion, kind, items } = object;
-    if (apiVersion === undefined && kind === undefined) {
-      if (!amongOthers) fault('', 'not a Kubernetes object: it has no apiVersion and no kind');
+    // A chart's own description has an apiVersion.
+    if (kind === undefined && (apiVersion === undefined || 'version' in object)) {
+      if (!amongOthers) fault('', 'not a Kubernetes object: it has no kind');
     } else if (typeof kind !== 'string' || !kind) fault('kind', 'is required, as text');
     else if (typeof apiVersion !== 'string' || !apiVersion) fault('apiVersion', 'is required, as text');
     else if (kind.endsWith('List') && (kind === 'List' || Array.isArray(items))) {

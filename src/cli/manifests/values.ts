@@ -3,7 +3,7 @@ import { isObject } from '../../api/schema/codec.js';
 import { fieldOf, Unreadable, type Finding } from './finding.js';
 import { MAX_ALIASED_BYTES, MAX_ALIASED_VALUES, MAX_DEPTH, MIB } from './limits.js';
 import { plainScalar } from './scalar.js';
-import { tooDeep } from './syntax.js';
+import { TEMPLATED, tooDeep } from './syntax.js';
 
 interface Member {
   readonly value: unknown;
@@ -84,8 +84,8 @@ export class Values {
       const line = this.lineOfNode(pair.key);
       const name = this.convert(pair.key, field, depth);
       if (typeof name !== 'string' && typeof name !== 'number' && typeof name !== 'boolean') {
-        const fix = 'quote a value that starts with {{; or, for a chart, pipe in `helm template`';
-        this.fault(pair.key, field, 'a key must be text', name ? fix : undefined);
+        if (isObject(name)) throw new Unreadable(TEMPLATED.message, line, TEMPLATED.fix);
+        this.fault(pair.key, field, 'a key must be text', 'put it in quotes');
         continue;
       }
       const key = String(name);

@@ -35,6 +35,14 @@ test('JSON objects may follow one another', () => {
   expect(manifests.map(manifest => manifest.object)).toEqual([service, service]);
 });
 
+test('lines inside quotes and brackets may have any indentation', () => {
+  const { manifests, faults } = read(
+    `${HEAD}spec:\n  a:\n    - b: 'one\n  two'\n      c: [\n"x",\n  z\n]\n      d: 1\n`,
+  );
+  expect(faults).toEqual([]);
+  expect(manifests[0].object.spec).toEqual({ a: [{ b: 'one two', c: ['x', 'z'], d: 1 }] });
+});
+
 test('a field is found by its path, or by its nearest parent', () => {
   const [manifest] = read(`# one\n${CLEAN}`).manifests;
   const fields = ['', 'metadata.labels.a.b/c', 'spec.ports[0].port', 'spec.ports[3].name', 'status'];
@@ -59,10 +67,13 @@ test.each([
   [`${HEAD}metadata:\n  annotations:\n    a: true\n`, 5, 'metadata.annotations.a', /the boolean true/],
   [`${HEAD}spec:\n  a: 1\n  a: 2\n`, 5, 'spec.a', /duplicate key, also on line 4/],
   [`${HEAD}spec:\n\ta: 1\n`, 4, undefined, /tab/],
-  [`${HEAD}spec:\n  a: {{ .Values.a }}\n`, 4, 'spec.a', /key must be text/],
+  [`${HEAD}spec:\n  a: {{ .Values.a }}\n`, 4, undefined, /is not valid YAML here/],
   [`${HEAD}spec: &a [*a]\n`, 3, undefined, /no anchor &a/],
   [`${HEAD}spec: "\x1b[2J"\n`, 3, undefined, /U\+001B/],
   [Buffer.from(CLEAN, 'latin1'), 4, undefined, /not UTF-8/],
+  [`${HEAD}spec:\u00a0{}\nstatus: {}\n`, 3, undefined, /no-break space/],
+  [`\`\`\`yaml\n${HEAD}`, 1, undefined, /Markdown fence/],
+  [`a: [${'1,'.repeat(1e6)}]`, undefined, undefined, /more than 500000/],
   ['apiVersion: v1\n', 1, 'kind', /required/],
   ['hello\n', 1, '', /not a Kubernetes object/],
   [`a: ${'['.repeat(1e6)}`, 1, undefined, /more than 100 levels/],

@@ -1,0 +1,79 @@
+/** Manifests that are valid, and known to cause incidents. */
+import * as E from 'fp-ts/lib/Either.js';
+import * as t from 'io-ts';
+import { Rollouts } from '../../api/kinds/rollout.js';
+import { Services } from '../../api/kinds/service.js';
+import { Deployments } from '../../api/kinds/workload.js';
+import { POD_HASH_LABEL } from '../../api/names.js';
+import { ROLLOUTS } from '../../api/resources.js';
+import { namedServices } from '../../reconcile/rollout/observe.js';
+import { placeOf, type Finding } from '../manifests/finding.js';
+import type { Manifest } from '../manifests/parse.js';
+import { locate } from './remark.js';
+import { asStored, type FileView } from './view.js';
+
+const Scaler = t.type({
+  spec: t.type({
+    scaleTargetRef: t.intersection([
+      t.type({ name: t.string }),
+      t.partial({ kind: t.string, apiVersion: t.string }),
+    ]),
+  }),
+});
+/** The output of `kubectl get` rightly holds what controllers wrote. */
+const Live = t.type({ metadata: t.type({ uid: t.string }) });
+
+const warn = (manifest: Manifest, field: string, message: string, fix: string) =>
+  locate(manifest, [{ severity: 'warning', field, message, fix }]);
+
+export function trapsOf(manifest: Manifest, files: FileView): Finding[] {
+  const stored = asStored(Rollouts, manifest);
+  if (E.isLeft(stored)) return [];
+  const { spec, metadata } = stored.right;
+  const { name, namespace } = metadata;
+  const { workloadRef, strategy: { blueGreen } = {} } = spec;
+  const isInGit = !Live.is(manifest.object);
+  const findings: Finding[] = [];
+
+  for (const scaler of ['HorizontalPodAutoscaler', 'ScaledObject'].flatMap(kind =>
+    files.ofKind(kind, namespace),
+  )) {
+    if (!Scaler.is(scaler.object)) continue;
+    const { kind = 'Deployment', apiVersion, name: target } = scaler.object.spec.scaleTargetRef;
+    const scalesRollout = kind === 'Rollout' && target === name;
+    if (scalesRollout && spec.replicas !== undefined && isInGit) {
+      const message = `every sync resets the size that ${scaler.kind} "${scaler.name}" (${placeOf(scaler.at())}) chose`;
+      findings.push(...warn(manifest, 'spec.replicas', message, 'remove spec.replicas'));
+    }
+    const isLeftBehind =
+      target === name && !files.ofKind('Deployment', namespace).some(other => other.name === name);
+    const scalesDeployment = kind === 'Deployment' && (isLeftBehind || target === workloadRef?.name);
+    if (scalesDeployment || (scalesRollout && apiVersion !== ROLLOUTS.apiVersion)) {
+      const fix = `name apiVersion ${ROLLOUTS.apiVersion}, kind Rollout and name ${name}`;
+      findings.push(...warn(scaler, 'spec.scaleTargetRef', `does not scale Rollout "${name}"`, fix));
+    }
+  }
+
+  for (const { field, name: service } of isInGit ? namedServices(spec) : []) {
+    if (!files.get(Services, namespace, service)?.hash) continue;
+    const message = `Service "${service}" selects ${POD_HASH_LABEL}, so every sync sends traffic to that revision`;
+    findings.push(...warn(manifest, field, message, "remove that label from the Service's selector"));
+  }
+
+  const deployment =
+    workloadRef?.kind === 'Deployment' && files.get(Deployments, namespace, workloadRef.name ?? '');
+  if (deployment && deployment.replicas !== 0 && (workloadRef.scaleDown || 'never') === 'never') {
+    const message = `Deployment "${deployment.metadata.name}" keeps running its own pods, which skip every step`;
+    findings.push(
+      ...warn(manifest, 'spec.workloadRef', message, 'give it `replicas: 0`, or set workloadRef.scaleDown'),
+    );
+  }
+
+  if (blueGreen?.autoPromotionEnabled === false && blueGreen.autoPromotionSeconds) {
+    const field = 'spec.strategy.blueGreen.autoPromotionSeconds';
+    findings.push(
+      ...warn(manifest, field, 'has no effect while autoPromotionEnabled is false', 'remove one of the two'),
+    );
+  }
+  return findings;
+}

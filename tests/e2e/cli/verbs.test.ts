@@ -1,0 +1,162 @@
+import { execFile } from 'node:child_process';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { canary, CLI, e2e, HALF_THEN_PAUSE, workload } from '../support/index.js';
+
+const execute = (file, args, input = '') =>
+  new Promise(resolve => {
+    const child = execFile(process.execPath, [file, ...args], (error, out, err) =>
+      resolve({ code: error?.code ?? 0, out, err }),
+    );
+    child.stdin.end(input);
+  });
+const run = (kubeconfig, line, input?) =>
+  execute(CLI, ['--kubeconfig', kubeconfig, ...line.split(' ')], input);
+
+/** Runs a command that must succeed, and gives its output. */
+const cli = cluster => async (line, input?) => {
+  const { code, out, err } = await run(cluster.kubeconfig, line, input);
+  expect(code === 0 ? '' : `${line}: ${err}`).toBe('');
+  return out;
+};
+
+e2e('the verbs drive a release from start to finish', async cluster => {
+  const glidepath = cli(cluster);
+  const rollout = canary({ steps: HALF_THEN_PAUSE, stableMetadata: { labels: { role: 'stable' } } });
+  expect(await glidepath('create -f -', JSON.stringify(rollout))).toBe('rollout.argoproj.io/web created\n');
+  expect(await glidepath('status web')).toMatch(/Healthy\n$/);
+  const first = (await cluster.rollout('web')).status.stableRS;
+
+  expect(await glidepath('set image web app=web:2')).toBe('rollout "web" image updated\n');
+  await cluster.waitForPhase('web', 'Paused');
+  const tree = await glidepath('get rollout web');
+  expect(tree).toMatch(/SetWeight: +50\n +ActualWeight: +50\nImages: +web:1 \(stable\)\n +web:2 \(canary\)/);
+  expect(tree).toMatch(
+    /├──# revision:2\n│ {2}└──⧉ web-\w+ +ReplicaSet +✔ Healthy .* canary\n.*□ web-.*ready:1\/1/,
+  );
+  expect(await glidepath('list rollouts')).toMatch(/\nweb +Canary +Paused +1\/2 +50 +2\/2 +2 +1 +2\n/);
+  expect(await run(cluster.kubeconfig, 'status web -t 300ms')).toMatchObject({
+    code: 1,
+    out: 'Paused - CanaryPauseStep\n',
+  });
+
+  expect(await glidepath('abort web')).toBe("rollout 'web' aborted\n");
+  expect(await run(cluster.kubeconfig, 'status web')).toMatchObject({
+    code: 1,
+    err: expect.stringMatching(/RolloutAborted/),
+  });
+  await glidepath('retry rollout web');
+  await cluster.waitForPhase('web', 'Paused');
+  expect(await glidepath('promote web')).toBe("rollout 'web' promoted\n");
+  await glidepath('status web');
+
+  await glidepath('undo web');
+  const undone = await cluster.waitForRollout(
+    'web',
+    'revision 1',
+    ({ status }) => status.currentPodHash === first,
+  );
+  expect(undone.spec.template.metadata).toEqual({ labels: { app: 'web' } });
+  await glidepath('promote web --full');
+  await glidepath('status web');
+  expect(await glidepath('undo web --to-revision 3')).toMatch(/^skipped rollback/);
+});
+
+e2e('a promote that arrives late does not end the next pause', async cluster => {
+  await cluster.deploy(canary({ steps: [{ pause: {} }, { pause: {} }] }));
+  await cluster.update('web', 'web:2', 'Paused');
+  const isPromote = ({ body }) =>
+    Array.isArray(body) && body.at(-1).op === 'remove' && body.at(-1).path === '/status/pauseConditions';
+  cluster.proxy.before(isPromote, async () => {
+    await cluster.promote('web');
+    await cluster.waitForPhase('web', 'Paused', { step: 1 });
+  });
+  const throughProxy = cluster.controller.flags[cluster.controller.flags.indexOf('--kubeconfig') + 1];
+  expect(await run(throughProxy, 'promote web')).toMatchObject({
+    code: 1,
+    err: expect.stringMatching(/moved on/),
+  });
+  expect((await cluster.rollout('web')).status).toMatchObject({ currentStepIndex: 1, pauseConditions: [{}] });
+});
+
+e2e('labels choose many Rollouts, and a workloadRef is edited in its workload', async cluster => {
+  const glidepath = cli(cluster);
+  const labelled = (name, spec) => ({
+    ...canary({ steps: [{ pause: {} }] }, spec, name),
+    metadata: { name, labels: { team: 'shop' } },
+  });
+  const workloadRef = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'api' };
+  await cluster.apply([
+    workload('Deployment', 'api', { replicas: 0 }),
+    labelled('api', { template: undefined, workloadRef }),
+    labelled('web', {}),
+  ]);
+  await glidepath('status -l team=shop');
+
+  expect(await glidepath('set image api *=web:2')).toBe('deployment "api" image updated\n');
+  await cluster.waitForPhase('api', 'Paused');
+  expect(await glidepath('promote -l team=shop')).toBe(
+    "rollout 'api' promoted\nrollout 'web' has nothing to promote\n",
+  );
+  expect(await glidepath('status -l team=shop')).toMatch(/api: Healthy/);
+  await glidepath('undo api');
+  expect((await cluster.get('Deployment', 'api')).spec.template.spec.containers[0].image).toBe('web:1');
+  await cluster.waitForPhase('api', 'Paused');
+  expect(await glidepath('abort -l team=shop')).toBe(
+    "rollout 'api' aborted\nrollout 'web' has no update to abort\n",
+  );
+  expect((await run(cluster.kubeconfig, 'abort --selector=')).code).toBe(1);
+});
+
+e2e(
+  'a run is made from a template, and the other commands patch what they name',
+  async cluster => {
+    const glidepath = cli(cluster);
+    const apiVersion = 'argoproj.io/v1alpha1';
+    const metrics = [{ name: 'm', provider: { web: { url: 'http://127.0.0.1:1/{{args.path}}' } } }];
+    const template = (name, spec) => ({ apiVersion, kind: 'AnalysisTemplate', metadata: { name }, spec });
+    const items = [
+      template('inner', { metrics, args: [{ name: 'path' }] }),
+      template('outer', { templates: [{ templateName: 'inner' }] }),
+      canary(),
+    ];
+    await glidepath('create -f -', JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
+    await glidepath('create analysisrun --from outer --name try -a path=a=b');
+    await glidepath('terminate ar try');
+    const runs = { apiVersion, kind: 'AnalysisRun', plural: 'analysisruns' };
+    expect((await cluster.get(runs, 'try')).spec).toEqual({
+      metrics,
+      args: [{ name: 'path', value: 'a=b' }],
+      terminate: true,
+    });
+
+    const watching = glidepath('get rollout web --watch --timeout-seconds 3 -o yaml');
+    await glidepath('pause web');
+    expect(await glidepath('restart web --in 1h')).toBe("rollout 'web' restarts in 1h\n");
+    const { spec } = JSON.parse(await glidepath('get rollout web -o json'));
+    expect(spec.paused).toBe(true);
+    expect(Date.parse(spec.restartAt) - Date.now()).toBeGreaterThan(50 * 60_000);
+    expect(await watching).toMatch(/^---\napiVersion: argoproj/);
+    expect(await run(cluster.kubeconfig, 'pause web --as nobody')).toMatchObject({
+      code: 1,
+      err: expect.stringMatching(/User "nobody" cannot/),
+    });
+  },
+  { controller: false },
+);
+
+test('the plugin link answers as `kubectl glidepath`, and replaces no other file', async () => {
+  const folder = mkdtempSync(join(tmpdir(), 'glidepath-plugin-'));
+  const link = join(folder, 'kubectl-glidepath');
+  try {
+    expect((await execute(CLI, ['install-plugin', '--dir', folder])).code).toBe(0);
+    expect((await execute(link, ['promote', '--help'])).out).toMatch(/^Usage: kubectl glidepath promote/);
+    rmSync(link);
+    writeFileSync(link, 'mine');
+    expect((await execute(CLI, ['install-plugin', '--dir', folder])).code).toBe(1);
+    expect(readFileSync(link, 'utf8')).toBe('mine');
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+});

@@ -1,0 +1,108 @@
+import { Command } from 'commander';
+import { inCommanderForm } from '../../../src/cli/arguments.js';
+import { controllerCommand } from '../../../src/cli/controller.js';
+import { tidyHelp } from '../../../src/cli/help.js';
+import { sandboxCommand } from '../../../src/cli/sandbox.js';
+import { setupCommands } from '../../../src/cli/setup/commands.js';
+import { candidates } from '../../../src/cli/setup/complete.js';
+import { safeJson, styled, Terminal } from '../../../src/cli/terminal.js';
+import { shortDuration } from '../../../src/cli/verbs/cells.js';
+import { releaseCommands } from '../../../src/cli/verbs/index.js';
+import { promotionOf } from '../../../src/cli/verbs/promotion.js';
+import { healthOf } from '../../../src/cli/verbs/summary.js';
+
+const program = new Command('glidepath');
+for (const command of [...releaseCommands(), controllerCommand(), sandboxCommand(), ...setupCommands()]) {
+  program.addCommand(command);
+}
+tidyHelp(program);
+const below = command => command.commands.flatMap(child => [child, ...below(child)]);
+
+test('every help has an example and fits 80 columns', () => {
+  for (const command of below(program)) {
+    let help = '';
+    command.configureOutput({ writeOut: text => (help += text), getOutHelpWidth: () => 80 }).outputHelp();
+    expect(help).toContain('Examples:');
+    expect(help.split('\n').filter(line => line.length > 80)).toEqual([]);
+  }
+});
+
+test.each([
+  ['-n shop get --context=a ro web', 'get ro -n shop --context=a web'],
+  ['-n=shop status web --watch=false', 'status -n shop web --no-watch'],
+  ['promote web --full=false', 'promote web'],
+  ['-A list ro -w=true', 'list ro -A -w'],
+  ['-n shop create -f x -w=false', 'create -n shop -f x'],
+  ['controller --namespaced=false', 'controller --namespaced=false'],
+])('"%s" is read as "%s"', (typed, meant) => {
+  expect(inCommanderForm(program, typed.split(' ')).join(' ')).toBe(meant);
+});
+
+test('completion offers verbs, kinds, flags and choices', async () => {
+  expect(await candidates(program, [], 'p')).toEqual(['promote', 'pause']);
+  expect(await candidates(program, ['-n', 'shop', 'get'], 'e')).toEqual(['experiment']);
+  expect(await candidates(program, ['promote'], '--f')).toEqual(['--full']);
+  expect(await candidates(program, ['get', 'ro', 'web', '-o'], '')).toEqual(['json', 'yaml']);
+});
+
+const rollout = (status, spec = {}) => ({
+  metadata: { generation: 1, annotations: {} },
+  spec: { strategy: { canary: { steps: [{}, {}, {}] } }, ...spec },
+  status: { currentPodHash: 'new', stableRS: 'old', currentStepIndex: 1, ...status },
+});
+const paused = { pauseConditions: [{}], controllerPause: true };
+const inconclusive = { ...paused, canary: { currentStepAnalysisRunStatus: { status: 'Inconclusive' } } };
+
+test.each([
+  ['ends a pause', rollout(paused), 'next', { pauseConditions: undefined }],
+  ['skips a running step', rollout({}), 'next', { currentStepIndex: 2 }],
+  ['by label skips no step', rollout({}), 'pause', {}],
+  ['of a manual pause skips no step', rollout({}, { paused: true }), 'next', {}],
+  ['does not add to one that is on its way', rollout({ controllerPause: true }), 'next', {}],
+  ['leaves an aborted update', rollout({ abort: true }), 'next', {}],
+  ['stops at the last step', rollout({ currentStepIndex: 3 }), 'next', {}],
+  ['in full leaves a finished update', rollout({ stableRS: 'new' }), 'full', {}],
+  [
+    'overrules an inconclusive step',
+    rollout(inconclusive),
+    'next',
+    { pauseConditions: undefined, controllerPause: false, currentStepIndex: 2 },
+  ],
+])('a promote %s', (_, seen, reach, edits) => {
+  const made = promotionOf(seen, reach).map(({ path, value }) => [path.replace('/status/', ''), value]);
+  expect(made).toEqual(Object.entries(edits));
+});
+
+test('a phase that is older than the spec, the workload or a retry does not count', () => {
+  const healthy = { phase: 'Healthy', observedGeneration: '1', workloadObservedGeneration: '4' };
+  const aborted = { ...healthy, phase: 'Degraded', message: 'RolloutAborted: x' };
+  expect(healthOf(rollout(healthy, { workloadRef: {} }), 4).phase).toBe('Healthy');
+  expect(healthOf(rollout(healthy, { workloadRef: {} }), 5).phase).toBe('Progressing');
+  expect(healthOf(rollout({ ...healthy, observedGeneration: '0' })).phase).toBe('Progressing');
+  expect(healthOf(rollout({ ...aborted, abort: true })).phase).toBe('Degraded');
+  expect(healthOf(rollout({ ...aborted, abort: false })).phase).toBe('Progressing');
+});
+
+test('ages read as in kubectl', () => {
+  const seconds = [119, 120, 125, 700, 4 * 3600 + 60, 50 * 3600];
+  expect(seconds.map(s => shortDuration(s * 1000))).toEqual(['119s', '2m', '2m5s', '11m', '4h1m', '2d2h']);
+});
+
+function printed(stream, env, line) {
+  let text = '';
+  new Terminal({ ...stream, write: chunk => (text += chunk) }, env).paragraph(line, 2);
+  return text;
+}
+
+test('colour and wrapping are for a terminal, and NO_COLOR turns colour off', () => {
+  const line = [styled('red', 'one'), ' two three'];
+  expect(printed({ isTTY: true, columns: 8 }, {}, line)).toBe('\x1b[31mone\x1b[0m two\n  three\n');
+  expect(printed({ isTTY: true }, { NO_COLOR: '1' }, line)).toBe('one two three\n');
+  expect(printed({ columns: 8 }, {}, line)).toBe('one two three\n');
+});
+
+test('control characters are shown, not sent', () => {
+  const text = 'a\x1b[2J\r\x9b\u202e';
+  expect(printed({ isTTY: true }, {}, text)).toBe('a\\u001b[2J\\u000d\\u009b\\u202e\n');
+  expect(safeJson(text)).toBe('"a\\u001b[2J\\r\\u009b\\u202e"');
+});
