@@ -56,11 +56,11 @@ export function currentNamespace(config: KubeConfig): string {
 /** Telepresence, and our tests, give a local process a pod's files under another root. */
 const podRoot = (env: NodeJS.ProcessEnv): string => env.TELEPRESENCE_ROOT ?? '';
 
-/** Where the controller's Lease and settings live, by Argo Rollouts' rule. */
-export function ownNamespace(env = process.env): string {
+/** Where the controller's Lease, settings and credentials live. `watched` is that of `--namespaced`. */
+export function ownNamespace(env: NodeJS.ProcessEnv, watched?: string): string {
   const file = `${podRoot(env)}/var/run/secrets/kubernetes.io/serviceaccount/namespace`;
   const mounted = existsSync(file) ? readFileSync(file, 'utf8').trim() : '';
-  return env.POD_NAMESPACE || mounted || 'argo-rollouts';
+  return env.POD_NAMESPACE || mounted || watched || 'argo-rollouts';
 }
 
 function filesFrom(env: NodeJS.ProcessEnv): string[] {

@@ -4,7 +4,6 @@ import { INSTANCE_ID_LABEL } from '../api/names.js';
 import { resourceId, type Kind, type KubeObject } from '../api/object.js';
 import type { Scope } from '../dsl/store.js';
 import { ALWAYS_OPEN, type Gate } from '../kube/gate.js';
-import { currentNamespace } from '../kube/kubeconfig.js';
 import { RateLimiter } from '../kube/limiter.js';
 import { Cache } from './cache.js';
 import { Controller, type Services } from './controller.js';
@@ -20,6 +19,8 @@ import type { AnyReconciler } from '../reconcile/reconcilers.js';
 
 export interface OperatorSettings {
   readonly kubeConfig: KubeConfig;
+  /** The controller's namespace. */
+  readonly home: string;
   readonly reconcilers: readonly AnyReconciler[];
   /** Watches cover only this namespace. */
   readonly namespace?: string;
@@ -68,8 +69,7 @@ export class GlidepathOperator extends Operator {
       userAgent,
       onReply: metrics.requested.bind(metrics),
     };
-    const ownNamespace = process.env.POD_NAMESPACE || currentNamespace(this.kubeConfig);
-    const client = new MeshClient(this.kubeConfig, options, ownNamespace);
+    const client = new MeshClient(this.kubeConfig, options, settings.home);
     const cache = new Cache(client, log, kind => this.scopeOf(kind));
     this.services = {
       client,

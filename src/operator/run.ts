@@ -58,17 +58,18 @@ export async function runController(
   const userAgent = `glidepath/${version}`;
   const { env } = process;
   const network = networkFor(userAgent, flags.deniedAddresses);
-  const home = ownNamespace({ ...env, POD_NAMESPACE: env.POD_NAMESPACE || namespace });
+  const home = ownNamespace(env, namespace);
   // A client of its own, so that no backlog of writes can delay a renewal.
   const leaseClient = new KubeClient(kubeConfig, { userAgent, onReply: metrics.requested.bind(metrics) });
   const election = flags.leaderElect
-    ? createElection(leaseClient, flags, { namespace, instanceId }, log)
+    ? createElection(leaseClient, flags, home, { namespace, instanceId }, log)
     : undefined;
 
   const { selectorPolicy, standardStatus } = flags;
   const chosen = RECONCILERS.filter(({ kind }) => !flags.controllers || kind.resource === ANALYSIS_RUNS);
   const operator = GlidepathOperator.create({
     kubeConfig,
+    home,
     reconcilers: withRolloutDefaults(withJobSettings(chosen, env), { selectorPolicy, standardStatus }),
     measuring: {
       http: network.http,

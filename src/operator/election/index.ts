@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import type { KubeClient } from '../../kube/client.js';
-import { ownNamespace } from '../../kube/kubeconfig.js';
 import type { Log } from '../log.js';
 import type { Coverage } from './coverage.js';
 import { Election } from './election.js';
@@ -17,6 +16,7 @@ export interface ElectionFlags {
 export function createElection(
   client: KubeClient,
   flags: ElectionFlags,
+  leaseNamespace: string,
   covers: Coverage,
   log: Log,
 ): Election {
@@ -31,6 +31,6 @@ export function createElection(
   if (timing.renewDeadlineMs <= timing.retryMs) {
     throw new Error('--leader-election-renew-deadline must be longer than --leader-election-retry-period');
   }
-  const us = { identity: `${hostname()}_${randomUUID()}`, leaseNamespace: ownNamespace(), covers };
+  const us = { identity: `${hostname()}_${randomUUID()}`, leaseNamespace, covers };
   return new Election(client, us, timing, log);
 }

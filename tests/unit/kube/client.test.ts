@@ -1,13 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import * as http from 'node:http';
 import * as https from 'node:https';
 import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { KubeClient } from '../../../src/kube/client.js';
-import { currentNamespace, loadKubeConfig } from '../../../src/kube/kubeconfig.js';
+import { currentNamespace, loadKubeConfig, ownNamespace } from '../../../src/kube/kubeconfig.js';
 import { RateLimiter } from '../../../src/kube/limiter.js';
 import { listAndWatch } from '../../../src/kube/watch.js';
 import { widgets } from '../dsl/widgets.js';
@@ -70,6 +70,19 @@ describe('a kubeconfig', () => {
       'shop',
     ]);
   });
+});
+
+test("the controller's namespace is its pod's, whichever namespace it watches", () => {
+  const account = 'pod/var/run/secrets/kubernetes.io/serviceaccount';
+  mkdirSync(join(folder, account), { recursive: true });
+  writeFileSync(join(folder, account, 'namespace'), 'platform\n');
+  const [inside, outside] = [{ TELEPRESENCE_ROOT: join(folder, 'pod') }, { TELEPRESENCE_ROOT: folder }];
+  expect([
+    ownNamespace({ ...inside, POD_NAMESPACE: 'named' }, 'shop'),
+    ownNamespace(inside, 'shop'),
+    ownNamespace(outside, 'shop'),
+    ownNamespace(outside),
+  ]).toEqual(['named', 'platform', 'shop', 'argo-rollouts']);
 });
 
 describe('credentials', () => {
