@@ -7,7 +7,7 @@ import { ConfigMaps, type Settings } from '../../api/kinds/settings.js';
 import { workloadKind } from '../../api/kinds/workload.js';
 import { REVISION } from '../../api/names.js';
 import { childrenOf, type Kind, type KubeObject, type Resource, type Target } from '../../api/object.js';
-import { ROLLOUTS } from '../../api/resources.js';
+import { EXPERIMENTS, ROLLOUTS } from '../../api/resources.js';
 import type { KubeEvent } from '../../dsl/action.js';
 import type { Change } from '../../dsl/store.js';
 import type { Network } from '../../integrations/http/network.js';
@@ -178,6 +178,7 @@ export class Notifications implements CacheListener, ConfigListener {
 
   /** The recorder gets an event once the write that made it true is in the cache. */
   private recorded(resource: Resource, object: KubeObject, event: KubeEvent): void {
+    if (resource === EXPERIMENTS && event.reason.startsWith('AnalysisRun')) this.passToOwner(object, event);
     if (resource !== ROLLOUTS || event.reason.startsWith('Notification')) return;
     const { namespace, name, uid } = object.metadata;
     const cached = this.cached(namespace, name);
@@ -188,6 +189,12 @@ export class Notifications implements CacheListener, ConfigListener {
     const snapshot = { ...stored, event };
     for (const interest of audienceOf(snapshot, interests, Date.now()))
       this.post(snapshot, interest, randomUUID(), { lasts: () => false, done: () => undefined });
+  }
+
+  /** The analyses of an experiment step are the Rollout's too, and it is there that people subscribe. */
+  private passToOwner({ metadata: { namespace, controller } }: KubeObject, event: KubeEvent): void {
+    const owner = controller && this.cached(namespace, controller.name);
+    if (owner && owner.metadata.uid === controller.uid) this.services.recorder.record(ROLLOUTS, owner, event);
   }
 
   private post(

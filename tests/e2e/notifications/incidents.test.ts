@@ -155,3 +155,30 @@ withSlack(
     await waitFor('what is new', () => slack.heard().includes('paused: revision 2 is released'));
   },
 );
+
+withSlack(
+  "a failed analysis in an experiment step reaches the Rollout's subscribers",
+  async (cluster, slack) => {
+    const metric = { name: 'm', failureCondition: 'true', provider: { web: { url: `${slack.url}/check` } } };
+    slack.answer = ({ url }) => (url === '/check' ? { status: 200 } : undefined);
+    const experiment = {
+      templates: [{ name: 'new', specRef: 'canary' }],
+      analyses: [{ name: 'check', templateName: 'check', requiredForCompletion: true }],
+    };
+    await cluster.apply([
+      {
+        apiVersion: 'argoproj.io/v1alpha1',
+        kind: 'AnalysisTemplate',
+        metadata: { name: 'check' },
+        spec: { metrics: [metric] },
+      },
+      subscribed('web', subscribe('on-analysis-run-failed'), {
+        strategy: { canary: { steps: [{ experiment }] } },
+      }),
+    ]);
+    await cluster.waitForPhase('web', 'Healthy');
+    await cluster.setImage('web', 'web:2');
+    await cluster.waitForPhase('web', 'Degraded');
+    await slack.hears(expect.stringMatching(/^web: an analysis of revision 2 failed: AnalysisRun 'check'/));
+  },
+);
