@@ -41,11 +41,13 @@ const SENDERS = 16;
 const SENDERS_PER_SERVICE = 4;
 /** These two limit the parcels that do not last. Of the others there is at most one for each subscription. */
 export const MAX_PER_DESTINATION = 500;
-const MAX_PARCELS = 5000;
+export const MAX_PARCELS = 5000;
 export const MAX_AGE_MS = 5 * 60_000;
 const OUTAGE_MS = { first: 500, max: 60_000 };
 const REFUSAL_MS = { first: 30_000, max: 6 * 3600_000 };
 const MAX_RETRY_AFTER_MS = 3600_000;
+/** No release moves between our stopping and the next leader's start, so a slow service is not waited for. */
+const STOP_MS = 1500;
 
 const backoff = ({ first, max }: typeof OUTAGE_MS, failures: number) =>
   Math.min(max, first * 2 ** failures) * (0.5 + Math.random() / 2);
@@ -78,10 +80,9 @@ export class Outbox {
       notBefore: 0,
     });
     this.size++;
-    if (lane.entries.length > MAX_PER_DESTINATION || this.size > MAX_PARCELS) {
-      const oldest = lane.entries.find(entry => entry !== lane.sending && !entry.parcel.lasts());
-      if (oldest) this.remove(lane, oldest, 'dropped');
-    }
+    if (lane.entries.length > MAX_PER_DESTINATION) this.dropOldest([lane]);
+    else if (this.size > MAX_PARCELS)
+      this.dropOldest([...this.lanes.values()].sort((a, b) => b.entries.length - a.entries.length));
     this.dispatchIn(0);
   }
 
@@ -94,11 +95,22 @@ export class Outbox {
     this.dispatchIn(0);
   }
 
-  /** Starts nothing more, and resolves when the attempts in hand are done. */
+  /** Starts nothing more, and resolves when the attempts in hand are done or have had their time. */
   async stop(): Promise<void> {
     this.stopped = true;
     clearTimeout(this.timer);
-    await Promise.all(this.senders.values());
+    const timeUp = new Promise(resolve => setTimeout(resolve, STOP_MS).unref());
+    await Promise.race([Promise.all(this.senders.values()), timeUp]);
+  }
+
+  /** Drops one parcel that does not last, from the first lane that has any. */
+  private dropOldest(lanes: readonly Lane[]): void {
+    for (const lane of lanes) {
+      const oldest = lane.entries.find(entry => entry !== lane.sending && !entry.parcel.lasts());
+      if (!oldest) continue;
+      this.remove(lane, oldest, 'dropped');
+      return;
+    }
   }
 
   private dispatchIn(ms: number): void {

@@ -1,5 +1,10 @@
 import * as E from 'fp-ts/lib/Either.js';
-import { MAX_AGE_MS, MAX_PER_DESTINATION, Outbox } from '../../../src/operator/notifications/outbox.js';
+import {
+  MAX_AGE_MS,
+  MAX_PARCELS,
+  MAX_PER_DESTINATION,
+  Outbox,
+} from '../../../src/operator/notifications/outbox.js';
 
 const OK = E.right(undefined);
 const DOWN = E.left({ message: 'down', transient: true });
@@ -88,4 +93,19 @@ test('a full queue drops its oldest passing events, never a state', () => {
   post('state', () => DOWN, { lasts: () => true });
   for (let index = 0; index <= MAX_PER_DESTINATION; index++) post(`event ${index}`, () => DOWN);
   expect([outcomes, outbox.size]).toEqual([['event 0 dropped', 'event 1 dropped'], MAX_PER_DESTINATION]);
+});
+
+test("other destinations' backlog does not cost a healthy one its message", () => {
+  for (let index = 0; index < MAX_PARCELS; index++) post('stuck', () => DOWN, { recipient: `${index % 20}` });
+  post('fresh', () => OK);
+  expect([outcomes, outbox.size]).toEqual([['stuck dropped'], MAX_PARCELS]);
+});
+
+test('stopping waits for a service that answers, and not for one that hangs', async () => {
+  post('slow', () => new Promise(resolve => setTimeout(resolve, 1000, OK)));
+  post('hung', () => new Promise(() => undefined), { recipient: 'other' });
+  await pass(200);
+  void outbox.stop().then(() => outcomes.push('stopped'));
+  await pass(2000);
+  expect(outcomes).toEqual(['slow sent', 'stopped']);
 });
