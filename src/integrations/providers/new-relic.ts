@@ -1,7 +1,7 @@
 import * as t from 'io-ts';
 import { SECOND } from '../../api/time.js';
 import type { Provider } from './provider.js';
-import { graphQlData, jsonFinding, postJson, profileNamed, shaped } from './replies.js';
+import { graphQlData, hasNoData, jsonFinding, postJson, profileNamed, shaped } from './replies.js';
 
 const HOSTS = new Map([
   ['us', 'api.newrelic.com'],
@@ -40,9 +40,9 @@ export const newRelic: Provider<'newRelic'> = {
       timeoutMs,
     });
     const { results } = shaped(Data, graphQlData(reply)).actor.account.nrql;
-    if (results.length > 1) return jsonFinding(results);
+    if (results.length > 1) return { ...jsonFinding(results), isEmpty: hasNoData(results) };
     const [row = {}] = results;
     if (Object.keys(row).length === 0) throw new Error('no results returned from NRQL query');
-    return { ...jsonFinding(row), isEmpty: Object.values(row).every(value => value === null) };
+    return { ...jsonFinding(row), isEmpty: hasNoData(row) };
   },
 };

@@ -93,6 +93,10 @@ export const plainFloat = (value: number): string =>
 export const listOf = (values: readonly number[], format = plainFloat): string =>
   `[${values.map(value => format(value)).join(',')}]`;
 
+/** True of a result that is only nulls, however deep its lists and objects go. */
+export const hasNoData = (result: unknown): boolean =>
+  result === null || (typeof result === 'object' && Object.values(result).every(hasNoData));
+
 export const jsonFinding = (result: unknown): Finding => ({
   result,
   value: formatJson(result, new Budget()),

@@ -302,6 +302,25 @@ test.each([
   expect(await measure(P[name], [{}])).toMatchObject({ origins: [origin], requests: [request] });
 });
 
+test.each([
+  [
+    'skywalking',
+    { data: { errors: { values: { values: [] } } } },
+    'any(result.errors.values.values, {.value > 5})',
+  ],
+  ['skywalking', { data: { errors: null } }, 'result.errors == 1'],
+  ['newRelic', nrql({ n: null }, { n: null }), 'any(result, {.n == 1})'],
+  ['newRelic', nrql({ percentile: { 95: null } }), 'result.percentile["95"] == 1'],
+])(
+  '%s: a reply with a shape but no data passes no failureCondition',
+  async (name, body, failureCondition) => {
+    expect(await measure(P[name], [{ body }], { metric: { failureCondition } })).toMatchObject({
+      phase: 'Inconclusive',
+      message: expect.stringContaining('the result is empty'),
+    });
+  },
+);
+
 test('CloudWatch joins the pages of a series', async () => {
   const first = {
     MetricDataResults: [{ Id: 'a', Values: [1], StatusCode: 'PartialData' }],
