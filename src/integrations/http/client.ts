@@ -22,6 +22,8 @@ export interface HttpRequest {
   /** Skips the check of the server's certificate. */
   readonly insecure?: boolean;
   readonly signal?: AbortSignal;
+  /** A 301 or 302 is the reply, since following it would drop the body and still end in a 200. */
+  readonly mustArrive?: boolean;
 }
 
 export interface HttpReply {
@@ -100,10 +102,11 @@ async function exchange(settings: HttpSettings, url: URL, request: HttpRequest, 
     headers: Object.fromEntries(given),
     body: request.body,
   };
+  const followed = request.mustArrive && request.body ? [303, 307, 308] : [301, 302, 303, 307, 308];
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
     const response = await open(settings, hop, { signal, rejectUnauthorized: !request.insecure });
     const { statusCode: status = 0, headers } = response;
-    if (![301, 302, 303, 307, 308].includes(status) || !headers.location)
+    if (!followed.includes(status) || !headers.location)
       return { status, headers, body: await textOf(response, settings.maxReplyBytes ?? MAX_REPLY_BYTES) };
     response.destroy();
     hop = redirected(hop, status, new URL(headers.location, hop.url));
@@ -117,7 +120,10 @@ function redirected(from: Hop, status: number, url: URL): Hop {
   const isSameServer = [from.url.origin, `https://${from.url.host}`].includes(url.origin);
   const { accept } = from.headers;
   const headers = isSameServer ? from.headers : { ...(accept && { accept }) };
-  if (status < 307) return { url, method: 'GET', headers };
+  if (status < 307) {
+    const kept = Object.entries(headers).filter(([name]) => !name.startsWith('content-'));
+    return { url, method: 'GET', headers: Object.fromEntries(kept) };
+  }
   if (from.body && !isSameServer)
     throw new Error(`redirected to ${url.origin}, where the body may not follow`);
   return { ...from, url, headers };

@@ -1,11 +1,11 @@
 import * as E from 'fp-ts/lib/Either.js';
-import { redact, type Config } from '../../reconcile/notify/config.js';
+import { withoutSecrets, type Config } from '../../reconcile/notify/config.js';
 import { renderMessage } from '../../reconcile/notify/render.js';
 import type { Destination } from '../../reconcile/notify/subscriptions.js';
 import { variablesOf, type Snapshot } from '../../reconcile/notify/variables.js';
 import type { Network } from '../http/network.js';
 import { NOTIFIERS } from './index.js';
-import { refused, type Sent } from './notifier.js';
+import { clip, refused, type Sent } from './notifier.js';
 
 export interface Letter {
   readonly config: Config;
@@ -15,12 +15,15 @@ export interface Letter {
   readonly id: string;
 }
 
+const MAX_FAILURE = 400;
+
 /** Renders a message and makes one attempt to send it. A failure quotes nothing from the Secret. */
 export async function deliver(letter: Letter, network: Network): Promise<Sent> {
   const sent = await attempt(letter, network);
-  return E.isRight(sent)
-    ? sent
-    : E.left({ ...sent.left, message: redact(sent.left.message, letter.config.secrets) });
+  if (E.isRight(sent)) return sent;
+  // Tidied only afterwards: a secret that has been cut or respaced would not be found.
+  const message = withoutSecrets(sent.left.message, letter.config.secrets).replace(/\s+/g, ' ').trim();
+  return E.left({ ...sent.left, message: clip(message, MAX_FAILURE) });
 }
 
 async function attempt({ config, to, templates, snapshot, id }: Letter, network: Network): Promise<Sent> {

@@ -2,7 +2,7 @@ import * as E from 'fp-ts/lib/Either.js';
 import * as J from 'fp-ts/lib/Json.js';
 import type { HttpReply, HttpRequest } from '../http/client.js';
 import type { Network } from '../http/network.js';
-import { clip, SENT, TIMEOUT_MS, type SendFailure, type Sent } from './notifier.js';
+import { SENT, TIMEOUT_MS, type SendFailure, type Sent } from './notifier.js';
 
 type Request = Omit<HttpRequest, 'timeoutMs'>;
 
@@ -14,7 +14,7 @@ export function retryAfterMs({ headers }: HttpReply, header = 'retry-after'): nu
 }
 
 export const failureOf = (reply: HttpReply): SendFailure => ({
-  message: `HTTP ${reply.status}: ${clip(reply.body.replace(/\s+/g, ' ').trim(), 300)}`,
+  message: `HTTP ${reply.status}: ${reply.body}`,
   transient: reply.status === 408 || reply.status === 429 || reply.status >= 500,
   retryAfterMs: retryAfterMs(reply),
 });
@@ -32,7 +32,7 @@ export async function exchange<A>(
   request: Request,
   judge: (reply: HttpReply) => E.Either<SendFailure, A>,
 ): Promise<E.Either<SendFailure, A>> {
-  const reply = await http({ ...request, timeoutMs: TIMEOUT_MS });
+  const reply = await http({ ...request, timeoutMs: TIMEOUT_MS, mustArrive: true });
   return E.isLeft(reply) ? E.left({ message: reply.left, transient: true }) : judge(reply.right);
 }
 

@@ -46,6 +46,7 @@ const TRANSIENT = [
   'fatal_error',
   'service_unavailable',
   'request_timeout',
+  'team_added_to_org',
 ];
 
 /** The first message of each thread, the least recently used first. A restart begins new threads. */

@@ -9,7 +9,7 @@ const Settings = t.intersection([t.type({ token: t.string }), t.partial({ apiURL
 const Throttled = t.type({ parameters: t.type({ retry_after: t.number }) });
 
 const MAX_TEXT = 4096;
-const CLOSED_MARKUP = /\\.|```[^]*?```|`[^`]*`|\*[^*]*\*|_[^_]*_|\[[^\]]*\]\([^)]*\)/g;
+const CLOSED_MARKUP = /\\.|```[^]*?```|`[^`]*`|\*[^*]*\*|_[^_]*_|\[[^[\]]*\]\([^()]*\)/g;
 
 /** Telegram's Markdown has no escapes inside bold, italics, code or a link. */
 const inMarkdown: Escape = (text, soFar) =>

@@ -1,4 +1,6 @@
+import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
+import { redact } from '../../dsl/redact.js';
 import { escapedBy, inJson, inQuery, inUrl, type Escape } from '../../reconcile/notify/formats.js';
 import { refused, under, type Notifier } from './notifier.js';
 import { byStatus, exchange } from './request.js';
@@ -36,19 +38,22 @@ export const webhook: Notifier<Settings, t.TypeOf<typeof Section>> = {
     const { method = 'GET', path = '', body = section ? '' : text } = section ?? {};
     if (/(^|\/)(\.|%2e){2}(\/|$)/i.test(path.split('?')[0] ?? ''))
       return refused('the path may not hold ".."');
-    const login = basicAuth && Buffer.from(`${basicAuth.username ?? ''}:${basicAuth.password ?? ''}`);
+    const login =
+      basicAuth && Buffer.from(`${basicAuth.username ?? ''}:${basicAuth.password ?? ''}`).toString('base64');
     const request = {
       url: path ? under(url, path) : url,
       method: method.toUpperCase(),
       headers: {
         ...Object.fromEntries(headers.map(({ name, value }) => [name, value])),
-        ...(login && { authorization: `Basic ${login.toString('base64')}` }),
+        ...(login && { authorization: `Basic ${login}` }),
         // Node sends a GET's body unframed unless it is given a length.
         'content-length': String(Buffer.byteLength(body)),
       },
       body,
       insecure,
     };
-    return exchange(network, request, byStatus);
+    const sent = await exchange(network, request, byStatus);
+    if (E.isRight(sent) || !login) return sent;
+    return E.left({ ...sent.left, message: redact(sent.left.message, [login]) });
   },
 };

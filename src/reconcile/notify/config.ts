@@ -2,6 +2,7 @@ import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import type { Labels } from '../../api/object.js';
 import type { LabelSelector } from '../../api/schema/pod.js';
+import { redact } from '../../dsl/redact.js';
 import { checkExpression } from '../../expression/expr/index.js';
 import { checkTemplate } from '../../expression/template/index.js';
 import { DEFAULT_TEMPLATES, DEFAULT_TRIGGERS, USUAL_TRIGGERS } from './defaults.js';
@@ -75,7 +76,7 @@ export function parseConfig(source: ConfigSource, types: readonly ServiceType[])
   const problems: Problem[] = [];
   const noted = <A>(key: string, result: E.Either<string, A>): E.Either<string, A> => {
     if (E.isRight(result)) return result;
-    const message = redact(result.left, source.secrets);
+    const message = withoutSecrets(result.left, source.secrets);
     problems.push({ key, message });
     return E.left(`${key}: ${message}`);
   };
@@ -190,9 +191,18 @@ function readTrigger(text: string, templates: Config['templates']): E.Either<str
 /** Shorter values, such as a port, would blot out ordinary words. */
 const SHORTEST_SECRET = 6;
 
+/** A server sees only these parts of a webhook's address, and they are the credential. */
+function partsOf(secret: string): string[] {
+  if (!/^https?:/.test(secret) || !URL.canParse(secret)) return [];
+  const { pathname, search, searchParams } = new URL(secret);
+  return [pathname + search, pathname, ...searchParams.values()];
+}
+
 /** Errors end up in events and logs, and a service may quote a credential back in one. */
-export const redact = (text: string, secrets: Labels): string =>
-  Object.values(secrets)
-    .map(secret => secret.trim())
-    .filter(secret => secret.length >= SHORTEST_SECRET)
-    .reduce((clean, secret) => clean.replaceAll(secret, '***'), text);
+export const withoutSecrets = (text: string, secrets: Labels): string =>
+  redact(
+    text,
+    Object.values(secrets)
+      .flatMap(secret => [secret, ...partsOf(secret)])
+      .filter(secret => secret.trim().length >= SHORTEST_SECRET),
+  );

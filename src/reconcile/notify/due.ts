@@ -1,7 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import { OUR_MANAGER } from '../../api/names.js';
-import type { Problem } from './config.js';
+import { withoutSecrets, type Problem } from './config.js';
 import { withSent, type Ledger } from './ledger.js';
 import { describesSpec, isFalselyFailed, STATES } from './states.js';
 import { awaitsEvent, judge, triggerFor, type Interest, type Verdict } from './triggers.js';
@@ -43,7 +43,10 @@ const isArgosWork = ({ metadata: { managers } }: Rollout): boolean =>
 function verdictOf(interest: Interest, snapshot: Snapshot, now: number, problems: Problem[]): Verdict {
   const verdict = judge(interest.condition, () => variablesOf(snapshot, interest.config, interest), now);
   if (E.isRight(verdict)) return verdict.right;
-  problems.push({ key: `trigger.${interest.trigger}`, message: verdict.left });
+  problems.push({
+    key: `trigger.${interest.trigger}`,
+    message: withoutSecrets(verdict.left, interest.config.secrets),
+  });
   return { holds: false };
 }
 

@@ -27,9 +27,14 @@ function endsInsideJsonString(text: string): boolean {
   return inside;
 }
 
-/** Between quotes a value is escaped. Elsewhere it is left alone, so that `toJson` and numbers work. */
-export const inJson: Escape = (text, renderedSoFar) =>
-  endsInsideJsonString(renderedSoFar) ? JSON.stringify(text).slice(1, -1) : text;
+/**
+ * Between quotes a value is escaped. Elsewhere numbers, commas and what `toJson` gives are left alone, but text
+ * that could add a member becomes a string.
+ */
+export const inJson: Escape = (text, renderedSoFar) => {
+  if (endsInsideJsonString(renderedSoFar)) return JSON.stringify(text).slice(1, -1);
+  return text.includes('"') && E.isLeft(J.parse(text)) ? JSON.stringify(text) : text;
+};
 
 export const json =
   (escape: Escape = inJson): Format =>
@@ -37,7 +42,9 @@ export const json =
     const text = render(escape);
     if (E.isLeft(text)) return text;
     if (!text.right.trim()) return E.right(undefined);
-    return E.mapLeft((error: unknown) => `not valid JSON: ${(error as Error).message}`)(J.parse(text.right));
+    // The parser's excerpt could end in the middle of a secret, where it would not be hidden.
+    const causeOf = (error: unknown) => (error as Error).message.replace(/(, )?(\.{3})?".*/s, '');
+    return E.mapLeft((error: unknown) => `not valid JSON: ${causeOf(error)}`)(J.parse(text.right));
   };
 
 const HELD = /\uE000(\d+)\uE001/g;

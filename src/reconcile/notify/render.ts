@@ -1,5 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { isObject } from '../../api/schema/codec.js';
+import { Budget } from '../../expression/limits.js';
 import { renderTemplate } from '../../expression/template/index.js';
 import type { Config } from './config.js';
 import { plainText, type Format, type Render } from './formats.js';
@@ -32,13 +33,14 @@ export function renderMessage(
   let text = '';
   let section: Record<string, unknown> | undefined;
   const faults: string[] = [];
+  const budget = new Budget();
 
   for (const name of names) {
     const template = config.templates.get(name) ?? E.left(`there is no template "${name}"`);
     if (E.isLeft(template)) return template;
     const render = (path: readonly string[], source: unknown, format: Format = plainText) =>
       mapStrings(source, part => {
-        const value = format(escape => renderTemplate(part, variables, { now, escape }));
+        const value = format(escape => renderTemplate(part, variables, { now, escape, budget }));
         if (E.isRight(value)) return value.right;
         faults.push(`template.${name}: ${path.join('.')}: ${value.left}`);
         return '';

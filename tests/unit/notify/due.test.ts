@@ -180,6 +180,16 @@ describe('a trigger with a condition', () => {
     expect([due.length, problems.map(({ key }) => key)]).toEqual([1, ['trigger.on-odd']]);
   });
 
+  test('that fails on a secret does not quote it', () => {
+    const interests = interestsIn('on-odd', when('int(secrets.token) == 1')).map(interest => ({
+      ...interest,
+      config: { ...interest.config, secrets: { token: 'top-secret' } },
+    }));
+    const snapshot = { rollout: rolloutOf(), analysisRuns: [] };
+    const { problems } = review({ snapshot, interests, ledger: { told: {}, sent: {} }, now: NOW });
+    expect(problems[0].message).toContain('*****');
+  });
+
   test('can read the time', () => {
     const late = interestsIn(
       'on-late',

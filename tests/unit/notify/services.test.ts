@@ -28,13 +28,13 @@ const settingsOf = type =>
 function send(
   type,
   template?,
-  { settings = {}, recipient = 'team', note = AWKWARD, denied = undefined } = {},
+  { settings = {}, recipient = 'team', note = AWKWARD, denied = undefined, secrets = {} } = {},
 ) {
   const entries = {
     [`service.${type}`]: { ...settingsOf(type), ...settings },
     ...(template && { 'template.rollout-aborted': template }),
   };
-  const config = configOf(entries, { secrets: { token: 'top-secret' } });
+  const config = configOf(entries, { secrets: { token: 'top-secret', ...secrets } });
   const snapshot = { rollout: rolloutOf({ message: note }, { annotations: { note } }), analysisRuns: [] };
   const letter = {
     config,
@@ -69,7 +69,17 @@ describe.each([
     server.answer = () => ({ status: 502 });
     expect((await send(type)).left.transient).toBe(true);
     server.answer = () => ({ status: 401, body: 'no such token: top-secret' });
-    expect((await send(type)).left).toEqual({ transient: false, message: 'HTTP 401: "no such token: ***"' });
+    expect((await send(type)).left).toEqual({
+      transient: false,
+      message: 'HTTP 401: "no such token: *****"',
+    });
+  });
+
+  test('does not take a redirect to a sign-in page for a delivery', async () => {
+    server.answer = ({ url }) =>
+      url === '/login' ? undefined : { status: 302, headers: { location: '/login' } };
+    expect((await send(type)).left).toMatchObject({ transient: false, message: 'HTTP 302: {}' });
+    expect(server.requests).toHaveLength(1);
   });
 
   test('keeps to the address policy', async () => {
@@ -78,6 +88,48 @@ describe.each([
     );
     expect(server.requests).toEqual([]);
   });
+});
+
+describe('a failure quotes no part of a secret', () => {
+  test.each([
+    ['where the reply is cut', 'top-secret', `${'x'.repeat(290)}top-secret`],
+    ['in a URL', 'top/secret', 'top%2Fsecret'],
+    ['in JSON', 'top"secret', 'top"secret'],
+    ['with its white space changed', 'top  secret', 'top  secret'],
+  ])('%s', async (_, token, body) => {
+    server.answer = () => ({ status: 400, body });
+    expect((await send('slack', undefined, { secrets: { token } })).left.message).toMatch(
+      /^HTTP 400: "x*\*+/,
+    );
+  });
+
+  test("from a webhook's address or login", async () => {
+    server.answer = ({ url, headers }) => ({ status: 404, body: `No ${url} for ${headers.authorization}` });
+    const settings = { url: '$url', basicAuth: { username: 'me', password: '$token' } };
+    const secrets = { url: `${server.url}/hooks/T0/abc?sig=123` };
+    expect((await send('webhook', undefined, { settings, secrets })).left.message).toBe(
+      'HTTP 404: "No ***** for Basic *****"',
+    );
+  });
+
+  test('from JSON that does not parse', async () => {
+    const secrets = { token: 'a-long-token-that-the-parser-would-cut' };
+    const { left } = await send('slack', { slack: { blocks: '[{{.secrets.token}}]' } }, { secrets });
+    expect(left.message).toContain('not valid JSON');
+    expect(left.message).not.toContain('a-long');
+  });
+});
+
+test('the strings of one message share one limit on steps', async () => {
+  const tags = Array(20).fill('{{range until 400}}{{range until 400}}{{end}}{{end}}');
+  expect(await send('opsgenie', { opsgenie: { tags: tags.slice(0, 1) } })).toEqual(OK);
+  expect((await send('opsgenie', { opsgenie: { tags } })).left.message).toContain('steps');
+});
+
+test('unclosed Markdown does not hold up the process', async () => {
+  const before = process.cpuUsage();
+  expect(await send('telegram', { message: `${NOTE}${'['.repeat(90_000)}${NOTE}` })).toEqual(OK);
+  expect(process.cpuUsage(before).user).toBeLessThan(1_000_000);
 });
 
 describe('Slack', () => {
@@ -105,6 +157,7 @@ describe('Slack', () => {
   test.each([
     ['channel_not_found', false],
     ['internal_error', true],
+    ['team_added_to_org', true],
   ])('finds %s inside a 200', async (error, transient) => {
     server.answer = () => ({ body: { ok: false, error } });
     expect((await send('slack')).left).toEqual({ message: `Slack answered ${error}`, transient });
@@ -159,12 +212,24 @@ describe('a webhook', () => {
     });
   });
 
+  test('and where the template forgot the quotes', async () => {
+    await call({ body: `{"size": ${NOTE}}` }, { note: '1, "admin": true' });
+    expect(last().json).toEqual({ size: '1, "admin": true' });
+  });
+
   test('and in a form', async () => {
     await call(
       { body: `note=${NOTE}` },
       { settings: { headers: [{ name: 'Content-Type', value: 'application/x-www-form-urlencoded' }] } },
     );
     expect([...new URLSearchParams(last().body)]).toEqual([['note', AWKWARD]]);
+  });
+
+  test('follows a 303, which says that the message was taken', async () => {
+    server.answer = ({ url }) =>
+      url === '/done' ? undefined : { status: 303, headers: { location: '/done' } };
+    expect(await call({ body: 'hello' })).toEqual(OK);
+    expect(last().headers['content-length']).toBeUndefined();
   });
 
   test('lets a value span segments, but not climb out of the path', async () => {
