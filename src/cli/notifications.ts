@@ -17,7 +17,7 @@ const withSources = (command: Command) =>
   );
 
 const getCommand = (what: 'template' | 'trigger') =>
-  withSources(new Command('get'))
+  withExamples(withSources(new Command('get')), { [`List the ${what}s`]: `notifications ${what} get` })
     .description(`List the ${what}s, the built-in ones included, and name what is broken`)
     .argument('[name]', `one ${what}`)
     .addOption(new Option('-o, --output <format>').choices(['wide', 'name', 'yaml', 'json']).default('wide'))
@@ -27,8 +27,16 @@ const getCommand = (what: 'template' | 'trigger') =>
 
 const ROLLOUT = "a Rollout's name, or a file that holds one";
 
+const NOTIFY = {
+  'Send a message about the Rollout web':
+    'notifications template notify rollout-completed web \\\n    --recipient slack:releases',
+  'Render a template with no cluster':
+    'notifications template notify rollout-aborted ./web.yaml \\\n    --config-map ./config.yaml',
+};
+const RUN = { 'Try a trigger on the Rollout web': 'notifications trigger run on-rollout-completed web' };
+
 const notifyCommand = () =>
-  withSources(new Command('notify'))
+  withExamples(withSources(new Command('notify')), NOTIFY)
     .description('Render a template for a Rollout, and print or send it')
     .argument('<template>')
     .argument('<rollout>', ROLLOUT)
@@ -42,7 +50,7 @@ const notifyCommand = () =>
     });
 
 const runCommand = () =>
-  withSources(new Command('run'))
+  withExamples(withSources(new Command('run')), RUN)
     .description("Show which of a trigger's conditions hold for a Rollout")
     .argument('<trigger>')
     .argument('<rollout>', ROLLOUT)
@@ -53,20 +61,17 @@ const runCommand = () =>
 export const notificationsCommand = (): Command =>
   withExamples(new Command('notifications'), {
     'Check the configuration': 'notifications trigger get',
-    'Send a message about the Rollout web':
-      'notifications template notify rollout-completed web --recipient slack:releases',
-    'Render a template with no cluster':
-      'notifications template notify rollout-aborted ./web.yaml --config-map ./config.yaml',
+    ...NOTIFY,
   })
     .description('Try a notification configuration before a release depends on it')
     .addCommand(
-      new Command('template')
+      withExamples(new Command('template'), NOTIFY)
         .description('List and send templates')
         .addCommand(getCommand('template'))
         .addCommand(notifyCommand()),
     )
     .addCommand(
-      new Command('trigger')
+      withExamples(new Command('trigger'), RUN)
         .description('List and evaluate triggers')
         .addCommand(getCommand('trigger'))
         .addCommand(runCommand()),

@@ -2,6 +2,11 @@ import { Command } from 'commander';
 import { inCommanderForm } from '../../../src/cli/arguments.js';
 import { controllerCommand } from '../../../src/cli/controller.js';
 import { tidyHelp } from '../../../src/cli/help.js';
+import { demoCommand } from '../../../src/cli/demo/command.js';
+import { explainCommand } from '../../../src/cli/explain.js';
+import { notificationsCommand } from '../../../src/cli/notifications.js';
+import { planCommand } from '../../../src/cli/plan.js';
+import { simulateCommand } from '../../../src/cli/simulate.js';
 import { sandboxCommand } from '../../../src/cli/sandbox.js';
 import { setupCommands } from '../../../src/cli/setup/commands.js';
 import { candidates } from '../../../src/cli/setup/complete.js';
@@ -12,7 +17,16 @@ import { promotionOf } from '../../../src/cli/verbs/promotion.js';
 import { healthOf } from '../../../src/cli/verbs/summary.js';
 
 const program = new Command('glidepath');
-for (const command of [...releaseCommands(), controllerCommand(), sandboxCommand(), ...setupCommands()]) {
+const others = [
+  controllerCommand,
+  demoCommand,
+  explainCommand,
+  notificationsCommand,
+  planCommand,
+  sandboxCommand,
+  simulateCommand,
+];
+for (const command of [...releaseCommands(), ...others.map(make => make()), ...setupCommands()]) {
   program.addCommand(command);
 }
 tidyHelp(program);
@@ -39,7 +53,7 @@ test.each([
 });
 
 test('completion offers verbs, kinds, flags and choices', async () => {
-  expect(await candidates(program, [], 'p')).toEqual(['promote', 'pause']);
+  expect(await candidates(program, [], 'p')).toEqual(['promote', 'pause', 'plan']);
   expect(await candidates(program, ['-n', 'shop', 'get'], 'e')).toEqual(['experiment']);
   expect(await candidates(program, ['promote'], '--f')).toEqual(['--full']);
   expect(await candidates(program, ['get', 'ro', 'web', '-o'], '')).toEqual(['json', 'yaml']);
