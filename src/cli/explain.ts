@@ -6,7 +6,7 @@ import type { ExplainFlags } from './inspect/explain.js';
 export function explainCommand(): Command {
   const command = new Command('explain')
     .description('Say what a Rollout is waiting for, and why')
-    .argument('[name]', 'the Rollout')
+    .argument('[rollout]', "the Rollout's name")
     .option('--trace', 'also show every rule that ran')
     .addOption(
       new Option('--save <file>', 'write a snapshot, without Secrets or environment values').conflicts(
