@@ -12,7 +12,7 @@ import { lookUp, type Node, type NodeOf, type Scope } from './syntax.js';
 
 /** Undefined when only running can tell. */
 type Type = Kind | undefined;
-type Names = Scope<Type> | undefined;
+type Names = Scope<{ readonly type: Type; readonly item?: Type }> | undefined;
 
 /** An operator is valid for two types if it is valid for a value of each. */
 const SAMPLES: Record<Kind, unknown> = {
@@ -57,6 +57,15 @@ const FIRST_ARGUMENT = byName<Kind[]>([
   ],
 ]);
 
+const GIVES = byName<'an item' | 'some items'>([
+  ['an item', 'first last get find findLast sum'],
+  ['some items', 'filter sortBy take'],
+]);
+
+const isNumber = (type: Kind) => type === 'int' || type === 'float64';
+const areComparable = (a: Kind, b: Kind) =>
+  a === b || a === 'nil' || b === 'nil' || (isNumber(a) && isNumber(b));
+
 function want(type: Type, what: string, ...kinds: Kind[]): void {
   if (type && !kinds.includes(type)) fail(`${what} must be ${kinds.join(' or ')}, but is ${type}`);
 }
@@ -66,6 +75,8 @@ export class Checker {
   private depth = 0;
   /** Variables that hold only numbers, which a metric provider would give Go as a []float64. */
   private readonly series: Set<string>;
+  /** The type of the items of each array that has been checked. */
+  private readonly items = new Map<Node, Type>();
 
   constructor(
     private readonly variables: Dict | undefined,
@@ -90,21 +101,25 @@ export class Checker {
       case 'literal':
         return kindOf(node.value);
       case 'name':
-        return this.variable(node.name, names);
-      case 'array':
-        node.items.forEach(of);
+        return this.variable(node, names);
+      case 'array': {
+        const types = new Set(node.items.map(of));
+        if (types.size === 1) this.items.set(node, [...types][0]);
         return 'array';
+      }
       case 'map':
         node.entries.flat().forEach(of);
         return 'map';
       case 'chain':
         return of(node.body);
-      case 'let':
-        return this.typeOf(node.body, { name: node.name, value: of(node.value), outer: names });
+      case 'let': {
+        const value = { type: of(node.value), item: this.items.get(node.value) };
+        return this.typeOf(node.body, { name: node.name, value, outer: names });
+      }
       case 'call':
         return this.call(node, names);
       case 'binary':
-        return this.binary(node, of(node.left), of(node.right), names);
+        return this.binary(node, of(node.left), of(node.right));
       case 'unary': {
         const type = of(node.operand);
         if (node.operator === '+') want(type, 'the operand of +', 'int', 'float64');
@@ -124,12 +139,13 @@ export class Checker {
         if (target === 'array') want(key, 'the index of an array', 'int');
         else if (target === 'map') want(key, 'the key of a map', 'string', 'nil');
         else if (target) fail(`${target} has no fields or elements`);
-        return this.itemType(node.target, names);
+        return this.items.get(node.target);
       }
       case 'slice': {
         for (const bound of [node.from, node.to]) if (bound) want(of(bound), 'the bound of a slice', 'int');
         const target = of(node.target);
         want(target, 'what is sliced', 'array', 'string');
+        this.items.set(node, this.items.get(node.target));
         return target;
       }
       case 'method': {
@@ -142,38 +158,34 @@ export class Checker {
     }
   }
 
-  private itemType(list: Node | undefined, names: Names): Type {
-    if (list?.type === 'binary' && list.operator === '..') return 'int';
-    return list?.type === 'name' && !lookUp(names, list.name) && this.series.has(list.name)
-      ? 'float64'
-      : undefined;
-  }
-
-  private variable(name: string, names: Names): Type {
+  private variable(node: NodeOf<'name'>, names: Names): Type {
+    const { name } = node;
     const bound = lookUp(names, name);
-    if (bound) return bound.value;
+    this.items.set(node, bound ? bound.value.item : this.series.has(name) ? 'float64' : undefined);
+    if (bound) return bound.value.type;
     if (name.startsWith('#')) fail(`${name} is only valid inside a predicate`);
     if (name === '$env') fail('$env is not supported');
     if (!this.variables || entry(HELPERS, name)) return undefined;
     return Object.hasOwn(this.variables, name) ? kindOf(this.variables[name]) : fail(`unknown name ${name}`);
   }
 
-  private binary({ operator, right }: NodeOf<'binary'>, a: Type, b: Type, names: Names): Type {
-    const isNumber = (type: Kind) => type === 'int' || type === 'float64';
+  private binary(node: NodeOf<'binary'>, a: Type, b: Type): Type {
+    const { operator, right } = node;
+    if (operator === '..') this.items.set(node, 'int');
     if (operator === '??') return a === 'nil' || a === b ? b : b === 'nil' ? a : undefined;
     if (operator === '&&' || operator === '||') {
       for (const type of [a, b]) want(type, `an operand of ${operator}`, 'bool');
       return 'bool';
     }
     if (operator === '==' || operator === '!=') {
-      if (a && b && a !== b && a !== 'nil' && b !== 'nil' && !(isNumber(a) && isNumber(b)))
-        mismatch(operator, a, b);
+      if (a && b && !areComparable(a, b)) mismatch(operator, a, b);
       return 'bool';
     }
     if (operator === 'in') {
       want(b, 'the right side of in', 'array', 'map');
       if (b === 'map') want(a, 'the key of a map', 'string');
-      if (this.itemType(right, names)) want(a, 'what is sought among numbers', 'int', 'float64', 'nil');
+      const item = this.items.get(right);
+      if (a && item && !areComparable(a, item)) fail(`cannot look for ${a} in an array of ${item}`);
       return 'bool';
     }
     if (/^[a-z]/.test(operator)) {
@@ -189,25 +201,33 @@ export class Checker {
     return /^[<>]/.test(operator) ? 'bool' : undefined;
   }
 
-  private call({ name, args }: NodeOf<'call'>, names: Names): Type {
+  private call(node: NodeOf<'call'>, names: Names): Type {
+    const { name, args } = node;
     const predicate = entry(PREDICATES, name);
     const callee = predicate ?? entry(FUNCTIONS, name);
     if (!callee)
       fail(UNSUPPORTED.has(name) ? `function ${name} is not supported` : `unknown function ${name}`);
     if (args.length < callee.least || args.length > callee.most)
       fail(`${name} with ${args.length} arguments is not supported`);
+    const first = args[0] && this.typeOf(args[0], names);
+    const item = args[0] && this.items.get(args[0]);
     const inner = ['#', '#index', '#acc'].reduce<Names>(
       (outer, bound) => ({
         name: bound,
-        value: bound === '#' ? this.itemType(args[0], names) : undefined,
+        value: { type: bound === '#' ? item : undefined },
         outer,
       }),
       names,
     );
-    const [first, second] = args.map((arg, i) => this.typeOf(arg, predicate && i === 1 ? inner : names));
+    const [second] = args.slice(1).map((arg, i) => this.typeOf(arg, predicate && i === 0 ? inner : names));
     const accepted = FIRST_ARGUMENT.get(name);
     if (accepted) want(first, `the argument of ${name}`, ...accepted);
     if (predicate?.tests) want(second, `the predicate of ${name}`, 'bool');
+    if (name === 'sum' && args.length > 1) return second;
+    if (GIVES.get(name) === 'an item') return item;
+    if (GIVES.has(name)) this.items.set(node, item);
+    if (name === 'map') this.items.set(node, second);
+    if (name === 'split') this.items.set(node, 'string');
     return name === 'abs' ? first : RETURNS.get(name);
   }
 }
