@@ -1,4 +1,4 @@
-import { ANALYSIS_RUNS, ANALYSIS_TEMPLATES } from '../../src/api/resources.js';
+import { ANALYSIS_RUNS, ANALYSIS_TEMPLATES, EXPERIMENTS } from '../../src/api/resources.js';
 import { at, CHECK, healthy, HOUR, SECOND } from './support/release.js';
 
 const canary = (steps, settings = {}, spec = {}) =>
@@ -48,6 +48,31 @@ test("a person's terminate is a command to go on", () => {
     .run(8 * SECOND);
   release.server.update(at(ANALYSIS_RUNS, release.runs[0].metadata.name), { spec: { terminate: true } });
   expect(release.measuring('Failed').run().sizes).toEqual({ 'web:2': 4 });
+});
+
+test('a deleted run passes no gate, and is started again', () => {
+  const release = canary(GATED)
+    .setImage('web:2')
+    .run(8 * SECOND);
+  release.server.delete(at(ANALYSIS_RUNS, release.runs[0].metadata.name));
+  expect(release.measuring('Failed').run().sizes).toEqual({ 'web:1': 4 });
+  expect(release.runs.map(({ status }) => status.phase)).toEqual(['Failed']);
+});
+
+test.each([
+  { resource: EXPERIMENTS, message: 'CanaryPauseStep' },
+  { resource: ANALYSIS_RUNS, message: 'InconclusiveExperiment' },
+])('in an experiment step, terminating the $resource.kind leads to $message', ({ resource, message }) => {
+  const experiment = {
+    templates: [{ name: 'candidate', specRef: 'canary' }],
+    analyses: [{ name: 'check', templateName: 'check', requiredForCompletion: true }],
+  };
+  const release = canary([{ experiment }, { pause: {} }])
+    .setImage('web:2')
+    .run(8 * SECOND);
+  const [{ metadata }] = release.server.list(resource);
+  release.server.update(at(resource, metadata.name), { spec: { terminate: true } });
+  expect(release.run().status.message).toBe(message);
 });
 
 test('a background run that is inconclusive during a timed pause waits for a person, and is then run once more', () => {
