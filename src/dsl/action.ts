@@ -6,14 +6,18 @@ export type Operation =
   | { readonly op: 'remove'; readonly path: string };
 
 /** Asks the API server, not the cache. The reply enters the cache. */
-export type Read =
+export type Read = (
   | { readonly verb: 'get'; readonly target: Target }
   | {
       readonly verb: 'list';
       readonly resource: Resource;
       readonly namespace: string;
       readonly labelSelector?: string;
-    };
+    }
+) & {
+  /** A failed read ends the pass. With this, a 403 is shown to the rules instead, which must not ask again. */
+  readonly mayBeDenied?: boolean;
+};
 
 /** No write carries a `resourceVersion`, so other writers cannot make it conflict. */
 export type Write =

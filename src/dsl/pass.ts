@@ -81,7 +81,7 @@ class Pass {
 
       const reads = plan.actions.filter((action): action is Action<Read> => isRead(action));
       for (const read of reads) {
-        if (!(yield* this.read(read))) return this.result('failed');
+        if (!(yield* this.read(read)) && !this.isDenied(read)) return this.result('failed');
       }
       if (reads.length > 0) continue;
 
@@ -172,6 +172,10 @@ class Pass {
     });
     if (known) this.unsure = this.unsure.filter(other => other !== target);
     return known;
+  }
+
+  private isDenied(read: Read): boolean {
+    return read.mayBeDenied === true && this.failures[readId(read)]?.code === 403;
   }
 
   private *read(action: Action<Read>): Steps<boolean> {
