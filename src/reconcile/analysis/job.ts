@@ -19,6 +19,7 @@ const { rule, firstOf, onlyIf } = metricRules;
 const POD_CHECK_MS = 10 * SECOND;
 
 const replyTo = (w: MetricWorld, read: Read) => w.observed.memory.replies[readId(read)];
+const denialOf = (w: MetricWorld, read: Read) => w.observed.memory.failures[readId(read)]?.message;
 const getJob = (w: MetricWorld): Read => ({ verb: 'get', target: jobTarget(w) });
 
 function jobOf(w: MetricWorld): Job | undefined {
@@ -55,7 +56,15 @@ function refusal(w: MetricWorld): string | undefined {
 function createJob(w: MetricWorld): Change[] {
   const { args = [] } = w.run.spec;
   const { namespace } = w.run.metadata;
-  const getSecret = (name: string): Read => ({ verb: 'get', target: { resource: SECRETS, namespace, name } });
+  const getSecret = (name: string): Read => ({
+    verb: 'get',
+    target: { resource: SECRETS, namespace, name },
+    mayBeDenied: true,
+  });
+  for (const name of secretNamesIn(args)) {
+    const denial = denialOf(w, getSecret(name));
+    if (denial) return [record(w, 'Error', `cannot read Secret "${name}": ${denial}`)];
+  }
   const unread = secretNamesIn(args)
     .map(getSecret)
     .filter(read => !replyTo(w, read));
@@ -82,7 +91,7 @@ const BAD_IMAGE = ['ErrImagePull', 'ImagePullBackOff', 'InvalidImageName'];
 
 function listPods(w: MetricWorld): Read {
   const { namespace, name } = jobTarget(w);
-  return { verb: 'list', resource: PODS, namespace, labelSelector: `job-name=${name}` };
+  return { verb: 'list', resource: PODS, namespace, labelSelector: `job-name=${name}`, mayBeDenied: true };
 }
 
 /** A Job whose image cannot be pulled neither completes nor fails. The kubelet's own words may hold a secret. */
@@ -98,6 +107,14 @@ function imageFault(w: MetricWorld): string | undefined {
     }
   }
   return undefined;
+}
+
+/** The Job's outcome does not rest on its pods being readable, so a denial is only reported. */
+function checkPods(w: MetricWorld): Change[] {
+  const denial = denialOf(w, listPods(w));
+  if (denial) return [record(w, 'Running', `cannot check that the Job's image can be pulled: ${denial}`)];
+  if (!replyTo(w, listPods(w))) return [send(listPods(w))];
+  return w.unfinished?.message ? [record(w, 'Running')] : [];
 }
 
 const UNSUPPORTED = 'ARGO_ROLLOUTS_ANALYSIS_JOB_KUBECONFIG is not supported: Jobs run in this cluster only';
@@ -143,7 +160,7 @@ const running = firstOf(
   rule('await-job', {
     when: jobOf,
     because: w => `${named(w)} is running`,
-    then: w => (replyTo(w, listPods(w)) ? [] : [send(listPods(w))]),
+    then: checkPods,
     wakeAt: w => w.now + POD_CHECK_MS,
   }),
 );

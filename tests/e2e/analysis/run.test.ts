@@ -169,3 +169,22 @@ e2e(
   },
   { controller: false },
 );
+
+e2e('a Job metric names a read that it is denied', async cluster => {
+  cluster.proxy.refuse({ method: 'GET', path: 'secrets/keys' }, 403);
+  const allowPods = cluster.proxy.refuse(({ path }) => path.includes('job-name'), 403);
+  await cluster.apply([
+    secret,
+    run('secret', [job('job', {}, { consecutiveErrorLimit: 0 })], { args: fromSecret() }),
+    run('pods', [job('job', { command: ['sleep', '6000'] })]),
+  ]);
+  expect(await ended(cluster, 'secret')).toMatchObject({
+    phase: 'Error',
+    message: expect.stringContaining('cannot read Secret "keys"'),
+  });
+  const last = status => status.metricResults[0].measurements.at(-1);
+  const denied = await statusWhen(cluster, 'pods', status => last(status).message);
+  expect(last(denied)).toMatchObject({ phase: 'Running', message: expect.stringContaining('cannot check') });
+  allowPods();
+  await statusWhen(cluster, 'pods', status => !last(status).message);
+});
