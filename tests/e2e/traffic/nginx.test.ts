@@ -1,3 +1,4 @@
+import { scriptedCheck } from '../analysis/support.js';
 import { e2e, isReady, sleep, waitFor, type Cluster } from '../support/index.js';
 import { advance, deploy, example, finish, INGRESS, update, waitForProblem } from './examples.js';
 
@@ -114,6 +115,7 @@ e2e(
   'a finished Rollout that loses its pods past the deadline is Progressing, never Degraded',
   async cluster => {
     const DEADLINE_S = 3;
+    const check = await scriptedCheck('pass');
     const { all, Rollout, canary } = example('nginx');
     Object.assign(Rollout.spec, { replicas: 2, revisionHistoryLimit: 0, progressDeadlineAbort: true });
     Object.assign(canary, {
@@ -121,10 +123,25 @@ e2e(
       maxUnavailable: 0,
       canaryMetadata: { labels: { role: 'canary' } },
       stableMetadata: { labels: { role: 'stable' } },
+      analysis: {
+        templates: [{ templateName: 'check' }],
+        startingStep: 1,
+        args: [
+          { name: 'service', value: 'web-canary' },
+          { name: 'hash', valueFrom: { podTemplateHashValue: 'Latest' } },
+        ],
+      },
       steps: [{ setWeight: 10 }, { pause: {} }],
     });
-    await deploy(cluster, all);
-    await update(cluster, 'web:2');
+    await deploy(cluster, [check.template, ...all]);
+    const hash = (await update(cluster, 'web:2')).status.currentPodHash;
+    await waitFor('two measurements', () => check.requests.length >= 2);
+    expect(check.requests[0].query).toEqual({ service: 'web-canary', hash });
+    expect(await cluster.pods(`role=canary,rollouts-pod-template-hash=${hash}`)).toHaveLength(1);
+    expect((await cluster.get(INGRESS, CANARY)).metadata.annotations).toMatchObject({
+      [`${NGINX}/canary-weight`]: '10',
+      [`${NGINX}/canary-by-header`]: 'X-Canary',
+    });
     await cluster.promote('web');
     const { status } = await cluster.waitForPhase('web', 'Healthy');
     const history = await cluster.history('web');
@@ -147,6 +164,9 @@ e2e(
     expect(JSON.stringify(history.map(({ status }) => status))).not.toMatch(
       /ProgressDeadlineExceeded|"abort"/,
     );
+    expect(await cluster.pods(`role=stable,rollouts-pod-template-hash=${hash}`)).toHaveLength(2);
+    expect((await cluster.list('AnalysisRun')).map(run => run.status.phase)).toEqual(['Successful']);
+    check.close();
     expect(weightIn(await cluster.get(INGRESS, CANARY))).toBe('0');
   },
 );
