@@ -25,6 +25,10 @@ e2e('an inconclusive background run outlasts a timed pause, until a person promo
 
   await cluster.promote('web');
   await waitFor('a second run', async () => (await runs()).length === 2);
-  await cluster.waitForPhase('web', 'Healthy');
+  await cluster.waitForRollout(
+    'web',
+    'the timed pause',
+    ({ status }) => status.message === 'CanaryPauseStep',
+  );
   check.close();
 });
