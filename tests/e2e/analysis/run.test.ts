@@ -172,7 +172,7 @@ e2e(
 
 e2e('a Job metric names a read that it is denied', async cluster => {
   cluster.proxy.refuse({ method: 'GET', path: 'secrets/keys' }, 403);
-  const allowPods = cluster.proxy.refuse(({ path }) => path.includes('job-name'), 403);
+  const allowPods = cluster.proxy.refuse({ method: 'GET', path: 'pods' }, 403);
   await cluster.apply([
     secret,
     run('secret', [job('job', {}, { consecutiveErrorLimit: 0 })], { args: fromSecret() }),
