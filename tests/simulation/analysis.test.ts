@@ -1,5 +1,5 @@
 import { ANALYSIS_RUNS, ANALYSIS_TEMPLATES, EXPERIMENTS } from '../../src/api/resources.js';
-import { at, CHECK, healthy, HOUR, SECOND } from './support/release.js';
+import { at, CHECK, healthy, HOUR, SECOND, templateOf } from './support/release.js';
 
 const canary = (steps, settings = {}, spec = {}) =>
   healthy({ strategy: { canary: { steps, ...settings } }, ...spec });
@@ -161,4 +161,37 @@ test.each([
   ],
 ])('a bad analysis is named before any release rests on it: %j', (analysis, cause) => {
   expect(canary([{ analysis }]).status.message).toContain(`spec.strategy.canary.steps[0].${cause}`);
+});
+
+test("an HTTPRoute leads to each experiment Service's own port, also when the revisions' ports differ", () => {
+  const resource = { apiVersion: 'gateway.networking.k8s.io/v1', kind: 'HTTPRoute', plural: 'httproutes' };
+  const backendRefs = ['stable', 'canary'].map(name => ({ name, port: 80, weight: 50 }));
+  const listeningOn = containerPort => ({
+    ...templateOf('web'),
+    spec: {
+      containers: [
+        { name: 'web', image: 'web', ports: [{ containerPort: 1 }, { name: 'http', containerPort }] },
+      ],
+    },
+  });
+  const templates = ['stable', 'canary'].map(specRef => ({ name: specRef, specRef, weight: 5 }));
+  const strategy = {
+    canary: {
+      stableService: 'stable',
+      canaryService: 'canary',
+      trafficRouting: { plugins: { 'argoproj-labs/gatewayAPI': { httpRoute: 'web' } } },
+      steps: [{ experiment: { templates } }],
+    },
+  };
+  const objects = [{ resource, name: 'web', spec: { rules: [{ backendRefs }] } }];
+  const release = healthy({ strategy, template: listeningOn(8080) }, { objects });
+  release.edit({ template: listeningOn(9090) }).run();
+  const [rule] = release.server.get(at(resource, 'web')).spec.rules;
+  expect(rule.backendRefs.map(({ port, weight }) => `${weight}% to ${port}`)).toEqual([
+    '90% to 80',
+    '0% to 80',
+    '5% to 8080',
+    '5% to 9090',
+  ]);
+  expect(release.status.canary.weights.additional[0]).not.toHaveProperty('port');
 });

@@ -51,6 +51,8 @@ export interface ExtraDestination {
   readonly serviceName: string;
   readonly podTemplateHash: string;
   readonly weight: number;
+  /** The Service's port named `http`, or else its first. */
+  readonly port?: number;
 }
 
 /** The next state of the routes. Every difference from the present one is safe, alone and in any order. */

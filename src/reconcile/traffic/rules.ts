@@ -56,7 +56,11 @@ export function observedWeights(w: World): TrafficWeights | undefined {
   // An Experiment keeps its pods while it is listed here, so it stays listed until the routes have dropped it.
   const areUpToDate = splits(w).every(({ channel, split }) => routeWrites(channel, split).length === 0);
   const additional = areUpToDate
-    ? [...nextSplit(w, channel).extra]
+    ? nextSplit(w, channel).extra.map(({ serviceName, podTemplateHash, weight }) => ({
+        serviceName,
+        podTemplateHash,
+        weight,
+      }))
     : (w.status.canary?.weights?.additional ?? []);
   return {
     additional,

@@ -72,13 +72,12 @@ test('a listed route takes header routes only if it asks', () => {
   );
 });
 
-test("an experiment's weight comes out of stable's, and its backend goes with it", () => {
-  const template = {
-    spec: { containers: [{ ports: [{ containerPort: 9090 }, { name: 'http', containerPort: 8080 }] }] },
-  };
-  const more = { template, steps: [{ experiment: { templates: [{ name: 'trial', weight: 5 }] } }] };
-  const name = 'web-5cb4fd98cf-2-1-trial';
-  const extra = [{ serviceName: name, podTemplateHash: 'abc', weight: 5 }];
+test.each([
+  ['an', 'web-5cb4fd98cf-2-1-trial'],
+  ['a retried', 'web-5cb4fd98cf-2-1-1-trial'],
+])("%s experiment's weight comes out of stable's, and its backend goes with it", (_, name) => {
+  const more = { steps: [{ experiment: { templates: [{ name: 'trial', weight: 5 }] } }] };
+  const extra = [{ serviceName: name, podTemplateHash: 'abc', weight: 5, port: 8080 }];
   const rules = rulesOf(gateway(FRONT, [route([split(80, 20)])], more).write(20, { extra }));
   expect(rules).toEqual([
     split(75, 20, { group: '', kind: 'Service', name, namespace: 'shop', port: 8080, weight: 5 }),

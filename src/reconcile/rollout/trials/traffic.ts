@@ -1,3 +1,4 @@
+import { servicePorts } from '../../experiment/children.js';
 import type { ExtraDestination } from '../../traffic/router.js';
 import { currentStep } from '../canary/goal.js';
 import type { World } from '../world.js';
@@ -11,8 +12,12 @@ export function experimentDestinations(w: World): ExtraDestination[] {
   return (experiment?.status?.templateStatuses ?? []).flatMap(
     ({ name, serviceName, podTemplateHash, availableReplicas }) => {
       const weight = currentStep(w)?.experiment?.templates.find(template => template.name === name)?.weight;
+      const ports = experiment?.spec.templates
+        .filter(template => template.name === name)
+        .flatMap(servicePorts);
+      const port = (ports?.find(candidate => candidate.name === 'http') ?? ports?.[0])?.port;
       return weight !== undefined && serviceName && podTemplateHash && availableReplicas > 0
-        ? [{ serviceName, podTemplateHash, weight }]
+        ? [{ serviceName, podTemplateHash, weight, port }]
         : [];
     },
   );

@@ -245,14 +245,16 @@ const isAmbiguous = (rule: Rule, context: RouterContext): boolean =>
 function isExperiment({ name }: Backend, { rollout, canary }: RouterContext): boolean {
   const recorded = rollout.status?.canary?.weights?.additional ?? [];
   const templates = (canary.steps ?? []).flatMap(step => step.experiment?.templates ?? []);
-  const generatedFor = /^-[a-z0-9]+-\d+-\d+-(.+)$/.exec(name.slice(rollout.metadata.name.length))?.[1];
+  const ending = /^-[a-z0-9]+-\d+-\d+-(.+)$/.exec(name.slice(rollout.metadata.name.length))?.[1];
+  // The Experiment of a retry has one more number in its name.
+  const generatedFor = [ending, ending?.replace(/^\d+-/, '')];
   return (
     recorded.some(({ serviceName }) => serviceName === name) ||
     templates.some(
       template =>
         template.weight !== undefined &&
         (template.service?.name === name ||
-          (name.startsWith(rollout.metadata.name) && template.name === generatedFor)),
+          (name.startsWith(rollout.metadata.name) && generatedFor.includes(template.name))),
     )
   );
 }
@@ -263,23 +265,6 @@ function canaryShare(rule: Rule, context: RouterContext): number {
   const sum = (backends: Backend[]) =>
     backends.reduce((total, { weight }) => total + (weight ?? DEFAULT_WEIGHT), 0);
   return shareOf(sum(canary), sum([...stable, ...canary, ...experiments]), context.maxWeight);
-}
-
-const WithPorts = t.type({
-  spec: t.type({
-    containers: t.array(
-      t.partial({
-        ports: t.array(t.intersection([t.type({ containerPort: t.number }), t.partial({ name: t.string })])),
-      }),
-    ),
-  }),
-});
-
-/** An experiment's Service has the ports of its containers. */
-function experimentPort({ rollout: { spec } }: RouterContext): number | undefined {
-  const template: unknown = spec.template;
-  const ports = WithPorts.is(template) ? template.spec.containers.flatMap(({ ports = [] }) => ports) : [];
-  return (ports.find(({ name }) => name === 'http') ?? ports[0])?.containerPort;
 }
 
 function withWeights(
@@ -304,7 +289,7 @@ function withWeights(
       kind: 'Service',
       name: destination.serviceName,
       namespace: context.rollout.metadata.namespace,
-      port: experimentPort(context) ?? canary[0]?.port,
+      port: destination.port ?? canary[0]?.port,
       weight: destination.weight,
     }));
   return { ...rule, backendRefs: [...kept, ...added] };
