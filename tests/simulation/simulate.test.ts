@@ -39,6 +39,7 @@ const lastOf = ({ timeline }) => timeline.at(-1);
 
 describe('stand-ins', () => {
   const examples = readdirSync('examples')
+    .filter(file => file.endsWith('.yaml'))
     .map(file => [file, documentsOf(readFileSync(`examples/${file}`, 'utf8'))] as const)
     .filter(
       ([, documents]) =>

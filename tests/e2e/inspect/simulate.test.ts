@@ -77,7 +77,7 @@ for (const file of readdirSync('examples').filter(name => name.endsWith('.yaml')
     // The sandbox has no metrics server to ask, and the simulation takes every measurement to pass.
     for (const metric of objects.flatMap(({ spec }) => (Array.isArray(spec?.metrics) ? spec.metrics : [])))
       if (metric.provider && !metric.provider.job)
-        Object.assign(metric, { provider: jobProvider('true'), count: 1 });
+        Object.assign(metric, { provider: jobProvider('true'), count: 1, initialDelay: undefined });
     const kinds = [...objects.map(({ kind }) => kind), ...(file === 'smi.yaml' ? ['TrafficSplit'] : [])];
     await install(
       cluster,
