@@ -38,12 +38,12 @@ const templateWith = (metric, args?) => ({
 const lastOf = ({ timeline }) => timeline.at(-1);
 
 describe('stand-ins', () => {
+  const namesServices = rollout => /activeService|stableService|trafficRouting/.test(JSON.stringify(rollout));
   const examples = readdirSync('examples')
     .filter(file => file.endsWith('.yaml'))
     .map(file => [file, documentsOf(readFileSync(`examples/${file}`, 'utf8'))] as const)
     .filter(
-      ([, documents]) =>
-        documents.some(({ kind }) => kind === 'Service') && documents.some(({ kind }) => kind === 'Rollout'),
+      ([, documents]) => documents.some(({ kind }) => kind === 'Service') && documents.some(namesServices),
     );
 
   test.each(examples)(
