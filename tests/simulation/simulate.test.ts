@@ -90,6 +90,12 @@ describe('stand-ins', () => {
     expect(release).toMatchObject({ phase: 'Healthy', steps: [{ weight: 50 }, { weight: 50 }] });
   });
 
+  test('one that may hide a misspelling comes with a warning', () => {
+    const service = { apiVersion: 'v1', kind: 'Service', metadata: { name: 'stabel' } };
+    const { warnings } = play({ strategy: { canary: { stableService: 'stable' } } }, {}, [service]);
+    expect(warnings).toEqual(['the file lacks Service "stable", but has an unused Service "stabel" (v1)']);
+  });
+
   test("there is one for a workloadRef's Deployment and for an AnalysisTemplate", () => {
     const workloadRef = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'old' };
     const release = play({

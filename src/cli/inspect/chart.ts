@@ -127,7 +127,9 @@ export function releaseLines(release: Release): Line[] {
   return [
     ...wrap([styled('bold', `${kind} ${name}`), what], stdout.width, 2),
     '',
-    ...[...chart(release), '', legend(release)].map((line): Line => (line ? ['  ', ...[line].flat()] : '')),
+    ...[...chart(release), '', legend(release)].map((line): Line =>
+      widthOf(line) > 0 ? ['  ', ...[line].flat()] : '',
+    ),
     '',
     ...labelled('Result', ending, LABEL_WIDTH, phaseStyle(phase)),
     ...(message ? row('', message) : []),

@@ -22,7 +22,7 @@ export interface Explanation extends Key, Wait {
   /** Epoch milliseconds. */
   readonly at: number;
   readonly phase?: string;
-  /** Where the update stands, such as `step 2 of 4 (pause) of the update to revision 3`. */
+  /** Where the update stands, such as `revision 3, step 2 of 4 (pause)`. */
   readonly place?: string;
   /** The rule that holds the Rollout. */
   readonly rule?: string;
@@ -102,8 +102,7 @@ function backgroundNotes(w: World, replay: Replay): string[] {
 
 function placeOf(w: World): string | undefined {
   const revision = w.current && `revision ${w.current.revision}`;
-  if (!revision || w.stage === 'settled' || w.stage === 'new') return revision;
   const step = w.stage === 'updating' && currentStep(w);
-  const at = step ? `step ${stepIndex(w) + 1} of ${stepsOf(w).length} (${describeStep(step)}) of ` : '';
-  return `${at}the update to ${revision}`;
+  if (!revision || !step) return revision;
+  return `${revision}, step ${stepIndex(w) + 1} of ${stepsOf(w).length} (${describeStep(step)})`;
 }

@@ -138,8 +138,12 @@ class Play {
       replicas,
       peakPods: timeline.peakPods,
       lowestAvailable: timeline.lowestAvailable,
-      standIns: stage.standIns,
-      warnings: [...(isCutShort ? [`stopped after ${MAX_INSTANTS} events`] : []), ...this.unusedOptions()],
+      standIns: stage.standIns.map(({ resource, name }) => `${resource.kind} ${name}`),
+      warnings: [
+        ...(isCutShort ? [`stopped after ${MAX_INSTANTS} events`] : []),
+        ...stage.nearMisses,
+        ...this.unusedOptions(),
+      ],
       steps: timeline.steps,
       timeline: timeline.frames,
     };

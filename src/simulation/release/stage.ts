@@ -51,8 +51,9 @@ function asNew({ object }: Document): Json {
  * what that is: each object that it looks up is taken from the file, or else made up.
  */
 export class Stage implements View {
-  readonly standIns: string[] = [];
+  readonly standIns: Target[] = [];
   readonly target: Target;
+  private readonly used = new Set<Document>();
   private spec: RolloutSpec = {};
 
   constructor(
@@ -90,6 +91,7 @@ export class Stage implements View {
   get<T extends KubeObject>(kind: Kind<T>, namespace: string, name: string): T | undefined {
     const target = { resource: kind.resource, namespace, name };
     const document = this.given(kind.resource, namespace).findLast(other => other.name === name);
+    if (document) this.used.add(document);
     if (!this.server.get(target) && name) {
       if (document) this.server.create(target, asNew(document));
       else this.standIn(target, standInFor(target, this.spec, this.podLabels()));
@@ -115,6 +117,22 @@ export class Stage implements View {
     return 'ready';
   }
 
+  /** A stand-in would hide a misspelt name, kind or namespace. */
+  get nearMisses(): string[] {
+    const plain = (text: string) => text.normalize('NFKC').toLowerCase().replace(/\W/g, '');
+    return this.standIns
+      .filter(({ resource }) => resource !== SECRETS)
+      .flatMap(({ resource: { kind }, name }) => {
+        const unused = this.documents.filter(
+          other => !this.used.has(other) && plain(other.kind) === plain(kind),
+        );
+        const near = unused.find(other => other.name === name) ?? unused[0];
+        return near
+          ? `the file lacks ${kind} "${name}", but has an unused ${near.kind} "${near.name}" (${near.apiVersion})`
+          : [];
+      });
+  }
+
   private given(resource: Resource, namespace: string): Document[] {
     const isUnknown = namespace === this.target.namespace && !this.subject.namespace;
     return this.documents.filter(
@@ -129,7 +147,7 @@ export class Stage implements View {
   private standIn(target: Target, body: Json | undefined): boolean {
     if (!body) return false;
     this.server.create(target, body);
-    this.standIns.push(`${target.resource.kind} ${target.name}`);
+    this.standIns.push(target);
     return true;
   }
 
