@@ -1,3 +1,4 @@
+import { ANALYSIS_TEMPLATES } from '../../src/api/resources.js';
 import { explain } from '../../src/reconcile/explain/explain.js';
 import { queryId, Replay, Unanswered } from '../../src/reconcile/explain/replay.js';
 import { replayOf, snapshotOf } from '../../src/reconcile/explain/snapshot.js';
@@ -58,6 +59,34 @@ test('a pause that should have ended long ago shows an absent or a late controll
   expect(explained(release, { laterMs: HOUR, leaders: [LEADER] }).causes).toEqual([
     expect.stringContaining('pod-1 holds Lease glidepath/lock, but has not acted'),
   ]);
+});
+
+test('under Argo Rollouts, what our rules would do is a note and no fault', () => {
+  const release = canary({ pause: { duration: '2m' } })
+    .setImage('web:2')
+    .run();
+  const { notes } = explained(release, { laterMs: HOUR, leaders: [{ ...LEADER, isGlidepath: false }] });
+  expect(notes).toEqual([
+    expect.stringContaining('Argo Rollouts holds'),
+    'Glidepath would act now: the pause is over.',
+  ]);
+});
+
+test('an inconclusive analysis names its metric', () => {
+  const spec = { metrics: [{ name: 'latency', provider: { web: { url: 'http://user:s3cret@metrics' } } }] };
+  const steps = [{ analysis: { templates: [{ templateName: 'check' }] } }];
+  const objects = [{ resource: ANALYSIS_TEMPLATES, name: 'check', spec }];
+  const release = healthy({ strategy: { canary: { steps } } }, { objects });
+  release.cluster.controller.provider = (_, now) => ({
+    phase: 'Inconclusive',
+    value: '[250]',
+    startedAt: now,
+    finishedAt: now,
+  });
+  const { rule, causes, snapshot } = explained(release.setImage('web:2').run());
+  expect(rule).toBe('hold-inconclusive');
+  expect(causes[1]).toBe('metric "latency" (1 inconclusive, 0 passed): measured [250]');
+  expect(snapshot).not.toContain('s3cret');
 });
 
 test('a blue-green preview, a manual pause and an abort each name the command that moves them on', () => {

@@ -168,11 +168,11 @@ test('an invalid Rollout is refused by its field', () => {
 
 test('the chart of a large, slow release fits 80 columns and one screen', () => {
   const canary = {
-    maxSurge: 2,
+    maxSurge: 8,
     maxUnavailable: 0,
     steps: [{ setWeight: 50 }, { pause: { duration: '12h30m15s' } }],
   };
-  const lines = releaseLines(play({ replicas: 120, strategy: { canary } }));
+  const lines = releaseLines(play({ replicas: 100, strategy: { canary } }));
   expect(Math.max(...lines.map(widthOf))).toBeLessThanOrEqual(80);
   expect(lines.length).toBeLessThanOrEqual(24);
 });

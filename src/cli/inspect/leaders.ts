@@ -16,7 +16,9 @@ export const findLeaders: FindLeaders = (replay, instanceId, now) => {
     return USUAL_NAMESPACES.map(namespace => replay.ask({ verb: 'get', resource: LEASES, namespace, name }));
   });
   const leases = answers.flatMap(({ objects }) => objects).filter(Lease.is);
-  if (leases.length === 0 && replay.denied.has(LEASES.plural)) return undefined;
+  // Few users may read Leases, and it seldom matters, so it gets no note of its own.
+  const wasDenied = replay.denied.delete(LEASES.plural);
+  if (leases.length === 0 && wasDenied) return undefined;
   return leases.map(lease => {
     const renewedAt = parseTime(lease.spec?.renewTime);
     const lastsMs = (lease.spec?.leaseDurationSeconds ?? DEFAULT_DURATION_S) * SECOND + SKEW_MS;

@@ -83,10 +83,14 @@ function diagnose(
   const leaders = findLeaders(replay, w.rollout.metadata.labels[INSTANCE_ID_LABEL] || undefined, w.now);
   const own = leadersOf(w, leaders ?? []);
   const live = own.find(({ isLive }) => isLive);
-  const notes =
-    live && !live.isGlidepath
-      ? [`Argo Rollouts holds Lease ${live.lease}. These are Glidepath's rules.`]
-      : [];
+  const isArgo = live?.isGlidepath === false;
+  const notes = isArgo ? [`Argo Rollouts holds Lease ${live.lease}. These are Glidepath's rules.`] : [];
+  // What our rules would do differently is no sign that Argo Rollouts is late.
+  if (isArgo && pending[0] && String(w.status.observedGeneration) === String(w.rollout.metadata.generation))
+    return {
+      ...waitOf(examination, replay),
+      notes: [...notes, `Glidepath would act now: ${pending[0].reason}.`],
+    };
   if (pending.length > 0)
     return { ...controllerWait(examination, pending, leaders, changedAt), rule: pending[0]?.rule, notes };
 

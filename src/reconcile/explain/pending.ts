@@ -99,7 +99,8 @@ export function controllerWait(
   const own = leadersOf(w, leaders ?? []);
   const live = own.find(({ isLive }) => isLive);
   const others = own.length > 0 ? [] : (leaders ?? []).filter(({ isLive }) => isLive);
-  const stranger = others.find(leader => reaches(w, leader));
+  // Argo Rollouts' Lease need not tell its instance id.
+  const stranger = others.find(leader => leader.isGlidepath && reaches(w, leader));
   if (!isOverdue && (live !== undefined || (own.length === 0 && !stranger)))
     return { waitingFor: 'the controller to take its next action', next: { what: `at once: ${due}` } };
 
@@ -132,13 +133,14 @@ export function controllerWait(
   }
   const evidence = [
     ...own.map(lapsed),
-    ...others.map(
-      ({ lease, namespace = '' }) => `the holder of Lease ${lease} runs only namespace ${namespace}`,
-    ),
+    ...others
+      .filter(leader => !reaches(w, leader))
+      .map(({ lease, namespace = '' }) => `the holder of Lease ${lease} runs only namespace ${namespace}`),
     ...(leaders && own.length === 0
       ? [`no controller with ${withId(instanceOf(w))} holds a Lease for it`]
       : []),
     ...(isOverdue ? ['a running controller would have acted long since'] : []),
+    ...(leaders ? [] : ['you may not read the Lease, which would say more']),
   ];
   return {
     ...wait,

@@ -35,8 +35,8 @@ export const decodeSnapshot = (raw: unknown): E.Either<string, Snapshot> => deco
 export const replayOf = ({ answers, namespace }: Snapshot): Replay =>
   new Replay(new Map(Object.entries(answers)), namespace);
 
-/** Fields whose every string is hidden. */
-const SECRET_FIELDS = ['password', 'username', 'clientId', 'clientSecret', 'body', 'jsonBody', 'command'];
+/** The fields of a metric provider whose every string is hidden. */
+const SECRET_FIELDS = ['password', 'username', 'clientId', 'clientSecret', 'body', 'jsonBody', 'plugin'];
 /** Lists whose items have a `value` that is hidden. */
 const VALUE_LISTS = ['env', 'headers', 'httpHeaders', 'args'];
 const URL_FIELDS = ['url', 'address', 'tokenUrl'];
@@ -81,9 +81,9 @@ class Censor {
     // A provider's notes hold its query or URL, with the arguments put in.
     const isNote = parent === 'metadata' && path.includes('metricResults') && !key.startsWith('job-');
     const isSecret =
-      key === 'args' ||
+      (['command', 'args'].includes(key) && !/labels|selector|annotations/i.test(parent)) ||
       (key === 'value' && VALUE_LISTS.includes(parent)) ||
-      (path.some(field => SECRET_FIELDS.includes(field)) && !path.includes('labels'));
+      (isAnalysis && path.some(field => SECRET_FIELDS.includes(field)));
     return isSecret || isNote ? this.hide(text, isAnalysis) : text;
   }
 

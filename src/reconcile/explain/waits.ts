@@ -150,7 +150,7 @@ function inconclusive({ w, replay }: Context): Wait {
       ...trialFindings(replay, w, trial).causes,
     ]),
     next: { what: 'nothing, until someone promotes or aborts' },
-    advice: [goOn(w), ...goBack(w)],
+    advice: [goOn(w, 'Try again'), ...goBack(w)],
   };
 }
 
