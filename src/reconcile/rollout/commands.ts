@@ -8,7 +8,10 @@ import type { World } from './world.js';
 /** Abort, retry and full promotion. They work whatever else is wrong. */
 export const commands = firstOf(
   rule('nothing-to-abort', {
-    when: w => w.stage === 'settled' && !w.specChanged && Boolean(w.status.abort ?? w.status.abortedAt),
+    when: w =>
+      w.stage === 'settled' &&
+      (!w.specChanged || w.problems.length > 0) &&
+      Boolean(w.status.abort ?? w.status.abortedAt),
     because: () => 'the current revision is already the stable one',
     then: () => [decide({ abort: undefined, abortedAt: undefined })],
   }),

@@ -6,8 +6,8 @@ import { abort } from './commands.js';
 import { afterReading, decide, firstOf, onlyIf, rule } from './language.js';
 import { hasProgressed, isWaitingOnPurpose } from './progress.js';
 import { isFinished } from './promotion.js';
-import { progressDeadlineMs } from './settings.js';
-import { findCondition, isWaitingNote } from './status/notes.js';
+import { enoughOf, progressDeadlineMs } from './settings.js';
+import { findCondition, hasTimedOut, isClockRunning } from './status/notes.js';
 import type { World } from './world.js';
 
 /** The progress deadline. Only an unfinished update that should be moving, and is not, can miss it. */
@@ -15,7 +15,7 @@ export const deadline = onlyIf(
   isStalled,
   firstOf(
     rule('await-deadline', {
-      when: w => !hasTimedOut(w) && w.now < deadlineOf(w),
+      when: w => !hasTimedOut(w.status) && w.now < deadlineOf(w),
       because: w => `without progress, the update times out at ${timestamp(deadlineOf(w))}`,
       wakeAt: deadlineOf,
     }),
@@ -25,7 +25,7 @@ export const deadline = onlyIf(
       then: w => afterReading(w, liveReads(w), [abort(w, timeoutMessage(w))]),
     }),
     rule('time-out', {
-      when: w => !hasTimedOut(w),
+      when: w => !hasTimedOut(w.status),
       because: () => 'the update has missed its progress deadline',
       then: w => afterReading(w, liveReads(w), [decide({}, { timedOut: true })]),
     }),
@@ -35,13 +35,8 @@ export const deadline = onlyIf(
 function isStalled(w: World): boolean {
   const progressing = findCondition(w.status, 'Progressing');
   // The clock starts with the status write that ends a wait, not at the last progress before it.
-  const clockIsRunning =
-    progressing !== undefined &&
-    !['RolloutPaused', 'RolloutAborted', 'NewReplicaSetAvailable', 'ReplicaSetCreateError'].includes(
-      progressing.reason,
-    ) &&
-    !isWaitingNote(progressing.message);
-  const isUp = w.stage === 'settled' && (w.current?.available ?? 0) >= w.replicas;
+  const clockIsRunning = progressing !== undefined && isClockRunning(progressing);
+  const isUp = w.stage === 'settled' && (w.current?.available ?? 0) >= enoughOf(w.strategy, w.replicas);
   return (
     clockIsRunning &&
     !isUp &&
@@ -53,9 +48,6 @@ function isStalled(w: World): boolean {
     !hasProgressed(w)
   );
 }
-
-const hasTimedOut = (w: World): boolean =>
-  findCondition(w.status, 'Progressing')?.reason === 'ProgressDeadlineExceeded';
 
 /** The stored time is rounded down to a second, so one is added. */
 function deadlineOf(w: World): number {

@@ -43,6 +43,16 @@ export function serviceProblems(rollout: Rollout, observed: Observed, template?:
   });
 }
 
+/** Only the router could take its weight off the canary again. */
+export function droppedRouting({ spec, status }: Rollout): Problem[] {
+  const weight = status?.canary?.weights?.canary.weight ?? 0;
+  return unless(
+    weight === 0 || spec.strategy?.canary?.trafficRouting !== undefined,
+    'spec.strategy.canary.trafficRouting',
+    `cannot be removed while the canary has weight ${weight}: put it back, and finish or abort the update first`,
+  );
+}
+
 export const replicaSetTarget = ({ metadata }: Rollout, hash: string): Target => ({
   resource: REPLICA_SETS,
   namespace: metadata.namespace,

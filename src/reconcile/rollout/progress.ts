@@ -1,6 +1,6 @@
 import type { RolloutStatus } from '../../api/schema/rollout-status.js';
 import { goalOf } from './canary/goal.js';
-import { peakOf, type Peak } from './status/notes.js';
+import { hasTimedOut, peakOf, type Peak } from './status/notes.js';
 import { closedGate } from './trials/due.js';
 import { total, type World } from './world.js';
 
@@ -10,26 +10,31 @@ import { total, type World } from './world.js';
  */
 export function presentCounts(w: World): Peak {
   const { size = 0, available = 0 } = w.current ?? {};
-  if (w.strategy.kind !== 'canary' || w.stage !== 'updating') return { size, available };
   // When a step lowers the weight, or an earlier canary is still leaving, it is stable that has to grow.
-  const goal = goalOf(w).canary;
-  const waitsForStable = available >= goal || total(w.old, 'size') > 0;
-  return { size, available: Math.min(available, goal) + (waitsForStable ? (w.stable?.available ?? 0) : 0) };
+  const waitsForStable =
+    w.strategy.kind === 'canary' &&
+    w.stage === 'updating' &&
+    (available >= goalOf(w).canary || total(w.old, 'size') > 0);
+  return { size, available, stable: waitsForStable ? (w.stable?.available ?? 0) : 0 };
 }
 
 export function hasProgressed(w: World): boolean {
   const [present, peak] = [presentCounts(w), peakOf(w.status)];
-  // An update taken over from Argo Rollouts has no peak on record, and gets a full deadline.
-  if (!peak) return true;
+  // An update taken over from Argo Rollouts has no peak on record, and gets a full deadline if it has any left.
+  if (!peak) return !hasTimedOut(w.status);
   // Pods that we have only now asked for get their time, unless an edit or a scaling asked for them.
   const specIsUnchanged = String(w.status.observedGeneration) === String(w.rollout.metadata.generation);
-  return present.available > peak.available || (present.size > peak.size && specIsUnchanged);
+  return (
+    present.available > peak.available ||
+    present.stable > peak.stable ||
+    (present.size > peak.size && specIsUnchanged)
+  );
 }
 
 /** A wait that is part of the plan, and so no stall. Pauses are told apart by a reason of their own. */
 export function isWaitingOnPurpose(w: World, status: RolloutStatus): string | undefined {
   if (w.problems.length > 0) return 'a valid spec';
-  if (w.replicas === 0 && status.stableRS !== status.currentPodHash)
+  if (w.replicas === 0 && !hasTimedOut(w.status) && status.stableRS !== status.currentPodHash)
     return 'the Rollout to be scaled up from 0';
   const gate = closedGate(w);
   return gate?.trial && status.currentPodHash === w.status.currentPodHash

@@ -34,13 +34,17 @@ export function promote(w: World, current: ReplicaSet, why: string): Decision {
 
 /** With nothing to compare it with or go back to, a revision is stable from the start. */
 export const firstDeploy = rule('first-deploy', {
-  when: w => w.stage === 'new' && w.current,
+  // One that takes the place of a deleted stable revision must at least have a pod up.
+  when: w =>
+    w.stage === 'new' &&
+    (!w.status.stableRS || (w.current?.available ?? 0) >= Math.min(1, w.replicas)) &&
+    w.current,
   because: () => 'there is no stable revision',
   then: (w, current) =>
     afterReading(
       w,
       w.status.stableRS ? [{ verb: 'get', target: replicaSetTarget(w.rollout, w.status.stableRS) }] : [],
-      [promote(w, current, 'Initial deploy')],
+      [promote(w, current, w.status.stableRS ? 'The stable ReplicaSet was deleted' : 'Initial deploy')],
     ),
 });
 

@@ -1,5 +1,4 @@
 import { targetId } from '../../api/object.js';
-import { PODS } from '../../api/resources.js';
 import { isRead, type Action } from '../../dsl/action.js';
 import type { Plan } from '../../dsl/reconciler.js';
 import { changesOf, wakeTimeOf } from '../../dsl/rule.js';
@@ -35,7 +34,7 @@ export function reconcile(observed: Observed, now: number): Plan {
 /** The first write that is still wanted and has failed. A refused eviction is only a budget at work. */
 function failedWrite({ memory }: Observed, actions: readonly Action[]): Outstanding['failure'] {
   for (const action of actions) {
-    if (isRead(action) || action.target.resource === PODS) continue;
+    if (isRead(action) || action.verb === 'evict') continue;
     const { resource, name } = action.target;
     const failure = memory.failures[targetId(action.target)];
     if (failure) {

@@ -70,7 +70,11 @@ function evictable(w: World): Pod[] {
     mayMove && (w.specChanged || (w.stage === 'updating' && !w.status.pauseConditions?.length));
   // On its own a restart may always take one pod. Alongside an update it gets only what the budget has left.
   const limit = isMoving ? w.budget.unavailable : Math.max(1, w.budget.unavailable);
-  const missing = Math.max(w.replicas, total(w.replicaSets, 'size')) - total(w.replicaSets, 'available');
+  // A revision that is out of use and has no pod up is no loss.
+  const counted = w.replicaSets.filter(
+    set => set.available > 0 || set === w.stable || (set === w.current && w.stage !== 'aborted'),
+  );
+  const missing = Math.max(w.replicas, total(counted, 'size')) - total(counted, 'available');
   const candidates = oldPods(w).filter(
     ({ pod }) => !(targetId(targetOf(PODS, pod)) in w.observed.memory.failures),
   );

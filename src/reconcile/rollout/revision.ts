@@ -1,6 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { stepHashes } from '../../api/hash/index.js';
-import { revisionOf, type ReplicaSet } from '../../api/kinds/replica-set.js';
+import type { ReplicaSet } from '../../api/kinds/replica-set.js';
 import {
   OUR_MANAGER,
   REVISION,
@@ -8,7 +8,7 @@ import {
   TEMPLATE_HASH,
   WORKLOAD_GENERATION,
 } from '../../api/names.js';
-import { decodeMetadata, targetId } from '../../api/object.js';
+import { decodeMetadata, targetId, targetOf } from '../../api/object.js';
 import { REPLICA_SETS, ROLLOUTS } from '../../api/resources.js';
 import { normal, type KubeEvent } from '../../dsl/action.js';
 import { applyTo, editAnnotations, guardedPatch, set } from '../../dsl/writes.js';
@@ -16,7 +16,7 @@ import { recoverStable } from './adoption.js';
 import { avoiding, avoids } from './anti-affinity.js';
 import { allOf, annotate, decide, firstOf, onlyIf, rule, send, type Decision } from './language.js';
 import { createReplicaSet, inheritedAnnotations, nextRevision } from './new-replica-set.js';
-import { replicaSetTarget } from './problems.js';
+import { refusalOf, replicaSetTarget } from './problems.js';
 import { isStillOnStandby, isWithinWindow } from './rollback.js';
 import { strategyInForce } from './settings.js';
 import { stepsChanged, type World } from './world.js';
@@ -67,7 +67,9 @@ export const revision = onlyIf(
         ],
       }),
       rule('record-revision', {
-        when: outdatedRolloutAnnotations,
+        // A policy that refuses our annotation must not hold the update back.
+        when: w =>
+          refusalOf(w.observed, targetOf(ROLLOUTS, w.rollout)) === undefined && outdatedRolloutAnnotations(w),
         because: (_, annotations) => `the Rollout is at revision ${annotations[REVISION] ?? ''}`,
         then: (w, annotations) => [
           send(
@@ -96,6 +98,18 @@ export const revision = onlyIf(
     }),
   ),
 );
+
+/** An invalid spec stops new revisions, but not the return of the running one after someone deleted it. */
+export const restoreReplicaSet = rule('restore-replica-set', {
+  when: w =>
+    w.problems.length > 0 &&
+    !w.current &&
+    w.template?.hash === w.status.currentPodHash &&
+    !holderOfName(w) &&
+    w.template,
+  because: () => 'the ReplicaSet of the current revision is missing',
+  then: (w, template) => [send(createReplicaSet(w, template))],
+});
 
 /** Who has the name that a create, earlier in this pass, found taken. */
 function holderOfName(w: World): 'leaving' | 'stranger' | undefined {
@@ -157,7 +171,7 @@ function start(w: World, desired: ReplicaSet, starts: 'revision' | 'steps'): Dec
 
   const events: KubeEvent[] = [];
   if (starts === 'revision' && recovered !== desired) {
-    events.push(normal('RolloutUpdated', `Rollout updated to revision ${revisionOf(w.rollout.metadata)}`));
+    events.push(normal('RolloutUpdated', `Rollout updated to revision ${desired.revision}`));
     if (desired.revision === desired.firstRevision) {
       events.push(
         normal(

@@ -16,9 +16,10 @@ import { podMetadata } from './pod-metadata.js';
 import { firstDeploy, markStable } from './promotion.js';
 import { missingReplicas } from './replicas.js';
 import { countPodsForRestart, restart } from './restart.js';
-import { revision } from './revision.js';
+import { restoreReplicaSet, revision } from './revision.js';
 import { shareSelectors } from './selector-policy.js';
-import { releaseServices } from './services.js';
+import { callBackStrayServices, releaseServices } from './services.js';
+import { sickStable } from './sick-stable.js';
 import { firstRevisionSize, housekeeping } from './sizes.js';
 import { integerGeneration } from './status/standard.js';
 import { abortOnFailure, gates, trialCleanup } from './trials/rules.js';
@@ -39,6 +40,10 @@ const course = firstOf(
     when: w => w.spec.paused === true && w.stage !== 'settled',
     because: () => 'spec.paused is set',
   }),
+  rule('hold-at-zero', {
+    when: w => w.held && !w.specChanged && w.stage === 'updating',
+    because: () => "the new revision's pods never came up, and at 0 replicas it cannot show that they do",
+  }),
   onlyIf(w => !w.held, firstDeploy),
   onlyIf(
     w => !w.held && w.stage === 'updating',
@@ -53,6 +58,7 @@ const course = firstOf(
 /** Brings pods and traffic to where the stored status says that the update is. */
 const podsAndTraffic = allOf(
   firstRevisionSize,
+  callBackStrayServices,
   onlyIf(w => isCanary(w) && w.stable !== undefined && !isRouted(w), basicPodsAndTraffic),
   onlyIf(w => isCanary(w) && w.stable !== undefined && isRouted(w), routedPodsAndTraffic),
   onlyIf(w => !isCanary(w), blueGreenPodsAndTraffic),
@@ -76,8 +82,10 @@ export const groundwork = firstOf(
 export const lanes = allOf(
   missingReplicas,
   revision,
+  restoreReplicaSet,
   course,
   deadline,
+  sickStable,
   availability,
   podMetadata,
   podsAndTrafficOrRestart,

@@ -3,6 +3,7 @@ import { MANAGED_BY, PINNED_HASH, POD_HASH_LABEL, TRAFFIC_MANAGER } from '../../
 import { SERVICES } from '../../api/resources.js';
 import { normal, type Write } from '../../dsl/action.js';
 import { editAnnotations, editMap, giveUpFields, guardedPatch } from '../../dsl/writes.js';
+import { isRouted } from './canary/goal.js';
 import { deliver, ruleForEach, send } from './language.js';
 import { namedServices } from './observe.js';
 import { pinRecord } from './selector-policy.js';
@@ -37,6 +38,31 @@ export const pinning = (name: string, pins: (w: World) => readonly Pin[]) =>
       return [service.hash === hash ? deliver(write) : deliver(write, normal('SwitchService', message))];
     },
   });
+
+/** Services that we have pinned, and that a mistake in the spec or a missing route has put out of the usual rules' reach. */
+export function strayServices(w: World): Service[] {
+  const { strategy } = w;
+  const steered =
+    strategy.kind === 'blueGreen'
+      ? [strategy.activeService, strategy.previewService]
+      : isRouted(w)
+        ? w.channels
+            .filter(({ backends, weights }) => backends === 'services' || weights.length > 0)
+            .flatMap(({ stable, canary }) => [stable, canary].map(side => side?.service?.metadata.name))
+        : [strategy.stableService, strategy.canaryService];
+  return w.observed.services.filter(
+    ({ metadata, managedBy }) => managedBy === w.rollout.metadata.name && !steered.includes(metadata.name),
+  );
+}
+
+/** They may still carry the aborted revision's traffic, and moving them is the only way left to bring it back. */
+export const callBackStrayServices = pinning('call-back-stray-service', w =>
+  w.stage === 'aborted' && w.problems.length > 0 && (w.stable?.available ?? 0) > 0
+    ? strayServices(w)
+        .filter(({ hash }) => hash === w.current?.hash)
+        .map(service => ({ service, hash: w.stable?.hash }))
+    : [],
+);
 
 /** The next write that hands a Service back. The annotation goes last: it is how we find the Service. */
 export function release(service: Service): Write {

@@ -12,8 +12,9 @@ import { channelsOf, routingProblems, type Channel } from '../traffic/channels.j
 import type { Observed } from './observe.js';
 import { optionProblems } from './options.js';
 import { recount } from './pods.js';
-import { refusalOf, replicaSetTarget, serviceProblems } from './problems.js';
+import { droppedRouting, refusalOf, replicaSetTarget, serviceProblems } from './problems.js';
 import { budgetOf, strategyInForce, type Budget, type Strategy } from './settings.js';
+import { hasTimedOut, peakOf } from './status/notes.js';
 import { findReplicaSet, resolveTemplate, type Template } from './template.js';
 import { analysisProblems } from './trials/problems.js';
 import { trialsIn, type Trial } from './trials/trial.js';
@@ -90,6 +91,7 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
         ...serviceProblems(rollout, observed, template),
         ...analysisProblems(rollout, observed.templates),
         ...routingProblems(channels),
+        ...droppedRouting(rollout),
         ...(refusedTemplate === undefined ? [] : [{ field: 'spec.template', message: refusedTemplate }]),
       ];
 
@@ -118,8 +120,17 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
     channels,
     trials: trialsIn(observed).filter(({ metadata }) => metadata.controller?.uid === rollout.metadata.uid),
     specChanged,
-    held: specChanged || problems.length > 0 || spec.paused === true,
+    held:
+      specChanged || problems.length > 0 || spec.paused === true || (replicas === 0 && neverCameUp(status)),
   };
+}
+
+/** At 0 replicas every step is met at once, which must not promote a revision whose pods did not start. */
+function neverCameUp(status: RolloutStatus): boolean {
+  const peak = peakOf(status);
+  const isUpdating =
+    status.stableRS !== undefined && status.stableRS !== status.currentPodHash && !status.promoteFull;
+  return isUpdating && (hasTimedOut(status) || (peak !== undefined && peak.size > 0 && peak.available === 0));
 }
 
 function stageOf(status: RolloutStatus, stable?: ReplicaSet): Stage {
@@ -160,3 +171,7 @@ export const serviceNamed = ({ observed }: World, name: string | undefined): Ser
 
 export const total = (sets: readonly ReplicaSet[], count: 'size' | 'pods' | 'ready' | 'available'): number =>
   sets.reduce((sum, set) => sum + set[count], 0);
+
+/** An adopted ReplicaSet with the hash of one that we already have. Selectors cannot tell them apart, and one is enough. */
+export const isTwin = (w: World, set: ReplicaSet): boolean =>
+  w.replicaSets.find(({ hash }) => hash === set.hash) !== set;

@@ -33,6 +33,8 @@ export interface Channel {
   /** The canary side's weight in every route. They differ while a change is under way. */
   readonly weights: readonly number[];
   readonly hasManagedRoutes: boolean;
+  /** Another Rollout manages one of its Services, so the routes are that Rollout's too. */
+  readonly isContested: boolean;
 }
 
 export function channelsOf(rollout: Rollout, canary: CanaryStrategy, observed: Observed): Channel[] {
@@ -63,6 +65,9 @@ export function channelsOf(rollout: Rollout, canary: CanaryStrategy, observed: O
       routers,
       weights: routers.flatMap(({ routes }) => routes.weights),
       hasManagedRoutes: routers.some(({ routes }) => routes.hasManagedRoutes),
+      isContested: [context.stableService, context.canaryService].some(
+        name => !sideOf(name) && observed.services.some(({ metadata }) => metadata.name === name),
+      ),
     };
   });
   return channels.filter(

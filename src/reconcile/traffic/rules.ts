@@ -46,7 +46,10 @@ export const releaseRoutes = ruleForEach('release-route', {
 
 /** `status.canary.weights`: what the routes say, not what we want of them. */
 export function observedWeights(w: World): TrafficWeights | undefined {
-  const channel = w.channels.find(({ weights }) => weights.length > 0);
+  // Without a route to read, a canary side that rests on stable still shows that the canary has no traffic.
+  const channel =
+    w.channels.find(({ weights, isContested }) => weights.length > 0 && !isContested) ??
+    w.channels.find(({ canary }) => w.status.canary?.weights && canary?.hash === w.status.stableRS);
   if (!channel || !w.stable)
     return w.channels.length > 0 || w.problems.length > 0 ? w.status.canary?.weights : undefined;
   const weight = highestWeight(channel);

@@ -5,6 +5,7 @@ import { canaryOf, goalOf, isRouted, maxWeight, podsToCarry } from '../rollout/c
 import { podsForWeight, weightForPods } from '../rollout/canary/split.js';
 import { isFastTracked } from '../rollout/rollback.js';
 import { enoughOf } from '../rollout/settings.js';
+import { hasGivenUpOnStable } from '../rollout/sick-stable.js';
 import { hasBeenHealthy } from '../rollout/status/notes.js';
 import { experimentDestinations } from '../rollout/trials/traffic.js';
 import type { World } from '../rollout/world.js';
@@ -39,7 +40,7 @@ export const weightOf = (destinations: readonly { weight: number }[]): number =>
   destinations.reduce((sum, { weight }) => sum + weight, 0);
 
 export const routeWrites = (channel: Channel, split: Split): { field: string; write: Write }[] =>
-  channel.routers.flatMap(({ router, objects }) =>
+  (channel.isContested ? [] : channel.routers).flatMap(({ router, objects }) =>
     router.write(objects, channel.context, split).map(write => ({ field: router.field, write })),
   );
 
@@ -51,7 +52,7 @@ export function trafficGap(w: World): string | undefined {
   for (const channel of w.channels) {
     if (goal.canary > 0 && channel.canary && !selectsCanary(w, channel))
       return 'the canary side does not select the new revision yet';
-    const live = channel.weights.find(other => other !== weight);
+    const live = channel.weights.find(other => other < weight || (other > weight && !hasGivenUpOnStable(w)));
     if (live !== undefined) return `the canary has weight ${live}, and the step wants ${weight}`;
     if (routeWrites(channel, nextSplit(w, channel)).length > 0) return 'the routes are being updated';
   }
@@ -122,7 +123,11 @@ function nextStableHash(w: World, channel: Channel): string | undefined {
 function canTakeOver(w: World, channel: Channel): boolean {
   const live = highestWeight(channel);
   const goal = goalOf(w);
-  return isCanaryUp(w) && live <= goal.weight && (goal.scaledByHand || live <= capacityOf(w, w.current));
+  return (
+    isCanaryUp(w) &&
+    (live <= goal.weight || hasGivenUpOnStable(w)) &&
+    (goal.scaledByHand || live <= capacityOf(w, w.current))
+  );
 }
 
 function nextCanaryHash(w: World, channel: Channel, split: Split): string | undefined {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { HPAS, PODS } from '../../../src/api/resources.js';
 import { MOVES } from './histories.js';
 import { limitsOf, watchPromises } from './promises.js';
-import { at, HOUR, imageOf, MINUTE, Release, SECOND } from './release.js';
+import { at, HOUR, imageOf, MINUTE, Release, ROUTED, SECOND } from './release.js';
 
 /** Plays a history with the promises checked after every write, then checks convergence and silence. */
 export function play({ spec, warmUpSeconds, moves }, { onPlan, ...options } = {}) {
@@ -18,6 +18,8 @@ export function play({ spec, warmUpSeconds, moves }, { onPlan, ...options } = {}
     release.run(HOUR);
     restsSoundly(release);
     staysSilent(release);
+
+    if (hasLostRouter(release)) MOVES.setStrategy(release, { canary: ROUTED });
 
     // Whatever has happened, a good image and a person's promotes must lead to Healthy.
     release
@@ -39,18 +41,25 @@ export function play({ spec, warmUpSeconds, moves }, { onPlan, ...options } = {}
   }
 }
 
+const hasLostRouter = ({ rollout, status }) =>
+  status.canary?.weights?.canary.weight > 0 && !rollout.spec.strategy.canary?.trafficRouting;
+
 const limits = release => limitsOf(release.rollout, release.server.get(at(HPAS, 'web'))?.spec);
 
 function restsSoundly(release) {
   const { rollout, status, sizes } = release;
   const { replicas, unavailable } = limits(release);
-  const isInvalid = rollout.spec.progressDeadlineSeconds === 0;
+  const isInvalid = rollout.spec.progressDeadlineSeconds === 0 || hasLostRouter(release);
   assert.equal(
     status.observedGeneration,
     String(rollout.metadata.generation),
     'promise 8: the spec was never observed',
   );
-  assert.equal(/InvalidSpec.*progressDeadlineSeconds/.test(status.message), isInvalid, 'promise 10');
+  assert.equal(
+    /InvalidSpec.*(progressDeadlineSeconds|trafficRouting)/.test(status.message),
+    isInvalid,
+    'promise 10',
+  );
   if (!status.stableRS) return;
   assert.ok(
     release.runs.every(run => !['Running', 'Pending', undefined].includes(run.status?.phase)),
@@ -68,9 +77,9 @@ function restsSoundly(release) {
       replicas > 0 ? { [stable]: replicas } : {},
       'promise 5: the abort did not finish',
     );
-  const mayWait = isInvalid || rollout.spec.paused || 'web:bad' in sizes;
+  const mayWait = isInvalid || replicas === 0 || rollout.spec.paused || 'web:bad' in sizes;
   assert.ok(mayWait || status.phase !== 'Progressing', 'promise 8: stuck');
-  if (status.phase === 'Progressing' && status.stableRS !== status.currentPodHash)
+  if (replicas > 0 && status.phase === 'Progressing' && status.stableRS !== status.currentPodHash)
     assert.fail('promise 4: no timeout');
 }
 

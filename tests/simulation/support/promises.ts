@@ -21,7 +21,15 @@ export function limitsOf({ spec, status = {} }, hpa) {
     surge === 0 ? 1 : 0,
     amount(settings.maxUnavailable ?? '25%', replicas, Math.floor),
   );
-  return { replicas, isCanary, settings, surge, unavailable };
+  const hasLostRouter = status.canary?.weights?.canary.weight > 0 && !settings.trafficRouting;
+  return {
+    replicas,
+    isCanary,
+    isBasic: isCanary && !settings.trafficRouting && !hasLostRouter,
+    settings,
+    surge,
+    unavailable,
+  };
 }
 
 export function watchPromises(release) {
@@ -222,13 +230,13 @@ function keepsPods(write) {
   if (after.spec.replicas > before.spec.replicas) {
     const isAborted = seen.abort && seen.stableRS && hash === seen.currentPodHash && hash !== seen.stableRS;
     assert.ok(!isAborted || isActive, 'promise 4: an aborted revision grew');
-    if (isCanary && !settings.trafficRouting && seen.stableRS) {
+    if (write.isBasic && seen.stableRS) {
       assert.ok(sum(set => set.spec.replicas) <= replicas + surge, 'promise 3: beyond maxSurge');
     }
   }
   if (availableOf(write, after) >= availableOf(write, after, before.spec.replicas)) return;
   if (!isCanary) assert.ok(!isActive || after.spec.replicas >= replicas, 'promise 3: removed active pods');
-  else if (!settings.trafficRouting) {
+  else if (write.isBasic) {
     assert.ok(
       sum(set => availableOf(write, set)) >= replicas - unavailable,
       'promise 3: beyond maxUnavailable',

@@ -9,7 +9,7 @@ import {
 } from '../../../src/api/resources.js';
 import { timestamp } from '../../../src/api/time.js';
 import { targetOfStored } from '../../../src/simulation/api-server.js';
-import { SimulatedCluster } from '../../../src/simulation/cluster.js';
+import { SimulatedCluster, startsIn } from '../../../src/simulation/cluster.js';
 
 export const HASH = 'rollouts-pod-template-hash';
 export const [SECOND, MINUTE, HOUR] = [1000, 60_000, 3_600_000];
@@ -26,6 +26,11 @@ export const ROUTE = at(
   { apiVersion: 'traefik.io/v1alpha1', kind: 'TraefikService', plural: 'traefikservices' },
   'web',
 );
+export const ROUTED = {
+  stableService: 'stable',
+  canaryService: 'canary',
+  trafficRouting: { traefik: { weightedTraefikServiceName: 'web' } },
+};
 export const routeAt = weight => ({
   spec: {
     weighted: {
@@ -42,12 +47,15 @@ export const weightOf = route => route.spec.weighted.services[1].weight;
 export class Release {
   cluster;
   sent = [];
+  sick = new Set();
   /** What each measurement finds. */
   verdict = 'Successful';
   target = at(ROLLOUTS, 'web');
 
   constructor(spec, { services = ['stable', 'canary'], objects = [], ...options } = {}) {
-    this.cluster = new SimulatedCluster({ startAt: Date.UTC(2030, 0, 1), ...options });
+    const startUp = pod =>
+      this.sick.has(pod.spec.containers[0].image) ? Infinity : startsIn(5 * SECOND)(pod);
+    this.cluster = new SimulatedCluster({ startAt: Date.UTC(2030, 0, 1), startUp, ...options });
     this.cluster.controller.onSent = sent => this.sent.push(sent);
     for (const name of services) {
       this.server.create(at(SERVICES, name), { spec: { selector: { app: 'web' }, ports: [{ port: 80 }] } });
@@ -144,6 +152,34 @@ export class Release {
   addHpa(minReplicas) {
     const spec = { scaleTargetRef: { kind: 'Rollout', name: 'web' }, minReplicas };
     if (!this.server.get(at(HPAS, 'web'))) this.server.create(at(HPAS, 'web'), { spec });
+    return this;
+  }
+
+  /** An image's new pods never turn ready from now on, and some of its pods die. */
+  sicken(image, deaths = 0) {
+    this.sick.add(image);
+    const pods = this.server.list(PODS).filter(pod => pod.spec.containers[0].image === image);
+    for (const pod of pods.slice(0, deaths)) this.server.delete(targetOfStored(PODS, pod));
+    return this;
+  }
+
+  deleteReplicaSet(image) {
+    this.server.delete(
+      targetOfStored(
+        REPLICA_SETS,
+        this.replicaSets.find(set => imageOf(set) === image),
+      ),
+    );
+    return this;
+  }
+
+  /** An admission webhook that refuses some writes for good. */
+  refuse(isRefused) {
+    const handle = this.server.handle.bind(this.server);
+    this.server.handle = request =>
+      request.verb !== 'get' && request.verb !== 'list' && isRefused(request)
+        ? { ok: false, code: 403, message: 'denied by policy' }
+        : handle(request);
     return this;
   }
 

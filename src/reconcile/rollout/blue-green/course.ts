@@ -2,14 +2,23 @@ import { timestamp } from '../../../api/time.js';
 import { decide, firstOf, pods, rule, type Decision } from '../language.js';
 import { endOfPause, NO_PAUSE, pauseFor, pauseOf, wasPromoted } from '../pause.js';
 import { promote } from '../promotion.js';
+import { isFastTracked } from '../rollback.js';
 import type { World } from '../world.js';
-import { blueGreenOf, isActive, isPreviewUp, previewPauseMs, previewSize, skipsPreview } from './state.js';
+import {
+  blueGreenOf,
+  isActive,
+  isPreviewUp,
+  previewPauseMs,
+  previewSize,
+  skipsPreview,
+  wasNeverPinned,
+} from './state.js';
 
 /** The course of a blue-green update: preview, pause, grow to full size, switch, finish. */
 export const blueGreenCourse = firstOf(
   rule('finish-blue-green', {
-    when: w => isActive(w, w.current) && w.current,
-    because: () => 'the active Service selects the new revision',
+    when: w => (isActive(w, w.current) || hasNothingToSwitch(w)) && w.current,
+    because: () => 'the new revision has all the traffic that there is',
     then: (w, current) => [promote(w, current, 'Completed blue-green update')],
   }),
   rule('end-preview', {
@@ -45,6 +54,13 @@ export const blueGreenCourse = firstOf(
     then: w => [approve(w)],
   }),
 );
+
+/** At 0 replicas a Service that was never pinned stays that way, so an analysis after the switch must wait for pods. */
+const hasNothingToSwitch = (w: World): boolean =>
+  w.replicas === 0 &&
+  wasNeverPinned(w) &&
+  isApproved(w) &&
+  (isFastTracked(w) || !blueGreenOf(w).postPromotionAnalysis?.templates?.length);
 
 const approve = (w: World): Decision =>
   decide({ ...NO_PAUSE, blueGreen: { ...w.status.blueGreen, scaleUpPreviewCheckPoint: true } });

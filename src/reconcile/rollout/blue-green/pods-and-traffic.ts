@@ -1,10 +1,11 @@
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import { mayPinFirst } from '../../traffic/shift.js';
 import { allOf } from '../language.js';
 import { pinning } from '../services.js';
 import { abortDelayMs, oldRetirees, resizing, retiring, to } from '../sizes.js';
 import { serviceNamed, type World } from '../world.js';
 import { isApproved } from './course.js';
-import { activeHash, activeService, blueGreenOf, isActive, previewSize } from './state.js';
+import { activeService, blueGreenOf, isActive, previewSize, wasNeverPinned } from './state.js';
 
 export const blueGreenPodsAndTraffic = allOf(
   pinning('point-preview-service', w => [
@@ -39,12 +40,13 @@ function nextActive(w: World): ReplicaSet | undefined {
   const isServing = (set?: ReplicaSet) => set !== undefined && set.available >= Math.min(1, replicas);
   const selected = w.replicaSets.find(set => isActive(w, set));
 
-  if (w.stage === 'updating' && !w.held && isApproved(w) && isFull(current)) return current;
-  if (w.stage === 'updating' && selected) return selected;
-  if (activeHash(w) === undefined && !w.status.blueGreen?.activeSelector && w.stage === 'settled') {
-    // The Service may still be serving a Deployment's pods.
-    return isFull(stable) ? stable : undefined;
+  const mayCutOver = w.stage === 'updating' && !w.held && isApproved(w) && isFull(current);
+  if (wasNeverPinned(w)) {
+    if (mayCutOver && replicas > 0) return current;
+    return stable && mayPinFirst(w, { claimed: false }, stable) ? stable : undefined;
   }
+  if (mayCutOver) return current;
+  if (w.stage === 'updating' && selected) return selected;
   // A sync has removed the pin, or an abort or a rollback calls the traffic back.
   const remembered = w.replicaSets.find(set => set.hash === w.status.blueGreen?.activeSelector);
   return [w.stage === 'updating' ? remembered : undefined, stable].find(isServing) ?? selected;

@@ -5,7 +5,7 @@ import { SECOND } from '../../../api/time.js';
 import { isFastTracked } from '../rollback.js';
 import { wasStable } from '../sizes.js';
 import { hasBeenHealthy } from '../status/notes.js';
-import { serviceNamed, type World } from '../world.js';
+import { isTwin, serviceNamed, type World } from '../world.js';
 
 /** Where a blue-green update stands. */
 
@@ -19,7 +19,11 @@ export const activeHash = (w: World): string | undefined =>
   activeService(w) ? activeService(w)?.hash : w.status.blueGreen?.activeSelector;
 
 export const isActive = (w: World, set?: ReplicaSet): boolean =>
-  set !== undefined && set.hash === activeHash(w);
+  set !== undefined && set.hash === activeHash(w) && !isTwin(w, set);
+
+/** The active Service may still be serving a Deployment's pods. */
+export const wasNeverPinned = (w: World): boolean =>
+  activeHash(w) === undefined && !w.status.blueGreen?.activeSelector;
 
 /** How long the preview is held: Infinity if a person must promote it. */
 export function previewPauseMs(w: World): number {

@@ -28,51 +28,66 @@ function targets(w: World): Resize[] {
   ];
 }
 
-/** All removals share one budget: together they leave `replicas - maxUnavailable` pods available. */
 function removals(w: World): Resize[] {
-  const wanted = targets(w);
-  const sizes = new Map(w.replicaSets.map(set => [set, set.size]));
-  const sizeOf = (set: ReplicaSet) => sizes.get(set) ?? 0;
+  const refused = (set: ReplicaSet) => targetId(targetOf(REPLICA_SETS, set)) in w.observed.memory.failures;
+  return makingRoom(w, withinBudget(w)).filter(({ set }) => !refused(set));
+}
 
+/** All removals share one budget: together they leave `replicas - maxUnavailable` pods available. */
+function withinBudget(w: World): Resize[] {
+  const wanted = targets(w);
+  const sizes = new Map(wanted.map(({ set }) => [set, set.size]));
   for (const { set, size: target } of wanted) {
     if (set.size <= target) continue;
     const elsewhere = wanted
       .filter(other => other.set !== set)
-      .reduce((sum, other) => sum + Math.min(sizeOf(other.set), countedAvailable(w, other)), 0);
+      .reduce((sum, other) => sum + Math.min(sizes.get(other.set) ?? 0, countedAvailable(w, other)), 0);
     const needed = Math.max(w.replicas - w.budget.unavailable - elsewhere, isLastEndpoint(w, set) ? 1 : 0);
     // Unavailable pods go first and cost nothing. But stable's may only be starting, and are the way back.
     const worthKeeping = set === w.stable ? set.size : set.available;
     sizes.set(set, Math.max(target, Math.min(worthKeeping, needed)));
   }
-
-  // After a scale-in, the canary's unavailable pods make way, so that the surge limit holds.
-  const excess = [...sizes.values()].reduce((sum, size) => sum + size, 0) - w.replicas - w.budget.surge;
-  if (w.stage === 'updating' && !w.held && w.current && excess > 0) {
-    sizes.set(
-      w.current,
-      Math.max(Math.min(sizeOf(w.current), Math.max(1, w.current.available)), sizeOf(w.current) - excess),
-    );
-  }
-  const refused = (set: ReplicaSet) => targetId(targetOf(REPLICA_SETS, set)) in w.observed.memory.failures;
-  return [...sizes].filter(([set]) => !refused(set)).map(([set, size]) => ({ set, size }));
+  return [...sizes].map(([set, size]) => ({ set, size }));
 }
 
-/** With `replicaProgressThreshold`, the user has agreed to count the newest revision's stragglers as up. */
+/** Takes away pods that are not available, where the surge limit calls for it. */
+function makingRoom(w: World, sizes: Resize[]): Resize[] {
+  const { current, stable } = w;
+  if (w.stage !== 'updating' || w.held || !current) return sizes;
+  const excess = sizes.reduce((sum, { size }) => sum + size, 0) - w.replicas - w.budget.surge;
+  const isCrowdedOut =
+    isReplacingCanary(w) &&
+    excess >= 0 &&
+    current.available === current.size &&
+    current.size < goalOf(w).canary;
+  return sizes.map(({ set, size }) => {
+    // After a scale-in, the canary has more pods on order than the limit allows.
+    if (set === current && excess > 0)
+      return { set, size: Math.max(Math.min(size, Math.max(1, set.available)), size - excess) };
+    // A sick stable must not keep its own fix from getting a pod.
+    if (set === stable && isCrowdedOut)
+      return { set, size: Math.max(Math.min(size, set.available), size - excess - 1) };
+    return { set, size };
+  });
+}
+
+/** An overtaken canary still has pods. */
+const isReplacingCanary = (w: World): boolean => total(w.old, 'size') > 0;
+
+/** With `replicaProgressThreshold`, the user has agreed to count a share of the canary's stragglers as up. */
 function countedAvailable(w: World, { set, size }: Resize): number {
-  const isEnough = set === w.current && set.available >= enoughOf(w.strategy, size);
-  return isEnough ? Math.max(set.available, size) : set.available;
+  const enough = enoughOf(w.strategy, size);
+  return set === w.current && enough > 0 ? Math.ceil((set.available * size) / enough) : set.available;
 }
 
-/** Stable grows first, then the canary, within `replicas + maxSurge`. */
+/** Within `replicas + maxSurge`. Stable grows first, unless it is a new canary that can free an old one's pods. */
 function additions(w: World): Resize[] {
   let room = w.replicas + w.budget.surge - total(w.replicaSets, 'size');
-  return targets(w)
-    .reverse()
-    .map(({ set, size }) => {
-      const added = Math.max(0, Math.min(size - set.size, room));
-      room -= added;
-      return { set, size: set.size + added };
-    });
+  return (isReplacingCanary(w) ? targets(w) : targets(w).reverse()).map(({ set, size }) => {
+    const added = Math.max(0, Math.min(size - set.size, room));
+    room -= added;
+    return { set, size: set.size + added };
+  });
 }
 
 /** A Service that is about to move keeps a pod until it has. */

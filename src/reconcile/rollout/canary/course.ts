@@ -7,6 +7,7 @@ import { endOfPause, NO_PAUSE, pauseFor, pauseOf, wasPromoted } from '../pause.j
 import { promote } from '../promotion.js';
 import { isFastTracked } from '../rollback.js';
 import { enoughOf, pauseLength } from '../settings.js';
+import { hasGivenUpOnStable } from '../sick-stable.js';
 import { pausedAtStep } from '../status/notes.js';
 import { sizedFor, total, type World } from '../world.js';
 import { canaryOf, currentStep, goalOf, isRouted, stepIndex, stepsOf } from './goal.js';
@@ -117,6 +118,8 @@ function podGapAt(w: World, replicas: number): string | undefined {
   if (!currentStep(w)) return undefined;
   if (isRouted(w)) return canaryMustShrink(w) ? 'the canary has more pods than the step wants' : undefined;
 
+  // What is left to do waits for stable's pods.
+  if (hasGivenUpOnStable(w)) return undefined;
   const extra =
     Math.max(0, current.pods - goal.canary) + Math.max(0, stable.pods - goal.stable) + total(w.old, 'pods');
   if (extra > 0) return `${pods(extra)} still to be removed`;

@@ -2,7 +2,7 @@ import type { CanaryStep, CanaryStrategy } from '../../../api/schema/rollout.js'
 import { maxWeightOf } from '../../traffic/context.js';
 import type { ManagedRoute } from '../../traffic/router.js';
 import { isFastTracked } from '../rollback.js';
-import { stepsChanged, type World } from '../world.js';
+import { sizedFor, stepsChanged, type World } from '../world.js';
 import { podsForWeight, splitPods, type Split } from './split.js';
 
 /** What the stored step asks for. The sizing and traffic rules work out how to get there safely. */
@@ -35,7 +35,7 @@ export function goalOf(w: World, replicas = w.replicas): Goal {
   const idle = { weight: 0, reachedWeight: 0, scaledByHand: false, managedRoutes: [] };
   if (w.stage !== 'updating') return { ...idle, canary: 0, stable: replicas };
   if (stepsChanged(w.spec, w.status) || !w.spec.strategy?.canary)
-    return hold(w, replicas, idle.weight, presentWeight(w), []);
+    return hold(w, replicas, { done: [], reachedWeight: 0, stepWeight: presentWeight(w) });
 
   const steps = stepsOf(w);
   const atEnd = isFastTracked(w) || !currentStep(w);
@@ -43,26 +43,30 @@ export function goalOf(w: World, replicas = w.replicas): Goal {
   const begun = atEnd ? [] : steps.slice(0, stepIndex(w) + 1);
   const weight = atEnd ? maxWeight(w) : lastWeight(w, begun);
   const reachedWeight = Math.min(weight, lastWeight(w, done));
-  if (w.held) return hold(w, replicas, reachedWeight, weight, done);
+  if (w.held) return hold(w, replicas, { done, reachedWeight, stepWeight: weight });
   return { ...sizesFor(w, replicas, weight, begun), weight, reachedWeight };
 }
 
+interface Position {
+  readonly done: readonly CanaryStep[];
+  readonly reachedWeight: number;
+  /** The weight that the step in hand is making for. */
+  readonly stepWeight: number;
+}
+
 /** A held update keeps the canary where it is, except to keep up with scaling at the weight that it has reached. */
-function hold(
-  w: World,
-  replicas: number,
-  reachedWeight: number,
-  stepWeight: number,
-  done: readonly CanaryStep[],
-): Goal {
+function hold(w: World, replicas: number, { done, reachedWeight, stepWeight }: Position): Goal {
   const reached = sizesFor(w, replicas, reachedWeight, done);
-  const limit = sizesFor(w, replicas, stepWeight, done);
-  const canary = Math.max(reached.canary, Math.min(w.current?.size ?? 0, limit.canary));
   const weight = Math.max(reachedWeight, Math.min(stepWeight, presentWeight(w)));
-  const stable = isRouted(w)
-    ? sizesFor(w, replicas, weight, done).stable
-    : Math.max(replicas - canary, limit.stable);
-  return { ...reached, canary, stable, weight, reachedWeight };
+  const size = w.current?.size ?? 0;
+  if (isRouted(w)) {
+    const scaled = Math.ceil((size * replicas) / Math.max(1, (w.current && sizedFor(w.current)) ?? replicas));
+    const canary = Math.max(reached.canary, Math.min(scaled, size));
+    return { ...reached, canary, stable: sizesFor(w, replicas, weight, done).stable, weight, reachedWeight };
+  }
+  const limit = sizesFor(w, replicas, stepWeight, done);
+  const canary = Math.max(reached.canary, Math.min(size, limit.canary));
+  return { ...reached, canary, stable: Math.max(replicas - canary, limit.stable), weight, reachedWeight };
 }
 
 function presentWeight(w: World): number {

@@ -3,6 +3,7 @@ import { SECOND } from '../../../api/time.js';
 import { isSelected, trafficOn } from '../../traffic/channels.js';
 import { trafficRules } from '../../traffic/rules.js';
 import { allOf } from '../language.js';
+import { strayServices } from '../services.js';
 import {
   abortDelayMs,
   oldRetirees,
@@ -13,9 +14,9 @@ import {
   type Resize,
   type Retiree,
 } from '../sizes.js';
-import type { World } from '../world.js';
+import { isTwin, type World } from '../world.js';
 import { canaryOf, goalOf, maxWeight, podsToCarry } from './goal.js';
-import { podsForWeight } from './split.js';
+import { podsForWeight, weightForPods } from './split.js';
 
 /** A canary behind a router. Pods are added as the step asks, and removed only as live traffic allows. */
 export const routedPodsAndTraffic = allOf(
@@ -53,7 +54,9 @@ const afterSettling = ({ set, delayMs }: Retiree): Retiree => ({
 /** A Service without endpoints breaks some routers even at weight 0, so being selected counts as being in use. */
 const isInUse = (w: World, set: ReplicaSet): boolean =>
   w.replicas > 0 &&
+  !isTwin(w, set) &&
   (isSelected(w.channels, set.hash) ||
+    strayServices(w).some(({ hash }) => hash === set.hash) ||
     trafficOn(w.channels, set.hash, maxWeight(w)) > 0 ||
     wasLastSeenInUse(w, set));
 
@@ -61,13 +64,19 @@ const isInUse = (w: World, set: ReplicaSet): boolean =>
 function wasLastSeenInUse(w: World, set: ReplicaSet): boolean {
   const { canary, stable } = w.status.canary?.weights ?? {};
   return (
-    w.channels.some(({ backends, stable }) => backends === 'subsets' && !stable) &&
+    (w.channels.some(
+      channel =>
+        channel.backends === 'subsets' && !(channel.stable && channel.canary && channel.weights.length > 0),
+    ) ||
+      (w.channels.length === 0 && !canary?.serviceName)) &&
     [canary, stable].some(side => side?.podTemplateHash === set.hash && side.weight > 0)
   );
 }
 
 function stillNeeded(w: World, set: ReplicaSet): number {
-  const forTraffic = podsForWeight(w.replicas, trafficOn(w.channels, set.hash, maxWeight(w)), maxWeight(w));
+  const isOutOfSight = wasLastSeenInUse(w, set) || strayServices(w).some(({ hash }) => hash === set.hash);
+  const weight = isOutOfSight ? maxWeight(w) : trafficOn(w.channels, set.hash, maxWeight(w));
+  const forTraffic = podsForWeight(w.replicas, weight, maxWeight(w));
   return Math.min(set.size, Math.max(forTraffic, isInUse(w, set) ? 1 : 0));
 }
 
@@ -104,5 +113,23 @@ function canarySize(w: World): Resize | undefined {
     goal.scaledByHand &&
     goal.canary > 0 &&
     w.channels.every(({ weights }) => Math.max(0, ...weights) <= goal.weight);
-  return to(w.current, byUsersChoice ? goal.canary : Math.max(goal.canary, stillNeeded(w, w.current)));
+  return to(
+    w.current,
+    byUsersChoice ? goal.canary : Math.max(goal.canary, stillNeeded(w, w.current), podsToTakeOver(w)),
+  );
+}
+
+/** What an overtaken canary still carries because a sick stable cannot, the new one must be able to take. */
+function podsToTakeOver(w: World): number {
+  if (
+    w.held ||
+    canaryOf(w).dynamicStableScale ||
+    !w.stable ||
+    w.stable.size < w.replicas ||
+    goalOf(w).canary === 0
+  )
+    return 0;
+  const beyondStable = maxWeight(w) - weightForPods(w.replicas, w.stable.available, maxWeight(w));
+  const overtaken = w.old.map(set => trafficOn(w.channels, set.hash, maxWeight(w)));
+  return podsForWeight(w.replicas, Math.min(beyondStable, Math.max(0, ...overtaken)), maxWeight(w));
 }

@@ -11,7 +11,8 @@ import {
   BELOW_MINIMUM,
   findCondition,
   hasBeenHealthy,
-  isWaitingNote,
+  isClockRunning,
+  NO_PEAK,
   pausedNote,
   peakNote,
   peakOf,
@@ -150,10 +151,7 @@ function progressing(w: World, { status, decision, complete }: Draft): Statement
   if (before?.reason === 'RolloutPaused')
     return { status: 'Unknown', reason: 'RolloutResumed', message: 'Rollout is resumed' };
 
-  const clockWasStopped =
-    !before ||
-    isWaitingNote(before.message) ||
-    ['NewReplicaSetAvailable', 'ReplicaSetCreateError'].includes(before.reason);
+  const clockWasStopped = !before || !isClockRunning(before);
   const advanced = clockWasStopped || beginsStage(w, status, decision) || hasProgressed(w);
   return advanced ? moving('ReplicaSetUpdated', `ReplicaSet "${name}" is progressing.`) : 'keep';
 }
@@ -165,7 +163,10 @@ const beginsStage = (w: World, status: RolloutStatus, decision?: Decision): bool
   status.blueGreen?.scaleUpPreviewCheckPoint !== w.status.blueGreen?.scaleUpPreviewCheckPoint;
 
 function available(w: World, { status }: Draft): Statement {
-  const isServed = status.currentStepHash !== undefined || status.blueGreen?.activeSelector !== undefined;
+  const isServed =
+    w.replicas === 0 ||
+    status.currentStepHash !== undefined ||
+    status.blueGreen?.activeSelector !== undefined;
   const holds = isServed && (status.availableReplicas ?? 0) >= w.replicas;
   return {
     status: is(holds),
@@ -183,15 +184,15 @@ function completed(w: World, { status, decision, complete }: Draft): Statement {
   if (complete || status.abortedAt || isFinished(status, current))
     return { ...statement, message: 'RolloutCompleted' };
 
-  // The counts of a new stretch are not known yet; zero makes its first pass record them.
-  const isWaiting = isPaused(w, status) || isWaitingOnPurpose(w, status) !== undefined;
-  if (isWaiting || beginsStage(w, status, decision))
-    return { ...statement, message: peakNote({ size: 0, available: 0 }) };
-  const [present, peak] = [presentCounts(w), peakOf(w.status)];
-  const size = Math.max(present.size, peak?.size ?? 0);
+  // The counts of a new stretch are not known yet; zero makes its first pass record them. At 0 replicas
+  // the peak is kept, as it tells whether the revision's pods ever came up.
+  const isWaiting = isPaused(w, status) || (isWaitingOnPurpose(w, status) !== undefined && w.replicas > 0);
+  if (isWaiting || beginsStage(w, status, decision)) return { ...statement, message: peakNote(NO_PEAK) };
+  const [present, peak] = [presentCounts(w), peakOf(w.status) ?? NO_PEAK];
+  const highest = (count: keyof typeof peak) => Math.max(present[count], peak[count]);
   return {
     ...statement,
-    message: peakNote({ size, available: Math.max(present.available, peak?.available ?? 0) }),
+    message: peakNote({ size: highest('size'), available: highest('available'), stable: highest('stable') }),
   };
 }
 

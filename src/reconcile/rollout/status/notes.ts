@@ -40,23 +40,33 @@ export function pausedAtStep(status: RolloutStatus): number | undefined {
 export interface Peak {
   readonly size: number;
   readonly available: number;
+  /** Stable's available pods, while the step is waiting for them. */
+  readonly stable: number;
 }
 
-export const peakNote = ({ size, available }: Peak): string =>
-  `Furthest progress: ${size} pods requested, ${available} available`;
+export const NO_PEAK: Peak = { size: 0, available: 0, stable: 0 };
+
+export const peakNote = ({ size, available, stable }: Peak): string =>
+  `Furthest progress: ${size} new pods requested, ${available} available; ${stable} stable pods back`;
 
 export function peakOf(status: RolloutStatus): Peak | undefined {
-  const note = /^Furthest progress: (\d+) pods requested, (\d+) available$/.exec(
+  const note = /^Furthest progress: (\d+) new pods requested, (\d+) available; (\d+) stable pods back$/.exec(
     findCondition(status, 'Completed')?.message ?? '',
   );
-  return note ? { size: Number(note[1]), available: Number(note[2]) } : undefined;
+  return note ? { size: Number(note[1]), available: Number(note[2]), stable: Number(note[3]) } : undefined;
 }
 
 const WAITING = 'Rollout is waiting for ';
 
 export const waitingNote = (what: string): string => `${WAITING}${what}`;
 
-export const isWaitingNote = (message: string): boolean => message.startsWith(WAITING);
+/** Whether the Progressing condition's `lastUpdateTime` is the time of the last progress, and not of a wait's start. */
+export const isClockRunning = ({ reason, message }: RolloutCondition): boolean =>
+  !['RolloutPaused', 'RolloutAborted', 'NewReplicaSetAvailable', 'ReplicaSetCreateError'].includes(reason) &&
+  !message.startsWith(WAITING);
+
+export const hasTimedOut = (status: RolloutStatus): boolean =>
+  findCondition(status, 'Progressing')?.reason === 'ProgressDeadlineExceeded';
 
 export const BELOW_MINIMUM = 'Rollout does not have minimum availability';
 export const LONG_UNAVAILABLE =

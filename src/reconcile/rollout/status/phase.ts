@@ -13,8 +13,9 @@ export function shortfallOf(w: World, status: RolloutStatus): string | undefined
   const isBlueGreen = status.currentStepHash === undefined;
   if (updatedReplicas < w.replicas) return 'more replicas need to be updated';
   if (availableReplicas < updatedReplicas) return 'updated replicas are still becoming available';
-  if (isBlueGreen && status.blueGreen?.activeSelector !== currentPodHash)
-    return 'active service cutover pending';
+  // At 0 replicas, a Service that was never pinned is left that way.
+  const active = status.blueGreen?.activeSelector ?? (w.replicas === 0 ? currentPodHash : undefined);
+  if (isBlueGreen && active !== currentPodHash) return 'active service cutover pending';
   if (isBlueGreen && stableRS !== currentPodHash) {
     return closedGate(w)
       ? 'waiting for analysis to complete'

@@ -89,15 +89,24 @@ function nextStatus(w: World, decision: Decision | undefined, outstanding: Outst
     status.stableRS !== w.status.stableRS ||
     status.currentPodHash !== w.status.currentPodHash ||
     (w.status.phase !== 'Healthy' && (outstanding.delaysHealthy || w.replicaSets.some(isRelabelling)));
+  const isBlocked = w.specChanged && outstanding.failure !== undefined;
   const shortfall =
     shortfallOf(w, status) ??
+    (isBlocked ? 'the new spec cannot be taken up' : undefined) ??
     (isHandingOver ? 'waiting for traffic and pods to follow the promotion' : undefined);
   const draft = { status, decision, complete: shortfall === undefined };
   const described = { ...status, conditions: conditionsOf(w, draft), duration: durationOf(w, draft) };
   const { phase, message } = phaseOf(w, described, shortfall);
-  const failure = outstanding.failure?.message;
-  const told = failure && phase !== 'Degraded' ? failure : message;
-  return normalize(withStandardStatus(w, { ...described, phase, message: told }));
+  const failure = phase === 'Degraded' ? undefined : outstanding.failure?.message;
+  const lostStable =
+    w.status.stableRS && !w.stable && w.stage !== 'settled' && status.stableRS === w.status.stableRS;
+  const notes = [
+    failure ?? message,
+    lostStable && `the stable ReplicaSet (${status.stableRS ?? ''}) is missing`,
+  ];
+  return normalize(
+    withStandardStatus(w, { ...described, phase, message: notes.filter(Boolean).join('; ') || undefined }),
+  );
 }
 
 /** The fields in which people give commands, and those that say what the commands apply to. */
@@ -126,7 +135,7 @@ function guards({ rollout, spec, status }: World, decision?: Decision): Operatio
   ];
 }
 
-/** Status without what only counts pods. */
+/** Status without what only follows the pods: the counts, and the messages and conditions that restate them. */
 function essentials(status: RolloutStatus) {
   const { replicas, updatedReplicas, readyReplicas, availableReplicas, HPAReplicas, ...rest } = status;
   const { observedGeneration, message, duration, conditions = [], ...essential } = rest;
