@@ -8,19 +8,21 @@ interface Measured {
   readonly isEmpty?: boolean;
 }
 
-/** What is odd about a result that says nothing about the release. */
-function gapIn({ result, isEmpty }: Measured): string | undefined {
-  const values: unknown[] = Array.isArray(result) ? result : [result];
-  if (isEmpty || result === null || values.length === 0) return 'the result is empty';
-  return values.some(Number.isNaN) ? 'the result has NaN in it' : undefined;
-}
+/** What is odd about a result that says nothing about the release, and how a condition shows that it expects it. */
+const EMPTY = { message: 'the result is empty', tests: /\b(isNil|len|default|nil)\b|\?\?/ };
+const NOT_A_NUMBER = { message: 'the result has NaN in it', tests: /\bisNaN\b/ };
 
-/** A condition that uses one of these has been written with empty results or NaN in mind. */
-const TESTS_FOR_GAPS = /\b(isNaN|isNil|len|default|nil)\b|\?\?/;
+const hasNaN = (value: unknown): boolean =>
+  typeof value === 'object' && value !== null ? Object.values(value).some(hasNaN) : Number.isNaN(value);
+
+function gapIn({ result, isEmpty }: Measured): typeof EMPTY | undefined {
+  if (isEmpty || result === null || (Array.isArray(result) && result.length === 0)) return EMPTY;
+  return hasNaN(result) ? NOT_A_NUMBER : undefined;
+}
 
 /** The phase that a metric's conditions give one result. */
 export function judge(metric: Metric, measured: Measured, now: number): { phase: Result; message?: string } {
-  const gap = gapIn(measured);
+  const { message: gap, tests } = gapIn(measured) ?? {};
   const holds: Partial<Record<'successCondition' | 'failureCondition', boolean>> = {};
   for (const field of ['successCondition', 'failureCondition'] as const) {
     const source = metric[field];
@@ -40,7 +42,7 @@ export function judge(metric: Metric, measured: Measured, now: number): { phase:
       : { phase: 'Successful' };
   if (fails || (fails === undefined && !passes)) return { phase: 'Failed', message: gap };
   // Every comparison with NaN is false, so a failure condition that does not hold is no proof of health.
-  if (gap && passes === undefined && !TESTS_FOR_GAPS.test(metric.failureCondition ?? '')) {
+  if (gap && passes === undefined && !tests?.test(metric.failureCondition ?? '')) {
     return { phase: 'Inconclusive', message: `${gap}, and failureCondition does not say what that means` };
   }
   return { phase: passes === false ? 'Inconclusive' : 'Successful', message: gap };

@@ -225,6 +225,8 @@ test.each([
   [[NaN], 'isNaN(result[0])', '', 'Successful', 'NaN'],
   [[NaN], '', '', 'Inconclusive', 'NaN'],
   [[NaN], '', 'result[0] > 0.05', 'Inconclusive', 'NaN'],
+  [[NaN], '', 'len(result) > 0 && result[0] > 0.05', 'Inconclusive', 'NaN'],
+  [[{ Values: [NaN] }], '', 'result[0].Values[0] > 0.05', 'Inconclusive', 'NaN'],
   [[NaN], '', '!isNaN(result[0]) && result[0] > 0.05', 'Successful', 'NaN'],
   [[], 'result[0] >= 0.95', '', 'Error', 'the result is empty'],
   [[], 'len(result) == 0', '', 'Successful', 'the result is empty'],
