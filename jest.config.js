@@ -27,4 +27,6 @@ export default {
   // End-to-end tests mostly wait, so even two cores keep up with three files of four tests at once.
   maxWorkers: 3,
   maxConcurrency: 4,
+  // Tests that start the command take seconds when they share two cores with a control plane.
+  testTimeout: 60_000,
 };
