@@ -147,6 +147,8 @@ export class ApiServer {
   }
 
   private replace(target: Target, stored: Stored, next: Stored): Stored {
+    // Kubernetes stores no empty map of labels.
+    if (Object.keys(next.metadata.labels ?? {}).length === 0) delete next.metadata.labels;
     if (isDeepStrictEqual(stored, next)) return stored;
     if (!isDeepStrictEqual(stored.spec, next.spec)) next.metadata.generation++;
     return this.store('MODIFIED', target, next);
