@@ -32,6 +32,8 @@ export const EXPERIMENT_AVAILABLE_AT = 'glidepath.dev/experiment-available-at';
 
 /** On an AnalysisRun or Experiment that its Rollout ended early. It passes no gate, whatever its phase. */
 export const CANCELLED = 'glidepath.dev/cancelled';
+/** On a route, mid-update: what each Rollout has changed in it, so that it can be undone without the spec. */
+export const ROUTE_CHANGES = 'glidepath.dev/route-changes';
 /** On an Istio object: the experiment Services that were added to it. */
 export const EXPERIMENT_DESTINATIONS = 'glidepath.dev/experiment-destinations';
 

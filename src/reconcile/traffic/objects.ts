@@ -1,3 +1,5 @@
+import * as E from 'fp-ts/lib/Either.js';
+import * as J from 'fp-ts/lib/Json.js';
 import * as t from 'io-ts';
 import { isDeepStrictEqual } from 'node:util';
 import type { Rollout } from '../../api/kinds/rollout.js';
@@ -111,6 +113,14 @@ export function editRoute<Spec extends object>(
   return atRest ? giveUpFields(resource, object, TRAFFIC_MANAGER) : [];
 }
 
+/** An annotation that holds JSON. One that does not fit the codec counts as absent. */
+export function jsonAnnotation<T>({ metadata }: KubeObject, key: string, codec: t.Type<T>): T | undefined {
+  const text = metadata.annotations[key];
+  const parsed = text === undefined ? undefined : J.parse(text);
+  const value: unknown = parsed && E.isRight(parsed) ? parsed.right : undefined;
+  return codec.is(value) ? value : undefined;
+}
+
 export const managedRouteNames = ({ canary }: RouterContext): string[] =>
   (canary.trafficRouting?.managedRoutes ?? []).map(({ name }) => name);
 
@@ -122,11 +132,13 @@ export const claimedBy = <T extends KubeObject>(
 ): readonly T[] =>
   view.isLoaded?.(kind) === false ? [] : view.indexed(kind, childrenOf('Rollout', namespace, name));
 
+export const byController = ({ metadata: { namespace, controller } }: KubeObject): string[] =>
+  controller ? [childrenOf(controller.kind, namespace, controller.name)] : [];
+
 /** A Kind some of whose objects are made by a Rollout. `claimedBy` finds those. */
 export const childKind = <Spec>(resource: Resource, spec: t.Type<Spec>): Kind<RouteObject<Spec>> => ({
   ...routeKind(resource, spec),
-  indexes: ({ metadata: { namespace, controller } }) =>
-    controller ? [childrenOf(controller.kind, namespace, controller.name)] : [],
+  indexes: byController,
 });
 
 /** With neither an object nor a problem, the child can be created. `mayAdopt` recognises one that lost its owner. */

@@ -14,7 +14,11 @@ test.each(['v2', 'v3alpha1'])('the copy keeps the scheme, namespace and port (%s
   expect(router.write(20)[0].body).toEqual({
     apiVersion: `getambassador.io/${version}`,
     kind: 'Mapping',
-    metadata: { name: 'front-canary', namespace: 'shop' },
+    metadata: {
+      name: 'front-canary',
+      namespace: 'shop',
+      annotations: { 'glidepath.dev/route-changes': expect.any(String) },
+    },
     spec: { prefix: '/', service: 'https://canary.stable:443', weight: 20 },
   });
 });

@@ -1,4 +1,4 @@
-import { gatewayApi } from '../../../src/reconcile/traffic/routers/gateway-api.js';
+import { gatewayApi } from '../../../src/reconcile/traffic/routers/gateway-api/index.js';
 import { bench, object, patched } from './router-bench.js';
 
 const route = (rules: object[], { kind = 'HTTPRoute', version = 'v1', ...metadata } = {}) =>
@@ -29,7 +29,7 @@ test('only rules with both Services get weights', () => {
   const theirs = [{ backendRefs: [{ name: 'stable' }] }, { backendRefs: [{ name: 'canary' }] }, {}];
   const router = gateway(FRONT, [route([split(3, 1, { name: 'legacy', weight: 4 }), ...theirs])]);
   expect([router.weights, router.hasManagedRoutes]).toEqual([[25], false]);
-  expect(rulesOf(router.write(100))).toEqual([split(0, 100, { name: 'legacy', weight: 4 }), ...theirs]);
+  expect(rulesOf(router.write(100))).toEqual([split(0, 4, { name: 'legacy', weight: 4 }), ...theirs]);
 });
 
 test('a header route copies each weighted rule, with its matches and filters', () => {

@@ -168,6 +168,7 @@ describe('Istio', () => {
   test("adds and removes an experiment's destination and subset, and keeps the user's own", () => {
     const [rollout, , route, rule] = example('istio');
     const destinations = () => route.spec.http[0].route;
+    destinations()[0].weight = 85;
     destinations().push(to('web', 15, { subset: 'legacy' }));
     rule.spec.subsets.push({ name: 'legacy', labels: { app: 'old' } });
     const router = drive(rollout.spec.strategy.canary, [route, rule]);

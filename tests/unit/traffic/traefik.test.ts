@@ -6,14 +6,14 @@ const withServices = (services: object[], group = 'traefik.io') =>
     object(`${group}/v1alpha1`, 'TraefikService', 'split', { weighted: { services } }),
   ]);
 
-test('missing weights are an even split, and only our two are set', () => {
+test('missing weights are an even split, and another backend keeps its share', () => {
   const elsewhere = { name: 'canary', namespace: 'other', weight: 7 };
   const router = withServices([{ name: 'canary', port: 80 }, elsewhere, { name: 'stable' }]);
   expect(router.weights).toEqual([50]);
   expect(patched(router.write(20)[0], '/spec/weighted').services).toEqual([
-    { name: 'canary', port: 80, weight: 20 },
-    elsewhere,
-    { name: 'stable', weight: 80 },
+    { name: 'canary', port: 80, weight: 2 },
+    { ...elsewhere, weight: 35 },
+    { name: 'stable', weight: 8 },
   ]);
 });
 

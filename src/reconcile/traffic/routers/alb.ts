@@ -1,5 +1,3 @@
-import * as J from 'fp-ts/lib/Json.js';
-import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { MANAGED_ALB_ANNOTATIONS } from '../../../api/names.js';
 import { childrenOf, type Kind, type KubeObject } from '../../../api/object.js';
@@ -7,11 +5,21 @@ import type { CanaryStrategy } from '../../../api/schema/rollout.js';
 import type { AlbRouting, SetHeaderRoute } from '../../../api/schema/traffic.js';
 import type { Write } from '../../../dsl/action.js';
 import { unless, within } from '../../checks.js';
-import { claimedBy, editRoute, lookUp, managedRouteNames, routeKind, sameJson } from '../objects.js';
+import {
+  claimedBy,
+  editRoute,
+  jsonAnnotation,
+  lookUp,
+  managedRouteNames,
+  routeKind,
+  sameJson,
+} from '../objects.js';
 import type { Lookup, RouteObject } from '../objects.js';
 import type { Router, RouterContext, Split } from '../router.js';
 
-const Path = t.partial({ backend: t.partial({ service: t.partial({ name: t.string }) }) });
+const Path = t.partial({
+  backend: t.partial({ service: t.partial({ name: t.string, port: t.partial({ name: t.string }) }) }),
+});
 type Path = t.TypeOf<typeof Path>;
 const Rule = t.partial({ http: t.type({ paths: t.array(Path) }) });
 type Rule = t.TypeOf<typeof Rule>;
@@ -83,13 +91,15 @@ export const alb: Router<readonly Lookup<Ingress>[]> = {
     return {
       problems: lookups.flatMap(({ problems }) => problems),
       weights: ingresses.map(ingress => {
-        const action = annotation(ingress, keyOf(canary, 'actions', rootOf(canary)), Action);
+        const action = jsonAnnotation(ingress, keyOf(canary, 'actions', rootOf(canary)), Action);
         return (
           action?.ForwardConfig.TargetGroups.find(group => group.ServiceName === canaryService)?.Weight ?? 0
         );
       }),
       hasManagedRoutes: ingresses.some(ingress =>
-        headerRouteNames(ingress, context).some(name => ingress.spec.rules?.some(rule => pathTo(rule, name))),
+        headerRouteNames(ingress, context).some(name =>
+          ingress.spec.rules?.some(rule => actionPathTo(rule, name)),
+        ),
       ),
     };
   },
@@ -115,6 +125,9 @@ const keyOf = (canary: CanaryStrategy, type: 'actions' | 'conditions', name: str
 const nameIn = (key: string): string => key.replace(/^.*\/(actions|conditions)\./, '');
 const backendOf = (path: Path): string => path.backend?.service?.name ?? '';
 const pathTo = (rule: Rule, name: string) => rule.http?.paths.find(path => backendOf(path) === name);
+const isAction = (path: Path): boolean => path.backend?.service?.port?.name === 'use-annotation';
+const actionPathTo = (rule: Rule, name: string) =>
+  rule.http?.paths.find(path => isAction(path) && backendOf(path) === name);
 
 function namedIngresses(canary: CanaryStrategy): { name: string; field: string }[] {
   const { ingress, ingresses = [] } = settingsOf(canary);
@@ -123,21 +136,17 @@ function namedIngresses(canary: CanaryStrategy): { name: string; field: string }
     : [...new Set(ingresses)].map(name => ({ name, field: `ingresses[${ingresses.indexOf(name)}]` }));
 }
 
-function annotation<T>({ metadata }: KubeObject, key: string, codec: t.Type<T>): T | undefined {
-  const parsed = J.parse(metadata.annotations[key] ?? '');
-  const value: unknown = E.isRight(parsed) ? parsed.right : undefined;
-  return codec.is(value) ? value : undefined;
-}
-
 /** Values as annotations. One that already says the same keeps its text. */
 const asAnnotations = (ingress: Ingress, values: Readonly<Record<string, unknown>>) =>
   Object.fromEntries(
     Object.entries(values)
-      .filter(([key, value]) => value === undefined || !sameJson(annotation(ingress, key, t.unknown), value))
+      .filter(
+        ([key, value]) => value === undefined || !sameJson(jsonAnnotation(ingress, key, t.unknown), value),
+      )
       .map(([key, value]) => [key, value === undefined ? undefined : JSON.stringify(value)]),
   );
 
-const ledgerOf = (ingress: KubeObject) => annotation(ingress, MANAGED_ALB_ANNOTATIONS, Ledger) ?? {};
+const ledgerOf = (ingress: KubeObject) => jsonAnnotation(ingress, MANAGED_ALB_ANNOTATIONS, Ledger) ?? {};
 const keysOf = (ingress: Ingress, rollout: string): string[] =>
   new Map(Object.entries(ledgerOf(ingress))).get(rollout) ?? [];
 
@@ -152,10 +161,9 @@ function ledgerWith(ingress: Ingress, rollout: string, keys: readonly string[]) 
 const recordedRoutes = (keys: readonly string[]): string[] =>
   keys.filter(key => key.includes('/conditions.')).map(nameIn);
 
-const headerRouteNames = (ingress: Ingress, context: RouterContext): string[] =>
-  [...managedRouteNames(context), ...recordedRoutes(keysOf(ingress, context.rollout.metadata.name))].filter(
-    name => name !== rootOf(context.canary),
-  );
+/** A path is ours only by the record, which Argo Rollouts keeps too: its name alone could be a user's Service. */
+const headerRouteNames = (ingress: Ingress, { rollout, canary }: RouterContext): string[] =>
+  recordedRoutes(keysOf(ingress, rollout.metadata.name)).filter(name => name !== rootOf(canary));
 
 function forward(canary: CanaryStrategy, groups: readonly { serviceName: string; weight: number }[]) {
   const { servicePort = 0, stickinessConfig: sticky } = settingsOf(canary);
@@ -190,7 +198,10 @@ const withPaths = (rule: Rule, managed: readonly string[], first: readonly Path[
   ...rule,
   http: rule.http && {
     ...rule.http,
-    paths: [...first, ...rule.http.paths.filter(path => !managed.includes(backendOf(path)))],
+    paths: [
+      ...first,
+      ...rule.http.paths.filter(path => !(isAction(path) && managed.includes(backendOf(path)))),
+    ],
   },
 });
 
@@ -221,12 +232,17 @@ function writeIngress(ingress: Ingress, context: RouterContext, split: Split): W
     wanted.set(keyOf(canary, 'conditions', name), conditionsOf(header));
   }
 
-  const managed = headerRouteNames(ingress, context);
+  const managed = [...headerRouteNames(ingress, context), ...headers.map(({ name }) => name)];
   const recorded = keysOf(ingress, rollout.metadata.name);
   const ended = recorded.filter(key => !wanted.has(key) && managed.includes(nameIn(key)));
   const keys = [...new Set([...recorded, ...wanted.keys()])].filter(key => !ended.includes(key));
+  // An action under an earlier root Service or prefix must not keep its weight.
+  const stranded = keys
+    .filter(key => !wanted.has(key) && isSplitting(ingress, key))
+    .flatMap(key => allOnStable(ingress, key));
   const annotations = asAnnotations(ingress, {
     ...Object.fromEntries(ended.map(key => [key, undefined])),
+    ...Object.fromEntries(stranded),
     ...Object.fromEntries(wanted),
     ...ledgerWith(ingress, rollout.metadata.name, keys),
   });
@@ -235,25 +251,34 @@ function writeIngress(ingress: Ingress, context: RouterContext, split: Split): W
     withPaths(
       rule,
       managed,
-      headers.flatMap(({ name }) => pathTo(rule, name) ?? (pathTo(rule, root) ? headerPath(name) : [])),
+      headers.flatMap(({ name }) => actionPathTo(rule, name) ?? (pathTo(rule, root) ? headerPath(name) : [])),
     ),
   );
   // The annotations are never the user's values. Only header routes touch a field that must be given back.
-  return editRoute(Ingresses, ingress, { spec: { rules }, annotations }, split.atRest && managed.length > 0);
+  const mayHoldRules = managedRouteNames(context).length > 0 || managed.length > 0;
+  return editRoute(Ingresses, ingress, { spec: { rules }, annotations }, split.atRest && mayHoldRules);
 }
 
-/** The rules still refer to the action, so it stays, with all its weight on the stable Service, its last. */
+const isSplitting = (ingress: Ingress, key: string): boolean =>
+  (jsonAnnotation(ingress, key, Action)?.ForwardConfig.TargetGroups ?? [])
+    .slice(0, -1)
+    .some(({ Weight }) => Weight);
+
+/** Rules may still refer to the action, so it stays, with all its weight on the stable Service, its last. */
+function allOnStable(ingress: Ingress, key: string): [string, unknown][] {
+  const action = jsonAnnotation(ingress, key, Action);
+  const stable = action?.ForwardConfig.TargetGroups.at(-1);
+  if (!action || !stable) return [];
+  const TargetGroups = [{ ...stable, Weight: 100 }];
+  return [[key, { ...action, ForwardConfig: { ...action.ForwardConfig, TargetGroups } }]];
+}
+
 function releaseIngress(ingress: Ingress, rollout: string): Write[] {
   const keys = keysOf(ingress, rollout);
   const headers = recordedRoutes(keys);
-  const released = keys.flatMap((key): [string, unknown][] => {
-    if (headers.includes(nameIn(key))) return [[key, undefined]];
-    const action = annotation(ingress, key, Action);
-    const stable = action?.ForwardConfig.TargetGroups.at(-1);
-    if (!action || !stable) return [];
-    const TargetGroups = [{ ...stable, Weight: 100 }];
-    return [[key, { ...action, ForwardConfig: { ...action.ForwardConfig, TargetGroups } }]];
-  });
+  const released = keys.flatMap((key): [string, unknown][] =>
+    headers.includes(nameIn(key)) ? [[key, undefined]] : allOnStable(ingress, key),
+  );
   const rules = ingress.spec.rules?.map(rule => withPaths(rule, headers));
   const annotations = asAnnotations(ingress, Object.fromEntries(released));
   const handBack = editRoute(Ingresses, ingress, { spec: { rules }, annotations }, headers.length > 0);

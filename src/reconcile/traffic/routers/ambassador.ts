@@ -1,13 +1,15 @@
 import * as t from 'io-ts';
 import { TRAFFIC_MANAGER } from '../../../api/names.js';
-import { targetOf, type Kind, type Resource } from '../../../api/object.js';
+import type { Kind, Resource } from '../../../api/object.js';
 import type { Problem } from '../../../api/problem.js';
 import type { CanaryStrategy } from '../../../api/schema/rollout.js';
 import type { Write } from '../../../dsl/action.js';
 import type { View } from '../../../dsl/reconciler.js';
 import { unless } from '../../checks.js';
-import { editRoute, lookUp, routeKind, servedKind, shareOf, type RouteObject } from '../objects.js';
+import { claimedBy, deleteChild, editRoute, lookUp, servedKind, shareOf } from '../objects.js';
+import type { RouteObject } from '../objects.js';
 import type { Router, RouterContext, Split } from '../router.js';
+import { changedKind, changesBy, firstRecord, recordChanges } from './changes.js';
 
 /** Ambassador splits traffic between the user's Mapping and a copy of it that has a weight. */
 
@@ -15,7 +17,7 @@ const Spec = t.partial({ service: t.string, weight: t.number });
 type Mapping = RouteObject<t.TypeOf<typeof Spec>>;
 
 const atVersion = (version: string) =>
-  routeKind({ apiVersion: `getambassador.io/${version}`, kind: 'Mapping', plural: 'mappings' }, Spec);
+  changedKind({ apiVersion: `getambassador.io/${version}`, kind: 'Mapping', plural: 'mappings' }, Spec);
 const KINDS = [atVersion('v2'), atVersion('v3alpha1')] as const;
 
 const SUFFIX = '-canary';
@@ -57,7 +59,24 @@ export const ambassador: Router<readonly Pair[]> = {
   }),
 
   write: (pairs, context, split) => pairs.flatMap(pair => writeCanary(pair, context, split)),
+
+  release(view, key, rollout) {
+    const named = mappingsOf(rollout?.spec.strategy?.canary ?? {}).map(canaryNameOf);
+    return KINDS.flatMap(kind =>
+      claimedBy(view, kind, key)
+        .filter(({ metadata }) => !named.includes(metadata.name) && !metadata.deletionTimestamp)
+        .flatMap(canary => retire(kind.resource, canary)),
+    );
+  },
 };
+
+const canaryNameOf = (baseName: string) => baseName.slice(0, LONGEST_NAME - SUFFIX.length) + SUFFIX;
+
+/** The weight goes to 0 first, as Ambassador can be slow to notice a deletion. */
+const retire = (resource: Resource, canary: Mapping): Write[] =>
+  canary.spec.weight === 0
+    ? [deleteChild(resource, canary)]
+    : editRoute({ resource }, canary, { spec: { weight: 0 } }, false);
 
 const mappingsOf = (canary: CanaryStrategy) => canary.trafficRouting?.ambassador?.mappings ?? [];
 
@@ -71,13 +90,13 @@ function findPair(
   field: string,
 ): Pair {
   const { namespace } = context.rollout.metadata;
-  const name = baseName.slice(0, LONGEST_NAME - SUFFIX.length) + SUFFIX;
+  const name = canaryNameOf(baseName);
   const { object: base, problems } = lookUp(view, kind, { namespace, name: baseName, field });
   const canary = view.get(kind, namespace, name);
   const { resource } = kind;
 
-  // Argo Rollouts gives its copy no owner, so where it leads is the only sign of whose it is.
-  if (canary && serviceOf(canary) !== context.canaryService) {
+  // Argo Rollouts gives its copy no owner, so where it leads may be the only sign of whose it is.
+  if (canary && !changesBy(context.rollout.metadata, canary) && serviceOf(canary) !== context.canaryService) {
     const message = `the canary Mapping needs the name "${name}", but that Mapping does not lead to Service "${context.canaryService}"`;
     return { resource, name, problems: [...problems, { field, message }] };
   }
@@ -97,21 +116,30 @@ function writeCanary({ resource, name, base, canary }: Pair, context: RouterCont
   const weight = split.canaryWeight;
   const service = base?.spec.service?.replace(SERVICE_NAME, `$1${context.canaryService}`);
   const spec = base ? { ...base.spec, service, weight } : { ...canary?.spec, weight };
+  const { stableService, canaryService, rollout } = context;
+  const changes = {
+    stable: stableService,
+    canary: canaryService,
+    weight,
+    totals: {},
+    experiments: [],
+    managedRoutes: [],
+  };
   if (!canary) {
     if (!base || weight === 0) return [];
     const { namespace } = base.metadata;
     const body = {
       apiVersion: resource.apiVersion,
       kind: resource.kind,
-      metadata: { name, namespace },
+      metadata: { name, namespace, annotations: firstRecord(rollout.metadata, changes) },
       spec,
     };
     return [{ verb: 'create', target: { resource, namespace, name }, manager: TRAFFIC_MANAGER, body }];
   }
   if (canary.metadata.deletionTimestamp) return [];
-  // The weight goes to 0 first, as Ambassador can be slow to notice a deletion.
-  if (split.atRest && canary.spec.weight === 0)
-    return [{ verb: 'delete', target: targetOf(resource, canary), uid: canary.metadata.uid }];
+  if (split.atRest) return retire(resource, canary);
   const cleared = Object.fromEntries(Object.keys(canary.spec).map(key => [key, undefined]));
-  return editRoute({ resource }, canary, { spec: { ...cleared, ...spec } }, false);
+  // A copy that Argo Rollouts made is marked with its next weight, so that a takeover writes nothing.
+  const annotations = weight === canary.spec.weight ? {} : recordChanges(rollout.metadata, canary, changes);
+  return editRoute({ resource }, canary, { spec: { ...cleared, ...spec }, annotations }, false);
 }

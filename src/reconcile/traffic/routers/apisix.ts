@@ -1,14 +1,15 @@
 import * as t from 'io-ts';
-import { OUR_MANAGER } from '../../../api/names.js';
+import { OUR_MANAGER, ROUTE_CHANGES } from '../../../api/names.js';
 import { controlledBy, type Resource } from '../../../api/object.js';
 import type { Problem } from '../../../api/problem.js';
 import { ROLLOUTS } from '../../../api/resources.js';
 import type { SetHeaderRoute } from '../../../api/schema/traffic.js';
 import type { Write } from '../../../dsl/action.js';
+import type { Key, View } from '../../../dsl/reconciler.js';
 import { applyTo } from '../../../dsl/writes.js';
 import { unless } from '../../checks.js';
 import {
-  childKind,
+  byController,
   claimedBy,
   createChild,
   deleteChild,
@@ -21,6 +22,8 @@ import {
   type RouteObject,
 } from '../objects.js';
 import type { Router, RouterContext, Split } from '../router.js';
+import { changedKind, changeRoute, changesBy, undoChanges, usersTotal, type Changes } from './changes.js';
+import { canaryPercent, totalOf, withWeights, type Weighed } from './weights.js';
 
 const APISIX_ROUTES: Resource = {
   apiVersion: 'apisix.apache.org/v2',
@@ -37,7 +40,7 @@ const Rule = t.partial({
 type Rule = t.TypeOf<typeof Rule>;
 const Spec = t.partial({ http: t.array(Rule) });
 type ApisixRoute = RouteObject<t.TypeOf<typeof Spec>>;
-const ApisixRoutes = childKind(APISIX_ROUTES, Spec);
+const ApisixRoutes = changedKind(APISIX_ROUTES, Spec, byController);
 
 /** What APISIX gives a backend that states none. */
 const DEFAULT_WEIGHT = 100;
@@ -62,9 +65,10 @@ export const apisix: Router<Objects> = {
     const { name = '' } = canary.trafficRouting?.apisix?.route ?? {};
     const mayAdopt = ({ spec }: ApisixRoute) =>
       (spec.http ?? []).some(rule => backendOf(rule, canaryService) && !backendOf(rule, stableService));
+    const added = headerRoutesOf(view, rollout.metadata).map(({ metadata }) => metadata.name);
     return {
       route: lookUp(view, ApisixRoutes, { namespace: rollout.metadata.namespace, name, field: 'route.name' }),
-      headerRoutes: managedRouteNames(context).map(name => ({
+      headerRoutes: [...new Set([...managedRouteNames(context), ...added])].map(name => ({
         name,
         ...lookUpChild(view, ApisixRoutes, rollout, { name, field: '', mayAdopt }),
       })),
@@ -78,7 +82,7 @@ export const apisix: Router<Objects> = {
         route.problems.length > 0
           ? route.problems
           : [...problems, ...headerRoutes.flatMap(header => header.problems)],
-      weights: rules.map(rule => backendOf(rule, context.canaryService)?.weight ?? DEFAULT_WEIGHT),
+      weights: rules.flatMap(rule => canaryPercent(listOf(rule, namesOf(context), 0), 'ours')),
       hasManagedRoutes: headerRoutes.some(({ object }) => object !== undefined),
     };
   },
@@ -96,13 +100,42 @@ export const apisix: Router<Objects> = {
   ],
 
   release(view, key, rollout) {
-    const routing = rollout?.spec.strategy?.canary?.trafficRouting;
-    const named = routing?.apisix ? (routing.managedRoutes ?? []) : [];
-    return claimedBy(view, ApisixRoutes, key)
-      .filter(({ metadata }) => rollout && !named.some(({ name }) => name === metadata.name))
-      .map(object => deleteChild(APISIX_ROUTES, object));
+    const settings = rollout?.spec.strategy?.canary?.trafficRouting?.apisix;
+    // While APISIX is in use, `write` sees to header routes. A deleted Rollout's are garbage collected.
+    const children = rollout && !settings ? headerRoutesOf(view, key) : [];
+    const unnamed = claimedBy(view, ApisixRoutes, key).filter(
+      ({ metadata }) => metadata.name !== settings?.route?.name,
+    );
+    return [
+      ...children.map(child => deleteChild(APISIX_ROUTES, child)),
+      ...unnamed.flatMap(route =>
+        undoChanges(ApisixRoutes, route, key, changes =>
+          weighed(route, rulesChanged(route, changes), changes, 0, changes),
+        ),
+      ),
+    ];
   },
 };
+
+type Names = Pick<Changes, 'stable' | 'canary'>;
+const namesOf = (context: RouterContext): Names => ({
+  stable: context.stableService,
+  canary: context.canaryService,
+});
+
+const headerRoutesOf = (view: View, key: Key) =>
+  claimedBy(view, ApisixRoutes, key).filter(
+    ({ metadata: { controller } }) => controller?.kind === ROLLOUTS.kind && controller.name === key.name,
+  );
+
+const rulesChanged = ({ spec }: ApisixRoute, changes?: Changes): Rule[] =>
+  (spec.http ?? []).filter(
+    rule =>
+      changes &&
+      usersTotal(changes, rule.name ?? '') !== undefined &&
+      backendOf(rule, changes.stable) &&
+      backendOf(rule, changes.canary),
+  );
 
 const backendOf = (rule: Rule, service: string) =>
   rule.backends?.find(({ serviceName }) => serviceName === service);
@@ -128,27 +161,42 @@ function selectRules(route: ApisixRoute | undefined, context: RouterContext) {
     ];
     return { rules: problems.length > 0 ? [] : rules, problems };
   });
+  // A rule that is no longer named follows the others until it is back at 0.
+  const leftOver = rulesChanged(route, changesBy(context.rollout.metadata, route)).filter(
+    rule => backendOf(rule, context.stableService) && backendOf(rule, context.canaryService),
+  );
   return {
-    rules: choices.flatMap(({ rules }) => rules),
+    rules: [...new Set([...choices.flatMap(({ rules }) => rules), ...leftOver])],
     problems: choices.flatMap(({ problems }) => problems),
   };
 }
 
+const listOf = (rule: Rule, names: Names, percent: number): Weighed[] =>
+  (rule.backends ?? []).map(backend => {
+    const weight = backend.weight ?? DEFAULT_WEIGHT;
+    if (backend === backendOf(rule, names.canary)) return { role: 'canary', weight, percent };
+    return { role: backend === backendOf(rule, names.stable) ? 'stable' : 'other', weight };
+  });
+
+function weighed(route: ApisixRoute, rules: Rule[], names: Names, percent: number, changes?: Changes) {
+  const http = route.spec.http?.map(rule => {
+    if (!rules.includes(rule)) return rule;
+    const total = usersTotal(changes, rule.name ?? '');
+    return {
+      ...rule,
+      backends: withWeights(rule.backends ?? [], listOf(rule, names, percent), 'ours', total),
+    };
+  });
+  return { spec: { http } };
+}
+
 function writeWeights(route: ApisixRoute, context: RouterContext, split: Split): Write[] {
   const { rules } = selectRules(route, context);
-  const reweigh = (rule: Rule): Rule => {
-    const weights = new Map([
-      [backendOf(rule, context.stableService), split.stableWeight],
-      [backendOf(rule, context.canaryService), split.canaryWeight],
-    ]);
-    const backends = rule.backends?.map(backend => ({
-      ...backend,
-      weight: weights.get(backend) ?? backend.weight,
-    }));
-    return { ...rule, backends };
-  };
-  const http = route.spec.http?.map(rule => (rules.includes(rule) ? reweigh(rule) : rule));
-  return editRoute(ApisixRoutes, route, { spec: { http } }, split.atRest);
+  if (rules.length === 0) return [];
+  const [key, names] = [context.rollout.metadata, namesOf(context)];
+  const edit = weighed(route, rules, names, split.canaryWeight, changesBy(key, route));
+  const totals = Object.fromEntries(rules.map(rule => [rule.name ?? '', totalOf(listOf(rule, names, 0))]));
+  return changeRoute(ApisixRoutes, route, key, edit, split, { ...names, totals });
 }
 
 /** A copy of the user's route, in which the managed rules come first, test the headers and lead to the canary. */
@@ -170,7 +218,10 @@ function writeHeaderRoute(
     ...route.spec,
     http: route.spec.http?.map(rule => (rules.includes(rule) ? toCanary(rule) : rule)),
   };
-  const { labels, annotations } = route.metadata;
+  const { labels } = route.metadata;
+  const annotations = Object.fromEntries(
+    Object.entries(route.metadata.annotations).filter(([key]) => key !== ROUTE_CHANGES),
+  );
   if (!object) return [createChild(APISIX_ROUTES, context.rollout, { name, labels, annotations }, spec)];
   if (sameJson(object.spec, spec) && object.metadata.controller) return [];
   const metadata = { ownerReferences: [controlledBy(ROLLOUTS, context.rollout)] };

@@ -3,7 +3,7 @@ import type { Router } from '../router.js';
 import { alb } from './alb.js';
 import { ambassador } from './ambassador.js';
 import { apisix } from './apisix.js';
-import { gatewayApi } from './gateway-api.js';
+import { gatewayApi } from './gateway-api/index.js';
 import { istio } from './istio/index.js';
 import { nginx } from './nginx.js';
 import { smi } from './smi.js';

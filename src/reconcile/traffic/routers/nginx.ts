@@ -1,6 +1,6 @@
 import * as t from 'io-ts';
 import { OUR_MANAGER } from '../../../api/names.js';
-import { childrenOf, controlledBy, targetOf, type Kind, type Labels } from '../../../api/object.js';
+import { childrenOf, controlledBy, type Labels } from '../../../api/object.js';
 import type { Problem } from '../../../api/problem.js';
 import { ROLLOUTS } from '../../../api/resources.js';
 import type { CanaryStrategy } from '../../../api/schema/rollout.js';
@@ -9,7 +9,15 @@ import type { Write } from '../../../dsl/action.js';
 import type { View } from '../../../dsl/reconciler.js';
 import { applyTo, editAnnotations, guardedPatch, set } from '../../../dsl/writes.js';
 import { unless } from '../../checks.js';
-import { lookUp, routeKind, sameJson, shareOf, type RouteObject } from '../objects.js';
+import {
+  childKind,
+  claimedBy,
+  deleteChild,
+  lookUp,
+  sameJson,
+  shareOf,
+  type RouteObject,
+} from '../objects.js';
 import type { Router, RouterContext } from '../router.js';
 
 /** ingress-nginx splits traffic between the user's Ingress and a copy of it that is marked as the canary. */
@@ -24,11 +32,7 @@ type IngressSpec = t.TypeOf<typeof IngressSpec>;
 type Ingress = RouteObject<IngressSpec>;
 
 const INGRESSES = { apiVersion: 'networking.k8s.io/v1', kind: 'Ingress', plural: 'ingresses' };
-const Ingresses: Kind<Ingress> = {
-  ...routeKind(INGRESSES, IngressSpec),
-  indexes: ({ metadata: { namespace, controller } }) =>
-    controller ? [childrenOf(controller.kind, namespace, controller.name)] : [],
-};
+const Ingresses = childKind(INGRESSES, IngressSpec);
 
 const CLASS = 'kubernetes.io/ingress.class';
 const SUFFIX = '-canary';
@@ -81,6 +85,14 @@ export const nginx: Router<readonly Pair[]> = {
 
   write: (pairs, context, { canaryWeight }) =>
     pairs.flatMap(pair => writeCanary(pair, context, canaryWeight)),
+
+  // While NGINX is in use, `write` sees to left-overs. A deleted Rollout's are garbage collected.
+  release: (view, key, rollout) =>
+    rollout && !rollout.spec.strategy?.canary?.trafficRouting?.nginx
+      ? claimedBy(view, Ingresses, key)
+          .filter(ingress => isMarkedCanary(ingress) && !ingress.metadata.deletionTimestamp)
+          .map(ingress => deleteChild(INGRESSES, ingress))
+      : [],
 };
 
 const settingsOf = (canary: CanaryStrategy): NginxRouting => canary.trafficRouting?.nginx ?? {};
@@ -166,8 +178,7 @@ function writeCanary(
   // Without its stable Ingress, a canary Ingress keeps its rules, and its weight still follows an abort.
   const source = stable ?? canary;
   if (!source || canary?.metadata.deletionTimestamp) return [];
-  if (canary && isLeftOver && weight === 0)
-    return [{ verb: 'delete', target: targetOf(INGRESSES, canary), uid: canary.metadata.uid }];
+  if (canary && isLeftOver && weight === 0) return [deleteChild(INGRESSES, canary)];
 
   const { ingressClassName, tls, rules } = source.spec;
   const spec = { ingressClassName, tls, rules: stable ? canaryRules(stable, context) : rules };

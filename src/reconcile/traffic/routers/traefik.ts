@@ -2,16 +2,10 @@ import * as t from 'io-ts';
 import type { Resource } from '../../../api/object.js';
 import type { Problem } from '../../../api/problem.js';
 import { unless } from '../../checks.js';
-import {
-  editRoute,
-  lookUp,
-  routeKind,
-  servedKind,
-  shareOf,
-  type Lookup,
-  type RouteObject,
-} from '../objects.js';
+import { claimedBy, lookUp, servedKind, type Lookup, type RouteObject } from '../objects.js';
 import type { Router, RouterContext } from '../router.js';
+import { changedKind, changeRoute, changesBy, undoChanges, usersTotal, type Changes } from './changes.js';
+import { canaryPercent, totalOf, withWeights, type Weighed } from './weights.js';
 
 /** Traefik splits traffic by the weights in the user's TraefikService. */
 
@@ -24,10 +18,11 @@ const Spec = t.partial({ weighted: t.partial({ services: t.array(Backend) }) });
 type TraefikService = RouteObject<t.TypeOf<typeof Spec>>;
 
 const inGroup = (group: string) =>
-  routeKind({ apiVersion: `${group}/v1alpha1`, kind: 'TraefikService', plural: 'traefikservices' }, Spec);
+  changedKind({ apiVersion: `${group}/v1alpha1`, kind: 'TraefikService', plural: 'traefikservices' }, Spec);
 const KINDS = [inGroup('traefik.io'), inGroup('traefik.containo.us')] as const;
 
 const FIELD = 'weightedTraefikServiceName';
+const LIST = 'weighted';
 const DEFAULT_WEIGHT = 1;
 
 export const traefik: Router<Lookup<TraefikService> & { readonly resource: Resource }> = {
@@ -52,30 +47,54 @@ export const traefik: Router<Lookup<TraefikService> & { readonly resource: Resou
 
   read({ object, problems }, context) {
     if (!object) return { problems, weights: [], hasManagedRoutes: false };
-    const { stable, canary, problems: flaws } = sidesOf(object, context);
-    const [toStable, toCanary] = [stable?.weight ?? DEFAULT_WEIGHT, canary?.weight ?? DEFAULT_WEIGHT];
-    const weights = stable && canary ? [shareOf(toCanary, toStable + toCanary, context.maxWeight)] : [];
-    return { problems: flaws, weights, hasManagedRoutes: false };
+    const { list, problems: flaws } = listOf(object, namesOf(context), 0);
+    return { problems: flaws, weights: list ? canaryPercent(list, 'ours') : [], hasManagedRoutes: false };
   },
 
-  write({ object, resource }, context, { canaryWeight, atRest }) {
-    if (!object) return [];
-    const { stable, canary } = sidesOf(object, context);
-    if (!stable || !canary) return [];
-    const services = object.spec.weighted?.services?.map(backend => {
-      if (backend === canary) return { ...backend, weight: canaryWeight };
-      return backend === stable ? { ...backend, weight: context.maxWeight - canaryWeight } : backend;
+  write({ object, resource }, context, split) {
+    const names = namesOf(context);
+    const list = object && listOf(object, names, split.canaryWeight).list;
+    if (!object || !list) return [];
+    const key = context.rollout.metadata;
+    const edit = weighed(object, list, changesBy(key, object));
+    return changeRoute({ resource }, object, key, edit, split, {
+      ...names,
+      totals: { [LIST]: totalOf(list) },
     });
-    return editRoute(
-      { resource },
-      object,
-      { spec: { weighted: { ...object.spec.weighted, services } } },
-      atRest,
-    );
   },
+
+  release: (view, key, rollout) =>
+    KINDS.flatMap(kind =>
+      claimedBy(view, kind, key)
+        .filter(
+          ({ metadata }) =>
+            metadata.name !== rollout?.spec.strategy?.canary?.trafficRouting?.traefik?.[FIELD],
+        )
+        .flatMap(object =>
+          undoChanges(kind, object, key, changes => {
+            const { list } = listOf(object, changes, 0);
+            return list ? weighed(object, list, changes) : {};
+          }),
+        ),
+    ),
 };
 
-function sidesOf({ metadata, spec }: TraefikService, { stableService, canaryService }: RouterContext) {
+const namesOf = (context: RouterContext) => ({
+  stable: context.stableService,
+  canary: context.canaryService,
+});
+
+function weighed({ spec }: TraefikService, list: readonly Weighed[], changes?: Changes) {
+  const services = withWeights(spec.weighted?.services ?? [], list, 'ours', usersTotal(changes, LIST));
+  return { spec: { weighted: { ...spec.weighted, services } } };
+}
+
+/** There is a list only if it has each of the two Services once. */
+function listOf(
+  { metadata, spec }: TraefikService,
+  names: { stable: string; canary: string },
+  percent: number,
+) {
   const find = (service: string): { backend?: Backend; problems: Problem[] } => {
     const found = (spec.weighted?.services ?? []).filter(
       ({ name, namespace }) => name === service && (namespace ?? metadata.namespace) === metadata.namespace,
@@ -85,10 +104,12 @@ function sidesOf({ metadata, spec }: TraefikService, { stableService, canaryServ
     const message = `TraefikService "${metadata.name}" ${lists} in spec.weighted.services`;
     return { problems: [{ field: FIELD, message }] };
   };
-  const [stable, canary] = [find(stableService), find(canaryService)];
-  return {
-    stable: stable.backend,
-    canary: canary.backend,
-    problems: [...stable.problems, ...canary.problems],
-  };
+  const [stable, canary] = [find(names.stable), find(names.canary)];
+  const problems = [...stable.problems, ...canary.problems];
+  const list = spec.weighted?.services?.map((backend): Weighed => {
+    const weight = backend.weight ?? DEFAULT_WEIGHT;
+    if (backend === canary.backend) return { role: 'canary', weight, percent };
+    return { role: backend === stable.backend ? 'stable' : 'other', weight };
+  });
+  return { list: problems.length === 0 ? list : undefined, problems };
 }

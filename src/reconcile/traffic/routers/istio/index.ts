@@ -10,6 +10,7 @@ import {
 import {
   observeVirtualServices,
   readVirtualService,
+  releaseVirtualServices,
   writeVirtualService,
   type ObservedService,
 } from './virtual-service.js';
@@ -54,7 +55,9 @@ export const istio: Router<Objects> = {
   }),
 
   read({ virtualServices, destinationRule }, context) {
-    const routes = virtualServices.map(service => readVirtualService(service, context));
+    const routes = virtualServices.map(service =>
+      readVirtualService(service, context, destinationRule?.object?.spec.host),
+    );
     return {
       problems: [...routes.flatMap(({ problems }) => problems), ...(destinationRule?.problems ?? [])],
       weights: routes.flatMap(({ weights }) => weights),
@@ -70,5 +73,9 @@ export const istio: Router<Objects> = {
     ),
   ],
 
-  release: releaseDestinationRules,
+  // A subset that is unpinned selects every revision, so the weights go back first.
+  release(view, key, rollout) {
+    const routes = releaseVirtualServices(view, key, rollout);
+    return routes.length > 0 ? routes : releaseDestinationRules(view, key, rollout);
+  },
 };

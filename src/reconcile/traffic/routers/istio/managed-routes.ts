@@ -25,6 +25,15 @@ export function managedRoute(
   };
 }
 
+/** A name is not enough: a route of the user's may be listed in `managedRoutes` by mistake. */
+export const isManaged = (
+  { name = '', match = [], route = [], mirror }: Route,
+  names: readonly string[],
+): boolean =>
+  names.includes(name) &&
+  match.length > 0 &&
+  (mirror !== undefined || (route.length === 1 && match.every(entry => 'headers' in entry)));
+
 /** Istio reads a missing weight as 0, so the two are the same route. */
 export const withExplicitWeights = (route: Route): Route => ({
   ...route,

@@ -3,29 +3,68 @@ import type { IstioRouting } from '../../../../api/schema/traffic.js';
 import { unless } from '../../../checks.js';
 import { managedRouteNames, sameJson } from '../../objects.js';
 import type { RouterContext } from '../../router.js';
+import { changesBy, usersTotal, type Changes } from '../changes.js';
 import type { Destination, Route, VirtualService } from './kinds.js';
+import { isManaged } from './managed-routes.js';
 
 /** Picks out the routes of a VirtualService that a Rollout drives. */
 
 export type Settings = NonNullable<IstioRouting['virtualService']>;
-export type Side = 'stable' | 'canary';
 
 /** The Service in a host such as `web.shop.svc.cluster.local`. */
 export const serviceOf = ({ destination }: Destination): string => destination?.host?.split('.')[0] ?? '';
 
-function nameOf(side: Side, context: RouterContext): { kind: 'subset' | 'Service'; name: string } {
-  const rule = context.canary.trafficRouting?.istio?.destinationRule;
-  return rule
-    ? { kind: 'subset', name: rule[`${side}SubsetName`] }
-    : { kind: 'Service', name: context[`${side}Service`] };
+/** How a route's destinations name the two sides. */
+export interface Sides {
+  readonly kind: 'subset' | 'Service';
+  readonly stable: string;
+  readonly canary: string;
+  /** The DestinationRule's, if it is known: another host may have subsets of the same names. */
+  readonly host?: string;
 }
 
-export function destinationsOf(route: Route, side: Side, context: RouterContext): Destination[] {
-  const { kind, name } = nameOf(side, context);
-  return (route.route ?? []).filter(
-    entry => (kind === 'subset' ? entry.destination?.subset : serviceOf(entry)) === name,
+export function sidesOf(context: RouterContext, host?: string): Sides {
+  const rule = context.canary.trafficRouting?.istio?.destinationRule;
+  return rule
+    ? { kind: 'subset', stable: rule.stableSubsetName, canary: rule.canarySubsetName, host }
+    : { kind: 'Service', stable: context.stableService, canary: context.canaryService };
+}
+
+export function destinationsOf(route: Route, side: 'stable' | 'canary', sides: Sides): Destination[] {
+  const service = sides.host?.split('.')[0] ?? '*';
+  return (route.route ?? []).filter(entry =>
+    sides.kind === 'subset'
+      ? entry.destination?.subset === sides[side] && (service === '*' || serviceOf(entry) === service)
+      : serviceOf(entry) === sides[side],
   );
 }
+
+/** The header and mirror routes that we added, under the names that the spec has now or had then. */
+export function managedIn(service: VirtualService, context: RouterContext): Route[] {
+  const recorded = changesBy(context.rollout.metadata, service)?.managedRoutes ?? [];
+  const names = [...managedRouteNames(context), ...recorded.map(({ name }) => name)];
+  return (service.spec.http ?? []).filter(route => isManaged(route, names));
+}
+
+/** The user's routes, each with its key in the record of our changes. */
+export const usersRoutes = ({ spec }: VirtualService, managed: readonly Route[]): Map<Route, string> =>
+  new Map(
+    (['http', 'tls', 'tcp'] as const).flatMap(protocol =>
+      (spec[protocol] ?? [])
+        .filter(route => !managed.includes(route))
+        .map((route, index) => [route, `${protocol}/${route.name ?? index}`] as const),
+    ),
+  );
+
+export const changedRoutes = (routes: Map<Route, string>, sides: Sides, changes?: Changes): Route[] =>
+  [...routes]
+    .filter(([, id]) => usersTotal(changes, id) !== undefined)
+    .map(([route]) => route)
+    .filter(
+      route =>
+        destinationsOf(route, 'stable', sides).length === 1 &&
+        destinationsOf(route, 'canary', sides).length === 1,
+    );
 
 /** One entry of the settings, with the routes that fit it. */
 interface Choice {
@@ -41,12 +80,17 @@ const hasPort = ({ match = [] }: Route, port = 0) =>
 const hasHosts = ({ match = [] }: Route, hosts: readonly string[] = []) =>
   sameJson(distinct(match.flatMap(({ sniHosts = [] }) => sniHosts)), distinct(hosts));
 
-function choicesOf({ spec }: VirtualService, settings: Settings, context: RouterContext): Choice[] {
+function choicesOf(
+  { spec }: VirtualService,
+  settings: Settings,
+  sides: Sides,
+  managed: readonly Route[],
+): Choice[] {
   const { tls = [], tcp = [] } = spec;
-  const http = (spec.http ?? []).filter(({ name = '' }) => !managedRouteNames(context).includes(name));
+  const http = (spec.http ?? []).filter(route => !managed.includes(route));
   // With none named, a protocol's only route is meant, unless the protocol has nothing to do with the canary.
   const orImplied = (named: Choice[], field: string, protocol: string, routes: Route[]): Choice[] =>
-    named.length === 0 && routes.some(route => destinationsOf(route, 'canary', context).length > 0)
+    named.length === 0 && routes.some(route => destinationsOf(route, 'canary', sides).length > 0)
       ? [{ field, what: `${protocol} route`, routes, isAmbiguous: routes.length > 1 }]
       : named;
 
@@ -75,7 +119,7 @@ function choicesOf({ spec }: VirtualService, settings: Settings, context: Router
     ...orImplied(byHosts, 'tlsRoutes', 'TLS', tls),
     ...orImplied(byPort, 'tcpRoutes', 'TCP', tcp),
   ];
-  const { kind, name } = nameOf('canary', context);
+  const { kind, canary: name } = sides;
   return choices.length > 0 ? choices : [{ field: 'name', what: `route to ${kind} "${name}"`, routes: [] }];
 }
 
@@ -84,17 +128,19 @@ export function selectRoutes(
   service: VirtualService,
   settings: Settings,
   context: RouterContext,
+  sides: Sides,
 ): { routes: Route[]; problems: Problem[] } {
   const subject = `VirtualService "${settings.name}"`;
   const faultsOf = (route: Route, { field, what }: Choice) =>
     (['stable', 'canary'] as const).flatMap(side => {
-      const { kind, name } = nameOf(side, context);
-      const count = destinationsOf(route, side, context).length;
+      const { kind, [side]: name } = sides;
+      const count = destinationsOf(route, side, sides).length;
       const has = count === 0 ? 'no destination' : 'more than one destination';
       return unless(count === 1, field, `the ${what} of ${subject} has ${has} for ${kind} "${name}"`);
     });
 
-  const choices = choicesOf(service, settings, context);
+  const managed = managedIn(service, context);
+  const choices = choicesOf(service, settings, sides, managed);
   const problems = choices.flatMap(choice => {
     const { field, what, routes } = choice;
     if (routes.length === 0) return [{ field, message: `${subject} has no ${what}` }];
@@ -105,11 +151,14 @@ export function selectRoutes(
     return routes.flatMap(route => faultsOf(route, choice));
   });
   // Among ambiguous routes, one that already gives the canary traffic is driven, so that an abort ends that.
-  const isLive = (route: Route) => destinationsOf(route, 'canary', context).some(({ weight }) => weight);
+  const isLive = (route: Route) => destinationsOf(route, 'canary', sides).some(({ weight }) => weight);
   const routes = choices.flatMap(choice =>
     choice.routes.filter(
       route => faultsOf(route, choice).length === 0 && (!choice.isAmbiguous || isLive(route)),
     ),
   );
-  return { routes, problems };
+  // A route that is no longer named follows the others until it is back at 0.
+  const changes = changesBy(context.rollout.metadata, service);
+  const leftOver = changedRoutes(usersRoutes(service, managed), sides, changes).filter(isLive);
+  return { routes: [...new Set([...routes, ...leftOver])], problems };
 }

@@ -3,12 +3,23 @@ import { TRAFFIC_MANAGER } from '../../../../api/names.js';
 import type { Write } from '../../../../dsl/action.js';
 import type { Key, View } from '../../../../dsl/reconciler.js';
 import { within } from '../../../checks.js';
-import { editRoute, lookUp, managedRouteNames, sameJson, type Lookup } from '../../objects.js';
+import { claimedBy, editRoute, lookUp, sameJson, type Lookup } from '../../objects.js';
 import type { RouterContext, Routes, Split } from '../../router.js';
+import {
+  changeRoute,
+  changesBy,
+  isChangedByOthers,
+  undoChanges,
+  usersTotal,
+  type Changes,
+} from '../changes.js';
+import { canaryPercent, totalOf } from '../weights.js';
+import { listOf, weighed, withExperiments } from './destinations.js';
 import { addedServices, recordServices } from './experiments.js';
-import { VirtualServices, type Destination, type Route, type VirtualService } from './kinds.js';
-import { managedRoute, withExplicitWeights } from './managed-routes.js';
-import { destinationsOf, selectRoutes, serviceOf, type Settings } from './routes.js';
+import { VirtualServices, type Route, type VirtualService } from './kinds.js';
+import { isManaged, managedRoute, withExplicitWeights } from './managed-routes.js';
+import { changedRoutes, destinationsOf, managedIn, selectRoutes, sidesOf, usersRoutes } from './routes.js';
+import type { Settings } from './routes.js';
 
 export interface ObservedService extends Lookup<VirtualService> {
   readonly field: string;
@@ -39,16 +50,26 @@ export const observeVirtualServices = (view: View, { rollout }: RouterContext): 
     return { ...found, field, settings, isBusy };
   });
 
-export function readVirtualService(observed: ObservedService, context: RouterContext): Routes {
+export function readVirtualService(
+  observed: ObservedService,
+  context: RouterContext,
+  ruleHost?: string,
+): Routes {
   const { object, field, settings } = observed;
   if (!object) return { problems: observed.problems, weights: [], hasManagedRoutes: false };
-  const { routes, problems } = selectRoutes(object, settings, context);
+  const sides = sidesOf(context, ruleHost);
+  const { routes, problems } = selectRoutes(object, settings, context, sides);
+  const asked = changesBy(context.rollout.metadata, object)?.weight ?? 0;
+  const weights = routes.flatMap(route => {
+    const list = listOf(route, sides, addedServices(object, context));
+    // A canary that has all that the user's other destinations leave is as near its weight as it can get.
+    const isCapped = totalOf(list, 'stable') === 0 && totalOf(list, 'other') > 0;
+    return canaryPercent(list, 'all').map(percent => (isCapped ? Math.max(percent, asked) : percent));
+  });
   return {
     problems: [...observed.problems, ...within(field, problems)],
-    weights: routes.map(route => destinationsOf(route, 'canary', context)[0]?.weight ?? 0),
-    hasManagedRoutes: (object.spec.http ?? []).some(({ name = '' }) =>
-      managedRouteNames(context).includes(name),
-    ),
+    weights,
+    hasManagedRoutes: managedIn(object, context).length > 0,
   };
 }
 
@@ -59,30 +80,97 @@ export function writeVirtualService(
   ruleHost: string | undefined,
 ): Write[] {
   if (!object) return [];
-  const { routes } = selectRoutes(object, settings, context);
-  const reweigh = (route: Route): Route =>
-    routes.includes(route) ? { ...route, route: weighted(object, route, context, split) } : route;
+  const key = context.rollout.metadata;
+  const changes = changesBy(key, object);
+  const sides = sidesOf(context, ruleHost);
+  // Without the DestinationRule's host, the subsets may be those of the Rollout that is using them.
+  if (sides.kind === 'subset' && !ruleHost && !changes && isChangedByOthers(key, object)) return [];
+
+  const { routes } = selectRoutes(object, settings, context, sides);
+  const added = managedIn(object, context);
+  const ids = usersRoutes(object, added);
+  const experiments = addedServices(object, context);
+  const reweigh = (route: Route): Route => {
+    if (!routes.includes(route)) return route;
+    const whole = withExperiments(
+      route,
+      split.extra,
+      isLocal(object, context) ? '' : `.${key.namespace}.svc.cluster.local`,
+    );
+    const list = listOf(whole, sides, experiments, split.canaryWeight, split.extra);
+    return weighed(whole, list, usersTotal(changes, ids.get(route) ?? ''));
+  };
   const { http, tls, tcp } = object.spec;
 
   const first = routes.find(route => http?.includes(route));
   const managed = split.managedRoutes.flatMap(wanted => {
-    const live = http?.find(({ name }) => name === wanted.name);
+    const live = added.find(({ name }) => name === wanted.name);
     if (!first) return live ?? [];
     // Short names resolve in the VirtualService's namespace, so elsewhere only the user's spelling works.
-    const { host, subset } = destinationsOf(first, 'canary', context)[0]?.destination ?? {};
+    const { host, subset } = destinationsOf(first, 'canary', sides)[0]?.destination ?? {};
     const canary = { host: isLocal(object, context) ? (ruleHost ?? shortHost(host, context)) : host, subset };
     const route = managedRoute(wanted, canary, reweigh(first).route ?? []);
     return live && sameJson(withExplicitWeights(live), withExplicitWeights(route)) ? live : route;
   });
-  const users = http?.filter(({ name = '' }) => !managedRouteNames(context).includes(name));
+  const users = http?.filter(route => !added.includes(route));
   const spec = {
     http: users && [...managed, ...users.map(reweigh)],
     tls: tls?.map(reweigh),
     tcp: tcp?.map(reweigh),
   };
-  // While a route is out of reach, the record is kept for when it is back.
-  const annotations = routes.length > 0 ? recordServices(object, context.rollout.metadata, split.extra) : {};
-  return editRoute(VirtualServices, object, { spec, annotations }, split.atRest && !isBusy);
+  // While the routes are out of reach, the records are kept for when they are back.
+  if (routes.length === 0) return editRoute(VirtualServices, object, { spec }, split.atRest && !isBusy);
+  const edit = { spec, annotations: recordServices(object, key, split.extra) };
+  return changeRoute(
+    VirtualServices,
+    object,
+    key,
+    edit,
+    { ...split, atRest: split.atRest && !isBusy },
+    {
+      ...sides,
+      totals: Object.fromEntries(
+        routes.map(route => [ids.get(route) ?? '', totalOf(listOf(route, sides, []))]),
+      ),
+      experiments: split.extra.map(({ serviceName }) => serviceName),
+      managedRoutes: managed.map(({ name = '' }) => ({ name })),
+    },
+  );
+}
+
+export function releaseVirtualServices(view: View, key: Key, rollout?: Rollout): Write[] {
+  const named = rollout ? namedBy(rollout) : [];
+  return claimedBy(view, VirtualServices, key)
+    .filter(
+      ({ metadata }) =>
+        !named.some(({ namespace, name }) => namespace === metadata.namespace && name === metadata.name),
+    )
+    .flatMap(object =>
+      undoChanges(VirtualServices, object, key, changes => ({
+        spec: undone(object, changes),
+        annotations: recordServices(object, key, []),
+      })),
+    );
+}
+
+function undone(object: VirtualService, changes: Changes) {
+  const { http, tls, tcp } = object.spec;
+  const names = changes.managedRoutes.map(({ name }) => name);
+  const added = (http ?? []).filter(route => isManaged(route, names));
+  const ids = usersRoutes(object, added);
+  const restore = (route: Route): Route => {
+    const sides = (['subset', 'Service'] as const)
+      .map(kind => ({ ...changes, kind }))
+      .find(candidate => changedRoutes(ids, candidate, changes).includes(route));
+    return sides
+      ? weighed(route, listOf(route, sides, changes.experiments), usersTotal(changes, ids.get(route) ?? ''))
+      : route;
+  };
+  return {
+    http: http?.filter(route => !added.includes(route)).map(restore),
+    tls: tls?.map(restore),
+    tcp: tcp?.map(restore),
+  };
 }
 
 const isLocal = ({ metadata }: VirtualService, { rollout }: RouterContext): boolean =>
@@ -90,31 +178,3 @@ const isLocal = ({ metadata }: VirtualService, { rollout }: RouterContext): bool
 
 const shortHost = (host: string | undefined, { canary, canaryService }: RouterContext) =>
   canary.trafficRouting?.istio?.destinationRule ? host : canaryService;
-
-/** The user's other destinations keep their weights, which come out of stable's. */
-function weighted(object: VirtualService, route: Route, context: RouterContext, split: Split): Destination[] {
-  const [stable] = destinationsOf(route, 'stable', context);
-  const [canary] = destinationsOf(route, 'canary', context);
-  const extra = new Map(split.extra.map(({ serviceName, weight }) => [serviceName, weight]));
-  const ended = addedServices(object, context).filter(name => !extra.has(name));
-  const kept = (route.route ?? []).filter(
-    entry => entry === stable || entry === canary || !ended.includes(serviceOf(entry)),
-  );
-  const others = kept
-    .filter(entry => entry !== stable && entry !== canary && !extra.has(serviceOf(entry)))
-    .reduce((sum, { weight = 0 }) => sum + weight, 0);
-
-  const weightOf = (entry: Destination): number | undefined => {
-    if (entry === canary) return split.canaryWeight;
-    return entry === stable ? Math.max(0, split.stableWeight - others) : extra.get(serviceOf(entry));
-  };
-  const domain = isLocal(object, context) ? '' : `.${context.rollout.metadata.namespace}.svc.cluster.local`;
-  const added = [...extra.keys()]
-    .filter(name => !kept.some(entry => serviceOf(entry) === name))
-    .sort()
-    .map((name): Destination => ({ destination: { host: name + domain } }));
-  return [...kept, ...added].map(entry => {
-    const weight = weightOf(entry);
-    return weight === undefined || weight === (entry.weight ?? 0) ? entry : { ...entry, weight };
-  });
-}
