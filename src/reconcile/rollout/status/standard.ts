@@ -31,7 +31,7 @@ const BY_PHASE = new Map([
   ['Degraded', { type: 'Stalled', reason: 'RolloutDegraded' }],
 ]);
 
-const isStandard = ({ type }: { type: string }) => ['Reconciling', 'Stalled'].includes(type);
+export const isStandard = ({ type }: { type: string }) => ['Reconciling', 'Stalled'].includes(type);
 
 /** With the option off, it takes out what the option wrote. */
 export function withStandardStatus(w: World, status: RolloutStatus): RolloutStatus {
