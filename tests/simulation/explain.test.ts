@@ -1,21 +1,24 @@
+import { PINNED_HASH, SELECTOR_POLICY, STANDARD_STATUS } from '../../src/api/names.js';
 import { ANALYSIS_TEMPLATES } from '../../src/api/resources.js';
 import { explain } from '../../src/reconcile/explain/explain.js';
 import { queryId, Replay, Unanswered } from '../../src/reconcile/explain/replay.js';
 import { replayOf, snapshotOf } from '../../src/reconcile/explain/snapshot.js';
-import { healthy, HOUR, MINUTE, SECOND, templateOf } from './support/release.js';
+import { healthy, HOUR, MINUTE, ROUTED, SECOND, templateOf } from './support/release.js';
 
 const KEY = { namespace: 'shop', name: 'web' };
 const LEADER = { lease: 'glidepath/lock', holder: 'pod-1', isLive: true, isGlidepath: true };
 
 /** Explains the in-memory Rollout `laterMs` from now, and checks that its snapshot says the same. */
-function explained({ cluster, server }, { laterMs = 0, leaders = [] } = {}) {
+function explained({ cluster, server }, { laterMs = 0, leaders = [], quotesSecret = false } = {}) {
   const [answers, now] = [new Map(), cluster.now + laterMs];
   for (;;) {
     const replay = new Replay(answers, KEY.namespace);
     try {
       const explanation = explain(replay, KEY, now, () => leaders);
       const snapshot = snapshotOf(replay, KEY, now);
-      expect(explain(replayOf(snapshot), KEY, now, () => leaders)).toEqual(explanation);
+      const replayed = explain(replayOf(snapshot), KEY, now, () => leaders);
+      if (quotesSecret) expect(replayed.rule).toBe(explanation.rule);
+      else expect(replayed).toEqual(explanation);
       return { ...explanation, snapshot: JSON.stringify(snapshot), asked: [...answers.keys()] };
     } catch (error) {
       if (!(error instanceof Unanswered)) throw error;
@@ -113,4 +116,78 @@ test('a snapshot still tells two revisions apart that differ only in a hidden va
   const { rule, snapshot } = explained(release);
   expect(rule).toBe('create-replica-set');
   expect(snapshot).not.toContain('s3cret');
+});
+
+test.each([
+  ['unquoted', [{ name: 'PIN', value: 73914628 }]],
+  ['misspelt', [{ name: 'PIN', Value: '73914628' }]],
+  ['in a map', { PIN: '73914628' }],
+  ['after an equals sign', ['PIN=73914628']],
+])('a snapshot hides an environment value that is %s', (_, env) => {
+  const template = templateOf('web:1');
+  Object.assign(template.spec.containers[0], { env });
+  const { snapshot } = explained(canary().edit({ template }).run(), { quotesSecret: true });
+  expect(snapshot).not.toContain('73914628');
+});
+
+test('an update that is held at 0 replicas says why, and goes on when it is scaled up', () => {
+  const release = canary({ setWeight: 50 }).sicken('web:2').setImage('web:2').run().scale(0).run();
+  expect(explained(release)).toMatchObject({
+    rule: 'hold-at-zero',
+    causes: [expect.stringContaining('never came up')],
+    advice: [{ args: 'scale rollout web --replicas 1' }, { args: 'undo web --to-revision 1' }],
+  });
+  release.sick.clear();
+  expect(release.scale(1).run().status.phase).toBe('Healthy');
+});
+
+test('a step that waits for a sick stable goes on at the time that was told', () => {
+  const release = canary({ setWeight: 75 }, { pause: {} }, { setWeight: 25 }, { pause: {} });
+  release.setImage('web:2').run().sicken('web:1').promote().run();
+  const { causes, next } = explained(release);
+  expect(causes[0]).toMatch(/^the stable revision has 1 of its/);
+  expect(next.what).toBe("it goes on without the stable revision's missing pods");
+  expect(release.run(next.at - release.cluster.now - SECOND).status.currentStepIndex).toBe(2);
+  expect(release.run(SECOND).status.currentStepIndex).toBe(3);
+});
+
+test('with no new pod up, a sick stable does not promise that the step goes on', () => {
+  const release = canary({ setWeight: 50 }).sicken('web:1', 2).sicken('web:2').setImage('web:2').run();
+  expect(explained(release).next.what).toBe('without progress, it turns Degraded');
+});
+
+test('an abort whose stable ReplicaSet was deleted offers no way back', () => {
+  const release = canary({ setWeight: 50 }, { pause: {} }).setImage('web:2').run().abort().run();
+  expect(explained(release.deleteReplicaSet('web:1').run())).toMatchObject({
+    next: { what: 'nothing; after a retry, revision 2 becomes the stable one, with no steps' },
+    advice: [{ args: 'retry rollout web' }],
+    notes: [expect.stringMatching(/^The stable ReplicaSet .* is missing/)],
+  });
+  expect(release.retry().run().status.phase).toBe('Healthy');
+});
+
+const routed = () =>
+  healthy({ strategy: { canary: { ...ROUTED, steps: [{ setWeight: 50 }, { pause: {} }] } } });
+
+test('an abort also names the invalid field that would hold a retry', () => {
+  const typo = { strategy: { canary: { canaryService: 'typo' } } };
+  const { causes, advice } = explained(routed().setImage('web:2').run().edit(typo).run().abort().run());
+  expect(causes).toContainEqual(expect.stringContaining('Service "typo" not found'));
+  expect(advice[0].args).toBe('edit rollout web');
+});
+
+test("options that come from the controller's flags are not taken for work that is overdue", () => {
+  const release = routed();
+  const annotate = value => {
+    const annotations = { [SELECTOR_POLICY]: value, [STANDARD_STATUS]: value };
+    release.server.update(release.target, { metadata: { annotations } });
+  };
+  annotate('true');
+  release.run().setImage('web:2').run();
+  // What is stored now is what the flags would have left.
+  annotate(null);
+  const { waitingFor, snapshot } = explained(release, { laterMs: HOUR, leaders: [LEADER] });
+  expect(snapshot).toContain(PINNED_HASH);
+  expect(release.rollout.metadata.annotations[SELECTOR_POLICY]).toBeUndefined();
+  expect(waitingFor).toBe('someone to promote it');
 });

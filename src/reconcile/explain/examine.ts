@@ -1,11 +1,15 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { Rollouts } from '../../api/kinds/rollout.js';
+import { PINNED_HASH } from '../../api/names.js';
 import { ROLLOUTS } from '../../api/resources.js';
 import { isRead, type Action, type Cause, type Write } from '../../dsl/action.js';
 import { readId } from '../../dsl/pass.js';
 import type { Key, Plan } from '../../dsl/reconciler.js';
 import type { Verdict } from '../../dsl/rule.js';
 import { rolloutReconciler } from '../rollout/index.js';
+import type { Observed } from '../rollout/observe.js';
+import type { Options } from '../rollout/options.js';
+import { isStandard } from '../rollout/status/standard.js';
 import { worldOf, type World } from '../rollout/world.js';
 import type { Replay } from './replay.js';
 
@@ -29,7 +33,8 @@ export function examine(replay: Replay, key: Key, now: number): Examination {
 
   const replies: Record<string, readonly unknown[]> = {};
   for (;;) {
-    const observed = rolloutReconciler.observe(replay, key, { replies, failures: {} });
+    const stored = rolloutReconciler.observe(replay, key, { replies, failures: {} });
+    const observed = { ...stored, defaults: defaultsBehind(stored) };
     const plan = rolloutReconciler.reconcile(observed, now);
     const reads = plan.actions.flatMap(action =>
       isRead(action) && !(readId(action) in replies) ? [action] : [],
@@ -40,6 +45,15 @@ export function examine(replay: Replay, key: Key, now: number): Examination {
         read.verb === 'get' ? { verb: 'get', ...read.target } : read,
       ).objects;
   }
+}
+
+/** The controller's flags cannot be seen from here, but each leaves a mark on what it writes. */
+function defaultsBehind({ rollout, services }: Observed): Options {
+  const { observedGeneration, conditions = [] } = rollout?.status ?? {};
+  return {
+    selectorPolicy: services.some(({ metadata }) => PINNED_HASH in metadata.annotations),
+    standardStatus: typeof observedGeneration === 'number' || conditions.some(isStandard),
+  };
 }
 
 export const firedRule = ({ trace }: Plan, name: string): Verdict<unknown>['fired'] =>
@@ -53,6 +67,8 @@ const BOOKKEEPING = [
   'record-revision',
   'give-up-replicas',
   'give-up-deployment-replicas',
+  // Argo Rollouts' CRDs refuse this one for good, and nothing waits for it.
+  'write-integer-generation',
 ];
 
 export const writesOf = ({ actions }: Plan): Action<Write>[] =>

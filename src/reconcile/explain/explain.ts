@@ -49,7 +49,11 @@ export function explain(replay: Replay, key: Key, now: number, findLeaders: Find
     phase: w.status.phase,
     place: placeOf(w),
     ...wait,
-    notes: [...notes, ...(denied ? [`You may not read ${denied}, so a cause there is not shown.`] : [])],
+    notes: [
+      ...notes,
+      ...(denied ? [] : lostStableNotes(w)),
+      ...(denied ? [`You may not read ${denied}, so a cause there is not shown.`] : []),
+    ],
     trace: plan.trace.map(({ rule, fired }) => ({ rule, reason: fired?.reason })),
   };
 }
@@ -102,6 +106,13 @@ function backgroundNotes(w: World, replay: Replay): string[] {
   const { trial } = dueTrials(w).find(({ slot }) => slot === 'background') ?? {};
   if (trial?.outcome !== 'running') return [];
   return trialFindings(replay, w, trial).causes.map(cause => `In the background, ${cause}.`);
+}
+
+function lostStableNotes({ status: { stableRS }, stable, stage }: World): string[] {
+  if (!stableRS || stable || stage === 'settled') return [];
+  return [
+    `The stable ReplicaSet (${stableRS}) is missing, so there is nothing to go back to, and no step holds the new revision.`,
+  ];
 }
 
 function placeOf(w: World): string | undefined {

@@ -40,18 +40,22 @@ const SECRET_FIELDS = ['password', 'username', 'clientId', 'clientSecret', 'body
 /** Lists whose items have a `value` that is hidden. */
 const VALUE_LISTS = ['env', 'headers', 'httpHeaders', 'args'];
 const URL_FIELDS = ['url', 'address', 'tokenUrl'];
+/** Our own message about a wrong type ends with the value. */
+const QUOTED_VALUE = /(\.(?:env|command|args|httpHeaders)\b\S*: expected .*?, got ).*/s;
 /** A shorter text would blot out ordinary words in a message. */
 const SHORTEST_SECRET = 6;
 
 /** Equal values get equal placeholders, so that what was equal, such as two pod templates, stays equal. */
 class Censor {
-  private readonly placeholders = new Map<string, string>();
+  private readonly placeholders = new Map<string, number>();
   /** What a metric provider may have quoted back in a message. */
   private readonly credentials = new Set<string>();
 
   /** `path` has the field names from the nearest up, without list positions. */
   clean(value: unknown, path: readonly string[] = []): unknown {
     if (typeof value === 'string') return this.cleanText(value, path);
+    // The CRD leaves a pod spec open, so a Rollout may hold an unquoted value that no pod could.
+    if (typeof value === 'number' && isHidden(path)) return this.numberOf(String(value));
     if (Array.isArray(value)) return value.map(item => this.clean(item, path));
     if (!isObject(value)) return value;
     const kept = Object.entries(value).filter(([key, member]) => !isDropped(key, member, path));
@@ -65,12 +69,14 @@ class Censor {
     const secrets = [...this.credentials].filter(
       secret => secret.length >= SHORTEST_SECRET && !names.includes(secret),
     );
-    return rewrite(answers, (key, text) => (key === 'message' ? redact(text, secrets) : text));
+    return rewrite(answers, (key, text) =>
+      key === 'message' ? redact(text.replace(QUOTED_VALUE, '$1(hidden)'), secrets) : text,
+    );
   }
 
   private cleanText(text: string, path: readonly string[]): string {
     const [key = '', parent = ''] = path;
-    const isAnalysis = path.includes('provider') && !path.includes('job');
+    const isAnalysis = isInProvider(path);
     if (URL_FIELDS.includes(key) && isAnalysis)
       return text.replace(/(?<=\/\/)[^/]*(?=@)|(?<=\?).*/gs, part => this.hide(part, true));
     if (key === 'value' && parent === 'args') {
@@ -80,20 +86,38 @@ class Censor {
     }
     // A provider's notes hold its query or URL, with the arguments put in.
     const isNote = parent === 'metadata' && path.includes('metricResults') && !key.startsWith('job-');
-    const isSecret =
-      (['command', 'args'].includes(key) && !/labels|selector|annotations/i.test(parent)) ||
-      (key === 'value' && VALUE_LISTS.includes(parent)) ||
-      (isAnalysis && path.some(field => SECRET_FIELDS.includes(field)));
-    return isSecret || isNote ? this.hide(text, isAnalysis) : text;
+    return isHidden(path) || isNote ? this.hide(text, isAnalysis) : text;
   }
 
   private hide(text: string, isCredential: boolean): string {
     if (text === '') return text;
     if (isCredential) for (const part of [text, text.split(/[ :=]/).at(-1) ?? '']) this.credentials.add(part);
-    const placeholder = this.placeholders.get(text) ?? `hidden-${this.placeholders.size + 1}`;
-    this.placeholders.set(text, placeholder);
-    return placeholder;
+    return `hidden-${this.numberOf(text)}`;
   }
+
+  private numberOf(text: string): number {
+    const number = this.placeholders.get(text) ?? this.placeholders.size + 1;
+    this.placeholders.set(text, number);
+    return number;
+  }
+}
+
+const isInProvider = (path: readonly string[]) => path.includes('provider') && !path.includes('job');
+
+/** Also what is written wrongly: a misspelt `value`, or `env` as a map or as a list of `KEY=value`. */
+function isEnvironmentValue(path: readonly string[]): boolean {
+  const depth = path.findIndex((key, index) => key === 'env' && /containers$/i.test(path[index + 1] ?? ''));
+  return depth >= 0 && !['name', 'valueFrom'].includes(path[depth - 1] ?? '');
+}
+
+function isHidden(path: readonly string[]): boolean {
+  const [key = '', parent = ''] = path;
+  return (
+    isEnvironmentValue(path) ||
+    (['command', 'args'].includes(key) && !/labels|selector|annotations/i.test(parent)) ||
+    (key === 'value' && VALUE_LISTS.includes(parent)) ||
+    (isInProvider(path) && path.some(field => SECRET_FIELDS.includes(field)))
+  );
 }
 
 function isDropped(key: string, member: unknown, [parent]: readonly string[]): boolean {

@@ -2,6 +2,7 @@ import { POD_HASH_LABEL } from '../../api/names.js';
 import { parseTime } from '../../api/time.js';
 import { currentStep, stepIndex, stepsOf } from '../rollout/canary/goal.js';
 import { describeStep } from '../rollout/canary/course.js';
+import { reconcile } from '../rollout/reconcile.js';
 import { findCondition, type ConditionType } from '../rollout/status/notes.js';
 import { closedGate, dueTrials } from '../rollout/trials/due.js';
 import type { Trial } from '../rollout/trials/trial.js';
@@ -40,6 +41,11 @@ const verb = (w: World, purpose: string, words: string): Advice => ({
 });
 const goOn = (w: World, purpose = 'Go on') => verb(w, purpose, 'promote');
 const goBack = (w: World) => (w.stage === 'updating' ? [verb(w, 'Go back', 'abort')] : []);
+const giveUp = ({ rollout, stable }: World): Advice[] =>
+  stable
+    ? [{ purpose: 'Give it up', args: `undo ${rollout.metadata.name} --to-revision ${stable.revision}` }]
+    : [];
+const fixIt = (w: World): Advice => ({ ...verb(w, 'Fix it', 'edit rollout'), program: 'kubectl' });
 const describe = (kind: string, name: string): Advice => ({
   purpose: 'Look closer',
   program: 'kubectl',
@@ -49,6 +55,7 @@ const describe = (kind: string, name: string): Advice => ({
 export const changedAt = (w: World, type: ConditionType): number | undefined =>
   parseTime(findCondition(w.status, type)?.lastUpdateTime);
 const pausedAt = (w: World) => parseTime(w.status.pauseConditions?.[0]?.startTime) ?? changedAt(w, 'Paused');
+const problemsOf = (w: World) => w.problems.map(({ field, message }) => `${field}: ${message}`);
 const titleOf = ({ resource, metadata }: Trial) => `${resource.kind} ${metadata.name}`;
 
 /** What follows the present step. */
@@ -73,6 +80,14 @@ function pause({ w, wakeAt }: Context): Wait {
   };
 }
 
+/** A step whose own pods are up goes on without those of a sick stable, well before the deadline. */
+function withoutStable({ w, plan }: Examination): Wait['next'] {
+  const at = firedRule(plan, 'await-stable')?.wakeAt;
+  if (!at || !firedRule(plan, 'await-pods')) return undefined;
+  const isStillHeld = firedRule(reconcile(w.observed, at), 'await-pods') !== undefined;
+  return isStillHeld ? undefined : { what: "it goes on without the stable revision's missing pods", at };
+}
+
 function atDeadline({ w, plan }: Examination): Wait['next'] {
   const at = firedRule(plan, 'await-deadline')?.wakeAt;
   const aborts = w.spec.progressDeadlineAbort && w.stage === 'updating';
@@ -84,12 +99,13 @@ function atDeadline({ w, plan }: Examination): Wait['next'] {
 export function forPods(context: Omit<Context, 'wakeAt'>): Wait {
   const { w, replay, reason } = context;
   const faults = shortfallCauses(replay, w.replicaSets.toReversed());
+  const sickStable = firedRule(context.plan, 'await-stable');
   const pod = faults.find(fault => fault.pod)?.pod;
   return {
     waitingFor: `pods: ${reason}`,
     since: changedAt(w, 'Progressing'),
-    causes: faults.map(({ cause }) => cause),
-    next: atDeadline(context),
+    causes: [...(sickStable ? [sickStable.reason] : []), ...faults.map(({ cause }) => cause)],
+    next: withoutStable(context) ?? atDeadline(context),
     advice: [...(pod ? [describe('pod', pod)] : []), ...goBack(w)],
   };
 }
@@ -111,15 +127,18 @@ function aborted({ w, replay }: Context): Wait {
       ...(failed
         ? [`${titleOf(failed)} failed`, ...trialFindings(replay, w, failed).causes]
         : [why ?? 'someone aborted the update']),
+      ...problemsOf(w).map(problem => `the spec is also invalid, which would hold a retry: ${problem}`),
       ...shortfallCauses(replay, w.replicaSets).map(({ cause }) => cause),
     ],
-    next: { what: `nothing: revision ${w.stable?.revision ?? 0} keeps serving` },
+    next: {
+      what: w.stable
+        ? `nothing: revision ${w.stable.revision} keeps serving`
+        : `nothing; after a retry, revision ${w.current?.revision ?? 0} becomes the stable one, with no steps`,
+    },
     advice: [
+      ...(w.problems.length > 0 ? [fixIt(w)] : []),
       verb(w, 'Try again', 'retry rollout'),
-      {
-        purpose: 'Give it up',
-        args: `undo ${w.rollout.metadata.name} --to-revision ${w.stable?.revision ?? 0}`,
-      },
+      ...giveUp(w),
     ],
   };
 }
@@ -190,12 +209,22 @@ const WAITS: Readonly<Record<string, (context: Context) => Wait>> = {
   'hold-invalid': ({ w }) => ({
     waitingFor: 'a valid spec',
     since: changedAt(w, 'InvalidSpec'),
-    causes: w.problems.map(({ field, message }) => `${field}: ${message}`),
+    causes: problemsOf(w),
     next: { what: 'it goes on by itself once that is fixed; the pods that exist keep serving' },
-    advice: [{ ...verb(w, 'Fix it', 'edit rollout'), program: 'kubectl' }],
+    advice: [fixIt(w)],
   }),
   'stay-aborted': aborted,
   'hold-paused': specPaused,
+  'hold-at-zero': ({ w, reason }) => ({
+    waitingFor: 'a size above 0, or another pod template',
+    since: changedAt(w, 'Progressing'),
+    causes: [reason],
+    next: { what: 'once it is scaled up, the update goes on from this step' },
+    advice: [
+      { purpose: 'Go on', program: 'kubectl', args: `scale rollout ${w.rollout.metadata.name} --replicas 1` },
+      ...giveUp(w),
+    ],
+  }),
   'hold-inconclusive': inconclusive,
   'await-gate': gate,
   'evict-old-pods': restart,
