@@ -11,6 +11,7 @@ import { connect } from '../connection.js';
 import type { ConnectionFlags } from '../flags.js';
 import { PROGRAM } from '../help.js';
 import { textOfBytes } from '../manifests/encoding.js';
+import { reasonOf } from '../manifests/index.js';
 import { safeJson, stderr, stdout, styled, wrap, type Line } from '../terminal.js';
 import { answering } from './ask.js';
 import { findLeaders } from './leaders.js';
@@ -44,6 +45,10 @@ export async function runExplain(name: string | undefined, flags: ExplainFlags):
   printData(data, flags.output);
 }
 
+const failing = (file: string) => (error: unknown) => {
+  throw new Error(`${file}: ${reasonOf(error)}`, { cause: error });
+};
+
 async function live(name: string | undefined, flags: ExplainFlags): Promise<Explanation> {
   if (!name) throw new Error('name a Rollout, or give a snapshot with -f');
   const connection = connect(flags);
@@ -60,14 +65,17 @@ async function live(name: string | undefined, flags: ExplainFlags): Promise<Expl
     connection.client.close();
   });
   if (flags.save) {
-    await writeFile(flags.save, `${safeJson(snapshotOf(replay, key, now))}\n`, { mode: 0o600 });
+    await writeFile(flags.save, `${safeJson(snapshotOf(replay, key, now))}\n`, { mode: 0o600 }).catch(
+      failing(flags.save),
+    );
     stderr.paragraph(`Saved a snapshot, without Secrets or environment values, to ${flags.save}`);
   }
   return explanation;
 }
 
 async function replayed(file: string, name: string | undefined): Promise<Explanation> {
-  const json = J.parse(textOfBytes(await (file === '-' ? buffer(process.stdin) : readFile(file))));
+  const bytes = await (file === '-' ? buffer(process.stdin) : readFile(file)).catch(failing(file));
+  const json = J.parse(textOfBytes(bytes));
   const decoded = E.isLeft(json) ? E.left('it is not JSON') : decodeSnapshot(json.right);
   if (E.isLeft(decoded)) throw new Error(`${file} is not a snapshot from explain --save: ${decoded.left}`);
   const { namespace, takenAt, name: saved } = decoded.right;

@@ -19,6 +19,10 @@ export async function candidates(
   before: readonly string[],
   typed: string,
 ): Promise<string[]> {
+  // Zsh and fish keep `--namespace=sh` as one word, and want it back whole.
+  const [, flag, start = ''] = /^(--[^=]+)=(.*)/.exec(typed) ?? [];
+  if (flag) return (await candidates(program, [...before, flag], start)).map(value => `${flag}=${value}`);
+
   let command = program;
   let operands = 0;
   const flags: Record<string, string> = {};

@@ -57,6 +57,7 @@ test('completion offers verbs, kinds, flags and choices', async () => {
   expect(await candidates(program, ['-n', 'shop', 'get'], 'e')).toEqual(['experiment']);
   expect(await candidates(program, ['promote'], '--f')).toEqual(['--full']);
   expect(await candidates(program, ['get', 'ro', 'web', '-o'], '')).toEqual(['json', 'yaml']);
+  expect(await candidates(program, ['lint'], '--output=j')).toEqual(['--output=json']);
 });
 
 const rollout = (status, spec = {}) => ({
