@@ -176,3 +176,21 @@ test('the chart of a large, slow release fits 80 columns and one screen', () => 
   expect(Math.max(...lines.map(widthOf))).toBeLessThanOrEqual(80);
   expect(lines.length).toBeLessThanOrEqual(24);
 });
+
+test('an HPA that misses the Rollout by its kind comes with a warning', () => {
+  const spec = { scaleTargetRef: { kind: 'rollout', name: 'web' }, minReplicas: 6 };
+  const hpa = {
+    apiVersion: 'autoscaling/v2',
+    kind: 'HorizontalPodAutoscaler',
+    metadata: { name: 'web' },
+    spec,
+  };
+  expect(play(withSteps(), {}, [hpa]).warnings).toEqual([
+    'HPA "web" does not scale it: spec.scaleTargetRef.kind is not Rollout',
+  ]);
+});
+
+test('a release that ends held at 0 replicas says why', () => {
+  const scenario = { podsNeverStart: true, scale: { to: 0, at: { ms: MINUTE } } };
+  expect(play(withSteps(...HALF), scenario).warnings).toEqual([expect.stringContaining('never came up')]);
+});

@@ -10,6 +10,7 @@ import { namedServices } from '../../reconcile/rollout/observe.js';
 import { placeOf, type Finding } from '../manifests/finding.js';
 import type { Manifest } from '../manifests/parse.js';
 import { locate } from './remark.js';
+import { nearest } from './spelling.js';
 import { asStored, type FileView } from './view.js';
 
 const Scaler = t.type({
@@ -48,7 +49,8 @@ export function trapsOf(manifest: Manifest, files: FileView): Finding[] {
     const isLeftBehind =
       target === name && !files.ofKind('Deployment', namespace).some(other => other.name === name);
     const scalesDeployment = kind === 'Deployment' && (isLeftBehind || target === workloadRef?.name);
-    if (scalesDeployment || (scalesRollout && apiVersion !== ROLLOUTS.apiVersion)) {
+    const isMisspelt = target === name && kind !== 'Rollout' && nearest(kind, ['Rollout']) !== undefined;
+    if (scalesDeployment || isMisspelt || (scalesRollout && apiVersion !== ROLLOUTS.apiVersion)) {
       const fix = `name apiVersion ${ROLLOUTS.apiVersion}, kind Rollout and name ${name}`;
       findings.push(...warn(scaler, 'spec.scaleTargetRef', `does not scale Rollout "${name}"`, fix));
     }

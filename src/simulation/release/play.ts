@@ -128,6 +128,7 @@ class Play {
 
     const { endedMs, isCutShort } = this.follow(timeline);
     const { phase = 'Pending', message } = timeline.status;
+    const heldAtZero = this.lastPlan && firedRule(this.lastPlan, 'hold-at-zero');
     return {
       kind: subject.kind,
       name: stage.target.name,
@@ -141,7 +142,9 @@ class Play {
       standIns: stage.standIns.map(({ resource, name }) => `${resource.kind} ${name}`),
       warnings: [
         ...(isCutShort ? [`stopped after ${MAX_INSTANTS} events`] : []),
+        ...(heldAtZero ? [`the update is held: ${heldAtZero.reason}`] : []),
         ...stage.nearMisses,
+        ...stage.idleHpas,
         ...this.unusedOptions(),
       ],
       steps: timeline.steps,

@@ -133,6 +133,17 @@ export class Stage implements View {
       });
   }
 
+  /** One that names the Rollout, but as another kind, would be passed over in silence. */
+  get idleHpas(): string[] {
+    const { resource, namespace, name } = this.target;
+    return this.given(HPAS, namespace).flatMap(hpa => {
+      const aim = (field: string) => valueAt(hpa.object, ['spec', 'scaleTargetRef', field]);
+      return resource === ROLLOUTS && aim('name') === name && aim('kind') !== ROLLOUTS.kind
+        ? `HPA "${hpa.name}" does not scale it: spec.scaleTargetRef.kind is not ${ROLLOUTS.kind}`
+        : [];
+    });
+  }
+
   private given(resource: Resource, namespace: string): Document[] {
     const isUnknown = namespace === this.target.namespace && !this.subject.namespace;
     return this.documents.filter(

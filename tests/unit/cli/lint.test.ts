@@ -99,6 +99,7 @@ test.each([
   ['{app: web}', '{app: web, rollouts-pod-template-hash: abc}', /^a:14 warning .*every sync/],
   ['{app: web}', '{app: web, version: 1}', /^b:4 error spec.selector.version/],
   ['result < 1', 'result <', /^b:15 error spec.metrics\[0\].successCondition/],
+  ['kind: Rollout', 'kind: rollout', /^b:22 warning spec.scaleTargetRef: does not scale/],
   ['kind: Rollout', 'kind: Deployment', /^b:22 warning spec.scaleTargetRef: does not scale/],
 ])('its other files with %j changed to %j get one finding', (before, after, finding) => {
   expect(findings({ a: ROLLOUT, b: OTHERS.replace(before, after) })).toEqual([
