@@ -39,7 +39,11 @@ export const trafficRules = allOf(
 
 export const releaseRoutes = ruleForEach('release-route', {
   // A typo in a name must not open the real route to every revision.
-  when: w => (w.problems.length > 0 || w.specChanged ? [] : w.observed.releases),
+  // Nor may a route's weight go back to a stable that we have shrunk.
+  when: w =>
+    w.problems.length > 0 || w.specChanged || (w.stable && w.stable.size < w.replicas)
+      ? []
+      : w.observed.releases,
   because: (_, { target }) => `the strategy no longer names ${target.resource.kind} ${target.name}`,
   then: (_, write) => [send(write)],
 });

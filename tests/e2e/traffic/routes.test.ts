@@ -73,9 +73,12 @@ e2e(
   'Ambassador is named until its CRD arrives; its canary Mapping lasts as long as the update',
   async cluster => {
     const { all, Mapping } = example('ambassador');
+    // Another test may have installed the CRD on the shared cluster, so the proxy hides it.
+    const reveal = cluster.proxy.refuse({ path: '/getambassador.io/' }, 404);
     await cluster.apply(all.filter(object => object !== Mapping));
     await waitForProblem(cluster, 'is its CRD installed?');
     await install(cluster, AMBASSADOR_CRDS);
+    reveal();
     await deploy(cluster, [Mapping]);
     const specs = async () =>
       (await cluster.list(resourceIn(AMBASSADOR_CRDS, 'Mapping'))).map(({ spec }) => spec);
