@@ -111,11 +111,10 @@ function nextStableHash(w: World, channel: Channel): string | undefined {
   if (!stable || !side) return undefined;
   if (side.hash === undefined) return mayPinFirst(w, side, stable) ? stable.hash : undefined;
   const share = channel.routers.length > 0 ? maxWeight(w) - lowestWeight(channel) : 0;
+  // An old revision that is short of pods itself is not worth waiting on.
   const selected = w.replicaSets.find(set => set.hash === side.hash);
-  const needed = Math.min(
-    enoughOf(w.strategy, podsForWeight(w.replicas, share, maxWeight(w))),
-    selected?.available ?? 0,
-  );
+  const toMatch = w.stage === 'updating' && selected === w.current ? Infinity : (selected?.available ?? 0);
+  const needed = Math.min(enoughOf(w.strategy, podsForWeight(w.replicas, share, maxWeight(w))), toMatch);
   return stable.available >= Math.max(needed, Math.min(1, w.replicas)) ? stable.hash : side.hash;
 }
 
