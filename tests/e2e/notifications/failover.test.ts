@@ -4,7 +4,9 @@ import { launchController, subscribe, subscribed, withSlack } from './support.js
 withSlack(
   'only the leader sends, and its successor repeats nothing',
   async (cluster, slack) => {
-    const replica = name => launchController(cluster, name, cluster.namespace);
+    // With the test's own rights, so that it does not stand by for the Leases that other tests leave.
+    const flags = [...cluster.controller.flags, '--leader-elect'];
+    const replica = name => launchController(cluster, name, cluster.namespace, ...flags);
     const replicas = [replica('first')];
     try {
       await cluster.apply(subscribed('web', subscribe('on-rollout-completed')));

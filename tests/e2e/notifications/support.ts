@@ -69,7 +69,7 @@ export const warnings = async (cluster, reason, kind = 'Rollout') =>
 
 export const isLedgerWrite = request => request.query.fieldManager === 'glidepath-notifications';
 
-/** A controller of the test's namespace with an administrator's rights, whose own namespace is `home`. */
+/** A controller of the test's namespace, whose own is `home`. It has an administrator's rights, unless `flags` say otherwise. */
 export function launchController(cluster, name, home, ...flags) {
   const logFile = `${cluster.kubeconfig}.${name}`;
   const program = ['env', `POD_NAMESPACE=${home}`, process.execPath, CLI, 'controller'];

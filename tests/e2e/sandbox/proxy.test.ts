@@ -62,5 +62,5 @@ scenario('held watch events arrive in order once released', async (cluster, prox
 });
 
 scenario('the controller has only the rights that the chart gives it', async (_cluster, proxied) => {
-  await expect(proxied.delete('Service', 'web')).rejects.toMatchObject({ code: 403 });
+  await expect(proxied.delete('Rollout', 'web')).rejects.toMatchObject({ code: 403 });
 });
