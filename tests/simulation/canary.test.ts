@@ -1,5 +1,5 @@
 import { PODS } from '../../src/api/resources.js';
-import { healthy, HOUR, MINUTE, Release, SECOND } from './support/release.js';
+import { healthy, HOUR, MINUTE, Release, ROUTED, SECOND } from './support/release.js';
 
 const canary = (steps, settings = {}, spec = {}) =>
   healthy({ strategy: { canary: { steps, ...settings } }, ...spec });
@@ -163,4 +163,15 @@ test('a new Rollout that is invalid gets one status write', () => {
   const release = healthy({ strategy: {} }).run(HOUR);
   expect(release.sent).toHaveLength(1);
   expect(release.status.conditions.map(({ type }) => type)).toEqual(['InvalidSpec']);
+});
+
+test('behind a router, a revision beyond scaleDownDelayRevisionLimit goes at once', () => {
+  const release = canary([], { ...ROUTED, scaleDownDelaySeconds: 600, scaleDownDelayRevisionLimit: 1 });
+  expect(
+    release
+      .setImage('web:2')
+      .run()
+      .setImage('web:3')
+      .run(6 * SECOND).sizes,
+  ).toEqual({ 'web:2': 4, 'web:3': 4 });
 });

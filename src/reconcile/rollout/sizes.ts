@@ -29,7 +29,7 @@ export const resizing = (name: string, wanted: (w: World) => readonly (Resize | 
 
 export const to = (set: ReplicaSet | undefined, size: number): Resize | undefined => set && { set, size };
 
-const deadlineOf = (set: ReplicaSet) => parseTime(set.metadata.annotations[SCALE_DOWN_DEADLINE]);
+export const deadlineOf = (set: ReplicaSet) => parseTime(set.metadata.annotations[SCALE_DOWN_DEADLINE]);
 
 export const housekeeping = allOf(
   ruleForEach('record-rollout-size', {

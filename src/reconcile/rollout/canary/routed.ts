@@ -6,6 +6,7 @@ import { allOf } from '../language.js';
 import { strayServices } from '../services.js';
 import {
   abortDelayMs,
+  deadlineOf,
   oldRetirees,
   resizing,
   retiring,
@@ -30,7 +31,7 @@ export const routedPodsAndTraffic = allOf(
   ),
   retiring('retire-aborted-canary', w =>
     w.stage === 'aborted' && w.stable && w.current && !isInUse(w, w.current)
-      ? [afterSettling({ set: w.current, delayMs: abortDelayMs(w) })]
+      ? [afterSettling(w, { set: w.current, delayMs: abortDelayMs(w) })]
       : [],
   ),
   retiring('retire-old-revision', w =>
@@ -39,17 +40,18 @@ export const routedPodsAndTraffic = allOf(
       w.old.filter(set => !isInUse(w, set)),
       // A canary that was overtaken mid-update is nothing to go back to.
       set => !canaryOf(w).dynamicStableScale && (w.stage === 'settled' || wasStable(set)),
-    ).map(retiree => (w.strategy.scaleDownDelaySeconds === 0 ? retiree : afterSettling(retiree))),
+    ).map(retiree => (w.strategy.scaleDownDelaySeconds === 0 ? retiree : afterSettling(w, retiree))),
   ),
 );
 
 /** A proxy follows a route some seconds late, and until then still sends requests to the pods that it knew. */
 const SETTLING_MS = 5 * SECOND;
 
-const afterSettling = ({ set, delayMs }: Retiree): Retiree => ({
-  set,
-  delayMs: delayMs === 0 && set.available > 0 ? SETTLING_MS : delayMs,
-});
+function afterSettling(w: World, { set, delayMs }: Retiree): Retiree {
+  // One that is cut short in a longer delay has been out of traffic for a while already.
+  const hasSettled = set.available === 0 || (deadlineOf(set) ?? 0) > w.now + SETTLING_MS;
+  return { set, delayMs: delayMs === 0 && !hasSettled ? SETTLING_MS : delayMs };
+}
 
 /** A Service without endpoints breaks some routers even at weight 0, so being selected counts as being in use. */
 const isInUse = (w: World, set: ReplicaSet): boolean =>
