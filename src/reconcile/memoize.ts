@@ -2,8 +2,21 @@
 export function memoize<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   const known = new WeakMap<Key, Value>();
   return key => {
-    const value = known.get(key) ?? compute(key);
+    const found = known.get(key);
+    if (found !== undefined) return found;
+    const value = compute(key);
     known.set(key, value);
     return value;
+  };
+}
+
+/** For a fact that many rules ask of one world. Worlds are planned one at a time, so only the last is kept. */
+export function oncePerWorld<World extends object, Fact>(
+  derive: (world: World) => Fact,
+): (world: World) => Fact {
+  let last: { readonly world: World; readonly fact: Fact } | undefined;
+  return world => {
+    if (last?.world !== world) last = { world, fact: derive(world) };
+    return last.fact;
   };
 }

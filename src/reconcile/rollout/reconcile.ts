@@ -1,7 +1,7 @@
 import { targetId } from '../../api/object.js';
 import { isRead, type Action } from '../../dsl/action.js';
 import type { Plan } from '../../dsl/reconciler.js';
-import { changesOf, wakeTimeOf } from '../../dsl/rule.js';
+import { changesOf, hasFired, wakeTimeOf } from '../../dsl/rule.js';
 import { actionsOf } from './actions.js';
 import { planForDeleted } from './deletion.js';
 import type { Observed } from './observe.js';
@@ -16,7 +16,7 @@ export function reconcile(observed: Observed, now: number): Plan {
   const w = worldOf(observed, rollout, now);
 
   const opening = groundwork(w);
-  if (opening.some(verdict => verdict.fired)) {
+  if (hasFired(opening)) {
     return { actions: actionsOf(w, changesOf(opening)), wakeAt: wakeTimeOf(opening), trace: opening };
   }
 

@@ -1,4 +1,4 @@
-import { changesOf, type Rule } from '../../dsl/rule.js';
+import { changesOf } from '../../dsl/rule.js';
 import { releaseRoutes } from '../traffic/rules.js';
 import { adoption } from './adoption.js';
 import { availability } from './availability.js';
@@ -11,7 +11,7 @@ import { canaryCourse } from './canary/course.js';
 import { commands } from './commands.js';
 import { deadline } from './deadline.js';
 import { history } from './history.js';
-import { allOf, firstOf, onlyIf, rule, type Change } from './language.js';
+import { allOf, firstOf, onlyIf, rule, until } from './language.js';
 import { podMetadata } from './pod-metadata.js';
 import { firstDeploy, markStable } from './promotion.js';
 import { missingReplicas } from './replicas.js';
@@ -65,11 +65,11 @@ const podsAndTraffic = allOf(
 );
 
 /** A restart takes its turn only when nothing is being resized, so the two never spend the same budget. */
-const podsAndTrafficOrRestart: Rule<World, Change> = w => {
-  const trace = podsAndTraffic(w);
-  const resizes = changesOf(trace).some(change => change.kind === 'edit' && change.size !== undefined);
-  return resizes ? trace : [...trace, ...restart(w)];
-};
+const podsAndTrafficOrRestart = until(
+  trace => changesOf(trace).some(change => change.kind === 'edit' && change.size !== undefined),
+  podsAndTraffic,
+  restart,
+);
 
 /** What must be known before anything else can be planned. While one of these fires, status waits too. */
 export const groundwork = firstOf(

@@ -1,7 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as J from 'fp-ts/lib/Json.js';
 import * as t from 'io-ts';
-import { isDeepStrictEqual } from 'node:util';
+import { sameJson } from '../../api/json.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import { OUR_MANAGER, TRAFFIC_MANAGER } from '../../api/names.js';
 import {
@@ -82,10 +82,6 @@ export interface RouteEdit<Spec> {
   readonly annotations?: Readonly<Record<string, string | undefined>>;
   readonly labels?: Readonly<Record<string, string | undefined>>;
 }
-
-/** Equality as the API server sees it, where a member that is undefined does not exist. */
-export const sameJson = (a: unknown, b: unknown): boolean =>
-  isDeepStrictEqual(JSON.parse(JSON.stringify([a])), JSON.parse(JSON.stringify([b])));
 
 /**
  * The next write, if any, that brings a user's object to `wanted`. Once it is there and `atRest`, one more

@@ -1,19 +1,12 @@
 import * as t from 'io-ts';
+import { sameJson } from '../../../api/json.js';
 import { MANAGED_ALB_ANNOTATIONS } from '../../../api/names.js';
 import { childrenOf, type Kind, type KubeObject } from '../../../api/object.js';
 import type { CanaryStrategy } from '../../../api/schema/rollout.js';
 import type { AlbRouting, SetHeaderRoute } from '../../../api/schema/traffic.js';
 import type { Write } from '../../../dsl/action.js';
 import { unless, within } from '../../checks.js';
-import {
-  claimedBy,
-  editRoute,
-  jsonAnnotation,
-  lookUp,
-  managedRouteNames,
-  routeKind,
-  sameJson,
-} from '../objects.js';
+import { claimedBy, editRoute, jsonAnnotation, lookUp, managedRouteNames, routeKind } from '../objects.js';
 import type { Lookup, RouteObject } from '../objects.js';
 import type { Router, RouterContext, Split } from '../router.js';
 

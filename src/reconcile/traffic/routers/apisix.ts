@@ -1,4 +1,5 @@
 import * as t from 'io-ts';
+import { sameJson } from '../../../api/json.js';
 import { OUR_MANAGER, ROUTE_CHANGES } from '../../../api/names.js';
 import { controlledBy, type Resource } from '../../../api/object.js';
 import type { Problem } from '../../../api/problem.js';
@@ -17,7 +18,6 @@ import {
   lookUp,
   lookUpChild,
   managedRouteNames,
-  sameJson,
   type Lookup,
   type RouteObject,
 } from '../objects.js';

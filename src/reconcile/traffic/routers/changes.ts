@@ -1,9 +1,10 @@
 import * as t from 'io-ts';
+import { sameJson } from '../../../api/json.js';
 import { ROUTE_CHANGES } from '../../../api/names.js';
 import { childrenOf, type Kind, type KubeObject, type Resource } from '../../../api/object.js';
 import type { Write } from '../../../dsl/action.js';
 import type { Key } from '../../../dsl/reconciler.js';
-import { editRoute, jsonAnnotation, routeKind, sameJson } from '../objects.js';
+import { editRoute, jsonAnnotation, routeKind } from '../objects.js';
 import type { RouteEdit, RouteObject } from '../objects.js';
 import type { Split } from '../router.js';
 

@@ -1,4 +1,5 @@
 import * as t from 'io-ts';
+import { sameJson } from '../../../api/json.js';
 import { OUR_MANAGER } from '../../../api/names.js';
 import { childrenOf, controlledBy, type Labels } from '../../../api/object.js';
 import type { Problem } from '../../../api/problem.js';
@@ -9,15 +10,7 @@ import type { Write } from '../../../dsl/action.js';
 import type { View } from '../../../dsl/reconciler.js';
 import { applyTo, editAnnotations, guardedPatch, set } from '../../../dsl/writes.js';
 import { unless } from '../../checks.js';
-import {
-  childKind,
-  claimedBy,
-  deleteChild,
-  lookUp,
-  sameJson,
-  shareOf,
-  type RouteObject,
-} from '../objects.js';
+import { childKind, claimedBy, deleteChild, lookUp, shareOf, type RouteObject } from '../objects.js';
 import type { Router, RouterContext } from '../router.js';
 
 /** ingress-nginx splits traffic between the user's Ingress and a copy of it that is marked as the canary. */

@@ -1,17 +1,10 @@
 import * as t from 'io-ts';
+import { sameJson } from '../../../api/json.js';
 import { OUR_MANAGER } from '../../../api/names.js';
 import { controlledBy, type Resource } from '../../../api/object.js';
 import { ROLLOUTS } from '../../../api/resources.js';
 import { applyTo } from '../../../dsl/writes.js';
-import {
-  childKind,
-  claimedBy,
-  createChild,
-  deleteChild,
-  lookUpChild,
-  sameJson,
-  servedKind,
-} from '../objects.js';
+import { childKind, claimedBy, createChild, deleteChild, lookUpChild, servedKind } from '../objects.js';
 import type { Lookup, RouteObject } from '../objects.js';
 import type { Router } from '../router.js';
 import type { Rollout } from '../../../api/kinds/rollout.js';

@@ -1,5 +1,6 @@
+import { sameJson } from '../../../../api/json.js';
 import type { SetHeaderRoute } from '../../../../api/schema/traffic.js';
-import { managedRouteNames, sameJson } from '../../objects.js';
+import { managedRouteNames } from '../../objects.js';
 import type { RouterContext } from '../../router.js';
 import type { Changes } from '../changes.js';
 import { DEFAULT_WEIGHT, isSplit, servicesOf, sidesOf } from './backends.js';

@@ -1,7 +1,8 @@
+import { sameJson } from '../../../../api/json.js';
 import type { Problem } from '../../../../api/problem.js';
 import type { IstioRouting } from '../../../../api/schema/traffic.js';
 import { unless } from '../../../checks.js';
-import { managedRouteNames, sameJson } from '../../objects.js';
+import { managedRouteNames } from '../../objects.js';
 import type { RouterContext } from '../../router.js';
 import { changesBy, usersTotal, type Changes } from '../changes.js';
 import type { Destination, Route, VirtualService } from './kinds.js';

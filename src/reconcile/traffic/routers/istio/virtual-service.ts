@@ -1,9 +1,10 @@
+import { sameJson } from '../../../../api/json.js';
 import { isUpdating, Rollouts, UPDATING, type Rollout } from '../../../../api/kinds/rollout.js';
 import { TRAFFIC_MANAGER } from '../../../../api/names.js';
 import type { Write } from '../../../../dsl/action.js';
 import type { Key, View } from '../../../../dsl/reconciler.js';
 import { within } from '../../../checks.js';
-import { claimedBy, editRoute, lookUp, sameJson, type Lookup } from '../../objects.js';
+import { claimedBy, editRoute, lookUp, type Lookup } from '../../objects.js';
 import type { RouterContext, Routes, Split } from '../../router.js';
 import {
   changeRoute,

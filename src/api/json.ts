@@ -1,0 +1,19 @@
+type Members = Readonly<Record<string, unknown>>;
+
+/** Equality as the API server sees it, where a member that is undefined does not exist. */
+export function sameJson(a: unknown, b: unknown): boolean {
+  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return a === b;
+  if (a === b) return true;
+  if (Array.isArray(a) && Array.isArray(b))
+    return a.length === b.length && a.every((item, index) => sameJson(item, b[index]));
+  if (Array.isArray(a) || Array.isArray(b)) return false;
+
+  const [left, right] = [a as Members, b as Members];
+  for (const key in left) {
+    if (!sameJson(left[key], Object.hasOwn(right, key) ? right[key] : undefined)) return false;
+  }
+  for (const key in right) {
+    if (right[key] !== undefined && !Object.hasOwn(left, key)) return false;
+  }
+  return true;
+}
