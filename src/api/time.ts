@@ -5,7 +5,7 @@ export const timestamp = (epochMs: number): string => `${new Date(epochMs).toISO
 
 /** Epoch milliseconds, or undefined for a missing or unreadable timestamp. */
 export function parseTime(text: string | null | undefined): number | undefined {
-  const time = Date.parse(text ?? '');
+  const time = text ? Date.parse(text) : NaN;
   return Number.isNaN(time) ? undefined : time;
 }
 

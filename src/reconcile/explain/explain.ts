@@ -1,6 +1,6 @@
 import { INSTANCE_ID_LABEL } from '../../api/names.js';
 import type { Key } from '../../dsl/reconciler.js';
-import { describeStep } from '../rollout/canary/course.js';
+import { describeStep } from '../rollout/canary/steps.js';
 import { currentStep, stepIndex, stepsOf } from '../rollout/canary/goal.js';
 import { dueTrials } from '../rollout/trials/due.js';
 import type { World } from '../rollout/world.js';

@@ -1,7 +1,7 @@
 import { POD_HASH_LABEL } from '../../api/names.js';
 import { parseTime } from '../../api/time.js';
 import { currentStep, stepIndex, stepsOf } from '../rollout/canary/goal.js';
-import { describeStep } from '../rollout/canary/course.js';
+import { describeStep } from '../rollout/canary/steps.js';
 import { reconcile } from '../rollout/reconcile.js';
 import { findCondition, type ConditionType } from '../rollout/status/notes.js';
 import { closedGate, dueTrials } from '../rollout/trials/due.js';

@@ -22,7 +22,10 @@ export interface Decision {
   readonly kind: 'decide';
   readonly status: RolloutStatus;
   readonly events?: readonly KubeEvent[];
-  /** It is stored ahead of this pass's other actions, which it would make pointless. */
+  /**
+   * It is stored ahead of this pass's other actions. That suits a decision that changes what pods and traffic
+   * should do, such as a new step: the other actions were planned for the old one.
+   */
   readonly first?: boolean;
   /** What the conditions and `status.duration` need to know, and the fields above do not say. */
   readonly starts?: 'revision' | 'steps' | 'retry';

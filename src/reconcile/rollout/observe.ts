@@ -40,17 +40,22 @@ export interface Observed {
   readonly memory: PassMemory;
 }
 
+interface NamedService {
+  field: string;
+  name: string;
+}
+
 /** Every Service that a strategy names, with the field that names it. */
-export function namedServices({ strategy }: RolloutSpec): { field: string; name: string }[] {
+export function namedServices({ strategy }: RolloutSpec): NamedService[] {
   const { canary, blueGreen } = strategy ?? {};
-  return Object.entries({
-    'canary.stableService': canary?.stableService,
-    'canary.canaryService': canary?.canaryService,
-    'canary.pingPong.pingService': canary?.pingPong?.pingService,
-    'canary.pingPong.pongService': canary?.pingPong?.pongService,
-    'blueGreen.activeService': blueGreen?.activeService,
-    'blueGreen.previewService': blueGreen?.previewService,
-  }).flatMap(([field, name]) => (name ? [{ field: `spec.strategy.${field}`, name }] : []));
+  return [
+    { field: 'spec.strategy.canary.stableService', name: canary?.stableService },
+    { field: 'spec.strategy.canary.canaryService', name: canary?.canaryService },
+    { field: 'spec.strategy.canary.pingPong.pingService', name: canary?.pingPong?.pingService },
+    { field: 'spec.strategy.canary.pingPong.pongService', name: canary?.pingPong?.pongService },
+    { field: 'spec.strategy.blueGreen.activeService', name: blueGreen?.activeService },
+    { field: 'spec.strategy.blueGreen.previewService', name: blueGreen?.previewService },
+  ].filter((service): service is NamedService => Boolean(service.name));
 }
 
 export function observe(view: View, key: Key, memory: PassMemory): Observed {

@@ -15,8 +15,9 @@ export function metadataFor(strategy: Strategy, role: Role | undefined): PodMeta
 }
 
 /** The form kept in an annotation: sorted keys, no empty map, and undefined for no metadata at all. */
-export function encodeMetadata({ labels = {}, annotations = {} }: PodMetadata): string | undefined {
-  const sorted = (map: object) => {
+export function encodeMetadata({ labels, annotations }: PodMetadata): string | undefined {
+  if (!labels && !annotations) return undefined;
+  const sorted = (map: object = {}) => {
     const entries = Object.entries(map).sort(([a], [b]) => (a < b ? -1 : 1));
     return entries.length > 0 ? Object.fromEntries(entries) : undefined;
   };
@@ -25,8 +26,10 @@ export function encodeMetadata({ labels = {}, annotations = {} }: PodMetadata): 
 }
 
 export function recordedMetadata(set: ReplicaSet, annotation: string): PodMetadata {
+  const text = set.metadata.annotations[annotation];
+  if (text === undefined) return {};
   try {
-    const recorded: unknown = JSON.parse(set.metadata.annotations[annotation] ?? '{}');
+    const recorded: unknown = JSON.parse(text);
     return PodMetadata.is(recorded) ? recorded : {};
   } catch {
     // Someone has edited the annotation. It is written again from the spec.

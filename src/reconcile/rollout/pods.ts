@@ -8,6 +8,7 @@ import { SECOND } from '../../api/time.js';
 import type { Read } from '../../dsl/action.js';
 import { readId } from '../../dsl/pass.js';
 import type { PassMemory } from '../../dsl/reconciler.js';
+import { memoize } from '../memoize.js';
 
 export const listPods = (set: ReplicaSet): Read => ({
   verb: 'list',
@@ -18,12 +19,20 @@ export const listPods = (set: ReplicaSet): Read => ({
 
 /** A ReplicaSet's live pods, or undefined until this pass has listed them. */
 export function podsOf({ replies }: PassMemory, set: ReplicaSet): Pod[] | undefined {
-  return replies[readId(listPods(set))]
-    ?.map(decodePod)
-    .filter(E.isRight)
-    .map(pod => pod.right)
-    .filter(pod => pod.metadata.controller?.uid === set.metadata.uid && !pod.over);
+  // Most passes read nothing.
+  if (Object.keys(replies).length === 0) return undefined;
+  const listed = replies[readId(listPods(set))];
+  return (
+    listed && decodePods(listed).filter(pod => pod.metadata.controller?.uid === set.metadata.uid && !pod.over)
+  );
 }
+
+const decodePods = memoize((listed: readonly unknown[]): Pod[] =>
+  listed
+    .map(decodePod)
+    .filter(E.isRight)
+    .map(pod => pod.right),
+);
 
 export const isAvailable = ({ readySince }: Pod, set: ReplicaSet, now: number): boolean =>
   readySince !== undefined && (set.minReadySeconds === 0 || readySince + set.minReadySeconds * SECOND <= now);

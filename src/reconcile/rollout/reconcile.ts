@@ -6,7 +6,8 @@ import { actionsOf } from './actions.js';
 import { planForDeleted } from './deletion.js';
 import type { Observed } from './observe.js';
 import { groundwork, lanes } from './rules.js';
-import { statusUpdate, type Outstanding } from './status/update.js';
+import type { Outstanding } from './status/next.js';
+import { statusUpdate } from './status/update.js';
 import { worldOf } from './world.js';
 
 /** From what was observed to what to do about it. No I/O, no clock. */

@@ -1,6 +1,4 @@
 import * as E from 'fp-ts/lib/Either.js';
-import { stepHashes } from '../../api/hash/index.js';
-import type { ReplicaSet } from '../../api/kinds/replica-set.js';
 import {
   OUR_MANAGER,
   REVISION,
@@ -10,15 +8,13 @@ import {
 } from '../../api/names.js';
 import { decodeMetadata, targetId, targetOf } from '../../api/object.js';
 import { REPLICA_SETS, ROLLOUTS } from '../../api/resources.js';
-import { normal, type KubeEvent } from '../../dsl/action.js';
 import { applyTo, editAnnotations, guardedPatch, set } from '../../dsl/writes.js';
-import { recoverStable } from './adoption.js';
 import { avoiding, avoids } from './anti-affinity.js';
-import { allOf, annotate, decide, firstOf, onlyIf, rule, send, type Decision } from './language.js';
+import { allOf, annotate, decide, firstOf, onlyIf, rule, send } from './language.js';
 import { createReplicaSet, inheritedAnnotations, nextRevision } from './new-replica-set.js';
 import { refusalOf, replicaSetTarget } from './problems.js';
-import { isStillOnStandby, isWithinWindow } from './rollback.js';
 import { strategyInForce } from './settings.js';
+import { start } from './start.js';
 import { stepsChanged, type World } from './world.js';
 
 /** From a changed spec to the status write that starts its update. */
@@ -156,55 +152,4 @@ function outdatedReplicaSet({ desired, template, rollout, spec: { minReadySecond
   const outdated =
     differ(desired.metadata.annotations, annotations) || desired.minReadySeconds !== minReadySeconds;
   return outdated && { ...annotate(desired, annotations), minReadySeconds };
-}
-
-function start(w: World, desired: ReplicaSet, starts: 'revision' | 'steps'): Decision {
-  const { canary } = w.spec.strategy ?? {};
-  const recovered = w.status.stableRS ? undefined : recoverStable(w);
-  const stableRS = w.status.stableRS ?? recovered?.hash;
-  const isStable = desired.hash === stableRS;
-  const stepCount = canary?.steps?.length ?? 0;
-  // New steps are no retry. And an abort that we have yet to record may be meant for this very revision.
-  const staysAborted = w.status.abort === true && !isStable && (starts === 'steps' || !w.status.abortedAt);
-  const skipsSteps = isStable || (!staysAborted && isWithinWindow(w, desired));
-  const onStandby = starts === 'revision' && !isStable && !staysAborted && isStillOnStandby(w, desired);
-
-  const events: KubeEvent[] = [];
-  if (starts === 'revision' && recovered !== desired) {
-    events.push(normal('RolloutUpdated', `Rollout updated to revision ${desired.revision}`));
-    if (desired.revision === desired.firstRevision) {
-      events.push(
-        normal(
-          'NewReplicaSetCreated',
-          `Created ReplicaSet ${desired.metadata.name} (revision ${desired.revision})`,
-        ),
-      );
-    }
-    if (skipsSteps && stepCount > 0) {
-      events.push(
-        normal(
-          'SkipSteps',
-          isStable ? 'Rollback to the stable ReplicaSet' : 'Rollback within the rollback window',
-        ),
-      );
-    }
-  }
-  const { weights, stablePingPong } = w.status.canary ?? {};
-  const { activeSelector, previewSelector } = w.status.blueGreen ?? {};
-  return decide(
-    {
-      currentPodHash: desired.hash,
-      stableRS,
-      currentStepHash: canary && stepHashes(canary.steps).current,
-      currentStepIndex: stepCount === 0 ? undefined : skipsSteps ? stepCount : 0,
-      pauseConditions: undefined,
-      controllerPause: undefined,
-      // The standby ends as soon as the revision is current, so the shortcut is stored as a full promotion.
-      promoteFull: onStandby || (starts === 'steps' && !isStable && w.status.promoteFull),
-      ...(staysAborted ? {} : { abort: undefined, abortedAt: undefined }),
-      canary: canary ? { weights, stablePingPong } : {},
-      blueGreen: canary ? {} : { activeSelector, previewSelector },
-    },
-    { starts, events, first: true },
-  );
 }

@@ -22,11 +22,12 @@ import { callBackStrayServices, releaseServices } from './services.js';
 import { sickStable } from './sick-stable.js';
 import { firstRevisionSize, housekeeping } from './sizes.js';
 import { integerGeneration } from './status/standard.js';
-import { abortOnFailure, gates, trialCleanup } from './trials/rules.js';
+import { abortOnFailure, trialCleanup } from './trials/rules.js';
 import { workload } from './workload.js';
 import type { World } from './world.js';
 
 const isCanary = (w: World) => w.strategy.kind === 'canary';
+const isMoving = (w: World) => w.stage === 'updating' && !w.held;
 
 /** Where the update goes next. Its decisions take effect once they are stored. */
 const course = firstOf(
@@ -45,14 +46,8 @@ const course = firstOf(
     because: () => "the new revision's pods never came up, and at 0 replicas it cannot show that they do",
   }),
   onlyIf(w => !w.held, firstDeploy),
-  onlyIf(
-    w => !w.held && w.stage === 'updating',
-    firstOf(
-      gates,
-      onlyIf(isCanary, canaryCourse),
-      onlyIf(w => !isCanary(w), blueGreenCourse),
-    ),
-  ),
+  onlyIf(w => isMoving(w) && isCanary(w), canaryCourse),
+  onlyIf(w => isMoving(w) && !isCanary(w), blueGreenCourse),
 );
 
 /** Brings pods and traffic to where the stored status says that the update is. */

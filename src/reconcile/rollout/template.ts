@@ -7,7 +7,7 @@ import { EPHEMERAL_METADATA, POD_HASH_LABEL, TEMPLATE_HASH } from '../../api/nam
 import type { Labels } from '../../api/object.js';
 import type { Problem } from '../../api/problem.js';
 import type { LabelSelector, PodTemplate } from '../../api/schema/pod.js';
-import { memoize } from '../memoize.js';
+import { memoize, memoizeWhileSame } from '../memoize.js';
 import type { Observed } from './observe.js';
 import { recordedMetadata } from './pod-roles.js';
 import { findCondition } from './status/notes.js';
@@ -41,13 +41,12 @@ export function resolveTemplate(rollout: Rollout, observed: Observed): E.Either<
   const problems = validatePods(spec, pods, selector);
   if (!pods || !selector || problems.length > 0) return E.left(problems);
 
-  const hashes =
-    status?.collisionCount === undefined ? hashesOf(pods) : podHashes(pods, status.collisionCount);
+  const hashes = hashesOf(pods, status?.collisionCount);
   if (E.isLeft(hashes)) return E.left([hashes.left]);
   return E.right({ pods, selector, hash: hashes.right.current, olderHashes: hashes.right.older });
 }
 
-const hashesOf = memoize((pods: PodTemplate) => podHashes(pods, undefined));
+const hashesOf = memoizeWhileSame(podHashes);
 const digestOf = memoize((pods: PodTemplate) => podSpecDigest(pods.spec));
 
 /**
@@ -61,15 +60,15 @@ export function findReplicaSet(
   replicaSets: readonly ReplicaSet[],
 ): ReplicaSet | undefined {
   const recorded = (set: ReplicaSet) => set.metadata.annotations[TEMPLATE_HASH];
-  // Of several that fit, the one in use wins, so that nothing restarts.
-  const inUse = (set: ReplicaSet) => set.hash === rollout.status?.currentPodHash;
-  const candidates = [...replicaSets.filter(inUse), ...replicaSets.filter(set => !inUse(set))];
+  // Of several that fit, the current one wins, so that nothing restarts.
+  const isCurrent = (set: ReplicaSet) => set.hash === rollout.status?.currentPodHash;
+  const candidates = [...replicaSets.filter(isCurrent), ...replicaSets.filter(set => !isCurrent(set))];
   const hashes = [template.hash, ...template.olderHashes];
   return candidates.find(
     set =>
       hashes.includes(set.hash) ||
       recorded(set) === template.hash ||
-      (inUse(set) && recorded(set) === undefined && statusIsUpToDate(rollout, observed)) ||
+      (isCurrent(set) && recorded(set) === undefined && statusIsUpToDate(rollout, observed)) ||
       runsTemplate(set, template.pods),
   );
 }

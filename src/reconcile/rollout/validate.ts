@@ -13,12 +13,13 @@ import { POD_HASH_LABEL } from '../../api/names.js';
 import { SELECTOR_OPERATORS, selectorKeys, selects } from '../../api/selector.js';
 import { unless, within } from '../checks.js';
 import { validateExperimentStep } from '../experiment/from-step.js';
+import { memoize } from '../memoize.js';
 import { maxWeightOf } from '../traffic/context.js';
 import { validateRouting } from '../traffic/validate.js';
 import { DEFAULTS, pauseLength, podCount } from './settings.js';
 
 /** Everything that can be checked from the manifest alone. */
-export function validateSpec(spec: RolloutSpec): Problem[] {
+export const validateSpec = memoize((spec: RolloutSpec): readonly Problem[] => {
   const { canary, blueGreen } = spec.strategy ?? {};
   const deadline = spec.progressDeadlineSeconds ?? DEFAULTS.progressDeadlineSeconds;
   return within('spec', [
@@ -35,7 +36,7 @@ export function validateSpec(spec: RolloutSpec): Problem[] {
     ...within('strategy.canary', canary ? validateCanary(canary) : []),
     ...within('strategy.blueGreen', blueGreen ? validateBlueGreen(blueGreen, spec) : []),
   ]);
-}
+});
 
 /** Checks the selector against the template, which may both come from a `workloadRef`. */
 export function validatePods(spec: RolloutSpec, template?: PodTemplate, selector?: LabelSelector): Problem[] {

@@ -38,19 +38,27 @@ export interface World {
   readonly status: RolloutStatus;
   readonly strategy: Strategy;
   readonly stage: Stage;
+  /** The Rollout's size: `spec.replicas`, corrected where it is missing or undercuts an HPA. */
   readonly replicas: number;
   readonly budget: Budget;
+  /** Any of these makes the Rollout `InvalidSpec`. */
   readonly problems: readonly Problem[];
   /** Why the API server will not create the template's ReplicaSet. It is one of the problems too. */
   readonly refusedTemplate?: string;
   /** Undefined if it is invalid. */
   readonly template?: Template;
 
-  /** Every ReplicaSet that the Rollout owns, oldest first. */
+  /**
+   * Every ReplicaSet that the Rollout owns, oldest first. A revision takes three roles in turn:
+   *
+   *   the spec is edited ─▶ desired ─ the update starts ─▶ current ─ it is promoted ─▶ stable
+   */
   readonly replicaSets: readonly ReplicaSet[];
-  /** The one that runs the spec's template. It becomes `current` with the next status write. */
+  /** Runs the spec's template. */
   readonly desired?: ReplicaSet;
+  /** Named by `status.currentPodHash`: mid-update, the canary or the preview. */
   readonly current?: ReplicaSet;
+  /** Named by `status.stableRS`: what an abort goes back to. */
   readonly stable?: ReplicaSet;
   /** Those that are none of the three. */
   readonly old: readonly ReplicaSet[];
@@ -59,7 +67,7 @@ export interface World {
 
   /** The spec has a template, steps or a strategy that status has not taken up yet. */
   readonly specChanged: boolean;
-  /** The update may not move forward. Scaling and abort still work. */
+  /** The update may not move forward: its spec is changed, invalid or paused. Scaling and abort still work. */
   readonly held: boolean;
 }
 
@@ -139,7 +147,7 @@ function stageOf(status: RolloutStatus, stable?: ReplicaSet): Stage {
   return stable ? 'updating' : 'new';
 }
 
-const hashesOfSteps = memoize((canary: CanaryStrategy) => stepHashes(canary.steps));
+export const hashesOfSteps = memoize((canary: CanaryStrategy) => stepHashes(canary.steps));
 
 /** Blue-green has no step hash, so a change of strategy shows here too. */
 export function stepsChanged({ strategy }: RolloutSpec, { currentStepHash }: RolloutStatus): boolean {

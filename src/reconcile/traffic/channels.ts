@@ -2,10 +2,11 @@ import type { Rollout } from '../../api/kinds/rollout.js';
 import type { Service } from '../../api/kinds/service.js';
 import type { Problem } from '../../api/problem.js';
 import type { CanaryStrategy } from '../../api/schema/rollout.js';
+import type { Write } from '../../dsl/action.js';
 import { within } from '../checks.js';
 import type { Observed } from '../rollout/observe.js';
 import { routerContext } from './context.js';
-import type { Backends, Router, RouterContext, Routes, Selector } from './router.js';
+import type { Backends, Router, RouterContext, Routes, Selector, Split } from './router.js';
 import { routersOf } from './routers/index.js';
 
 /** A selector, with the Service that holds it. A subset's selector is written by its router. */
@@ -46,9 +47,10 @@ export function channelsOf(rollout: Rollout, canary: CanaryStrategy, observed: O
       ? { service, hash: service.hash, claimed: service.managedBy !== undefined }
       : undefined;
   };
+  const used = routersOf(canary);
   const channels = (['pingPong', 'subsets', 'services'] as const).map((backends): Channel => {
     const context = routerContext(rollout, canary, backends, observed.services);
-    const routers = routersOf(canary)
+    const routers = used
       .filter(router => router.backends(canary) === backends)
       .map(router => {
         const objects = observed.routing[router.field];
@@ -81,6 +83,11 @@ export const routingProblems = (channels: readonly Channel[]): Problem[] =>
       within(`spec.strategy.canary.trafficRouting.${router.field}`, routes.problems),
     ),
   );
+
+export const routeWrites = (channel: Channel, split: Split): Write[] =>
+  channel.isContested
+    ? []
+    : channel.routers.flatMap(({ router, objects }) => router.write(objects, channel.context, split));
 
 export const highestWeight = ({ weights }: Channel): number => Math.max(0, ...weights);
 export const lowestWeight = ({ weights }: Channel): number => (weights.length > 0 ? Math.min(...weights) : 0);

@@ -6,7 +6,7 @@ import { ROLLOUTS } from '../../api/resources.js';
 import type { Key } from '../../dsl/reconciler.js';
 import { examine, firedRule, writesOf, type Examination } from '../../reconcile/explain/examine.js';
 import { Replay, type Answers } from '../../reconcile/explain/replay.js';
-import { describeStep } from '../../reconcile/rollout/canary/course.js';
+import { describeStep } from '../../reconcile/rollout/canary/steps.js';
 import { pods } from '../../reconcile/rollout/language.js';
 import { nextRevision } from '../../reconcile/rollout/new-replica-set.js';
 import { isRestartPending } from '../../reconcile/rollout/restart.js';

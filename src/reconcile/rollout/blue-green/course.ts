@@ -3,6 +3,7 @@ import { decide, firstOf, pods, rule, type Decision } from '../language.js';
 import { endOfPause, NO_PAUSE, pauseFor, pauseOf, wasPromoted } from '../pause.js';
 import { promote } from '../promotion.js';
 import { isFastTracked } from '../rollback.js';
+import { gates } from '../trials/rules.js';
 import type { World } from '../world.js';
 import {
   blueGreenOf,
@@ -16,6 +17,8 @@ import {
 
 /** The course of a blue-green update: preview, pause, grow to full size, switch, finish. */
 export const blueGreenCourse = firstOf(
+  // An analysis that is due holds the update until it has passed.
+  gates,
   rule('finish-blue-green', {
     when: w => (isActive(w, w.current) || hasNothingToSwitch(w)) && w.current,
     because: () => 'the new revision has all the traffic that there is',

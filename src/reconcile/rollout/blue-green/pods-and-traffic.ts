@@ -1,5 +1,5 @@
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
-import { mayPinFirst } from '../../traffic/shift.js';
+import { mayPinFirst } from '../../traffic/capacity.js';
 import { allOf } from '../language.js';
 import { pinning } from '../services.js';
 import { abortDelayMs, oldRetirees, resizing, retiring, to } from '../sizes.js';

@@ -5,7 +5,7 @@ import { allOf, firstOf } from '../language.js';
 import { pinning, type Pin } from '../services.js';
 import { enoughOf } from '../settings.js';
 import { resizing, type Resize } from '../sizes.js';
-import { mayPinFirst } from '../../traffic/shift.js';
+import { mayPinFirst } from '../../traffic/capacity.js';
 import { serviceNamed, total, type World } from '../world.js';
 import { canaryOf, goalOf } from './goal.js';
 

@@ -1,12 +1,13 @@
 import type { CanaryStep, CanaryStrategy } from '../../../api/schema/rollout.js';
+import { oncePerWorld } from '../../memoize.js';
 import { maxWeightOf } from '../../traffic/context.js';
 import type { ManagedRoute } from '../../traffic/router.js';
 import { isFastTracked } from '../rollback.js';
 import { sizedFor, stepsChanged, type World } from '../world.js';
-import { podsForWeight, splitPods, type Split } from './split.js';
+import { podsForWeight, splitPods, type Sizes } from './split.js';
 
 /** What the stored step asks for. The sizing and traffic rules work out how to get there safely. */
-export interface Goal extends Split {
+export interface Goal extends Sizes {
   readonly weight: number;
   /** The weight of the steps that are already done. */
   readonly reachedWeight: number;
@@ -31,7 +32,10 @@ export const isRouted = (w: World): boolean =>
 
 export const maxWeight = (w: World): number => Math.max(1, maxWeightOf(canaryOf(w)));
 
-export function goalOf(w: World, replicas = w.replicas): Goal {
+export const goalOf = oncePerWorld((w: World): Goal => goalAt(w, w.replicas));
+
+/** The goal for a Rollout of this size. */
+export function goalAt(w: World, replicas: number): Goal {
   const idle = { weight: 0, reachedWeight: 0, scaledByHand: false, managedRoutes: [] };
   if (w.stage !== 'updating') return { ...idle, canary: 0, stable: replicas };
   if (stepsChanged(w.spec, w.status) || !w.spec.strategy?.canary)

@@ -1,9 +1,7 @@
-import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import { SECOND } from '../../../api/time.js';
-import { isSelected, trafficOn } from '../../traffic/channels.js';
+import { trafficOn } from '../../traffic/channels.js';
 import { trafficRules } from '../../traffic/rules.js';
-import { allOf } from '../language.js';
-import { strayServices } from '../services.js';
+import { allOf, onlyIf } from '../language.js';
 import {
   abortDelayMs,
   deadlineOf,
@@ -15,29 +13,44 @@ import {
   type Resize,
   type Retiree,
 } from '../sizes.js';
-import { isTwin, type World } from '../world.js';
+import type { World } from '../world.js';
 import { canaryOf, goalOf, maxWeight, podsToCarry } from './goal.js';
+import { isInUse, podsInUse } from './in-use.js';
 import { podsForWeight, weightForPods } from './split.js';
 
 /** A canary behind a router. Pods are added as the step asks, and removed only as live traffic allows. */
 export const routedPodsAndTraffic = allOf(
+  // Selectors and weights follow the pods that are available.
   trafficRules,
+
   resizing('size-stable', w => [to(w.stable, stableSize(w))]),
-  resizing('size-canary', w => (w.stage === 'updating' ? [canarySize(w)] : [])),
-  resizing('follow-traffic-down', w =>
-    w.stage === 'aborted' && w.stable && w.current && abortDelayMs(w) === 0 && isInUse(w, w.current)
-      ? [to(w.current, stillNeeded(w, w.current))]
-      : [],
+  onlyIf(
+    w => w.stage === 'updating',
+    resizing('size-canary', w => [canarySize(w)]),
   ),
-  retiring('retire-aborted-canary', w =>
-    w.stage === 'aborted' && w.stable && w.current && !isInUse(w, w.current)
-      ? [afterSettling(w, { set: w.current, delayMs: abortDelayMs(w) })]
-      : [],
+
+  // After an abort the canary keeps its pods for a while, unless it is to shrink as its traffic does.
+  onlyIf(
+    w => w.stage === 'aborted',
+    allOf(
+      resizing('follow-traffic-down', w =>
+        w.current && abortDelayMs(w) === 0 && isInUse(w, w.current)
+          ? [to(w.current, podsInUse(w, w.current))]
+          : [],
+      ),
+      retiring('retire-aborted-canary', w =>
+        w.current && !isInUse(w, w.current)
+          ? [afterSettling(w, { set: w.current, delayMs: abortDelayMs(w) })]
+          : [],
+      ),
+    ),
   ),
+
+  // Earlier revisions go once no traffic reaches them.
   retiring('retire-old-revision', w =>
     oldRetirees(
       w,
-      w.old.filter(set => !isInUse(w, set)),
+      w.old.filter(set => set.size > 0 && !isInUse(w, set)),
       // A canary that was overtaken mid-update is nothing to go back to.
       set => !canaryOf(w).dynamicStableScale && (w.stage === 'settled' || wasStable(set)),
     ).map(retiree => (w.strategy.scaleDownDelaySeconds === 0 ? retiree : afterSettling(w, retiree))),
@@ -51,35 +64,6 @@ function afterSettling(w: World, { set, delayMs }: Retiree): Retiree {
   // One that is cut short in a longer delay has been out of traffic for a while already.
   const hasSettled = set.available === 0 || (deadlineOf(set) ?? 0) > w.now + SETTLING_MS;
   return { set, delayMs: delayMs === 0 && !hasSettled ? SETTLING_MS : delayMs };
-}
-
-/** A Service without endpoints breaks some routers even at weight 0, so being selected counts as being in use. */
-const isInUse = (w: World, set: ReplicaSet): boolean =>
-  w.replicas > 0 &&
-  !isTwin(w, set) &&
-  (isSelected(w.channels, set.hash) ||
-    strayServices(w).some(({ hash }) => hash === set.hash) ||
-    trafficOn(w.channels, set.hash, maxWeight(w)) > 0 ||
-    wasLastSeenInUse(w, set));
-
-/** Subsets that cannot be read cannot be moved either, so the traffic is taken to be where it last was. */
-function wasLastSeenInUse(w: World, set: ReplicaSet): boolean {
-  const { canary, stable } = w.status.canary?.weights ?? {};
-  return (
-    (w.channels.some(
-      channel =>
-        channel.backends === 'subsets' && !(channel.stable && channel.canary && channel.weights.length > 0),
-    ) ||
-      (w.channels.length === 0 && !canary?.serviceName)) &&
-    [canary, stable].some(side => side?.podTemplateHash === set.hash && side.weight > 0)
-  );
-}
-
-function stillNeeded(w: World, set: ReplicaSet): number {
-  const isOutOfSight = wasLastSeenInUse(w, set) || strayServices(w).some(({ hash }) => hash === set.hash);
-  const weight = isOutOfSight ? maxWeight(w) : trafficOn(w.channels, set.hash, maxWeight(w));
-  const forTraffic = podsForWeight(w.replicas, weight, maxWeight(w));
-  return Math.min(set.size, Math.max(forTraffic, isInUse(w, set) ? 1 : 0));
 }
 
 function stableSize(w: World): number {
@@ -117,7 +101,7 @@ function canarySize(w: World): Resize | undefined {
     w.channels.every(({ weights }) => Math.max(0, ...weights) <= goal.weight);
   return to(
     w.current,
-    byUsersChoice ? goal.canary : Math.max(goal.canary, stillNeeded(w, w.current), podsToTakeOver(w)),
+    byUsersChoice ? goal.canary : Math.max(goal.canary, podsInUse(w, w.current), podsToTakeOver(w)),
   );
 }
 

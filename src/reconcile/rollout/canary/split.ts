@@ -1,6 +1,6 @@
 /** The arithmetic between weights and pods. */
 
-export interface Split {
+export interface Sizes {
   readonly canary: number;
   readonly stable: number;
 }
@@ -17,7 +17,7 @@ export const weightForPods = (replicas: number, pods: number, maxWeight: number)
  * comes nearest to a weight, with one extra pod if surge allows. Ties round towards the canary, and a
  * weight between 0 and 100 leaves neither side empty if that can be helped.
  */
-export function splitPods(replicas: number, weight: number, surge: number): Split {
+export function splitPods(replicas: number, weight: number, surge: number): Sizes {
   if (replicas === 0) return { canary: 0, stable: 0 };
   const exact = (replicas * weight) / 100;
   const mayBeEmpty = weight === 0 || weight === 100 || (replicas === 1 && surge === 0);

@@ -1,89 +1,47 @@
-import { revisionOf } from '../../../api/kinds/replica-set.js';
-import type { RolloutCondition, RolloutStatus } from '../../../api/schema/rollout-status.js';
-import { timestamp } from '../../../api/time.js';
-import { availabilityNote } from '../availability.js';
-import { timeoutMessage } from '../deadline.js';
-import type { Decision } from '../language.js';
-import { hasProgressed, isWaitingOnPurpose, presentCounts } from '../progress.js';
+import type { RolloutCondition } from '../../../api/schema/rollout-status.js';
+import { isWaitingOnPurpose, presentCounts } from '../progress.js';
 import { isFinished } from '../promotion.js';
 import type { World } from '../world.js';
+import { beginsStretch, isPaused, MAX_MESSAGE_LENGTH, stamp, type Draft, type Statement } from './draft.js';
 import {
   BELOW_MINIMUM,
   findCondition,
   hasBeenHealthy,
-  isClockRunning,
   NO_PEAK,
   pausedNote,
   peakNote,
   peakOf,
-  waitingNote,
   type ConditionType,
 } from './notes.js';
-
-interface Statement {
-  readonly status: 'True' | 'False' | 'Unknown';
-  readonly reason: string;
-  readonly message: string;
-  /** Moves `lastUpdateTime` even if nothing else changes, which restarts the progress deadline. */
-  readonly renew?: boolean;
-}
-
-/** The status that is about to be written, and how it came about. */
-export interface Draft {
-  readonly status: RolloutStatus;
-  readonly decision?: Decision;
-  /** Every pod, Service and route is as a finished update leaves it. */
-  readonly complete: boolean;
-}
+import { progressing } from './progressing.js';
 
 const MAX_PROBLEMS_SHOWN = 3;
-const MAX_MESSAGE_LENGTH = 2000;
 
+/** A statement of undefined removes the condition. */
 export function conditionsOf(w: World, draft: Draft): RolloutCondition[] {
   const started = draft.status.currentPodHash !== undefined;
-  const statements: Partial<Record<ConditionType, Statement | 'keep'>> = {
+  const statements: Record<ConditionType, Statement | 'keep' | undefined> = {
     InvalidSpec: invalidSpec(w, draft),
     Progressing: started || w.refusedTemplate ? progressing(w, draft) : undefined,
-    ...(started && {
-      Available: available(w, draft),
-      Completed: completed(w, draft),
-      Healthy: healthy(w, draft),
-      Paused: paused(w, draft),
-    }),
+    Available: started ? available(w, draft) : 'keep',
+    Completed: started ? completed(w, draft) : 'keep',
+    Healthy: started ? healthy(w, draft) : 'keep',
+    Paused: started ? paused(w, draft) : 'keep',
     ReplicaFailure: replicaFailure(w),
   };
   const stored = w.status.conditions ?? [];
   // The stored order is kept, and so is any condition that another program has added.
   const types = new Set([...stored.map(({ type }) => type), ...Object.keys(statements)]);
-  return [...types].flatMap(type => {
-    const before = stored.find(condition => condition.type === type);
-    const statement = type in statements ? statements[type as ConditionType] : 'keep';
-    if (statement === 'keep') return before ?? [];
-    return statement ? stamp(type, statement, before, timestamp(w.now)) : [];
-  });
-}
-
-export function stamp(
-  type: string,
-  { renew, ...said }: Statement,
-  before: RolloutCondition | undefined,
-  now: string,
-): RolloutCondition {
-  const sameStatus = before?.status === said.status;
-  if (before && sameStatus && before.reason === said.reason && before.message === said.message && !renew)
-    return before;
-  return {
-    type,
-    ...said,
-    lastTransitionTime: before && sameStatus ? before.lastTransitionTime : now,
-    lastUpdateTime: now,
-  };
+  return [...types]
+    .map(type => {
+      const before = stored.find(condition => condition.type === type);
+      const statement = Object.hasOwn(statements, type) ? statements[type as ConditionType] : 'keep';
+      return statement === 'keep' ? before : statement && stamp(type, statement, before, w.now);
+    })
+    .filter(condition => condition !== undefined);
 }
 
 const is = (holds: boolean) => (holds ? 'True' : 'False');
-
-const isPaused = (w: World, status: RolloutStatus) =>
-  w.spec.paused === true || Boolean(status.pauseConditions?.length);
 
 function invalidSpec(w: World, { decision }: Draft): Statement | 'keep' | undefined {
   // While the new ReplicaSet cannot be made for a passing reason, the old verdict stands.
@@ -97,70 +55,6 @@ function invalidSpec(w: World, { decision }: Draft): Statement | 'keep' | undefi
     message: `The Rollout "${w.rollout.metadata.name}" is invalid: ${causes}`,
   };
 }
-
-function progressing(w: World, { status, decision, complete }: Draft): Statement | 'keep' {
-  const before = findCondition(w.status, 'Progressing');
-  const current = w.replicaSets.find(set => set.hash === status.currentPodHash);
-  const name = current?.metadata.name ?? '';
-  const moving = (reason: string, message: string): Statement => ({
-    status: 'True',
-    reason,
-    message,
-    renew: true,
-  });
-
-  if (status.abortedAt) {
-    if (before?.reason === 'RolloutAborted' && w.status.abortedAt) return 'keep';
-    const aborted = `Rollout aborted update to revision ${current?.revision ?? revisionOf(w.rollout.metadata)}`;
-    return {
-      status: 'False',
-      reason: 'RolloutAborted',
-      message: [aborted, decision?.abortCause].filter(Boolean).join(': '),
-    };
-  }
-  if (w.refusedTemplate) {
-    const message = `Failed to create new replica set: ${w.refusedTemplate.slice(0, MAX_MESSAGE_LENGTH)}`;
-    return { status: 'False', reason: 'ReplicaSetCreateError', message };
-  }
-  if (complete)
-    return {
-      status: 'True',
-      reason: 'NewReplicaSetAvailable',
-      message: `ReplicaSet "${name}" has successfully progressed.`,
-    };
-  if (isFinished(status, current))
-    return {
-      status: 'True',
-      reason: 'ReplicaSetNotAvailable',
-      message: availabilityNote(w, status.availableReplicas ?? 0),
-    };
-  if (isPaused(w, status))
-    return { status: 'Unknown', reason: 'RolloutPaused', message: 'Rollout is paused' };
-  if (decision?.timedOut)
-    return { status: 'False', reason: 'ProgressDeadlineExceeded', message: timeoutMessage(w) };
-
-  const waitingFor = isWaitingOnPurpose(w, status);
-  if (waitingFor) return { status: 'True', reason: 'ReplicaSetUpdated', message: waitingNote(waitingFor) };
-  if (decision?.starts === 'revision') {
-    return current?.revision === current?.firstRevision
-      ? moving('NewReplicaSetCreated', `Created new replica set "${name}"`)
-      : moving('FoundNewReplicaSet', `Found new replica set "${name}"`);
-  }
-  if (before?.reason === 'RolloutAborted')
-    return { status: 'Unknown', reason: 'RolloutRetry', message: 'Retrying Rollout after abort' };
-  if (before?.reason === 'RolloutPaused')
-    return { status: 'Unknown', reason: 'RolloutResumed', message: 'Rollout is resumed' };
-
-  const clockWasStopped = !before || !isClockRunning(before);
-  const advanced = clockWasStopped || beginsStage(w, status, decision) || hasProgressed(w);
-  return advanced ? moving('ReplicaSetUpdated', `ReplicaSet "${name}" is progressing.`) : 'keep';
-}
-
-/** The update enters a stretch with counts of its own to reach. */
-const beginsStage = (w: World, status: RolloutStatus, decision?: Decision): boolean =>
-  decision?.starts !== undefined ||
-  status.currentStepIndex !== w.status.currentStepIndex ||
-  status.blueGreen?.scaleUpPreviewCheckPoint !== w.status.blueGreen?.scaleUpPreviewCheckPoint;
 
 function available(w: World, { status }: Draft): Statement {
   const isServed =
@@ -187,7 +81,7 @@ function completed(w: World, { status, decision, complete }: Draft): Statement {
   // The counts of a new stretch are not known yet; zero makes its first pass record them. At 0 replicas
   // the peak is kept, as it tells whether the revision's pods ever came up.
   const isWaiting = isPaused(w, status) || (isWaitingOnPurpose(w, status) !== undefined && w.replicas > 0);
-  if (isWaiting || beginsStage(w, status, decision)) return { ...statement, message: peakNote(NO_PEAK) };
+  if (isWaiting || beginsStretch(w, status, decision)) return { ...statement, message: peakNote(NO_PEAK) };
   const [present, peak] = [presentCounts(w), peakOf(w.status) ?? NO_PEAK];
   const highest = (count: keyof typeof peak) => Math.max(present[count], peak[count]);
   return {

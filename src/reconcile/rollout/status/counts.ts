@@ -1,13 +1,13 @@
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import { formatSelector } from '../../../api/selector.js';
-import { observedWeights } from '../../traffic/rules.js';
 import { activeHash } from '../blue-green/state.js';
 import { isRouted } from '../canary/goal.js';
 import { selectorOf } from '../template.js';
 import { serviceNamed, total, type World } from '../world.js';
+import { observedWeights } from './weights.js';
 
 /** The part of status that only reports on pods, Services and routes. */
-export function withCounts(w: World, status: RolloutStatus): RolloutStatus {
+export function countsOf(w: World, status: RolloutStatus): RolloutStatus {
   const { strategy } = w;
   const isBlueGreen = strategy.kind === 'blueGreen' && status.currentStepHash === undefined;
   const active = isBlueGreen ? w.replicaSets.find(set => set.hash === activeHash(w)) : undefined;
@@ -17,7 +17,6 @@ export function withCounts(w: World, status: RolloutStatus): RolloutStatus {
   // canary would feed back into spec.replicas.
   const hpaLimit = w.observed.hpa && isRouted(w) ? w.replicas : Infinity;
   return {
-    ...status,
     replicas: total(w.replicaSets, 'pods'),
     updatedReplicas: w.replicaSets.find(set => set.hash === status.currentPodHash)?.pods,
     readyReplicas: total(serving, 'ready'),

@@ -3,7 +3,7 @@ import { parseTime, SECOND, timestamp } from '../../../api/time.js';
 import { isRollback, isStillOnStandby, isWithinWindow } from '../rollback.js';
 import { enoughOf } from '../settings.js';
 import type { World } from '../world.js';
-import type { Draft } from './conditions.js';
+import type { Draft } from './draft.js';
 
 /** `status.duration`: when the latest update began and ended, and how long it waited for people. */
 export function durationOf(w: World, { status, decision }: Draft): RolloutDuration | undefined {

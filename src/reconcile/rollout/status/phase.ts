@@ -1,4 +1,4 @@
-import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
+import type { RolloutCondition, RolloutStatus } from '../../../api/schema/rollout-status.js';
 import { isRouted } from '../canary/goal.js';
 import { isRestartPending } from '../restart.js';
 import { closedGate } from '../trials/due.js';
@@ -34,9 +34,13 @@ export function shortfallOf(w: World, status: RolloutStatus): string | undefined
 export function phaseOf(
   w: World,
   status: RolloutStatus,
+  conditions: RolloutCondition[],
   shortfall?: string,
 ): { phase: Phase; message?: string } {
-  const degraded = [findCondition(status, 'InvalidSpec'), findCondition(status, 'Progressing')].find(
+  const degraded = [
+    findCondition({ conditions }, 'InvalidSpec'),
+    findCondition({ conditions }, 'Progressing'),
+  ].find(
     condition =>
       condition && ['InvalidSpec', 'RolloutAborted', 'ProgressDeadlineExceeded'].includes(condition.reason),
   );

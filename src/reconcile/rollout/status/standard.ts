@@ -5,12 +5,11 @@
 import { OUR_MANAGER } from '../../../api/names.js';
 import { ROLLOUTS } from '../../../api/resources.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
-import { timestamp } from '../../../api/time.js';
 import { guardedPatch, set, test } from '../../../dsl/writes.js';
 import { rule, send } from '../language.js';
 import { isOn } from '../options.js';
 import type { World } from '../world.js';
-import { stamp } from './conditions.js';
+import { stamp } from './draft.js';
 
 const GENERATION = '/status/observedGeneration';
 
@@ -33,9 +32,13 @@ const BY_PHASE = new Map([
 
 export const isStandard = ({ type }: { type: string }) => ['Reconciling', 'Stalled'].includes(type);
 
+const hasStandardForm = ({ observedGeneration, conditions = [] }: RolloutStatus): boolean =>
+  typeof observedGeneration === 'number' || conditions.some(isStandard);
+
 /** With the option off, it takes out what the option wrote. */
 export function withStandardStatus(w: World, status: RolloutStatus): RolloutStatus {
   const isWanted = isOn(w.observed, 'standardStatus');
+  if (!isWanted && !hasStandardForm(status)) return status;
   const form = isWanted && typeof w.status.observedGeneration === 'number' ? Number : String;
   const said = isWanted ? BY_PHASE.get(status.phase ?? '') : undefined;
   const conditions = status.conditions?.filter(condition => !isStandard(condition)) ?? [];
@@ -43,9 +46,7 @@ export function withStandardStatus(w: World, status: RolloutStatus): RolloutStat
     // While pods move the message changes with every count, which is no reason to write at once.
     const message = status.phase === 'Progressing' ? 'Rollout is progressing' : (status.message ?? '');
     const before = w.status.conditions?.find(({ type }) => type === said.type);
-    conditions.push(
-      stamp(said.type, { status: 'True', reason: said.reason, message }, before, timestamp(w.now)),
-    );
+    conditions.push(stamp(said.type, { status: 'True', reason: said.reason, message }, before, w.now));
   }
   const { observedGeneration } = status;
   return { ...status, conditions, observedGeneration: observedGeneration && form(observedGeneration) };

@@ -1,6 +1,7 @@
 import type { RolloutAnalysis } from '../../../api/schema/analysis.js';
 import { ANALYSIS_RUNS, EXPERIMENTS } from '../../../api/resources.js';
 import type { Resource } from '../../../api/object.js';
+import { oncePerWorld } from '../../memoize.js';
 import { isActive, isPreviewUp, skipsPreview } from '../blue-green/state.js';
 import { canaryOf, currentStep, stepIndex } from '../canary/goal.js';
 import { isFastTracked } from '../rollback.js';
@@ -20,7 +21,7 @@ export interface Due {
 }
 
 /** A first deploy, an abort and a fast-tracked update have none. */
-export function dueTrials(w: World): Due[] {
+export const dueTrials = oncePerWorld((w: World): readonly Due[] => {
   if (w.stage !== 'updating' || isFastTracked(w)) return [];
   return SLOTS.flatMap((slot): Due[] => {
     const analysis = analysisFor(w, slot);
@@ -33,7 +34,7 @@ export function dueTrials(w: World): Due[] {
     const isUsable = stored !== undefined && isNameFor(w, slot, stored) && !found?.isCancelled;
     return [{ slot, resource, analysis, ...(isUsable && { name: stored, trial: found }) }];
   });
-}
+});
 
 function analysisFor(w: World, slot: Slot): RolloutAnalysis | undefined {
   const { strategy, status } = w;

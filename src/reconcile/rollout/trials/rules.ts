@@ -40,7 +40,7 @@ export const abortOnFailure = rule('abort-on-failed-trial', {
   ],
 });
 
-/** Comes before a strategy's own course, which goes on only when none of these fires. */
+/** Each strategy's course begins with these, and goes on only when none of them fires. */
 export const gates = firstOf(
   rule('rerun-inconclusive', {
     when: w => wasPromoted(w) && isPausedOnInconclusive(w.status),

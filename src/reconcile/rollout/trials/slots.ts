@@ -1,6 +1,7 @@
 import type { RolloutAnalysis } from '../../../api/schema/analysis.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import type { RolloutSpec } from '../../../api/schema/rollout.js';
+import { memoize } from '../../memoize.js';
 
 /**
  * A trial is an AnalysisRun or an Experiment that a Rollout has started. Status has one slot for each
@@ -45,8 +46,10 @@ export interface Entry {
 }
 
 export function entryOf({ canary, blueGreen }: RolloutStatus, slot: Slot): Entry | undefined {
-  if (slot !== 'experiment') return { ...canary, ...blueGreen }[ANALYSIS_SLOTS[slot].field];
-  return canary?.currentExperiment ? { name: canary.currentExperiment, status: '' } : undefined;
+  if (slot === 'experiment')
+    return canary?.currentExperiment ? { name: canary.currentExperiment, status: '' } : undefined;
+  const { section, field } = ANALYSIS_SLOTS[slot];
+  return section === 'canary' ? canary?.[field] : blueGreen?.[field];
 }
 
 export function withEntry(status: RolloutStatus, slot: Slot, entry: Entry | undefined): RolloutStatus {
@@ -60,10 +63,14 @@ export function withEntry(status: RolloutStatus, slot: Slot, entry: Entry | unde
 export const withoutEntries = ({ canary, blueGreen }: RolloutStatus, slots: readonly Slot[]): RolloutStatus =>
   slots.reduce<RolloutStatus>((status, slot) => withEntry(status, slot, undefined), { canary, blueGreen });
 
+export interface PlannedAnalysis {
+  readonly field: string;
+  readonly analysis: RolloutAnalysis;
+  readonly isGate: boolean;
+}
+
 /** Every analysis in a spec, with its field. An experiment's analyses each name one template. */
-export function analysesIn({
-  strategy,
-}: RolloutSpec): { field: string; analysis: RolloutAnalysis; isGate: boolean }[] {
+export const analysesIn = memoize(({ strategy }: RolloutSpec): readonly PlannedAnalysis[] => {
   const { canary, blueGreen } = strategy ?? {};
   const all = [
     { field: 'canary.analysis', analysis: canary?.analysis, isGate: false },
@@ -81,4 +88,4 @@ export function analysesIn({
   return all.flatMap(({ field, analysis, isGate }) =>
     analysis?.templates?.length ? [{ field: `spec.strategy.${field}`, analysis, isGate }] : [],
   );
-}
+});

@@ -1,0 +1,42 @@
+import type { TrafficWeights } from '../../../api/schema/rollout-status.js';
+import { highestWeight } from '../../traffic/channels.js';
+import { shiftsOf, weightOf } from '../../traffic/shift.js';
+import { maxWeight } from '../canary/goal.js';
+import { experimentDestinations } from '../trials/traffic.js';
+import type { World } from '../world.js';
+
+/** `status.canary.weights`: what the routes say, not what we want of them. */
+export function observedWeights(w: World): TrafficWeights | undefined {
+  // Without a route to read, a canary side that rests on stable still shows that the canary has no traffic.
+  const channel =
+    w.channels.find(({ weights, isContested }) => weights.length > 0 && !isContested) ??
+    w.channels.find(({ canary }) => w.status.canary?.weights && canary?.hash === w.status.stableRS);
+  if (!channel || !w.stable)
+    return w.channels.length > 0 || w.problems.length > 0 ? w.status.canary?.weights : undefined;
+  const weight = highestWeight(channel);
+  const { stableService, canaryService } = channel.context;
+  // An idle canary side may rest on the stable pods; it is still the current revision's.
+  const canaryHash = weight > 0 ? channel.canary?.hash : undefined;
+  // An Experiment keeps its pods while it is listed here, so it stays listed until the routes have dropped it.
+  const areUpToDate = shiftsOf(w).every(({ writes }) => writes.length === 0);
+  const additional = areUpToDate
+    ? experimentDestinations(w).map(({ serviceName, podTemplateHash, weight }) => ({
+        serviceName,
+        podTemplateHash,
+        weight,
+      }))
+    : (w.status.canary?.weights?.additional ?? []);
+  return {
+    additional,
+    canary: {
+      weight,
+      serviceName: canaryService || undefined,
+      podTemplateHash: canaryHash ?? w.status.currentPodHash,
+    },
+    stable: {
+      weight: Math.max(0, maxWeight(w) - weight - weightOf(additional)),
+      serviceName: stableService || undefined,
+      podTemplateHash: channel.stable?.hash ?? w.stable.hash,
+    },
+  };
+}
