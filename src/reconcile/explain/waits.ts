@@ -96,7 +96,7 @@ function atDeadline({ w, plan }: Examination): Wait['next'] {
   return { what: `it ${isLate ? 'has missed its deadline, but ' : ''}goes on once the pods are available` };
 }
 
-export function forPods(context: Omit<Context, 'wakeAt'>): Wait {
+function forPods(context: Omit<Context, 'wakeAt'>): Wait {
   const { w, replay, reason } = context;
   const faults = shortfallCauses(replay, w.replicaSets.toReversed());
   const sickStable = firedRule(context.plan, 'await-stable');

@@ -13,7 +13,7 @@ export interface Resize {
 }
 
 /** Until a shrink is over, the counts still include its pods, and would pass for those of a regrowth. */
-export const canGrow = (set: ReplicaSet): boolean => set.pods <= set.size || set.failure !== undefined;
+const canGrow = (set: ReplicaSet): boolean => set.pods <= set.size || set.failure !== undefined;
 
 export const resizing = (name: string, wanted: (w: World) => readonly (Resize | undefined)[]) =>
   ruleForEach(name, {
