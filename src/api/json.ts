@@ -17,3 +17,16 @@ export function sameJson(a: unknown, b: unknown): boolean {
   }
   return true;
 }
+
+/** A copy as Go's `omitempty` writes it: without undefined members and empty lists, nor those that are `isZero`. */
+export function omitEmpty<T>(value: T, isZero?: (member: unknown, key: string) => boolean): T {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map((item: unknown) => omitEmpty(item, isZero)) as T;
+  const kept: Record<string, unknown> = {};
+  for (const key in value) {
+    const member: unknown = value[key];
+    const isEmpty = member === undefined || (Array.isArray(member) && member.length === 0);
+    if (!isEmpty && !isZero?.(member, key)) kept[key] = omitEmpty(member, isZero);
+  }
+  return kept as T;
+}

@@ -1,4 +1,4 @@
-import { isDeepStrictEqual } from 'node:util';
+import { omitEmpty, sameJson } from '../../api/json.js';
 import type { AnalysisRun } from '../../api/kinds/analysis.js';
 import { OUR_MANAGER } from '../../api/names.js';
 import { ANALYSIS_RUNS } from '../../api/resources.js';
@@ -29,7 +29,7 @@ export function statusUpdate(
   });
   // The summaries follow from the rest, so a CRD that prunes them causes no write.
   const essentials = (status: AnalysisRunStatus) => ({ ...status, runSummary: {}, dryRunSummary: {} });
-  if (run.status && isDeepStrictEqual(essentials(next), essentials(normalize(run.status)))) return undefined;
+  if (run.status && sameJson(essentials(next), essentials(normalize(run.status)))) return undefined;
 
   const { rule, reason } = failure ??
     changes.find(change => change.kind === 'record') ?? { rule: 'report-status', reason: next.phase };
@@ -85,9 +85,4 @@ function eventsOf(run: AnalysisRun, next: AnalysisRunStatus): KubeEvent[] {
 }
 
 /** As Go writes it: without false, empty or zero fields. */
-function normalize(status: AnalysisRunStatus): AnalysisRunStatus {
-  const text = JSON.stringify(status, (_, value: unknown) =>
-    !value || (Array.isArray(value) && value.length === 0) ? undefined : value,
-  );
-  return JSON.parse(text) as AnalysisRunStatus;
-}
+const normalize = (status: AnalysisRunStatus): AnalysisRunStatus => omitEmpty(status, value => !value);

@@ -1,4 +1,4 @@
-import { isDeepStrictEqual } from 'node:util';
+import { omitEmpty, sameJson } from '../../../api/json.js';
 import { OUR_MANAGER } from '../../../api/names.js';
 import { EXPERIMENTS } from '../../../api/resources.js';
 import type { ExperimentStatus } from '../../../api/schema/experiment.js';
@@ -6,6 +6,7 @@ import { timestamp } from '../../../api/time.js';
 import type { StatusUpdate } from '../../../dsl/reconciler.js';
 import { guardedPatch, set, test } from '../../../dsl/writes.js';
 import { isCompleted } from '../../analysis/phase.js';
+import { oncePerWorld } from '../../memoize.js';
 import type { TemplateStatus, World } from '../world.js';
 import { cutShort, runStatusOf } from './analyses.js';
 import { conditionsOf } from './conditions.js';
@@ -14,7 +15,7 @@ import { phaseOf } from './phase.js';
 import { templateStatusOf } from './templates.js';
 
 /** The status that what was observed calls for. */
-export function nextStatus(w: World): ExperimentStatus {
+export const nextStatus = oncePerWorld((w: World): ExperimentStatus => {
   const templates = w.groups.map(group => templateStatusOf(w, group));
   const runs = w.analyses.map(analysis => runStatusOf(w, analysis));
   const { phase, message } = phaseOf(w, templates, runs);
@@ -27,7 +28,7 @@ export function nextStatus(w: World): ExperimentStatus {
   // A spec that cannot be trusted must not wipe out what is known.
   const isHeld = w.problem !== undefined && !w.finished;
   const kept = isHeld || w.experiment.unreadableSpec ? w.status : undefined;
-  const status: ExperimentStatus = {
+  return omitEmpty({
     templateStatuses: kept ? kept.templateStatuses : isOver ? templates.map(ended) : templates,
     analysisRuns:
       (kept ?? w.finished) ? w.status.analysisRuns : isOver ? runs.map(run => cutShort(w, run)) : runs,
@@ -35,14 +36,12 @@ export function nextStatus(w: World): ExperimentStatus {
     message,
     availableAt: w.status.availableAt ?? (phase === 'Running' ? timestamp(w.now) : undefined),
     conditions: conditionsOf(w, phase),
-  };
-  const withoutEmptyLists = (_: string, value: unknown) =>
-    Array.isArray(value) && value.length === 0 ? undefined : value;
-  return JSON.parse(JSON.stringify(status, withoutEmptyLists)) as ExperimentStatus;
-}
+  });
+});
 
-export function statusUpdate(w: World, status: ExperimentStatus): StatusUpdate | undefined {
-  if (isDeepStrictEqual(status, w.status)) return undefined;
+export function statusUpdate(w: World): StatusUpdate | undefined {
+  const status = nextStatus(w);
+  if (sameJson(status, w.status)) return undefined;
   // With no status subresource, the generation counts every edit, terminate and retry, and no label or annotation.
   const write = guardedPatch(EXPERIMENTS, w.experiment, OUR_MANAGER, [
     test('/metadata/generation', w.experiment.metadata.generation),
