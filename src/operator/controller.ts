@@ -8,6 +8,7 @@ import {
   type Target,
 } from '../api/object.js';
 import { isRead, type Action, type Failure, type Outcome } from '../dsl/action.js';
+import { Dependencies, topics, topicsOf } from '../dsl/dependencies.js';
 import { readId, runPass } from '../dsl/pass.js';
 import type { Carried, Key, PassMemory, Plan, View } from '../dsl/reconciler.js';
 import { redact } from '../dsl/redact.js';
@@ -16,7 +17,6 @@ import type { KubeClient } from '../kube/client.js';
 import { messageOf } from '../kube/errors.js';
 import type { Gate } from '../kube/gate.js';
 import type { Cache, CacheListener } from './cache.js';
-import { Dependencies, topics, topicsOf } from './dependencies.js';
 import type { EventRecorder } from './events.js';
 import { execute } from './executor.js';
 import type { Log } from './log.js';

@@ -1,9 +1,11 @@
-import { isDeepStrictEqual } from 'node:util';
-import { resourceId, targetId, type Owner, type Resource, type Target } from '../api/object.js';
+import { sameJson } from '../api/json.js';
+import { resourceId, type Owner, type Resource, type Target } from '../api/object.js';
+import { ANALYSIS_RUNS, EXPERIMENTS } from '../api/resources.js';
 import { timestamp } from '../api/time.js';
-import type { Outcome, Request } from '../dsl/action.js';
+import type { Operation, Outcome, Request } from '../dsl/action.js';
 import { matchesSelector } from '../dsl/store.js';
-import { copy, leaves, merge, patch, valueAt, type Json, type Path } from './json.js';
+import { memoize } from '../reconcile/memoize.js';
+import { copy, leaves, merge, patch, valueAt, writableAt, type Json, type Path } from './json.js';
 
 export interface Stored extends Json {
   metadata: {
@@ -16,7 +18,7 @@ export interface Stored extends Json {
     labels?: Record<string, string>;
     annotations?: Record<string, string>;
     ownerReferences?: Owner[];
-    managedFields?: { manager: string; operation: 'Apply' | 'Update'; fields?: string[] }[];
+    managedFields?: { manager: string; operation: 'Apply' | 'Update'; fields?: readonly string[] }[];
   };
 }
 
@@ -24,39 +26,39 @@ export interface WatchEvent {
   readonly type: 'ADDED' | 'MODIFIED' | 'DELETED';
   readonly resource: Resource;
   readonly object: Stored;
+  /** The version that it replaces. */
+  readonly before?: Stored;
 }
 
 const ok = (...objects: Stored[]): Outcome => ({ ok: true, objects });
 const refuse = (code: number, message: string): Outcome => ({ ok: false, code, message });
 
+/** These have no status subresource, so a change of status moves their generation too. */
+const STATUS_COUNTS = [ANALYSIS_RUNS.kind, EXPERIMENTS.kind];
+
+export const collectionId = memoize(resourceId);
+const keyOf = ({ namespace, name }: Target) => `${namespace}/${name}`;
+
 /**
  * The API server's storage and verbs, in memory: versions, uids, guards and field ownership, but no
- * schemas or defaults. Objects are never changed in place, so they can be handed out without a copy.
+ * schemas or defaults. Objects are never changed in place, and a version shares what it can with the last.
  */
 export class ApiServer {
   /** Every change so far. An object's resourceVersion is its position here, counted from 1. */
   readonly history: WatchEvent[] = [];
   private readonly collections = new Map<string, Map<string, Stored>>();
-  private readonly resources = new Map<string, Resource>();
 
   constructor(private readonly now: () => number) {}
 
   get(target: Target): Stored | undefined {
-    return this.collection(target.resource).get(targetId(target));
+    return this.collection(target.resource).get(keyOf(target));
   }
 
   list(resource: Resource): Stored[] {
     return [...this.collection(resource).values()];
   }
 
-  everything(): { resource: Resource; object: Stored }[] {
-    return [...this.resources.values()].flatMap(resource =>
-      this.list(resource).map(object => ({ resource, object })),
-    );
-  }
-
-  handle(sent: Request): Outcome {
-    const request = copy(sent);
+  handle(request: Request): Outcome {
     if (request.verb === 'list') {
       const matches = ({ metadata }: Stored) =>
         metadata.namespace === request.namespace &&
@@ -71,104 +73,119 @@ export class ApiServer {
       return stored ? refuse(409, `${name} already exists`) : ok(this.create(target, request.body as Json));
     }
     if (request.verb === 'delete' || request.verb === 'evict') {
-      if (stored?.metadata.uid === request.uid) this.delete(target);
+      if (stored && stored.metadata.uid !== request.uid) return refuse(409, `${name} has another uid`);
+      this.delete(target);
       return ok();
     }
     if (!stored) return refuse(request.verb === 'apply' ? 409 : 404, `${name} not found`);
     if (request.verb === 'apply') {
       const isSameObject = valueAt(request.body, ['metadata', 'uid']) === stored.metadata.uid;
       return isSameObject
-        ? ok(this.apply(target, stored, request.manager, request.body as Json))
+        ? ok(this.replace(target, stored, applied(stored, request.manager, request.body as Json)))
         : refuse(409, `${name} has another uid`);
     }
-    const next = copy(stored);
-    if (!patch(next, request.operations)) return refuse(422, 'the server rejected our request');
-    const isSet = (path: Path) => !isDeepStrictEqual(valueAt(stored, path), valueAt(next, path));
-    const setsFields = leaves({ ...next, metadata: { ...next.metadata, managedFields: {} } }).some(isSet);
-    const entries = next.metadata.managedFields?.filter(entry => 'manager' in entry) ?? [];
-    const isKnown = entries.some(
-      ({ manager, operation }) => manager === request.manager && operation === 'Update',
-    );
-    next.metadata.managedFields =
-      setsFields && !isKnown ? [...entries, { manager: request.manager, operation: 'Update' }] : entries;
-    return ok(this.replace(target, stored, next));
+    const next = patched(stored, request.manager, request.operations);
+    return next ? ok(this.replace(target, stored, next)) : refuse(422, 'the server rejected our request');
   }
 
   create(target: Target, body: Json): Stored {
-    const identity = {
+    const object = copy(body) as Stored;
+    object.metadata = {
+      ...(object.metadata as object),
       name: target.name,
-      namespace: target.namespace || undefined,
+      ...(target.namespace && { namespace: target.namespace }),
       uid: `uid-${this.history.length + 1}`,
+      resourceVersion: '',
       generation: 1,
       creationTimestamp: timestamp(this.now()),
     };
-    return this.store(
-      'ADDED',
-      target,
-      copy({ ...body, metadata: { ...(body.metadata as Json), ...identity } }) as Stored,
-    );
+    return this.store('ADDED', target, object);
   }
 
   /** A merge patch, as people and the rest of the cluster send them. */
   update(target: Target, changes: Json): void {
     const stored = this.get(target);
-    if (stored) this.replace(target, stored, merge(copy(stored), copy(changes)) as Stored);
+    if (stored) this.replace(target, stored, merge(stored, changes) as Stored);
   }
 
   delete(target: Target): void {
     const stored = this.get(target);
-    if (stored) this.store('DELETED', target, copy(stored));
+    if (stored) this.store('DELETED', target, { ...stored, metadata: { ...stored.metadata } }, stored);
   }
 
-  /** Removes what the manager applied before and now omits, unless the field was there before it came. */
-  private apply(target: Target, stored: Stored, manager: string, body: Json): Stored {
-    const next = copy(stored);
-    const entries = next.metadata.managedFields ?? [];
-    const previous = entries.find(entry => entry.manager === manager && entry.operation === 'Apply');
-    const owned = previous?.fields ?? [];
-    const applied = leaves(body).map(path => ({ path, field: JSON.stringify(path) }));
-    for (const field of owned.filter(field => !applied.some(other => other.field === field))) {
-      const path = JSON.parse(field) as Path;
-      const parent = valueAt(next, path.slice(0, -1));
-      if (parent) Reflect.deleteProperty(parent, path.at(-1) ?? '');
-    }
-    const fields = applied
-      .filter(
-        ({ path, field }) =>
-          owned.includes(field) || !isDeepStrictEqual(valueAt(stored, path), valueAt(body, path)),
-      )
-      .map(({ field }) => field);
-    merge(next, body);
-    const entry = { manager, operation: 'Apply' as const, fields };
-    next.metadata.managedFields = previous
-      ? entries.map(other => (other === previous ? entry : other))
-      : [...entries, entry];
-    return this.replace(target, stored, next);
-  }
-
-  private replace(target: Target, stored: Stored, next: Stored): Stored {
+  private replace(target: Target, stored: Stored, changed: Stored): Stored {
+    if (changed === stored) return stored;
+    const next = { ...changed, metadata: { ...changed.metadata } };
     // Kubernetes stores no empty map of labels.
-    if (Object.keys(next.metadata.labels ?? {}).length === 0) delete next.metadata.labels;
-    if (isDeepStrictEqual(stored, next)) return stored;
-    if (!isDeepStrictEqual(stored.spec, next.spec)) next.metadata.generation++;
-    return this.store('MODIFIED', target, next);
+    if (next.metadata.labels && Object.keys(next.metadata.labels).length === 0) delete next.metadata.labels;
+    if (sameJson(stored, next)) return stored;
+    const isNewStatus =
+      STATUS_COUNTS.includes(target.resource.kind) && !sameJson(stored.status, changed.status);
+    if (isNewStatus || !sameJson(stored.spec, changed.spec)) next.metadata.generation++;
+    return this.store('MODIFIED', target, next, stored);
   }
 
-  private store(type: WatchEvent['type'], target: Target, object: Stored): Stored {
+  private store(type: WatchEvent['type'], target: Target, object: Stored, before?: Stored): Stored {
     object.metadata.resourceVersion = String(this.history.length + 1);
-    this.history.push({ type, resource: target.resource, object });
-    if (type === 'DELETED') this.collection(target.resource).delete(targetId(target));
-    else this.collection(target.resource).set(targetId(target), object);
+    this.history.push({ type, resource: target.resource, object, before });
+    if (type === 'DELETED') this.collection(target.resource).delete(keyOf(target));
+    else this.collection(target.resource).set(keyOf(target), object);
     return object;
   }
 
   private collection(resource: Resource): Map<string, Stored> {
-    const id = resourceId(resource);
-    const collection = this.collections.get(id) ?? new Map<string, Stored>();
-    this.collections.set(id, collection);
-    this.resources.set(id, resource);
+    const id = collectionId(resource);
+    let collection = this.collections.get(id);
+    if (!collection) this.collections.set(id, (collection = new Map<string, Stored>()));
     return collection;
   }
+}
+
+const withManagers = (object: Json, managedFields: Stored['metadata']['managedFields']): Stored =>
+  ({ ...object, metadata: { ...(object.metadata as Json), managedFields } }) as Stored;
+
+function patched(stored: Stored, manager: string, operations: readonly Operation[]): Stored | undefined {
+  const next = { ...stored };
+  if (!patch(next, operations)) return undefined;
+  const entries = next.metadata.managedFields?.filter(entry => 'manager' in entry) ?? [];
+  const isKnown = entries.some(entry => entry.manager === manager && entry.operation === 'Update');
+  const isSet = (path: Path) => !sameJson(valueAt(stored, path), valueAt(next, path));
+  const setsFields = () =>
+    Object.entries(withManagers(next, undefined)).some(
+      ([key, value]) => value !== stored[key] && leaves(value, [key]).some(isSet),
+    );
+  return withManagers(
+    next,
+    !isKnown && setsFields() ? [...entries, { manager, operation: 'Update' }] : entries,
+  );
+}
+
+/** Joins the keys of a field's path. No key holds one. */
+const SEPARATOR = '\n';
+
+/** Removes what the manager applied before and now omits, unless the field was there before it came. */
+function applied(stored: Stored, manager: string, body: Json): Stored {
+  const entries = stored.metadata.managedFields ?? [];
+  const previous = entries.find(entry => entry.manager === manager && entry.operation === 'Apply');
+  const owned = previous?.fields ?? [];
+  const given = leaves(body).map(path => ({ path, field: path.join(SEPARATOR) }));
+
+  const next = { ...stored };
+  for (const field of owned.filter(field => !given.some(other => other.field === field))) {
+    const path = field.split(SEPARATOR);
+    const key = path.pop() ?? '';
+    if (valueAt(next, path)) Reflect.deleteProperty(writableAt(next, path), key);
+  }
+  const fields = given
+    .filter(
+      ({ path, field }) => owned.includes(field) || !sameJson(valueAt(stored, path), valueAt(body, path)),
+    )
+    .map(({ field }) => field);
+  const entry = { manager, operation: 'Apply' as const, fields };
+  return withManagers(
+    merge(next, body),
+    previous ? entries.map(other => (other === previous ? entry : other)) : [...entries, entry],
+  );
 }
 
 export const targetOfStored = (resource: Resource, { metadata }: Stored): Target => ({

@@ -2,7 +2,7 @@ import { SECOND } from '../api/time.js';
 import { earliest } from '../dsl/rule.js';
 import { RECONCILERS, type AnyReconciler } from '../reconcile/reconcilers.js';
 import { ApiServer, type Stored } from './api-server.js';
-import { SimulatedController } from './controller.js';
+import { SimulatedController, type ControllerOptions } from './controller.js';
 import { valueAt } from './json.js';
 import { Workloads, type StartUp } from './workloads.js';
 
@@ -38,9 +38,9 @@ export class SimulatedCluster {
     this.controller = this.newController();
   }
 
-  restartController(): void {
+  restartController(options?: Partial<ControllerOptions>): void {
     const { onSent, onPlan, provider } = this.controller;
-    this.controller = Object.assign(this.newController(), { onSent, onPlan, provider });
+    this.controller = Object.assign(this.newController(options), { onSent, onPlan, provider });
   }
 
   /** Does all that can be done without time passing. */
@@ -73,7 +73,9 @@ export class SimulatedCluster {
     return earliest(this.controller.nextWakeAt(), this.workloads.nextChangeAt());
   }
 
-  private newController(): SimulatedController {
-    return new SimulatedController(this.server, () => this.now, this.options.reconcilers ?? RECONCILERS);
+  /** One that is not `controller` moves only when it is told to. */
+  newController(options?: Partial<ControllerOptions>): SimulatedController {
+    const { reconcilers = RECONCILERS } = this.options;
+    return new SimulatedController(this.server, () => this.now, { reconcilers, ...options });
   }
 }

@@ -1,129 +1,181 @@
-import { resourceId, type Kind, type KubeObject } from '../api/object.js';
+import type { Kind, KubeObject } from '../api/object.js';
 import { SECOND } from '../api/time.js';
 import type { Action, KubeEvent, Outcome } from '../dsl/action.js';
+import { Dependencies, topics, topicsOf } from '../dsl/dependencies.js';
 import { Measurements, type Measure, type Reading } from '../dsl/measure.js';
 import { runPass, type PassResult } from '../dsl/pass.js';
-import type { Carried, Key, Plan, View } from '../dsl/reconciler.js';
-import { earliest } from '../dsl/rule.js';
-import { cachedMetadata, matchesSelector, record, Store, type Change } from '../dsl/store.js';
+import type { Carried, Key, PassMemory, Plan, View } from '../dsl/reconciler.js';
+import { cachedMetadata, record, type Change } from '../dsl/store.js';
 import type { AnyReconciler } from '../reconcile/reconcilers.js';
 import type { ApiServer } from './api-server.js';
+import { SimulatedCache } from './cache.js';
 
-/** What can happen to a request on its way. */
-export type Fault = 'lost-request' | 'lost-reply';
+/** What can happen to a request on its way. A late reply holds up its own pass, and no other. */
+export type Fault = 'lost-request' | 'lost-reply' | 'late-reply';
 
-/** One request, with what the pass knew when it planned it. */
-export interface Sent {
+/** What a pass knew when it planned. */
+export interface Knowledge {
+  readonly reconciler: AnyReconciler;
+  readonly observed: unknown;
+  /** Every cached object that it looked up. */
+  readonly seen: readonly KubeObject[];
+}
+
+/** One request. */
+export interface Sent extends Knowledge {
   readonly action: Action;
   readonly outcome: Outcome;
-  readonly observed: unknown;
   readonly at: number;
+  readonly by: SimulatedController;
 }
 
+export interface ControllerOptions {
+  readonly reconcilers: readonly AnyReconciler[];
+  /** How far its clock is ahead of the server's. */
+  readonly skewMs?: number;
+  /** Limits the objects that it runs, as an instance id does. */
+  readonly labelSelector?: string;
+}
+
+/** One key. Its times are on the server's clock. */
 interface Slot {
-  readonly reconciler: AnyReconciler;
+  readonly id: string;
   readonly key: Key;
-  dueAt?: number;
+  dueAt: number;
+  knowledge: Knowledge;
   carried?: Carried;
   measurements?: Measurements;
+  pass?: Pass;
 }
 
-interface Running {
-  readonly slot: Slot;
+interface Pass {
   readonly steps: Generator<Action, PassResult, Outcome>;
-  next: Action;
+  readonly action: Action;
+  /** The action has been handled, and this is on its way back. */
+  late?: { readonly outcome: Outcome; readonly uidBefore?: string; arrivesAt: number };
 }
 
-const BACKOFF_MS = { rest: undefined, again: 0, failed: 5 * SECOND, refused: 300 * SECOND };
+const BACKOFF_MS = { rest: Infinity, again: 0, failed: 5 * SECOND, refused: 300 * SECOND };
+const LATE_MS = 20 * SECOND;
 const NO_REPLY: Outcome = { ok: false, code: 0, message: 'no reply' };
 
 /**
- * The operator without its I/O: the same caches, passes and rules, moved one request at a time. Throwing it
- * away is a crash. Any change wakes every key, but time wakes only the keys that asked for it.
+ * The operator without its I/O: the same caches, dependencies, passes and rules, moved one request at a time.
+ * Throwing it away is a crash.
  */
 export class SimulatedController {
   readonly events: (KubeEvent & Key & { at: number })[] = [];
+  readonly cache: SimulatedCache;
   /** Called after each request has reached the server, or failed to. */
   onSent?: (sent: Sent) => void;
-  onPlan?: (plan: Plan) => void;
-  /** Stands for every metric provider. A reading arrives at its `finishedAt`. */
+  onPlan?: (plan: Plan, knowledge: Knowledge) => void;
+  onChange?: (change: Change) => void;
+  beforeSending?: (action: Action) => void;
+  /** Stands for every metric provider. A reading arrives at its `finishedAt`, on the controller's clock. */
   provider?: (measure: Measure, now: number) => Reading;
-  private readonly stores = new Map<Kind<KubeObject>, { store: Store<KubeObject>; listedAt: number }>();
   private readonly slots = new Map<string, Slot>();
-  private delivered: number;
-  private running?: Running;
-  private observed: unknown;
+  private readonly dependencies = new Dependencies();
+  private readonly skewMs: number;
 
   constructor(
     private readonly server: ApiServer,
-    private readonly now: () => number,
-    private readonly reconcilers: readonly AnyReconciler[],
+    private readonly serverTime: () => number,
+    private readonly options: ControllerOptions,
   ) {
-    this.delivered = server.history.length;
-    for (const kind of reconcilers.flatMap(({ kind, watches }) => [kind, ...watches])) this.storeOf(kind);
+    this.skewMs = options.skewMs ?? 0;
+    const listener = {
+      changed: this.changed.bind(this),
+      availabilityChanged: (kind: Kind<KubeObject>) => {
+        this.wakeDependents(topics.kind(kind));
+      },
+    };
+    this.cache = new SimulatedCache(server, listener, kind =>
+      options.reconcilers.some(reconciler => reconciler.kind === kind)
+        ? { labelSelector: options.labelSelector }
+        : {},
+    );
+    for (const kind of options.reconcilers.flatMap(({ kind, watches }) => [kind, ...watches]))
+      this.cache.watch(kind);
   }
+
+  readonly now = (): number => this.serverTime() + this.skewMs;
 
   /** Lets the watches catch up, by at most this many changes. */
   deliver(count = Infinity): void {
-    for (const { type, resource, object } of this.server.history.slice(
-      this.delivered,
-      this.delivered + count,
-    )) {
-      this.delivered++;
-      for (const { store, listedAt } of this.stores.values()) {
-        if (listedAt >= this.delivered || resourceId(store.kind.resource) !== resourceId(resource)) continue;
-        const isSelected = matchesSelector(store.labelSelector, object.metadata.labels ?? {});
-        this.wake(store.event(isSelected ? type : 'DELETED', object));
-      }
-    }
+    this.cache.deliver(count);
   }
 
-  /** Sends the next request of the pass in hand, or of the next one that is due. False if there is none. */
+  /** Sends the next request of a pass in hand, or of the next one that is due. False if there is none. */
   step(fault?: Fault): boolean {
-    while (!this.running) {
-      const slot = [...this.slots.values()].find(({ dueAt = Infinity }) => dueAt <= this.now());
-      if (!slot) return false;
-      this.begin(slot);
+    for (let slot = this.nextSlot(); slot; slot = this.nextSlot()) {
+      const { pass } = slot;
+      if (!pass) this.begin(slot);
+      else if (pass.late) this.receive(slot, pass, pass.late.outcome, pass.late.uidBefore);
+      else {
+        this.send(slot, pass, fault);
+        return true;
+      }
     }
-    const { next: action, slot, steps } = this.running;
-    const stores = this.allStores();
-    const uid = 'target' in action ? cachedMetadata(stores, action.target)?.uid : undefined;
-    const handled = fault === 'lost-request' ? NO_REPLY : this.server.handle(action);
-    this.onSent?.({ action, outcome: handled, observed: this.observed, at: this.now() });
+    return false;
+  }
 
-    const outcome = fault ? NO_REPLY : handled;
-    if (outcome.ok)
-      this.events.push(...(action.events ?? []).map(event => ({ ...event, ...slot.key, at: this.now() })));
-    this.wake(record(stores, action, outcome, uid), slot);
-    this.advance(slot, steps, steps.next(outcome));
-    return true;
+  /** The late replies arrive with the next step. */
+  hasten(): void {
+    for (const { pass } of this.slots.values()) if (pass?.late) pass.late.arrivesAt = this.serverTime();
+  }
+
+  /** Enters the outcome of a request in the cache. */
+  record(action: Action, outcome: Outcome, uidBefore?: string): void {
+    const { resource } = action.verb === 'list' ? action : action.target;
+    this.changed(record(this.cache.storesOf(resource), action, outcome, uidBefore));
   }
 
   nextWakeAt(): number | undefined {
-    return earliest(...[...this.slots.values()].map(slot => slot.dueAt));
+    let first = Infinity;
+    for (const { pass, dueAt } of this.slots.values())
+      first = Math.min(first, pass?.late?.arrivesAt ?? dueAt);
+    return first < Infinity ? first : undefined;
+  }
+
+  private nextSlot(): Slot | undefined {
+    const now = this.serverTime();
+    let due: Slot | undefined;
+    for (const slot of this.slots.values()) {
+      if (!slot.pass) due ??= slot.dueAt <= now ? slot : undefined;
+      else if ((slot.pass.late?.arrivesAt ?? now) <= now) return slot;
+    }
+    return due;
+  }
+
+  private send(slot: Slot, pass: Pass, fault?: Fault): void {
+    const { action } = pass;
+    this.beforeSending?.(action);
+    const uidBefore =
+      action.verb === 'get'
+        ? cachedMetadata(this.cache.storesOf(action.target.resource), action.target)?.uid
+        : undefined;
+    const outcome = fault === 'lost-request' ? NO_REPLY : this.server.handle(action);
+    const { reconciler, observed, seen } = slot.knowledge;
+    this.onSent?.({ reconciler, observed, seen, action, outcome, at: this.serverTime(), by: this });
+
+    if (fault === 'late-reply') pass.late = { outcome, uidBefore, arrivesAt: this.serverTime() + LATE_MS };
+    else this.receive(slot, pass, fault ? NO_REPLY : outcome, uidBefore);
+  }
+
+  private receive(slot: Slot, { action, steps }: Pass, outcome: Outcome, uidBefore?: string): void {
+    for (const event of outcome.ok ? (action.events ?? []) : [])
+      this.events.push({ ...event, ...slot.key, at: this.serverTime() });
+    this.record(action, outcome, uidBefore);
+    this.advance(slot, steps, steps.next(outcome));
   }
 
   private begin(slot: Slot): void {
-    const { reconciler, key } = slot;
-    slot.dueAt = undefined;
-    const view: View = {
-      get: (kind, namespace, name) => this.storeOf(kind).get(namespace, name),
-      indexed: (kind, index) => this.storeOf(kind).indexed(index),
-      availability: () => 'ready',
-    };
+    slot.dueAt = Infinity;
     const steps = runPass(
       {
-        plan: memory => {
-          const arrived = Object.entries(slot.measurements?.readings ?? {}).filter(
-            ([, { finishedAt }]) => finishedAt <= this.now(),
-          );
-          this.observed = reconciler.observe(view, key, { ...memory, readings: Object.fromEntries(arrived) });
-          const plan = reconciler.reconcile(this.observed, this.now());
-          this.onPlan?.(plan);
-          this.measure(slot, plan);
-          return plan;
-        },
-        cachedVersion: target => cachedMetadata(this.allStores(), target)?.resourceVersion,
+        plan: memory => this.plan(slot, memory),
+        cachedVersion: target =>
+          cachedMetadata(this.cache.storesOf(target.resource), target)?.resourceVersion,
         now: this.now,
       },
       slot.carried,
@@ -131,59 +183,109 @@ export class SimulatedController {
     this.advance(slot, steps, steps.next());
   }
 
+  private plan(slot: Slot, memory: PassMemory): Plan | undefined {
+    const { reconciler } = slot.knowledge;
+    const readings = Object.entries(slot.measurements?.readings ?? {});
+    const arrived = readings.filter(([, { finishedAt }]) => finishedAt <= this.now());
+    const kindsBefore = this.cache.size;
+    slot.knowledge = this.observe(slot, { ...memory, readings: Object.fromEntries(arrived) });
+    // The operator puts a pass off while a kind loads, and then observes again.
+    if (this.cache.size > kindsBefore) return this.plan(slot, memory);
+    slot.dueAt = Infinity;
+    if (!this.cache.isLoaded(reconciler.kind)) return undefined;
+
+    const plan = reconciler.reconcile(slot.knowledge.observed, this.now());
+    this.onPlan?.(plan, slot.knowledge);
+    if (plan.measures?.length) this.measure(slot, plan);
+    else slot.measurements = undefined;
+    return plan;
+  }
+
+  private observe({ id, key, knowledge: { reconciler } }: Slot, memory: PassMemory): Knowledge {
+    const lookedUp = new Set([topics.kind(reconciler.kind)]);
+    const seen: KubeObject[] = [];
+    const touch = <T extends KubeObject>(kind: Kind<T>, topic?: string) => {
+      lookedUp.add(topics.kind(kind));
+      if (topic) lookedUp.add(topic);
+      return this.cache.watch(kind);
+    };
+    const view: View = {
+      get: (kind, namespace, name) => {
+        const object = touch(kind, topics.object(kind, namespace, name)).store.get(namespace, name);
+        if (object) seen.push(object);
+        return object;
+      },
+      indexed: (kind, index) => {
+        const objects = touch(kind, topics.index(kind, index)).store.indexed(index);
+        seen.push(...objects);
+        return objects;
+      },
+      availability: kind => touch(kind).availability,
+      isLoaded: kind => this.cache.isLoaded(kind),
+    };
+    const observed = reconciler.observe(view, key, memory);
+    this.dependencies.replace(id, lookedUp);
+    return { reconciler, observed, seen };
+  }
+
   private measure(slot: Slot, { measures = [] }: Plan): void {
     const measurements = (slot.measurements ??= new Measurements());
     const now = this.now();
     for (const measure of measurements.follow(measures).start) {
       const reading = this.provider?.(measure, now);
-      if (reading) measurements.deliver(measure.id, reading);
-      slot.dueAt = earliest(slot.dueAt, reading?.finishedAt);
+      if (!reading) continue;
+      measurements.deliver(measure.id, reading);
+      this.wakeAt(slot, reading.finishedAt);
     }
-    const arrivals = Object.values(measurements.readings).map(({ finishedAt }) => finishedAt);
-    slot.dueAt = earliest(slot.dueAt, ...arrivals.filter(time => time > now));
+    for (const { finishedAt } of Object.values(measurements.readings)) {
+      if (finishedAt > now) this.wakeAt(slot, finishedAt);
+    }
   }
 
-  private advance(slot: Slot, steps: Running['steps'], result: IteratorResult<Action, PassResult>): void {
-    this.running = result.done ? undefined : { slot, steps, next: result.value };
+  private advance(slot: Slot, steps: Pass['steps'], result: IteratorResult<Action, PassResult>): void {
+    slot.pass = result.done ? undefined : { steps, action: result.value };
     if (!result.done) return;
-    const { next, wakeAt, carried } = result.value;
-    const backoff = BACKOFF_MS[next];
+    const { next, wakeAt = Infinity, carried } = result.value;
     slot.carried = carried;
-    slot.dueAt = earliest(slot.dueAt, wakeAt, backoff === undefined ? undefined : this.now() + backoff);
+    this.wakeAt(slot, Math.min(wakeAt, this.now() + BACKOFF_MS[next]));
   }
 
-  private storeOf<T extends KubeObject>(kind: Kind<T>): Store<T> {
-    const known = this.stores.get(kind);
-    if (known) return known.store as Store<T>;
-    const store = new Store(kind);
-    const listedAt = this.server.history.length;
-    this.stores.set(kind, { store, listedAt });
-    store.beginList();
-    store.addPage(
-      this.server
-        .list(kind.resource)
-        .filter(({ metadata }) => matchesSelector(store.labelSelector, metadata.labels ?? {})),
-    );
-    this.wake(store.completeList(String(listedAt)));
-    return store;
+  /** `time` is on the controller's clock. */
+  private wakeAt(slot: Slot, time: number): void {
+    slot.dueAt = Math.min(slot.dueAt, time - this.skewMs);
   }
 
-  private allStores(): Store<KubeObject>[] {
-    return [...this.stores.values()].map(({ store }) => store);
-  }
-
-  private wake(changes: readonly Change[], except?: Slot): void {
-    for (const { kind, namespace, name, after } of changes) {
-      for (const reconciler of this.reconcilers) {
-        const others = after ? (reconciler.wakes?.(kind.resource, after) ?? []) : [];
-        for (const key of kind === reconciler.kind ? [{ namespace, name }] : others) {
-          const id = `${reconciler.kind.resource.kind}/${key.namespace}/${key.name}`;
-          if (!this.slots.has(id)) this.slots.set(id, { reconciler, key });
+  private changed(changes: readonly Change[]): void {
+    for (const change of changes) {
+      const { kind, namespace, name, before, after } = change;
+      for (const topic of topicsOf(change)) this.wakeDependents(topic);
+      for (const reconciler of this.options.reconcilers) {
+        if (kind === reconciler.kind) this.wake(reconciler, { namespace, name });
+        else {
+          for (const object of [before, after]) {
+            for (const key of (object && reconciler.wakes?.(kind.resource, object)) ?? [])
+              this.wake(reconciler, key);
+          }
         }
       }
+      this.onChange?.(change);
     }
-    for (const slot of changes.length > 0 ? this.slots.values() : []) {
-      if (slot !== except) slot.dueAt = this.now();
+  }
+
+  private wakeDependents(topic: string): void {
+    for (const id of this.dependencies.on(topic)) {
+      const slot = this.slots.get(id);
+      if (slot) slot.dueAt = this.serverTime();
+    }
+  }
+
+  private wake(reconciler: AnyReconciler, key: Key): void {
+    const id = `${reconciler.kind.resource.kind}/${key.namespace}/${key.name}`;
+    const slot = this.slots.get(id);
+    if (slot) slot.dueAt = this.serverTime();
+    else {
+      const knowledge = { reconciler, observed: undefined, seen: [] };
+      this.slots.set(id, { id, key, dueAt: this.serverTime(), knowledge });
     }
   }
 }

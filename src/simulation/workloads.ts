@@ -1,22 +1,47 @@
-import { controlledBy, type KubeObject } from '../api/object.js';
+import { controlledBy, type KubeObject, type Resource } from '../api/object.js';
 import { JOBS, PODS, REPLICA_SETS } from '../api/resources.js';
 import { parseTime, SECOND, timestamp } from '../api/time.js';
-import { earliest } from '../dsl/rule.js';
-import { targetOfStored, type ApiServer, type Stored } from './api-server.js';
+import { memoize } from '../reconcile/memoize.js';
+import { targetOfStored, type ApiServer, type Stored, type WatchEvent } from './api-server.js';
 import { valueAt, type Json } from './json.js';
 
 /** How long a pod takes to turn ready, in milliseconds; Infinity if it never does. */
 export type StartUp = (pod: Stored) => number;
 
 const number = (object: Stored, ...path: string[]) => Number(valueAt(object, path) ?? 0);
+const ownerOf = (object?: Stored) => object?.metadata.ownerReferences?.[0]?.uid;
+const createdAt = memoize(({ metadata }: Stored) => parseTime(metadata.creationTimestamp) ?? 0);
 
-const readySince = (pod: Stored): number | undefined =>
-  parseTime(valueAt(pod, ['status', 'conditions', '0', 'lastTransitionTime']) as string | undefined);
+/** Infinity while it is not ready. */
+const readySince = memoize(
+  (pod: Stored) =>
+    parseTime(valueAt(pod, ['status', 'conditions', '0', 'lastTransitionTime']) as string | undefined) ??
+    Infinity,
+);
 
-/** The parts of Kubernetes that turn ReplicaSets into ready pods: its controller, the kubelet and the collector. */
+const availableAt = (pod: Stored, set: Stored): number =>
+  readySince(pod) + number(set, 'spec', 'minReadySeconds') * SECOND;
+
+interface Living {
+  readonly resource: Resource;
+  readonly object: Stored;
+}
+
+/**
+ * The parts of Kubernetes that turn ReplicaSets into ready pods: its controller, the kubelet and the collector.
+ * Like them, it follows the changes, and looks only at what they touch.
+ */
 export class Workloads {
   /** How a Job ends. Without it, none does. Jobs have no pods here. */
   jobs?: (job: Stored) => { readonly afterMs: number; readonly type: 'Complete' | 'Failed' };
+  private followed = 0;
+  /** These are all by uid. */
+  private readonly living = new Map<string, Living>();
+  private readonly dependents = new Map<string, Map<string, Living>>();
+  private readonly startingPods = new Map<string, Stored>();
+  private readonly mayBeGarbage = new Set<string>();
+  /** When each ReplicaSet next needs a look. */
+  private readonly dueAt = new Map<string, number>();
 
   constructor(
     private readonly server: ApiServer,
@@ -26,75 +51,104 @@ export class Workloads {
 
   /** One round of each. Like the real controller, a ReplicaSet reports the pods that it found, not those it left. */
   step(): void {
+    const now = this.now();
     this.collectGarbage();
-    for (const pod of this.server.list(PODS)) {
-      if (readySince(pod) !== undefined || this.readyAt(pod) > this.now()) continue;
-      const conditions = [{ type: 'Ready', status: 'True', lastTransitionTime: timestamp(this.now()) }];
+    this.follow();
+    for (const pod of this.startingPods.values()) {
+      if (this.readyAt(pod) > now) continue;
+      const conditions = [{ type: 'Ready', status: 'True', lastTransitionTime: timestamp(now) }];
       this.server.update(targetOfStored(PODS, pod), { status: { phase: 'Running', conditions } });
     }
-    for (const set of this.server.list(REPLICA_SETS)) this.sync(set);
+    this.follow();
+    for (const set of this.dueAt.size > 0 ? this.server.list(REPLICA_SETS) : []) {
+      if ((this.dueAt.get(set.metadata.uid) ?? Infinity) <= now) this.sync(set);
+    }
     for (const { job, type, endsAt } of this.runningJobs()) {
       const status = { conditions: [{ type, status: 'True' }] };
-      if (endsAt <= this.now()) this.server.update(targetOfStored(JOBS, job), { status });
+      if (endsAt <= now) this.server.update(targetOfStored(JOBS, job), { status });
     }
   }
 
   /** When a pod next turns ready or available, or a Job ends. */
   nextChangeAt(): number | undefined {
-    const times = this.server
-      .list(REPLICA_SETS)
-      .flatMap(set =>
-        this.podsOf(set).map(pod =>
-          readySince(pod) === undefined ? this.readyAt(pod) : this.availableAt(pod, set),
-        ),
-      );
-    times.push(...this.runningJobs().map(({ endsAt }) => endsAt));
-    return earliest(...times.filter(time => time > this.now() && time < Infinity));
+    this.follow();
+    const times = [
+      ...[...this.startingPods.values()].map(pod => this.readyAt(pod)),
+      ...this.dueAt.values(),
+      ...this.runningJobs().map(({ endsAt }) => endsAt),
+    ];
+    const next = times.reduce((first, time) => (time > this.now() && time < first ? time : first), Infinity);
+    return next < Infinity ? next : undefined;
   }
 
   podsOf(set: Stored): Stored[] {
-    return this.server.list(PODS).filter(pod => pod.metadata.ownerReferences?.[0]?.uid === set.metadata.uid);
+    this.follow();
+    const dependents = [...(this.dependents.get(set.metadata.uid)?.values() ?? [])];
+    return dependents.filter(({ resource }) => resource.kind === PODS.kind).map(({ object }) => object);
   }
 
   availablePodsOf(set: Stored): Stored[] {
-    return this.podsOf(set).filter(pod => this.availableAt(pod, set) <= this.now());
+    return this.podsOf(set).filter(pod => availableAt(pod, set) <= this.now());
+  }
+
+  private follow(): void {
+    const { history } = this.server;
+    for (let event; (event = history[this.followed]); this.followed++) this.note(event);
+  }
+
+  private note({ type, resource, object, before }: WatchEvent): void {
+    const { uid } = object.metadata;
+    const [owner, isDeleted] = [ownerOf(object), type === 'DELETED'];
+    const earlierOwner = ownerOf(before);
+    if (earlierOwner && (isDeleted || earlierOwner !== owner)) this.dependents.get(earlierOwner)?.delete(uid);
+    if (isDeleted) {
+      this.living.delete(uid);
+      this.dueAt.delete(uid);
+      for (const dependent of this.dependents.get(uid)?.keys() ?? []) this.mayBeGarbage.add(dependent);
+    } else {
+      const entry = { resource, object };
+      this.living.set(uid, entry);
+      if (owner)
+        this.dependents.set(owner, (this.dependents.get(owner) ?? new Map<string, Living>()).set(uid, entry));
+      if (owner && !this.living.has(owner)) this.mayBeGarbage.add(uid);
+      if (resource.kind === REPLICA_SETS.kind) this.dueAt.set(uid, 0);
+    }
+    if (resource.kind !== PODS.kind) return;
+    if (isDeleted || readySince(object) < Infinity) this.startingPods.delete(uid);
+    else this.startingPods.set(uid, object);
+    if (owner && this.living.get(owner)?.resource.kind === REPLICA_SETS.kind) this.dueAt.set(owner, 0);
   }
 
   private runningJobs() {
     return this.server.list(JOBS).flatMap(job => {
       const end = job.status === undefined && this.jobs?.(job);
-      const startedAt = parseTime(job.metadata.creationTimestamp) ?? 0;
-      return end ? [{ job, type: end.type, endsAt: startedAt + end.afterMs }] : [];
+      return end ? [{ job, type: end.type, endsAt: createdAt(job) + end.afterMs }] : [];
     });
   }
 
   private readyAt(pod: Stored): number {
-    return (parseTime(pod.metadata.creationTimestamp) ?? 0) + this.startUp(pod);
-  }
-
-  private availableAt(pod: Stored, set: Stored): number {
-    return (readySince(pod) ?? Infinity) + number(set, 'spec', 'minReadySeconds') * SECOND;
+    return createdAt(pod) + this.startUp(pod);
   }
 
   private sync(set: Stored): void {
     const pods = this.podsOf(set);
     const target = targetOfStored(REPLICA_SETS, set);
+    const times = pods.map(pod => availableAt(pod, set));
     const status = {
       observedGeneration: set.metadata.generation,
       replicas: pods.length,
-      readyReplicas: pods.filter(pod => readySince(pod) !== undefined).length,
-      availableReplicas: this.availablePodsOf(set).length,
+      readyReplicas: times.filter(time => time < Infinity).length,
+      availableReplicas: times.filter(time => time <= this.now()).length,
     };
     const size = number(set, 'spec', 'replicas');
-    const longestReadyFirst = pods.toSorted(
-      (a, b) => (readySince(a) ?? Number.MAX_VALUE) - (readySince(b) ?? Number.MAX_VALUE),
-    );
-    for (const pod of longestReadyFirst.slice(size)) this.server.delete(targetOfStored(PODS, pod));
+    const longestReadyFirst = (a: Stored, b: Stored) => readySince(a) - readySince(b) || 0;
+    for (const pod of pods.length > size ? pods.toSorted(longestReadyFirst).slice(size) : [])
+      this.server.delete(targetOfStored(PODS, pod));
 
     const template = valueAt(set, ['spec', 'template']) as Json;
-    const ownerReferences = [controlledBy(REPLICA_SETS, set as unknown as KubeObject)];
     for (let count = pods.length; count < size; count++) {
       const name = `${target.name}-${this.server.history.length}`;
+      const ownerReferences = [controlledBy(REPLICA_SETS, set as unknown as KubeObject)];
       const metadata = { ...(template.metadata as Json), ownerReferences };
       this.server.create(
         { ...target, resource: PODS, name },
@@ -102,14 +156,21 @@ export class Workloads {
       );
     }
     this.server.update(target, { status });
+    this.follow();
+    if (pods.length !== size) return;
+    const next = Math.min(...times.filter(time => time > this.now()));
+    if (next < Infinity) this.dueAt.set(set.metadata.uid, next);
+    else this.dueAt.delete(set.metadata.uid);
   }
 
   private collectGarbage(): void {
-    const everything = this.server.everything();
-    const alive = new Set(everything.map(({ object }) => object.metadata.uid));
-    for (const { resource, object } of everything) {
-      const [owner] = object.metadata.ownerReferences ?? [];
-      if (owner && !alive.has(owner.uid)) this.server.delete(targetOfStored(resource, object));
+    this.follow();
+    for (const uid of this.mayBeGarbage) {
+      const found = this.living.get(uid);
+      const owner = ownerOf(found?.object);
+      if (found && owner && !this.living.has(owner))
+        this.server.delete(targetOfStored(found.resource, found.object));
     }
+    this.mayBeGarbage.clear();
   }
 }

@@ -1,5 +1,5 @@
 import type { Kind, KubeObject } from '../api/object.js';
-import type { Change } from '../dsl/store.js';
+import type { Change } from './store.js';
 
 /** The things that a pass can look up. Kinds that share a resource share topics, at worst waking too many. */
 export const topics = {
