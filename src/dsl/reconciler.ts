@@ -66,6 +66,8 @@ export interface Reconciler<T extends KubeObject, Observed> {
   isUrgent?(before: T, after: T): boolean;
   /** The event to record once an object is really deleted, not just handed to another instance. */
   deleted?(object: T): KubeEvent;
+  /** The name of each of its rules. The simulation must see every one fire. */
+  readonly ruleNames: readonly string[];
   observe(view: View, key: Key, memory: PassMemory): Observed;
   /** Pure: no I/O, no clock. */
   reconcile(observed: Observed, now: number): Plan;

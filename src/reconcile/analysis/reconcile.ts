@@ -53,6 +53,8 @@ function validMetrics({ run }: World): E.Either<string, RunMetric[]> {
   );
 }
 
+export const ruleNames = [refuseSpec(''), metricLane, cleanup].flatMap(({ names }) => names);
+
 /** From what was observed to what to do about it. No I/O, no clock. */
 export function reconcile(observed: Observed, now: number): Plan {
   const { run } = observed;

@@ -50,6 +50,8 @@ const rules = departure.allOf(
   }),
 );
 
+export const DEPARTURE_RULE_NAMES = rules.names;
+
 export function planForDeparted(departed: Departed): Plan {
   const trace = rules(departed);
   return { actions: changesOf(trace), trace };

@@ -50,6 +50,8 @@ const rules = firstOf(
   ),
 );
 
+export const DELETION_RULE_NAMES = rules.names;
+
 export function planForDeleted(observed: Observed): Plan {
   const trace = rules(observed);
   return { actions: changesOf(trace), trace };

@@ -3,12 +3,14 @@ import { isRead, type Action } from '../../dsl/action.js';
 import type { Plan } from '../../dsl/reconciler.js';
 import { changesOf, hasFired, wakeTimeOf } from '../../dsl/rule.js';
 import { actionsOf } from './actions.js';
-import { planForDeleted } from './deletion.js';
+import { DELETION_RULE_NAMES, planForDeleted } from './deletion.js';
 import type { Observed } from './observe.js';
 import { groundwork, lanes } from './rules.js';
 import type { Outstanding } from './status/next.js';
 import { statusUpdate } from './status/update.js';
 import { worldOf } from './world.js';
+
+export const ruleNames = [...groundwork.names, ...lanes.names, ...DELETION_RULE_NAMES];
 
 /** From what was observed to what to do about it. No I/O, no clock. */
 export function reconcile(observed: Observed, now: number): Plan {
