@@ -38,3 +38,11 @@ test.each([
   const router = withMappings(specs);
   expect([router.problems, router.write(20)]).toEqual([[expect.stringContaining(problem)], []]);
 });
+
+test('two Mappings whose copies would share a name get only one', () => {
+  const mappings = ['x', 'y'].map(end => 'a'.repeat(246) + end);
+  const objects = mappings.map(name => object('getambassador.io/v2', 'Mapping', name, { service: 'stable' }));
+  const router = bench(ambassador, { ambassador: { mappings } }, objects);
+  expect(router.write(20)).toHaveLength(1);
+  expect(router.problems).toEqual([expect.stringMatching(/^mappings\[1\]: its canary would share a name/)]);
+});

@@ -54,6 +54,16 @@ test('a header route copies each weighted rule, with its matches and filters', (
   ]);
 });
 
+test("a header route keeps the rule's time-outs and the canary backend's filters", () => {
+  const [timeouts, filters] = [{ request: '5s' }, [{ type: 'RequestHeaderModifier' }]];
+  const rule = { ...split(100, 0), timeouts };
+  Object.assign(rule.backendRefs[1], { filters });
+  expect(rulesOf(gateway(FRONT, [route([rule])]).write(0, withHeader))[1]).toMatchObject({
+    timeouts,
+    backendRefs: [{ name: 'canary', filters }],
+  });
+});
+
 test('a header rule whose name an old CRD has dropped is neither written again nor left behind', () => {
   const [weighted, added] = rulesOf(gateway(FRONT, [route([split(100, 0)])]).write(0, withHeader));
   const steps = [{ setHeaderRoute: header }];

@@ -100,3 +100,46 @@ test.each([
   const router = bench(nginx, settings, objects);
   expect([router.problems, router.write(20)]).toEqual([[expect.stringContaining(problem)], []]);
 });
+
+test('a cut leaves a valid name, and one that two Ingresses would share is refused', () => {
+  const names = ['x', 'y'].map(end => `${'a'.repeat(241)}.${end}`);
+  const router = bench(
+    nginx,
+    { nginx: { stableIngresses: names } },
+    names.map(name => ingress(name, [ruleTo('stable')])),
+  );
+  expect(router.write(0).map(({ target }) => target.name)).toEqual([`web-${'a'.repeat(241)}-canary`]);
+  expect(router.problems).toEqual([
+    expect.stringMatching(/^stableIngresses\[1\]: its canary would share a name/),
+  ]);
+});
+
+test('a total below 100, which ingress-nginx would read as 100, is scaled up with its weight', () => {
+  const settings = { ...ONE, maxTrafficWeight: 30 };
+  const at = (weight: string, total: string) =>
+    bench(nginx, settings, [
+      front,
+      canary('web-front-canary', weight, { [`${NGINX}/canary-weight-total`]: total }),
+    ]);
+  expect(at('15', '30').weights).toEqual([5]);
+  expect(at('15', '30').write(15)[0].body.metadata.annotations).toMatchObject({
+    [`${NGINX}/canary-weight`]: '60',
+    [`${NGINX}/canary-weight-total`]: '120',
+  });
+  expect([at('60', '120').weights, at('60', '120').write(15), at('0', '30').write(0)]).toEqual([
+    [15],
+    [],
+    [],
+  ]);
+});
+
+test('a total in the annotations, under which no step would reach its weight, is refused', () => {
+  const settings = {
+    stableIngress: 'front',
+    additionalIngressAnnotations: { 'canary-weight-total': '1000' },
+  };
+  const problems = more =>
+    bench(nginx, { nginx: settings, ...more }, [front], { steps: [{ setWeight: 5 }] }).problems;
+  expect(problems({})).toEqual([expect.stringContaining('set trafficRouting.maxTrafficWeight')]);
+  expect(problems({ maxTrafficWeight: 1000 })).toEqual([]);
+});

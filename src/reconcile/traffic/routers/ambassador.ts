@@ -9,7 +9,8 @@ import { unless } from '../../checks.js';
 import { claimedBy, deleteChild, editRoute, lookUp, servedKind, shareOf } from '../objects.js';
 import type { RouteObject } from '../objects.js';
 import type { Router, RouterContext, Split } from '../router.js';
-import { changedKind, changesBy, firstRecord, recordChanges } from './changes.js';
+import { canaryNameOf, nameClash } from './canary-names.js';
+import { changedKind, changesBy, firstRecord, inPlaceOf, recordChanges } from './changes.js';
 
 /** Ambassador splits traffic between the user's Mapping and a copy of it that has a weight. */
 
@@ -20,8 +21,6 @@ const atVersion = (version: string) =>
   changedKind({ apiVersion: `getambassador.io/${version}`, kind: 'Mapping', plural: 'mappings' }, Spec);
 const KINDS = [atVersion('v2'), atVersion('v3alpha1')] as const;
 
-const SUFFIX = '-canary';
-const LONGEST_NAME = 253;
 /** The Service's name in `[scheme://]name[.namespace][:port]`. */
 const SERVICE_NAME = /^(\w+:\/\/)?([^.:]*)/;
 
@@ -44,9 +43,16 @@ export const ambassador: Router<readonly Pair[]> = {
 
   observe(view, context) {
     const kind = servedKind(view, KINDS);
-    return mappingsOf(context.canary).flatMap((name, index, all) =>
-      all.indexOf(name) === index ? [findPair(view, kind, context, name, `mappings[${index}]`)] : [],
-    );
+    return mappingsOf(context.canary).flatMap((name, index, all): Pair[] => {
+      if (all.indexOf(name) < index) return [];
+      const field = `mappings[${index}]`;
+      const clash = nameClash(name, all.slice(0, index), field);
+      return [
+        clash.length > 0
+          ? { resource: kind.resource, name, problems: clash }
+          : findPair(view, kind, context, name, field),
+      ];
+    });
   },
 
   read: (pairs, { maxWeight }) => ({
@@ -69,8 +75,6 @@ export const ambassador: Router<readonly Pair[]> = {
     );
   },
 };
-
-const canaryNameOf = (baseName: string) => baseName.slice(0, LONGEST_NAME - SUFFIX.length) + SUFFIX;
 
 /** The weight goes to 0 first, as Ambassador can be slow to notice a deletion. */
 const retire = (resource: Resource, canary: Mapping): Write[] =>
@@ -138,8 +142,7 @@ function writeCanary({ resource, name, base, canary }: Pair, context: RouterCont
   }
   if (canary.metadata.deletionTimestamp) return [];
   if (split.atRest) return retire(resource, canary);
-  const cleared = Object.fromEntries(Object.keys(canary.spec).map(key => [key, undefined]));
   // A copy that Argo Rollouts made is marked with its next weight, so that a takeover writes nothing.
   const annotations = weight === canary.spec.weight ? {} : recordChanges(rollout.metadata, canary, changes);
-  return editRoute({ resource }, canary, { spec: { ...cleared, ...spec }, annotations }, false);
+  return editRoute({ resource }, canary, { spec: inPlaceOf(canary.spec, spec), annotations }, false);
 }

@@ -22,7 +22,18 @@ import {
   type RouteObject,
 } from '../objects.js';
 import type { Router, RouterContext, Split } from '../router.js';
-import { changedKind, changeRoute, changesBy, undoChanges, usersTotal, type Changes } from './changes.js';
+import {
+  changedKind,
+  changeRoute,
+  changesBy,
+  inPlaceOf,
+  namesOf,
+  undoChanges,
+  usersTotal,
+  type Changes,
+  type Names,
+} from './changes.js';
+import { checkHeaderTests, needsValue, prefixPattern } from './header-tests.js';
 import { canaryPercent, totalOf, withWeights, type Weighed } from './weights.js';
 
 const APISIX_ROUTES: Resource = {
@@ -57,8 +68,15 @@ export const apisix: Router<Objects> = {
   features: ['headerRoutes'],
   isUsed: canary => canary.trafficRouting?.apisix !== undefined,
   backends: () => 'services',
-  validate: ({ trafficRouting }) =>
-    unless(Boolean(trafficRouting?.apisix?.route?.name), 'trafficRouting.apisix.route.name', 'is required'),
+  validate: canary => [
+    ...unless(
+      Boolean(canary.trafficRouting?.apisix?.route?.name),
+      'trafficRouting.apisix.route.name',
+      'is required',
+    ),
+    // With nothing to test, the header route would take every request.
+    ...checkHeaderTests(canary, needsValue),
+  ],
 
   observe(view, context) {
     const { rollout, canary, stableService, canaryService } = context;
@@ -93,7 +111,7 @@ export const apisix: Router<Objects> = {
       const wanted = split.managedRoutes.find(({ name }) => name === child.name);
       if (!wanted || !('header' in wanted))
         return child.object ? [deleteChild(APISIX_ROUTES, child.object)] : [];
-      return route.object && child.problems.length === 0
+      return route.object && child.problems.length === 0 && isTestable(wanted.header)
         ? writeHeaderRoute(route.object, child, wanted.header, context)
         : [];
     }),
@@ -116,12 +134,6 @@ export const apisix: Router<Objects> = {
     ];
   },
 };
-
-type Names = Pick<Changes, 'stable' | 'canary'>;
-const namesOf = (context: RouterContext): Names => ({
-  stable: context.stableService,
-  canary: context.canaryService,
-});
 
 const headerRoutesOf = (view: View, key: Key) =>
   claimedBy(view, ApisixRoutes, key).filter(
@@ -227,17 +239,17 @@ function writeHeaderRoute(
   const metadata = { ownerReferences: [controlledBy(ROLLOUTS, context.rollout)] };
   return sameJson(object.spec, spec)
     ? [applyTo(APISIX_ROUTES, object, OUR_MANAGER, { metadata })]
-    : editRoute(ApisixRoutes, object, { spec: { ...absent(object.spec), ...spec } }, false);
+    : editRoute(ApisixRoutes, object, { spec: inPlaceOf(object.spec, spec) }, false);
 }
 
-const absent = (spec: object) => Object.fromEntries(Object.keys(spec).map(key => [key, undefined]));
+const isTestable = ({ match = [] }: SetHeaderRoute): boolean => match.flatMap(needsValue).length === 0;
 
 const expressionsOf = ({ match = [] }: SetHeaderRoute) =>
   match.flatMap(({ headerName, headerValue: { exact, regex, prefix } }) =>
     [
       { op: 'Equal', value: exact },
       { op: 'RegexMatch', value: regex },
-      { op: 'RegexMatch', value: prefix && `^${prefix.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}.*` },
+      { op: 'RegexMatch', value: prefix && `^${prefixPattern(prefix)}` },
     ]
       .filter(({ value }) => value)
       .map(test => ({ subject: { scope: 'Header', name: headerName }, ...test })),

@@ -6,7 +6,7 @@ import type { Write } from '../../../dsl/action.js';
 import type { Key } from '../../../dsl/reconciler.js';
 import { editRoute, jsonAnnotation, routeKind } from '../objects.js';
 import type { RouteEdit, RouteObject } from '../objects.js';
-import type { Split } from '../router.js';
+import type { RouterContext, Split } from '../router.js';
 
 /**
  * The spec can stop naming a route, or a header route, while our changes are still in it. So the patch that
@@ -28,6 +28,18 @@ const Changes = t.type({
 });
 export type Changes = t.TypeOf<typeof Changes>;
 const ByRollout = t.record(t.string, Changes);
+
+export type Names = Pick<Changes, 'stable' | 'canary'>;
+export const namesOf = (context: RouterContext): Names => ({
+  stable: context.stableService,
+  canary: context.canaryService,
+});
+
+/** The edit that makes a spec exactly `wanted`, by also removing the fields that only `live` has. */
+export const inPlaceOf = <Spec extends object>(live: Spec, wanted: Spec): Spec => ({
+  ...Object.fromEntries(Object.keys(live).map(key => [key, undefined])),
+  ...wanted,
+});
 
 const idOf = ({ namespace, name }: Key): string => `${namespace}/${name}`;
 const allChanges = (object: KubeObject) => jsonAnnotation(object, ROUTE_CHANGES, ByRollout) ?? {};
@@ -75,7 +87,7 @@ export function changeRoute<Spec extends object>(
   rollout: Key,
   edit: RouteEdit<Spec>,
   { canaryWeight, atRest }: Pick<Split, 'canaryWeight' | 'atRest'>,
-  made: Pick<Changes, 'stable' | 'canary' | 'totals'> & Partial<Changes>,
+  made: Names & Pick<Changes, 'totals'> & Partial<Changes>,
 ): Write[] {
   const before = changesBy(rollout, object);
   const { stable, canary, experiments = [], managedRoutes = [] } = made;

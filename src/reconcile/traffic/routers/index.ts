@@ -1,6 +1,6 @@
 import type { CanaryStrategy } from '../../../api/schema/rollout.js';
 import type { Router } from '../router.js';
-import { alb } from './alb.js';
+import { alb } from './alb/index.js';
 import { ambassador } from './ambassador.js';
 import { apisix } from './apisix.js';
 import { gatewayApi } from './gateway-api/index.js';

@@ -9,9 +9,18 @@ import type { NginxRouting } from '../../../api/schema/traffic.js';
 import type { Write } from '../../../dsl/action.js';
 import type { View } from '../../../dsl/reconciler.js';
 import { applyTo, editAnnotations, guardedPatch, set } from '../../../dsl/writes.js';
-import { unless } from '../../checks.js';
-import { childKind, claimedBy, deleteChild, lookUp, shareOf, type RouteObject } from '../objects.js';
+import { unless, within } from '../../checks.js';
+import {
+  childKind,
+  claimedBy,
+  createChild,
+  deleteChild,
+  lookUp,
+  shareOf,
+  type RouteObject,
+} from '../objects.js';
 import type { Router, RouterContext } from '../router.js';
+import { canaryNameOf, nameClash } from './canary-names.js';
 
 /** ingress-nginx splits traffic between the user's Ingress and a copy of it that is marked as the canary. */
 
@@ -28,8 +37,9 @@ const INGRESSES = { apiVersion: 'networking.k8s.io/v1', kind: 'Ingress', plural:
 const Ingresses = childKind(INGRESSES, IngressSpec);
 
 const CLASS = 'kubernetes.io/ingress.class';
-const SUFFIX = '-canary';
-const LONGEST_NAME = 253;
+const TOTAL = 'canary-weight-total';
+/** ingress-nginx reads any smaller total as this one. */
+const LEAST_TOTAL = 100;
 
 /** A canary Ingress that is ours, or will be, and the Ingress that it copies. */
 interface Pair {
@@ -50,16 +60,27 @@ export const nginx: Router<readonly Pair[]> = {
   validate(canary) {
     const { stableIngress, stableIngresses = [] } = settingsOf(canary);
     const hasOneForm = stableIngress ? stableIngresses.length === 0 : stableIngresses.length > 0;
-    return unless(
-      hasOneForm,
-      'trafficRouting.nginx',
-      'needs either stableIngress or stableIngresses, and not both',
-    );
+    return within('trafficRouting.nginx', [
+      ...unless(hasOneForm, '', 'needs either stableIngress or stableIngresses, and not both'),
+      ...unless(
+        !hasOwnTotal(canary),
+        '',
+        `set trafficRouting.maxTrafficWeight in place of the annotation ${TOTAL}`,
+      ),
+    ]);
   },
 
   observe(view, context) {
     const { namespace, name, uid } = context.rollout.metadata;
-    const pairs = stableIngressesOf(context.canary).map(stable => findPair(view, context, stable));
+    const named = stableIngressesOf(context.canary);
+    const bases = named.map(stable => `${name}-${stable.name}`);
+    const pairs = named.map((stable, index): Pair => {
+      const base = `${name}-${stable.name}`;
+      const clash = nameClash(base, bases.slice(0, index), stable.field);
+      return clash.length > 0
+        ? { name: '', problems: clash }
+        : findPair(view, context, stable, canaryNameOf(base));
+    });
     const leftOver = view
       .indexed(Ingresses, childrenOf(ROLLOUTS.kind, namespace, name))
       .filter(ingress => ingress.metadata.controller?.uid === uid && isMarkedCanary(ingress))
@@ -93,6 +114,18 @@ const settingsOf = (canary: CanaryStrategy): NginxRouting => canary.trafficRouti
 const prefixOf = ({ canary }: RouterContext): string =>
   settingsOf(canary).annotationPrefix || 'nginx.ingress.kubernetes.io';
 
+/** The steps' weights would be out of one total in the Rollout, and out of another in the Ingress. */
+function hasOwnTotal(canary: CanaryStrategy): boolean {
+  const { additionalIngressAnnotations, canaryIngressAnnotations } = settingsOf(canary);
+  return (
+    canary.trafficRouting?.maxTrafficWeight === undefined &&
+    (canary.steps ?? []).some(({ setWeight }) => setWeight) &&
+    Object.entries({ ...additionalIngressAnnotations, ...canaryIngressAnnotations }).some(
+      ([key, value]) => key.split('/').at(-1) === TOTAL && Number(value) > LEAST_TOTAL,
+    )
+  );
+}
+
 function stableIngressesOf(canary: CanaryStrategy): { name: string; field: string }[] {
   const { stableIngress, stableIngresses = [] } = settingsOf(canary);
   const named = [
@@ -102,10 +135,14 @@ function stableIngressesOf(canary: CanaryStrategy): { name: string; field: strin
   return named.filter(({ name }, index) => named.findIndex(other => other.name === name) === index);
 }
 
-function findPair(view: View, context: RouterContext, named: { name: string; field: string }): Pair {
-  const { namespace, name: rollout, uid } = context.rollout.metadata;
+function findPair(
+  view: View,
+  context: RouterContext,
+  named: { name: string; field: string },
+  name: string,
+): Pair {
+  const { namespace, uid } = context.rollout.metadata;
   const { field } = named;
-  const name = `${rollout}-${named.name}`.slice(0, LONGEST_NAME - SUFFIX.length) + SUFFIX;
   const { object: stable, problems } = lookUp(view, Ingresses, { namespace, ...named });
   const canary = view.get(Ingresses, namespace, name);
 
@@ -127,7 +164,7 @@ const isMarkedCanary = ({ metadata }: Ingress): boolean =>
 
 function weightOf({ metadata: { annotations } }: Ingress, context: RouterContext): number {
   const numberAt = (key: string) => Math.max(0, Number(annotations[`${prefixOf(context)}/${key}`]) || 0);
-  return shareOf(numberAt('canary-weight'), numberAt('canary-weight-total') || 100, context.maxWeight);
+  return shareOf(numberAt('canary-weight'), Math.max(LEAST_TOTAL, numberAt(TOTAL)), context.maxWeight);
 }
 
 /** Each rule that leads to the stable Service, whole, with the canary Service in its place. */
@@ -149,6 +186,7 @@ function canaryAnnotations(source: Ingress, context: RouterContext, weight: numb
   const prefix = prefixOf(context);
   const ingressClass = source.metadata.annotations[CLASS];
   const total = context.canary.trafficRouting?.maxTrafficWeight;
+  const scale = total && weight > 0 ? Math.ceil(LEAST_TOTAL / total) : 1;
   const additional = Object.entries(additionalIngressAnnotations).map(([key, value]): [string, string] => [
     key.startsWith(prefix) ? key : `${prefix}/${key}`,
     value,
@@ -158,8 +196,8 @@ function canaryAnnotations(source: Ingress, context: RouterContext, weight: numb
     ...Object.fromEntries(additional),
     ...canaryIngressAnnotations,
     [`${prefix}/canary`]: 'true',
-    [`${prefix}/canary-weight`]: String(weight),
-    ...(total !== undefined && { [`${prefix}/canary-weight-total`]: String(total) }),
+    [`${prefix}/canary-weight`]: String(weight * scale),
+    ...(total !== undefined && { [`${prefix}/${TOTAL}`]: String(total * scale) }),
   };
 }
 
@@ -176,13 +214,7 @@ function writeCanary(
   const { ingressClassName, tls, rules } = source.spec;
   const spec = { ingressClassName, tls, rules: stable ? canaryRules(stable, context) : rules };
   const annotations = canaryAnnotations(source, context, weight);
-  const metadata = { annotations, ownerReferences: [controlledBy(ROLLOUTS, context.rollout)] };
-  if (!canary) {
-    const { namespace } = context.rollout.metadata;
-    const { apiVersion, kind } = INGRESSES;
-    const body = { apiVersion, kind, metadata: { name, namespace, ...metadata }, spec };
-    return [{ verb: 'create', target: { resource: INGRESSES, namespace, name }, manager: OUR_MANAGER, body }];
-  }
+  if (!canary) return [createChild(INGRESSES, context.rollout, { name, annotations }, spec)];
 
   const live = canary.metadata.annotations;
   // Other programs annotate Ingresses too, so only the keys that steer traffic are taken away.
@@ -203,5 +235,6 @@ function writeCanary(
     canary.metadata.controller !== undefined &&
     sameJson(canary.spec, whole) &&
     Object.entries(annotations).every(([key, value]) => live[key] === value);
+  const metadata = { annotations, ownerReferences: [controlledBy(ROLLOUTS, context.rollout)] };
   return isCurrent ? [] : [applyTo(INGRESSES, canary, OUR_MANAGER, { metadata, spec: whole })];
 }

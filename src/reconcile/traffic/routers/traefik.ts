@@ -3,8 +3,17 @@ import type { Resource } from '../../../api/object.js';
 import type { Problem } from '../../../api/problem.js';
 import { unless } from '../../checks.js';
 import { claimedBy, lookUp, servedKind, type Lookup, type RouteObject } from '../objects.js';
-import type { Router, RouterContext } from '../router.js';
-import { changedKind, changeRoute, changesBy, undoChanges, usersTotal, type Changes } from './changes.js';
+import type { Router } from '../router.js';
+import {
+  changedKind,
+  changeRoute,
+  changesBy,
+  namesOf,
+  undoChanges,
+  usersTotal,
+  type Changes,
+  type Names,
+} from './changes.js';
 import { canaryPercent, totalOf, withWeights, type Weighed } from './weights.js';
 
 /** Traefik splits traffic by the weights in the user's TraefikService. */
@@ -79,22 +88,13 @@ export const traefik: Router<Lookup<TraefikService> & { readonly resource: Resou
     ),
 };
 
-const namesOf = (context: RouterContext) => ({
-  stable: context.stableService,
-  canary: context.canaryService,
-});
-
 function weighed({ spec }: TraefikService, list: readonly Weighed[], changes?: Changes) {
   const services = withWeights(spec.weighted?.services ?? [], list, 'ours', usersTotal(changes, LIST));
   return { spec: { weighted: { ...spec.weighted, services } } };
 }
 
 /** There is a list only if it has each of the two Services once. */
-function listOf(
-  { metadata, spec }: TraefikService,
-  names: { stable: string; canary: string },
-  percent: number,
-) {
+function listOf({ metadata, spec }: TraefikService, names: Names, percent: number) {
   const find = (service: string): { backend?: Backend; problems: Problem[] } => {
     const found = (spec.weighted?.services ?? []).filter(
       ({ name, namespace }) => name === service && (namespace ?? metadata.namespace) === metadata.namespace,

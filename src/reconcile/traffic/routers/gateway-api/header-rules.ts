@@ -3,13 +3,14 @@ import type { SetHeaderRoute } from '../../../../api/schema/traffic.js';
 import { managedRouteNames } from '../../objects.js';
 import type { RouterContext } from '../../router.js';
 import type { Changes } from '../changes.js';
+import { prefixPattern } from '../header-tests.js';
 import { DEFAULT_WEIGHT, isSplit, servicesOf, sidesOf } from './backends.js';
 import type { Rule } from './kinds.js';
 
 function headerMatches({ match = [] }: SetHeaderRoute) {
   return match.map(({ headerName: name, headerValue: { exact, prefix, regex = '' } }) => {
     if (exact) return { name, type: 'Exact', value: exact };
-    const value = prefix ? `${prefix.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}.*` : regex;
+    const value = prefix ? prefixPattern(prefix) : regex;
     return { name, type: 'RegularExpression', value };
   });
 }
@@ -27,7 +28,7 @@ export function headerRules(
   return rules
     .filter(rule => isSplit(rule, services))
     .map((source, index): Rule => {
-      const { namespace, port } = sidesOf(source, services).canary[0] ?? {};
+      const { namespace, port, filters } = sidesOf(source, services).canary[0] ?? {};
       const matches: Rule['matches'] = source.matches?.length ? source.matches : [everything];
       return {
         name: index === 0 ? name : `${name}-${index}`,
@@ -36,8 +37,18 @@ export function headerRules(
           headers: [...(match.headers ?? []), ...headerMatches(header)],
         })),
         filters: source.filters?.length ? source.filters : undefined,
+        timeouts: source.timeouts,
+        retry: source.retry,
         backendRefs: [
-          { group: '', kind: 'Service', name: services.canary, namespace, port, weight: DEFAULT_WEIGHT },
+          {
+            group: '',
+            kind: 'Service',
+            name: services.canary,
+            namespace,
+            port,
+            filters,
+            weight: DEFAULT_WEIGHT,
+          },
         ],
       };
     });

@@ -8,6 +8,7 @@ import { unless, within } from '../../../checks.js';
 import { claimedBy, lookUp, servedKind, type Lookup } from '../../objects.js';
 import type { Router, RouterContext, Split } from '../../router.js';
 import { changeRoute, changesBy, undoChanges, usersTotal, type Changes } from '../changes.js';
+import { checkHeaderTests, needsValue } from '../header-tests.js';
 import { canaryPercent, totalOf } from '../weights.js';
 import {
   isAmbiguous,
@@ -34,7 +35,10 @@ export const gatewayApi: Router<readonly Found[]> = {
   features: ['headerRoutes', 'experimentWeights'],
   isUsed: canary => rawSettings(canary) !== undefined,
   backends: () => 'services',
-  validate: canary => within(`trafficRouting.${FIELD}`, settingProblems(canary)),
+  validate: canary => [
+    ...within(`trafficRouting.${FIELD}`, settingProblems(canary)),
+    ...checkHeaderTests(canary, needsValue),
+  ],
   observe: (view, context) => TYPES.flatMap(type => findRoutes(view, type, context)),
 
   read(routes, context) {

@@ -4,13 +4,22 @@ import type { RouteObject } from '../../objects.js';
 
 const Backend = t.intersection([
   t.type({ name: t.string }),
-  t.partial({ group: t.string, kind: t.string, namespace: t.string, port: t.number, weight: t.number }),
+  t.partial({
+    group: t.string,
+    kind: t.string,
+    namespace: t.string,
+    port: t.number,
+    weight: t.number,
+    filters: t.UnknownArray,
+  }),
 ]);
 export type Backend = t.TypeOf<typeof Backend>;
 const Rule = t.partial({
   name: t.string,
   matches: t.array(t.partial({ path: t.unknown, headers: t.array(t.type({ name: t.string })) })),
   filters: t.UnknownArray,
+  timeouts: t.unknown,
+  retry: t.unknown,
   backendRefs: t.array(Backend),
 });
 export type Rule = t.TypeOf<typeof Rule>;

@@ -1,23 +1,15 @@
 import * as t from 'io-ts';
-import { sameJson } from '../../../api/json.js';
-import { MANAGED_ALB_ANNOTATIONS } from '../../../api/names.js';
-import { childrenOf, type Kind, type KubeObject } from '../../../api/object.js';
-import type { CanaryStrategy } from '../../../api/schema/rollout.js';
-import type { AlbRouting, SetHeaderRoute } from '../../../api/schema/traffic.js';
-import type { Write } from '../../../dsl/action.js';
-import { unless, within } from '../../checks.js';
-import { claimedBy, editRoute, jsonAnnotation, lookUp, managedRouteNames, routeKind } from '../objects.js';
-import type { Lookup, RouteObject } from '../objects.js';
-import type { Router, RouterContext, Split } from '../router.js';
-
-const Path = t.partial({
-  backend: t.partial({ service: t.partial({ name: t.string, port: t.partial({ name: t.string }) }) }),
-});
-type Path = t.TypeOf<typeof Path>;
-const Rule = t.partial({ http: t.type({ paths: t.array(Path) }) });
-type Rule = t.TypeOf<typeof Rule>;
-const Spec = t.partial({ rules: t.array(Rule) });
-type Ingress = RouteObject<t.TypeOf<typeof Spec>>;
+import { sameJson } from '../../../../api/json.js';
+import { MANAGED_ALB_ANNOTATIONS } from '../../../../api/names.js';
+import { childrenOf, type Kind, type KubeObject } from '../../../../api/object.js';
+import type { CanaryStrategy } from '../../../../api/schema/rollout.js';
+import type { SetHeaderRoute } from '../../../../api/schema/traffic.js';
+import type { Write } from '../../../../dsl/action.js';
+import { claimedBy, editRoute, jsonAnnotation, lookUp, managedRouteNames, routeKind } from '../../objects.js';
+import type { Lookup } from '../../objects.js';
+import type { Router, RouterContext, Split } from '../../router.js';
+import { actionPathsTo, headerPaths, Spec, withPaths, type Ingress } from './paths.js';
+import { ingressProblems, rootOf, settingProblems, settingsOf } from './settings.js';
 
 const Ingresses: Kind<Ingress> = {
   ...routeKind({ apiVersion: 'networking.k8s.io/v1', kind: 'Ingress', plural: 'ingresses' }, Spec),
@@ -31,8 +23,6 @@ const Action = t.type({
 /** The annotations that each Rollout manages, by its name. */
 const Ledger = t.record(t.string, t.array(t.string));
 
-const MAX_STICKY_SECONDS = 7 * 24 * 3600;
-
 /** Writes the action annotations that the AWS Load Balancer Controller reads. */
 export const alb: Router<readonly Lookup<Ingress>[]> = {
   field: 'alb',
@@ -40,42 +30,13 @@ export const alb: Router<readonly Lookup<Ingress>[]> = {
   isUsed: canary => canary.trafficRouting?.alb !== undefined,
   backends: canary => (canary.pingPong ? 'pingPong' : 'services'),
 
-  validate(canary) {
-    const { ingress, ingresses = [], stickinessConfig: sticky } = settingsOf(canary);
-    const headerProblems = (canary.steps ?? []).flatMap(({ setHeaderRoute }, step) =>
-      (setHeaderRoute?.match ?? []).flatMap(({ headerValue: { exact, prefix, regex } }, index) =>
-        unless(
-          Boolean(exact) && !prefix && !regex,
-          `steps[${step}].setHeaderRoute.match[${index}].headerValue`,
-          'must be an exact match with alb',
-        ),
-      ),
-    );
-    return [
-      ...within('trafficRouting.alb', [
-        ...unless(
-          ingress ? ingresses.length === 0 : ingresses.length > 0,
-          '',
-          'needs either ingress or ingresses',
-        ),
-        ...unless(rootOf(canary) !== '', 'rootService', 'is required without a stableService'),
-        ...unless(
-          !sticky?.enabled || (sticky.durationSeconds >= 1 && sticky.durationSeconds <= MAX_STICKY_SECONDS),
-          'stickinessConfig.durationSeconds',
-          `must be from 1 to ${MAX_STICKY_SECONDS}`,
-        ),
-      ]),
-      ...headerProblems,
-    ];
-  },
+  validate: settingProblems,
 
   observe: (view, { rollout, canary }) =>
     namedIngresses(canary).map(({ name, field }) => {
       const found = lookUp(view, Ingresses, { namespace: rollout.metadata.namespace, name, field });
-      const root = rootOf(canary);
-      const isRouted = !found.object || (found.object.spec.rules ?? []).some(rule => pathTo(rule, root));
-      const unrouted = unless(isRouted, field, `Ingress "${name}" has no rule for Service "${root}"`);
-      return { ...found, problems: [...found.problems, ...unrouted] };
+      const flaws = found.object ? ingressProblems(found.object, canary, field) : [];
+      return { ...found, problems: [...found.problems, ...flaws] };
     }),
 
   read(lookups, context) {
@@ -91,7 +52,7 @@ export const alb: Router<readonly Lookup<Ingress>[]> = {
       }),
       hasManagedRoutes: ingresses.some(ingress =>
         headerRouteNames(ingress, context).some(name =>
-          ingress.spec.rules?.some(rule => actionPathTo(rule, name)),
+          ingress.spec.rules?.some(rule => actionPathsTo(rule, name).length > 0),
         ),
       ),
     };
@@ -110,17 +71,9 @@ export const alb: Router<readonly Lookup<Ingress>[]> = {
   },
 };
 
-const settingsOf = (canary: CanaryStrategy): Partial<AlbRouting> => canary.trafficRouting?.alb ?? {};
-const rootOf = (canary: CanaryStrategy): string =>
-  settingsOf(canary).rootService || (canary.stableService ?? '');
 const keyOf = (canary: CanaryStrategy, type: 'actions' | 'conditions', name: string): string =>
   `${settingsOf(canary).annotationPrefix || 'alb.ingress.kubernetes.io'}/${type}.${name}`;
 const nameIn = (key: string): string => key.replace(/^.*\/(actions|conditions)\./, '');
-const backendOf = (path: Path): string => path.backend?.service?.name ?? '';
-const pathTo = (rule: Rule, name: string) => rule.http?.paths.find(path => backendOf(path) === name);
-const isAction = (path: Path): boolean => path.backend?.service?.port?.name === 'use-annotation';
-const actionPathTo = (rule: Rule, name: string) =>
-  rule.http?.paths.find(path => isAction(path) && backendOf(path) === name);
 
 function namedIngresses(canary: CanaryStrategy): { name: string; field: string }[] {
   const { ingress, ingresses = [] } = settingsOf(canary);
@@ -186,24 +139,6 @@ const conditionsOf = ({ match = [] }: SetHeaderRoute) =>
     },
   }));
 
-/** Takes the paths to the `managed` backends out of a rule, and puts `first` ahead of the rest. */
-const withPaths = (rule: Rule, managed: readonly string[], first: readonly Path[] = []): Rule => ({
-  ...rule,
-  http: rule.http && {
-    ...rule.http,
-    paths: [
-      ...first,
-      ...rule.http.paths.filter(path => !(isAction(path) && managed.includes(backendOf(path)))),
-    ],
-  },
-});
-
-const headerPath = (name: string) => ({
-  path: '/*',
-  pathType: 'ImplementationSpecific',
-  backend: { service: { name, port: { name: 'use-annotation' } } },
-});
-
 function writeIngress(ingress: Ingress, context: RouterContext, split: Split): Write[] {
   const { canary, canaryService, stableService, rollout } = context;
   const root = rootOf(canary);
@@ -239,12 +174,11 @@ function writeIngress(ingress: Ingress, context: RouterContext, split: Split): W
     ...Object.fromEntries(wanted),
     ...ledgerWith(ingress, rollout.metadata.name, keys),
   });
-  // A rule for another application's host gets no path to this canary.
   const rules = ingress.spec.rules?.map(rule =>
     withPaths(
       rule,
       managed,
-      headers.flatMap(({ name }) => actionPathTo(rule, name) ?? (pathTo(rule, root) ? headerPath(name) : [])),
+      headers.flatMap(({ name }) => headerPaths(rule, root, name)),
     ),
   );
   // The annotations are never the user's values. Only header routes touch a field that must be given back.
