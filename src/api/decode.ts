@@ -8,8 +8,20 @@ export function decode<A>(codec: t.Decoder<unknown, A>, raw: unknown): E.Either<
   const [error] = result.left;
   if (!error) return E.left('not valid');
   const { path, expected } = locate(error.context);
-  const got = error.value === undefined ? 'nothing' : JSON.stringify(error.value).slice(0, 60);
-  return E.left(`${path || 'value'}: ${error.message ?? `expected ${expected}, got ${got}`}`);
+  return E.left(
+    `${path || 'value'}: ${error.message ?? `expected ${expected}, got ${excerptOf(error.value, path)}`}`,
+  );
+}
+
+const MAY_HOLD_SECRETS = /(^|\.)(env|command|args|httpHeaders|headers|authentication)\b/;
+
+/** A wrong value, for a message. Those travel further than a spec: to events, logs and chat. */
+export function excerptOf(value: unknown, path: string): string {
+  if (value === undefined) return 'nothing';
+  if (typeof value === 'object' && value !== null && Object.keys(value).length > 0)
+    return Array.isArray(value) ? 'a list' : 'a map';
+  const isHidden = (typeof value === 'string' || typeof value === 'number') && MAY_HOLD_SECRETS.test(path);
+  return isHidden ? `a ${typeof value}` : JSON.stringify(value).slice(0, 60);
 }
 
 function locate(context: t.Context): { path: string; expected: string } {

@@ -30,3 +30,9 @@ export function omitEmpty<T>(value: T, isZero?: (member: unknown, key: string) =
   }
   return kept as T;
 }
+
+/** Whether lists and maps nest more than `levels` deep. It looks no further, so no value can overflow the stack. */
+export const isDeeperThan = (levels: number, value: unknown): boolean =>
+  typeof value === 'object' &&
+  value !== null &&
+  (levels === 0 || Object.values(value).some(member => isDeeperThan(levels - 1, member)));

@@ -1,3 +1,4 @@
+import { excerptOf } from '../decode.js';
 import type { Problem } from '../problem.js';
 import { isObject } from '../schema/codec.js';
 import type { Field, GoType, Layout, Struct } from './layout.js';
@@ -76,8 +77,7 @@ class Writer {
   }
 
   private refuse(expected: string, value: unknown, field: string): string {
-    const json = sortedJson(value);
-    this.problems.push({ field, message: `expected ${expected}, got ${json.slice(0, 60)}` });
-    return json;
+    this.problems.push({ field, message: `expected ${expected}, got ${excerptOf(value, field)}` });
+    return sortedJson(value);
   }
 }

@@ -3,6 +3,7 @@
  * raw value, because guarded patches test against it and hashes are taken from it.
  */
 import * as t from 'io-ts';
+import { isDeeperThan } from '../json.js';
 
 /** An OpenAPI v3 schema, as a CRD holds it. */
 export type Schema = Readonly<Record<string, unknown>>;
@@ -60,11 +61,21 @@ export const integerOrText = scalar('an integer or a string', isIntegerOrText, {
   'x-kubernetes-int-or-string': true,
 });
 
+/** The API server allows 10,000 levels, which would overflow the stack of whatever walks them. */
+const MAX_DEPTH = 100;
+
 /** An object that the API server stores whole, whatever fields it has. */
-export const openObject = scalar('an object', isObject, {
-  type: 'object',
-  'x-kubernetes-preserve-unknown-fields': true,
-});
+export function openObject(description?: string): Codec<Readonly<Record<string, unknown>>> {
+  const validate = (value: unknown, context: t.Context): t.Validation<Readonly<Record<string, unknown>>> => {
+    if (!isObject(value)) return t.failure(value, context);
+    return isDeeperThan(MAX_DEPTH, value)
+      ? t.failure(value, context, `is nested more than ${MAX_DEPTH} levels deep`)
+      : t.success(value);
+  };
+  return Object.assign(new t.Type('an object', isObject, validate, t.identity), {
+    schema: { description, type: 'object', 'x-kubernetes-preserve-unknown-fields': true },
+  });
+}
 
 export const oneOf = <const A extends string>(values: readonly A[], description: string): Codec<A> =>
   scalar(`one of ${values.join(', ')}`, (value): value is A => values.some(known => known === value), {

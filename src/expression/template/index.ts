@@ -19,4 +19,4 @@ export const renderTemplate = (
   data: unknown,
   { now, escape, budget = new Budget() }: RenderOptions = {},
 ): E.Either<string, string> =>
-  attempt(source, () => new Renderer(parse(source), data, { now, budget }, escape).render());
+  attempt(source, () => new Renderer(parse(budget.scan(source)), data, { now, budget }, escape).render());

@@ -31,6 +31,8 @@ export const email: Notifier<t.TypeOf<typeof Settings>, t.TypeOf<typeof Section>
     const malformed = to.find(address => !ADDRESS.test(address));
     if (malformed !== undefined) return refused(`${JSON.stringify(malformed)} is not an email address`);
     const port = Number(settings.port);
+    if (!Number.isInteger(port) || port < 1 || port > 65_535)
+      return refused('port is not a number from 1 to 65535');
 
     try {
       const addresses = (await lookup(host, { all: true })).sort((a, b) => a.family - b.family);

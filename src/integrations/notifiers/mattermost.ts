@@ -1,7 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
-import { json } from '../../reconcile/notify/formats.js';
 import type { HttpReply } from '../http/client.js';
+import { quietJson, quietText } from './mentions.js';
 import { clip, under, type Notifier, type Sent } from './notifier.js';
 import { byStatus, exchange, failureOf, postJson, retryAfterMs } from './request.js';
 
@@ -24,7 +24,7 @@ export const mattermost: Notifier<t.TypeOf<typeof Settings>, { attachments?: unk
   type: 'mattermost',
   settings: Settings,
   section: t.partial({ attachments: t.string }),
-  layout: () => ({ fields: { attachments: json() } }),
+  layout: () => ({ message: quietText, fields: { attachments: quietJson } }),
 
   send({ apiURL, token, insecureSkipVerify: insecure }, { recipient, text, section }, network) {
     const post = {

@@ -43,4 +43,4 @@ export function clip(text: string, limit: number): string {
 
 /** Joins a configured address and a path with one slash. */
 export const under = (base: string, path: string): string =>
-  `${base.replace(/\/+$/, '')}/${path.replace(/^\/+/, '')}`;
+  `${base.replace(/(?<!\/)\/+$/, '')}/${path.replace(/^\/+/, '')}`;

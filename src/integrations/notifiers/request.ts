@@ -1,5 +1,4 @@
 import * as E from 'fp-ts/lib/Either.js';
-import * as J from 'fp-ts/lib/Json.js';
 import type { HttpReply, HttpRequest } from '../http/client.js';
 import type { Network } from '../http/network.js';
 import { SENT, TIMEOUT_MS, type SendFailure, type Sent } from './notifier.js';
@@ -22,9 +21,6 @@ export const failureOf = (reply: HttpReply): SendFailure => ({
 export const isSuccess = ({ status }: HttpReply): boolean => status >= 200 && status < 300;
 
 export const byStatus = (reply: HttpReply): Sent => (isSuccess(reply) ? SENT : E.left(failureOf(reply)));
-
-/** The reply's JSON, or undefined if it is none. */
-export const jsonOf = ({ body }: HttpReply): unknown => E.getOrElseW(() => undefined)(J.parse(body));
 
 /** Sends a request, and lets `judge` read the reply. No reply at all is an outage. */
 export async function exchange<A>(

@@ -1,9 +1,10 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
-import { escapedBy, inJson, json } from '../../reconcile/notify/formats.js';
+import { readJson } from '../../expression/go/format.js';
 import type { HttpReply } from '../http/client.js';
+import { quietJson, quietText } from './mentions.js';
 import { clip, SENT, under, type Notifier, type SendFailure } from './notifier.js';
-import { exchange, failureOf, isSuccess, jsonOf, postJson, retryAfterMs } from './request.js';
+import { exchange, failureOf, isSuccess, postJson, retryAfterMs } from './request.js';
 
 const Settings = t.intersection([
   t.type({ token: t.string }),
@@ -59,14 +60,10 @@ function remember(key: string, first: Reply): void {
   if (threads.size > MAX_THREADS) threads.delete(oldest);
 }
 
-/** A template may ring the whole channel; a value that it prints may not. */
-const quiet = (text: string) => text.replace(/<(?=!(channel|here|everyone)\b)/g, '&lt;');
-const structure = json((text, soFar) => inJson(quiet(text), soFar));
-
 /** Slack reports most failures inside a 200. */
 function judge(reply: HttpReply): E.Either<SendFailure, Reply> {
   if (!isSuccess(reply)) return E.left(failureOf(reply));
-  const body = jsonOf(reply);
+  const body = readJson(reply.body);
   if (!Reply.is(body)) return E.left({ message: "the reply is not one of Slack's API", transient: false });
   if (body.ok) return E.right(body);
   const { error = 'an unnamed error' } = body;
@@ -81,7 +78,7 @@ export const slack: Notifier<t.TypeOf<typeof Settings>, Section> = {
   type: 'slack',
   settings: Settings,
   section: Section,
-  layout: () => ({ message: escapedBy(quiet), fields: { attachments: structure, blocks: structure } }),
+  layout: () => ({ message: quietText, fields: { attachments: quietJson, blocks: quietJson } }),
 
   async send(settings, { recipient, text, section = {} }, network) {
     const { token, apiURL = 'https://slack.com/api/', insecureSkipVerify: insecure } = settings;

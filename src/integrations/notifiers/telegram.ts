@@ -1,9 +1,10 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
+import { readJson } from '../../expression/go/format.js';
 import { escapedBy, type Escape } from '../../reconcile/notify/formats.js';
 import type { HttpReply } from '../http/client.js';
 import { clip, under, type Notifier, type Sent } from './notifier.js';
-import { byStatus, exchange, failureOf, jsonOf, postJson } from './request.js';
+import { byStatus, exchange, failureOf, postJson } from './request.js';
 
 const Settings = t.intersection([t.type({ token: t.string }), t.partial({ apiURL: t.string })]);
 const Throttled = t.type({ parameters: t.type({ retry_after: t.number }) });
@@ -16,7 +17,7 @@ const inMarkdown: Escape = (text, soFar) =>
   /[_*`[]/.test(soFar.replace(CLOSED_MARKUP, '')) ? text : text.replace(/[_*`[]/g, '\\$&');
 
 function judge(reply: HttpReply): Sent {
-  const body = jsonOf(reply);
+  const body = readJson(reply.body);
   if (!Throttled.is(body)) return byStatus(reply);
   return E.left({ ...failureOf(reply), retryAfterMs: body.parameters.retry_after * 1000 });
 }

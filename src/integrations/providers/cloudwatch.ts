@@ -2,9 +2,8 @@ import * as t from 'io-ts';
 import { SECOND } from '../../api/time.js';
 import { formatValue } from '../../expression/go/format.js';
 import { Time } from '../../expression/go/values.js';
-import { Budget } from '../../expression/limits.js';
 import type { Provider, Settings } from './provider.js';
-import { durationIn, endpoint, jsonOf, postJson } from './replies.js';
+import { durationIn, endpoint, jsonOf, postJson, shown } from './replies.js';
 
 const Messages = t.array(t.partial({ Code: t.string, Value: t.string }));
 const Series = t.intersection([
@@ -118,7 +117,7 @@ export const cloudWatch: Provider<'cloudWatch'> = {
     const metadata = messages ? { messages } : undefined;
     return {
       result,
-      value: formatValue(values, new Budget()),
+      value: shown(values, formatValue),
       isEmpty: values.flat().length === 0,
       metadata,
     };

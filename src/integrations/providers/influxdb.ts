@@ -1,14 +1,16 @@
 import { SECOND } from '../../api/time.js';
 import { formatValue } from '../../expression/go/format.js';
 import { readTime } from '../../expression/go/time.js';
-import { Budget } from '../../expression/limits.js';
 import type { Provider } from './provider.js';
-import { bodyOf, endpoint, postJson, profileNamed } from './replies.js';
+import { bodyOf, endpoint, postJson, profileNamed, shown } from './replies.js';
 
 function typed(text: string, datatype = ''): unknown {
   if (text === '') return null;
   if (datatype === 'double') return Number(text.replace('Inf', 'Infinity'));
-  if (datatype === 'long' || datatype === 'unsignedLong') return BigInt(text);
+  if (datatype === 'long' || datatype === 'unsignedLong') {
+    if (!/^-?\d{1,20}$/.test(text)) throw new Error(`the reply has a ${datatype} that is not an integer`);
+    return BigInt(text);
+  }
   if (datatype === 'boolean') return text === 'true';
   return datatype.startsWith('dateTime') ? readTime(text) : text;
 }
@@ -53,7 +55,7 @@ export const influxdb: Provider<'influxdb'> = {
     if (result.length === 0) throw new Error('no results returned from flux query');
     return {
       result,
-      value: formatValue(result, new Budget()),
+      value: shown(result, formatValue),
       isEmpty: result.every(value => value === null),
     };
   },

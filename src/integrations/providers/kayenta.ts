@@ -56,10 +56,13 @@ async function start(settings: Kayenta, context: Context): Promise<Finding> {
   return { phase: 'Running', resumeAt: context.now + POLL_MS, metadata: { canaryExecutionId } };
 }
 
-async function poll({ address, threshold }: Kayenta, { resume, send, now }: Context): Promise<Finding> {
+async function poll(
+  { address, threshold, storageAccountName }: Kayenta,
+  { resume, send, now }: Context,
+): Promise<Finding> {
   const id = resume?.canaryExecutionId;
   if (!id) throw new Error('the measurement has no canaryExecutionId');
-  const url = endpoint(address, `/canary/${encodeURIComponent(id)}`);
+  const url = endpoint(address, `/canary/${encodeURIComponent(id)}`, { storageAccountName });
   const { complete, status = '', exception, result } = jsonOf(Execution, await send({ url, timeoutMs }));
   if (!complete) return { phase: 'Running', resumeAt: now + POLL_MS };
   if (!result?.judgeResult)

@@ -2,9 +2,10 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { decode } from '../../api/decode.js';
+import { isDeeperThan } from '../../api/json.js';
 import { parseDuration } from '../../api/time.js';
 import { formatFloat, formatJson, readJson } from '../../expression/go/format.js';
-import { Budget } from '../../expression/limits.js';
+import { Budget, LimitFault, LIMITS } from '../../expression/limits.js';
 import type { HttpReply, HttpRequest } from '../http/client.js';
 import type { Context, Finding } from './provider.js';
 
@@ -84,11 +85,11 @@ export async function profileNamed({ secret }: Context, name: string) {
   };
 }
 
+const PLAIN = new Intl.NumberFormat('en-US', { useGrouping: false, maximumSignificantDigits: 21 });
+
 /** A float with all its digits and no exponent. */
 export const plainFloat = (value: number): string =>
-  Number.isFinite(value)
-    ? value.toLocaleString('en-US', { useGrouping: false, maximumSignificantDigits: 21 })
-    : formatFloat(value);
+  Number.isFinite(value) ? PLAIN.format(value) : formatFloat(value);
 
 export const listOf = (values: readonly number[], format = plainFloat): string =>
   `[${values.map(value => format(value)).join(',')}]`;
@@ -97,7 +98,16 @@ export const listOf = (values: readonly number[], format = plainFloat): string =
 export const hasNoData = (result: unknown): boolean =>
   result === null || (typeof result === 'object' && Object.values(result).every(hasNoData));
 
-export const jsonFinding = (result: unknown): Finding => ({
-  result,
-  value: formatJson(result, new Budget()),
-});
+/** The result as a status shows it. One that is too large for that can still be judged. */
+export function shown(result: unknown, format: (result: unknown, budget: Budget) => string): string {
+  if (isDeeperThan(LIMITS.depth, result))
+    throw new Error(`the result is nested deeper than ${LIMITS.depth} levels`);
+  try {
+    return format(result, new Budget());
+  } catch (error) {
+    if (error instanceof LimitFault) return '(too large to show)';
+    throw error;
+  }
+}
+
+export const jsonFinding = (result: unknown): Finding => ({ result, value: shown(result, formatJson) });

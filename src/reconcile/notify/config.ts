@@ -7,10 +7,16 @@ import { checkExpression } from '../../expression/expr/index.js';
 import { checkTemplate } from '../../expression/template/index.js';
 import { DEFAULT_TEMPLATES, DEFAULT_TRIGGERS, USUAL_TRIGGERS } from './defaults.js';
 import { parseSelector } from './selector.js';
-import { decodeList, decodeSettings, mapStrings, own, parseYaml } from './settings.js';
+import { decodeList, decodeSettings, mapStrings, own } from './settings.js';
+import { parseYaml } from './yaml.js';
 
 export const CONFIG_MAP_NAME = 'argo-rollouts-notification-configmap';
 export const SECRET_NAME = 'argo-rollouts-notification-secret';
+
+/** Of a trigger's conditions, of their templates and of default triggers: they multiply. */
+const MAX_LISTED = 100;
+/** The characters that a service may take from the Secret, which is as much as one can hold. */
+const MAX_FROM_SECRET = 1024 * 1024;
 
 const strings = t.array(t.string);
 
@@ -89,8 +95,8 @@ export function parseConfig(source: ConfigSource, types: readonly ServiceType[])
       });
   const builtIn = <A>(defaults: Readonly<Record<string, A>>) =>
     Object.entries(defaults).map(([name, value]) => [name, E.right<string, A>(value)] as const);
-  const list = <A>(key: string, item: t.Type<A>) =>
-    E.getOrElse((): A[] => [])(noted(key, decodeList(item, data[key] ?? '')));
+  const list = <A>(key: string, read: (text: string) => E.Either<string, A[]>) =>
+    E.getOrElse((): A[] => [])(noted(key, read(data[key] ?? '')));
 
   const services = entries('service.', (text, name) => readService(text, name, source.secrets, types));
   const templates = new Map([
@@ -98,12 +104,14 @@ export function parseConfig(source: ConfigSource, types: readonly ServiceType[])
     ...entries('template.', text => readTemplate(text, types)),
   ]);
   const triggers = entries('trigger.', text => readTrigger(text, templates));
-  const subscriptions = list('subscriptions', Subscription).flatMap((subscription, index) => {
-    const { recipients = [], triggers = [], selector = '' } = subscription;
-    const parsed = noted(`subscriptions[${index}]`, parseSelector(selector));
-    return E.isRight(parsed) ? [{ recipients, triggers, selector: parsed.right }] : [];
-  });
-  const byService = entries('defaultTriggers.', text => decodeList(t.string, text));
+  const subscriptions = list('subscriptions', text => decodeList(Subscription, text)).flatMap(
+    (subscription, index) => {
+      const { recipients = [], triggers = [], selector = '' } = subscription;
+      const parsed = noted(`subscriptions[${index}]`, parseSelector(selector));
+      return E.isRight(parsed) ? [{ recipients, triggers, selector: parsed.right }] : [];
+    },
+  );
+  const byService = entries('defaultTriggers.', readNames);
 
   return {
     ...origin,
@@ -112,7 +120,7 @@ export function parseConfig(source: ConfigSource, types: readonly ServiceType[])
     triggers: new Map([...builtIn(DEFAULT_TRIGGERS), ...triggers]),
     ownTriggers: new Set(triggers.map(([name]) => name)),
     subscriptions,
-    defaultTriggers: 'defaultTriggers' in data ? list('defaultTriggers', t.string) : USUAL_TRIGGERS,
+    defaultTriggers: 'defaultTriggers' in data ? list('defaultTriggers', readNames) : USUAL_TRIGGERS,
     defaultTriggersByService: new Map(
       byService.map(([name, names]) => [name, E.isRight(names) ? names.right : []]),
     ),
@@ -122,6 +130,14 @@ export function parseConfig(source: ConfigSource, types: readonly ServiceType[])
 }
 
 const Subscription = t.partial({ recipients: strings, triggers: strings, selector: t.string });
+
+const shortList = <A>(item: t.Type<A>, text: string): E.Either<string, A[]> =>
+  E.filterOrElse(
+    (items: A[]) => items.length <= MAX_LISTED,
+    () => `lists more than ${MAX_LISTED} entries`,
+  )(decodeList(item, text));
+
+const readNames = (text: string) => shortList(t.string, text);
 
 function readService(
   text: string,
@@ -138,15 +154,19 @@ function readService(
   if (E.isLeft(raw)) return raw;
 
   const missing = new Set<string>();
+  let taken = 0;
   const filled = mapStrings(raw.right ?? {}, value =>
     value.replace(/\$([\w-]+)/g, (_, name: string) => {
       const secret = own(secrets, name);
       if (secret === undefined) missing.add(`"${name}"`);
+      taken += secret?.length ?? 0;
+      if (taken > MAX_FROM_SECRET) return '';
       // A value that was put in from a file usually ends in a line break.
       return secret?.replace(/\r?\n$/, '') ?? '';
     }),
   );
   if (missing.size > 0) return E.left(`Secret ${SECRET_NAME} has no key ${[...missing].join(', ')}`);
+  if (taken > MAX_FROM_SECRET) return E.left(`takes more than ${MAX_FROM_SECRET} characters from the Secret`);
   const settings = decodeSettings(known.settings, filled);
   // What was found instead may be a credential.
   if (E.isLeft(settings)) return E.left(settings.left.replace(/, got (?!nothing).*/s, ''));
@@ -174,7 +194,7 @@ function readTemplate(text: string, types: readonly ServiceType[]): E.Either<str
 }
 
 function readTrigger(text: string, templates: Config['templates']): E.Either<string, readonly Condition[]> {
-  const conditions = decodeList(Condition, text);
+  const conditions = shortList(Condition, text);
   if (E.isLeft(conditions)) return conditions;
   for (const [index, condition] of conditions.right.entries()) {
     for (const field of ['when', 'oncePer'] as const) {
@@ -182,6 +202,8 @@ function readTrigger(text: string, templates: Config['templates']): E.Either<str
       if (checked && E.isLeft(checked)) return E.left(`[${index}].${field}: ${checked.left}`);
     }
     if (!condition.send?.length) return E.left(`[${index}].send: name at least one template`);
+    if (condition.send.length > MAX_LISTED)
+      return E.left(`[${index}].send: lists more than ${MAX_LISTED} entries`);
     const unknown = condition.send.find(name => !templates.has(name));
     if (unknown !== undefined) return E.left(`[${index}].send: there is no template "${unknown}"`);
   }

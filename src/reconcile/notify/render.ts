@@ -31,7 +31,7 @@ export function renderMessage(
   now: number,
 ): E.Either<string, Rendered> {
   let text = '';
-  let section: Record<string, unknown> | undefined;
+  let section: Map<string, unknown> | undefined;
   const faults: string[] = [];
   const budget = new Budget();
 
@@ -40,6 +40,7 @@ export function renderMessage(
     if (E.isLeft(template)) return template;
     const render = (path: readonly string[], source: unknown, format: Format = plainText) =>
       mapStrings(source, part => {
+        if (faults.length > 0) return '';
         const value = format(escape => renderTemplate(part, variables, { now, escape, budget }));
         if (E.isRight(value)) return value.right;
         faults.push(`template.${name}: ${path.join('.')}: ${value.left}`);
@@ -52,11 +53,11 @@ export function renderMessage(
       template.right,
     );
     if (!isObject(fields)) continue;
-    section ??= {};
+    section ??= new Map();
     for (const [field, source] of Object.entries(fields)) {
       const value = render([...layout.section, field], source, own(layout.fields, field));
-      if (value !== '' && value !== undefined) section[field] = value;
+      if (value !== '' && value !== undefined) section.set(field, value);
     }
   }
-  return faults[0] ? E.left(faults[0]) : E.right({ text, section });
+  return faults[0] ? E.left(faults[0]) : E.right({ text, section: section && Object.fromEntries(section) });
 }

@@ -1,19 +1,10 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
-import { parse } from 'yaml';
 import { decode } from '../../api/decode.js';
-import { withoutNulls } from '../../api/nulls.js';
 import { isObject } from '../../api/schema/codec.js';
+import { parseYaml } from './yaml.js';
 
-/** Reading the YAML inside a ConfigMap's values and a Rollout's annotations. */
-
-export function parseYaml(text: string): E.Either<string, unknown> {
-  return E.tryCatch(
-    // Without pretty errors, a syntax error does not quote a line that may hold a secret.
-    () => withoutNulls<unknown>(parse(text, { prettyErrors: false, merge: true, logLevel: 'error' })),
-    error => `not valid YAML: ${(error as Error).message}`,
-  );
-}
+/** Decoding the settings inside a ConfigMap's values and a Rollout's annotations. */
 
 function fieldsOf(codec: unknown): t.Props {
   if (codec instanceof t.IntersectionType) {
@@ -26,8 +17,8 @@ function fieldsOf(codec: unknown): t.Props {
 function withKnownSpelling(codec: unknown, raw: unknown): unknown {
   if (codec instanceof t.ArrayType && Array.isArray(raw))
     return raw.map(item => withKnownSpelling(codec.type, item));
-  if (!isObject(raw)) return raw;
   const fields = Object.entries(fieldsOf(codec));
+  if (!isObject(raw) || fields.length === 0) return raw;
   return Object.fromEntries(
     Object.entries(raw).map(([key, value]) => {
       const [name = key, field] = fields.find(([known]) => known.toLowerCase() === key.toLowerCase()) ?? [];

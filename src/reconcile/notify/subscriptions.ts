@@ -1,12 +1,15 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
-import type { Labels, Metadata } from '../../api/object.js';
+import type { Metadata } from '../../api/object.js';
 import { selects } from '../../api/selector.js';
-import type { Config, Problem } from './config.js';
+import type { Config, DefaultSubscription, Problem } from './config.js';
 import { decodeList } from './settings.js';
 
 const SUBSCRIBE = 'notifications.argoproj.io/subscribe.';
 const SUBSCRIPTIONS = 'notifications.argoproj.io/subscriptions';
+
+/** Triggers times recipients. The record of many more would not fit in a Rollout's annotations. */
+const MAX_WISHES = 1000;
 
 export interface Destination {
   readonly service: string;
@@ -39,7 +42,18 @@ const Listed = t.partial({
   ),
 });
 
-function wishesIn(key: string, value: string): E.Either<string, Wish[]> {
+/** Lists multiply, so wishes are made one at a time, and only as many as are used. */
+function* listedWishes(key: string, listed: readonly t.TypeOf<typeof Listed>[]): Generator<Wish> {
+  for (const { trigger: triggers = [], destinations = [] } of listed) {
+    const everyone = destinations.flatMap(({ service, recipients = [''] }) =>
+      recipients.map(recipient => ({ service, recipient })),
+    );
+    for (const trigger of triggers.length > 0 ? triggers : [undefined])
+      for (const destination of everyone) yield { ...destination, trigger, key };
+  }
+}
+
+function wishesIn(key: string, value: string): E.Either<string, Iterable<Wish>> {
   if (key.startsWith(SUBSCRIBE)) {
     const [first = '', second] = key.slice(SUBSCRIBE.length).split('.');
     const recipients = value.trim() ? value.split(';').flatMap(part => part.trim() || []) : [''];
@@ -48,37 +62,24 @@ function wishesIn(key: string, value: string): E.Either<string, Wish[]> {
   }
   if (!key.startsWith(SUBSCRIPTIONS)) return E.right([]);
   const listed = decodeList(Listed, value);
-  if (E.isLeft(listed)) return listed;
-  return E.right(
-    listed.right.flatMap(({ trigger: triggers = [], destinations = [] }) =>
-      (triggers.length > 0 ? triggers : [undefined]).flatMap(trigger =>
-        destinations.flatMap(({ service, recipients = [''] }) =>
-          recipients.map(recipient => ({ trigger, service, recipient, key })),
-        ),
-      ),
-    ),
-  );
+  return E.isLeft(listed) ? listed : E.right(listedWishes(key, listed.right));
 }
 
-/** Those that select the labels, or all of them. */
-function defaultWishes({ subscriptions, defaultTriggers }: Config, labels?: Labels): Wish[] {
-  return subscriptions.flatMap(({ recipients, triggers, selector }) =>
-    (!labels || selects(selector, labels) ? recipients : []).flatMap(recipient =>
-      (triggers.length > 0 ? triggers : defaultTriggers).map(trigger => ({
-        ...parseDestination(recipient),
-        trigger,
-        key: 'subscriptions',
-      })),
-    ),
-  );
+function* defaultWishes(subscription: DefaultSubscription, { defaultTriggers }: Config): Generator<Wish> {
+  const { recipients, triggers } = subscription;
+  for (const recipient of recipients)
+    for (const trigger of triggers.length > 0 ? triggers : defaultTriggers)
+      yield { ...parseDestination(recipient), trigger, key: 'subscriptions' };
 }
+
+const noService = (key: string, name: string): Problem => ({ key, message: `there is no service "${name}"` });
+const noTrigger = (key: string, name: string): Problem => ({ key, message: `there is no trigger "${name}"` });
 
 /** Every configuration that defines the trigger sends. A built-in trigger is sent once, by the nearest. */
 function resolve(wish: Wish, configs: readonly Config[]): { found: Subscription[]; problems: Problem[] } {
   const { service, recipient, key } = wish;
   const serving = configs.filter(config => config.services.has(service));
-  if (serving.length === 0)
-    return { found: [], problems: [{ key, message: `there is no service "${service}"` }] };
+  if (serving.length === 0) return { found: [], problems: [noService(key, service)] };
 
   const triggersIn = (config: Config) =>
     wish.trigger ? [wish.trigger] : (config.defaultTriggersByService.get(service) ?? config.defaultTriggers);
@@ -89,7 +90,7 @@ function resolve(wish: Wish, configs: readonly Config[]): { found: Subscription[
       config => triggersIn(config).includes(trigger) && config.triggers.has(trigger),
     );
     const defining = able.filter(config => config.ownTriggers.has(trigger));
-    if (able.length === 0) problems.push({ key, message: `there is no trigger "${trigger}"` });
+    if (able.length === 0) problems.push(noTrigger(key, trigger));
     for (const config of defining.length > 0 ? defining : able.slice(0, 1))
       found.push({ trigger, service, recipient, config });
   }
@@ -98,7 +99,16 @@ function resolve(wish: Wish, configs: readonly Config[]): { found: Subscription[
 
 /** The faults of a configuration, those of its default subscriptions included. */
 export function problemsOf(config: Config): Problem[] {
-  const unmet = defaultWishes(config).flatMap(wish => resolve(wish, [config]).problems);
+  const key = 'subscriptions';
+  const unmet = config.subscriptions.flatMap(({ recipients, triggers }) => [
+    ...recipients
+      .map(recipient => parseDestination(recipient).service)
+      .filter(service => !config.services.has(service))
+      .map(service => noService(key, service)),
+    ...(triggers.length > 0 ? triggers : config.defaultTriggers)
+      .filter(trigger => recipients.length > 0 && !config.triggers.has(trigger))
+      .map(trigger => noTrigger(key, trigger)),
+  ]);
   return [...config.problems, ...new Map(unmet.map(problem => [problem.message, problem])).values()];
 }
 
@@ -107,18 +117,36 @@ export function subscriptionsOf(
   { annotations, labels }: Pick<Metadata, 'annotations' | 'labels'>,
   configs: readonly Config[],
 ): { subscriptions: Subscription[]; problems: Problem[] } {
+  const found: Subscription[] = [];
   const problems: Problem[] = [];
-  const found = configs.flatMap(config =>
-    defaultWishes(config, labels).flatMap(wish => resolve(wish, [config]).found),
-  );
+  let wished = 0;
+  /** Adds what the wishes come to, and gives their faults. */
+  const grant = (wishes: Iterable<Wish>, serving: readonly Config[]): Problem[] => {
+    const faults: Problem[] = [];
+    for (const wish of wished > MAX_WISHES ? [] : wishes) {
+      const resolved = resolve(wish, serving);
+      wished += Math.max(1, resolved.found.length + resolved.problems.length);
+      if (wished > MAX_WISHES) {
+        problems.push({
+          key: wish.key,
+          message: `a Rollout's subscriptions beyond ${MAX_WISHES} are left out`,
+        });
+        break;
+      }
+      found.push(...resolved.found);
+      faults.push(...resolved.problems);
+    }
+    return faults;
+  };
+
+  // The faults of these are the ConfigMap's, and `problemsOf` gives them.
+  for (const config of configs)
+    for (const subscription of config.subscriptions)
+      if (selects(subscription.selector, labels)) grant(defaultWishes(subscription, config), [config]);
   for (const [key, value] of Object.entries(annotations)) {
     const wishes = wishesIn(key, value);
-    if (E.isLeft(wishes)) problems.push({ key, message: wishes.left });
-    for (const wish of E.isRight(wishes) ? wishes.right : []) {
-      const resolved = resolve(wish, configs);
-      found.push(...resolved.found);
-      problems.push(...resolved.problems);
-    }
+    const faults = E.isLeft(wishes) ? [{ key, message: wishes.left }] : grant(wishes.right, configs);
+    problems.push(...faults);
   }
   const idOf = ({ config, trigger, service, recipient }: Subscription) =>
     [config.namespace, trigger, service, recipient].join(' ');

@@ -70,3 +70,11 @@ test('withoutNulls drops null members at any depth, and keeps empty values', () 
     containers: [{ args: [''], tty: false, resources: { limits: {} } }],
   });
 });
+
+test('an open object may nest 100 levels, and no more', () => {
+  const nested = levels => JSON.parse(`${'{"a":'.repeat(levels)}1${'}'.repeat(levels)}`);
+  const decoded = levels => decode(RolloutManifest, { spec: { template: { spec: nested(levels) } } });
+  expect(decoded(100)._tag).toBe('Right');
+  for (const levels of [101, 9000])
+    expect(decoded(levels)).toEqual(left('spec.template.spec: is nested more than 100 levels deep'));
+});

@@ -132,6 +132,25 @@ test('unclosed Markdown does not hold up the process', async () => {
   expect(process.cpuUsage(before).user).toBeLessThan(1_000_000);
 });
 
+test.each([
+  ['slack', 'text', '<!group> @here', '&lt;!group> @\u200bhere'],
+  [
+    'mattermost',
+    'message',
+    '(@ALL) @channel. @ana ops@channel.io',
+    '(@\u200bALL) @\u200bchannel. @ana ops@channel.io',
+  ],
+  ['googlechat', 'text', '<users/all> <users/7>', '<\u200busers/all> <users/7>'],
+])('in %s, a printed value can name a person, but not ring everyone', async (type, field, note, sent) => {
+  await send(type, { message: `@here ${NOTE}` }, { note });
+  expect(last().json[field]).toBe(`@here ${sent}`);
+});
+
+test("a section's __proto__ is a field like any other, and cannot set one that was not checked", async () => {
+  expect(await send('slack', 'message: hi\nslack: {__proto__: {icon: 5}}')).toEqual(OK);
+  expect(last().json).toEqual({ channel: 'team', text: 'hi' });
+});
+
 describe('Slack', () => {
   test("keeps a Rollout's text inside its JSON string", async () => {
     const slack = {
@@ -152,6 +171,12 @@ describe('Slack', () => {
   test('lets only the template ring the channel', async () => {
     await send('slack', { message: `<!here> ${NOTE}` }, { note: '<!channel> <@U1>' });
     expect(last().json.text).toBe('<!here> &lt;!channel> <@U1>');
+    await send(
+      'slack',
+      { slack: { blocks: '[{{toJson .rollout.status.message}}]' } },
+      { note: '<!channel>' },
+    );
+    expect(last().json.blocks).toEqual(['&lt;!channel>']);
   });
 
   test.each([
@@ -277,6 +302,7 @@ describe('email', () => {
     );
     expect((await mail({}, { denied: 'loopback' })).left.message).toMatch(/refused by --denied-addresses/);
     expect((await mail({ insecure_skip_verify: false })).left.message).toMatch(/certificate/);
+    expect((await mail({ port: 'smtp' })).left.message).toMatch(/port is not a number/);
     expect(smtp.mails).toEqual([]);
   }, 30_000);
 
@@ -329,6 +355,13 @@ test('PagerDuty and Opsgenie get a key by which to drop a repeat, and texts with
     json: { alias: 'id-1', responders: [{ name: 'team' }] },
   });
   expect([last().json.message.length, last().json.description.length]).toEqual([130, 15_000]);
+  await send(
+    'opsgenie',
+    { message: 'm', opsgenie: { user: NOTE, note: NOTE + NOTE, actions: [NOTE] } },
+    { note },
+  );
+  const { user, note: cut, actions } = last().json;
+  expect([user.length, cut.length, actions[0].length]).toEqual([100, 25_000, 50]);
   expect((await send('opsgenie', undefined, { recipient: 'constructor' })).left.message).toBe(
     'apiKeys has no "constructor"',
   );

@@ -1,0 +1,115 @@
+import { accounts, address, measure, P } from './measure.js';
+
+const containing = expect.stringContaining;
+test.each([
+  [
+    'prometheus',
+    address,
+    { method: 'POST', path: '/prom/api/v1/query', body: containing('query=up%7Ba%3D%22b%26c%22%7D') },
+  ],
+  [
+    'range',
+    address,
+    { path: '/api/v1/query_range', body: expect.stringMatching(/start=[\d.]+&end=[\d.]+&step=60$/) },
+  ],
+  [
+    'v1',
+    'https://api.datadoghq.com',
+    {
+      path: '/api/v1/query',
+      query: { query: 'avg:x{*}' },
+      headers: { 'dd-api-key': 'dd-api', 'dd-application-key': 'dd-app' },
+    },
+  ],
+  [
+    'v2',
+    'https://api.datadoghq.com',
+    {
+      path: '/api/v2/query/scalar',
+      body: containing('"query":"y","aggregator":"last"}],"formulas":[{"formula":"a/b"}]'),
+    },
+  ],
+  [
+    'newRelic',
+    'https://api.eu.newrelic.com',
+    { headers: { 'api-key': 'nr-key' }, body: containing('{"accountId":42,"query":"FROM X","timeout":5}') },
+  ],
+  [
+    'cloudWatch',
+    'https://monitoring.eu-west-1.amazonaws.com',
+    {
+      headers: { authorization: containing('/eu-west-1/monitoring/aws4_request') },
+      body: containing('"Period":60,"Stat":"Sum"'),
+    },
+  ],
+  ['graphite', address, { path: '/render', query: { target: 'sum(a.b)', from: '-5min', format: 'json' } }],
+  [
+    'influxdb',
+    'http://influx.invalid',
+    { path: '/api/v2/query', query: { org: 'my org' }, headers: { authorization: 'Token influx-token' } },
+  ],
+  [
+    'wavefront',
+    'https://wave.invalid',
+    {
+      path: '/api/v2/chart/api',
+      query: { q: 'ts(x)', g: 's' },
+      headers: { authorization: 'Bearer wave-token' },
+    },
+  ],
+  [
+    'skywalking',
+    address,
+    { path: '/graphql', body: expect.stringMatching(/"end":"\d{4}-\d\d-\d\d \d{4}","step":"MINUTE"/) },
+  ],
+])('%s asks %s as its API describes', async (name, origin, request) => {
+  expect(await measure(P[name], [{}])).toMatchObject({ origins: [origin], requests: [request] });
+});
+
+test('CloudWatch joins the pages of a series', async () => {
+  const first = {
+    MetricDataResults: [{ Id: 'a', Values: [1], StatusCode: 'PartialData' }],
+    NextToken: 'next',
+  };
+  const { value, requests } = await measure(P.cloudWatch, [
+    { body: first },
+    { body: { MetricDataResults: [{ Id: 'a', Values: [2], StatusCode: 'Complete' }] } },
+  ]);
+  expect([value, JSON.parse(requests[1].body).NextToken]).toEqual(['[[1 2]]', 'next']);
+});
+
+test('Kayenta starts an execution, and judges its score when it is complete', async () => {
+  const started = await measure(P.kayenta, [
+    { body: [{ id: '7', name: 'cfg' }] },
+    { body: { canaryExecutionId: 'e1' } },
+  ]);
+  expect(started).toMatchObject({
+    phase: 'Running',
+    requests: [
+      {},
+      {
+        path: '/canary/7',
+        query: accounts,
+        body: containing('"location":"eu","step":60,"start":"1970-01-01T00:00:00Z"'),
+      },
+    ],
+  });
+  const poll = async body => (await measure(P.kayenta, [{ body }], { resume: started.metadata })).phase;
+  const asked = await measure(P.kayenta, [{}], { resume: started.metadata });
+  expect(asked.requests).toMatchObject([{ path: '/canary/e1', query: { storageAccountName: 's' } }]);
+  const scored = score => ({ complete: true, result: { judgeResult: { score: { score } } } });
+  const replies = [
+    { complete: false },
+    scored(90),
+    scored(89.9),
+    scored(74),
+    { complete: true, status: 'terminal' },
+  ];
+  expect(await Promise.all(replies.map(poll))).toEqual([
+    'Running',
+    'Successful',
+    'Inconclusive',
+    'Failed',
+    'Error',
+  ]);
+});

@@ -1,0 +1,191 @@
+import { address, measure, P } from './measure.js';
+
+const prom = (resultType, result) => ({ status: 'success', data: { resultType, result } });
+const columns = (...list) => ({ data: { attributes: { columns: list } } });
+const nrql = (...results) => ({ data: { actor: { account: { nrql: { results } } } } });
+const csv = (type, header, ...rows) =>
+  [`#datatype,string,${type}`, '#default,,', header, ...rows, ''].join('\r\n');
+
+test.each([
+  [
+    'prometheus',
+    prom('vector', [{ value: [1, '1e-7'] }, { value: [1, '+Inf'] }]),
+    'isInf(result[1])',
+    '[0.0000001,+Inf]',
+  ],
+  ['prometheus', prom('scalar', [1, 'NaN']), 'isNaN(result)', 'NaN'],
+  [
+    'range',
+    prom('matrix', [{ values: [[1, '0.1']] }, { values: [[1, '2']] }]),
+    'all(result, {# < 3})',
+    '[0.1,2]',
+  ],
+  ['web', { data: { ok: true, n: 1 } }, 'result.ok && result.n == 1', '{"n":1,"ok":true}'],
+  ['web', 'plain', 'result == "plain"', 'plain'],
+  [
+    'v1',
+    {
+      series: [
+        {
+          pointlist: [
+            [1, 7],
+            [2, 0.5],
+            [3, null],
+          ],
+        },
+      ],
+    },
+    'result == 0.5',
+    '0.5',
+  ],
+  ['v1', { status: 'ok', series: [] }, 'default(result, 0) == 0', '[]'],
+  ['v2', columns({ type: 'number', values: [0.5] }), 'result == 0.5', '0.5'],
+  [
+    'v2',
+    columns({ type: 'group', values: [['a'], ['b'], ['c']] }, { type: 'number', values: [1, null, 3] }),
+    'max(result) == 3',
+    '[1,3]',
+  ],
+  ['newRelic', nrql({ rate: 0.99 }), 'result.rate > 0.9', '{"rate":0.99}'],
+  ['newRelic', nrql({ n: 1 }, { n: 2 }), 'result[1].n == 2', '[{"n":1},{"n":2}]'],
+  [
+    'cloudWatch',
+    { MetricDataResults: [{ Id: 'a', Values: [1, 0.5], Timestamps: [2, 1] }] },
+    'all(result[0].Values, {# <= 1})',
+    '[[1 0.5]]',
+  ],
+  [
+    'graphite',
+    [
+      {
+        datapoints: [
+          [1.5, 1],
+          [null, 2],
+        ],
+      },
+    ],
+    'result[0] == 1.5',
+    '[1.500000]',
+  ],
+  [
+    'influxdb',
+    csv('double', ',tag,_value', ',"a,\nb",0.5') + '\r\n' + csv('long', ',tag,_value', ',c,3'),
+    'result[1] % 2 == 1',
+    '[0.5 3]',
+  ],
+  [
+    'wavefront',
+    {
+      timeseries: [
+        {
+          data: [
+            [1, 9],
+            [2, 0.456],
+          ],
+        },
+      ],
+    },
+    'result < 1',
+    '0.46',
+  ],
+  ['wavefront', { timeseries: [{ data: [[1, 1]] }, { data: [[1, 2]] }] }, 'result[1] == 2', '[1.00,2.00]'],
+  [
+    'skywalking',
+    { data: { apdex: [{ value: 9950 }] } },
+    'all(result.apdex, {asFloat(.value) > 9900})',
+    '{"apdex":[{"value":9950}]}',
+  ],
+])('%s gives conditions the result that they expect: %j', async (name, body, successCondition, value) => {
+  expect(await measure(P[name], [{ body }], { metric: { successCondition } })).toMatchObject({
+    phase: 'Successful',
+    value,
+  });
+});
+
+test.each([
+  ['prometheus', prom('vector', []), 'empty'],
+  ['prometheus', prom('string', [1, 'a']), '"string" is not supported'],
+  ['prometheus', { status: 'error', error: 'too many samples' }, 'too many samples'],
+  ['prometheus', '<html>', 'not JSON'],
+  ['web', {}, 'JSONPath'],
+  ['web', '<html>', 'empty'],
+  ['v1', { status: 'error', error: 'bad query', series: [] }, 'bad query'],
+  ['v1', { series: [{ pointlist: [[1, null]] }] }, 'empty'],
+  ['v2', { ...columns(), errors: 'bad formula' }, 'bad formula'],
+  ['v2', columns({ type: 'number', values: [null] }), 'empty'],
+  ['newRelic', nrql(), 'no results'],
+  ['newRelic', { ...nrql({ n: 1 }), errors: [{ message: 'NRQL timeout' }] }, 'NRQL timeout'],
+  ['cloudWatch', { MetricDataResults: [{ Id: 'a', Values: [] }] }, 'empty'],
+  ['cloudWatch', { MetricDataResults: [{ Id: 'a', Values: [1], StatusCode: 'PartialData' }] }, 'PartialData'],
+  ['cloudWatch', { MetricDataResults: [], NextToken: 'again' }, 'more than 20 pages'],
+  ['graphite', [], 'no values'],
+  ['influxdb', '\r\n', 'no results'],
+  [
+    'influxdb',
+    csv('double', ',tag,_value', ',a,1') + csv('string', ',error,reference', ',out of memory,'),
+    'out of memory',
+  ],
+  ['wavefront', { timeseries: [{ data: [] }] }, 'No TimeSeries'],
+  ['wavefront', { errorType: 'QuerySyntaxError', errorMessage: 'bad' }, 'QuerySyntaxError'],
+  ['skywalking', { data: null }, 'no results'],
+  ['kayenta', [], 'canary config "cfg" not found'],
+])('%s does not pass on %j', async (name, body, cause) => {
+  const { phase, message } = await measure(P[name], [{ body }]);
+  expect(['Error', 'Inconclusive']).toContain(phase);
+  expect(message).toContain(cause);
+});
+
+test.each(Object.keys(P))('%s reports throttling as an error', async name => {
+  expect(await measure(P[name], [{ status: 429 }])).toMatchObject({
+    phase: 'Error',
+    message: expect.stringContaining('429'),
+  });
+});
+
+test.each([
+  [
+    'skywalking',
+    { data: { errors: { values: { values: [] } } } },
+    'any(result.errors.values.values, {.value > 5})',
+  ],
+  ['skywalking', { data: { errors: null } }, 'result.errors == 1'],
+  ['newRelic', nrql({ n: null }, { n: null }), 'any(result, {.n == 1})'],
+  ['newRelic', nrql({ percentile: { 95: null } }), 'result.percentile["95"] == 1'],
+])(
+  '%s: a reply with a shape but no data passes no failureCondition',
+  async (name, body, failureCondition) => {
+    expect(await measure(P[name], [{ body }], { metric: { failureCondition } })).toMatchObject({
+      phase: 'Inconclusive',
+      message: expect.stringContaining('the result is empty'),
+    });
+  },
+);
+
+test('a long value is judged whole and stored short', async () => {
+  const { phase, value } = await measure({ web: { url: address } }, [{ body: 'x'.repeat(20_000) }], {
+    metric: { successCondition: 'len(result) == 20000' },
+  });
+  expect([phase, value.length]).toEqual(['Successful', 8193]);
+});
+
+test('a reply is judged up to 4 MiB, though its value is too large to show', async () => {
+  const ofSize = bytes => [{ body: `["${'x'.repeat(bytes - 4)}"]` }];
+  const judge = bytes =>
+    measure({ web: { url: address } }, ofSize(bytes), { metric: { successCondition: 'len(result) == 1' } });
+  expect(await judge(4 * 2 ** 20)).toMatchObject({ phase: 'Successful', value: '(too large to show)' });
+  expect(await judge(4 * 2 ** 20 + 1)).toMatchObject({
+    phase: 'Error',
+    message: expect.stringContaining('larger than'),
+  });
+});
+
+test.each([
+  ['web', `{"data":${'['.repeat(50_000)}${']'.repeat(50_000)}}`, 'nested deeper than 100'],
+  ['prometheus', '['.repeat(50_000) + ']'.repeat(50_000), 'not what the API describes'],
+  ['influxdb', csv('long', ',tag,_value', `,a,${'9'.repeat(100_000)}`), 'not an integer'],
+])('%s names what is wrong with an outsize reply (%#)', async (name, body, cause) => {
+  expect(await measure(P[name], [{ body }])).toMatchObject({
+    phase: 'Error',
+    message: expect.stringContaining(cause),
+  });
+});
