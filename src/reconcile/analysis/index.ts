@@ -1,12 +1,13 @@
 import { AnalysisRuns, type AnalysisRun } from '../../api/kinds/analysis.js';
 import type { Reconciler } from '../../dsl/reconciler.js';
 import { observe, type JobSettings, type Observed } from './observe.js';
-import { reconcile } from './reconcile.js';
+import { reconcile, ruleNames } from './reconcile.js';
 
 export const analysisRunReconciler = (jobSettings: JobSettings = {}): Reconciler<AnalysisRun, Observed> => ({
   kind: AnalysisRuns,
   watches: [],
   isUrgent: (before, after) => Boolean(after.spec.terminate) && !before.spec.terminate,
+  ruleNames,
   observe: (view, key, memory) => observe(view, key, memory, jobSettings),
   reconcile,
 });

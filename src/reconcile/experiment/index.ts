@@ -4,13 +4,14 @@ import type { Reconciler } from '../../dsl/reconciler.js';
 import { ownerKeys } from '../instance.js';
 import type { Departed } from './handover.js';
 import { observe, type Observed } from './observe.js';
-import { reconcile } from './reconcile.js';
+import { reconcile, ruleNames } from './reconcile.js';
 
 export const experimentReconciler: Reconciler<Experiment, Observed | Departed> = {
   kind: Experiments,
   watches: [],
   wakes: (resource, object) => (resource === ANALYSIS_RUNS ? ownerKeys(EXPERIMENTS, object) : []),
   isUrgent: (before, after) => after.spec.terminate === true && !before.spec.terminate,
+  ruleNames,
   observe,
   reconcile,
 };

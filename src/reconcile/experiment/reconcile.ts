@@ -1,10 +1,12 @@
 import type { Plan } from '../../dsl/reconciler.js';
 import { changesOf, wakeTimeOf } from '../../dsl/rule.js';
-import { fetchRuns, planForDeparted, type Departed } from './handover.js';
+import { DEPARTURE_RULE_NAMES, fetchRuns, planForDeparted, type Departed } from './handover.js';
 import type { Observed } from './observe.js';
 import { lanes } from './rules.js';
 import { statusUpdate } from './status/update.js';
 import { worldOf } from './world.js';
+
+export const ruleNames = [...fetchRuns.names, ...lanes.names, ...DEPARTURE_RULE_NAMES];
 
 /** From what was observed to what to do about it. No I/O, no clock. */
 export function reconcile(observed: Observed | Departed, now: number): Plan {

@@ -8,7 +8,7 @@ import { normal } from '../../dsl/action.js';
 import type { Reconciler } from '../../dsl/reconciler.js';
 import { ownerKeys } from '../instance.js';
 import { observe, type Observed } from './observe.js';
-import { reconcile } from './reconcile.js';
+import { reconcile, ruleNames } from './reconcile.js';
 
 const commandsIn = ({ status }: Rollout) =>
   [
@@ -30,6 +30,7 @@ export const rolloutReconciler: Reconciler<Rollout, Observed> = {
   isUrgent: (before, after) => commandsIn(after).some((given, index) => given && !commandsIn(before)[index]),
   deleted: ({ metadata }) =>
     normal('RolloutDeleted', `Rollout ${metadata.namespace}/${metadata.name} is deleted.`),
+  ruleNames,
   observe,
   reconcile,
 };
