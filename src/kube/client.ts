@@ -3,13 +3,13 @@ import * as E from 'fp-ts/lib/Either.js';
 import type * as TE from 'fp-ts/lib/TaskEither.js';
 import * as http from 'node:http';
 import * as https from 'node:https';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Resource } from '../api/object.js';
 import type { Failure } from '../dsl/action.js';
 import { Credentials, type Session } from './credentials.js';
 import { messageOf } from './errors.js';
 import { NOT_LEADER, type Gate } from './gate.js';
 import type { RateLimiter } from './limiter.js';
+import { honourRetryAfter, isIdempotent, StartUp } from './retry.js';
 
 export interface Call {
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -41,7 +41,6 @@ export const MERGE_PATCH = 'application/merge-patch+json';
 const SERVER_TIMEOUT_S = 20;
 const CLIENT_TIMEOUT_MS = (SERVER_TIMEOUT_S + 5) * 1000;
 const THROTTLED_RETRIES = 5;
-const MAX_RETRY_AFTER_S = 30;
 
 /** `pathOf(pods, 'shop', 'web-1', 'eviction')`. Without a namespace, the path covers them all. */
 export function pathOf(resource: Resource, namespace?: string, ...rest: string[]): string {
@@ -53,6 +52,7 @@ export function pathOf(resource: Resource, namespace?: string, ...rest: string[]
 /** Talks JSON to one API server over kept-alive connections. */
 export class KubeClient {
   private readonly credentials: Credentials;
+  private readonly startUp = new StartUp();
 
   constructor(
     private readonly config: KubeConfig,
@@ -76,9 +76,8 @@ export class KubeClient {
           const text = await textOf(response);
           const code = response.statusCode ?? 0;
           if (code < 300) return E.right(JSON.parse(text) as unknown);
-          const waitMs = retries < THROTTLED_RETRIES ? retryAfterMs(call, response) : undefined;
-          if (waitMs === undefined) return E.left(failureOf(code, text));
-          await sleep(waitMs, undefined, { signal: call.signal });
+          const mayRetry = await honourRetryAfter(call, response);
+          if (!mayRetry || retries === THROTTLED_RETRIES) return E.left(this.failureOf(code, text));
         }
       } catch (error) {
         return E.left({ code: 0, message: messageOf(error) });
@@ -93,6 +92,11 @@ export class KubeClient {
     if (response.statusCode !== 401 || !this.credentials.refused(session)) return response;
     await textOf(response);
     return this.request(call, await this.credentials.current(), silenceMs);
+  }
+
+  /** What an error reply means. */
+  failureOf(code: number, text: string): Failure {
+    return this.startUp.excuse({ code, message: messageIn(code, text) });
   }
 
   close(): void {
@@ -130,6 +134,7 @@ export class KubeClient {
         this.options.onReply?.(call, 0);
         // The server closed an idle connection as we took it. This ends, as a new connection is not reused.
         const stale = request.reusedSocket && ['ECONNRESET', 'EPIPE'].includes(error.code ?? '');
+        if (!stale && error.code !== undefined && !call.signal?.aborted) this.startUp.unreachable();
         if (stale && isIdempotent(call)) resolve(this.request(call, session, silenceMs));
         else reject(error);
       });
@@ -147,17 +152,6 @@ export class KubeClient {
   }
 }
 
-/** Any other write may have landed, so its caller reads the object before it tries again. */
-const isIdempotent = ({ method, contentType }: Call): boolean =>
-  method === 'GET' || method === 'DELETE' || contentType === APPLY_PATCH;
-
-/** How long an overloaded server asks us to wait. An eviction's 429 is a PodDisruptionBudget's answer. */
-function retryAfterMs(call: Call, response: http.IncomingMessage): number | undefined {
-  if (response.statusCode !== 429 || (call.method === 'POST' && call.path.endsWith('/eviction'))) return;
-  const seconds = Number(response.headers['retry-after']);
-  return (seconds >= 0 ? Math.min(seconds, MAX_RETRY_AFTER_S) : 1) * 1000;
-}
-
 /** JSON Patch's `test` compares strings byte for byte with the server's JSON, so escape as Go does. */
 const encode = (body: unknown): string =>
   JSON.stringify(body).replace(
@@ -171,12 +165,12 @@ export async function textOf(response: http.IncomingMessage): Promise<string> {
   return text;
 }
 
-export function failureOf(code: number, text: string): Failure {
+function messageIn(code: number, text: string): string {
   try {
     const { message } = JSON.parse(text) as { message?: unknown };
-    if (typeof message === 'string') return { code, message };
+    if (typeof message === 'string') return message;
   } catch {
     // A proxy's error page is not a Status object.
   }
-  return { code, message: `HTTP ${code}: ${text.trim().slice(0, 200)}` };
+  return `HTTP ${code}: ${text.trim().slice(0, 200)}`;
 }

@@ -4,8 +4,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { decode } from '../api/decode.js';
 import type { Resource } from '../api/object.js';
 import type { Failure } from '../dsl/action.js';
-import { failureOf, pathOf, textOf, type Call, type KubeClient } from './client.js';
+import { pathOf, textOf, type Call, type KubeClient } from './client.js';
 import { messageOf } from './errors.js';
+import { honourRetryAfter } from './retry.js';
 
 export interface Selection {
   readonly resource: Resource;
@@ -30,8 +31,9 @@ export interface WatchHandlers {
 
 const PAGE_SIZE = '500';
 /** Bookmarks are optional, so a healthy watch must end by itself before its silence passes for a dead connection. */
-const WATCH_SECONDS = 75;
-const SILENCE_MS = 90_000;
+const WATCH_SECONDS = 20;
+/** An abort that a dead connection hides waits this long. */
+export const SILENCE_MS = 30_000;
 const MAX_BACKOFF_MS = 10_000;
 
 const Page = t.type({
@@ -96,8 +98,13 @@ export async function listAndWatch(
       resourceVersion: version,
       timeoutSeconds: String(WATCH_SECONDS),
     };
-    const response = await client.open({ method: 'GET', path, query, signal }, silenceMs);
-    if (response.statusCode !== 200) return failureOf(response.statusCode ?? 0, await textOf(response));
+    const call: Call = { method: 'GET', path, query, signal };
+    const response = await client.open(call, silenceMs);
+    if (response.statusCode !== 200) {
+      const failure = client.failureOf(response.statusCode ?? 0, await textOf(response));
+      await honourRetryAfter(call, response);
+      return failure;
+    }
     handlers.watching?.();
     let partial = '';
     for await (const chunk of response.setEncoding('utf8')) {

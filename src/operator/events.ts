@@ -3,14 +3,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { EVENT_SOURCE, OUR_MANAGER } from '../api/names.js';
 import type { KubeObject, Resource } from '../api/object.js';
 import { timestamp } from '../api/time.js';
-import type { KubeEvent } from '../dsl/action.js';
+import { isRefusal, type KubeEvent } from '../dsl/action.js';
 import { pathOf, type Call, type KubeClient } from '../kube/client.js';
+import { isNamespaceEnding } from '../kube/errors.js';
 import type { Log } from './log.js';
 
 const EVENTS: Resource = { apiVersion: 'v1', kind: 'Event', plural: 'events' };
 const MAX_QUEUED = 5000;
 const SENDERS = 4;
-const RETRY_AFTER_MS = [100, 1000, 5000];
+const RETRY_AFTER_MS = [100, 1000, 5000, 10_000];
 /** Leaves room for the suffix in a name of 253 characters. */
 const MAX_PREFIX = 230;
 
@@ -105,8 +106,8 @@ export class EventRecorder {
       }
       const { code, message } = reply.left;
       // Its namespace is being deleted, or has been.
-      if (code === 404 || message.includes('being terminated')) return;
-      if (waitMs === undefined || (code > 0 && code < 500)) {
+      if (code === 404 || isNamespaceEnding(reply.left)) return;
+      if (waitMs === undefined || isRefusal(reply.left)) {
         this.complain(message);
         return;
       }

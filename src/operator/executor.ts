@@ -1,6 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import type { Outcome, Request } from '../dsl/action.js';
 import { APPLY_PATCH, JSON_PATCH, pathOf, type Call, type KubeClient } from '../kube/client.js';
+import { isNamespaceEnding } from '../kube/errors.js';
 import { listPages } from '../kube/watch.js';
 
 /** Sends the one request that an action stands for. */
@@ -13,6 +14,8 @@ export async function execute(client: KubeClient, request: Request, lane?: Call[
   const reply = await client.send({ ...callFor(request), lane })();
   if (E.isRight(reply)) return { ok: true, objects: [reply.right] };
   const absent = reply.left.code === 404 && ['get', 'delete', 'evict'].includes(request.verb);
+  // That says nothing against the object, whose owner is about to go too.
+  if (isNamespaceEnding(reply.left)) return { ok: false, ...reply.left, code: 503 };
   return absent ? { ok: true, objects: [] } : { ok: false, ...reply.left };
 }
 

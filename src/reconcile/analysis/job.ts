@@ -48,7 +48,7 @@ function record(w: MetricWorld, phase: string, message?: string): Change {
 /** The server's reason for turning down a write to the Job. A fault that may pass is tried again instead. */
 function refusal(w: MetricWorld): string | undefined {
   const failure = w.observed.memory.failures[targetId(jobTarget(w))];
-  return failure && failure.code >= 400 && failure.code < 500 && failure.code !== 429
+  return failure && failure.code >= 400 && failure.code < 500 && ![401, 408, 429].includes(failure.code)
     ? failure.message
     : undefined;
 }

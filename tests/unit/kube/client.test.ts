@@ -9,7 +9,7 @@ import { delimiter, join } from 'node:path';
 import { KubeClient } from '../../../src/kube/client.js';
 import { currentNamespace, loadKubeConfig, ownNamespace } from '../../../src/kube/kubeconfig.js';
 import { RateLimiter } from '../../../src/kube/limiter.js';
-import { listAndWatch } from '../../../src/kube/watch.js';
+import { listAndWatch, SILENCE_MS } from '../../../src/kube/watch.js';
 import { widgets } from '../dsl/widgets.js';
 import { afterTest, startServer, until } from './server.js';
 
@@ -173,6 +173,30 @@ describe('a request', () => {
     expect(performance.now() - startedAt).toBeGreaterThan(900);
   });
 
+  test('waits out a 503 with Retry-After only if it is a read, since a write may have landed', async () => {
+    const server = await startServer((request, response, count) =>
+      count < 3 ? [503, {}, { 'retry-after': '0' }] : [200],
+    );
+    const client = clientOf(server.url);
+    expect((await client.send({ method: 'POST', path: '/pods', body: {} })()).left.code).toBe(503);
+    expect(await get(client)).toMatchObject({ right: {} });
+  });
+
+  test('that is forbidden just after an outage may pass, as a starting server knows no roles', async () => {
+    const server = await startServer((request, response, count) =>
+      count === 1 ? response.destroy() : [403, { message: 'forbidden' }],
+    );
+    const client = clientOf(server.url);
+    expect((await get(client)).left.code).toBe(0);
+    expect((await get(client)).left).toEqual({
+      code: 503,
+      message: expect.stringMatching(/starting: forbidden/),
+    });
+    const clock = jest.spyOn(performance, 'now').mockReturnValue(performance.now() + 31_000);
+    afterTest(() => clock.mockRestore());
+    expect((await get(client)).left).toEqual({ code: 403, message: 'forbidden' });
+  });
+
   test('on a connection that the server closed is resent, unless it could land twice', async () => {
     const server = await startServer((request, response, count) => (count % 2 ? [200] : response.destroy()));
     const client = clientOf(server.url);
@@ -223,6 +247,43 @@ describe('a watch', () => {
   test('relists after a 410', async () => {
     const expired = line('ERROR', { code: 410, message: 'too old' });
     expect(await requestsWhen(response => response.end(expired))).toEqual(['list', 'more', '5', 'list']);
+  });
+
+  test('waits as long as a 429 asks, and then resumes', async () => {
+    const times = [];
+    const throttle = () => (times.push(performance.now()), [429, {}, { 'retry-after': '1' }]);
+    expect(await requestsWhen(throttle)).toEqual(['list', 'more', '5', '5']);
+    expect(times[1] - times[0]).toBeGreaterThan(1000);
+  });
+
+  test('starts its list again when the continue token has expired', async () => {
+    const server = await startServer(({ query }, response, count) => {
+      const metadata = { resourceVersion: '5', continue: query.continue ? '' : 'more' };
+      return query.watch ? undefined : count === 2 ? [410] : [200, { items: [count], metadata }];
+    });
+    const [stop, pages] = [new AbortController(), []];
+    const handlers = {
+      page: (...page) => pages.push(page),
+      listed: () => stop.abort(),
+      changed() {},
+      failed() {},
+    };
+    await listAndWatch(clientOf(server.url), widgets, handlers, stop.signal);
+    expect(pages).toEqual([
+      [[1], true],
+      [[3], true],
+      [[4], false],
+    ]);
+  });
+
+  test('is given up for dead soon enough to converge within a minute, but not while it is healthy', async () => {
+    let lastsMs;
+    await requestsWhen(response => {
+      lastsMs = new URL(response.req.url, 'http://127.0.0.1').searchParams.get('timeoutSeconds') * 1000;
+      response.end();
+    });
+    expect(SILENCE_MS).toBeLessThanOrEqual(30_000);
+    expect(SILENCE_MS - lastsMs).toBeGreaterThanOrEqual(10_000);
   });
 
   test('relists when it has gone silent', async () => {

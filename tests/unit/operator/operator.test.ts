@@ -121,6 +121,17 @@ test('a write is logged once, and its events follow in order', async () => {
   ]);
 });
 
+test('an event outlasts a spell with an expired token', async () => {
+  let refusals = 3;
+  const { operator, events } = await start({
+    plan: grow,
+    answer: ({ method }) =>
+      method === 'PATCH' ? [200, widget('a', 3, { size: 2 })] : method === 'POST' && refusals-- > 0 && [401],
+  });
+  await operator.drain();
+  expect(events().map(({ reason }) => reason)).toEqual(['First', 'First', 'First', 'First', 'Second']);
+});
+
 test('a refused write and a reconcile that throws are retried, and each is logged once', async () => {
   const { passes, lines, events } = await start({
     plan: observed => (observed.name === 'a' ? grow(observed) : observed.missing.field),
