@@ -98,6 +98,14 @@ test.each([
   expect(rulesOf(during.write(20))).toEqual([split(80, 20)]);
 });
 
+test("an experiment's backend is known by a name that was cut to fit a Service", () => {
+  const template = 't'.repeat(46);
+  const name = `b-5cb4fd98cf-2-1-${template}`;
+  const more = { steps: [{ experiment: { templates: [{ name: template, weight: 5 }] } }] };
+  const during = gateway(FRONT, [route([split(75, 20, { name, port: 8080, weight: 5 })])], more);
+  expect(rulesOf(during.write(20))).toEqual([split(80, 20)]);
+});
+
 test('a route in another namespace, at an older version, gets the chosen label', () => {
   const settings = {
     tlsRoute: 'front',

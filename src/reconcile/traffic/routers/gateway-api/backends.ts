@@ -1,3 +1,4 @@
+import { fitForService } from '../../../experiment/children.js';
 import type { ExtraDestination, RouterContext } from '../../router.js';
 import { withWeights, type Weighed } from '../weights.js';
 import type { Backend, Rule } from './kinds.js';
@@ -39,16 +40,20 @@ export const isAmbiguous = (rule: Rule, services: Services): boolean =>
 function isExperiment({ name }: Backend, { rollout, canary }: RouterContext): boolean {
   const recorded = rollout.status?.canary?.weights?.additional ?? [];
   const templates = (canary.steps ?? []).flatMap(step => step.experiment?.templates ?? []);
-  const ending = /^-[a-z0-9]+-\d+-\d+-(.+)$/.exec(name.slice(rollout.metadata.name.length))?.[1];
-  // The Experiment of a retry has one more number in its name.
-  const generatedFor = [ending, ending?.replace(/^\d+-/, '')];
+  const isGeneratedFor = (template: string) => {
+    if (!name.endsWith(`-${template}`)) return false;
+    const experiment = name.slice(0, -template.length);
+    // The Experiment of a retry has one more number in its name.
+    return [/-[a-z0-9]+-\d+-\d+-$/, /-[a-z0-9]+-\d+-\d+-\d+-$/].some(pattern => {
+      const middle = pattern.exec(experiment)?.[0];
+      return middle !== undefined && fitForService(rollout.metadata.name + middle + template) === name;
+    });
+  };
   return (
     recorded.some(({ serviceName }) => serviceName === name) ||
     templates.some(
       template =>
-        template.weight !== undefined &&
-        (template.service?.name === name ||
-          (name.startsWith(rollout.metadata.name) && generatedFor.includes(template.name))),
+        template.weight !== undefined && (template.service?.name === name || isGeneratedFor(template.name)),
     )
   );
 }
