@@ -5093,6 +5093,11 @@ rules:
     verbs:
     - list
     - create
+  - apiGroups:
+    - coordination.k8s.io
+    resources:
+    - leases
+    verbs:
     - update
   - apiGroups:
     - ""

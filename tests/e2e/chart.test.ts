@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { chartSchema } from '../../scripts/chart-schema.js';
 import { renderOperatorYaml } from '../../scripts/operator-yaml.js';
+import { leaseNames } from '../../src/operator/election/coverage.js';
 import { findTool, HELM } from '../../src/sandbox/tools.js';
 import { CHART, output } from './support/helm.js';
 import { objectsIn } from './support/index.js';
@@ -138,6 +139,22 @@ test('an install for one namespace makes nothing outside it, and is named for it
   expect(pod.serviceAccountName).toBe('pilot-glidepath');
   expect(pod.containers[0].args).toContain('--namespaced');
 });
+
+test.each([
+  [{}, leaseNames()],
+  [{ extraArgs: ['--qps', 50, '--instance-id', 'blue'] }, leaseNames('blue')],
+  [{ extraArgs: ['--instance-id=blue', '--instance-id=green'] }, leaseNames('green')],
+  [{ extraArgs: ['--instance-id=Team_A'] }, undefined],
+  [{ extraArgs: ['$(FLAG)'] }, undefined],
+  [{ updateAnyLease: true }, undefined],
+])(
+  'the controller may update only its own Lease, where the chart can name it: %j',
+  async (controller, names) => {
+    const { rules } = await render({ controller });
+    const updates = rules.filter(rule => rule.resources.includes('leases') && rule.verbs.includes('update'));
+    expect(updates.map(rule => rule.resourceNames)).toEqual([names && [names.own, names.spare]]);
+  },
+);
 
 test('rights over a router and over Secrets can be taken away, and no rule is a wildcard', async () => {
   const groups = ({ rules }) => rules.flatMap(rule => rule.apiGroups);

@@ -1,9 +1,23 @@
+{{- /* Empty if it is not certain: an instance id can come from a variable, or need respelling. */}}
+{{- define "glidepath.leaseName" }}
+{{- $args := join " " .Values.controller.extraArgs }}
+{{- $id := regexFindAll `--instance-id[= ]\S*` $args -1 | last | default "--instance-id=" | substr 14 -1 }}
+{{- if not (or .Values.controller.updateAnyLease (contains "$(" $args) (regexMatch `[^a-z0-9-]|^-` $id)) }}
+{{- compact (list "argo-rollouts-controller-lock" $id) | join "-" }}
+{{- end }}
+{{- end }}
 {{- /* What the controller needs only in the namespace where it runs. */}}
 {{- define "glidepath.ownNamespaceRules" }}
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [list, create, update]
+    verbs: [list, create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    {{- with include "glidepath.leaseName" . }}
+    resourceNames: [{{ . }}, {{ . }}.glidepath]
+    {{- end }}
+    verbs: [update]
   - apiGroups: ['']
     resources: [configmaps, secrets]
     resourceNames: [argo-rollouts-notification-configmap, argo-rollouts-notification-secret]
