@@ -17,6 +17,7 @@ export interface ControlPlaneOptions extends ToolSettings {
   readonly crds?: readonly object[];
   /** These come last, so they override the sandbox's own. */
   readonly apiServerFlags?: readonly string[];
+  readonly controllerManagerFlags?: readonly string[];
 }
 
 export interface ControlPlane {
@@ -24,12 +25,15 @@ export interface ControlPlane {
   readonly dir: string;
   readonly kubeconfig: string;
   readonly server: string;
+  readonly etcdUrl: string;
   /** Acts as the cluster's administrator. */
   readonly client: KubeClient;
   /** Resolves if a process ends before `stop`. */
   readonly crashed: Promise<Error>;
   /** Starts one more process that lives as long as the control plane. */
   run(name: string, command: readonly string[], env?: NodeJS.ProcessEnv): Child;
+  /** Kills the API server, and resolves once a new one is ready at the same address. */
+  restartApiServer(): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -85,7 +89,8 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
     writeFileSync(files.tokens, `${token},admin,admin,system:masters\n`);
     writeFileSync(files.signingKey, privateKey.export({ type: 'sec1', format: 'pem' }));
     const flags = [...apiServerFlags(apiPort, etcdUrl, files), ...(options.apiServerFlags ?? [])];
-    const apiServer = run('kube-apiserver', [binaries.apiServer, ...flags], GO_ENV);
+    const startApiServer = () => run('kube-apiserver', [binaries.apiServer, ...flags], GO_ENV);
+    let apiServer = startApiServer();
 
     // The API server makes its own certificate, and writes the key after it.
     await until(apiServer, () => existsSync(join(files.certificates, 'apiserver.key')));
@@ -103,11 +108,17 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
         await until(apiServer, () => isServed(admin, crd));
       }),
     );
-    const command = [binaries.controllerManager, ...controllerManagerFlags(kubeconfig)];
-    const manager = run('kube-controller-manager', command, GO_ENV);
+    const managerFlags = [...controllerManagerFlags(kubeconfig), ...(options.controllerManagerFlags ?? [])];
+    const manager = run('kube-controller-manager', [binaries.controllerManager, ...managerFlags], GO_ENV);
     await until(manager, () => answers(admin, '/api/v1/namespaces/default/serviceaccounts/default'));
 
-    return { dir: scratch.path, kubeconfig, server, client: admin, crashed, run, stop };
+    const restartApiServer = async () => {
+      await processes.dismiss(apiServer);
+      apiServer = startApiServer();
+      await until(apiServer, () => answers(admin, '/readyz'));
+    };
+    const dir = scratch.path;
+    return { dir, kubeconfig, server, etcdUrl, client: admin, crashed, run, restartApiServer, stop };
   } catch (error) {
     await stop();
     throw error;
@@ -116,7 +127,7 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
 
 /** Runs processes that are all needed: the first to end is the failure of the whole. */
 function supervisor(logDir: string) {
-  const children: Child[] = [];
+  const children = new Set<Child>();
   let stopping = false;
   let crash: Error | undefined;
   let announce: (error: Error) => void;
@@ -124,11 +135,15 @@ function supervisor(logDir: string) {
     crashed: new Promise<Error>(resolve => (announce = resolve)),
     run: (name: string, command: readonly string[], env?: NodeJS.ProcessEnv): Child => {
       const child = launch({ name, command, env, logFile: join(logDir, `${name}.log`) });
-      children.push(child);
+      children.add(child);
       void child.exited.then(status => {
-        if (!stopping) announce((crash ??= child.failure(`exited (${status})`)));
+        if (!stopping && children.has(child)) announce((crash ??= child.failure(`exited (${status})`)));
       });
       return child;
+    },
+    dismiss: (child: Child): Promise<void> => {
+      children.delete(child);
+      return child.kill();
     },
     until: async (awaited: Child, ready: () => boolean | Promise<boolean>): Promise<void> => {
       const deadline = performance.now() + START_TIMEOUT_S * 1000;
@@ -141,7 +156,7 @@ function supervisor(logDir: string) {
     stop: async (): Promise<void> => {
       stopping = true;
       // The data is thrown away, so a graceful shutdown would only be slower.
-      await Promise.all(children.map(child => child.kill()));
+      await Promise.all([...children].map(child => child.kill()));
     },
   };
 }

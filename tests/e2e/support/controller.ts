@@ -31,6 +31,16 @@ export class Controller {
     return this.child?.exited;
   }
 
+  /** For a signal that does not end the process. */
+  signal(signal: NodeJS.Signals) {
+    if (this.running()) process.kill(this.child.pid, signal);
+  }
+
+  /** Resolves with the exit status, or the name of the signal. */
+  exited() {
+    return this.child.exited;
+  }
+
   async restart() {
     await this.kill();
     this.start();

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import * as http from 'node:http';
 import * as https from 'node:https';
 import type { AddressInfo } from 'node:net';
-import { pipeline, Transform } from 'node:stream';
+import { finished, pipeline, Transform } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import type { Json } from './api.js';
 import { sleep } from './wait.js';
@@ -31,6 +31,9 @@ interface Fault {
   readonly before?: (request: Request) => unknown;
   readonly drop?: 'before' | 'after';
   readonly refuse?: number;
+  readonly headers?: http.OutgoingHttpHeaders;
+  /** Gives the body that the server gets instead. */
+  readonly rewrite?: (body: Json) => Json;
 }
 
 function matches(match: Match, request: Request) {
@@ -50,7 +53,8 @@ export class FaultProxy {
   readonly requests: Request[] = [];
   private readonly faults = new Set<Fault>();
   private readonly holds = new Set<{ match: Match; lifted: Promise<void> }>();
-  private readonly watches = new Set<http.ServerResponse>();
+  private readonly watches = new Map<http.ServerResponse, Request>();
+  private readonly silenced = new WeakSet<Request>();
   private readonly agent: https.Agent;
   private readonly server = http.createServer((incoming, reply) => {
     this.handle(incoming, reply).catch(() => reply.destroy());
@@ -116,6 +120,15 @@ export class FaultProxy {
     return this.add({ match, times, refuse: status });
   }
 
+  /** Answers as an overloaded API server does. */
+  throttle(match: Match, retryAfterSeconds: number, times = Infinity) {
+    return this.add({ match, times, refuse: 429, headers: { 'retry-after': retryAfterSeconds } });
+  }
+
+  rewrite(match: Match, rewrite: (body: Json) => Json) {
+    return this.add({ match, times: Infinity, rewrite });
+  }
+
   /** Holds back the events of open and future watches. They arrive, in order, once this is lifted. */
   holdWatches(match: Match = {}) {
     let lift: () => void;
@@ -127,9 +140,16 @@ export class FaultProxy {
     };
   }
 
+  /** The watches that are open now never say another word, nor end, as when a firewall forgets them. */
+  silenceWatches(match: Match = {}) {
+    const open = [...this.watches.values()].filter(watch => matches(match, watch));
+    for (const watch of open) this.silenced.add(watch);
+    return open.length;
+  }
+
   /** Breaks every open watch. Events that were held back are lost. */
   cutWatches() {
-    for (const watch of this.watches) watch.destroy();
+    for (const watch of this.watches.keys()) watch.destroy();
   }
 
   private add(fault: Fault) {
@@ -153,7 +173,7 @@ export class FaultProxy {
 
     const faults = [...this.faults].filter(fault => matches(fault.match, request) && fault.times-- > 0);
     for (const fault of faults) await fault.before?.(request);
-    const { drop, refuse } = faults.find(fault => !fault.before) ?? {};
+    const { drop, refuse, headers: extra } = faults.find(fault => fault.drop ?? fault.refuse) ?? {};
     request.dropped = drop;
     if (drop === 'before') return reply.destroy();
     if (refuse) {
@@ -164,14 +184,18 @@ export class FaultProxy {
         code: refuse,
         message: 'refused by the test proxy',
       };
-      return reply.writeHead(refuse, { 'content-type': 'application/json' }).end(JSON.stringify(status));
+      reply.writeHead(refuse, { 'content-type': 'application/json', ...extra });
+      return reply.end(JSON.stringify(status));
     }
 
     const { host, ...headers } = incoming.headers;
+    const rewrite = faults.find(fault => fault.rewrite)?.rewrite;
+    const sent = rewrite ? Buffer.from(JSON.stringify(rewrite(request.body))) : body;
+    if (rewrite) headers['content-length'] = String(sent.length);
     const options = { method: request.method, headers, agent: this.agent };
     const onward = https.request(this.upstream + pathname + search, options);
     onward.on('error', () => reply.destroy());
-    const [response] = await once(onward.end(body), 'response');
+    const [response] = await once(onward.end(sent), 'response');
     request.status = response.statusCode;
     if (drop === 'after') {
       response.resume();
@@ -180,13 +204,29 @@ export class FaultProxy {
     reply.writeHead(response.statusCode, response.headers);
     if (!request.watch) return pipeline(response, reply, () => undefined);
     reply.flushHeaders();
-    this.watches.add(reply);
-    pipeline(response, this.gate(request), reply, () => this.watches.delete(reply));
+    this.watches.set(reply, request);
+    const gate = this.gate(request);
+    gate.pipe(reply, { end: false });
+    const unlessSilenced = (end: () => void) => () => this.silenced.has(request) || end();
+    gate.on(
+      'end',
+      unlessSilenced(() => reply.end()),
+    );
+    gate.on(
+      'error',
+      unlessSilenced(() => reply.destroy()),
+    );
+    pipeline(response, gate, () => undefined);
+    finished(reply, () => {
+      this.watches.delete(reply);
+      gate.destroy();
+    });
   }
 
   private gate(watch: Request) {
     return new Transform({
       transform: (chunk, _encoding, pass) => {
+        if (this.silenced.has(watch)) return pass();
         const holds = [...this.holds].filter(hold => matches(hold.match, watch));
         Promise.all(holds.map(hold => hold.lifted)).then(() => pass(null, chunk));
       },
