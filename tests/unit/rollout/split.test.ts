@@ -13,6 +13,15 @@ test.each([
   [4, 100, 1, 4, 0],
   [4, 99, 0, 3, 1],
   [0, 50, 1, 0, 0],
+  [2, 75, 0, 1, 1],
+  [10, 95, 0, 9, 1],
+  [10, 95, 1, 10, 1],
+  [10, 25, 0, 3, 7],
+  [10, 24, 0, 2, 8],
+  [10, 14, 1, 1, 9],
+  [1, 90, 0, 1, 0],
+  [1, 10, 1, 1, 1],
+  [4, 50, 1, 2, 2],
 ])('%i pods at weight %i with surge %i split %i to %i', (replicas, weight, surge, canary, stable) => {
   expect(splitPods(replicas, weight, surge)).toEqual({ canary, stable });
 });

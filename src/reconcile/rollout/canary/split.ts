@@ -25,9 +25,10 @@ export function splitPods(replicas: number, weight: number, surge: number): Size
 
   let best = { canary: 0, stable: replicas, error: Infinity };
   for (const total of totals) {
-    const isTie = (total * weight) % 100 === 50;
+    const mayRoundUp = mayBeEmpty || Math.ceil(exact) < total;
+    const isTie = mayRoundUp && (total * weight) % 100 === 50;
     const candidates = [
-      { canary: Math.ceil(exact), allowed: mayBeEmpty || Math.ceil(exact) < total },
+      { canary: Math.ceil(exact), allowed: mayRoundUp },
       { canary: Math.floor(exact), allowed: !isTie && (mayBeEmpty || Math.floor(exact) > 0) },
     ];
     for (const { canary, allowed } of candidates) {
