@@ -1,6 +1,5 @@
 import { ANALYSIS_RUNS, JOBS } from '../../../src/api/resources.js';
 import { analysisRunReconciler } from '../../../src/reconcile/analysis/index.js';
-import { judge } from '../../../src/reconcile/analysis/judge.js';
 import { isMeasuredSuccess } from '../../../src/reconcile/analysis/phase.js';
 import { SimulatedCluster } from '../../../src/simulation/cluster.js';
 
@@ -216,28 +215,3 @@ describe('Jobs', () => {
     expect(refused.after(HOUR).message).toContain('ARGO_ROLLOUTS_ANALYSIS_JOB_KUBECONFIG is not supported');
   });
 });
-
-test.each([
-  [[0.99], 'result[0] >= 0.95', '', 'Successful', undefined],
-  [[0.9], 'result[0] >= 0.95', 'result[0] < 0.5', 'Inconclusive', undefined],
-  [[0.9], 'true', 'true', 'Failed', undefined],
-  [[NaN], 'result[0] >= 0.95', '', 'Failed', 'NaN'],
-  [[NaN], 'isNaN(result[0])', '', 'Successful', 'NaN'],
-  [[NaN], '', '', 'Inconclusive', 'NaN'],
-  [[NaN], '', 'result[0] > 0.05', 'Inconclusive', 'NaN'],
-  [[NaN], '', 'len(result) > 0 && result[0] > 0.05', 'Inconclusive', 'NaN'],
-  [[{ Values: [NaN] }], '', 'result[0].Values[0] > 0.05', 'Inconclusive', 'NaN'],
-  [[NaN], '', '!isNaN(result[0]) && result[0] > 0.05', 'Successful', 'NaN'],
-  [[], 'result[0] >= 0.95', '', 'Error', 'the result is empty'],
-  [[], 'len(result) == 0', '', 'Successful', 'the result is empty'],
-  [null, 'default(result, 0) < 1', '', 'Successful', 'the result is empty'],
-  [1, '', 'result >', 'Error', 'could not evaluate failureCondition "result >"'],
-])(
-  '%p with success "%s" and failure "%s" is %s',
-  (result, successCondition, failureCondition, phase, cause) => {
-    expect(judge({ successCondition, failureCondition }, { result }, START)).toEqual({
-      phase,
-      message: cause && expect.stringContaining(cause),
-    });
-  },
-);

@@ -1,7 +1,14 @@
-import { observeTemplates, runSpecFrom, runsForever } from '../../../src/reconcile/analysis/templates.js';
+import {
+  observeTemplates,
+  runSpecFrom,
+  runsForever,
+  terminate,
+  unseenTemplates,
+} from '../../../src/reconcile/analysis/templates.js';
 
 const metric = (name, more = {}) => ({ name, provider: { web: { url: 'http://shop' } }, ...more });
 const ref = (templateName, clusterScope = undefined) => ({ templateName, clusterScope });
+const SECRET = { valueFrom: { secretKeyRef: { name: 's', key: 'k' } } };
 
 function specFrom(templates, refs, args = [], extras = {}) {
   const touched = new Set();
@@ -82,4 +89,80 @@ test.each([
   [{ interval: '1s', consecutiveSuccessLimit: 3 }, true],
 ])('a metric with %j runs for ever: %s', (fields, expected) => {
   expect(runsForever({ metrics: [metric('a', fields)], args: [{ name: 'n', value: '3' }] })).toBe(expected);
+});
+
+test.each([
+  [{ value: '1' }, { value: '1' }, undefined, { value: '1' }],
+  [{}, { value: '1' }, undefined, { value: '1' }],
+  [SECRET, { value: '1' }, undefined, { value: '1' }],
+  [{}, SECRET, undefined, SECRET],
+  [{ value: '1' }, {}, {}, { value: '1' }],
+  [SECRET, {}, {}, SECRET],
+  [{}, {}, SECRET, SECRET],
+])('an argument declared as %j and %j, and given as %j, is %j', (first, second, given, merged) => {
+  const x = fields => ({ name: 'x', ...fields });
+  const templates = { 'shop/a': { metrics: [metric('a')], args: [x(first), x(second)] } };
+  const args = [{ name: 'undeclared', ...SECRET }, ...(given ? [x(given)] : [])];
+  expect(specFrom(templates, [ref('a')], args).right.args).toEqual([x(merged)]);
+});
+
+test.each([
+  [
+    { args: ['1', '2'].map(value => ({ name: 'x', value })) },
+    'templates',
+    "Argument `x` specified multiple times with different values: '1', '2'",
+  ],
+  [
+    { measurementRetention: ['a', 'b', 'a'].map(metricName => ({ metricName })) },
+    'measurementRetention',
+    "two rules have the same name 'a'",
+  ],
+  [
+    { dryRun: [...'abcdefghijz'].map(letter => ({ metricName: letter === 'z' ? 'z' : `a|${letter}` })) },
+    'dryRun',
+    `Rule didn't match any metric name(s): "z"`,
+  ],
+  [
+    { metrics: [...'abcdefghij'].map(name => metric(name)).concat(metric('k', { count: '{{n}}' })) },
+    'templates',
+    "metric 'k': failed to resolve {{n}}",
+  ],
+])('templates that do not fit together name the cause in full: %j', (spec, field, message) => {
+  expect(specFrom({ 'shop/a': { metrics: [metric('a')], ...spec } }, [ref('a')]).left).toEqual({
+    field,
+    message,
+  });
+});
+
+describe('a template that is not at hand', () => {
+  const observe = (refs, availability, template = undefined) =>
+    observeTemplates({ availability: () => availability, get: () => template }, 'shop', refs);
+  const UNREADABLE = { spec: {}, unreadableSpec: 'metrics: expected a list' };
+
+  test.each([
+    [{ unavailable: 'forbidden' }, undefined, 'forbidden'],
+    ['ready', UNREADABLE, 'metrics: expected a list'],
+  ])('is not read live, and says why, if its kind is %j and it is %j', (availability, template, cause) => {
+    const observed = observe([ref('a')], availability, template);
+    expect(runSpecFrom(observed, [ref('a')], []).left.message).toBe(
+      `AnalysisTemplate 'a' cannot be read: ${cause}`,
+    );
+    expect(unseenTemplates(observed)).toEqual([]);
+  });
+
+  test('may be on its way, unless it has no name', () => {
+    const observed = observe([ref('a'), ref('b', true), {}], 'ready');
+    expect(unseenTemplates(observed).map(({ namespace, name }) => `${namespace}/${name}`)).toEqual([
+      'shop/a',
+      '/b',
+    ]);
+    expect(runSpecFrom(observed, [{}], []).left.message).toBe("AnalysisTemplate '' not found");
+  });
+});
+
+test('a run is terminated by one field of its spec', () => {
+  expect(terminate({ metadata: { uid: '1' } }).operations).toEqual([
+    { op: 'test', path: '/metadata/uid', value: '1' },
+    { op: 'add', path: '/spec/terminate', value: true },
+  ]);
 });

@@ -1,0 +1,314 @@
+import { ago, object, ownedBy } from '../support/plan.js';
+import { given, WEB } from './scene.js';
+
+const [UID, NAME, NAMESPACE, METRIC] = ['uid', 'name', 'namespace', 'metric-name'].map(
+  key => `analysisrun.argoproj.io/${key}`,
+);
+const JOB = { metric: { provider: { job: { spec: {} } } } };
+const STARTED = { taken: 'R', last: { metadata: { 'job-name': 'uid.m.1', 'job-namespace': 'shop' } } };
+
+const job = ({ name = 'uid.m.1', outcome = undefined, unseen = false, ...metadata } = {}) =>
+  object('Job', name, {
+    unseen,
+    metadata: { labels: { [UID]: 'uid' }, annotations: { [METRIC]: 'm' }, ...metadata },
+    status: { conditions: outcome && [{ type: outcome, status: 'True' }] },
+  });
+const isError = message => ({ measurement: { phase: 'Error', message } });
+
+describe('a Job is made', () => {
+  const it = given(JOB);
+  const template = {
+    metadata: { labels: { a: 'b' }, annotations: { c: 'd' } },
+    spec: { restartPolicy: 'Never' },
+  };
+
+  it(
+    'from the metric, with labels that lead back to the run',
+    {
+      metric: {
+        provider: {
+          job: {
+            metadata: { labels: { e: 'f' }, annotations: { g: 'h' } },
+            spec: { backoffLimit: 0, template },
+          },
+        },
+      },
+    },
+    {
+      actions: [
+        expect.objectContaining({
+          verb: 'create',
+          reason: 'measurement 1 of "m" is due',
+          body: {
+            apiVersion: 'batch/v1',
+            kind: 'Job',
+            metadata: {
+              name: 'uid.m.1',
+              namespace: 'shop',
+              labels: { e: 'f', [UID]: 'uid' },
+              annotations: { g: 'h', [NAME]: 'run', [NAMESPACE]: 'shop', [METRIC]: 'm' },
+              ownerReferences: ownedBy('AnalysisRun', 'run', 'uid'),
+            },
+            spec: {
+              backoffLimit: 0,
+              template: {
+                ...template,
+                metadata: { labels: { a: 'b', [UID]: 'uid' }, annotations: { c: 'd' } },
+              },
+            },
+          },
+        }),
+      ],
+      asked: [],
+      reads: [],
+      isWritten: false,
+    },
+  );
+  it(
+    'not before it is due',
+    { metric: { initialDelay: '61s' } },
+    { writes: [], wakesIn: 1, isWritten: false },
+  );
+  it(
+    'beside a metric that is no Job',
+    {
+      spec: {
+        metrics: [
+          { name: 'a', provider: WEB },
+          { name: 'm', ...JOB.metric },
+        ],
+      },
+      objects: [job()],
+    },
+    { asked: ['uid/a/1'], writes: [] },
+  );
+
+  for (const [names, ...parts] of [
+    [['Smoke_Test'], 'smoke-test'],
+    [['--a.b..c.'], 'a.b--c'],
+    [['a.9_.b--'], 'a.9--b'],
+    [['x'.repeat(70)], 'x'.repeat(57)],
+    [['_'], '0'],
+    [['a_b', 'a-b', 'c'], '0-a-b', '1-a-b', 'c'],
+  ]) {
+    it(
+      `with a valid name of its own for each of ${names}`,
+      { spec: { metrics: names.map(name => ({ name, ...JOB.metric })) } },
+      { writes: parts.map(part => `create Job uid.${part}.1`) },
+    );
+  }
+
+  for (const code of [400, 403, 499])
+    it(
+      `a ${code} is an error`,
+      { refuses: { 'Job uid.m.1': code } },
+      { measurement: { phase: 'Error', message: 'denied', metadata: undefined } },
+    );
+  for (const code of [1, 429, 500])
+    it(
+      `a ${code} is tried again`,
+      { refuses: { 'Job uid.m.1': code } },
+      { writes: ['create Job uid.m.1'], isWritten: false },
+    );
+  it(
+    'it is an error if Jobs cannot be watched',
+    { unavailable: { Job: 'forbidden' } },
+    { ...isError('forbidden'), writes: [] },
+  );
+  it(
+    'once a measurement is due',
+    { unavailable: { Job: 'forbidden' }, metric: { initialDelay: '61s' } },
+    { isWritten: false },
+  );
+  it('or under way', { unavailable: { Job: 'forbidden' }, ...STARTED }, isError('forbidden'));
+});
+
+describe("a Job's argument from a Secret", () => {
+  const args = [{ name: 'token', valueFrom: { secretKeyRef: { name: 'keys', key: 'token' } } }];
+  const secret = text => object('Secret', 'keys', { data: { token: btoa(text) } });
+  const it = given({ metric: { provider: { job: { spec: { note: '{{args.token}}' } } } }, spec: { args } });
+
+  it(
+    'is read, put in, and kept out of logs',
+    { objects: [secret('hunter2')] },
+    {
+      reads: ['get Secret keys'],
+      actions: [
+        expect.objectContaining({
+          secrets: ['hunter2'],
+          body: expect.objectContaining({ spec: expect.objectContaining({ note: 'hunter2' }) }),
+        }),
+      ],
+    },
+  );
+  it(
+    'and out of a refusal',
+    { objects: [secret('denied')], refuses: { 'Job uid.m.1': 422 } },
+    isError('*****'),
+  );
+  it(
+    'ends the run if it is missing',
+    {},
+    { status: { phase: 'Error', message: 'Unable to resolve metric arguments: secrets "keys" not found' } },
+  );
+  it(
+    'is an error of the measurement if it may not be read',
+    { refuses: { 'Secret keys': 403 } },
+    isError('cannot read Secret "keys": denied'),
+  );
+});
+
+describe('a Job that has started', () => {
+  const it = given({ ...JOB, ...STARTED, objects: [job()] });
+  const pod = (status, labels = { 'job-name': 'uid.m.1' }) =>
+    object('Pod', 'p', { metadata: { labels }, status });
+  const waiting = reason => [{}, { state: {} }, { name: 'smoke', state: { waiting: { reason } } }];
+  const DENIED = "cannot check that the Job's image can be pulled: denied";
+
+  it(
+    'is recorded',
+    { taken: undefined },
+    {
+      result: { measurements: [{ phase: 'Running', startedAt: ago(0), ...STARTED.last }] },
+      cause: 'record-job-start: Job uid.m.1 has started',
+    },
+  );
+  it(
+    'has its pods looked at every 10 s',
+    { objects: [job(), pod({ containerStatuses: waiting('ContainerCreating') }), pod({})] },
+    { reads: ['list Pod'], wakesIn: 10, isWritten: false, writes: [] },
+  );
+  it(
+    'is found by its stored name and namespace',
+    {
+      last: { metadata: { 'job-name': 'old.1', 'job-namespace': 'jobs' } },
+      objects: [job({ name: 'old.1', namespace: 'jobs' })],
+    },
+    { reads: ['list Pod'], isWritten: false },
+  );
+  it(
+    "or in the run's namespace",
+    { last: { metadata: { 'job-name': 'old.1' } }, objects: [job({ name: 'old.1' })] },
+    { isWritten: false },
+  );
+  it(
+    'passes when it completes',
+    { objects: [job({ outcome: 'Complete' })] },
+    {
+      result: {
+        measurements: [{ phase: 'Successful', startedAt: ago(30), finishedAt: ago(0), ...STARTED.last }],
+      },
+    },
+  );
+  it('fails when it fails', { objects: [job({ outcome: 'Failed' })] }, { measurement: { phase: 'Failed' } });
+  it(
+    'is read live if the cache lacks it',
+    { objects: [job({ outcome: 'Complete', unseen: true })] },
+    { reads: ['get Job uid.m.1'], measurement: { phase: 'Successful' } },
+  );
+
+  const isLost = {
+    measurement: {
+      phase: 'Error',
+      message: 'Job uid.m.1 was deleted before its result was seen',
+      ...STARTED.last,
+    },
+  };
+  it('is an error if it is gone', { objects: [] }, isLost);
+  it(
+    "another run's is not it",
+    { objects: [job({ outcome: 'Complete', labels: { [UID]: 'other' } })] },
+    isLost,
+  );
+  it(
+    "nor another metric's",
+    { objects: [job({ outcome: 'Complete', annotations: { [METRIC]: 'other' } })] },
+    isLost,
+  );
+
+  for (const [list, reason] of [
+    ['containerStatuses', 'ErrImagePull'],
+    ['containerStatuses', 'ImagePullBackOff'],
+    ['initContainerStatuses', 'InvalidImageName'],
+  ]) {
+    it(
+      `is inconclusive on ${reason}`,
+      { objects: [job(), pod({ [list]: waiting(reason) })] },
+      {
+        measurement: {
+          phase: 'Inconclusive',
+          message: `Pod p, container smoke has terminal error (${reason}): its image cannot be pulled`,
+        },
+      },
+    );
+  }
+  it(
+    "not of another Job's pod",
+    { objects: [job(), pod({ containerStatuses: waiting('ErrImagePull') }, { 'job-name': 'other' })] },
+    { isWritten: false },
+  );
+  it(
+    'says so if its pods may not be listed',
+    { refuses: { Pod: 403 } },
+    { measurement: { phase: 'Running', message: DENIED } },
+  );
+  it(
+    'until they may',
+    { last: { ...STARTED.last, message: DENIED } },
+    { measurement: { phase: 'Running', message: undefined } },
+  );
+});
+
+describe('when the run is ending, its Job', () => {
+  const it = given({ ...JOB, ...STARTED, spec: { terminate: true }, objects: [job()] });
+  const isStopped = {
+    writes: [],
+    measurement: { phase: 'Inconclusive', message: 'Metric Terminated' },
+    status: { phase: 'Inconclusive' },
+  };
+
+  it('is deleted first', {}, { writes: ['delete Job uid.m.1'], status: { phase: 'Running' }, reads: [] });
+  it(
+    'even if it was never recorded',
+    { taken: undefined },
+    { writes: ['delete Job uid.m.1'], status: { phase: 'Running' } },
+  );
+  it('and is then inconclusive', { objects: [job({ deletionTimestamp: ago(1) })] }, isStopped);
+  it('as when it is gone', { objects: [] }, isStopped);
+  it('is an error if it may not be deleted', { refuses: { 'Job uid.m.1': 403 } }, isError('denied'));
+  it(
+    'is not started',
+    { taken: undefined, objects: [] },
+    { writes: [], status: { phase: 'Successful', metricResults: undefined } },
+  );
+});
+
+describe('a Job is cleaned up', () => {
+  const kept = { taken: 'S', last: { metadata: { 'job-name': 'uid.m.3' } }, result: { count: 2, error: 1 } };
+  const it = given({ metric: { ...JOB.metric, interval: '1m' }, ...kept });
+  const done = (name, more = {}) => job({ name, outcome: 'Complete', ...more });
+  const ENDED = { status: { phase: 'Failed' } };
+
+  it(
+    'when its measurement is dropped',
+    { objects: [done('uid.m.2'), done('uid.m.3')] },
+    {
+      writes: ['delete Job uid.m.2'],
+      fired: { 'delete-spent-job': 'the run has no more use for Job uid.m.2' },
+    },
+  );
+  it(
+    'also if that was the last',
+    { last: undefined, objects: [done('uid.m.3')] },
+    { writes: ['delete Job uid.m.3'] },
+  );
+  it('once', { objects: [done('uid.m.2', { deletionTimestamp: ago(1) })] }, { writes: [] });
+  it(
+    'or when the run has ended without it',
+    { ...ENDED, objects: [job({ name: 'uid.m.4' })] },
+    { writes: ['delete Job uid.m.4'] },
+  );
+  it('not if it has a result to show', { ...ENDED, objects: [done('uid.m.4')] }, { writes: [] });
+  it('or its measurement has', { ...ENDED, objects: [job({ name: 'uid.m.3' })] }, { writes: [] });
+  it('nor before the run has a status', { status: null, objects: [job()] }, { writes: [] });
+});

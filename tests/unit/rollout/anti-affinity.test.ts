@@ -1,0 +1,59 @@
+import { given, HASH, hashOf } from './scene.js';
+
+const NEW = `ReplicaSet web-${hashOf('v2')}`;
+
+describe('anti-affinity', () => {
+  const [PREFERRED, REQUIRED] = ['preferred', 'required'].map(
+    form => `${form}DuringSchedulingIgnoredDuringExecution`,
+  );
+  const term = (value, key = HASH) => ({
+    labelSelector: { matchExpressions: [{ key, operator: 'In', values: [value] }] },
+    namespaces: ['shop'],
+    topologyKey: 'kubernetes.io/hostname',
+  });
+  const weighted = hash => ({ weight: 7, podAffinityTerm: term(hash) });
+  const users = term('db', 'app');
+  const it = given({ canary: { antiAffinity: { [REQUIRED]: {} } }, image: 'v2' });
+  const PREFERS = { canary: { antiAffinity: { [PREFERRED]: { weight: 7 } } } };
+  const creates = affinity => ({ bodies: { [`${NEW}.spec.template.spec.affinity`]: affinity } });
+  const having = (podAntiAffinity, more = {}) => ({
+    sets: { v1: 4, v2: { size: 0, affinity: { podAntiAffinity, ...more } } },
+  });
+  const becomes = (podAntiAffinity, more = {}) => ({
+    patches: { 'ReplicaSet web-v2': { 'spec/template/spec/affinity': { podAntiAffinity, ...more } } },
+  });
+
+  it(
+    "keeps a new revision off stable's nodes",
+    {},
+    creates({ podAntiAffinity: { [REQUIRED]: [term('v1')] } }),
+  );
+  it('or prefers to', PREFERS, creates({ podAntiAffinity: { [PREFERRED]: [weighted('v1')] } }));
+  it('a first revision has nothing to avoid', { sets: {}, status: null }, creates(undefined));
+  it(
+    'after a lost status, it avoids the one that runs',
+    { status: null },
+    creates({ podAntiAffinity: { [REQUIRED]: [term('v1')] } }),
+  );
+  it(
+    "an earlier term is replaced, and the user's are kept",
+    having({ [REQUIRED]: [users, term('v0')], [PREFERRED]: [weighted('v1')] }, { nodeAffinity: {} }),
+    {
+      ...becomes({ [REQUIRED]: [users, term('v1')] }, { nodeAffinity: {} }),
+      fired: { 'keep-off-stable-nodes': 'the anti-affinity must name the stable revision, v1' },
+    },
+  );
+  it(
+    'it is added to a revision that has none',
+    { sets: { v1: 4, v2: 0 } },
+    becomes({ [REQUIRED]: [term('v1')] }),
+  );
+  it(
+    'or none of this kind',
+    having(undefined, { nodeAffinity: {} }),
+    becomes({ [REQUIRED]: [term('v1')] }, { nodeAffinity: {} }),
+  );
+  it('a right term is left alone', having({ [REQUIRED]: [users, term('v1')] }), { patches: {} });
+  it('in either form', { ...PREFERS, ...having({ [PREFERRED]: [weighted('v1')] }) }, { patches: {} });
+  it('stable does not avoid itself', { image: 'v1' }, { writes: [] });
+});

@@ -1,0 +1,298 @@
+import { inSeconds } from '../support/plan.js';
+import {
+  ABORTED,
+  given,
+  INVALID,
+  NEVER_HEALTHY,
+  PROMOTED,
+  STABLE_AT,
+  TIMED_OUT,
+  weights,
+  starting,
+} from './scene.js';
+
+const STALLED = {
+  canary: { steps: weights(50) },
+  sets: { v1: 3, v2: starting(2) },
+  peak: [2, 0, 0],
+  idle: 601,
+};
+const MESSAGE = 'ReplicaSet "web-v2" has timed out progressing.';
+const timesOut = {
+  status: { phase: 'Degraded' },
+  fired: { 'time-out': 'the update has missed its progress deadline' },
+};
+const isInTime = {
+  fired: { 'time-out': undefined, 'abort-at-deadline': undefined, 'await-deadline': undefined },
+};
+const peak = (size, available, stable) => ({
+  Completed: `False RolloutCompleted: Furthest progress: ${size} new pods requested, ${available} available; ${stable} stable pods back`,
+});
+
+describe('an update without progress', () => {
+  const it = given(STALLED);
+
+  it(
+    'has 600 s, and one more for the rounded time',
+    { idle: 600 },
+    {
+      fired: { 'await-deadline': `without progress, the update times out at ${inSeconds(1)}` },
+      wakesIn: 1,
+      restartsClock: false,
+      reads: [],
+    },
+  );
+  it('or progressDeadlineSeconds', { idle: 10, spec: { progressDeadlineSeconds: 60 } }, { wakesIn: 51 });
+  it(
+    'then times out, and goes on trying',
+    {},
+    {
+      status: { phase: 'Degraded', message: `ProgressDeadlineExceeded: ${MESSAGE}`, abort: undefined },
+      conditions: { Progressing: `False ProgressDeadlineExceeded: ${MESSAGE}` },
+      events: { ProgressDeadlineExceeded: `Warning: ${MESSAGE}` },
+    },
+  );
+  it(
+    'after a live read of the ReplicaSets that matter',
+    {
+      canary: { maxUnavailable: 0, maxSurge: 1 },
+      sets: { v0: 0, v1: { size: 4, pods: 0 }, v2: { size: 0, pods: 1 }, v3: 0 },
+      peak: [9, 9, 9],
+    },
+    { reads: ['get Rollout web', 'get ReplicaSet web-v1', 'get ReplicaSet web-v2', 'get ReplicaSet web-v3'] },
+  );
+  it(
+    'only once',
+    { conditions: TIMED_OUT, idle: 5 },
+    { ...isInTime, conditions: TIMED_OUT, reasons: [], wakesIn: undefined },
+  );
+  it(
+    'aborts with progressDeadlineAbort',
+    { spec: { progressDeadlineAbort: true } },
+    {
+      status: { abort: true, message: `RolloutAborted: Rollout aborted update to revision 2: ${MESSAGE}` },
+      reads: ['get Rollout web', 'get ReplicaSet web-v1', 'get ReplicaSet web-v2'],
+    },
+  );
+  it(
+    'even if that is set after the time-out',
+    { spec: { progressDeadlineAbort: true }, conditions: TIMED_OUT, idle: 5 },
+    { status: { abort: true } },
+  );
+  it(
+    'recovers when a pod comes up',
+    { conditions: TIMED_OUT, sets: { v1: 3, v2: starting(2, 1) } },
+    { status: { phase: 'Progressing' } },
+  );
+});
+
+describe('progress', () => {
+  const it = given(STALLED);
+  const isProgress = counts => ({ ...isInTime, restartsClock: true, conditions: peak(...counts) });
+
+  it(
+    'is a pod more than the step has had',
+    { sets: { v1: 3, v2: starting(2, 1) } },
+    {
+      ...isProgress([2, 1, 0]),
+      conditions: {
+        ...peak(2, 1, 0),
+        Progressing: 'True ReplicaSetUpdated: ReplicaSet "web-v2" is progressing.',
+      },
+    },
+  );
+  it(
+    'even if the condition already says so',
+    {
+      sets: { v1: 3, v2: starting(2, 1) },
+      conditions: { Progressing: 'True ReplicaSetUpdated: ReplicaSet "web-v2" is progressing.' },
+    },
+    { restartsClock: true },
+  );
+  it('is not a pod that comes back', { sets: { v1: 3, v2: starting(2, 1) }, peak: [2, 1, 0] }, timesOut);
+  it(
+    'nor is the record lowered',
+    { peak: [12, 11, 10], idle: 5 },
+    { conditions: peak(12, 11, 10), restartsClock: false },
+  );
+  it('is a pod that we have only now asked for', { peak: [1, 0, 0] }, isProgress([2, 0, 0]));
+  it('unless a scaling asked for it', { peak: [1, 0, 0], metadata: { generation: 2 } }, timesOut);
+  it(
+    'is a pod of stable, when the step waits for stable',
+    { sets: { v1: starting(2, 1), v2: { size: 2, isLagging: true } }, peak: [2, 2, 0] },
+    isProgress([2, 2, 1]),
+  );
+  it(
+    'or when an overtaken canary is leaving',
+    { sets: { v1: 2, v2: 1, v3: starting(2) } },
+    isProgress([2, 0, 2]),
+  );
+  it('but not the same pod again', { sets: { v1: 2, v2: 1, v3: starting(2) }, peak: [2, 0, 2] }, timesOut);
+  it(
+    'nor in blue-green',
+    {
+      canary: undefined,
+      blueGreen: { activeService: 'active' },
+      sets: { v0: 4, v1: 4, v2: starting(4) },
+      peak: [4, 0, 0],
+    },
+    timesOut,
+  );
+  it(
+    'is a new step, whose counts start from nothing',
+    {
+      canary: { steps: [{ setWeight: 50 }, { setWeight: 75 }] },
+      sets: { v1: 2, v2: 2 },
+      peak: [9, 9, 9],
+      idle: 5,
+    },
+    { restartsClock: true, conditions: peak(0, 0, 0) },
+  );
+  it(
+    'is assumed of an update taken over from Argo Rollouts',
+    { conditions: { Completed: 'False RolloutCompleted: RolloutCompleted' } },
+    isProgress([2, 0, 0]),
+  );
+  it(
+    'unless that has timed out',
+    { conditions: { Completed: undefined, ...TIMED_OUT } },
+    { conditions: TIMED_OUT },
+  );
+});
+
+describe('the clock stands still', () => {
+  const it = given(STALLED);
+  const waitsFor = what => ({ Progressing: `True ReplicaSetUpdated: Rollout is waiting for ${what}` });
+
+  it(
+    'under spec.paused',
+    { spec: { paused: true } },
+    {
+      ...isInTime,
+      conditions: { ...peak(0, 0, 0), Progressing: 'Unknown RolloutPaused: Rollout is paused' },
+    },
+  );
+  it(
+    'with an invalid spec',
+    { spec: INVALID },
+    { ...isInTime, conditions: { ...peak(0, 0, 0), ...waitsFor('a valid spec') } },
+  );
+  it(
+    'at 0 replicas, where the peak is kept',
+    { spec: { replicas: 0 }, sets: { v1: 0, v2: 0 } },
+    { ...isInTime, conditions: { ...peak(2, 0, 0), ...waitsFor('the Rollout to be scaled up from 0') } },
+  );
+  it(
+    'but a time-out stands there',
+    { spec: { replicas: 0 }, sets: { v1: 0, v2: 0 }, conditions: TIMED_OUT },
+    { conditions: TIMED_OUT },
+  );
+  it('at 0 replicas, while the old pods go', { spec: { replicas: 0 }, peak: [9, 9, 9] }, isInTime);
+  it('after an abort', { status: ABORTED, peak: [9, 9, 9] }, isInTime);
+  it('until a promote is acted on', { status: PROMOTED }, isInTime);
+  it('until a new template is taken up', { image: 'v3' }, isInTime);
+
+  for (const [Progressing, next] of [
+    ['Unknown RolloutPaused: Rollout is paused', 'Unknown RolloutResumed: Rollout is resumed'],
+    ['False RolloutAborted: Aborted', 'Unknown RolloutRetry: Retrying Rollout after abort'],
+    ['True NewReplicaSetAvailable: Done'],
+    ['False ReplicaSetCreateError: Failed'],
+    [waitsFor('a valid spec').Progressing],
+    [undefined],
+  ]) {
+    it(
+      `and starts afresh after ${Progressing}`,
+      { conditions: { Progressing } },
+      {
+        ...isInTime,
+        restartsClock: true,
+        conditions: { Progressing: next ?? 'True ReplicaSetUpdated: ReplicaSet "web-v2" is progressing.' },
+      },
+    );
+  }
+});
+
+describe('a first deploy', () => {
+  const unmarked = (available, more = {}) => ({
+    size: 4,
+    available,
+    annotations: { [STABLE_AT]: undefined },
+    ...more,
+  });
+  const it = given({ sets: { v1: unmarked(3) }, conditions: NEVER_HEALTHY, peak: [4, 3, 0], idle: 601 });
+
+  it(
+    'times out, with nothing to abort to',
+    { spec: { progressDeadlineAbort: true } },
+    { ...timesOut, annotated: {} },
+  );
+  it(
+    'not if it has enough pods',
+    { canary: { replicaProgressThreshold: { type: 'Pods', value: 3 } } },
+    isInTime,
+  );
+  it(
+    'nor once it has been Healthy',
+    { conditions: { Healthy: 'False RolloutHealthy: No' } },
+    { ...isInTime, annotated: { v1: { [STABLE_AT]: '1' } } },
+  );
+  it('nor once it is marked', { sets: { v1: starting(4, 3) } }, isInTime);
+  it(
+    'which it is when all its pods are up',
+    { sets: { v1: unmarked(4) } },
+    { annotated: { v1: { [STABLE_AT]: '1' } } },
+  );
+  it(
+    'a later revision is finished as soon as it is stable',
+    { sets: { v1: unmarked(3, { revision: 2 }) } },
+    { ...isInTime, annotated: { v1: { [STABLE_AT]: '2' } } },
+  );
+  it(
+    'one that is stable again is marked again',
+    { sets: { v1: { size: 4, revision: 3, annotations: { [STABLE_AT]: '1' } } } },
+    { annotated: { v1: { [STABLE_AT]: '3' } } },
+  );
+});
+
+describe('a finished Rollout that lacks pods', () => {
+  const it = given({ sets: { v1: starting(4, 2) } });
+  const says = message => ({ Progressing: `True ReplicaSetNotAvailable: ${message}` });
+  const BELOW = says('Rollout does not have minimum availability');
+  const LONG = 'Rollout has been below its minimum availability for longer than its progress deadline';
+
+  it(
+    'is Progressing, and healed of a false time-out',
+    { conditions: TIMED_OUT, idle: 601 },
+    { conditions: BELOW, status: { phase: 'Progressing' }, reasons: [] },
+  );
+  it(
+    'is not below its minimum within maxUnavailable',
+    { sets: { v1: starting(4, 3) } },
+    { conditions: says('Rollout is waiting on its pods or routes'), wakesIn: undefined },
+  );
+  it(
+    'but is with no pod at all',
+    { canary: { maxUnavailable: '100%' }, sets: { v1: starting(4) } },
+    { conditions: BELOW },
+  );
+  it(
+    'not with one',
+    { canary: { maxUnavailable: '100%' }, sets: { v1: starting(4, 1) } },
+    { conditions: says('Rollout is waiting on its pods or routes') },
+  );
+  it(
+    'waits for the length of the deadline',
+    { conditions: BELOW, idle: 600 },
+    { conditions: BELOW, wakesIn: 1, reasons: [] },
+  );
+  it(
+    'then warns',
+    { conditions: BELOW, idle: 601 },
+    { conditions: says(LONG), events: { RolloutUnavailable: `Warning: ${LONG}` }, wakesIn: undefined },
+  );
+  it(
+    'once',
+    { conditions: says(LONG), idle: 5 },
+    { conditions: says(LONG), reasons: [], wakesIn: undefined },
+  );
+});

@@ -1,0 +1,271 @@
+/**
+ * The Rollout `web` of 4 replicas, with its objects. A revision is known by a name such as `v2`, which is its
+ * image's tag, its pod hash and its number. In a scene:
+ *
+ *   canary, blueGreen  the strategy; `spec`, `metadata` and `status` hold anything else
+ *   sets               each revision's size, or more about it. `v1` is stable, and the last one is current
+ *   image              the revision that the spec asks for, if it is not the current one
+ *   step               the step's index
+ *   services           the revision that each is pinned to, or more about it. By default, the stable one
+ *   weight             the canary's weight in the route
+ *   idle, peak         the seconds since the last progress, and the counts that the step has reached
+ *   conditions         those that differ from a Rollout's that is moving, and has been Healthy
+ *   before             the changes that give an earlier scene, whose plan has left the status
+ */
+import { podHashes, stepHashes } from '../../../src/api/hash/index.js';
+import { rolloutReconciler } from '../../../src/reconcile/rollout/index.js';
+import { ago, changesIn, defined, object, ownedBy, planOf, testsOf } from '../support/plan.js';
+
+export const HASH = 'rollouts-pod-template-hash';
+export const REVISION = 'rollout.argoproj.io/revision';
+export const HISTORY = 'rollout.argoproj.io/revision-history';
+export const DESIRED = 'rollout.argoproj.io/desired-replicas';
+export const DEADLINE = 'scale-down-deadline';
+export const MANAGED_BY = 'argo-rollouts.argoproj.io/managed-by-rollouts';
+export const STABLE_AT = 'glidepath.dev/stable-at-revision';
+export const TEMPLATE_HASH = 'glidepath.dev/template-hash';
+export const INSTANCE = 'argo-rollouts.argoproj.io/controller-instance-id';
+
+export const SERVICES = { stableService: 'stable', canaryService: 'canary' };
+export const ROUTED = { ...SERVICES, trafficRouting: { traefik: { weightedTraefikServiceName: 'web' } } };
+export const PAUSE = { pause: {} };
+export const weights = (...values) => values.flatMap(setWeight => [{ setWeight }, PAUSE]);
+
+export const ABORTED = { abort: true, abortedAt: ago(10) };
+export const pausedFor = (reason, seconds = 10) => ({
+  controllerPause: true,
+  pauseConditions: [{ reason, startTime: ago(seconds) }],
+});
+/** What a promote leaves of a pause. */
+export const PROMOTED = { controllerPause: true };
+/** A mistake that has nothing to do with the strategy. */
+export const INVALID = { rollbackWindow: { revisions: -1 } };
+export const TIMED_OUT = { Progressing: 'False ProgressDeadlineExceeded: It has timed out' };
+export const NEVER_HEALTHY = { Healthy: undefined };
+
+export const templateOf = version => ({
+  metadata: { labels: { app: 'web' } },
+  spec: { containers: [{ name: 'web', image: `web:${version}` }] },
+});
+
+const hashes = new Map();
+export const hashOf = version =>
+  hashes.get(version) ??
+  hashes.set(version, podHashes(templateOf(version), undefined).right.current).get(version);
+
+const numberOf = version => Number(version.slice(1));
+const detailsOf = (given, key) => (given && typeof given === 'object' ? given : { [key]: given });
+
+export function replicaSet(version, given, { replicas = 4, stable = undefined } = {}) {
+  const { size, pods = size, available = size, ready = available, ...more } = detailsOf(given, 'size');
+  const { hash = version, revision = numberOf(version), image = version, name = `web-${version}` } = more;
+  const labels = { app: 'web', [HASH]: hash };
+  return object('ReplicaSet', name, {
+    unseen: more.unseen,
+    metadata: {
+      labels,
+      annotations: defined({
+        [REVISION]: String(revision),
+        [DESIRED]: String(replicas),
+        [TEMPLATE_HASH]: hashOf(image),
+        [STABLE_AT]: version === stable ? String(revision) : undefined,
+        ...more.annotations,
+      }),
+      ownerReferences: ownedBy('Rollout', 'web'),
+      generation: more.isLagging ? 2 : 1,
+      ...more.metadata,
+    },
+    spec: {
+      replicas: size,
+      minReadySeconds: more.minReadySeconds,
+      selector: { matchLabels: labels },
+      template: {
+        metadata: { labels: { ...labels, ...more.podLabels }, annotations: more.podAnnotations },
+        spec: defined({ ...templateOf(image).spec, affinity: more.affinity }),
+      },
+    },
+    status: {
+      observedGeneration: 1,
+      replicas: pods,
+      readyReplicas: ready,
+      availableReplicas: available,
+      conditions: more.failure && [{ type: 'ReplicaFailure', reason: 'FailedCreate', message: more.failure }],
+    },
+  });
+}
+
+/** One that is pinned is claimed too. */
+export function service(name, given) {
+  const { hash, managedBy = hash && 'web', annotations, managers, selector } = detailsOf(given, 'hash');
+  return object('Service', name, {
+    metadata: {
+      annotations: defined({ [MANAGED_BY]: managedBy || undefined, ...annotations }),
+      managedFields: managers?.map(manager => ({ manager })),
+    },
+    spec: { selector: defined({ app: 'web', [HASH]: hash || undefined, ...selector }) },
+  });
+}
+
+/** `readyFor` and `age` are in seconds. */
+export const pod = (name, { readyFor = 3600, age = 3600, phase = 'Running', ...metadata } = {}) => {
+  const [version] = name.split('-');
+  const conditions =
+    readyFor === false ? [] : [{ type: 'Ready', status: 'True', lastTransitionTime: ago(readyFor) }];
+  return object('Pod', name, {
+    metadata: {
+      creationTimestamp: ago(age),
+      ownerReferences: ownedBy('ReplicaSet', `web-${version}`),
+      ...metadata,
+      labels: { app: 'web', [HASH]: version, ...metadata.labels },
+    },
+    status: { phase, conditions },
+  });
+};
+
+export const podsOf = (version, count, more = {}) =>
+  Array.from({ length: count }, (_, index) => pod(`${version}-${index}`, more));
+
+export const hpa = minReplicas =>
+  object('HorizontalPodAutoscaler', 'web', {
+    spec: { scaleTargetRef: { kind: 'Rollout', name: 'web' }, minReplicas },
+  });
+
+const traefikRoute = weight =>
+  object('TraefikService', 'web', {
+    spec: {
+      weighted: {
+        services: [
+          { name: 'stable', weight: 100 - weight },
+          { name: 'canary', weight },
+        ],
+      },
+    },
+  });
+
+const describeCondition = ({ status, reason, message }) => `${status} ${reason}: ${message}`;
+
+function conditionsOf({ conditions, idle = 0, peak: [size, available, stable] = [9, 9, 9] }) {
+  const texts = defined({
+    Progressing: 'True ReplicaSetUpdated: ReplicaSet is progressing.',
+    Completed: `False RolloutCompleted: Furthest progress: ${size} new pods requested, ${available} available; ${stable} stable pods back`,
+    Healthy: 'False RolloutHealthy: Rollout is not healthy',
+    ...conditions,
+  });
+  return Object.entries(texts).map(([type, text]) => {
+    const [, status, reason, message] = /^(\w+) (\w+): (.*)/.exec(text);
+    return { type, status, reason, message, lastTransitionTime: ago(3600), lastUpdateTime: ago(idle) };
+  });
+}
+
+function statusOf(scene, current) {
+  const { blueGreen, canary: { steps } = {}, step = current === 'v1' ? steps?.length : 0 } = scene;
+  return {
+    observedGeneration: '1',
+    currentPodHash: current,
+    stableRS: 'v1',
+    currentStepHash: blueGreen ? undefined : stepHashes(steps).current,
+    currentStepIndex: steps?.length && !blueGreen ? step : undefined,
+    conditions: conditionsOf(scene),
+  };
+}
+
+function objectsOf(scene) {
+  const { canary = {}, blueGreen, sets = { v1: 4 }, before, objects = [] } = scene;
+  const current = scene.status?.currentPodHash ?? Object.keys(sets).at(-1) ?? 'v1';
+  const { image = current } = scene;
+  const stored = before
+    ? planFor({ ...scene, before: undefined, ...before }).status
+    : statusOf(scene, current);
+  const status = scene.status === null ? undefined : defined({ ...stored, ...scene.status });
+  const spec = defined({
+    replicas: 4,
+    selector: { matchLabels: { app: 'web' } },
+    template: templateOf(image),
+    strategy: blueGreen ? { blueGreen } : { canary },
+    ...scene.spec,
+  });
+  const revision = String(sets[image]?.revision ?? numberOf(image in sets ? image : current));
+  const annotations = defined({ [REVISION]: revision, ...scene.metadata?.annotations });
+  const { stableService, canaryService, activeService, previewService } = blueGreen ?? canary;
+  const named = [stableService, canaryService, activeService, previewService].filter(Boolean);
+  const services = { ...Object.fromEntries(named.map(name => [name, status?.stableRS])), ...scene.services };
+  return [
+    ...(scene.isDeleted
+      ? []
+      : [object('Rollout', 'web', { metadata: { ...scene.metadata, annotations }, spec, status })]),
+    ...Object.entries(sets).map(([version, given]) =>
+      replicaSet(version, given, { replicas: spec.replicas, stable: status?.stableRS }),
+    ),
+    ...Object.entries(services).flatMap(([name, given]) => (given === 'missing' ? [] : service(name, given))),
+    ...(scene.weight === 'missing' ? [] : [traefikRoute(scene.weight ?? 0)]),
+    ...objects,
+  ];
+}
+
+/** What each write does to one thing of its object, by the object's short name. Writes that leave it are left out. */
+const byName = (actions, kind, read) =>
+  defined(
+    Object.fromEntries(
+      actions
+        .filter(({ target }) => target.resource.kind === kind)
+        .map(action => [action.target.name.replace(/^web-/, ''), read(action)]),
+    ),
+  );
+
+export function planFor(scene) {
+  const { defaults } = scene;
+  const reconciler = {
+    ...rolloutReconciler,
+    observe: (...given) => ({ ...rolloutReconciler.observe(...given), defaults }),
+  };
+  // As on the wire, which also keeps one test's objects out of the caches of the next.
+  const objects = JSON.parse(JSON.stringify(objectsOf(scene)));
+  const plan = planOf(reconciler, 'web', { ...scene, objects });
+  const stored = name => objects.find(({ metadata }) => metadata.name === name);
+  const status = plan.status ?? stored('web')?.status ?? {};
+  const { conditions = [] } = status;
+
+  function annotationsIn(action) {
+    const before = stored(action.target.name)?.metadata.annotations ?? {};
+    const patched = Object.entries(changesIn(action))
+      .filter(([path]) => path.startsWith('metadata/annotations/'))
+      .map(([path, value]) => [path.slice('metadata/annotations/'.length), value]);
+    const applied = action.verb === 'apply' && action.body.metadata.annotations;
+    const changed = applied
+      ? Object.keys({ ...before, ...applied }).map(key => [key, applied[key] ?? null])
+      : patched;
+    const edits = changed.filter(([key, value]) => value !== (before[key] ?? null));
+    return edits.length > 0 ? Object.fromEntries(edits) : undefined;
+  }
+  const sizeIn = ({ verb, target, body }) =>
+    verb === 'apply' && body.spec?.replicas !== stored(target.name).spec.replicas
+      ? body.spec?.replicas
+      : undefined;
+
+  return {
+    ...plan,
+    status,
+    conditions: Object.fromEntries(conditions.map(item => [item.type, describeCondition(item)])),
+    /** The progress deadline starts afresh. */
+    restartsClock: conditions.find(({ type }) => type === 'Progressing')?.lastUpdateTime === ago(0),
+    first: plan.update?.first ?? false,
+    mayWaitMs: plan.update?.mayWaitMs,
+    sizes: byName(plan.actions, 'ReplicaSet', sizeIn),
+    annotated: byName(plan.actions, 'ReplicaSet', annotationsIn),
+    pins: byName(plan.actions, 'Service', action => changesIn(action)[`spec/selector/${HASH}`]),
+    weight: byName(plan.actions, 'TraefikService', changesIn).web?.['spec/weighted']?.services[1].weight,
+    evicted: plan.actions.filter(({ verb }) => verb === 'evict').map(({ target }) => target.name),
+  };
+}
+
+export const given = testsOf(planFor, ['canary', 'blueGreen', 'spec', 'status', 'services', 'conditions']);
+
+/** A ReplicaSet of an earlier revision that has been given a new number. */
+export const reused = (first, revision, more = {}) => ({
+  size: 0,
+  revision,
+  ...more,
+  annotations: { [HISTORY]: first, ...more.annotations },
+});
+
+export const starting = (size, available = 0) => ({ size, available });

@@ -1,0 +1,327 @@
+import { Services } from '../../../src/api/kinds/service.js';
+import { ANALYSIS_RUNS, EXPERIMENTS, SERVICES } from '../../../src/api/resources.js';
+import { rolloutReconciler } from '../../../src/reconcile/rollout/index.js';
+import { ago, object, ownedBy } from '../support/plan.js';
+import { given, HASH, INSTANCE, INVALID, MANAGED_BY, service } from './scene.js';
+
+const PINNED = 'glidepath.dev/pinned-hash';
+const [PIN, RECORD, CLAIM] = [
+  `spec/selector/${HASH}`,
+  `metadata/annotations/${PINNED}`,
+  `metadata/annotations/${MANAGED_BY}`,
+];
+const MANAGERS = ['helm', 'rollouts-controller'];
+const invalid = cause => ({
+  conditions: { InvalidSpec: `True InvalidSpec: The Rollout "web" is invalid: spec.strategy.${cause}` },
+});
+
+describe('a Service makes the Rollout invalid', () => {
+  const it = given({ canary: { stableService: 'stable' } });
+  const isValid = { conditions: { InvalidSpec: undefined } };
+  const SELECTS_ROLE = { services: { stable: { hash: 'v1', selector: { role: 'x' } } } };
+
+  for (const [kind, field, others] of [
+    ['canary', 'stableService', {}],
+    ['canary', 'canaryService', { stableService: undefined }],
+    ['blueGreen', 'activeService', {}],
+    ['blueGreen', 'previewService', { activeService: 'active' }],
+  ]) {
+    it(
+      `if the ${field} is missing`,
+      { [kind]: { ...others, [field]: 'gone' }, services: { gone: 'missing' } },
+      invalid(`${kind}.${field}: Service "gone" not found`),
+    );
+  }
+  it(
+    "if it is another Rollout's",
+    { services: { stable: { hash: 'x', managedBy: 'api' } } },
+    { ...invalid('canary.stableService: Service "stable" is managed by another Rollout, "api"'), writes: [] },
+  );
+  it(
+    'if it selects no pod of ours',
+    SELECTS_ROLE,
+    invalid('canary.stableService: Service "stable" selects role=x, which the pod template does not have'),
+  );
+  for (const field of ['stableMetadata', 'canaryMetadata'])
+    it(
+      `not if ${field} has the label`,
+      { ...SELECTS_ROLE, canary: { [field]: { labels: { role: 'x' } } } },
+      isValid,
+    );
+  for (const field of ['activeMetadata', 'previewMetadata'])
+    it(
+      `not if ${field} has the label`,
+      { ...SELECTS_ROLE, blueGreen: { activeService: 'stable', [field]: { labels: { role: 'x' } } } },
+      isValid,
+    );
+  it(
+    'with another value',
+    {
+      ...SELECTS_ROLE,
+      canary: { stableMetadata: { labels: { role: 'y' } }, canaryMetadata: { annotations: {} } },
+    },
+    { status: { phase: 'Degraded' } },
+  );
+  it(
+    'it is not blamed for an invalid template',
+    { spec: { selector: undefined } },
+    { status: { message: 'InvalidSpec: The Rollout "web" is invalid: spec.selector: is required' } },
+  );
+  it(
+    'if it cannot be changed',
+    { services: { stable: null }, refuses: { 'Service stable': 403 } },
+    {
+      status: {
+        message:
+          'InvalidSpec: The Rollout "web" is invalid: spec.strategy.canary.stableService: Service "stable" cannot be changed: denied',
+      },
+    },
+  );
+});
+
+describe('a Service that the strategy no longer names', () => {
+  const it = given({
+    services: { old: { hash: 'v1', annotations: { [PINNED]: 'v1' }, managers: MANAGERS } },
+  });
+
+  it(
+    'is unpinned',
+    {},
+    {
+      patches: { 'Service old': { [PIN]: null, [RECORD]: null } },
+      fired: { 'release-service': 'the strategy no longer names Service old' },
+    },
+  );
+  it(
+    'then its fields are given up',
+    { services: { old: { managedBy: 'web', managers: MANAGERS } } },
+    { patches: { 'Service old': { 'metadata/managedFields/1': null } } },
+  );
+  it(
+    'and last the claim',
+    { services: { old: { managedBy: 'web' } } },
+    { patches: { 'Service old': { [CLAIM]: null } } },
+  );
+  it('is kept while the spec is invalid', { spec: INVALID }, { patches: {} });
+  it('or is yet to be taken up', { image: 'v2' }, { patches: {} });
+});
+
+describe('a Service that a mistake has put out of reach', () => {
+  const it = given({
+    sets: { v1: 4, v2: 4 },
+    status: { abort: true, abortedAt: ago(1) },
+    services: { old: 'v2' },
+    spec: INVALID,
+  });
+  const calledBack = (...names) => ({
+    fired: {
+      'call-back-stray-service':
+        names.map(name => `Service ${name} should select v1`).join('; ') || undefined,
+    },
+  });
+
+  it(
+    'is called back from an aborted canary, and the named ones as usual',
+    { canary: { stableService: 'a', canaryService: 'b' }, services: { a: 'v2', b: 'v2' } },
+    calledBack('old'),
+  );
+  it(
+    'and from a preview',
+    { blueGreen: { activeService: 'a', previewService: 'b' }, services: { a: 'v2', b: 'v2' } },
+    calledBack('old'),
+  );
+  it(
+    "not if it is another Rollout's",
+    {
+      spec: { strategy: { blueGreen: { activeService: 'old' } } },
+      services: { old: { hash: 'v2', managedBy: 'api' } },
+    },
+    calledBack(),
+  );
+  it(
+    'with a valid spec it is released instead',
+    { spec: { rollbackWindow: undefined } },
+    { pins: { old: null } },
+  );
+  it(
+    'ping-pong without its route counts as out of reach',
+    {
+      canary: {
+        pingPong: { pingService: 'old', pongService: 'b' },
+        trafficRouting: { istio: { virtualService: { name: 'gone' } } },
+      },
+      services: { b: 'v1' },
+    },
+    calledBack('old'),
+  );
+  it(
+    'plain Services without their route do not',
+    {
+      canary: {
+        stableService: 'b',
+        canaryService: 'old',
+        trafficRouting: { istio: { virtualService: { name: 'gone' } } },
+      },
+    },
+    calledBack(),
+  );
+});
+
+describe('the selector policy', () => {
+  const policy = value => ({ metadata: { annotations: { 'glidepath.dev/selector-policy': value } } });
+  const it = given({ canary: { stableService: 'stable' }, defaults: { selectorPolicy: true } });
+  const recorded = managers => ({
+    services: { stable: { hash: 'v1', annotations: { [PINNED]: 'v1' }, managers } },
+  });
+  const patches = changes => ({ patches: { 'Service stable': changes } });
+
+  it(
+    'records a hash with its pin',
+    { services: { stable: 'v0' } },
+    {
+      actions: expect.arrayContaining([
+        expect.objectContaining({
+          rule: 'point-stable-service',
+          operations: expect.arrayContaining([
+            { op: 'add', path: '/metadata/annotations/glidepath.dev~1pinned-hash', value: 'v1' },
+          ]),
+        }),
+      ]),
+    },
+  );
+  it(
+    'or of a pin that is there',
+    { services: { stable: { hash: 'v1', managers: ['helm'] } } },
+    {
+      ...patches({ [RECORD]: 'v1' }),
+      fired: { 'share-selector': 'the selector policy is on for Service stable' },
+    },
+  );
+  it('and then gives the field up', recorded(MANAGERS), patches({ 'metadata/managedFields/1': null }));
+  it('and rests', recorded(['helm']), { writes: [] });
+  it(
+    'leaves alone a Service that is not pinned',
+    {
+      services: { stable: { managedBy: 'web', managers: MANAGERS } },
+      sets: { v1: { size: 4, available: 0 } },
+    },
+    { writes: [] },
+  );
+  it(
+    'is turned on by an annotation',
+    { ...policy('true'), defaults: undefined },
+    patches({ [RECORD]: 'v1' }),
+  );
+  it(
+    'is off by default',
+    { defaults: undefined, services: { stable: { hash: 'v1', managers: MANAGERS } } },
+    { writes: [] },
+  );
+  it(
+    'turned off, it takes the field back',
+    { ...policy('false'), ...recorded(['helm']) },
+    {
+      ...patches({
+        [RECORD]: null,
+        'metadata/managedFields/-': {
+          manager: 'rollouts-controller',
+          operation: 'Update',
+          apiVersion: 'v1',
+          fieldsType: 'FieldsV1',
+          fieldsV1: { 'f:spec': { 'f:selector': {} } },
+        },
+      }),
+      fired: { 'share-selector': 'the selector policy is off for Service stable' },
+    },
+  );
+  it('unless it has it', { ...policy('false'), ...recorded(MANAGERS) }, patches({ [RECORD]: null }));
+  it(
+    'or the Service tracks no fields',
+    { ...policy('false'), ...recorded(undefined) },
+    patches({ [RECORD]: null }),
+  );
+  it('takes only true or false', policy('yes'), {
+    status: {
+      message:
+        'InvalidSpec: The Rollout "web" is invalid: metadata.annotations[glidepath.dev/selector-policy]: must be "true" or "false"',
+    },
+  });
+});
+
+describe('a deleted Rollout', () => {
+  const it = given({ isDeleted: true, services: { stable: 'v1' } });
+  const child = (kind, spec) =>
+    object(kind, 'child', {
+      metadata: { ownerReferences: ownedBy('Rollout', 'web'), labels: { app: 'web' } },
+      spec,
+    });
+  const elsewhere = object('Rollout', 'web', { unseen: true, metadata: { labels: { [INSTANCE]: 'blue' } } });
+  const changes = {
+    stable: 'stable',
+    canary: 'canary',
+    weight: 50,
+    totals: { weighted: 100 },
+    experiments: [],
+    managedRoutes: [],
+  };
+  const route = object('TraefikService', 'split', {
+    apiVersion: 'traefik.io/v1alpha1',
+    metadata: { annotations: { 'glidepath.dev/route-changes': JSON.stringify({ 'shop/web': changes }) } },
+    spec: { weighted: { services: ['stable', 'canary'].map(name => ({ name, weight: 50 })) } },
+  });
+
+  it(
+    'hands its Services back, after a live read',
+    {},
+    {
+      reads: ['get Rollout web'],
+      pins: { stable: null },
+      fired: { 'release-service': 'the Rollout that managed Service stable is gone' },
+    },
+  );
+  it(
+    'and its routes',
+    { services: { stable: 'missing' }, objects: [route] },
+    {
+      reads: ['get Rollout web'],
+      writes: ['patch TraefikService split'],
+      fired: { 'release-route': 'the Rollout that managed TraefikService split is gone' },
+    },
+  );
+  it('costs no request if it left nothing', { services: { stable: null } }, { reads: [], writes: [] });
+  it(
+    'is left alone until it is gone',
+    { isDeleted: false, metadata: { deletionTimestamp: ago(1) }, spec: { replicas: 9 } },
+    { reads: [], writes: [], isWritten: false },
+  );
+  it(
+    'one that has moved to another instance keeps its Services, and its trials follow it',
+    { objects: [elsewhere, child('AnalysisRun', { metrics: [] }), child('Experiment', { templates: [] })] },
+    {
+      patches: {
+        'AnalysisRun child': { [`metadata/labels/${INSTANCE}`]: 'blue' },
+        'Experiment child': { [`metadata/labels/${INSTANCE}`]: 'blue' },
+      },
+    },
+  );
+
+  test('is told by an event', () => {
+    expect(rolloutReconciler.deleted(elsewhere)).toEqual({
+      type: 'Normal',
+      reason: 'RolloutDeleted',
+      message: 'Rollout shop/web is deleted.',
+    });
+  });
+
+  test('is woken by what it left behind', () => {
+    const trial = {
+      metadata: { namespace: 'shop', annotations: {}, controller: { kind: 'Rollout', name: 'web' } },
+    };
+    const web = [{ namespace: 'shop', name: 'web' }];
+    expect(rolloutReconciler.wakes(ANALYSIS_RUNS, trial)).toEqual(web);
+    expect(rolloutReconciler.wakes(EXPERIMENTS, trial)).toEqual(web);
+    expect(rolloutReconciler.wakes(SERVICES, Services.decode(service('stable', 'v1')).right)).toEqual(web);
+    expect(rolloutReconciler.wakes(SERVICES, Services.decode(service('stable', null)).right)).toEqual([]);
+    expect(rolloutReconciler.watches).toContain(Services);
+  });
+});

@@ -1,0 +1,500 @@
+import { ago } from '../support/plan.js';
+import {
+  ABORTED,
+  given,
+  HASH,
+  INVALID,
+  NEVER_HEALTHY,
+  pausedFor,
+  planFor,
+  PROMOTED,
+  ROUTED,
+  starting,
+  templateOf,
+  weights,
+} from './scene.js';
+
+const BLUE_GREEN = { blueGreen: { activeService: 'active' } };
+const HALFWAY = { canary: { steps: weights(50) }, sets: { v1: 2, v2: 2 } };
+
+describe('a finished Rollout', () => {
+  const it = given({});
+
+  it(
+    'is Healthy, in the words that Argo Rollouts uses',
+    {},
+    {
+      status: {
+        phase: 'Healthy',
+        message: undefined,
+        selector: 'app=web',
+        observedGeneration: '1',
+        canary: {},
+        blueGreen: {},
+      },
+      conditions: {
+        Available: 'True AvailableReason: Rollout has minimum availability',
+        Progressing: 'True NewReplicaSetAvailable: ReplicaSet "web-v1" has successfully progressed.',
+        Completed: 'True RolloutCompleted: RolloutCompleted',
+        Healthy: 'True RolloutHealthy: Rollout is healthy',
+        Paused: undefined,
+      },
+      cause: 'report-status: Healthy',
+    },
+  );
+  for (const [name, strategy] of Object.entries({
+    basic: {},
+    routed: { canary: ROUTED },
+    'blue-green': BLUE_GREEN,
+  }))
+    it(
+      `and then is quiet: ${name}`,
+      { ...strategy, before: {} },
+      { isWritten: false, writes: [], reads: [], wakesIn: undefined },
+    );
+  it(
+    'also if its status spells out what is empty',
+    { before: {}, status: { abort: false, pauseConditions: [], canary: undefined } },
+    { isWritten: false },
+  );
+  it(
+    'and if its CRD prunes the duration',
+    {
+      before: { status: { duration: { rolloutStartedAt: ago(9) } } },
+      status: { duration: { rolloutStartedAt: ago(9) } },
+    },
+    { isWritten: false },
+  );
+  it(
+    'stays Healthy while a pin is put back',
+    {
+      canary: { stableService: 'stable' },
+      before: { services: {} },
+      services: { stable: { managedBy: 'web' } },
+    },
+    { isWritten: false },
+  );
+  it(
+    'is not Healthy under spec.paused',
+    { spec: { paused: true } },
+    {
+      status: { phase: 'Paused', message: 'manually paused' },
+      conditions: {
+        Healthy: 'False RolloutHealthy: Rollout is not healthy',
+        Paused: 'True RolloutPaused: Rollout is paused',
+      },
+    },
+  );
+  it(
+    'or without its pods',
+    { sets: { v1: starting(4, 3) } },
+    {
+      conditions: {
+        Healthy: 'False RolloutHealthy: Rollout is not healthy',
+        Available: 'False AvailableReason: Rollout does not have minimum availability',
+        Completed: 'True RolloutCompleted: RolloutCompleted',
+      },
+      cause: 'report-status: Progressing: updated replicas are still becoming available',
+    },
+  );
+  it(
+    'has no Healthy condition until it first is',
+    { sets: { v1: starting(4, 3) }, conditions: NEVER_HEALTHY },
+    { conditions: NEVER_HEALTHY },
+  );
+  it(
+    "keeps another program's condition",
+    { conditions: { Audited: 'True Passed: Fine' } },
+    { conditions: { Audited: 'True Passed: Fine' } },
+  );
+  it(
+    'writes zero counts as Go does',
+    { spec: { replicas: 0 }, sets: { v1: 0 }, status: { collisionCount: 0 } },
+    { status: { replicas: undefined, collisionCount: 0, phase: 'Healthy' } },
+  );
+});
+
+describe('the message of a Progressing Rollout', () => {
+  const it = given({});
+  const says = message => ({ status: { phase: 'Progressing', message } });
+  const ROUTED_AWAY = { canary: ROUTED, status: { stableRS: 'v2' } };
+
+  it(
+    'too few pods',
+    { sets: { v1: { size: 4, pods: 3, available: 3 } } },
+    says('more replicas need to be updated'),
+  );
+  it(
+    'pods that are not available',
+    { ...BLUE_GREEN, sets: { v1: starting(4, 3), v2: 4 } },
+    says('updated replicas are still becoming available'),
+  );
+  it(
+    'though old ones are',
+    { ...ROUTED_AWAY, sets: { v1: 4, v2: starting(4, 3) } },
+    says('updated replicas are still becoming available'),
+  );
+  it('old pods', { sets: { v0: { size: 0, pods: 1 }, v1: 4 } }, says('old replicas are pending termination'));
+  it(
+    'steps',
+    { canary: { ...ROUTED, steps: weights(100) }, sets: { v1: 4, v2: 4 } },
+    says('waiting for all steps to complete'),
+  );
+  it(
+    'an active Service without a pin',
+    { ...BLUE_GREEN, services: { active: null } },
+    says('active service cutover pending'),
+  );
+  it(
+    'a switch that is yet to be recorded',
+    { ...BLUE_GREEN, sets: { v1: 4, v2: 4 }, services: { active: 'v2' }, image: 'v3' },
+    says('waiting for post-promotion verification to complete'),
+  );
+  it(
+    'a rollback whose traffic is yet to follow',
+    { canary: ROUTED, image: 'v1', sets: { v1: { size: 4, revision: 3 }, v2: 2 } },
+    says('waiting for traffic and pods to follow the promotion'),
+  );
+});
+
+describe('counts', () => {
+  const sets = { v1: { size: 4, ready: 3, available: 2 }, v2: { size: 3, pods: 2, ready: 1, available: 1 } };
+  const it = given({ sets });
+
+  it(
+    "a canary's are of every revision",
+    {},
+    {
+      status: {
+        replicas: 6,
+        updatedReplicas: 2,
+        readyReplicas: 4,
+        availableReplicas: 3,
+        HPAReplicas: 6,
+        selector: 'app=web',
+      },
+    },
+  );
+  it("blue-green's are of the active one", BLUE_GREEN, {
+    status: {
+      replicas: 6,
+      updatedReplicas: 2,
+      readyReplicas: 3,
+      availableReplicas: 2,
+      HPAReplicas: 4,
+      selector: `app=web,${HASH}=v1`,
+    },
+  });
+  it(
+    'which is Available once it is pinned and full',
+    { ...BLUE_GREEN, sets: { v1: 4 } },
+    { conditions: { Available: expect.stringMatching(/^True/) } },
+  );
+  it(
+    'an invalid selector is not published',
+    { spec: { selector: { matchLabels: { app: 'api' } } }, status: { selector: 'app=web' } },
+    { status: { selector: 'app=web' } },
+  );
+
+  const failing = failure => ({ size: 2, failure });
+  it(
+    "a ReplicaSet's failure is copied, the current one's first",
+    { sets: { v1: failing('a'), v2: failing('b') } },
+    { conditions: { ReplicaFailure: 'True FailedCreate: b' } },
+  );
+  it(
+    "or else another's",
+    { sets: { v0: 0, v1: failing('a'), v2: 2 } },
+    { conditions: { ReplicaFailure: 'True FailedCreate: a' } },
+  );
+  it(
+    'and removed when it ends',
+    { conditions: { ReplicaFailure: 'True FailedCreate: a' } },
+    { conditions: { ReplicaFailure: undefined } },
+  );
+});
+
+describe('InvalidSpec', () => {
+  const it = given({});
+  const negative = (...fields) => fields.map(field => `spec.${field}: must not be negative`).join('; ');
+  const says = causes => ({
+    conditions: { InvalidSpec: `True InvalidSpec: The Rollout "web" is invalid: ${causes}` },
+  });
+
+  it(
+    'names three causes, and counts the rest',
+    { spec: { replicas: -1, minReadySeconds: -1, revisionHistoryLimit: -1, ...INVALID } },
+    says(`${negative('replicas', 'minReadySeconds', 'revisionHistoryLimit')}; and 1 more`),
+  );
+  it(
+    'cuts a long one short',
+    { canary: { maxSurge: 'x'.repeat(3000) } },
+    says('spec.strategy.canary.maxSurge: "'.padEnd(2000, 'x')),
+  );
+  it(
+    'names a bad field of the pods',
+    {
+      spec: {
+        template: {
+          ...templateOf('v1'),
+          spec: { containers: [{ name: 'web', resources: { limits: { memory: 'invalid' } } }] },
+        },
+      },
+    },
+    { conditions: { InvalidSpec: expect.stringContaining('limits') }, writes: [] },
+  );
+  it(
+    'is the only condition of a new Rollout',
+    { spec: INVALID, sets: {}, status: null },
+    { status: { conditions: [expect.objectContaining({ type: 'InvalidSpec' })] } },
+  );
+  it(
+    'comes before an abort in the message',
+    { ...HALFWAY, spec: INVALID, status: ABORTED },
+    { status: { message: expect.stringMatching(/^InvalidSpec/) } },
+  );
+  it(
+    'and before a failed write',
+    { spec: { ...INVALID, replicas: 5 }, refuses: { 'ReplicaSet web-v1': 500 } },
+    { status: { message: expect.stringMatching(/^InvalidSpec/) } },
+  );
+  it(
+    'goes with its cause',
+    { conditions: { InvalidSpec: 'True InvalidSpec: Bad' } },
+    { conditions: { InvalidSpec: undefined }, status: { phase: 'Healthy' } },
+  );
+});
+
+test.each([
+  ['nothing', 'True RolloutHealthy: Rollout is healthy', 3600, 9],
+  ['its message', 'True RolloutHealthy: Fine', 3600, 0],
+  ['its reason', 'True Fine: Rollout is healthy', 3600, 0],
+  ['its status', 'False RolloutHealthy: Rollout is healthy', 0, 0],
+])('the times of a condition, when %s changes', (_, Healthy, transition, update) => {
+  const { conditions } = planFor({ conditions: { Healthy }, idle: 9 }).status;
+  expect(conditions.find(({ type }) => type === 'Healthy')).toMatchObject({
+    lastTransitionTime: ago(transition),
+    lastUpdateTime: ago(update),
+  });
+});
+
+describe('a status write', () => {
+  const it = given({});
+  const COMMANDS = {
+    'metadata/uid': 'uid-web',
+    'status/abort': null,
+    'status/promoteFull': null,
+    'status/pauseConditions': null,
+    'status/controllerPause': null,
+    'status/currentStepIndex': null,
+    'status/currentPodHash': 'v1',
+    'status/stableRS': 'v1',
+  };
+  const ON_STRATEGY = { ...COMMANDS, 'spec/strategy': { canary: {} }, 'spec/paused': null };
+  const ON_TEMPLATE = { ...ON_STRATEGY, 'spec/template': templateOf('v2'), 'spec/workloadRef': null };
+
+  it(
+    'goes to the subresource, and fails if a command has overtaken it',
+    {},
+    {
+      statusGuards: COMMANDS,
+      update: expect.objectContaining({ action: expect.objectContaining({ subresource: 'status' }) }),
+    },
+  );
+  it(
+    'the first one, if another has',
+    { sets: {}, status: null },
+    { statusGuards: { 'metadata/uid': 'uid-web', status: null } },
+  );
+  it(
+    'a decision, also if the strategy has changed',
+    { status: { abort: true } },
+    { statusGuards: { ...ON_STRATEGY, 'status/abort': true } },
+  );
+  it(
+    'unless that is unreadable',
+    { status: { abort: true }, spec: { paused: 'maybe' } },
+    { statusGuards: { ...COMMANDS, 'status/abort': true } },
+  );
+  it(
+    'a new revision, also if the template has',
+    { image: 'v2', sets: { v2: 0, v1: 4 } },
+    { statusGuards: ON_TEMPLATE },
+  );
+  it(
+    'as does a promotion',
+    { sets: { v1: 0, v2: 4 } },
+    { statusGuards: { ...ON_TEMPLATE, 'status/currentPodHash': 'v2' } },
+  );
+
+  const from = (earlier, later, more = {}) => ({
+    ...more,
+    sets: later,
+    before: { sets: earlier, metadata: undefined },
+  });
+  const MOVING = { canary: { steps: weights(50), maxUnavailable: 0, maxSurge: 2 } };
+  const waits = mayWaitMs => ({ isWritten: true, mayWaitMs });
+  it('does not wait if the phase changes', from({ v1: 4 }, { v1: starting(4, 3) }), waits(undefined));
+  it(
+    'or a condition that is no count',
+    from({ v1: 4 }, { v1: { size: 4, failure: 'quota' } }),
+    waits(undefined),
+  );
+  it(
+    'or its message',
+    from({ v1: { size: 4, failure: 'a' } }, { v1: { size: 4, failure: 'b' } }),
+    waits(undefined),
+  );
+  it('waits 100 ms for other counts', from({ v1: starting(4, 1) }, { v1: starting(4, 3) }), waits(100));
+  it(
+    'or 5 s in the middle of a step',
+    from({ v1: 4, v2: starting(2) }, { v1: 4, v2: starting(2, 1) }, MOVING),
+    waits(5000),
+  );
+  it(
+    'or of a resize',
+    from({ v1: { size: 4, pods: 1, available: 0 } }, { v1: { size: 4, pods: 2, available: 0 } }),
+    waits(5000),
+  );
+  it(
+    'not at the end of one',
+    from({ v1: 4, v2: { size: 2, pods: 1, available: 0 } }, { v1: 4, v2: starting(2) }, MOVING),
+    waits(100),
+  );
+  it(
+    'nor for a new generation',
+    from(
+      { v1: 4, v2: starting(2) },
+      { v1: 4, v2: starting(2, 1) },
+      { ...MOVING, metadata: { generation: 2 } },
+    ),
+    waits(100),
+  );
+  it('nor at a pause', from({ v1: 2, v2: 2 }, { v1: 2, v2: starting(2, 1) }, MOVING), waits(100));
+});
+
+describe('status.duration', () => {
+  const STARTED = { rolloutStartedAt: ago(100) };
+  const WAITING = { ...STARTED, manualPauseStartedAt: ago(30), totalManualPauseDurationSeconds: 5 };
+  const it = given({ ...HALFWAY, status: { duration: STARTED } });
+  const is = more => ({ status: { duration: { ...STARTED, ...more } } });
+  const ends = completionStatus => is({ finishedAt: ago(0), completionStatus });
+  const waitsFromNow = is({ manualPauseStartedAt: ago(0) });
+  const AT_END = { sets: { v1: 0, v2: 4 }, step: 2 };
+  const PREVIEW = { sets: { v1: 4, v2: 4 } };
+
+  it('ends with the promotion', AT_END, ends('Promoted'));
+  it('or a full one', { ...AT_END, status: { promoteFull: true } }, ends('FastPromoted'));
+  it('which is not known before it is over', { status: { promoteFull: true } }, is({}));
+  it('or an abort', { status: { abort: true } }, ends('Aborted'));
+  it(
+    'a rollback keeps its name',
+    { ...AT_END, status: { duration: { ...STARTED, completionStatus: 'RolledBack' } } },
+    ends('RolledBack'),
+  );
+  it(
+    'and is not over until it has its pods',
+    {
+      sets: { v1: starting(4, 3) },
+      status: { duration: { ...STARTED, completionStatus: 'FastRolledBack' } },
+    },
+    is({ completionStatus: 'FastRolledBack' }),
+  );
+  it(
+    'stays as it ended',
+    { status: { duration: { ...STARTED, finishedAt: ago(9) } } },
+    is({ finishedAt: ago(9) }),
+  );
+  it('notes a pause without a duration', {}, waitsFromNow);
+  it('and spec.paused', { spec: { paused: true } }, waitsFromNow);
+  it(
+    'and a preview that waits for a person',
+    { ...PREVIEW, blueGreen: { activeService: 'active', autoPromotionEnabled: false } },
+    waitsFromNow,
+  );
+  it('not a timed pause', { canary: { steps: [{ setWeight: 50 }, { pause: { duration: 9 } }] } }, is({}));
+  it(
+    'nor a timed preview',
+    { ...PREVIEW, blueGreen: { activeService: 'active', autoPromotionSeconds: 9 } },
+    is({}),
+  );
+  it(
+    'but an inconclusive result during either',
+    {
+      canary: { steps: [{ pause: { duration: 99 } }] },
+      spec: INVALID,
+      status: pausedFor('InconclusiveAnalysisRun'),
+    },
+    waitsFromNow,
+  );
+  it(
+    'keeps the start of the wait',
+    { step: 1, status: { ...pausedFor('CanaryPauseStep'), duration: WAITING } },
+    is(WAITING),
+  );
+  it(
+    'and adds it up when it ends',
+    { step: 1, status: { ...PROMOTED, duration: WAITING } },
+    is({ totalManualPauseDurationSeconds: 35 }),
+  );
+  it(
+    'never below 0',
+    { step: 1, status: { ...PROMOTED, duration: { ...STARTED, manualPauseStartedAt: ago(-5) } } },
+    is({ totalManualPauseDurationSeconds: 0 }),
+  );
+});
+
+describe('standard status', () => {
+  const it = given({ defaults: { standardStatus: true }, status: { observedGeneration: 1 } });
+  const has = (Reconciling, Stalled) => ({ conditions: { Reconciling, Stalled } });
+  const BOTH = {
+    conditions: { Reconciling: 'True RolloutPaused: Paused', Stalled: 'True RolloutDegraded: Bad' },
+  };
+
+  it(
+    'makes observedGeneration an integer, in a write of its own',
+    { status: { observedGeneration: '12' } },
+    {
+      patches: { 'Rollout web': { 'status/observedGeneration': 12 } },
+      guards: { 'Rollout web': { 'metadata/uid': 'uid-web', 'status/observedGeneration': '12' } },
+      actions: [expect.objectContaining({ subresource: 'status' })],
+      status: { observedGeneration: '1' },
+    },
+  );
+  for (const hash of ['5cb4', 'c54'])
+    it(`not from the hash ${hash}`, { status: { observedGeneration: hash } }, { writes: [] });
+  it('keeps it one', { metadata: { generation: 2 } }, { writes: [], status: { observedGeneration: 2 } });
+  it('has neither condition when Healthy', BOTH, has(undefined, undefined));
+  it(
+    'is Reconciling while Progressing',
+    { sets: { v1: starting(4) } },
+    has('True RolloutProgressing: Rollout is progressing', undefined),
+  );
+  it('or Paused', { spec: { paused: true } }, has('True RolloutPaused: manually paused', undefined));
+  it(
+    'is Stalled while Degraded',
+    { ...HALFWAY, status: ABORTED },
+    has(undefined, 'True RolloutDegraded: RolloutAborted: Rollout aborted update to revision 2'),
+  );
+  it(
+    'keeps the times of a condition that stands',
+    { spec: { paused: true }, conditions: { Reconciling: 'True RolloutPaused: manually paused' }, idle: 9 },
+    {
+      status: {
+        conditions: expect.arrayContaining([
+          expect.objectContaining({ type: 'Reconciling', lastUpdateTime: ago(9) }),
+        ]),
+      },
+    },
+  );
+  it(
+    'turned off, takes its conditions out',
+    { ...BOTH, defaults: undefined, spec: { paused: true } },
+    has(undefined, undefined),
+  );
+  it(
+    'and its integer, even before a new spec is taken up',
+    { defaults: undefined, image: 'v2' },
+    { status: { observedGeneration: '1' } },
+  );
+});
