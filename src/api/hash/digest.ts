@@ -3,10 +3,10 @@ import { POD_HASH_LABEL } from '../names.js';
 import { isObject } from '../schema/codec.js';
 import { LabelSelector } from '../schema/pod.js';
 import { isGiven } from './go-json.js';
-import type { Field, Struct } from './layout.js';
+import type { Field } from './layout.js';
 import { POD_LAYOUT } from './pod-layout.js';
 import { divideRoundingUp, parseQuantity } from './quantity.js';
-import { SCALARS, sortedJson } from './scalars.js';
+import { jsonString, SCALARS, sortedJson } from './scalars.js';
 
 type Members = Readonly<Record<string, unknown>>;
 
@@ -16,47 +16,48 @@ type Members = Readonly<Record<string, unknown>>;
  */
 export const podSpecDigest = (spec: unknown): string =>
   createHash('sha256')
-    .update(sortedJson(essence('PodSpec', spec ?? {})))
-    .digest('base64url')
-    .slice(0, 16);
+    .update(essence('PodSpec', spec ?? {}))
+    .digest()
+    .toString('base64url', 0, 12);
 
-/** The value without anything that goes without saying. What the layout cannot explain is kept as it is. */
-function essence(typeName: string, value: unknown): unknown {
-  if (typeName === 'Quantity') return thousandths(value) ?? value;
+/** The value as JSON, without anything that goes without saying. What the layout cannot explain is kept as it is. */
+function essence(typeName: string, value: unknown): string {
+  if (typeName === 'Quantity') return sortedJson(thousandths(value) ?? value);
+  if (!isObject(value)) return sortedJson(value);
   const struct = POD_LAYOUT.get(typeName);
-  if (!struct || !isObject(value)) return value;
-  return structEssence(struct, ADJUSTMENTS[typeName]?.(value) ?? value);
-}
-
-function structEssence(struct: Struct, value: Members): Members {
-  const kept = Object.entries(value).flatMap(([key, member]) => {
-    if (!isGiven(member)) return [];
+  if (!struct) return sortedJson(value);
+  return objectJson(ADJUSTMENTS[typeName]?.(value) ?? value, (member, key) => {
     const field = struct.get(key);
-    if (!field) return [[key, member] as const];
-    const reduced = fieldEssence(field, member);
-    return goesWithoutSaying(field, reduced) ? [] : [[key, reduced] as const];
+    if (!field) return sortedJson(member);
+    const json = fieldEssence(field, member);
+    return goesWithoutSaying(field, json) ? undefined : json;
   });
-  return Object.fromEntries(kept);
 }
 
-function fieldEssence({ shape, name }: Field, value: unknown): unknown {
+/** The members that are given and that `write` does not leave out, in one order. */
+function objectJson(value: Members, write: (member: unknown, key: string) => string | undefined): string {
+  let members = '';
+  for (const key of Object.keys(value).sort()) {
+    const json = isGiven(value[key]) ? write(value[key], key) : undefined;
+    if (json !== undefined) members += `${jsonString(key)}:${json},`;
+  }
+  return `{${members}}`;
+}
+
+function fieldEssence({ shape, name }: Field, value: unknown): string {
+  if (shape === 'map')
+    return isObject(value) ? objectJson(value, item => essence(name, item)) : sortedJson(value);
+  if (shape !== 'list') return essence(name, value);
+  if (!Array.isArray(value)) return sortedJson(value);
   // Go reads a null in a list as an empty item.
-  const empty = (): unknown => JSON.parse(SCALARS[name]?.zero ?? '{}');
-  if (shape === 'list')
-    return Array.isArray(value) ? value.map(item => essence(name, item ?? empty())) : value;
-  if (shape !== 'map') return essence(name, value);
-  if (!isObject(value)) return value;
-  const given = Object.entries(value).filter(([, item]) => isGiven(item));
-  return Object.fromEntries(given.map(([key, item]) => [key, essence(name, item)]));
+  return `[${value.map(item => essence(name, item ?? JSON.parse(SCALARS[name]?.zero ?? '{}'))).join(',')}]`;
 }
 
-function goesWithoutSaying(field: Field, value: unknown): boolean {
-  const isPointer = field.shape === 'pointer';
-  if (typeof value === 'object' && value !== null)
-    return Object.keys(value).length === 0 && (!isPointer || field.default === '{}');
-  return (
-    String(value) === field.default || (!isPointer && JSON.stringify(value) === SCALARS[field.name]?.zero)
-  );
+function goesWithoutSaying({ shape, name, default: implied }: Field, json: string): boolean {
+  const isPointer = shape === 'pointer';
+  if (json === '{}' || json === '[]') return !isPointer || implied === '{}';
+  if (implied !== undefined && (json === implied || json === `"${implied}"`)) return true;
+  return !isPointer && json === SCALARS[name]?.zero;
 }
 
 /** The API server rounds resources up to thousandths. */

@@ -32,6 +32,10 @@ function isLeftOut(field: Field, json: string): boolean {
   return json === scalar?.zero && !scalar.isStruct;
 }
 
+/** Most fields are missing, so this spares most of the work. */
+const isLeftOutIfMissing = (field: Field): boolean =>
+  isLeftOut(field, field.shape === 'plain' ? (SCALARS[field.name]?.zero ?? '{}') : 'null');
+
 class Writer {
   readonly problems: Problem[] = [];
   readonly unknownFields: string[] = [];
@@ -65,6 +69,7 @@ class Writer {
     if (!isObject(value)) return this.refuse('an object', value, path);
     const members: string[] = [];
     for (const [key, field] of fields) {
+      if (value[key] === undefined && isLeftOutIfMissing(field)) continue;
       const json = this.value(field, value[key], `${path}.${key}`);
       if (!isLeftOut(field, json)) members.push(`"${key}":${json}`);
     }

@@ -22,8 +22,9 @@ const SAFE_DIGITS = '456789bcdf';
 function hash(text: string, collisionCount?: number): string {
   const salt = Buffer.alloc(collisionCount === undefined ? 0 : 8);
   if (collisionCount !== undefined) salt.writeUInt32LE(collisionCount >>> 0);
-  let sum = 0x811c9dc5;
-  for (const byte of Buffer.concat([Buffer.from(text), salt])) sum = Math.imul(sum ^ byte, 0x01000193);
+  const bytes = Buffer.concat([Buffer.from(text), salt]);
+  let sum = 0x811c9dc5 | 0;
+  for (let at = 0; at < bytes.length; at++) sum = Math.imul(sum ^ (bytes[at] ?? 0), 0x01000193);
   return String(sum >>> 0).replace(/\d/g, digit => SAFE_DIGITS.charAt(Number(digit)));
 }
 

@@ -16,15 +16,20 @@ export interface Scalar {
 export const sortedEntries = (map: object): [string, unknown][] =>
   Object.entries(map).sort(([a], [b]) => Buffer.compare(Buffer.from(a), Buffer.from(b)));
 
+/** Most strings need no escape, and `JSON.stringify` is slow to find that out. */
+export const jsonString = (text: string): string =>
+  /^[ !#-[\]-~]*$/.test(text) ? `"${text}"` : JSON.stringify(text);
+
 /** JSON for a value of no known type, the same whatever the order of its keys. */
 export function sortedJson(value: unknown): string {
+  if (typeof value === 'string') return jsonString(value);
   if (Array.isArray(value)) return `[${value.map(sortedJson).join(',')}]`;
   if (!isObject(value)) return JSON.stringify(value ?? null);
   const members = sortedEntries(value).filter(([, member]) => member !== undefined);
   return `{${members.map(([key, member]) => `${JSON.stringify(key)}:${sortedJson(member)}`).join(',')}}`;
 }
 
-const quoted = (value: unknown) => (typeof value === 'string' ? JSON.stringify(value) : undefined);
+const quoted = (value: unknown) => (typeof value === 'string' ? jsonString(value) : undefined);
 
 const integerOf = (bits: number) => (value: unknown) =>
   typeof value === 'number' &&
