@@ -9,7 +9,20 @@ export type Cached = <T extends KubeObject>(kind: Kind<T>) => readonly T[];
 export interface ObjectGauge {
   readonly name: string;
   readonly help: string;
-  samples(cached: Cached): Sample[];
+  /** Each object's samples, as lines of Prometheus text. */
+  lines(cached: Cached): string[];
+}
+
+const escaped = (value: string) => value.replace(/[\\"\n]/g, char => (char === '\n' ? '\\n' : `\\${char}`));
+
+const pairsOf = (labels: Sample[0]): string[] =>
+  Object.entries(labels).map(([label, value]) => `${label}="${escaped(value)}"`);
+
+/** Prometheus refuses a series that is given twice, so of samples with equal labels the last counts. */
+export function sampleLines(name: string, samples: readonly Sample[], shared: Sample[0] = {}): string {
+  const first = pairsOf(shared);
+  const series = new Map(samples.map(([labels, value]) => [[...first, ...pairsOf(labels)].join(','), value]));
+  return [...series].map(([labels, value]) => `${name}${labels && `{${labels}}`} ${value}\n`).join('');
 }
 
 /** Declares gauges over some kinds. Each series gets its object's namespace and name. */
@@ -18,10 +31,10 @@ export const gaugesOver =
   (name: string, help: string, samplesOf: (object: T) => Sample[]): ObjectGauge => ({
     name,
     help,
-    samples: cached =>
-      kinds.flatMap(cached).flatMap(object => {
+    lines: cached =>
+      kinds.flatMap(cached).map(object => {
         const key = { namespace: object.metadata.namespace, name: object.metadata.name };
-        return samplesOf(object).map(([labels, value]): Sample => [{ ...key, ...labels }, value]);
+        return sampleLines(name, samplesOf(object), key);
       }),
   });
 

@@ -1,38 +1,37 @@
-import { Gauge, Registry } from 'prom-client';
+import { setImmediate as letOthersRun } from 'node:timers/promises';
 import type { Gate } from '../../kube/gate.js';
 import type { Cache } from '../cache.js';
 import { ANALYSIS_GAUGES } from './analysis.js';
-import type { Sample } from './gauge.js';
+import { sampleLines, type Sample } from './gauge.js';
 import { ROLLOUT_GAUGES } from './rollouts.js';
 
-/** The present state as Prometheus text, from a registry that lasts for one scrape. */
-export function renderGauges(cache: Pick<Cache, 'all' | 'health'>, gate: Gate): Promise<string> {
-  const registry = new Registry();
-  const add = (name: string, help: string, samples: readonly Sample[]) => {
-    const labelNames = Object.keys(samples[0]?.[0] ?? {});
-    const gauge = new Gauge({ name, help, labelNames, registers: [registry] });
-    for (const [labels, value] of samples) gauge.set(labels, value);
+/** The present state as Prometheus text. A prom-client registry would take ten times the text's size to make it. */
+export async function renderGauges(cache: Pick<Cache, 'all' | 'health'>, gate: Gate): Promise<string> {
+  const gauges: string[] = [];
+  const addLines = (name: string, help: string, lines: string) => {
+    if (lines) gauges.push(`# HELP ${name} ${help}\n# TYPE ${name} gauge\n${lines}`);
   };
-  const addIfAny: typeof add = (name, help, samples) => {
-    if (samples.length > 0) add(name, help, samples);
+  const add = (name: string, help: string, samples: readonly Sample[]) => {
+    addLines(name, help, sampleLines(name, samples));
   };
 
   const watches = cache.health();
   add('glidepath_leader', '1 on the replica that acts, 0 on a standby.', [[{}, Number(gate.isOpen())]]);
   add('process_resident_memory_bytes', 'Resident memory.', [[{}, process.memoryUsage.rss()]]);
-  addIfAny(
+  add(
     'glidepath_watch_available',
     '0 while a kind is loading, forbidden or not served.',
     watches.map(({ kind, available }) => [{ kind }, Number(available)]),
   );
-  addIfAny(
+  add(
     'glidepath_watch_age_seconds',
     'Time since a watch last showed a sign of life.',
     watches.flatMap(({ kind, ageMs }): Sample[] => (ageMs === undefined ? [] : [[{ kind }, ageMs / 1000]])),
   );
   // A standby that reported objects too would double every sum.
   for (const gauge of gate.isOpen() ? [...ROLLOUT_GAUGES, ...ANALYSIS_GAUGES] : []) {
-    addIfAny(gauge.name, gauge.help, gauge.samples(cache.all.bind(cache)));
+    addLines(gauge.name, gauge.help, gauge.lines(cache.all.bind(cache)).join(''));
+    await letOthersRun();
   }
-  return registry.metrics();
+  return gauges.join('\n');
 }

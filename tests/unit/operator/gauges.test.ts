@@ -57,3 +57,11 @@ test('a standby reports no objects', async () => {
   expect(lines).toContain('glidepath_leader 0');
   expect(lines.filter(line => line.includes('…'))).toEqual([]);
 });
+
+test("a user's text stays in its label, and no series is given twice", async () => {
+  const metric = { name: 'a"b\\c\nd', provider: { web: {} } };
+  const lines = await scrape({ AnalysisTemplate: [{ metadata, spec: { metrics: [metric, metric] } }] });
+  expect(lines.filter(line => line.startsWith('analysis_template_metric_info'))).toEqual([
+    String.raw`analysis_template_metric_info{…,metric="a\"b\\c\nd",type="Web"} 1`,
+  ]);
+});
