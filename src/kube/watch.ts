@@ -29,7 +29,8 @@ export interface WatchHandlers {
   failed(failure: Failure): void;
 }
 
-const PAGE_SIZE = '500';
+/** A page is held whole, as text and parsed, and a ReplicaSet with its `managedFields` is over 10 KB. */
+const PAGE_SIZE = '200';
 /** Bookmarks are optional, so a healthy watch must end by itself before its silence passes for a dead connection. */
 const WATCH_SECONDS = 20;
 /** An abort that a dead connection hides waits this long. */
