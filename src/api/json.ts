@@ -36,3 +36,17 @@ export const isDeeperThan = (levels: number, value: unknown): boolean =>
   typeof value === 'object' &&
   value !== null &&
   (levels === 0 || Object.values(value).some(member => isDeeperThan(levels - 1, member)));
+
+/**
+ * The later value, made of the earlier one wherever it, or one of its members, is unchanged. What has been worked
+ * out from such a part, such as a template's hash, is remembered by the part's identity and so stays known.
+ */
+export function reusing<T extends Members>(earlier: Members | undefined, later: T): T {
+  if (!earlier) return later;
+  if (sameJson(earlier, later)) return earlier as T;
+  const members = Object.entries(later).map(([key, member]) => [
+    key,
+    sameJson(earlier[key], member) ? earlier[key] : member,
+  ]);
+  return Object.fromEntries(members) as T;
+}

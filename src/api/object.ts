@@ -51,8 +51,8 @@ export interface KubeObject {
 /** How a resource is watched, and what is kept of each object. */
 export interface Kind<T extends KubeObject> {
   readonly resource: Resource;
-  /** Keeps only what a rule reads. */
-  decode(raw: unknown): E.Either<string, T>;
+  /** Keeps only what a rule reads. Given an earlier version of the same object, it may reuse what is unchanged. */
+  decode(raw: unknown, earlier?: T): E.Either<string, T>;
   /** The keys under which `View.indexed` finds the object. */
   indexes?(object: T): string[];
   /** Objects that this selector leaves out are never fetched. */
@@ -108,12 +108,12 @@ export function decodeMetadata(raw: unknown): E.Either<string, Metadata> {
 
 /** Builds a `Kind.decode` from a codec and the function that picks what to keep. */
 export const decoder =
-  <Raw, T>(codec: t.Decoder<unknown, Raw>, keep: (raw: Raw, metadata: Metadata) => T) =>
-  (raw: unknown): E.Either<string, T> => {
+  <Raw, T>(codec: t.Decoder<unknown, Raw>, keep: (raw: Raw, metadata: Metadata, earlier?: T) => T) =>
+  (raw: unknown, earlier?: T): E.Either<string, T> => {
     const metadata = decodeMetadata(raw);
     if (E.isLeft(metadata)) return metadata;
     const body = decode(codec, raw);
-    return E.isLeft(body) ? body : E.right(keep(body.right, metadata.right));
+    return E.isLeft(body) ? body : E.right(keep(body.right, metadata.right, earlier));
   };
 
 export const targetOf = (resource: Resource, { metadata }: KubeObject): Target => ({

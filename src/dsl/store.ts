@@ -143,7 +143,7 @@ export class Store<T extends KubeObject> {
     const key = keyOf(raw.metadata);
     let changes: Change<T>[] = [];
     if (type !== 'DELETED') {
-      if (this.isNews(raw)) changes = this.put(key, this.decoded(raw));
+      if (this.isNews(raw)) changes = this.update(key, raw);
     } else if (Number(resourceVersion) >= (this.entries.get(key)?.version ?? 0)) {
       changes = this.put(key, undefined);
     }
@@ -166,8 +166,8 @@ export class Store<T extends KubeObject> {
     if (this.namespace !== undefined && namespace !== this.namespace) return [];
     if (Number(resourceVersion) <= this.position || !this.isNews(raw)) return [];
     const key = keyOf(raw.metadata);
-    if (matchesSelector(this.labelSelector, labels)) return this.put(key, this.decoded(raw));
-    const changes = this.put(key, this.bare(raw));
+    if (matchesSelector(this.labelSelector, labels)) return this.update(key, raw);
+    const changes = this.put(key, this.entry(raw));
     this.outside.set(key, Number(resourceVersion));
     return changes;
   }
@@ -186,13 +186,20 @@ export class Store<T extends KubeObject> {
     return Number(metadata.resourceVersion) > known.version && !(known.gone && known.uid === metadata.uid);
   }
 
-  private bare({ metadata: { namespace = '', name, uid, resourceVersion } }: Identified): Entry<T> {
-    return { namespace, name, uid, version: Number(resourceVersion), lists: this.lists };
+  private entry({ metadata }: Identified, object?: T, error?: string): Entry<T> {
+    const { namespace = '', name, uid, resourceVersion } = metadata;
+    return { namespace, name, uid, version: Number(resourceVersion), lists: this.lists, object, error };
   }
 
-  private decoded(raw: Identified): Entry<T> {
-    const result = E.flatten(E.tryCatch(() => this.kind.decode(raw), String));
-    return { ...this.bare(raw), ...(E.isRight(result) ? { object: result.right } : { error: result.left }) };
+  private decoded(raw: Identified, earlier?: T): Entry<T> {
+    const result = E.flatten(E.tryCatch(() => this.kind.decode(raw, earlier), String));
+    return E.isRight(result) ? this.entry(raw, result.right) : this.entry(raw, undefined, result.left);
+  }
+
+  /** Not for a list: after a restore of etcd, the same uid and generation may stand for another spec. */
+  private update(key: string, raw: Identified): Change<T>[] {
+    const known = this.entries.get(key);
+    return this.put(key, this.decoded(raw, known?.uid === raw.metadata.uid ? known.object : undefined));
   }
 
   /** Reuses an unchanged object, so that a relist neither doubles the heap nor wakes every key. */

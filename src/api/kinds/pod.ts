@@ -1,3 +1,4 @@
+import type { Either } from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { decoder, type Metadata } from '../object.js';
 import { parseTime } from '../time.js';
@@ -20,7 +21,7 @@ const Raw = t.partial({
   }),
 });
 
-export const decodePod = decoder(Raw, ({ status }, metadata): Pod => {
+export const decodePod: (raw: unknown) => Either<string, Pod> = decoder(Raw, ({ status }, metadata): Pod => {
   const ready = status?.conditions?.find(({ type, status }) => type === 'Ready' && status === 'True');
   return {
     metadata,

@@ -52,16 +52,33 @@ const Raw = t.intersection([
 export const revisionOf = ({ annotations }: Metadata): number =>
   Number.parseInt(annotations[REVISION] ?? '') || 0;
 
-export const orphansIn = (namespace: string): string => `${namespace}/orphans`;
+const orphansIn = (namespace: string): string => `${namespace}/orphans`;
+const orphansLabelled = (namespace: string, [key, value]: [string, string]): string =>
+  `${orphansIn(namespace)}/${key}=${value}`;
+
+/**
+ * The index key of the orphans that a selector may match. A restore can orphan thousands in one namespace, and
+ * each must not wake every Rollout there. Any one label will do; one that names the Rollout is likely its own.
+ */
+export function orphansFor({ namespace, name }: Metadata, selector: LabelSelector | undefined): string {
+  const labels = Object.entries(selector?.matchLabels ?? {});
+  const label =
+    labels.find(([, value]) => value === name) ??
+    labels.filter(([, value]) => name.includes(value)).sort(([, a], [, b]) => b.length - a.length)[0] ??
+    labels[0];
+  return label ? orphansLabelled(namespace, label) : orphansIn(namespace);
+}
 
 export const ReplicaSets: Kind<ReplicaSet> = {
   resource: REPLICA_SETS,
   // Leaves out the ReplicaSets of Deployments.
   labelSelector: POD_HASH_LABEL,
-  indexes: ({ metadata: { namespace, controller } }) => [
-    controller ? childrenOf(controller.kind, namespace, controller.name) : orphansIn(namespace),
-  ],
-  decode: decoder(Raw, ({ spec, status = {} }, metadata): ReplicaSet => {
+  indexes: ({ metadata: { namespace, controller, labels } }) =>
+    controller
+      ? [childrenOf(controller.kind, namespace, controller.name)]
+      : [orphansIn(namespace), ...Object.entries(labels).map(label => orphansLabelled(namespace, label))],
+  decode: decoder(Raw, ({ spec, status = {} }, metadata, earlier): ReplicaSet => {
+    const sameSpec = metadata.generation > 0 && earlier?.metadata.generation === metadata.generation;
     const failure = status.conditions?.find(condition => condition.type === 'ReplicaFailure');
     return {
       metadata,
@@ -77,7 +94,7 @@ export const ReplicaSets: Kind<ReplicaSet> = {
       selector: spec.selector,
       podLabels: spec.template.metadata?.labels ?? {},
       podAnnotations: spec.template.metadata?.annotations ?? {},
-      podSpecDigest: podSpecDigest(spec.template.spec),
+      podSpecDigest: sameSpec ? earlier.podSpecDigest : podSpecDigest(spec.template.spec),
       affinity: spec.template.spec?.affinity,
       failure: failure && { reason: failure.reason ?? '', message: failure.message ?? '' },
     };

@@ -1,6 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { decode } from '../decode.js';
+import { reusing } from '../json.js';
 import { decoder, type Kind, type Metadata } from '../object.js';
 import { ROLLOUTS } from '../resources.js';
 import { RolloutStatus } from '../schema/rollout-status.js';
@@ -26,8 +27,8 @@ export const UPDATING = 'updating';
 export const Rollouts: Kind<Rollout> = {
   resource: ROLLOUTS,
   indexes: rollout => (isUpdating(rollout) ? [UPDATING] : []),
-  decode: decoder(Envelope, ({ spec = {}, status }, metadata): Rollout => {
-    const decoded = decode(RolloutSpec, spec);
+  decode: decoder(Envelope, ({ spec = {}, status }, metadata, earlier): Rollout => {
+    const decoded = decode(RolloutSpec, reusing(earlier?.spec, spec));
     if (E.isRight(decoded)) return { metadata, spec: decoded.right, status };
     const replicas = t.number.is(spec.replicas) ? spec.replicas : undefined;
     return { metadata, spec: { replicas }, status, unreadableSpec: decoded.left };

@@ -1,4 +1,5 @@
 import * as t from 'io-ts';
+import { reusing } from '../json.js';
 import { decoder, type Kind, type Metadata } from '../object.js';
 import { DEPLOYMENTS, POD_TEMPLATES, REPLICA_SETS } from '../resources.js';
 import { LabelSelector, PodTemplate } from '../schema/pod.js';
@@ -13,9 +14,9 @@ export interface Workload {
 
 const decodeController = decoder(
   t.type({ spec: t.type({ template: PodTemplate, selector: LabelSelector, replicas: t.number }) }),
-  ({ spec: { template, selector, replicas } }, metadata): Workload => ({
+  ({ spec: { template, selector, replicas } }, metadata, earlier?: Workload): Workload => ({
     metadata,
-    template,
+    template: reusing(earlier?.template, template),
     selector,
     replicas,
   }),

@@ -40,7 +40,7 @@ export function familyOf([sets = [], pods = [], experiments = [], runs = []]: re
   const readable = <T>(results: E.Either<string, T>[]) => results.filter(E.isRight).map(({ right }) => right);
   return {
     replicaSets: readable(sets.map(decodeRevision)),
-    pods: readable(pods.map(decodePodRow)),
+    pods: readable(pods.map(raw => decodePodRow(raw))),
     experiments: readable(experiments.map(raw => Experiments.decode(raw))),
     runs: readable(runs.map(raw => AnalysisRuns.decode(raw))),
   };

@@ -1,7 +1,7 @@
 import { AnalysisRuns, type AnalysisRun } from '../../api/kinds/analysis.js';
 import { Experiments, type Experiment } from '../../api/kinds/experiment.js';
 import { Hpas, type Hpa } from '../../api/kinds/hpa.js';
-import { orphansIn, ReplicaSets, type ReplicaSet } from '../../api/kinds/replica-set.js';
+import { orphansFor, ReplicaSets, type ReplicaSet } from '../../api/kinds/replica-set.js';
 import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
 import { Services, type Service } from '../../api/kinds/service.js';
 import { workloadKind, type Workload } from '../../api/kinds/workload.js';
@@ -20,7 +20,7 @@ export interface Observed {
   readonly key: Key;
   /** Undefined once it is deleted. */
   readonly rollout?: Rollout;
-  /** Those of a Rollout of this name, and the namespace's orphans. */
+  /** Those of a Rollout of this name, and the orphans that its selector may match. */
   readonly replicaSets: readonly ReplicaSet[];
   /** Those that the strategy names, and those that the Rollout has claimed. */
   readonly services: readonly Service[];
@@ -83,6 +83,8 @@ export function observe(view: View, key: Key, memory: PassMemory): Observed {
   const services = [...new Set([...named, ...claimed])];
   const { workloadRef, strategy: { canary } = {} } = rollout.spec;
   const workloads = workloadKind(workloadRef?.kind);
+  const workload = workloads && view.get(workloads, namespace, workloadRef?.name ?? '');
+  const orphans = orphansFor(rollout.metadata, rollout.spec.selector ?? workload?.selector);
   const routing = routersOf(canary).map((router): [string, unknown] => [
     router.field,
     canary && router.observe(view, routerContext(rollout, canary, router.backends(canary), services)),
@@ -90,7 +92,7 @@ export function observe(view: View, key: Key, memory: PassMemory): Observed {
   return {
     key,
     rollout,
-    replicaSets: [...view.indexed(ReplicaSets, ours), ...view.indexed(ReplicaSets, orphansIn(namespace))],
+    replicaSets: [...view.indexed(ReplicaSets, ours), ...view.indexed(ReplicaSets, orphans)],
     services,
     blindSpot: [ReplicaSets, Services, Hpas]
       .map(kind => view.availability(kind))
@@ -103,7 +105,7 @@ export function observe(view: View, key: Key, memory: PassMemory): Observed {
       analysesIn(rollout.spec).flatMap(({ analysis }) => analysis.templates ?? []),
     ),
     hpa: view.indexed(Hpas, ours)[0],
-    workload: workloads && view.get(workloads, namespace, workloadRef?.name ?? ''),
+    workload,
     workloadAvailability: workloads && view.availability(workloads),
     routing: Object.fromEntries(routing),
     releases,
