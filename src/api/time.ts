@@ -1,7 +1,10 @@
 export const SECOND = 1000;
 
-/** Kubernetes' timestamp: RFC 3339 in whole seconds. */
-export const timestamp = (epochMs: number): string => `${new Date(epochMs).toISOString().slice(0, 19)}Z`;
+const [EARLIEST, LATEST] = [Date.parse('0000-01-01T00:00:00Z'), Date.parse('9999-12-31T23:59:59Z')];
+
+/** Kubernetes' timestamp: RFC 3339 in whole seconds. A delay that outlasts its calendar ends with it. */
+export const timestamp = (epochMs: number): string =>
+  `${new Date(Math.min(Math.max(epochMs, EARLIEST), LATEST)).toISOString().slice(0, 19)}Z`;
 
 /** Epoch milliseconds, or undefined for a missing or unreadable timestamp. */
 export function parseTime(text: string | null | undefined): number | undefined {

@@ -13,7 +13,7 @@ const ONE = 10n ** 9n;
 const LARGEST_BINARY = (2n ** 63n - 1n) * ONE;
 
 // The lengths are bounded so that no input can ask for an enormous number.
-const SYNTAX = /^([-+]?)0*(\d{0,64})(?:\.(\d{0,64}))?(?:([KMGTPE]i)|([numkMGTPE])|[eE]([-+]?\d{1,3}))?$/;
+const SYNTAX = /^([-+]?)0*(?!0)(\d{0,64})(?:\.(\d{0,64}))?(?:([KMGTPE]i)|([numkMGTPE])|[eE]([-+]?\d{1,3}))?$/;
 
 export const divideRoundingUp = (amount: bigint, divisor: bigint): bigint =>
   (amount + divisor - 1n) / divisor;

@@ -36,6 +36,17 @@ type Shape<F extends Fields> = Flat<
 export const isObject = (value: unknown): value is Readonly<Record<string, unknown>> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
+/** The API server allows 10,000 levels, which would overflow the stack of whatever walks them. */
+const MAX_DEPTH = 100;
+
+const ifShallow = <A>(value: A, context: t.Context): t.Validation<A> =>
+  isDeeperThan(MAX_DEPTH, value)
+    ? t.failure(value, context, `is nested more than ${MAX_DEPTH} levels deep`)
+    : t.success(value);
+
+/** For a value that is kept whole, with fields that no codec names. */
+export const shallow = new t.Type('a value', t.unknown.is, ifShallow, t.identity);
+
 /** A copy with more properties. It keeps the io-ts class, from which error messages learn a field's path. */
 const extended = <C extends object, Extra extends object>(codec: C, extra: Extra): C & Extra =>
   Object.assign(Object.create(Object.getPrototypeOf(codec) as object) as C, codec, extra);
@@ -61,17 +72,10 @@ export const integerOrText = scalar('an integer or a string', isIntegerOrText, {
   'x-kubernetes-int-or-string': true,
 });
 
-/** The API server allows 10,000 levels, which would overflow the stack of whatever walks them. */
-const MAX_DEPTH = 100;
-
 /** An object that the API server stores whole, whatever fields it has. */
 export function openObject(description?: string): Codec<Readonly<Record<string, unknown>>> {
-  const validate = (value: unknown, context: t.Context): t.Validation<Readonly<Record<string, unknown>>> => {
-    if (!isObject(value)) return t.failure(value, context);
-    return isDeeperThan(MAX_DEPTH, value)
-      ? t.failure(value, context, `is nested more than ${MAX_DEPTH} levels deep`)
-      : t.success(value);
-  };
+  const validate = (value: unknown, context: t.Context): t.Validation<Readonly<Record<string, unknown>>> =>
+    isObject(value) ? ifShallow(value, context) : t.failure(value, context);
   return Object.assign(new t.Type('an object', isObject, validate, t.identity), {
     schema: { description, type: 'object', 'x-kubernetes-preserve-unknown-fields': true },
   });
@@ -104,6 +108,11 @@ export function object<F extends Fields>(description: string, fields: F): Codec<
     for (const [key, field] of entries) {
       if (value[key] === undefined && !field.required) continue;
       const result = field.validate(value[key], t.appendContext(context, key, field, value[key]));
+      if (result._tag === 'Left') return result;
+    }
+    for (const key in value) {
+      if (Object.hasOwn(fields, key)) continue;
+      const result = ifShallow(value[key], t.appendContext(context, key, t.unknown, value[key]));
       if (result._tag === 'Left') return result;
     }
     return t.success(value as Shape<F>);

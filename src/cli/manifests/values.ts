@@ -52,6 +52,7 @@ export class Values {
       this.charge(value, depth, line);
       return value;
     }
+    if (depth >= MAX_DEPTH && (isMap(node) || isSeq(node))) throw tooDeep(this.lineOfNode(node));
     let value: unknown = null;
     if (isScalar(node)) value = this.scalar(node, field);
     else if (isMap(node)) value = this.map(node, field, depth + 1);

@@ -1,4 +1,4 @@
-import { Pattern } from '../go/strings.js';
+import { Pattern } from '../go/pattern.js';
 import { METHOD_NAMES } from '../go/time.js';
 import { type Dict, Duration, entry, isList, type Kind, kindOf, Time } from '../go/values.js';
 import { at, type Budget, checkDepth, fail } from '../limits.js';

@@ -18,6 +18,7 @@ import {
   asNumber,
   asString,
   Builtin,
+  distinct,
   entry,
   fixed,
   int64,
@@ -138,11 +139,7 @@ export const FUNCTIONS: Record<string, Builtin> = {
   reverse: fixed(items => asList(items).toReversed()),
   flatten: unary((items, budget) => flatten(asList(items), budget)),
   concat: new Builtin(1, Infinity, (lists, { budget }) => lists.flatMap(list => budget.scan(asList(list)))),
-  uniq: unary((items, budget) =>
-    asList(items).filter(
-      (item, i, all) => all.findIndex((other, j) => j === i || equal(other, item, budget)) === i,
-    ),
-  ),
+  uniq: unary((items, budget) => distinct(asList(items), (a, b) => equal(a, b, budget), budget)),
   sort: new Builtin(1, 2, ([items, direction], { budget }) =>
     sortBy(asList(items), asList(items), direction, budget),
   ),

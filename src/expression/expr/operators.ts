@@ -1,4 +1,5 @@
-import { bytesOf, Pattern } from '../go/strings.js';
+import { Pattern } from '../go/pattern.js';
+import { bytesOf } from '../go/strings.js';
 import {
   asBool,
   asList,

@@ -27,8 +27,12 @@ const asDuration = (value: unknown): Duration =>
   value instanceof Duration ? value : wrongKind('duration', value);
 const fractionOf = (time: Time): bigint => ((time.nanoseconds % SECOND) + SECOND) % SECOND;
 export const unixSeconds = (time: Time): bigint => (time.nanoseconds - fractionOf(time)) / SECOND;
-const wallClock = (time: Time): Date =>
-  new Date((Number(unixSeconds(time)) + time.zone.offsetSeconds) * 1000);
+
+function wallClock(time: Time): Date {
+  const date = new Date((Number(unixSeconds(time)) + time.zone.offsetSeconds) * 1000);
+  return Number.isNaN(date.getTime()) ? fail('the time is too far away to have a date') : date;
+}
+
 const pad = (value: number | bigint, width = 2): string => String(value).padStart(width, '0');
 
 export const currentTime = ({ now }: Context): Time =>

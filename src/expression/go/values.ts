@@ -96,12 +96,15 @@ export function entry<T>(dict: Readonly<Record<string, T>>, key: string): T | un
   return Object.hasOwn(dict, key) ? dict[key] : undefined;
 }
 
+const SHORT_KEY = 256;
+
 /** A map's keys in the order in which Go prints them. */
-export const keysOf = (dict: Dict, budget: Budget): string[] =>
-  budget
-    .scan(Object.keys(dict))
-    .filter(key => dict[key] !== undefined)
-    .sort();
+export function keysOf(dict: Dict, budget: Budget): string[] {
+  const keys = budget.scan(Object.keys(dict));
+  // Sorting reads them, and a key can be as long as any text.
+  for (const key of keys) if (key.length > SHORT_KEY) budget.scan(key);
+  return keys.filter(key => dict[key] !== undefined).sort();
+}
 
 export const valuesOf = (dict: Dict, budget: Budget): unknown[] => keysOf(dict, budget).map(key => dict[key]);
 
@@ -153,4 +156,21 @@ export function deepEqual(
   if ((a instanceof Time && b instanceof Time) || (a instanceof Duration && b instanceof Duration))
     return a.nanoseconds === b.nanoseconds;
   return (isNil(a) && isNil(b)) || same(budget.scan(a), b);
+}
+
+/** The first of each set of items that are `equal`. Only those that may be are compared, so scalars take linear time. */
+export function distinct(
+  items: unknown[],
+  equal: (a: unknown, b: unknown) => boolean,
+  budget: Budget,
+): unknown[] {
+  const kept = new Map<unknown, unknown[]>();
+  return budget.scan(items).filter(item => {
+    const key = isNumeric(item) ? Number(item) : typeof item === 'string' ? budget.scan(item) : kindOf(item);
+    const alike = kept.get(key) ?? [];
+    if (alike.some(other => equal(other, item))) return false;
+    alike.push(item);
+    kept.set(key, alike);
+    return true;
+  });
 }

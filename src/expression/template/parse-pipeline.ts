@@ -43,7 +43,7 @@ export class PipelineParser extends Scanner {
   }
 
   private requireVariable(name: string, offset: number): void {
-    if (!this.variables.includes(name)) fail(`undefined variable ${name}`, offset);
+    if (this.variables.lastIndexOf(name) < 0) fail(`undefined variable ${name}`, offset);
   }
 
   private command(): Command {

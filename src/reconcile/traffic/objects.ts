@@ -16,6 +16,7 @@ import {
 } from '../../api/object.js';
 import type { Problem } from '../../api/problem.js';
 import { ROLLOUTS } from '../../api/resources.js';
+import { shallow } from '../../api/schema/codec.js';
 import type { Write } from '../../dsl/action.js';
 import type { Key, View } from '../../dsl/reconciler.js';
 import {
@@ -40,7 +41,7 @@ export interface RouteObject<Spec> extends KubeObject {
 /** Call it once per resource, at the top of a module: each Kind has a watch of its own. */
 export const routeKind = <Spec>(resource: Resource, spec: t.Type<Spec>): Kind<RouteObject<Spec>> => ({
   resource,
-  decode: decoder(t.type({ spec }), (raw, metadata) => ({ metadata, spec: raw.spec })),
+  decode: decoder(t.type({ spec: shallow.pipe(spec) }), (raw, metadata) => ({ metadata, spec: raw.spec })),
 });
 
 /** An object, if it is known, and what stands in the way of using it. */

@@ -3,6 +3,8 @@ import { decode } from '../../../src/api/decode.js';
 import { withoutNulls } from '../../../src/api/nulls.js';
 import { AnalysisTemplate } from '../../../src/api/schema/analysis.js';
 import { RolloutManifest } from '../../../src/api/schema/rollout.js';
+import { timestamp } from '../../../src/api/time.js';
+import { VirtualServices } from '../../../src/reconcile/traffic/routers/istio/kinds.js';
 
 const withSteps = (...steps) => ({ spec: { strategy: { canary: { steps } } } });
 
@@ -77,4 +79,19 @@ test('an open object may nest 100 levels, and no more', () => {
   expect(decoded(100)._tag).toBe('Right');
   for (const levels of [101, 9000])
     expect(decoded(levels)).toEqual(left('spec.template.spec: is nested more than 100 levels deep'));
+});
+
+test('so may a field that no codec names, and the spec of a route', () => {
+  const deep = JSON.parse('['.repeat(9000) + ']'.repeat(9000));
+  expect(decode(RolloutManifest, withSteps({ newer: deep }))).toEqual(
+    left('spec.strategy.canary.steps[0].newer: is nested more than 100 levels deep'),
+  );
+  const metadata = { name: 'web', uid: 'u', resourceVersion: '1' };
+  expect(VirtualServices.decode({ metadata, spec: { deep } })).toEqual(
+    left('spec: is nested more than 100 levels deep'),
+  );
+});
+
+test.each([2 ** 53 * 1000, Infinity])('a delay of %d ms ends with the calendar', delay => {
+  expect([timestamp(delay), timestamp(-delay)]).toEqual(['9999-12-31T23:59:59Z', '0000-01-01T00:00:00Z']);
 });

@@ -1,3 +1,7 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { readManifests } from '../../../src/cli/manifests/index.js';
 import { parseManifests } from '../../../src/cli/manifests/parse.js';
 import { plainScalar } from '../../../src/cli/manifests/scalar.js';
 
@@ -83,4 +87,38 @@ test.each([
   const { faults } = read(text);
   expect(faults.map(fault => [fault.line, fault.field])).toEqual([[line, field]]);
   expect(faults[0].message).toMatch(message);
+});
+
+// The figures are those of docs/cli.md.
+test.each([
+  [100, /more than 100 levels/, n => `a: ${'['.repeat(n - 1)}${']'.repeat(n - 1)}`],
+  [100, /more than 100 levels/, n => `a:\n${'- '.repeat(n - 1)}x`],
+  [100, /more than 100 levels/, n => `a: &a [[1]]\nb: ${'['.repeat(n - 3)}*a${']'.repeat(n - 3)}`],
+  [500_000, /lines and commas/, n => `a: "${','.repeat(n - 2)}"`],
+  [
+    100_000,
+    /aliases expand/,
+    n => `a: &a [${'1,'.repeat(999)}]\nb: &b 1\nc: [${'*a,'.repeat(99)}${'*b,'.repeat(n - 99_000)}]`,
+  ],
+  [
+    16 * 2 ** 20,
+    /aliases expand/,
+    n => `a: &a ${'x'.repeat(2 ** 14)}\nb: &b x\nc: [${'*a,'.repeat(2 ** 10)}${'*b,'.repeat(n - 2 ** 24)}]`,
+  ],
+])('a file is read at the limit of %i, and refused just past it (%#)', (limit, message, sized) => {
+  expect(read(HEAD + sized(limit)).faults).toEqual([]);
+  expect(read(HEAD + sized(limit + 1)).faults).toMatchObject([{ message: expect.stringMatching(message) }]);
+});
+
+test('a file may hold 16 MiB, and no more', async () => {
+  const folder = mkdtempSync(join(tmpdir(), 'glidepath-'));
+  const faultsAt = async size => {
+    writeFileSync(join(folder, 'a.yaml'), `${HEAD}#`.padEnd(size, 'x'));
+    return (await readManifests([folder])).faults.map(({ message }) => message);
+  };
+  expect([await faultsAt(2 ** 24), await faultsAt(2 ** 24 + 1)]).toEqual([
+    [],
+    ['larger than the limit of 16 MiB'],
+  ]);
+  rmSync(folder, { recursive: true });
 });

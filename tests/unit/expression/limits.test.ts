@@ -1,10 +1,7 @@
-import fc from 'fast-check';
 import * as E from 'fp-ts/lib/Either.js';
 import { evaluateExpression } from '../../../src/expression/expr/index.js';
-import { FUNCTIONS as EXPR_FUNCTIONS } from '../../../src/expression/expr/functions.js';
 import { findJsonPath } from '../../../src/expression/jsonpath.js';
 import { Budget, LIMITS } from '../../../src/expression/limits.js';
-import { FUNCTIONS as TEMPLATE_FUNCTIONS } from '../../../src/expression/template/functions.js';
 import { renderTemplate } from '../../../src/expression/template/index.js';
 
 const run = {
@@ -12,55 +9,6 @@ const run = {
   jsonpath: (source, x, budget?) => findJsonPath(source, { x }, budget),
   template: (source, x, budget?) => renderTemplate(source, { x }, { now: 0, budget }),
 };
-
-// This is the message for an exception that the interpreter did not raise on purpose.
-const expectNoCrash = outcome => expect(outcome.left ?? '').not.toMatch(/^cannot be evaluated/);
-const soup = tokens =>
-  fc
-    .array(fc.oneof({ weight: 9, arbitrary: fc.constantFrom(...tokens.split(' '), ' ') }, fc.string()), {
-      maxLength: 8,
-    })
-    .map(parts => parts.join(''));
-
-test.each([
-  [
-    'expr',
-    soup('x 1 .5 0x "a" \' \\ ( ) [ ] { } , . ?. ?? ? : # + - * % .. == < && ! | in nil all( len( let ;'),
-  ],
-  ['jsonpath', soup('.x .. .* [ ] [?( )] @ $ 0 -1 : , \' " == < \\ { }').map(path => `{${path}}`)],
-  [
-    'template',
-    soup('{{ }} - .x . $ $a := = | ( ) " 1 if range with else end len define "a" /* */ nil').map(
-      action => `{{${action}}}`,
-    ),
-  ],
-])('any %s source gives a result or a clear error', (language, sources) => {
-  fc.assert(
-    fc.property(sources, fc.jsonValue(), (source, x) => {
-      expectNoCrash(run[language](source, x));
-    }),
-    { numRuns: 500 },
-  );
-});
-
-test('any function with any arguments gives a result or a clear error', () => {
-  const value = fc.oneof(
-    fc.jsonValue({ maxDepth: 1 }),
-    fc.string(),
-    fc.double(),
-    fc.bigInt(-9n, 9n),
-    fc.constant(2n ** 63n - 1n),
-  );
-  const values = fc.array(value, { maxLength: 3 });
-  const names = functions => fc.constantFrom(...Object.keys(functions));
-  fc.assert(
-    fc.property(names(EXPR_FUNCTIONS), names(TEMPLATE_FUNCTIONS), values, (inExpr, inTemplate, x) => {
-      expectNoCrash(run.expr(`${inExpr}(${x.map((_, i) => `x[${i}]`).join()})`, x));
-      expectNoCrash(run.template(`{{${inTemplate} ${x.map((_, i) => `(index .x ${i})`).join(' ')}}}`, x));
-    }),
-    { numRuns: 500 },
-  );
-});
 
 const deep = JSON.parse('['.repeat(500) + ']'.repeat(500));
 const list = length => Array.from({ length }, (_, n) => ({ n }));
@@ -84,12 +32,85 @@ test.each([
   ['template', 'recursion', '{{block "a" .}}{{template "a"}}{{end}}', null, 'nested deeper'],
   ['template', 'loops', '{{range 9999999999}}{{end}}', null, 'steps'],
   ['template', 'output', '{{range 2000}}{{$.x}}{{end}}', 'a'.repeat(1000), 'output is longer'],
+  [
+    'template',
+    'long keys',
+    '{{$d := dict .x 1}}{{range 1000}}{{if $d}}{{end}}{{end}}',
+    'a'.repeat(100_000),
+    'steps',
+  ],
+  ['template', 'folded ranges', '{{regexMatch .x ""}}', `(?i)${'[b-\\x{1e900}]'.repeat(60)}`, 'steps'],
+  [
+    'template',
+    'Unicode classes',
+    '{{range 99}}{{regexMatch (print $.x .) ""}}{{end}}',
+    '\\pL'.repeat(20),
+    'steps',
+  ],
+  ['template', 'dates', '{{date "2006" 9223372036854775807}}', null, 'too far away'],
+  ['expr', 'dates', 'reduce(1..2000, #acc + duration("2562047h"), now()).Year()', null, 'too far away'],
+  ['expr', 'shared operands', `${'('.repeat(30)}true${' ?: false)'.repeat(30)}`, null, 'steps'],
   ['template', 'padding', '{{printf "%999999999d" 1}}', null, 'longer than 1000000'],
 ])('%s limits %s', (language, _, source, x, message) => {
   expect(run[language](source, x)).toEqual(E.left(expect.stringContaining(message)));
 });
 
+const nested = levels => JSON.parse(`${'['.repeat(levels)}1${']'.repeat(levels)}`);
+const [LONG, DEEP] = ['longer than', 'nested deeper'];
+
+// The figures are those of docs/expressions.md.
 test.each([
+  ['expr', 'source', 10_000, LONG, n => ['1'.padEnd(n)]],
+  ['jsonpath', 'source', 10_000, LONG, n => ['{.x}'.padEnd(n), 1]],
+  ['template', 'source', 100_000, LONG, n => [' '.repeat(n)]],
+  ['expr', 'a pattern', 1000, LONG, n => ['"a" matches x', 'a'.repeat(n)]],
+  ['template', 'a pattern', 1000, LONG, n => ['{{regexMatch .x "a"}}', 'a'.repeat(n)]],
+  ['expr', 'levels of source', 100, DEEP, n => [`${'('.repeat(n - 1)}1${')'.repeat(n - 1)}`]],
+  ['expr', 'terms of a sum', 100, DEEP, n => [Array(n).fill(1).join('+')]],
+  ['jsonpath', 'levels of filters', 100, DEEP, n => [`{.x${'[?(@'.repeat(n)}${')]'.repeat(n)}}`, []]],
+  [
+    'template',
+    'levels of source',
+    100,
+    DEEP,
+    n => [`${'{{if 1}}'.repeat(n - 1)}a${'{{end}}'.repeat(n - 1)}`],
+  ],
+  ['expr', 'levels of data', 100, DEEP, n => ['x == x && string(x) != toJSON(x)', nested(n)]],
+  ['jsonpath', 'levels of data', 100, DEEP, n => ['{.x..}', nested(n)]],
+  ['template', 'levels of data', 100, DEEP, n => ['{{.x}}{{toJson .x}}', nested(n)]],
+  ['expr', 'a text', 1_000_000, LONG, n => ['x + "a"', 'a'.repeat(n - 1)]],
+  ['template', 'a text', 1_000_000, LONG, n => [`{{len (repeat ${n} "a")}}`]],
+  ['template', 'output', 1_000_000, LONG, n => ['{{.x}}a', 'a'.repeat(n - 1)]],
+])('%s takes %s up to %i, and no more', (language, _, limit, message, sized) => {
+  expect(run[language](...sized(limit)).left).toBeUndefined();
+  expect(run[language](...sized(limit + 1)).left).toContain(message);
+});
+
+test.each([
+  ['expr', 'sum(x)'],
+  ['jsonpath', '{.x[*]}'],
+  ['template', '{{range .x}}{{.}}{{end}}'],
+])('%s may take the millionth step, and no more', (language, source) => {
+  const after = (spent: number) => {
+    const budget = Object.assign(new Budget(), { spent });
+    return { ...run[language](source, [1, 2], budget), cost: budget.spent - spent };
+  };
+  const { cost } = after(0);
+  expect(after(1_000_000 - cost).left).toBeUndefined();
+  expect(after(1_000_001 - cost).left).toContain('more than 1000000 steps');
+});
+
+test('uniq takes an int and a float for the same only in an expression', () => {
+  const x = [1, 1n, '1', 'nil', null, null, [1], [1], 2];
+  expect(run.expr('uniq(x)', x)).toEqual(E.right([1, '1', 'nil', null, [1], 2]));
+  expect(run.template('{{len (uniq .x)}}', x)).toEqual(E.right('7'));
+});
+
+const numbers = length => Array.from({ length }, (_, n) => n);
+
+test.each([
+  ['expr', 'uniq(x)', numbers],
+  ['template', '{{uniq .x}}', numbers],
   ['expr', 'sum(map(filter(x, .n >= 0), .n * 2))', list],
   ['expr', 'x matches "^(a+)+$"', length => `${'a'.repeat(length * 20)}!`],
   ['jsonpath', '{..n}', list],

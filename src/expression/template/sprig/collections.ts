@@ -7,6 +7,7 @@ import {
   binary,
   Builtin,
   deepEqual,
+  distinct,
   entry,
   fixed,
   keysOf,
@@ -39,9 +40,7 @@ export const COLLECTIONS: Record<string, Builtin> = {
   prepend: fixed((items, item) => [item ?? null, ...asList(items)]),
   concat: variadic(0, (lists, budget) => lists.flatMap(list => budget.scan(asList(list)))),
   compact: unary((items, budget) => budget.scan(asList(items)).filter(item => !isEmpty(item, budget))),
-  uniq: unary((items, budget) =>
-    asList(items).filter((item, i, all) => all.findIndex(other => deepEqual(item, other, budget)) === i),
-  ),
+  uniq: unary((items, budget) => distinct(asList(items), (a, b) => deepEqual(a, b, budget), budget)),
   without: variadic(1, ([items, ...unwanted], budget) =>
     asList(items).filter(item => !includes(unwanted, item, budget)),
   ),

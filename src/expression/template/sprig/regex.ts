@@ -1,4 +1,4 @@
-import { type Match, Pattern } from '../../go/strings.js';
+import { type Match, Pattern } from '../../go/pattern.js';
 import { asIndex, asString, Builtin } from '../../go/values.js';
 import { type Budget, checkLength } from '../../limits.js';
 

@@ -1,0 +1,102 @@
+/** A ConfigMap and annotations, through to the request that a service would get. Nothing is sent. */
+import * as E from 'fp-ts/lib/Either.js';
+import { deliver } from '../../../src/integrations/notifiers/deliver.js';
+import { DEFAULT_TEMPLATES } from '../../../src/reconcile/notify/defaults.js';
+import { review } from '../../../src/reconcile/notify/due.js';
+import { ledgerOf } from '../../../src/reconcile/notify/ledger.js';
+import { problemsOf, subscriptionsOf } from '../../../src/reconcile/notify/subscriptions.js';
+import { interestsOf } from '../../../src/reconcile/notify/triggers.js';
+import { configOf, rolloutOf } from '../../unit/notify/fixtures.js';
+import * as grammar from '../grammar.js';
+import { mutateJson, mutateText, TEXTS, toJson } from '../mutate.js';
+import { outcomeOfAll, type Target } from '../target.js';
+import { yamlText } from './manifests.js';
+
+const url = 'https://chat.invalid/hook';
+const NOTE = '{{.rollout.status.message}}';
+
+// Email is left out, as it opens a connection of its own.
+const SERVICES = {
+  slack: { token: '$token', apiURL: url },
+  webhook: {
+    url,
+    headers: [{ name: 'Content-Type', value: 'application/json' }],
+    basicAuth: { password: '$token' },
+  },
+  teams: { recipientUrls: { team: url } },
+  pagerdutyv2: { serviceKeys: { team: '$token' } },
+  opsgenie: { apiKeys: { team: '$token' } },
+  googlechat: { webhooks: { team: url } },
+  mattermost: { token: '$token', apiURL: url },
+  telegram: { token: '$token' },
+};
+const SECTIONS = {
+  ...DEFAULT_TEMPLATES['rollout-aborted'],
+  slack: { blocks: `[{"text": "${NOTE}"}]`, icon: ':x:', groupingKey: 'k', deliveryPolicy: 'PostAndUpdate' },
+  webhook: { webhook: { method: 'POST', path: `/${NOTE}?q=${NOTE}`, body: `{"a": "${NOTE}"}` } },
+  googlechat: { cardsV2: `- header: {title: ${NOTE}}`, threadKey: 'k' },
+  opsgenie: { tags: [NOTE], details: { a: NOTE }, visibleTo: [{ name: 'a' }] },
+};
+
+function make(random) {
+  const service = random.pick(Object.keys(SERVICES));
+  const entries = {
+    [`service.${service}`]: SERVICES[service],
+    'template.t': {
+      message: random.oneIn(5) ? grammar.template(random) : `*a* ${NOTE}`,
+      [service]: SECTIONS[service],
+    },
+    'trigger.on-t': [{ when: 'rollout.spec.replicas > 1', oncePer: 'rollout.metadata.name', send: ['t'] }],
+    defaultTriggers: ['on-t'],
+    subscriptions: [{ recipients: [`${service}:team`], selector: 'a notin (b, c), !d' }],
+    listed: [{ trigger: ['on-t'], destinations: [{ service, recipients: ['team'] }] }],
+    told: { a: 'b' },
+  };
+  const changed = [random.pick(Object.keys(entries)), random.pick(['template.t', ''])];
+  const { listed, told, ...data } = Object.fromEntries(
+    Object.entries(entries).map(([key, value]) => [
+      key,
+      changed.includes(key) ? yamlText(random, value) : toJson(value),
+    ]),
+  );
+  const annotations = {
+    'notifications.argoproj.io/subscriptions': listed,
+    'notified.glidepath.dev/told': told,
+    [`notifications.argoproj.io/subscribe.${service}`]: random.pick(TEXTS),
+  };
+  const answer = mutateJson(random, { ok: true, ts: '1', error: 'x', parameters: { retry_after: 1 } });
+  const reply = {
+    status: random.pick([200, 200, 400, 429]),
+    headers: { 'retry-after': random.pick(TEXTS) },
+    body: toJson(answer),
+  };
+  return {
+    service,
+    data,
+    annotations,
+    reply,
+    message: mutateText(random, 'say "hi" <@a>'),
+    token: mutateText(random, url, 2000),
+  };
+}
+
+export const notifications: Target<ReturnType<typeof make>> = {
+  make,
+  async run({ service, data, annotations, reply, message, token }) {
+    const config = configOf(data, { secrets: { token } });
+    const rollout = rolloutOf({ message }, { annotations });
+    const snapshot = { rollout, analysisRuns: [] };
+    const { subscriptions, problems } = subscriptionsOf(rollout.metadata, [config]);
+    const interests = subscriptions.flatMap(interestsOf);
+    const reviewed = review({ snapshot, interests, ledger: ledgerOf(rollout), now: 0 });
+    const letter = { config, snapshot, to: { service, recipient: 'team' }, templates: ['t'], id: '1' };
+    const { left } = await deliver(letter, {
+      http: async () => E.right(reply),
+      policy: { denies: () => true },
+    });
+    outcomeOfAll(left ? [left.message] : []);
+    return outcomeOfAll(
+      [...problemsOf(config), ...problems, ...reviewed.problems].map(({ message }) => message),
+    );
+  },
+};
