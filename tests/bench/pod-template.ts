@@ -1,3 +1,5 @@
+export const VERSION_LABEL = 'app.kubernetes.io/version';
+
 const field = (name: string, fieldPath: string) => ({ name, valueFrom: { fieldRef: { fieldPath } } });
 const secret = (name: string, from: string, key: string) => ({
   name,
@@ -18,7 +20,7 @@ const HARDENED = {
   capabilities: { drop: ['ALL'] },
 };
 
-export const imageOf = (name: string, version: number) => `registry.example.com/shop/${name}:1.${version}.0`;
+const imageOf = (name: string, version: number) => `registry.example.com/shop/${name}:1.${version}.0`;
 
 const app = (name: string, version: number) => ({
   name: 'app',
@@ -48,6 +50,13 @@ const app = (name: string, version: number) => ({
       OTEL_RESOURCE_ATTRIBUTES: `service.namespace=shop,service.name=${name},deployment.environment=production`,
       JAVA_TOOL_OPTIONS: '-XX:MaxRAMPercentage=70 -XX:+UseG1GC -XX:+ExitOnOutOfMemoryError',
       FEATURE_FLAGS_URL: `https://flags.example.com/api/projects/shop/services/${name}`,
+      OIDC_ISSUER_URL: 'https://login.example.com/realms/shop',
+      OIDC_AUDIENCE: `https://api.example.com/${name}`,
+      OBJECT_STORE_BUCKET: `shop-production-${name}-attachments`,
+      INVENTORY_URL: 'http://inventory.shop.svc.cluster.local:8080/v2',
+      PRICING_URL: 'http://pricing.shop.svc.cluster.local:8080/v1',
+      CORS_ALLOWED_ORIGINS: 'https://shop.example.com,https://admin.shop.example.com',
+      HTTP_CLIENT_TIMEOUT: '5s',
       LOG_LEVEL: 'info',
       LOG_FORMAT: 'json',
       SHUTDOWN_TIMEOUT: '25s',
@@ -82,7 +91,7 @@ export function podTemplate(name: string, version: number) {
   const labelSelector = { matchLabels: { app: name } };
   return {
     metadata: {
-      labels: { app: name, 'app.kubernetes.io/name': name, 'app.kubernetes.io/part-of': 'shop' },
+      labels: { app: name, 'app.kubernetes.io/part-of': 'shop', [VERSION_LABEL]: String(version) },
       annotations: { 'prometheus.io/scrape': 'true', 'prometheus.io/port': '9090' },
     },
     spec: {

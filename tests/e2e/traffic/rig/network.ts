@@ -14,7 +14,7 @@ const CONFIGURE = `
   set($SIOCSIFADDR, "lo:pods", pack_sockaddr_in(0, inet_aton("10.244.0.1")));
   set($SIOCSIFNETMASK, "lo:pods", pack_sockaddr_in(0, inet_aton("255.255.0.0")));
   exec @ARGV or die "exec: $!";`;
-const UNSHARE = ['--map-root-user', '--net', 'perl', '-e', CONFIGURE, '--'];
+export const UNSHARE = ['--map-root-user', '--net', 'perl', '-e', CONFIGURE, '--'];
 
 /** Why this machine cannot make a network namespace, if it cannot. */
 export function whyNoNetwork(): string | undefined {

@@ -1,0 +1,36 @@
+import type { Cluster } from './cluster.js';
+import type { Side } from './contender.js';
+
+/** What one run of one side measured. */
+export type Sample = Readonly<Record<string, number>>;
+
+export interface Bench {
+  readonly cluster: Cluster;
+  readonly runs: number;
+  /** Ours, then the peer if there is one, once for each run. */
+  readonly turns: readonly Side[];
+  /** A full-size count at the chosen scale. */
+  scaled(count: number): number;
+  /** `side` is `ours`, `peer`, or whatever else ours is compared with. */
+  record(side: string, sample: Sample): void;
+}
+
+export interface Row {
+  readonly label: string;
+  /** The key of the samples. */
+  readonly figure: string;
+  /** The most that the ratio of the medians may be, ours to the other side's. */
+  readonly ratio?: number;
+  /** The most that ours may be in any run. */
+  readonly limit?: number;
+}
+
+export interface Workload {
+  readonly name: string;
+  /** At full size. */
+  readonly title: string;
+  /** What both controllers are given, besides a kubeconfig and ports. */
+  readonly flags?: readonly string[];
+  readonly rows: readonly Row[];
+  run(bench: Bench): Promise<void>;
+}
