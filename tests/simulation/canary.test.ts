@@ -175,3 +175,18 @@ test('behind a router, a revision beyond scaleDownDelayRevisionLimit goes at onc
       .run(6 * SECOND).sizes,
   ).toEqual({ 'web:2': 4, 'web:3': 4 });
 });
+
+describe('an overtaken canary', () => {
+  test('gives up its last pod before stable does, though the canary Service selected it', () => {
+    const steps = [{ setWeight: 50 }, { setWeight: 33 }, { pause: {} }];
+    const release = canary(steps, { canaryService: 'canary' }, { replicas: 2 }).setImage('web:2').run();
+    expect(release.sizes).toEqual({ 'web:1': 2, 'web:2': 1 });
+    expect(release.sicken('web:3').setImage('web:3').run().sizes).toEqual({ 'web:1': 2, 'web:3': 1 });
+  });
+
+  test('with no available pod does not wait out the scale-down delay', () => {
+    const release = canary(QUARTER, { ...ROUTED, scaleDownDelaySeconds: 3600 }).sicken('web:2');
+    expect(release.setImage('web:2').run().sizes).toEqual({ 'web:1': 4, 'web:2': 1 });
+    expect(release.setImage('web:1').run().sizes).toEqual({ 'web:1': 4 });
+  });
+});

@@ -42,13 +42,18 @@ function withinBudget(w: World): Resize[] {
     const elsewhere = wanted
       .filter(other => other.set !== set)
       .reduce((sum, other) => sum + Math.min(sizes.get(other.set) ?? 0, countedAvailable(w, other)), 0);
-    const needed = Math.max(w.replicas - w.budget.unavailable - elsewhere, isLastEndpoint(w, set) ? 1 : 0);
-    // Unavailable pods go first and cost nothing. But stable's may only be starting, and are the way back.
-    const worthKeeping = set === w.stable ? set.size : set.available;
-    sizes.set(set, Math.max(target, Math.min(worthKeeping, needed)));
+    const needed = w.replicas - w.budget.unavailable - elsewhere;
+    sizes.set(set, Math.max(target, Math.min(worthKeeping(w, set), needed)));
   }
-  return [...sizes].map(([set, size]) => ({ set, size }));
+  // A pod that only waits for a Service to move is about to go, so no other removal may count on it.
+  return [...sizes].map(([set, size]) => ({
+    set,
+    size: size === 0 && isLastEndpoint(w, set) ? Math.min(1, worthKeeping(w, set)) : size,
+  }));
 }
+
+/** Unavailable pods go first and cost nothing. But stable's may only be starting, and are the way back. */
+const worthKeeping = (w: World, set: ReplicaSet): number => (set === w.stable ? set.size : set.available);
 
 /** Takes away pods that are not available, where the surge limit calls for it. */
 function makingRoom(w: World, sizes: Resize[]): Resize[] {

@@ -51,8 +51,9 @@ export const routedPodsAndTraffic = allOf(
     oldRetirees(
       w,
       w.old.filter(set => set.size > 0 && !isInUse(w, set)),
-      // A canary that was overtaken mid-update is nothing to go back to.
-      set => !canaryOf(w).dynamicStableScale && (w.stage === 'settled' || wasStable(set)),
+      // A canary that was overtaken mid-update, or that never came up, is nothing to go back to.
+      set =>
+        !canaryOf(w).dynamicStableScale && (wasStable(set) || (w.stage === 'settled' && set.available > 0)),
     ).map(retiree => (w.strategy.scaleDownDelaySeconds === 0 ? retiree : afterSettling(w, retiree))),
   ),
 );
