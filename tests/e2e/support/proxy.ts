@@ -63,6 +63,8 @@ export class FaultProxy {
   constructor(
     private readonly upstream: string,
     ca: Buffer,
+    /** For a Go client, which sends no credentials over plain HTTP. */
+    private readonly token?: string,
   ) {
     this.agent = new https.Agent({ keepAlive: true, ca });
     // Closing an idle connection just as it is reused would be a fault that no test asked for.
@@ -160,13 +162,14 @@ export class FaultProxy {
   private async handle(incoming: http.IncomingMessage, reply: http.ServerResponse) {
     const body = await buffer(incoming);
     const { pathname, search, searchParams } = new URL(incoming.url, this.upstream);
+    const isProtobuf = incoming.headers['content-type']?.includes('protobuf');
     const request: Request = {
       at: Date.now(),
       method: incoming.method,
       path: pathname,
       query: Object.fromEntries(searchParams),
       contentType: incoming.headers['content-type'],
-      body: body.length > 0 ? JSON.parse(body.toString()) : undefined,
+      body: body.length > 0 && !isProtobuf ? JSON.parse(body.toString()) : undefined,
       watch: searchParams.has('watch'),
     };
     this.requests.push(request);
@@ -192,6 +195,7 @@ export class FaultProxy {
     const rewrite = faults.find(fault => fault.rewrite)?.rewrite;
     const sent = rewrite ? Buffer.from(JSON.stringify(rewrite(request.body))) : body;
     if (rewrite) headers['content-length'] = String(sent.length);
+    if (this.token) headers.authorization = `Bearer ${this.token}`;
     const options = { method: request.method, headers, agent: this.agent };
     const onward = https.request(this.upstream + pathname + search, options);
     onward.on('error', () => reply.destroy());
