@@ -3,11 +3,6 @@ import { asList, entry, isDict, isList, isNil, valuesOf } from './go/values.js';
 import { parseJsonPath, type Path, type Step } from './jsonpath-syntax.js';
 import { at, attempt, Budget, checkDepth, fail, Fault, LimitFault } from './limits.js';
 
-export const checkJsonPath = (source: string): E.Either<string, void> =>
-  attempt(source, () => {
-    parseJsonPath(source);
-  });
-
 /** Every match of a Kubernetes-style JSONPath, in order. */
 export const findJsonPath = (
   source: string,

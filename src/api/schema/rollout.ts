@@ -127,13 +127,12 @@ export const BlueGreenStrategy = object(
 );
 export type BlueGreenStrategy = TypeOf<typeof BlueGreenStrategy>;
 
-export const WorkloadRef = object('Takes the pod template from another object, in place of spec.template.', {
+const WorkloadRef = object('Takes the pod template from another object, in place of spec.template.', {
   apiVersion: text('Its API version, such as apps/v1.'),
   kind: text('Deployment, ReplicaSet or PodTemplate.'),
   name: text("Its name, in the Rollout's namespace."),
   scaleDown: text('When to scale the Deployment down: never, onsuccess or progressively. never if unset.'),
 });
-export type WorkloadRef = TypeOf<typeof WorkloadRef>;
 
 export const RolloutSpec = object('The pods to run, and how to update them.', {
   replicas: integer('How many pods to run. If unset: 1, or the current size under an autoscaler.'),

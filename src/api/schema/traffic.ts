@@ -27,23 +27,21 @@ export const AlbRouting = object('Splits traffic with the AWS Load Balancer Cont
 });
 export type AlbRouting = TypeOf<typeof AlbRouting>;
 
-export const AmbassadorRouting = object('Splits traffic with Ambassador or Emissary.', {
+const AmbassadorRouting = object('Splits traffic with Ambassador or Emissary.', {
   mappings: required(texts('The Mappings that lead to the stable Service.')),
 });
-export type AmbassadorRouting = TypeOf<typeof AmbassadorRouting>;
 
-export const ApisixRouting = object('Splits traffic with Apache APISIX.', {
+const ApisixRouting = object('Splits traffic with Apache APISIX.', {
   route: object('The ApisixRoute to manage.', {
     name: required(text('Its name.')),
     rules: texts('The rules whose weights are set.'),
   }),
 });
-export type ApisixRouting = TypeOf<typeof ApisixRouting>;
 
 const virtualNode = (role: string) =>
   required(object(`The VirtualNode for the ${role} pods.`, { name: required(text('Its name.')) }));
 
-export const AppMeshRouting = object('Splits traffic with AWS App Mesh.', {
+const AppMeshRouting = object('Splits traffic with AWS App Mesh.', {
   virtualService: object('The VirtualService whose router is managed.', {
     name: required(text('Its name.')),
     routes: texts('The routes whose weights are set. All of them if empty.'),
@@ -53,7 +51,6 @@ export const AppMeshRouting = object('Splits traffic with AWS App Mesh.', {
     stableVirtualNodeRef: virtualNode('stable'),
   }),
 });
-export type AppMeshRouting = TypeOf<typeof AppMeshRouting>;
 
 const VirtualService = object('A VirtualService to manage.', {
   name: required(text('Its name, or name.namespace for one in another namespace.')),
@@ -92,16 +89,14 @@ export const NginxRouting = object('Splits traffic with ingress-nginx, through a
 });
 export type NginxRouting = TypeOf<typeof NginxRouting>;
 
-export const SmiRouting = object('Splits traffic with a Service Mesh Interface TrafficSplit.', {
+const SmiRouting = object('Splits traffic with a Service Mesh Interface TrafficSplit.', {
   rootService: text('The Service that clients call. The stable Service if unset.'),
   trafficSplitName: text("The name of the TrafficSplit. The Rollout's name if unset."),
 });
-export type SmiRouting = TypeOf<typeof SmiRouting>;
 
-export const TraefikRouting = object('Splits traffic with Traefik.', {
+const TraefikRouting = object('Splits traffic with Traefik.', {
   weightedTraefikServiceName: required(text('The weighted TraefikService to manage.')),
 });
-export type TraefikRouting = TypeOf<typeof TraefikRouting>;
 
 export const TrafficRouting = object(
   'The routers that split traffic. Without one, the share of pods sets the share of traffic.',

@@ -8,7 +8,7 @@ function sameKind(a: unknown, b: unknown, kinds: string[]): void {
     fail(`incompatible types for comparison: ${kindOf(a)} and ${kindOf(b)}`);
 }
 
-export function strictEqual(a: unknown, b: unknown): boolean {
+function strictEqual(a: unknown, b: unknown): boolean {
   sameKind(a, b, ['bool', 'int', 'float64', 'string']);
   return a === b;
 }

@@ -10,7 +10,7 @@ const TYPED = /@(?=(?:channel|here|everyone|all)(?![a-z\d]|[.-][a-z\d]))/gi;
 
 const ZERO_WIDTH_SPACE = '\u200b';
 
-export const quiet = (text: string): string =>
+const quiet = (text: string): string =>
   text
     .replace(SLACK, '&lt;')
     .replace(GOOGLE_CHAT, `<${ZERO_WIDTH_SPACE}`)

@@ -56,6 +56,13 @@ const queryOf = ({ metricStat: stat, ...query }: Settings<'cloudWatch'>['metricD
 const textOf = (messages: t.TypeOf<typeof Messages>) =>
   messages.map(({ Code = '', Value = '' }) => `${Code}: ${Value}`).join('; ');
 
+function timeAt(seconds: number): Time {
+  const milliseconds = Math.round(seconds * SECOND);
+  if (!Number.isSafeInteger(milliseconds))
+    throw new Error(`the reply's timestamp ${seconds} is out of range`);
+  return new Time(BigInt(milliseconds) * 1_000_000n);
+}
+
 /** Joins the parts that pages give of each series. One expression may yield several, which differ in label. */
 function joined(pages: readonly (readonly Series[])[]) {
   const whole = new Map<string, Series[]>();
@@ -74,7 +81,7 @@ function joined(pages: readonly (readonly Series[])[]) {
     if (StatusCode !== 'Complete')
       throw new Error(`query "${Id}" ended in ${StatusCode} ${textOf(Messages)}`.trim());
     const times = parts.flatMap(part => part.Timestamps ?? []);
-    const Timestamps = times.map(seconds => new Time(BigInt(Math.round(seconds * SECOND)) * 1_000_000n));
+    const Timestamps = times.map(timeAt);
     return {
       Id,
       Label,

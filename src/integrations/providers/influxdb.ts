@@ -2,11 +2,11 @@ import { SECOND } from '../../api/time.js';
 import { formatValue } from '../../expression/go/format.js';
 import { readTime } from '../../expression/go/time.js';
 import type { Provider } from './provider.js';
-import { bodyOf, endpoint, postJson, profileNamed, shown } from './replies.js';
+import { bodyOf, endpoint, floatIn, postJson, profileNamed, shown } from './replies.js';
 
 function typed(text: string, datatype = ''): unknown {
   if (text === '') return null;
-  if (datatype === 'double') return Number(text.replace('Inf', 'Infinity'));
+  if (datatype === 'double') return floatIn(text);
   if (datatype === 'long' || datatype === 'unsignedLong') {
     if (!/^-?\d{1,20}$/.test(text)) throw new Error(`the reply has a ${datatype} that is not an integer`);
     return BigInt(text);

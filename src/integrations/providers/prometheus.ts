@@ -5,7 +5,7 @@ import { evaluateTime } from '../../expression/expr/index.js';
 import type { HttpRequest } from '../http/client.js';
 import { FORM, headersFor } from './authentication.js';
 import type { Context, Finding, Provider, Settings } from './provider.js';
-import { durationIn, endpoint, jsonOf, listOf, plainFloat, shaped } from './replies.js';
+import { durationIn, endpoint, floatIn, jsonOf, listOf, plainFloat, shaped } from './replies.js';
 
 const Reply = t.partial({
   status: t.string,
@@ -17,7 +17,7 @@ const Sample = t.tuple([t.number, t.string]);
 const Vector = t.array(t.type({ value: Sample }));
 const Matrix = t.array(t.type({ values: t.array(Sample) }));
 
-const floatOf = ([, text]: t.TypeOf<typeof Sample>) => Number(text.replace('Inf', 'Infinity'));
+const floatOf = ([, text]: t.TypeOf<typeof Sample>) => floatIn(text);
 
 function findingOf(type: string, data: unknown): Finding {
   if (type === 'scalar') {

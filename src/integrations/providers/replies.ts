@@ -91,6 +91,9 @@ const PLAIN = new Intl.NumberFormat('en-US', { useGrouping: false, maximumSignif
 export const plainFloat = (value: number): string =>
   Number.isFinite(value) ? PLAIN.format(value) : formatFloat(value);
 
+/** A float as Go writes it, `+Inf` and `NaN` included. */
+export const floatIn = (text: string): number => Number(text.replace('Inf', 'Infinity'));
+
 export const listOf = (values: readonly number[], format = plainFloat): string =>
   `[${values.map(value => format(value)).join(',')}]`;
 

@@ -8,9 +8,9 @@ import { ROLLOUTS } from '../../api/resources.js';
 import type { Write } from '../../dsl/action.js';
 import { applyTo } from '../../dsl/writes.js';
 
-export const TOLD = 'notified.glidepath.dev/told';
+const TOLD = 'notified.glidepath.dev/told';
 /** A manager of its own, so that this write and the reconciler's never drop each other's annotations. */
-export const LEDGER_MANAGER = 'glidepath-notifications';
+const LEDGER_MANAGER = 'glidepath-notifications';
 
 /** Argo Rollouts keeps no more. */
 const MAX_SENT = 100;

@@ -1,5 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js';
-import { checkJsonPath, findJsonPath } from '../../../src/expression/jsonpath.js';
+import { findJsonPath } from '../../../src/expression/jsonpath.js';
 
 const document = {
   data: { 'error-rate': 0.1, 'a.b': 2, none: null },
@@ -44,6 +44,6 @@ test.each([
   ['{range .a[*]}{end}', 'range is not supported'],
   ['{.a[x]}', 'invalid array index x'],
   ['{.a[?(@.b=1)]}', 'filter operator = is not supported'],
-])('%s is refused before it runs', (source, message) => {
-  expect(checkJsonPath(source)).toEqual(E.left(expect.stringContaining(message)));
+])('%s is refused whatever the document', (source, message) => {
+  expect(findJsonPath(source, {})).toEqual(E.left(expect.stringContaining(message)));
 });

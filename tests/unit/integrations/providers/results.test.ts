@@ -182,6 +182,7 @@ test('a reply is judged up to 4 MiB, though its value is too large to show', asy
 test.each([
   ['web', `{"data":${'['.repeat(50_000)}${']'.repeat(50_000)}}`, 'nested deeper than 100'],
   ['prometheus', '['.repeat(50_000) + ']'.repeat(50_000), 'not what the API describes'],
+  ['cloudWatch', { MetricDataResults: [{ Id: 'a', Timestamps: [1e308] }] }, 'out of range'],
   ['influxdb', csv('long', ',tag,_value', `,a,${'9'.repeat(100_000)}`), 'not an integer'],
 ])('%s names what is wrong with an outsize reply (%#)', async (name, body, cause) => {
   expect(await measure(P[name], [{ body }])).toMatchObject({

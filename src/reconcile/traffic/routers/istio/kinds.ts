@@ -21,8 +21,7 @@ const Route = t.partial({
 export type Route = t.TypeOf<typeof Route>;
 
 const VirtualServiceSpec = t.partial({ http: t.array(Route), tls: t.array(Route), tcp: t.array(Route) });
-export type VirtualServiceSpec = t.TypeOf<typeof VirtualServiceSpec>;
-export type VirtualService = RouteObject<VirtualServiceSpec>;
+export type VirtualService = RouteObject<t.TypeOf<typeof VirtualServiceSpec>>;
 export const VirtualServices = changedKind(VIRTUAL_SERVICES, VirtualServiceSpec);
 
 const Subset = t.partial({ name: t.string, labels: t.record(t.string, t.string) });
