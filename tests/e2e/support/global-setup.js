@@ -1,6 +1,10 @@
 // Starts the one sandbox that a run shares. It is a process of its own, so that a busy test cannot hold up
 // the simulated node. Plain JavaScript, because jest maps no imports here.
 import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { get } from 'node:https';
+import { json } from 'node:stream/consumers';
 
 export default async function setUp() {
   const cli = ['dist/glidepath.js', 'sandbox', '--no-controller', '--pod-start-delay=200ms'];
@@ -25,4 +29,13 @@ export default async function setUp() {
     });
     exited.then(() => reject(new Error('The sandbox did not start: its message is above.')));
   });
+  const version = await serverVersion(process.env.GLIDEPATH_E2E_KUBECONFIG);
+  console.error(`Testing on Kubernetes ${version} with Node.js ${process.version}`);
+}
+
+async function serverVersion(kubeconfig) {
+  const { cluster } = JSON.parse(readFileSync(kubeconfig, 'utf8')).clusters[0];
+  const ca = Buffer.from(cluster['certificate-authority-data'], 'base64');
+  const [reply] = await once(get(`${cluster.server}/version`, { ca, agent: false }), 'response');
+  return (await json(reply)).gitVersion;
 }
