@@ -124,6 +124,7 @@ export class KubeClient {
       let reply: http.IncomingMessage | undefined;
       const request = (url.protocol === 'https:' ? https : http).request(url, options, response => {
         this.options.onReply?.(call, response.statusCode ?? 0);
+        response.on('error', this.startUp.notice.bind(this.startUp));
         resolve((reply = response));
       });
       request.on('timeout', () =>
@@ -134,7 +135,7 @@ export class KubeClient {
         this.options.onReply?.(call, 0);
         // The server closed an idle connection as we took it. This ends, as a new connection is not reused.
         const stale = request.reusedSocket && ['ECONNRESET', 'EPIPE'].includes(error.code ?? '');
-        if (!stale && error.code !== undefined && !call.signal?.aborted) this.startUp.unreachable();
+        if (!stale) this.startUp.notice(error);
         if (stale && isIdempotent(call)) resolve(this.request(call, session, silenceMs));
         else reject(error);
       });

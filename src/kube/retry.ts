@@ -2,6 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Failure } from '../dsl/action.js';
 import type { Call } from './client.js';
+import { NOT_LEADER } from './gate.js';
 
 const MAX_RETRY_AFTER_S = 30;
 const START_UP_MS = 30_000;
@@ -27,6 +28,9 @@ export async function honourRetryAfter(call: Call, response: IncomingMessage): P
   return waitMs !== undefined;
 }
 
+const isTimeout = (reason: unknown): boolean =>
+  reason instanceof DOMException && reason.name === 'TimeoutError';
+
 /**
  * An API server listens before it has read its roles, and until then forbids everything. Taken at its word,
  * that would make a Rollout invalid or fail its Experiment.
@@ -34,8 +38,10 @@ export async function honourRetryAfter(call: Call, response: IncomingMessage): P
 export class StartUp {
   private unreachableAt = -Infinity;
 
-  unreachable(): void {
-    this.unreachableAt = performance.now();
+  /** A server that restarts may refuse no connection: it can break the old ones, and hold the new. */
+  notice(error: Error): void {
+    const isCancelled = error.name === 'AbortError' && !isTimeout(error.cause);
+    if (!isCancelled && error.message !== NOT_LEADER) this.unreachableAt = performance.now();
   }
 
   /** Turns a 403 that closely follows an outage into a failure that may pass. */

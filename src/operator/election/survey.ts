@@ -72,13 +72,15 @@ export class Survey {
     if (!this.confined || !this.us.covers.namespace) {
       const everywhere = await this.leases.named(name);
       if (E.isRight(everywhere) || everywhere.left.code !== 403) return everywhere;
-      if (!this.confined) {
-        const level = this.us.covers.namespace ? 'info' : 'warn';
-        this.log[level]('May not list Leases in other namespaces, so a controller there would go unnoticed');
-      }
+    }
+    const atHome = await this.leases.named(name, this.us.leaseNamespace);
+    // An API server that is starting forbids both.
+    if (E.isRight(atHome) && !this.confined) {
+      const level = this.us.covers.namespace ? 'info' : 'warn';
+      this.log[level]('May not list Leases in other namespaces, so a controller there would go unnoticed');
       this.confined = true;
     }
-    return this.leases.named(name, this.us.leaseNamespace);
+    return atHome;
   }
 
   /** Argo Rollouts' Lease does not say what it covers, but its holder is `<pod>_<uuid>`. */

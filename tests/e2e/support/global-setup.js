@@ -1,5 +1,6 @@
 // Starts the one sandbox that a run shares. It is a process of its own, so that a busy test cannot hold up
 // the simulated node. Plain JavaScript, because jest maps no imports here.
+import { Buffer } from 'node:buffer';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';

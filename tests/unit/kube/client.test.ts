@@ -197,6 +197,21 @@ describe('a request', () => {
     expect((await get(client)).left).toEqual({ code: 403, message: 'forbidden' });
   });
 
+  test.each([
+    ['a broken reply', 503, response => response.write('{', () => response.destroy()), undefined],
+    ['a time-out', 503, () => undefined, 200],
+    ['a request that we gave up', 403, (_, giveUp) => giveUp.abort(), undefined],
+  ])('that is forbidden after %s fails with %d', async (_, code, fail, timeoutMs) => {
+    const giveUp = new AbortController();
+    const server = await startServer(({ path }, response) =>
+      path === '/first' ? fail(response, giveUp) : [403],
+    );
+    const client = clientOf(server.url);
+    const signal = timeoutMs ? AbortSignal.timeout(timeoutMs) : giveUp.signal;
+    expect((await client.send({ method: 'GET', path: '/first', signal })()).left.code).toBe(0);
+    expect((await get(client)).left.code).toBe(code);
+  });
+
   test('on a connection that the server closed is resent, unless it could land twice', async () => {
     const server = await startServer((request, response, count) => (count % 2 ? [200] : response.destroy()));
     const client = clientOf(server.url);

@@ -1,6 +1,6 @@
 import { KubeClient } from '../../../src/kube/client.js';
 import { NOT_LEADER } from '../../../src/kube/gate.js';
-import { Sightings } from '../../../src/kube/lease.js';
+import { LeaseClient, Sightings } from '../../../src/kube/lease.js';
 import { RateLimiter } from '../../../src/kube/limiter.js';
 import {
   coverageOfPod,
@@ -9,6 +9,7 @@ import {
   leaseNames,
   overlaps,
 } from '../../../src/operator/election/coverage.js';
+import { Survey } from '../../../src/operator/election/survey.js';
 import { afterTest, startServer } from '../kube/server.js';
 
 const lease = (spec, annotations?) => ({
@@ -77,4 +78,18 @@ test('what one holder declared does not speak for the next', () => {
 test('any instance id gives a valid Lease name', () => {
   expect(leaseNames('v1.2').own).toBe('argo-rollouts-controller-lock-v1.2');
   expect(leaseNames('Team_A').own).toBe('argo-rollouts-controller-lock-team-a');
+});
+
+test('a controller that starts together with its API server still looks in other namespaces', async () => {
+  let isStarting = true;
+  const { kubeConfig } = await startServer(({ path }) =>
+    isStarting ? [403] : [200, { items: path.includes('/namespaces/') ? [] : [lease({})] }],
+  );
+  const client = new KubeClient(kubeConfig);
+  afterTest(() => client.close());
+  const us = { identity: 'b', leaseNamespace: 'shop', covers: { namespace: 'shop' } };
+  const survey = new Survey(new LeaseClient(client, 20_000), us, { info() {} });
+  expect(await survey.look()).toMatchObject({ left: { code: 403 } });
+  isStarting = false;
+  expect(await survey.look()).toMatchObject({ right: { rival: { metadata: { namespace: 'argo' } } } });
 });
