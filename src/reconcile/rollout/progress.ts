@@ -1,6 +1,7 @@
 import type { RolloutStatus } from '../../api/schema/rollout-status.js';
+import { parseTime, SECOND } from '../../api/time.js';
 import { goalOf } from './canary/goal.js';
-import { hasTimedOut, peakOf, type Peak } from './status/notes.js';
+import { findCondition, hasTimedOut, peakOf, type Peak } from './status/notes.js';
 import { closedGate } from './trials/due.js';
 import { total, type World } from './world.js';
 
@@ -22,13 +23,24 @@ export function hasProgressed(w: World): boolean {
   const [present, peak] = [presentCounts(w), peakOf(w.status)];
   // An update taken over from Argo Rollouts has no peak on record, and gets a full deadline if it has any left.
   if (!peak) return !hasTimedOut(w.status);
-  // Pods that we have only now asked for get their time, unless an edit or a scaling asked for them.
+  // Pods that we have only now asked for get their time, unless an edit or a scaling added them to others.
   const specIsUnchanged = String(w.status.observedGeneration) === String(w.rollout.metadata.generation);
   return (
     present.available > peak.available ||
     present.stable > peak.stable ||
-    (present.size > peak.size && specIsUnchanged)
+    (present.size > peak.size && (specIsUnchanged || peak.size === 0)) ||
+    wasRetriedUnrecorded(w)
   );
+}
+
+/**
+ * An abort is acted on before it is recorded, so one that a retry overtakes can take pods away and leave the
+ * clock running. Its only trace is an explicit `false`, which our next status write removes.
+ */
+function wasRetriedUnrecorded({ status, now }: World): boolean {
+  const clock = parseTime(findCondition(status, 'Progressing')?.lastUpdateTime) ?? now;
+  // Within the same second, renewing the clock would change nothing, and so not be written.
+  return status.abort === false && !hasTimedOut(status) && now >= clock + SECOND;
 }
 
 /** A wait that is part of the plan, and so no stall. Pauses are told apart by a reason of their own. */
