@@ -102,7 +102,7 @@ class Reader {
       const [key, member] = [this.read(pair.key, depth), this.read(pair.value, depth)];
       if (key.height > 0)
         throw new Error('a key is a map or a list: put a value that begins with {{ in quotes');
-      const name = key.value === null ? '' : String(key.value as string | number | boolean);
+      const name = typeof key.value === 'string' ? key.value : JSON.stringify(key.value);
       if (name === '<<' && isScalar(pair.key) && pair.key.type === 'PLAIN') merge(members, member.value);
       else if (given.has(name)) throw new Error('Map keys must be unique');
       else {
