@@ -76,13 +76,12 @@ export class Contender {
     return text.split('\n').filter(line => line !== '' && !line.startsWith('#'));
   }
 
-  /** Waits until it has stopped computing and asking. Returns when it last did either, and its CPU time then. */
+  /** Waits until it has stopped computing and asking. Returns when it last did either, and its CPU time. */
   async quiet(): Promise<{ at: number; cpuSeconds: number }> {
     const look = () => ({
       at: performance.now(),
       requests: this.cluster.audit.count(),
       runnable: this.child.running() ? runnableSeconds(this.child.pid) : Infinity,
-      cpuSeconds: this.cpuSeconds(),
     });
     let last = look();
     let busy = last;
@@ -94,7 +93,7 @@ export class Contender {
       return now.at - busy.at > QUIET_MS;
     };
     await this.cluster.until('the controller to go quiet', isQuiet, POLL_MS);
-    return busy;
+    return { at: busy.at, cpuSeconds: this.cpuSeconds() };
   }
 
   /** Waits until it has been through this many Rollouts, as a scrape shows, and has nothing left to do. */

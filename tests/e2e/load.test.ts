@@ -97,6 +97,30 @@ e2e(
 );
 
 e2e(
+  'a fleet at rest costs no request but watches, and a restart costs it only lists',
+  async cluster => {
+    const names = namesOf(5);
+    await cluster.apply(names.map(name => canary({ steps }, {}, name)));
+    await waitUntilAllHealthy(cluster);
+    await cluster.settle();
+    await cluster.staysQuiet(3000);
+
+    cluster.proxy.reset();
+    await cluster.controller.restart();
+    for (const name of names) await cluster.controller.waitForPass(name);
+    await waitFor('every list to have come', async () => {
+      const metrics = await (await cluster.controller.fetch('metrics')).text();
+      return !/^glidepath_watch_available.* 0$/m.test(metrics);
+    });
+    await cluster.settle();
+    await cluster.staysQuiet(3000);
+    const isListOrWatch = ({ method, path }) => method === 'GET' && !path.includes('/web-');
+    expect(cluster.proxy.requests.filter(request => !isListOrWatch(request))).toEqual([]);
+  },
+  ALONE,
+);
+
+e2e(
   'the controller stays under 130 MiB while 40 4-pod canaries are deployed and updated',
   async cluster => {
     const names = namesOf(40);

@@ -26,9 +26,10 @@ function start(
   });
 }
 
-const touched = () => ({ metadata: { annotations: { 'example.com/touched': String(performance.now()) } } });
+/** A label, as a Rollout's annotations would be copied to its ReplicaSet. */
+const touched = () => ({ metadata: { labels: { 'example.com/touched': String(performance.now()) } } });
 
-/** Wakes Rollouts one at a time with an annotation, and reads the controller's own timing of those passes. */
+/** Wakes Rollouts one at a time, and reads the controller's own timing of those passes. */
 async function timePasses({ cluster }: Bench, controller: Contender, fleet: StoredFleet): Promise<Sample> {
   const work = async () => {
     const series = await controller.series();
