@@ -67,7 +67,7 @@ export class Fleet {
     const path = pathOf(REPLICA_SETS, this.namespace);
     let deleted;
     do deleted = await this.cluster.send({ method: 'DELETE', path, query });
-    while (deleted.metadata.continue);
+    while (deleted.items.length > 0);
   }
 
   async delete(): Promise<void> {
