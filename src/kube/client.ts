@@ -127,7 +127,8 @@ export class KubeClient {
         response.on('error', this.startUp.notice.bind(this.startUp));
         resolve((reply = response));
       });
-      request.on('timeout', () =>
+      // Where the option equals the agent's, Node leaves a reused connection on the server's keep-alive time.
+      request.setTimeout(silenceMs, () =>
         (reply ?? request).destroy(new Error(`no reply for ${silenceMs / 1000} s`)),
       );
       request.on('error', (error: NodeJS.ErrnoException) => {

@@ -310,3 +310,14 @@ describe('a watch', () => {
     ]);
   });
 });
+
+test("a watch on a reused connection waits its own time, not the server's keep-alive time", async () => {
+  const server = await startServer(({ path }, response) =>
+    path === '/version' ? [200] : response.flushHeaders(),
+  );
+  const client = clientOf(server.url);
+  await get(client);
+  const response = await client.open({ method: 'GET', path: '/watch' }, SILENCE_MS);
+  expect([response.req.reusedSocket, response.socket.timeout]).toEqual([true, SILENCE_MS]);
+  response.destroy();
+});
