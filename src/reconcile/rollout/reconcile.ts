@@ -34,10 +34,10 @@ export function reconcile(observed: Observed, now: number): Plan {
   return { actions, status: statusUpdate(w, decision, outstanding), wakeAt: wakeTimeOf(trace), trace };
 }
 
-/** The first write that is still wanted and has failed. A refused eviction is only a budget at work. */
+/** The first write that is still wanted and has failed. */
 function failedWrite({ memory }: Observed, actions: readonly Action[]): Outstanding['failure'] {
   for (const action of actions) {
-    if (isRead(action) || action.verb === 'evict') continue;
+    if (isRead(action)) continue;
     const { resource, name } = action.target;
     const failure = memory.failures[targetId(action.target)];
     if (failure) {

@@ -20,7 +20,7 @@ export const weightForPods = (replicas: number, pods: number, maxWeight: number)
 export function splitPods(replicas: number, weight: number, surge: number): Sizes {
   if (replicas === 0) return { canary: 0, stable: 0 };
   const exact = (replicas * weight) / 100;
-  const mayBeEmpty = weight === 0 || weight === 100 || (replicas === 1 && surge === 0);
+  const mayBeEmpty = replicas === 1 && surge === 0;
   const totals = surge > 0 ? [replicas, replicas + 1] : [replicas];
 
   let best = { canary: 0, stable: replicas, error: Infinity };
