@@ -257,6 +257,7 @@ describe('a Job that has started', () => {
     { last: { ...STARTED.last, message: DENIED } },
     { measurement: { phase: 'Running', message: undefined } },
   );
+  it('a pod without a status tells nothing', { objects: [job(), pod(undefined)] }, { isWritten: false });
 });
 
 describe('when the run is ending, its Job', () => {
@@ -311,4 +312,14 @@ describe('a Job is cleaned up', () => {
   it('not if it has a result to show', { ...ENDED, objects: [done('uid.m.4')] }, { writes: [] });
   it('or its measurement has', { ...ENDED, objects: [job({ name: 'uid.m.3' })] }, { writes: [] });
   it('nor before the run has a status', { status: null, objects: [job()] }, { writes: [] });
+  it(
+    'not before its own measurement, the tenth, is stored',
+    { result: { count: 9 }, objects: [done('uid.m.10')] },
+    { writes: [] },
+  );
+  it(
+    'and a terminated run does not wait for that',
+    { spec: { terminate: true }, objects: [done('uid.m.2')] },
+    { writes: ['delete Job uid.m.2'], status: { phase: 'Successful' } },
+  );
 });

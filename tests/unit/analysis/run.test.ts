@@ -117,7 +117,9 @@ test('a terminated run is Successful without waiting for its measurement, but is
   run.terminate();
   const status = run.after(0);
   expect(status).toMatchObject({ phase: 'Successful', message: 'Run Terminated' });
-  expect(isMeasuredSuccess({ status })).toBe(false);
+  expect([status, { phase: 'Failed' }, undefined].filter(status => isMeasuredSuccess({ status }))).toEqual(
+    [],
+  );
   expect(isMeasuredSuccess({ status: start({ metrics: [scripted('a', 'S')] }).after(0) })).toBe(true);
 });
 

@@ -7,7 +7,7 @@
  *   reading    what the provider has found for the measurement that the run asks for
  */
 import { analysisRunReconciler } from '../../../src/reconcile/analysis/index.js';
-import { ago, defined, NOW, object, planOf, testsOf } from '../support/plan.js';
+import { ago, defined, NOW, object, planOf, received, testsOf } from '../support/plan.js';
 
 const PHASES = { S: 'Successful', F: 'Failed', I: 'Inconclusive', E: 'Error', R: 'Running' };
 export const WEB = { web: { url: 'http://metrics' } };
@@ -50,7 +50,7 @@ export function planFor(scene) {
     spec: { metrics: [{ name: 'm', provider: WEB, ...metric }], ...scene.spec },
     status: scene.status === null ? undefined : status,
   });
-  const objects = JSON.parse(JSON.stringify([...(scene.isDeleted ? [] : [run]), ...(scene.objects ?? [])]));
+  const objects = [...(scene.isDeleted ? [] : [run]), ...(scene.objects ?? [])].map(received);
   const plan = readings => planOf(analysisRunReconciler(jobSettings), 'run', { ...scene, objects, readings });
   const found = reading && { startedAt: NOW - 2000, finishedAt: NOW - 1000, ...reading };
   const planned = plan(found && { [plan().measures[0].id]: found });

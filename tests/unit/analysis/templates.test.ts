@@ -88,7 +88,9 @@ test.each([
   [{ interval: '1s', count: '{{args.n}}' }, false],
   [{ interval: '1s', consecutiveSuccessLimit: 3 }, true],
 ])('a metric with %j runs for ever: %s', (fields, expected) => {
-  expect(runsForever({ metrics: [metric('a', fields)], args: [{ name: 'n', value: '3' }] })).toBe(expected);
+  expect(
+    runsForever({ metrics: [metric('a', fields), metric('b')], args: [{ name: 'n', value: '3' }] }),
+  ).toBe(expected);
 });
 
 test.each([

@@ -104,4 +104,5 @@ describe('a Rollout that has lost its status', () => {
   it('not once both are back', { ...restored(29), sets: { v2: marked(1, '2'), v3: 2 } }, goesOn);
   it('nor at its first revision', { ...restored(29, '1'), sets: {} }, goesOn);
   it('nor if it has a status', { ...restored(29), sets: {}, status: {} }, goesOn);
+  it('or for anything that tells which is stable', { ...restored(29), sets: { v3: 2 } }, waits);
 });

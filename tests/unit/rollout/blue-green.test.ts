@@ -117,6 +117,16 @@ describe('a preview', () => {
     { spec: { paused: true }, sets: { v1: 4 } },
     { pins: { preview: 'v1' } },
   );
+  it(
+    'counts the pods that are up',
+    { sets: { v1: 4, v2: starting(4, 3) } },
+    { fired: { 'await-full-size': '3 of 4 pods of the new revision available' } },
+  );
+  it(
+    'is approved once',
+    { status: APPROVED, sets: { v1: 4, v2: 1 } },
+    { fired: { 'end-preview': undefined } },
+  );
 });
 
 describe('the active Service', () => {
@@ -206,6 +216,11 @@ describe('the active Service', () => {
     { status: ABORTED, services: { active: { hash: 'v2', managedBy: 'api' } } },
     { pins: {} },
   );
+  it(
+    'leaves stable at full size after the switch',
+    { spec: { paused: true }, services: { active: 'v2' }, sets: { v1: 2, v2: 4 } },
+    { sizes: { v1: 4 } },
+  );
 });
 
 describe('an active Service that was never pinned', () => {
@@ -268,6 +283,11 @@ describe('an active Service that was never pinned', () => {
     'one that is pinned switches even at 0 replicas',
     { ...AT_ZERO, services: { active: 'v1' } },
     { pins: { active: 'v2' }, status: { stableRS: 'v1' } },
+  );
+  it(
+    'holds the update until it is pinned',
+    { sets: { v1: 4, v2: starting(4) } },
+    { status: { stableRS: 'v1' } },
   );
 });
 

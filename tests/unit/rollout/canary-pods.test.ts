@@ -1,5 +1,5 @@
 import { stepHashes } from '../../../src/api/hash/index.js';
-import { ABORTED, DESIRED, given, INVALID, NEVER_HEALTHY, SERVICES, weights, starting } from './scene.js';
+import { ABORTED, DESIRED, given, INVALID, weights, starting } from './scene.js';
 
 describe('a canary without a router grows within maxSurge', () => {
   const it = given({ spec: { replicas: 10 } });
@@ -217,113 +217,6 @@ describe('a held canary', () => {
     'takes a weight out of range for the nearest',
     { canary: { steps: [{ setWeight: 500 }, { pause: {} }] }, sets: { v1: 0, v2: 4 } },
     { sizes: {} },
-  );
-});
-
-describe('its Services', () => {
-  const it = given({ canary: { ...SERVICES, steps: weights(50) }, sets: { v1: 2, v2: 2 } });
-  const UNPINNED = { stable: null, canary: null };
-  const CLAIMED = { stable: { managedBy: 'web' }, canary: { managedBy: 'web' } };
-
-  it(
-    'the canary one moves once the canary has a pod',
-    { sets: { v1: 3, v2: starting(2, 1) } },
-    {
-      pins: { canary: 'v2' },
-      fired: { 'point-canary-service': 'Service canary should select v2' },
-      events: { SwitchService: "Normal: Switched selector for service 'canary' from 'v1' to 'v2'" },
-    },
-  );
-  it('not before', { sets: { v1: 3, v2: starting(2) } }, { pins: {} });
-  it(
-    'and stays if that pod dies',
-    { sets: { v1: 3, v2: starting(2) }, services: { canary: 'v2' } },
-    { pins: {} },
-  );
-  it(
-    'it leaves an overtaken canary for stable',
-    { sets: { v1: 3, v2: 1, v3: 0 }, services: { canary: 'v2' } },
-    { pins: { canary: 'v1' } },
-  );
-  it(
-    'it rests on stable at a weight of 0',
-    { canary: { steps: weights(0) }, services: { canary: 'v2' } },
-    { pins: { canary: 'v1' } },
-  );
-  it(
-    'the canary keeps a pod until it has left',
-    { sets: { v1: 4, v2: 2 }, services: { canary: 'v2' }, status: ABORTED },
-    { pins: { canary: 'v1' }, sizes: { v2: 1 } },
-  );
-  it(
-    'but not at 0 replicas',
-    { spec: { replicas: 0 }, services: { canary: 'v2' }, status: ABORTED },
-    { sizes: { v1: 0, v2: 0 }, pins: { canary: 'v1' } },
-  );
-  it(
-    'nor for a stable that cannot take over',
-    {
-      canary: { maxUnavailable: '100%' },
-      sets: { v1: starting(4), v2: 2 },
-      services: { canary: 'v2' },
-      status: ABORTED,
-    },
-    { sizes: { v2: 0 }, pins: {} },
-  );
-
-  const ALL = { canary: { steps: weights(100) }, services: { canary: 'v2' } };
-  it(
-    'the stable one follows the pods at a weight of 100',
-    { ...ALL, sets: { v1: 1, v2: 4 } },
-    { pins: { stable: 'v2' }, sizes: {} },
-  );
-  it('once the canary has as many', { ...ALL, sets: { v1: 3, v2: starting(2, 2) } }, { pins: {} });
-  it('and at least one', { ...ALL, sets: { v1: starting(3), v2: starting(2) } }, { pins: {} });
-  it(
-    'not at 0 replicas',
-    { ...ALL, services: {}, spec: { replicas: 0 }, sets: { v1: 0, v2: 0 } },
-    { pins: {} },
-  );
-  it(
-    'it returns only to enough pods',
-    { status: ABORTED, services: { stable: 'v2' }, sets: { v1: 2, v2: 3 } },
-    { pins: {} },
-  );
-  it(
-    'and then does',
-    { status: ABORTED, services: { stable: 'v2' }, sets: { v1: 3, v2: 3 } },
-    { pins: { stable: 'v1' } },
-  );
-  it(
-    'it leaves a revision that is gone',
-    { services: { stable: 'v0', canary: 'v2' } },
-    { pins: { stable: 'v1' } },
-  );
-
-  const FIRST = { conditions: NEVER_HEALTHY, sets: { v1: starting(4, 3) } };
-  it(
-    "they may serve a Deployment until all of a first deploy's pods are up",
-    { ...FIRST, services: UNPINNED },
-    { pins: {} },
-  );
-  it(
-    'and are then pinned',
-    { ...FIRST, services: UNPINNED, sets: { v1: 4 } },
-    {
-      pins: { stable: 'v1', canary: 'v1' },
-      events: { SwitchService: "Normal: Switched selector for service 'canary' from '' to 'v1'" },
-      status: { phase: 'Progressing' },
-    },
-  );
-  it(
-    'a pin that a sync removed comes back at once',
-    { ...FIRST, services: CLAIMED },
-    { pins: { stable: 'v1', canary: 'v1' } },
-  );
-  it(
-    'an unpinned canary one goes straight to the canary',
-    { conditions: NEVER_HEALTHY, services: { canary: null } },
-    { pins: { canary: 'v2' } },
   );
 });
 

@@ -158,6 +158,18 @@ describe('progress', () => {
     { conditions: { Completed: undefined, ...TIMED_OUT } },
     { conditions: TIMED_OUT },
   );
+  it(
+    "is the step's first pods, whoever asked for them",
+    { peak: [0, 0, 0], metadata: { generation: 2 } },
+    isProgress([2, 0, 0]),
+  );
+  const RETRIED = { status: { abort: false } };
+  it(
+    'is a retry that overtook its abort',
+    { ...RETRIED, idle: 1 },
+    { restartsClock: true, status: { abort: undefined } },
+  );
+  it('but that ends no time-out', { ...RETRIED, conditions: TIMED_OUT }, { conditions: TIMED_OUT });
 });
 
 describe('the clock stands still', () => {

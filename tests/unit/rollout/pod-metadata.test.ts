@@ -185,4 +185,14 @@ describe('the metadata of a role', () => {
     { ...FOLLOWING, objects: podsOf('v1', 4, role('stable')) },
     { annotated: { v1: { [STALE]: null } } },
   );
+  it(
+    'may be labels alone',
+    { canary: { stableMetadata: { labels: { a: 'b' } } } },
+    recordOf('{"labels":{"a":"b"}}', '{}'),
+  );
+  it(
+    'or annotations alone',
+    { canary: { stableMetadata: { annotations: { a: 'b' } } } },
+    recordOf('{"annotations":{"a":"b"}}', '{}'),
+  );
 });

@@ -64,7 +64,7 @@ describe('a restart', () => {
   );
   it(
     'pods that are down go first, and cost nothing',
-    { canary: { maxUnavailable: 2 }, objects: [...podsOf('v1', 3), pod('v1-down', DOWN)] },
+    { canary: { maxUnavailable: 2 }, objects: [pod('v1-down', DOWN), ...podsOf('v1', 3)] },
     takes('v1-down', 'v1-0'),
   );
   it(

@@ -338,36 +338,3 @@ describe('the bookkeeping of a revision', () => {
     { bodies: { 'ReplicaSet web-v1.spec': { replicas: 6, minReadySeconds: 5 } }, annotated: {} },
   );
 });
-
-describe('history', () => {
-  const old = (count, more = {}) => ({
-    sets: {
-      ...Object.fromEntries(Array.from({ length: count }, (_, index) => [`v${index + 1}`, 0])),
-      ...more,
-      v20: 4,
-    },
-  });
-  const it = given({ ...old(3), status: { stableRS: 'v20' }, spec: { revisionHistoryLimit: 1 } });
-  const deletes = (...versions) => ({ writes: versions.map(version => `delete ReplicaSet web-${version}`) });
-
-  it(
-    'keeps the newest revisionHistoryLimit',
-    {},
-    {
-      ...deletes('v2', 'v1'),
-      fired: {
-        'prune-history':
-          'revision 2 is beyond revisionHistoryLimit; revision 1 is beyond revisionHistoryLimit',
-      },
-    },
-  );
-  it('which is 10 by default', { ...old(11), spec: { revisionHistoryLimit: undefined } }, deletes('v1'));
-  it(
-    'and any that has pods, or may have',
-    old(4, { v1: { size: 0, pods: 1 }, v2: { size: 0, isLagging: true } }),
-    deletes('v3'),
-  );
-  it('or is asked for some', old(2, { v1: { size: 1, pods: 0 } }), { fired: { 'prune-history': undefined } });
-  it('and all while the spec is invalid', { spec: INVALID }, deletes());
-  it('or is yet to be taken up', { image: 'v21' }, { fired: { 'prune-history': undefined } });
-});

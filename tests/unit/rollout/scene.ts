@@ -14,7 +14,17 @@
  */
 import { podHashes, stepHashes } from '../../../src/api/hash/index.js';
 import { rolloutReconciler } from '../../../src/reconcile/rollout/index.js';
-import { ago, changesIn, defined, object, ownedBy, planOf, testsOf } from '../support/plan.js';
+import {
+  ago,
+  cached,
+  changesIn,
+  defined,
+  object,
+  ownedBy,
+  planOf,
+  received,
+  testsOf,
+} from '../support/plan.js';
 
 export const HASH = 'rollouts-pod-template-hash';
 export const REVISION = 'rollout.argoproj.io/revision';
@@ -50,8 +60,8 @@ export const templateOf = version => ({
 
 const hashes = new Map();
 export const hashOf = version =>
-  hashes.get(version) ??
-  hashes.set(version, podHashes(templateOf(version), undefined).right.current).get(version);
+  cached(hashes, version, () => podHashes(templateOf(version), undefined).right.current);
+const hashOfSteps = steps => cached(hashes, JSON.stringify(steps), () => stepHashes(steps).current);
 
 const numberOf = version => Number(version.slice(1));
 const detailsOf = (given, key) => (given && typeof given === 'object' ? given : { [key]: given });
@@ -163,7 +173,7 @@ function statusOf(scene, current) {
     observedGeneration: '1',
     currentPodHash: current,
     stableRS: 'v1',
-    currentStepHash: blueGreen ? undefined : stepHashes(steps).current,
+    currentStepHash: blueGreen ? undefined : hashOfSteps(steps),
     currentStepIndex: steps?.length && !blueGreen ? step : undefined,
     conditions: conditionsOf(scene),
   };
@@ -218,8 +228,7 @@ export function planFor(scene) {
     ...rolloutReconciler,
     observe: (...given) => ({ ...rolloutReconciler.observe(...given), defaults }),
   };
-  // As on the wire, which also keeps one test's objects out of the caches of the next.
-  const objects = JSON.parse(JSON.stringify(objectsOf(scene)));
+  const objects = objectsOf(scene).map(received);
   const plan = planOf(reconciler, 'web', { ...scene, objects });
   const stored = name => objects.find(({ metadata }) => metadata.name === name);
   const status = plan.status ?? stored('web')?.status ?? {};

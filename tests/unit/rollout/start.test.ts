@@ -1,6 +1,16 @@
 import { stepHashes } from '../../../src/api/hash/index.js';
 import { ago, inSeconds } from '../support/plan.js';
-import { ABORTED, DEADLINE, given, NEVER_HEALTHY, pausedFor, reused, STABLE_AT, weights } from './scene.js';
+import {
+  INVALID,
+  ABORTED,
+  DEADLINE,
+  given,
+  NEVER_HEALTHY,
+  pausedFor,
+  reused,
+  STABLE_AT,
+  weights,
+} from './scene.js';
 
 const STEPS = { steps: weights(50) };
 
@@ -139,6 +149,11 @@ describe('an update starts', () => {
       status: { blueGreen: { activeSelector: 'v1', scaleUpPreviewCheckPoint: true } },
     },
     { status: { currentPodHash: 'v2', blueGreen: { activeSelector: 'v1' } } },
+  );
+  it(
+    'a canary whose step hash is lost is still a canary',
+    { sets: { v1: 2, v2: 2 }, status: { currentStepHash: undefined }, spec: INVALID },
+    { sizes: {} },
   );
 });
 

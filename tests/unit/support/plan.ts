@@ -35,29 +35,43 @@ export const mapValues = (map, change) =>
 export const defined = map =>
   Object.fromEntries(Object.entries(map).filter(([, value]) => value !== undefined));
 
+const frozen = value =>
+  typeof value === 'object' && value !== null && !Object.isFrozen(value)
+    ? (Object.values(value).forEach(frozen), Object.freeze(value))
+    : value;
+
+export const cached = (cache, key, make) => cache.get(key) ?? cache.set(key, make()).get(key);
+const [arrived, decodedBy] = [new Map(), new Map()];
+
+/** As from the wire. Tests share equal objects, which saves decoding them, so no rule may change one. */
+export function received(value) {
+  const text = JSON.stringify(value);
+  return cached(arrived, text, () => frozen(JSON.parse(text)));
+}
+
+const decode = (kind, raw) =>
+  cached(
+    cached(decodedBy, kind, () => new Map()),
+    raw,
+    () => frozen(kind.decode(raw)),
+  );
+
 const isOf = (raw, { kind, apiVersion }) =>
   raw.kind === kind && (raw.apiVersion ?? apiVersion) === apiVersion;
 
 function viewOf(objects, unavailable) {
-  const caches = new Map();
-  function cached(kind) {
-    if (!caches.has(kind)) {
-      const decoded = objects
-        .filter(raw => isOf(raw, kind.resource) && !raw.unseen)
-        .map(raw => kind.decode(raw));
-      const unreadable = decoded.find(({ left }) => left);
-      if (unreadable) throw new Error(`a ${kind.resource.kind} is unreadable: ${unreadable.left}`);
-      caches.set(
-        kind,
-        decoded.map(({ right }) => right),
-      );
-    }
-    return caches.get(kind);
-  }
+  const all = kind =>
+    objects
+      .filter(raw => isOf(raw, kind.resource) && !raw.unseen)
+      .map(raw => {
+        const { left, right } = decode(kind, raw);
+        if (left) throw new Error(`a ${kind.resource.kind} is unreadable: ${left}`);
+        return right;
+      });
   return {
     get: (kind, namespace, name) =>
-      cached(kind).find(({ metadata }) => metadata.namespace === namespace && metadata.name === name),
-    indexed: (kind, index) => cached(kind).filter(item => kind.indexes?.(item).includes(index)),
+      all(kind).find(({ metadata }) => metadata.namespace === namespace && metadata.name === name),
+    indexed: (kind, index) => all(kind).filter(item => kind.indexes?.(item).includes(index)),
     availability: ({ resource: { kind } }) =>
       unavailable[kind] ? { unavailable: unavailable[kind] } : 'ready',
   };

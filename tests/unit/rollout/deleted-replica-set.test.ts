@@ -1,0 +1,50 @@
+import { ABORTED, given, hashOf, INVALID, ROUTED, weights } from './scene.js';
+
+const STRATEGIES = {
+  'a canary': { canary: { stableService: 'stable', canaryService: 'canary', steps: weights(50) } },
+  'a routed canary': { canary: { ...ROUTED, steps: weights(50) }, weight: 50 },
+  'a canary with a shrinking stable': {
+    canary: { ...ROUTED, dynamicStableScale: true, steps: weights(50) },
+    weight: 50,
+  },
+  'blue-green': { blueGreen: { activeService: 'stable', previewService: 'canary', previewReplicaCount: 1 } },
+};
+const NEW_STEPS = { spec: INVALID, status: { currentStepHash: 'other' } };
+
+describe.each(Object.entries(STRATEGIES))('%s', (_, strategy) => {
+  describe('whose new ReplicaSet is deleted', () => {
+    const it = given({
+      ...strategy,
+      sets: { v1: 2 },
+      services: { canary: 'v2' },
+      status: { currentPodHash: 'v2' },
+    });
+    const regrowsStable = { sizes: { v1: 4 }, status: { stableRS: 'v1' } };
+
+    it(
+      'makes it again, and gives stable all the pods meanwhile',
+      {},
+      { ...regrowsStable, writes: expect.arrayContaining([`create ReplicaSet web-${hashOf('v2')}`]) },
+    );
+    it('does the latter with an invalid spec too', { spec: INVALID }, regrowsStable);
+    it('and after an abort', { spec: INVALID, status: ABORTED, services: { stray: 'v2' } }, regrowsStable);
+    if (strategy.canary) it('and with steps that are yet to be taken up', NEW_STEPS, regrowsStable);
+  });
+
+  describe('whose stable ReplicaSet is deleted', () => {
+    const it = given({ ...strategy, sets: { v2: 2 }, services: { canary: 'v2' } });
+    const isNamed = { message: expect.stringContaining('the stable ReplicaSet (v1) is missing') };
+
+    it(
+      'gives the new one all the pods',
+      { spec: INVALID },
+      { sizes: { v2: 4 }, pins: {}, weight: undefined, status: isNamed },
+    );
+    it('leaves an aborted one as it is', { spec: INVALID, status: ABORTED }, { writes: [], status: isNamed });
+    it(
+      'and waits if that is gone too',
+      { sets: {}, status: { currentPodHash: 'v2' }, spec: INVALID },
+      { writes: [], status: isNamed },
+    );
+  });
+});
