@@ -4,6 +4,8 @@ export default {
   thresholds: { high: 95, low: 90, break: 90 },
   plugins: ['./tests/mutation/runner.js'],
   testRunner: 'bundle',
+  // Each mutant takes a new branch, which would throw the optimised code away.
+  testRunnerNodeArgs: ['--no-opt', '--single-threaded', '--min-semi-space-size=32'],
   coverageAnalysis: 'perTest',
   // The runner ends an endless loop by counting its steps, so a slow machine must not look like one.
   timeoutMS: 3_600_000,

@@ -27,8 +27,16 @@ function withEach(define) {
   return Object.assign(define, { each });
 }
 
-/** Returns a function that evaluates every module anew, so that no cache or constant outlives a mutant. */
-export async function bundle(files) {
+/** A WeakMap whose entries go when the probe's memory is replaced. */
+const forgetfulMap = probe =>
+  function () {
+    const entries = () => probe.memory.get(this) ?? probe.memory.set(this, new WeakMap()).get(this);
+    for (const method of ['get', 'set', 'has', 'delete'])
+      this[method] = (...args) => entries()[method](...args);
+  };
+
+/** Returns a function that evaluates every module anew, for a mutant that takes effect as its module loads. */
+export async function bundle(files, probe) {
   const imports = files.map(file => `'${file}': () => require('./${file}')`);
   const { outputFiles } = await build({
     stdin: { contents: `module.exports = { ${imports.join(', ')} };`, resolveDir: resolve() },
@@ -41,18 +49,18 @@ export async function bundle(files) {
     plugins: [useProbe],
   });
   const script = compileFunction(outputFiles[0].text, [
-    ...['module', 'require', '$probe'],
+    ...['module', 'require', '$probe', 'WeakMap'],
     ...['test', 'describe', 'expect'],
   ]);
   const require = createRequire(import.meta.url);
 
-  return probe => {
+  return () => {
     const module = {};
     const testsByFile = new Map();
     let defined;
     const test = withEach((name, body) => defined.push({ name, body }));
     const describe = withEach((_, body) => body());
-    script(module, require, probe, test, describe, expect);
+    script(module, require, probe, forgetfulMap(probe), test, describe, expect);
 
     return function testsIn(file) {
       if (!testsByFile.has(file)) {

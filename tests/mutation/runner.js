@@ -27,9 +27,12 @@ class Probe {
   limit = Infinity;
   /** Counts by mutant, while coverage is being taken. */
   hits = undefined;
+  mutant = -1;
+  /** What each WeakMap holds. The rules remember results in those, and none may outlive its mutant. */
+  memory = new Map();
 
-  constructor(mutant = -1) {
-    this.mutant = mutant;
+  activate(mutant) {
+    Object.assign(this, { mutant, memory: new Map(), steps: 0, limit: Infinity, hits: undefined });
   }
 
   step() {
@@ -55,6 +58,7 @@ async function failureOf(run) {
 export class BundleRunner {
   /** Each test as it ran without a mutant, cheapest first. */
   tests = [];
+  probe = new Probe();
   coverage = { static: {}, perTest: {} };
   /** The tests that killed the last few mutants, which are likely to kill their neighbours too. */
   killers = [];
@@ -65,9 +69,10 @@ export class BundleRunner {
 
   async init() {
     const files = testFiles();
-    this.load = await bundle(files);
-    const probe = Object.assign(new Probe(), { hits: this.coverage.static });
-    const testsIn = this.load(probe);
+    const { probe } = this;
+    this.load = await bundle(files, probe);
+    probe.hits = this.coverage.static;
+    const testsIn = (this.testsIn = this.load());
     const defined = files.flatMap(file => testsIn(file).map((test, index) => ({ ...test, file, index })));
     for (const [id, { name, body, file, index }] of defined.entries()) {
       Object.assign(probe, { steps: 0, hits: (this.coverage.perTest[id] = {}) });
@@ -88,9 +93,10 @@ export class BundleRunner {
     return { status: DryRunStatus.Complete, tests, mutantCoverage: this.coverage };
   }
 
-  async mutantRun({ activeMutant, testFilter }) {
-    const probe = new Probe(Number(activeMutant.id));
-    const testsIn = this.load(probe);
+  async mutantRun({ activeMutant, mutantActivation, testFilter }) {
+    const { probe } = this;
+    probe.activate(Number(activeMutant.id));
+    const testsIn = mutantActivation === 'static' ? this.load() : this.testsIn;
     let nrOfTests = 0;
     for (const test of this.likeliestFirst(probe.mutant, testFilter)) {
       nrOfTests++;
