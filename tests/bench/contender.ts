@@ -20,6 +20,9 @@ export const OURS: Side = {
 
 export const NO_RATE_LIMIT = ['--qps=100000', '--burst=100000'];
 
+/** A production API server serves a Lease ahead of a backlog. The sandbox's does not, so both sides get more time. */
+const PATIENT_LEASE = ['--leader-election-lease-duration=120s', '--leader-election-renew-deadline=90s'];
+
 const LEASES = `/apis/coordination.k8s.io/v1/namespaces/${HOME}/leases`;
 const QUIET_MS = 3000;
 const POLL_MS = 250;
@@ -48,6 +51,7 @@ export class Contender {
       `--kubeconfig=${await cluster.kubeconfigOf(account)}`,
       `--metricsPort=${metricsPort}`,
       `--healthzPort=${healthzPort}`,
+      ...PATIENT_LEASE,
       ...flags,
     ];
     const logFile = join(cluster.sandbox.dir, `${account}.log`);

@@ -29,7 +29,7 @@ export interface Workload {
   readonly name: string;
   /** At full size. */
   readonly title: string;
-  /** What both controllers are given, besides a kubeconfig and ports. */
+  /** What both controllers are given, besides a kubeconfig, ports and the Lease's times. */
   readonly flags?: readonly string[];
   readonly rows: readonly Row[];
   run(bench: Bench): Promise<void>;
