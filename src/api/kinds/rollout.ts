@@ -4,6 +4,7 @@ import { decode } from '../decode.js';
 import { reusing } from '../json.js';
 import { decoder, type Kind, type Metadata } from '../object.js';
 import { ROLLOUTS } from '../resources.js';
+import { isInteger } from '../schema/codec.js';
 import { RolloutStatus } from '../schema/rollout-status.js';
 import { RolloutSpec } from '../schema/rollout.js';
 
@@ -30,7 +31,7 @@ export const Rollouts: Kind<Rollout> = {
   decode: decoder(Envelope, ({ spec = {}, status }, metadata, earlier): Rollout => {
     const decoded = decode(RolloutSpec, reusing(earlier?.spec, spec));
     if (E.isRight(decoded)) return { metadata, spec: decoded.right, status };
-    const replicas = t.number.is(spec.replicas) ? spec.replicas : undefined;
+    const replicas = isInteger(spec.replicas) ? spec.replicas : undefined;
     return { metadata, spec: { replicas }, status, unreadableSpec: decoded.left };
   }),
 };

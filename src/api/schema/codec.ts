@@ -59,7 +59,9 @@ const scalar =
     return Object.assign(new t.Type(name, is, validate, t.identity), { schema: { description, ...schema } });
   };
 
-const isInteger = (value: unknown): value is number => Number.isInteger(value);
+/** The API server stores none beyond 64 bits, but a file can hold one with which sums overflow. */
+export const isInteger = (value: unknown): value is number =>
+  typeof value === 'number' && Number.isInteger(value) && Math.abs(value) <= 2 ** 63;
 const isIntegerOrText = (value: unknown): value is number | string => isInteger(value) || t.string.is(value);
 
 export const text = scalar('a string', t.string.is, { type: 'string' });

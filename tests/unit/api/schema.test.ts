@@ -35,6 +35,7 @@ test.each(['3', 3])('observedGeneration may be %j', observedGeneration => {
 test.each([
   [{}, 'spec: expected an object, got nothing'],
   [{ spec: { replicas: 1.5 } }, 'spec.replicas: expected an integer, got 1.5'],
+  [{ spec: { replicas: 1e308 } }, 'spec.replicas: expected an integer, got 1e+308'],
   [{ spec: { strategy: [] } }, 'spec.strategy: expected an object, got []'],
   [
     { spec: { strategy: { blueGreen: {} } } },
