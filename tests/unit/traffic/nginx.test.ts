@@ -133,13 +133,17 @@ test('a total below 100, which ingress-nginx would read as 100, is scaled up wit
   ]);
 });
 
-test('a total in the annotations, under which no step would reach its weight, is refused', () => {
+test("a step reaches its weight under the user's own total, unless stable would shrink for it", () => {
   const settings = {
     stableIngress: 'front',
     additionalIngressAnnotations: { 'canary-weight-total': '1000' },
   };
+  const live = canary('web-front-canary', '5', { [`${NGINX}/canary-weight-total`]: '1000' });
+  const router = bench(nginx, { nginx: settings }, [front, live]);
+  expect([router.weights, router.problems, router.write(5)]).toEqual([[5], [], []]);
+
   const problems = more =>
-    bench(nginx, { nginx: settings, ...more }, [front], { steps: [{ setWeight: 5 }] }).problems;
+    bench(nginx, { nginx: settings, ...more }, [front], { dynamicStableScale: true }).problems;
   expect(problems({})).toEqual([expect.stringContaining('set trafficRouting.maxTrafficWeight')]);
   expect(problems({ maxTrafficWeight: 1000 })).toEqual([]);
 });

@@ -63,9 +63,10 @@ export const nginx: Router<readonly Pair[]> = {
     return within('trafficRouting.nginx', [
       ...unless(hasOneForm, '', 'needs either stableIngress or stableIngresses, and not both'),
       ...unless(
-        !hasOwnTotal(canary),
+        // Stable would shrink for traffic that it still carries.
+        !hasOwnTotal(canary) || !canary.dynamicStableScale,
         '',
-        `set trafficRouting.maxTrafficWeight in place of the annotation ${TOTAL}`,
+        `with dynamicStableScale, set trafficRouting.maxTrafficWeight in place of the annotation ${TOTAL}`,
       ),
     ]);
   },
@@ -114,12 +115,11 @@ const settingsOf = (canary: CanaryStrategy): NginxRouting => canary.trafficRouti
 const prefixOf = ({ canary }: RouterContext): string =>
   settingsOf(canary).annotationPrefix || 'nginx.ingress.kubernetes.io';
 
-/** The steps' weights would be out of one total in the Rollout, and out of another in the Ingress. */
+/** The user's own total gives the canary less traffic than its pods are sized for. */
 function hasOwnTotal(canary: CanaryStrategy): boolean {
   const { additionalIngressAnnotations, canaryIngressAnnotations } = settingsOf(canary);
   return (
     canary.trafficRouting?.maxTrafficWeight === undefined &&
-    (canary.steps ?? []).some(({ setWeight }) => setWeight) &&
     Object.entries({ ...additionalIngressAnnotations, ...canaryIngressAnnotations }).some(
       ([key, value]) => key.split('/').at(-1) === TOTAL && Number(value) > LEAST_TOTAL,
     )
@@ -164,7 +164,8 @@ const isMarkedCanary = ({ metadata }: Ingress): boolean =>
 
 function weightOf({ metadata: { annotations } }: Ingress, context: RouterContext): number {
   const numberAt = (key: string) => Math.max(0, Number(annotations[`${prefixOf(context)}/${key}`]) || 0);
-  return shareOf(numberAt('canary-weight'), Math.max(LEAST_TOTAL, numberAt(TOTAL)), context.maxWeight);
+  const total = hasOwnTotal(context.canary) ? context.maxWeight : Math.max(LEAST_TOTAL, numberAt(TOTAL));
+  return shareOf(numberAt('canary-weight'), total, context.maxWeight);
 }
 
 /** Each rule that leads to the stable Service, whole, with the canary Service in its place. */
