@@ -95,10 +95,13 @@ export const lowestWeight = ({ weights }: Channel): number => (weights.length > 
 /** The largest share of any route's traffic that reaches a revision. */
 export function trafficOn(channels: readonly Channel[], hash: string, maxWeight: number): number {
   const shares = channels.map(channel => {
-    const viaCanary = channel.canary?.hash === hash ? highestWeight(channel) : 0;
+    // A side that a sync has unpinned is about to select its own revision again.
+    const { currentPodHash, stableRS } = channel.context.rollout.status ?? {};
+    const selects = (side?: Side, own?: string) => side !== undefined && (side.hash ?? own) === hash;
+    const viaCanary = selects(channel.canary, currentPodHash) ? highestWeight(channel) : 0;
     // Services that no route leads to have no known share.
     const viaStable =
-      channel.stable?.hash === hash && channel.routers.length > 0 ? maxWeight - lowestWeight(channel) : 0;
+      selects(channel.stable, stableRS) && channel.routers.length > 0 ? maxWeight - lowestWeight(channel) : 0;
     return Math.min(maxWeight, viaCanary + viaStable);
   });
   return Math.max(0, ...shares);
