@@ -102,9 +102,12 @@ function sizesFor(w: World, replicas: number, weight: number, steps: readonly Ca
   const scaledByHand = byHand.replicas !== undefined || byHand.weight !== undefined;
   // A header route at weight 0 still needs a pod to lead to.
   const fewest = managedRoutes.length > 0 && !scaledByHand ? podsToCarry(w, 1, replicas) : 0;
+  const canary = replicas === 0 ? 0 : Math.max(byHand.replicas ?? byWeight, fewest);
+  // A canary that is scaled to 0 takes no traffic, whatever its weight.
+  const stableWeight = maxWeight(w) - (canary > 0 ? weight : 0);
   return {
-    canary: replicas === 0 ? 0 : Math.max(byHand.replicas ?? byWeight, fewest),
-    stable: canaryOf(w).dynamicStableScale ? podsToCarry(w, maxWeight(w) - weight, replicas) : replicas,
+    canary,
+    stable: canaryOf(w).dynamicStableScale ? podsToCarry(w, stableWeight, replicas) : replicas,
     scaledByHand,
     managedRoutes,
   };
