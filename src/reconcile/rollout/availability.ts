@@ -1,5 +1,7 @@
 import { parseTime, SECOND } from '../../api/time.js';
+import { earliest } from '../../dsl/rule.js';
 import { rule } from './language.js';
+import { availableAt, podsOf } from './pods.js';
 import { progressDeadlineMs } from './settings.js';
 import { BELOW_MINIMUM, findCondition, isLongUnavailable, LONG_UNAVAILABLE } from './status/notes.js';
 import type { World } from './world.js';
@@ -11,6 +13,18 @@ export const availability = rule('watch-availability', {
     return time !== undefined && w.now < time && time;
   },
   because: () => 'the Rollout is below its minimum availability',
+  wakeAt: (_, time) => time,
+});
+
+/** By a clock that is behind the cluster's, a pod turns available after the last change that would wake us. */
+export const listedPods = rule('await-min-ready', {
+  when: w => {
+    const times = w.replicaSets
+      .filter(set => !set.caughtUp)
+      .flatMap(set => podsOf(w.observed.memory, set)?.map(pod => availableAt(pod, set)) ?? []);
+    return earliest(...times.filter(time => time > w.now && time < Infinity));
+  },
+  because: () => 'a pod is ready, but not yet for minReadySeconds',
   wakeAt: (_, time) => time,
 });
 

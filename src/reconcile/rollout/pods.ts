@@ -34,8 +34,12 @@ const decodePods = memoize((listed: readonly unknown[]): Pod[] =>
     .map(pod => pod.right),
 );
 
-export const isAvailable = ({ readySince }: Pod, set: ReplicaSet, now: number): boolean =>
-  readySince !== undefined && (set.minReadySeconds === 0 || readySince + set.minReadySeconds * SECOND <= now);
+export function availableAt({ readySince }: Pod, { minReadySeconds }: ReplicaSet): number {
+  if (readySince === undefined) return Infinity;
+  return minReadySeconds === 0 ? 0 : readySince + minReadySeconds * SECOND;
+}
+
+export const isAvailable = (pod: Pod, set: ReplicaSet, now: number): boolean => availableAt(pod, set) <= now;
 
 /** A ReplicaSet's counts lag an eviction, so the pods that were just listed overrule them. */
 export function recount(memory: PassMemory, set: ReplicaSet, now: number): ReplicaSet {

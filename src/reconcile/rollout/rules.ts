@@ -1,7 +1,7 @@
 import { changesOf } from '../../dsl/rule.js';
 import { releaseRoutes } from '../traffic/rules.js';
 import { adoption } from './adoption.js';
-import { availability } from './availability.js';
+import { availability, listedPods } from './availability.js';
 import { blueGreenCourse } from './blue-green/course.js';
 import { blueGreenPodsAndTraffic } from './blue-green/pods-and-traffic.js';
 import { basicPodsAndTraffic } from './canary/basic.js';
@@ -82,6 +82,7 @@ export const lanes = allOf(
   deadline,
   sickStable,
   availability,
+  listedPods,
   podMetadata,
   podsAndTrafficOrRestart,
   housekeeping,
