@@ -69,4 +69,6 @@ export const isFalselyFailed = ({ status }: Rollout): boolean =>
 export const describesSpec = ({ metadata, status }: Rollout): boolean =>
   status !== undefined &&
   String(status.observedGeneration) === String(metadata.generation) &&
-  status.workloadObservedGeneration === metadata.annotations[WORKLOAD_GENERATION];
+  // The annotation stands still while the spec is invalid.
+  (status.workloadObservedGeneration === metadata.annotations[WORKLOAD_GENERATION] ||
+    findCondition(status, 'InvalidSpec') !== undefined);
