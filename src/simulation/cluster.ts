@@ -10,6 +10,8 @@ export interface ClusterOptions {
   /** Epoch milliseconds. */
   readonly startAt: number;
   readonly startUp?: StartUp;
+  /** While the cluster settles, a ReplicaSet reports its new pods before the controller looks, which saves passes. */
+  readonly reportsAtOnce?: boolean;
   readonly reconcilers?: readonly AnyReconciler[];
 }
 
@@ -50,7 +52,10 @@ export class SimulatedCluster {
       this.controller.deliver();
       if (this.controller.step()) continue;
       this.workloads.step();
-      if (this.server.history.length > changes) continue;
+      if (this.server.history.length > changes) {
+        if (this.options.reportsAtOnce) this.workloads.step();
+        continue;
+      }
       this.onRest?.();
       return;
     }

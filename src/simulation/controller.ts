@@ -6,6 +6,7 @@ import { Measurements, type Measure, type Reading } from '../dsl/measure.js';
 import { runPass, type PassResult } from '../dsl/pass.js';
 import type { Carried, Key, PassMemory, Plan, View } from '../dsl/reconciler.js';
 import { cachedMetadata, record, type Change } from '../dsl/store.js';
+import { memoize } from '../reconcile/memoize.js';
 import type { AnyReconciler } from '../reconcile/reconcilers.js';
 import type { ApiServer } from './api-server.js';
 import { SimulatedCache } from './cache.js';
@@ -56,6 +57,7 @@ interface Pass {
 }
 
 const BACKOFF_MS = { rest: Infinity, again: 0, failed: 5 * SECOND, refused: 300 * SECOND };
+const kindTopic = memoize(topics.kind);
 const LATE_MS = 20 * SECOND;
 const NO_REPLY: Outcome = { ok: false, code: 0, message: 'no reply' };
 
@@ -202,10 +204,10 @@ export class SimulatedController {
   }
 
   private observe({ id, key, knowledge: { reconciler } }: Slot, memory: PassMemory): Knowledge {
-    const lookedUp = new Set([topics.kind(reconciler.kind)]);
+    const lookedUp = new Set([kindTopic(reconciler.kind)]);
     const seen: KubeObject[] = [];
     const touch = <T extends KubeObject>(kind: Kind<T>, topic?: string) => {
-      lookedUp.add(topics.kind(kind));
+      lookedUp.add(kindTopic(kind));
       if (topic) lookedUp.add(topic);
       return this.cache.watch(kind);
     };

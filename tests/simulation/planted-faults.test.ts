@@ -1,12 +1,12 @@
-import fc from 'fast-check';
 import { RECONCILERS } from '../../src/reconcile/reconcilers.js';
-import { rolloutReconciler } from '../../src/reconcile/rollout/index.js';
-import { histories } from './support/histories.js';
-import { play } from './support/play.js';
+import { historyOf } from './support/histories.js';
+import { Notifier } from './support/notifier.js';
+import { failureOf } from './support/play.js';
+import { shrink } from './support/shrink.js';
 
 /** A simulation that catches nothing proves nothing, so each of these breaks the product on purpose. */
 
-const { reconcile } = rolloutReconciler;
+const [{ reconcile }, experiments, runs] = RECONCILERS;
 
 const withOperations = (plan, operations) => ({
   ...plan,
@@ -36,22 +36,73 @@ function guardingTheGeneration(observed, now) {
 
 const neverWaking = (observed, now) => ({ ...reconcile(observed, now), wakeAt: undefined });
 
-test.each([
-  ['status is written without guards', withoutGuards, /promise 2/],
-  ['pods count as available once they are asked for', trustingSizes, /promise 3/],
-  ['a scaling makes the status write fail', guardingTheGeneration, /promise 1/],
-  ['timers are never set', neverWaking, /promise [458]/],
-])('the simulation notices when %s', (_, faulty, promise) => {
-  const reconcilers = RECONCILERS.map(real =>
-    real === rolloutReconciler ? { ...real, reconcile: faulty } : real,
+const ignoringRoutes = (observed, now) => experiments.reconcile({ ...observed, rollout: undefined }, now);
+
+function passingEverything(observed, now) {
+  const passed = Object.entries(observed.memory.readings).map(([id, reading]) => [
+    id,
+    { ...reading, phase: 'Successful' },
+  ]);
+  return runs.reconcile(
+    { ...observed, memory: { ...observed.memory, readings: Object.fromEntries(passed) } },
+    now,
   );
-  const breaksPromise = history => {
-    try {
-      play(history, { reconcilers });
-      return false;
-    } catch (error) {
-      return promise.test(error.message.split('\n')[0]);
-    }
-  };
-  expect(fc.sample(histories, { seed: 1, numRuns: 1000 }).some(breaksPromise)).toBe(true);
+}
+
+const planting = (kind, faulty) => ({
+  reconcilers: RECONCILERS.map(real =>
+    real.kind.resource.kind === kind ? { ...real, reconcile: faulty } : real,
+  ),
+});
+
+/** The first random history that fails in this way. To save time, only those that mention `topic` are played. */
+function firstToBreak(promise, options, topic = /./) {
+  for (let seed = 1; seed <= 2000; seed++) {
+    const history = historyOf(seed);
+    if (topic.test(JSON.stringify(history)) && promise.test(failureOf(history, options)?.kind))
+      return history;
+  }
+  return undefined;
+}
+
+test.each([
+  ['status is written without guards', 'Rollout', withoutGuards, /promise 2/, /race/],
+  [
+    'pods count as available once they are asked for',
+    'Rollout',
+    trustingSizes,
+    /promise 3: traffic/,
+    /trafficRouting/,
+  ],
+  ['a scaling makes the status write fail', 'Rollout', guardingTheGeneration, /promise 1/, /scale/],
+  ['timers are never set', 'Rollout', neverWaking, /promise [458]/, /./],
+  [
+    'an Experiment does not wait for its traffic to leave',
+    'Experiment',
+    ignoringRoutes,
+    /promise 3/,
+    /"weight":10}],[^[]*"scaleDownDelaySeconds":0/,
+  ],
+  ['every measurement passes', 'AnalysisRun', passingEverything, /promise 6/, /"measure"/],
+])('the simulation notices when %s', (_, kind, faulty, promise, topic) => {
+  expect(firstToBreak(promise, planting(kind, faulty), topic)).toBeDefined();
+});
+
+test('the simulation notices when the record of messages is not kept', () => {
+  const { review } = Notifier.prototype;
+  const forgetting = jest.spyOn(Notifier.prototype, 'review').mockImplementation(function () {
+    if (this.book) this.book.ledger = { told: {}, sent: {} };
+    review.call(this);
+  });
+  const history = firstToBreak(/^notifications: .* was lost/, {}, /subscribed/);
+  forgetting.mockRestore();
+  expect(history).toBeDefined();
+});
+
+test('a failure shrinks to a few moves, which fail in the same way', () => {
+  const options = planting('Rollout', trustingSizes);
+  const fails = history => /promise 3/.test(failureOf(history, options)?.kind);
+  const short = JSON.parse(JSON.stringify(shrink(firstToBreak(/promise 3/, options), fails)));
+  expect(short.moves.length).toBeLessThanOrEqual(4);
+  expect([fails(short), failureOf(short)]).toEqual([true, undefined]);
 });

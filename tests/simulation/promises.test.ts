@@ -1,30 +1,15 @@
-import fc from 'fast-check';
-import { histories } from './support/histories.js';
-import { play } from './support/play.js';
-import { ROUTED } from './support/release.js';
+import { playSeeds } from './support/batch.js';
+import { unlistedRules } from './support/coverage.js';
+import { historyOf } from './support/histories.js';
 
-const seed = Number(process.env.SIMULATION_SEED ?? 1);
-const numRuns = Number(process.env.SIMULATION_RUNS ?? 200);
-
+// A seed that fails here can be looked into with `npm run simulation -- --shrink SEED`.
 test('random histories keep every promise, then converge and fall silent', () => {
-  fc.assert(
-    fc.property(histories, history => play(history)),
-    { seed, numRuns, includeErrorInReport: true },
-  );
+  const { failures, rules } = playSeeds(1, 100);
+  expect(failures).toEqual({});
+  expect(unlistedRules(Object.keys(rules))).toEqual([]);
 });
 
-test('a stable Service that had followed the pods returns to stable only once that can carry it', () => {
-  const basic = { stableService: 'stable', canaryService: 'canary' };
-  const spec = { replicas: 1, strategy: { canary: basic }, minReadySeconds: 3, progressDeadlineSeconds: 60 };
-  const moves = [
-    ['setImage', 'web:2'],
-    ['run', 6],
-    ['race', 'abort'],
-    ['run', 0],
-    ['setStrategy', { canary: ROUTED }],
-    ['scale', 4],
-    ['race', 'promoteFull'],
-    ['work', 1],
-  ];
-  expect(() => play({ spec, warmUpSeconds: 30, moves })).not.toThrow();
+test('a seed always gives the same history, and it survives being saved', () => {
+  expect(JSON.parse(JSON.stringify(historyOf(7)))).toStrictEqual(historyOf(7));
+  expect(historyOf(8)).not.toEqual(historyOf(7));
 });

@@ -1,160 +1,129 @@
-import fc from 'fast-check';
-import { SERVICES } from '../../../src/api/resources.js';
-import { at, CHECK, HASH, ROUTE, routeAt, SECOND } from './release.js';
+import { copy } from '../../../src/simulation/json.js';
+import { Dice } from './dice.js';
+import { specOf, stepsOf, strategyOf } from './specs.js';
 
-const optional = (...values) => fc.constantFrom(undefined, ...values);
+const image = dice =>
+  dice.oneOf('web:1', 'web:2', 'web:2', 'web:3', 'web:3', 'web:4', 'web:bad', 'web:flaky');
+const fault = dice => dice.oneOf(undefined, 'lost-request', 'lost-reply', 'late-reply');
+const skew = dice => dice.oneOf(0, 0, 2, -2, 45, -45);
+const gap = dice => dice.oneOf(0, 0, 2, 8);
+const service = dice => dice.oneOf('stable', 'canary');
+const lending = dice => [dice.between(1, 12), dice.between(1, 12)];
+const WATCHED = ['Rollout', 'ReplicaSet', 'Service', 'AnalysisRun', 'Experiment', 'Job'];
 
-const step = fc.oneof(
-  fc.record({ setWeight: fc.constantFrom(0, 5, 25, 50, 75, 100) }),
-  fc.constantFrom({ pause: {} }, { pause: { duration: 20 } }, { analysis: CHECK }),
-);
-const steps = fc.array(step, { maxLength: 4 });
-const role = name => optional({ labels: { role: name } });
+/** Each is a weight, the name of a move, how to draw its arguments, and any moves that set the stage for it. */
+const ALWAYS = [
+  [6, 'setImage', dice => [image(dice)]],
+  [3, 'scale', dice => [dice.oneOf(0, 1, 2, 4, 4, 7)]],
+  [4, 'promote'],
+  [1, 'promoteFull'],
+  [1, 'skipStep'],
+  [2, 'abort'],
+  [2, 'retry'],
+  [3, 'race', dice => [dice.oneOf('abort', 'promote', 'promoteFull', 'retry', 'skipStep')]],
+  [8, 'work', dice => [dice.between(1, 5), fault(dice)]],
+  [12, 'proceed', dice => [dice.between(1, 8), fault(dice)]],
+  [5, 'deliver', dice => [dice.oneOf(1, 3, 1000, 1000)]],
+  [1, 'reply'],
+  [2, 'syncPods'],
+  [2, 'crash', dice => [skew(dice)]],
+  [2, 'freeze', dice => [dice.oneOf(1, 6, 90)]],
+  [6, 'run', dice => [dice.oneOf(0, 6, 25, 90)]],
+];
 
-const canary = fc
-  .record({
-    steps,
-    budget: fc.constantFrom(
-      {},
-      { maxSurge: 1, maxUnavailable: 0 },
-      { maxSurge: 0, maxUnavailable: 1 },
-      { maxSurge: '100%', maxUnavailable: '50%' },
-    ),
-    services: optional({ stableService: 'stable', canaryService: 'canary' }),
-    analysis: optional(undefined, CHECK, { ...CHECK, startingStep: 1 }),
-    canaryMetadata: role('canary'),
-    stableMetadata: role('stable'),
-  })
-  .map(({ budget, services, ...rest }) => ({ canary: { ...budget, ...services, ...rest } }));
-
-const blueGreen = fc.record({
-  blueGreen: fc.record({
-    activeService: fc.constant('stable'),
-    previewService: optional('canary'),
-    previewReplicaCount: optional(1),
-    autoPromotionEnabled: optional(false),
-    autoPromotionSeconds: optional(20),
-    scaleDownDelaySeconds: optional(0, 200),
-    abortScaleDownDelaySeconds: optional(5),
-    prePromotionAnalysis: optional(CHECK),
-    postPromotionAnalysis: optional(CHECK),
-    activeMetadata: role('active'),
-  }),
-});
-
-const routed = fc.record({
-  canary: fc.record({
-    steps,
-    stableService: fc.constant('stable'),
-    canaryService: fc.constant('canary'),
-    trafficRouting: fc.constant({ traefik: { weightedTraefikServiceName: 'web' } }),
-    analysis: optional(undefined, CHECK),
-    dynamicStableScale: optional(true),
-    minPodsPerReplicaSet: optional(undefined, 2),
-    abortScaleDownDelaySeconds: optional(5),
-    stableMetadata: role('stable'),
-  }),
-});
-
-const strategy = fc.oneof(canary, routed, blueGreen);
-
-const spec = fc.record({
-  replicas: fc.constantFrom(1, 2, 3, 4, 10),
-  strategy,
-  minReadySeconds: optional(3),
-  progressDeadlineSeconds: fc.constant(60),
-  progressDeadlineAbort: optional(true),
-  revisionHistoryLimit: optional(0, 1),
-  rollbackWindow: optional({ revisions: 2 }),
-});
-
-/** What people, the cluster and the network do. Each takes the release and the arguments that were drawn. */
-export const MOVES = {
-  setImage: (release, image) => release.setImage(image),
-  scale: (release, replicas) => release.scale(replicas),
-  promote: release => release.promote(),
-  promoteFull: release => release.promoteFull(),
-  skipStep: release => release.skipStep(),
-  abort: release => release.abort(),
-  retry: release => release.retry(),
-  pause: (release, paused) => release.edit({ paused }),
-  restart: release => release.restart(),
-  setSteps: (release, steps) =>
-    release.rollout.spec.strategy.canary && release.edit({ strategy: { canary: { steps } } }),
-  setStrategy: (release, strategy) => release.edit({ strategy: null }).edit({ strategy }),
-  breakSpec: (release, broken) => release.edit({ progressDeadlineSeconds: broken ? 0 : 60 }),
-  addHpa: release => release.addHpa(2),
-  annotate: (release, value) =>
-    release.server.update(release.target, { metadata: { annotations: { note: String(value) } } }),
-  unpin: (release, name) =>
-    release.server.update(at(SERVICES, name), { spec: { selector: { [HASH]: null } } }),
-  measure: (release, verdict) => release.measuring(verdict),
-  resetRoute: release => release.server.update(ROUTE, routeAt(0)),
-  killPod: (release, index) => release.killPod(index),
-
-  /** The controller sends some requests on whatever its cache shows, and the last one may be lost. */
-  work({ cluster }, requests, fault) {
-    for (let sent = 1; sent <= requests; sent++)
-      cluster.controller.step(sent === requests ? fault : undefined);
-  },
-  /** A command lands between what a pass observes and what it writes. */
-  race(release, command) {
-    MOVES.freeze(release, 6);
-    MOVES.deliver(release, Infinity);
-    MOVES[command](release);
-    MOVES.work(release, 5);
-  },
-  deliver: ({ cluster }, count) => cluster.controller.deliver(count),
-  syncPods: ({ cluster }) => cluster.workloads.step(),
-  crash: ({ cluster }) => cluster.restartController(),
-  /** Time passes while the controller does nothing and sees nothing. */
-  freeze({ cluster }, seconds) {
-    syncTwice(cluster);
-    cluster.now += seconds * SECOND;
-    syncTwice(cluster);
-  },
-  run: (release, seconds) => release.run(seconds * SECOND),
+/** A history takes only some of these groups. With all at once, each would mostly undo the others' work. */
+const SOMETIMES = {
+  edits: [
+    [2, 'pause', dice => [dice.chance(0.5)]],
+    [2, 'restart', dice => [dice.oneOf(0, 0, 20)]],
+    [1, 'setSteps', dice => [stepsOf(dice)]],
+    [2, 'setStrategy', dice => [strategyOf(dice)]],
+    [1, 'setOption', dice => [dice.oneOf('selector-policy', 'standard-status'), dice.chance(0.7)]],
+  ],
+  mistakes: [
+    [2, 'breakSpec', dice => [dice.chance(0.5)]],
+    [2, 'misspellService', dice => [dice.chance(0.6)]],
+    [1, 'takeName', dice => [image(dice)]],
+    [0.5, 'delete', () => ['ReplicaSet', 0], ['breakSpec', true]],
+    [1, 'refuseRoutes'],
+    [1, 'heal'],
+  ],
+  gitOps: [
+    [1, 'addHpa'],
+    [1, 'dropReplicas'],
+    [1, 'annotate', dice => [dice.between(0, 3)]],
+    [2, 'unpin', dice => [service(dice)]],
+    [2, 'resetRoute'],
+  ],
+  sickness: [
+    [4, 'killPod', dice => [dice.between(0, 10)]],
+    [2, 'sicken', dice => [image(dice), dice.oneOf(0, 1, 1, 10)]],
+  ],
+  trials: [
+    [4, 'measure', dice => [dice.oneOf('Successful', 'Failed', 'Inconclusive', 'Error')]],
+    [2, 'terminate', dice => [dice.oneOf('AnalysisRun', 'Experiment')]],
+    [1, 'createRun', dice => [dice.oneOf('check', 'job', undefined)]],
+    [1, 'breakJobImage', undefined, ['awaitTrial', 'Job']],
+    [0.5, 'createRun', () => ['job'], ['awaitTrial', 'Job'], ['deny', 'Job']],
+    [1, 'delete', () => ['Job', 0], ['awaitTrial', 'Job']],
+    [2, 'promote', undefined, ['measure', 'Inconclusive'], ['run', 25]],
+    [2, 'lend', lending, ['awaitTrial', 'AnalysisRun']],
+    [3, 'proceed', dice => [dice.between(1, 8), fault(dice)], ['awaitTrial', 'AnalysisRun']],
+  ],
+  views: [
+    [4, 'silence', dice => [dice.oneOf(...WATCHED)]],
+    [1, 'silenceRoutes'],
+    [1, 'deny', dice => [dice.oneOf('ReplicaSet', 'Service', 'Job')]],
+    [2, 'resume'],
+    [4, 'relist', dice => [dice.maybe(0.6, ...WATCHED)]],
+  ],
+  rivals: [
+    [3, 'failOver', dice => [skew(dice)]],
+    [4, 'rivalWorks', dice => [dice.between(1, 4)]],
+    [4, 'overlap', dice => [dice.between(1, 8)]],
+    [1, 'lend', lending],
+  ],
+  namesakes: [
+    [1.5, 'remakeRollout', dice => [dice.oneOf('background', 'orphan', 'restored'), gap(dice)]],
+    [1, 'remakeService', dice => [service(dice), gap(dice)]],
+    [1, 'remakeRoute', dice => [dice.between(0, 1), gap(dice)]],
+    [1.5, 'replace', dice => [dice.oneOf('ReplicaSet', 'AnalysisRun'), dice.between(0, 2), gap(dice)]],
+    [3, 'delete', dice => [dice.oneOf('ReplicaSet', 'AnalysisRun', 'Experiment', 'Job'), dice.between(0, 2)]],
+  ],
+  messages: [
+    [1, 'subscribe', dice => [dice.oneOf('usual', 'usual', 'custom')]],
+    [3, 'sendMessage'],
+    [2, 'recordMessages'],
+    [1, 'chatIsDown', dice => [dice.chance(0.6)]],
+  ],
 };
 
-const move = (weight, name, ...args) => ({ weight, arbitrary: fc.tuple(fc.constant(name), ...args) });
+/** Most faults take only a few moves, so most histories are short. A few have up to 60. */
+const lengthOf = dice => dice.between(3, dice.chance(0.1) ? 60 : 14);
 
-const moves = fc.oneof(
-  move(8, 'setImage', fc.constantFrom('web:1', 'web:2', 'web:3', 'web:4', 'web:bad')),
-  move(4, 'scale', fc.constantFrom(0, 1, 2, 4, 7)),
-  move(4, 'promote'),
-  move(1, 'promoteFull'),
-  move(2, 'skipStep'),
-  move(3, 'abort'),
-  move(2, 'retry'),
-  move(1, 'pause', fc.boolean()),
-  move(1, 'restart'),
-  move(1, 'setSteps', steps),
-  move(1, 'setStrategy', strategy),
-  move(1, 'breakSpec', fc.boolean()),
-  move(1, 'addHpa'),
-  move(1, 'annotate', fc.nat(3)),
-  move(1, 'unpin', fc.constantFrom('stable', 'canary')),
-  move(1, 'resetRoute'),
-  move(3, 'measure', fc.constantFrom('Successful', 'Failed', 'Inconclusive')),
-  move(3, 'killPod', fc.nat(10)),
-  move(14, 'work', fc.integer({ min: 1, max: 5 }), optional(undefined, 'lost-request', 'lost-reply')),
-  move(10, 'deliver', fc.constantFrom(1, 3, 1000, 1000)),
-  move(5, 'syncPods'),
-  move(5, 'race', fc.constantFrom('abort', 'promote', 'promoteFull', 'retry', 'skipStep')),
-  move(3, 'crash'),
-  move(3, 'freeze', fc.constantFrom(1, 6, 90)),
-  move(8, 'run', fc.constantFrom(0, 6, 25, 90)),
-);
-
-export const histories = fc.record({
-  spec,
-  /** Most histories begin with the first revision up; some interrupt the first deploy. */
-  warmUpSeconds: fc.constantFrom(30, 30, 30, 0),
-  moves: fc.array(moves, { minLength: 1, maxLength: 60, size: 'max' }),
-});
-
-/** Once to act, and once more to report it. */
-function syncTwice({ workloads }) {
-  workloads.step();
-  workloads.step();
+/** The same seed always gives the same history, as plain data. */
+export function historyOf(seed) {
+  const dice = new Dice(seed);
+  const groups = Object.keys(SOMETIMES).filter(() => dice.chance(0.3));
+  const table = [ALWAYS, ...groups.map(name => SOMETIMES[name])].flat();
+  const draw = () => {
+    const [, name, argumentsOf, ...before] = dice.weighted(table);
+    const given = argumentsOf?.(dice) ?? [];
+    return [...before, [name, ...given.slice(0, given.findLastIndex(value => value !== undefined) + 1)]];
+  };
+  // Most histories begin with an update to a Rollout that is up; some interrupt the first deploy.
+  const opening = dice.chance(0.85)
+    ? [
+        ['run', 30],
+        ['setImage', image(dice)],
+      ]
+    : [];
+  return copy({
+    spec: specOf(dice, groups.includes('trials')),
+    image: dice.maybe(0.05, 'web:bad', 'web:flaky'),
+    subscribed: groups.includes('messages') ? dice.maybe(0.7, 'usual') : undefined,
+    moves: [...opening, ...dice.times(lengthOf(dice), draw).flat()],
+    // A whole further update costs as much as all the moves.
+    endsWithRelease: dice.maybe(0.1, true),
+  });
 }

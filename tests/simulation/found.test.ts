@@ -1,0 +1,62 @@
+import { play } from './support/play.js';
+import { behind } from './support/routers.js';
+
+/** Histories that once broke a promise, shrunk. Each is played with every check of the simulation. */
+
+const UP = ['run', 30];
+const canary = (settings, spec = {}) => ({ replicas: 4, strategy: { canary: settings }, ...spec });
+
+const SCENARIOS = {
+  'a stable Service that had followed the pods returns to stable only once that can carry it': {
+    spec: canary({ stableService: 'stable', canaryService: 'canary' }, { replicas: 1, minReadySeconds: 3 }),
+    moves: [
+      UP,
+      ['setImage', 'web:2'],
+      ['run', 6],
+      ['race', 'abort'],
+      ['run', 0],
+      ['setStrategy', { canary: behind('traefik') }],
+      ['scale', 4],
+      ['race', 'promoteFull'],
+      ['work', 1],
+    ],
+  },
+  'a stable whose Service a sync has unpinned keeps the pods for its traffic': {
+    spec: canary({ ...behind('nginx'), dynamicStableScale: true }),
+    moves: [UP, ['setImage', 'web:2'], ['proceed', 8, 'lost-request'], ['unpin', 'stable']],
+  },
+  "pods are relabelled by a controller whose clock is behind the cluster's": {
+    spec: canary({}, { minReadySeconds: 3 }),
+    moves: [
+      UP,
+      ['crash', -45],
+      ['setStrategy', { canary: { stableMetadata: { labels: { role: 'stable' } } } }],
+    ],
+  },
+  "a restart ends under a controller whose clock is behind the cluster's": {
+    spec: canary({}, { replicas: 1, minReadySeconds: 3 }),
+    moves: [UP, ['crash', -2], ['restart']],
+  },
+  'with dynamicStableScale, stable takes everything back from a canary that is scaled to 0': {
+    spec: canary({
+      ...behind('traefik'),
+      dynamicStableScale: true,
+      steps: [{ setWeight: 50 }, { setCanaryScale: { replicas: 0 } }, { pause: {} }],
+    }),
+    moves: [UP, ['setImage', 'web:2']],
+  },
+  'an abort is told while the spec is invalid and the Deployment has a new template': {
+    spec: canary(
+      { steps: [{ pause: {} }] },
+      { workloadRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' } },
+    ),
+    subscribed: 'usual',
+    moves: [UP, ['setImage', 'web:2'], UP, ['breakSpec', true], ['setImage', 'web:3'], ['abort']],
+  },
+};
+
+test.each(Object.entries(SCENARIOS))('%s', (_, { spec, ...history }) => {
+  expect(() =>
+    play({ spec: { progressDeadlineSeconds: 60, ...spec }, endsWithRelease: true, ...history }),
+  ).not.toThrow();
+});

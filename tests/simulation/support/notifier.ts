@@ -1,0 +1,121 @@
+import { Rollouts } from '../../../src/api/kinds/rollout.js';
+import * as t from 'io-ts';
+import { parseConfig } from '../../../src/reconcile/notify/config.js';
+import { afterSending, review } from '../../../src/reconcile/notify/due.js';
+import { ledgerOf, ledgerWrite } from '../../../src/reconcile/notify/ledger.js';
+import { describesSpec, isFalselyFailed } from '../../../src/reconcile/notify/states.js';
+import { subscriptionsOf } from '../../../src/reconcile/notify/subscriptions.js';
+import { interestsOf } from '../../../src/reconcile/notify/triggers.js';
+import { judgeMessage } from './promises/messages.js';
+
+const data = {
+  'service.chat': '{}',
+  'trigger.on-healthy': `[{ when: "rollout.status.phase == 'Healthy'", send: [rollout-completed] }]`,
+};
+const CONFIG = parseConfig({ namespace: 'glidepath', selfService: false, secrets: {}, data }, [
+  { type: 'chat', settings: t.unknown },
+]);
+
+const known = new Map();
+function interestsIn({ annotations, labels }) {
+  const id = Object.keys(annotations)
+    .filter(key => key.startsWith('notifications.'))
+    .join();
+  if (!known.has(id))
+    known.set(id, subscriptionsOf({ annotations, labels }, [CONFIG]).subscriptions.flatMap(interestsOf));
+  return known.get(id);
+}
+
+/**
+ * Stands for `src/operator/notifications` without its I/O. It keeps the product's `review` and ledger, and makes
+ * sending and recording two steps, so that a crash can come between them.
+ */
+export class Notifier {
+  book;
+  isPrompt = false;
+
+  constructor(scene, controller) {
+    Object.assign(this, { scene, controller });
+    controller.onChange = ({ kind }) => kind === Rollouts && this.review();
+    // A new subscription's starting point is stored before status moves on.
+    controller.beforeSending = action => action.subresource && this.book?.isUnopened && this.record();
+    this.review();
+  }
+
+  stop() {
+    this.controller.onChange = this.controller.beforeSending = undefined;
+  }
+
+  get rollout() {
+    return this.controller.cache.watch(Rollouts).store.get('shop', 'web');
+  }
+
+  /** While `run` runs, what is due is sent and recorded at once. */
+  promptly(run) {
+    this.isPrompt = true;
+    this.flush();
+    run();
+    this.isPrompt = false;
+  }
+
+  review() {
+    const { rollout } = this;
+    if (this.book?.uid !== rollout?.metadata.uid) this.book = undefined;
+    const interests = rollout ? interestsIn(rollout.metadata) : [];
+    if (interests.length === 0) return;
+
+    const book = (this.book ??= {
+      uid: rollout.metadata.uid,
+      ledger: ledgerOf(rollout),
+      outbox: new Map(),
+      unrecorded: [],
+    });
+    const { ledger, opens, due } = review({
+      snapshot: { rollout, analysisRuns: [] },
+      previous: book.previous,
+      interests,
+      ledger: book.ledger,
+      now: this.controller.now(),
+    });
+    Object.assign(book, { ledger, isUnopened: book.isUnopened || opens });
+    if (describesSpec(rollout) || isFalselyFailed(rollout)) book.previous = rollout;
+    for (const each of due) {
+      const name = `${each.interest.key} ${each.identity}`;
+      if (!book.outbox.has(name)) book.outbox.set(name, { due: each, rollout });
+    }
+    if (this.isPrompt) this.flush();
+  }
+
+  flush() {
+    while (this.send());
+    this.record();
+  }
+
+  /** Sends the oldest message that waits. */
+  send() {
+    const { book, scene } = this;
+    const [[name, parcel] = []] = scene.isChatDown ? [] : (book?.outbox ?? []);
+    if (!parcel) return false;
+    const version = Number(parcel.rollout.metadata.resourceVersion);
+    const message = { trigger: parcel.due.interest.trigger, version, book, isRecorded: false };
+    judgeMessage(scene, message);
+    scene.messages.push(message);
+    book.unrecorded.push(message);
+    book.outbox.delete(name);
+    book.ledger = afterSending(book.ledger, parcel.due, this.controller.now());
+    this.review();
+    return true;
+  }
+
+  record() {
+    const { book, scene } = this;
+    const write = book && ledgerWrite(this.rollout, book.ledger);
+    if (book) book.isUnopened = false;
+    if (!write) return;
+    const action = { ...write, rule: 'record-messages', reason: '' };
+    const outcome = scene.server.handle(action);
+    scene.sent.push({ action, outcome, at: scene.cluster.now });
+    if (outcome.ok) for (const message of book.unrecorded.splice(0)) message.isRecorded = true;
+    this.controller.record(action, outcome);
+  }
+}

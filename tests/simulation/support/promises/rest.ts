@@ -1,0 +1,186 @@
+import assert from 'node:assert/strict';
+import { INSTANCE_ID_LABEL } from '../../../../src/api/names.js';
+import { HPAS, PODS, REPLICA_SETS, SERVICES } from '../../../../src/api/resources.js';
+import { HOUR, imageOf } from '../release.js';
+import { routersIn } from '../routers.js';
+import { ownerOf } from '../scene.js';
+import { hashOf, hasLostRouter, limitsOf, scaleByHand } from './limits.js';
+import { nothingIsUntold } from './messages.js';
+import { trafficIn } from './traffic.js';
+
+/** What must hold once the faults have stopped and the cluster has come to rest. */
+
+const limits = scene => limitsOf(scene.rollout, scene.find(HPAS, 'web')?.spec);
+const isSick = (scene, image) => image === 'web:bad' || image === 'web:flaky' || scene.sick.has(image);
+const routesOf = scene => routersIn(scene.rollout.spec).map(router => trafficIn(router, scene.find));
+
+export function restsSoundly(scene) {
+  const { rollout, status, sizes } = scene;
+  const { replicas, unavailable, settings } = limits(scene);
+  const mistakes = {
+    progressDeadlineSeconds: rollout.spec.progressDeadlineSeconds === 0,
+    trafficRouting: hasLostRouter(rollout),
+    canaryService: rollout.spec.strategy.canary?.canaryService === 'typo',
+  };
+  const faulty = Object.keys(mistakes).filter(field => mistakes[field]);
+  const isInvalid = faulty.length > 0;
+  assert.equal(
+    String(status.observedGeneration),
+    String(rollout.metadata.generation),
+    'promise 8: the spec was never observed',
+  );
+  assert.equal(/^InvalidSpec/.test(status.message), isInvalid, 'promise 10: InvalidSpec is wrong');
+  assert.ok(
+    !isInvalid || faulty.some(field => status.message.includes(field)),
+    'promise 10: the field is not named',
+  );
+  nothingIsUntold(scene);
+  trialsHaveEnded(scene);
+
+  const stable = imageOf(scene.replicaSet(status.stableRS));
+  const total = Object.values(sizes).reduce((sum, size) => sum + size, 0);
+  assert.ok(replicas > 0 || total === 0 || keepsAbortedPods(scene), 'promise 5: scaling to 0 did not work');
+  // With the stable ReplicaSet deleted, there is nothing to scale or to go back to.
+  if (!stable) return;
+  assert.ok(
+    total >= replicas - unavailable ||
+      (settings.dynamicStableScale && scaleByHand(settings, status.currentStepIndex)),
+    'promise 5: scaling up did not work',
+  );
+  if (replicas > 0 && status.phase === 'Progressing' && status.stableRS !== status.currentPodHash)
+    assert.fail('promise 4: no timeout');
+  if (isSick(scene, stable)) return;
+
+  if (status.abort) abortHasFinished(scene, stable, isInvalid);
+  const mayWait =
+    isInvalid ||
+    replicas === 0 ||
+    rollout.spec.paused ||
+    Object.keys(sizes).some(image => isSick(scene, image));
+  assert.ok(mayWait || status.phase !== 'Progressing', 'promise 8: stuck');
+  if (!mayWait && status.message === 'CanaryPauseStep') routesShowTheStep(scene);
+}
+
+const keepsAbortedPods = scene =>
+  scene.status.abort && limits(scene).settings.abortScaleDownDelaySeconds === 0;
+
+function abortHasFinished(scene, stable, isInvalid) {
+  const { replicas } = limits(scene);
+  const { [imageOf(scene.replicaSet(scene.status.currentPodHash))]: kept, ...others } = scene.sizes;
+  assert.deepEqual(
+    keepsAbortedPods(scene) ? others : scene.sizes,
+    replicas > 0 ? { [stable]: replicas } : {},
+    'promise 5: the abort did not finish',
+  );
+  for (const route of replicas > 0 && !isInvalid ? routesOf(scene) : []) {
+    assert.equal(
+      route.weightOn(scene.status.stableRS),
+      route.total,
+      'promise 5: the abort left traffic behind',
+    );
+    assert.deepEqual(route.managed, [], 'promise 5: the abort left a header or mirror route');
+  }
+}
+
+function routesShowTheStep(scene) {
+  const { status } = scene;
+  const { settings } = limits(scene);
+  const done = settings.steps.slice(0, status.currentStepIndex);
+  const byHand = scaleByHand(settings, status.currentStepIndex);
+  const hasPods = !byHand || (byHand.replicas ?? byHand.weight) > 0;
+  const weight = hasPods ? (done.findLast(step => 'setWeight' in step)?.setWeight ?? 0) : 0;
+  const managed = ['setHeaderRoute', 'setMirrorRoute'].filter(
+    field => hasPods && done.findLast(step => step[field])?.[field].match,
+  );
+  for (const route of routesOf(scene)) {
+    assert.deepEqual(
+      [
+        route.weightOn(status.currentPodHash),
+        route.weightOn(status.stableRS),
+        status.canary.weights.canary.weight,
+      ],
+      [weight, route.total - weight, weight],
+      'promise 8: the route does not show the step',
+    );
+  }
+  if (settings.trafficRouting)
+    assert.equal(
+      routesOf(scene).flatMap(route => route.managed).length,
+      managed.length,
+      'promise 8: the header and mirror routes do not show the step',
+    );
+}
+
+function trialsHaveEnded(scene) {
+  const isElsewhere = ({ metadata }) => metadata.labels?.[INSTANCE_ID_LABEL];
+  const isGoing = trial =>
+    !isElsewhere(trial) && ['Running', 'Pending', undefined].includes(trial.status?.phase);
+  assert.ok(
+    ![...scene.runs, ...scene.experiments].some(isGoing),
+    'promise 8: a run or an experiment never ended',
+  );
+}
+
+export function staysSilent(scene) {
+  // A restart that a bad revision holds up keeps checking.
+  if (scene.rollout.spec.restartAt !== scene.status.restartedAt) return;
+  const [requests, messages] = [scene.sent.length, scene.messages.length];
+  scene.run(HOUR).lead();
+  scene.run(HOUR);
+  assert.deepEqual(
+    [
+      ...scene.sent.slice(requests).map(({ action }) => action.rule),
+      ...scene.messages.slice(messages).map(({ trigger }) => trigger),
+    ],
+    [],
+    'promise 7: not quiet at rest',
+  );
+}
+
+export function isHealthy(scene) {
+  const { replicas, settings } = limits(scene);
+  assert.equal(scene.status.phase, 'Healthy', 'promise 8: did not converge');
+  assert.deepEqual(scene.sizes, replicas > 0 ? { 'web:good': replicas } : {}, 'promise 8: wrong sizes');
+  nothingIsUntold(scene);
+  trialsHaveEnded(scene);
+  const isLeftOver = (object, owner = ownerOf(object)) =>
+    owner?.kind === 'Experiment' &&
+    !scene.experiments.find(({ metadata }) => metadata.uid === owner.uid).metadata.labels?.[
+      INSTANCE_ID_LABEL
+    ];
+  const running = scene.server.list(REPLICA_SETS).filter(set => set.spec.replicas > 0);
+  assert.ok(
+    ![...running, ...scene.server.list(SERVICES)].some(object => isLeftOver(object)),
+    "promise 8: an experiment's pods or Service are left",
+  );
+  if (replicas === 0) return;
+
+  for (const route of routesOf(scene)) {
+    assert.deepEqual(
+      [
+        route.weightOn(scene.status.stableRS),
+        route.sides.filter(({ weight }) => weight > 0).length,
+        route.managed,
+        route.experiments,
+      ],
+      [route.total, 1, [], []],
+      'promise 8: the route is not at rest',
+    );
+  }
+  for (const { resource, name, spec } of [...scene.routers].flatMap(router => router.objects)) {
+    const isPinned = resource.kind === 'DestinationRule' && settings.trafficRouting?.istio?.destinationRule;
+    if (!isPinned)
+      assert.deepEqual(scene.find(resource, name).spec, spec, "promise 9: a route is not its user's again");
+  }
+  const named = Object.values(settings).filter(value => ['stable', 'canary'].includes(value));
+  for (const name of ['stable', 'canary']) {
+    assert.equal(
+      scene.serving(name),
+      named.includes(name) ? 'web:good' : undefined,
+      'promise 8: a Service selects the wrong pods',
+    );
+  }
+  const role = (settings.stableMetadata ?? settings.activeMetadata)?.labels.role;
+  for (const pod of scene.server.list(PODS).filter(pod => hashOf(pod) === scene.status.stableRS))
+    assert.equal(pod.metadata.labels.role, role, 'promise 8: pod labels');
+}

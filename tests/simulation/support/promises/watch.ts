@@ -1,0 +1,129 @@
+import assert from 'node:assert/strict';
+import { HPAS, ROLLOUTS } from '../../../../src/api/resources.js';
+import { SECOND } from '../release.js';
+import { ownerOf } from '../scene.js';
+import { experimentKeepsTraffic, gatesFailClosed, runIsNeeded } from './trials.js';
+import { limitsOf } from './limits.js';
+import { keepsPods, podsBeforeTraffic, restartsWithinBudget } from './pods.js';
+import { finishedStaysFinished, keepsCommands, leavesSpecAlone, neverConflicts } from './status.js';
+import { trafficFollowsPods } from './traffic.js';
+
+/**
+ * The promises, as checks on each write of one controller. They are worked out from the raw objects, not with
+ * the product's own helpers.
+ */
+export function watchPromises(controller, scene) {
+  const { history } = scene.server;
+  /** Its last write to each object, whether or not it has heard that the write landed. */
+  const written = new Map();
+
+  controller.onSent = sent => {
+    scene.sent.push(sent);
+    const { action, outcome } = sent;
+    if (action.verb === 'get' || action.verb === 'list') return;
+    neverConflicts(scene, sent);
+    const event = outcome.ok && history.length > scene.versionBeforeWrite && history.at(-1);
+    if (!event) return;
+    judge(new Write(scene, sent, event, written));
+    written.set(idOf(event.resource, event.object.metadata.name), event);
+  };
+}
+
+const idOf = ({ kind }, name) => `${kind}/${name}`;
+const versionOf = ({ object }) => Number(object.metadata.resourceVersion);
+
+/** A write that changed an object. Pods and traffic are judged on what its pass had observed. */
+class Write {
+  constructor(scene, sent, { resource, before, object }, written) {
+    Object.assign(this, {
+      scene,
+      sent,
+      action: sent.action,
+      kind: resource.kind,
+      before,
+      after: object,
+      written,
+    });
+    this.observed = sent.seen.map(({ metadata }) => scene.server.history[metadata.resourceVersion - 1]);
+    this.rollout = this.seen(ROLLOUTS, 'web');
+    this.status = this.rollout?.status ?? {};
+    if (this.rollout) Object.assign(this, limitsOf(this.rollout, this.seen(HPAS, 'web')?.spec));
+  }
+
+  sighting({ kind }, name) {
+    return this.observed.find(
+      ({ resource, object }) => resource.kind === kind && object.metadata.name === name,
+    );
+  }
+
+  seen(resource, name) {
+    return this.sighting(resource, name)?.object;
+  }
+
+  /** As observed, unless this controller has written it since. Not knowing of its own write is no excuse. */
+  known = (resource, name) => {
+    const [seen, ours] = [this.sighting(resource, name), this.written.get(idOf(resource, name))];
+    if (!ours || (seen && versionOf(seen) >= versionOf(ours))) return seen?.object;
+    if (ours.type === 'DELETED') return undefined;
+    return seen || this.scene.find(resource, name)?.metadata.uid === ours.object.metadata.uid
+      ? ours.object
+      : undefined;
+  };
+
+  /** The Rollout's ReplicaSets, as known. */
+  get sets() {
+    return this.observed
+      .filter(
+        ({ resource, object }) =>
+          resource.kind === 'ReplicaSet' && ownerOf(object)?.uid === this.rollout.metadata.uid,
+      )
+      .flatMap(({ resource, object }) => this.known(resource, object.metadata.name) ?? []);
+  }
+
+  /** The pods that the pass has listed, of each list. */
+  get podLists() {
+    return Object.entries(this.sent.observed.memory.replies).filter(([id]) => id.includes('pods?'));
+  }
+
+  /** Available pods as the pass saw them, less what it has removed since. */
+  available(set, size = set?.spec.replicas) {
+    if (!set) return 0;
+    const seen = this.seen({ kind: 'ReplicaSet' }, set.metadata.name);
+    const listed = this.podLists
+      .filter(([id]) => id.includes(set.spec.selector.matchLabels['rollouts-pod-template-hash']))
+      .map(([, pods]) => pods.filter(pod => pod.status?.conditions).length);
+    return Math.min(size, seen?.spec.replicas ?? 0, seen?.status?.availableReplicas ?? 0, ...listed);
+  }
+}
+
+function judge(write) {
+  const { kind, action, sent, rollout, scene } = write;
+  const runs = sent.reconciler.kind.resource.kind;
+  if (runs === 'Experiment') experimentKeepsTraffic(write);
+  if (runs !== 'Rollout' || !rollout) return;
+
+  if (kind === 'Rollout') {
+    leavesSpecAlone(write);
+    keepsCommands(write);
+    finishedStaysFinished(write);
+    gatesFailClosed(write);
+    return;
+  }
+  if (['AnalysisRun', 'Experiment'].includes(kind) && action.verb === 'create') runIsNeeded(write);
+  if (kind === 'ReplicaSet' && action.verb === 'delete')
+    assert.equal(
+      write.known(action.target.resource, action.target.name).spec.replicas,
+      0,
+      'promise 3: pruned a running revision',
+    );
+  // Until `replicas` is filled in, the size is the product's to choose.
+  if (write.replicas === undefined) return;
+  if (kind === 'ReplicaSet' && action.body?.spec && action.verb === 'apply') keepsPods(write);
+  if (kind === 'Service') podsBeforeTraffic(write);
+  if (write.settings.trafficRouting) trafficFollowsPods(write);
+  if (action.verb !== 'evict') return;
+  restartsWithinBudget(write);
+  // A controller whose clock is ahead evicts the replacements too, until the server's has reached `restartAt`.
+  // That takes time, which stands still here unless it is moved.
+  if (scene.cluster.now < Date.parse(rollout.spec.restartAt)) scene.cluster.now += 5 * SECOND;
+}

@@ -1,0 +1,160 @@
+import { INSTANCE_ID_LABEL } from '../../../src/api/names.js';
+import {
+  ANALYSIS_TEMPLATES,
+  DEPLOYMENTS,
+  EXPERIMENTS,
+  JOBS,
+  PODS,
+  REPLICA_SETS,
+  SERVICES,
+} from '../../../src/api/resources.js';
+import { Notifier } from './notifier.js';
+import { at, Release, SECOND } from './release.js';
+import { routersIn } from './routers.js';
+
+const WEB = { web: { url: 'http://metrics' } };
+export const METRICS = {
+  // Release makes this one.
+  check: { name: 'errors', count: 2, interval: '10s', provider: WEB },
+  job: { name: 'job', count: 1, provider: { job: { spec: {} } } },
+  /** Its provider answers only when it is asked again. */
+  slow: { name: 'slow', count: 1, provider: WEB },
+};
+export const SERVICE = { spec: { selector: { app: 'web' }, ports: [{ port: 80 }] } };
+export const SUBSCRIPTIONS = {
+  usual: { 'notifications.argoproj.io/subscribe.chat': 'team' },
+  custom: { 'notifications.argoproj.io/subscribe.on-healthy.chat': 'team' },
+};
+const DEPLOYMENT = at(DEPLOYMENTS, 'web');
+
+export const podsOf = image => ({
+  metadata: { labels: { app: 'web' } },
+  spec: { containers: [{ name: 'web', image, ports: [{ containerPort: 80 }] }] },
+});
+export const ownerOf = object => object.metadata.ownerReferences?.[0];
+
+/** A Release with all that a random history needs around it: routes, rivals, a notifier and sick pods. */
+export class Scene extends Release {
+  /** A controller that acts beside the leader: the last leader, or that of another instance. */
+  rival;
+  notifier;
+  messages = [];
+  isChatDown = false;
+  /** The kind whose writes an admission policy refuses. */
+  refused;
+  /** How many measurements have really succeeded, by the uid of their run. */
+  successes = new Map();
+  /** The pauses that someone has promoted, and that have not ended yet. */
+  promoted = new Set();
+  /** The last strategy that had a router. */
+  lastRouted;
+  /** Those that this leader has had a reason to watch. It hands back the routes of no others, as the manual says. */
+  routers = new Set();
+  versionBeforeWrite = 0;
+
+  /** `watch` is given each new controller. */
+  constructor({ spec, subscribed, image = 'web:1' }, watch, options = {}) {
+    const sick = new Set();
+    const startUp = ({ metadata, spec }) => {
+      const { image } = spec.containers[0];
+      const isUnlucky = image === 'web:flaky' && Number(metadata.uid.slice('uid-'.length)) % 3 === 0;
+      return isUnlucky || image === 'web:bad' || sick.has(image) ? Infinity : 5 * SECOND;
+    };
+    const objects = ['job', 'slow'].map(name => ({
+      resource: ANALYSIS_TEMPLATES,
+      name,
+      spec: { metrics: [METRICS[name]] },
+    }));
+    super(
+      { ...spec, template: spec.workloadRef ? undefined : podsOf(image) },
+      { startUp, objects, reportsAtOnce: true, ...options },
+    );
+    this.sick = sick;
+    this.watch = watch;
+    if (spec.workloadRef) {
+      const selector = { matchLabels: { app: 'web' } };
+      this.server.create(DEPLOYMENT, { spec: { replicas: 4, selector, template: podsOf(image) } });
+    }
+    if (subscribed) this.annotate(SUBSCRIPTIONS[subscribed]);
+    this.provideFor(spec.strategy);
+    this.refuse(({ target }) => {
+      this.versionBeforeWrite = this.server.history.length;
+      return target.resource.kind === this.refused;
+    });
+    this.cluster.workloads.jobs = job =>
+      !this.podsOfJob(job).length && {
+        afterMs: 15 * SECOND,
+        type: this.verdict === 'Successful' ? 'Complete' : 'Failed',
+      };
+    this.lead();
+  }
+
+  /** The Rollout's, without those of Experiments. */
+  get replicaSets() {
+    return this.server.list(REPLICA_SETS).filter(set => ownerOf(set)?.kind === 'Rollout');
+  }
+  get experiments() {
+    return this.server.list(EXPERIMENTS);
+  }
+  get jobs() {
+    return this.server.list(JOBS);
+  }
+  get controller() {
+    return this.cluster.controller;
+  }
+
+  find = (resource, name) => this.server.get(at(resource, name));
+  podsOfJob = job => this.server.list(PODS).filter(pod => ownerOf(pod).uid === job.metadata.uid);
+  annotate = annotations => this.server.update(this.target, { metadata: { annotations } });
+
+  setImage = image => {
+    this.server.update(this.rollout.spec.workloadRef ? DEPLOYMENT : this.target, {
+      spec: { template: podsOf(image) },
+    });
+    return this;
+  };
+
+  /** Makes the objects that a strategy names, as its user would. */
+  provideFor(strategy) {
+    if (strategy.canary?.trafficRouting) this.lastRouted = strategy;
+    for (const name of Object.values(strategy.canary?.pingPong ?? {})) {
+      if (!this.find(SERVICES, name)) this.server.create(at(SERVICES, name), SERVICE);
+    }
+    for (const router of routersIn({ strategy })) {
+      for (const { resource, name, spec } of router.objects)
+        if (!this.find(resource, name)) this.server.create(at(resource, name), { spec });
+    }
+  }
+
+  /** A new process becomes the leader. */
+  lead(skewSeconds = 0) {
+    // The last one's gate has closed on its messages.
+    this.notifier?.stop();
+    this.cluster.controller = this.start({ skewMs: skewSeconds * SECOND });
+    this.notifier = new Notifier(this, this.controller);
+    this.routers.clear();
+  }
+
+  start({ instanceId = '', ...options }) {
+    const labelSelector = instanceId ? `${INSTANCE_ID_LABEL}=${instanceId}` : `!${INSTANCE_ID_LABEL}`;
+    const controller = this.cluster.newController({ labelSelector, ...options });
+    controller.provider = (measure, now) => this.measure(measure, now);
+    this.watch(controller, this);
+    return controller;
+  }
+
+  measure({ id, metric, resume }, now) {
+    const times = { startedAt: now, finishedAt: now + SECOND };
+    if (metric.name === 'slow' && !resume) return { ...times, phase: 'Running', resumeAt: now + 10 * SECOND };
+    const [uid] = id.split('/');
+    if (this.verdict === 'Successful') this.successes.set(uid, (this.successes.get(uid) ?? 0) + 1);
+    return { ...times, phase: this.verdict };
+  }
+
+  run(ms) {
+    this.notifier.promptly(() => super.run(ms));
+    if (this.rollout && this.status.observedGeneration == this.rollout.metadata.generation)
+      for (const router of routersIn(this.rollout.spec)) this.routers.add(router);
+    return this;
+  }
+}
