@@ -28,7 +28,7 @@ const arrives = (cluster: Cluster, name: string, image: string, replicas: number
       const { spec, status } = await cluster.rollout(name);
       const counts = [spec.replicas, status.replicas, status.updatedReplicas, status.availableReplicas];
       const isThere = status.phase === 'Healthy' && counts.every(count => count === replicas);
-      await sleep(1000);
+      await sleep(2000);
       return (
         isThere &&
         (await cluster.get('ReplicaSet', `${name}-${status.stableRS}`)).spec.template.spec.containers[0]
@@ -76,7 +76,8 @@ const manyUpdatesAtOnce: Incident = async (cluster, begin) => {
   const names = Array.from({ length: 20 }, (_, index) => `web${index}`);
   const each = action => Promise.all(names.map(action));
   const steps = [{ setWeight: 50 }, { pause: { duration: 1 } }];
-  await each(name => cluster.deploy([hpa(name, 2, 2), canary({ steps }, {}, name)]));
+  for (const name of names) await cluster.apply([hpa(name, 2, 2), canary({ steps }, {}, name)]);
+  for (const name of names) await cluster.waitForPhase(name, 'Healthy');
   await begin();
   let stuck: unknown[];
   await withLaggingWatches(cluster, async () => {
@@ -180,16 +181,27 @@ async function symptomsOf(arena: Arena, who: Contender, namespace: string, incid
   ];
 }
 
-/** Passes if Glidepath shows no symptom. The peer's are only reported. */
+const AT_ONCE = 3;
+
+/** Passes if every incident could be staged and Glidepath shows no symptom. The peer's are only reported. */
 export async function runIncidents(arena: Arena) {
-  const results = await Promise.all(
-    Object.entries(INCIDENTS).map(async ([title, incident], index) => {
-      const run = (who: Contender) => symptomsOf(arena, who, `${who}-${index}`, incident);
+  const waiting = Object.entries(INCIDENTS);
+  const list = (symptoms: string[]) => symptoms.join('; ') || 'no symptom';
+  let passed = true;
+  const stage = async () => {
+    while (waiting.length > 0) {
+      const [title, incident] = waiting.pop();
+      const number = waiting.length;
+      const run = (who: Contender) =>
+        symptomsOf(arena, who, `${who}-${number}`, incident).catch(error => {
+          passed = false;
+          return [`DID NOT RUN: ${error.message}`];
+        });
       const [ours, theirs] = await Promise.all([run('glidepath'), run('peer')]);
-      const list = (symptoms: string[]) => symptoms.join('; ') || 'no symptom';
       console.log(`${title}\n  Glidepath: ${list(ours)}\n  The peer:  ${list(theirs)}`);
-      return ours.length === 0;
-    }),
-  );
-  return results.every(Boolean);
+      passed &&= ours.length === 0;
+    }
+  };
+  await Promise.all(Array.from({ length: AT_ONCE }, stage));
+  return passed;
 }
