@@ -14,8 +14,8 @@ export function bench(
   objects: ReturnType<typeof object>[],
   more = {},
 ) {
-  const { steps, template, status } = more as Record<string, never>;
-  const canary = { stableService: 'stable', canaryService: 'canary', trafficRouting, steps };
+  const { template, status, ...settings } = more as Record<string, never>;
+  const canary = { stableService: 'stable', canaryService: 'canary', trafficRouting, ...settings };
   const rollout = {
     metadata: { name: 'web', namespace: 'shop', uid: 'web-uid' },
     spec: { template },
