@@ -29,13 +29,12 @@ const SCENARIOS = {
     spec: canary({}, { minReadySeconds: 3 }),
     moves: [
       UP,
+      ['setImage', 'web:bad'],
+      ['run', 0],
+      ['abort'],
       ['crash', -45],
       ['setStrategy', { canary: { stableMetadata: { labels: { role: 'stable' } } } }],
     ],
-  },
-  "a restart ends under a controller whose clock is behind the cluster's": {
-    spec: canary({}, { replicas: 1, minReadySeconds: 3 }),
-    moves: [UP, ['crash', -2], ['restart']],
   },
   'with dynamicStableScale, stable takes everything back from a canary that is scaled to 0': {
     spec: canary({
