@@ -64,13 +64,14 @@ scenario('a Job ends as its command would, or at its deadline', async cluster =>
   ]);
   const verdict = ({ status }) =>
     status.conditions?.find(({ type }) => ['Complete', 'Failed'].includes(type));
-  const reasons = ['passes', 'fails', 'overruns'].map(
-    async name => verdict(await until(cluster, 'Job', name, verdict)).reason,
+  const verdicts = ['passes', 'fails', 'overruns'].map(async name =>
+    verdict(await until(cluster, 'Job', name, verdict)),
   );
-  expect(await Promise.all(reasons)).toEqual([
-    'CompletionsReached',
-    'BackoffLimitExceeded',
-    'DeadlineExceeded',
+  expect(await Promise.all(verdicts)).toMatchObject([
+    // Kubernetes 1.30 gives no reason for it.
+    { type: 'Complete', status: 'True' },
+    { type: 'Failed', reason: 'BackoffLimitExceeded' },
+    { type: 'Failed', reason: 'DeadlineExceeded' },
   ]);
 });
 

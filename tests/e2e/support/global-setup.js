@@ -31,6 +31,7 @@ export default async function setUp() {
     exited.then(() => reject(new Error('The sandbox did not start: its message is above.')));
   });
   const version = await serverVersion(process.env.GLIDEPATH_E2E_KUBECONFIG);
+  process.env.GLIDEPATH_E2E_KUBERNETES_MINOR = version.split('.')[1];
   console.error(`Testing on Kubernetes ${version} with Node.js ${process.version}`);
 }
 

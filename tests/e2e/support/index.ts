@@ -22,6 +22,8 @@ export interface Options {
   /** Runs with no other test of its file. */
   readonly alone?: boolean;
   readonly timeoutMs?: number;
+  /** The test is skipped on a Kubernetes older than 1.<this>. */
+  readonly sinceMinor?: number;
 }
 
 /** Declares a test that has a namespace and a controller to itself. */
@@ -37,7 +39,9 @@ export function e2e(name: string, body: (cluster: Cluster) => Promise<unknown>, 
       await cluster.close();
     }
   };
-  (options.alone ? test : test.concurrent)(name, run, options.timeoutMs ?? 300_000);
+  const isTooOld = Number(process.env.GLIDEPATH_E2E_KUBERNETES_MINOR) < (options.sinceMinor ?? 0);
+  const declare = options.alone ? test : test.concurrent;
+  (isTooOld ? test.skip : declare)(name, run, options.timeoutMs ?? 300_000);
 }
 
 async function openCluster(flags: string[]) {

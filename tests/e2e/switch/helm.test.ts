@@ -99,6 +99,8 @@ e2e(
     await cluster.delete('Rollout', 'web');
     await selectorsAre(cluster, 'the pins to go', ({ spec }) => !spec.selector[POD_HASH_LABEL]);
   },
+  // The first version to serve the chart's MutatingAdmissionPolicy.
+  { sinceMinor: 34 },
 );
 
 e2e(
