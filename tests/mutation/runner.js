@@ -86,7 +86,7 @@ export class BundleRunner {
     const tests = this.tests.map(({ id, name, failure }) => ({
       id,
       name,
-      timeSpentMs: 0,
+      timeSpentMs: 1,
       status: failure ? TestStatus.Failed : TestStatus.Success,
       failureMessage: failure,
     }));

@@ -1,3 +1,4 @@
+import { withoutAvoidance } from '../../../src/reconcile/rollout/anti-affinity.js';
 import { given, HASH, hashOf } from './scene.js';
 
 const NEW = `ReplicaSet web-${hashOf('v2')}`;
@@ -56,4 +57,17 @@ describe('anti-affinity', () => {
   it('a right term is left alone', having({ [REQUIRED]: [users, term('v1')] }), { patches: {} });
   it('in either form', { ...PREFERS, ...having({ [PREFERRED]: [weighted('v1')] }) }, { patches: {} });
   it('stable does not avoid itself', { image: 'v1' }, { writes: [] });
+  test.each([
+    [undefined, undefined],
+    [{ podAntiAffinity: 'odd' }, { podAntiAffinity: 'odd' }],
+    [{ podAntiAffinity: { [REQUIRED]: 'odd' } }, { podAntiAffinity: { [REQUIRED]: 'odd' } }],
+    [{ podAntiAffinity: { [REQUIRED]: [term('v1')] } }, undefined],
+    [{ nodeAffinity: {}, podAntiAffinity: { [PREFERRED]: [weighted('v1')] } }, { nodeAffinity: {} }],
+    [
+      { podAntiAffinity: { [REQUIRED]: [users, term('v1')], [PREFERRED]: [] } },
+      { podAntiAffinity: { [REQUIRED]: [users] } },
+    ],
+  ])("an undo takes only the user's part of %j", (affinity, theirs) => {
+    expect(withoutAvoidance(affinity)).toEqual(theirs);
+  });
 });

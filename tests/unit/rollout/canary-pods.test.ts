@@ -218,6 +218,16 @@ describe('a held canary', () => {
     { canary: { steps: [{ setWeight: 500 }, { pause: {} }] }, sets: { v1: 0, v2: 4 } },
     { sizes: {} },
   );
+  it(
+    'leaves the pods of a revision that is about to be current',
+    { spec: { paused: false }, image: 'v3', sets: { v3: 1, v1: 3, v2: 1 } },
+    { sizes: {} },
+  );
+  it(
+    'but not while an invalid spec keeps it from that',
+    { spec: INVALID, image: 'v3', sets: { v3: 1, v1: 3, v2: 1 } },
+    { sizes: { v3: 0 } },
+  );
 });
 
 describe("the Rollout's size is recorded", () => {

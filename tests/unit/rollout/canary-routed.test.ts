@@ -142,6 +142,26 @@ describe('behind a router, a step', () => {
     { canary: { trafficRouting: undefined }, status: recorded(0) },
     { sizes: { v1: 2 } },
   );
+  it(
+    'tells a weight once',
+    { weight: 50, status: recorded(50) },
+    { events: { TrafficWeightUpdated: undefined } },
+  );
+  it(
+    'and from where it came',
+    { weight: 50, status: recorded(25) },
+    { events: { TrafficWeightUpdated: 'Normal: Traffic weight updated from 25 to 50' } },
+  );
+  it(
+    'reports the revision that really has the weight',
+    { weight: 50, sets: { v1: 4, v2: 2, v3: 0 } },
+    { status: recorded(50) },
+  );
+  it(
+    'and keeps the record while stable is missing',
+    { sets: { v2: starting(2) }, status: recorded(50) },
+    { status: recorded(50) },
+  );
 });
 
 describe('a held canary behind a router', () => {
@@ -245,6 +265,15 @@ describe('dynamicStableScale', () => {
     "as do the old stable's",
     { status: { stableRS: 'v2' }, sets: { v1: 1, v2: 4 }, weight: 0 },
     { sizes: {}, wakesIn: 5 },
+  );
+  it(
+    'keeps it whole beside a canary that is scaled to 0',
+    {
+      canary: { steps: [{ setWeight: 50 }, { setCanaryScale: { replicas: 0 } }, PAUSE] },
+      step: 1,
+      sets: { v1: 2, v2: 2 },
+    },
+    { sizes: { v1: 4 } },
   );
 });
 

@@ -246,6 +246,11 @@ describe('a pause step', () => {
     { spec: { paused: true }, status: PROMOTED, conditions: pausedAt(1) },
     { status: { currentStepIndex: 1, ...PROMOTED }, conditions: pausedAt(1), reasons: [] },
   );
+  it(
+    'says that it has resumed after a promote',
+    { status: PROMOTED },
+    { events: { RolloutResumed: 'Normal: Rollout is resumed' } },
+  );
 });
 
 describe('a held update takes no step', () => {

@@ -79,6 +79,16 @@ describe('an abort', () => {
     { status: { ...ABORTED, promoteFull: true }, conditions: RECORDED },
     { status: { ...NOT_ABORTED, promoteFull: true, duration: { rolloutStartedAt: ago(0) } }, first: true },
   );
+  it(
+    'is Degraded even without a Progressing condition',
+    { status: { abort: true }, conditions: { Progressing: undefined } },
+    { status: { phase: 'Degraded' } },
+  );
+  it(
+    'turns Progressing false',
+    { status: { abort: true } },
+    { conditions: { Progressing: 'False RolloutAborted: Rollout aborted update to revision 2' } },
+  );
 });
 
 describe('an abort of a finished update', () => {

@@ -264,6 +264,11 @@ describe('a first deploy', () => {
     { sets: { v1: { size: 4, revision: 3, annotations: { [STABLE_AT]: '1' } } } },
     { annotated: { v1: { [STABLE_AT]: '3' } } },
   );
+  it(
+    'unlike an update, which can time out with all its pods',
+    { canary: { steps: weights(100) }, sets: { v1: { size: 0, pods: 1 }, v2: 4 }, peak: [9, 9, 9] },
+    timesOut,
+  );
 });
 
 describe('a finished Rollout that lacks pods', () => {

@@ -122,18 +122,12 @@ describe('an experiment step', () => {
         status: { 'canary.weights.additional': undefined },
       },
     );
+    const ROUTED_TO = virtualService(['stable', 90], ['canary', 0], ['ex-new', 10]);
+    ROUTED_TO.metadata.annotations = { 'glidepath.dev/experiment-destinations': 'shop/web/ex-new' };
     it(
       'once the route has them',
-      {
-        objects: [virtualService(['stable', 90], ['canary', 0], ['ex-new', 10]), running()],
-        status: {
-          canary: {
-            currentExperiment: NAME,
-            weights: { stable: { weight: 1 }, canary: { weight: 0 }, additional },
-          },
-        },
-      },
-      { status: { 'canary.weights.additional': additional, 'canary.weights.stable.weight': 90 } },
+      { objects: [ROUTED_TO, running()] },
+      { writes: [], status: { 'canary.weights.additional': additional, 'canary.weights.stable.weight': 90 } },
     );
     it('not before a pod is available', { objects: [IDLE, running({ availableReplicas: 0 })] }, getsNone);
     it('nor without a Service', { objects: [IDLE, running({ serviceName: undefined })] }, getsNone);

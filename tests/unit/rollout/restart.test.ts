@@ -107,6 +107,20 @@ describe('a restart', () => {
   );
   it('and is not done again', { status: { restartedAt: ago(60) } }, { ...isDone, reads: [] });
   it('a later one is', { status: { restartedAt: ago(600) } }, takes('v1-0'));
+  const WARMING = { spec: { minReadySeconds: 10 }, sets: { v1: { size: 4, minReadySeconds: 10 } } };
+  it(
+    'wakes when a new pod turns available',
+    {
+      ...WARMING,
+      objects: [...podsOf('v1', 3, { ...FRESH, readyFor: 10 }), pod('v1-new', { ...FRESH, readyFor: 7 })],
+    },
+    { wakesIn: 3 },
+  );
+  it(
+    'which one that is not ready never does',
+    { ...WARMING, objects: podsOf('v1', 4, { ...FRESH, ...DOWN }) },
+    { wakesIn: undefined },
+  );
 });
 
 describe('a restart during an update', () => {

@@ -210,6 +210,11 @@ describe('counts', () => {
     { conditions: { ReplicaFailure: 'True FailedCreate: a' } },
     { conditions: { ReplicaFailure: undefined } },
   );
+  it(
+    "blue-green's follow the switch",
+    { ...BLUE_GREEN, services: { active: 'v2' } },
+    { status: { availableReplicas: 1, selector: `app=web,${HASH}=v2` } },
+  );
 });
 
 describe('InvalidSpec', () => {

@@ -91,6 +91,16 @@ describe('a background analysis', () => {
     { ...inPhase('Inconclusive'), step: 1, status: PROMOTED },
     { status: { currentStepIndex: 2 } },
   );
+  it(
+    'is Pending until its run has a status',
+    { objects: [template(), { ...run(NAME, ''), status: undefined }] },
+    { status: { canary: inSlot(BACKGROUND, NAME, 'Pending') } },
+  );
+  it(
+    'is cancelled by an abort',
+    { status: { abort: true, canary: inSlot(BACKGROUND, NAME) } },
+    { fired: { 'cancel-trial': `the update no longer needs AnalysisRun ${NAME}` } },
+  );
 });
 
 describe('the analyses of blue-green', () => {
