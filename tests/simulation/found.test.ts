@@ -52,6 +52,14 @@ const SCENARIOS = {
     subscribed: 'usual',
     moves: [UP, ['setImage', 'web:2'], UP, ['breakSpec', true], ['setImage', 'web:3'], ['abort']],
   },
+  'a stable without weight keeps its last pod while its Service is unpinned': {
+    spec: canary({
+      ...behind('apisix'),
+      dynamicStableScale: true,
+      steps: [{ setWeight: 100 }, { pause: {} }],
+    }),
+    moves: [UP, ['setImage', 'web:2'], UP, ['unpin', 'stable']],
+  },
 };
 
 test.each(Object.entries(SCENARIOS))('%s', (_, { spec, ...history }) => {

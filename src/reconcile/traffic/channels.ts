@@ -92,16 +92,19 @@ export const routeWrites = (channel: Channel, split: Split): Write[] =>
 export const highestWeight = ({ weights }: Channel): number => Math.max(0, ...weights);
 export const lowestWeight = ({ weights }: Channel): number => (weights.length > 0 ? Math.min(...weights) : 0);
 
+// A side that a sync has unpinned is about to select its own revision again.
+const stableHashOf = ({ stable, context }: Channel) =>
+  stable && (stable.hash ?? context.rollout.status?.stableRS);
+const canaryHashOf = ({ canary, context }: Channel) =>
+  canary && (canary.hash ?? context.rollout.status?.currentPodHash);
+
 /** The largest share of any route's traffic that reaches a revision. */
 export function trafficOn(channels: readonly Channel[], hash: string, maxWeight: number): number {
   const shares = channels.map(channel => {
-    // A side that a sync has unpinned is about to select its own revision again.
-    const { currentPodHash, stableRS } = channel.context.rollout.status ?? {};
-    const selects = (side?: Side, own?: string) => side !== undefined && (side.hash ?? own) === hash;
-    const viaCanary = selects(channel.canary, currentPodHash) ? highestWeight(channel) : 0;
+    const viaCanary = canaryHashOf(channel) === hash ? highestWeight(channel) : 0;
     // Services that no route leads to have no known share.
     const viaStable =
-      selects(channel.stable, stableRS) && channel.routers.length > 0 ? maxWeight - lowestWeight(channel) : 0;
+      stableHashOf(channel) === hash && channel.routers.length > 0 ? maxWeight - lowestWeight(channel) : 0;
     return Math.min(maxWeight, viaCanary + viaStable);
   });
   return Math.max(0, ...shares);
@@ -111,6 +114,6 @@ export function trafficOn(channels: readonly Channel[], hash: string, maxWeight:
 export const isSelected = (channels: readonly Channel[], hash: string): boolean =>
   channels.some(
     channel =>
-      channel.stable?.hash === hash ||
+      stableHashOf(channel) === hash ||
       (channel.canary?.hash === hash && (channel.backends !== 'pingPong' || channel.hasManagedRoutes)),
   );
