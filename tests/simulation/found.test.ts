@@ -60,6 +60,18 @@ const SCENARIOS = {
     }),
     moves: [UP, ['setImage', 'web:2'], UP, ['unpin', 'stable']],
   },
+  'an abort calls a misnamed Service back from an overtaken canary': {
+    spec: canary({ ...behind('traefik'), steps: [{ setWeight: 50 }, { pause: {} }] }),
+    moves: [
+      UP,
+      ['setImage', 'web:2'],
+      UP,
+      ['setImage', 'web:bad'],
+      ['proceed', 3],
+      ['misspellService', true],
+      ['abort'],
+    ],
+  },
 };
 
 test.each(Object.entries(SCENARIOS))('%s', (_, { spec, ...history }) => {

@@ -55,11 +55,11 @@ export function strayServices(w: World): Service[] {
   );
 }
 
-/** They may still carry the aborted revision's traffic, and moving them is the only way left to bring it back. */
+/** They may still carry a canary's traffic, and moving them is the only way left to bring it back. */
 export const callBackStrayServices = pinning('call-back-stray-service', w =>
   w.stage === 'aborted' && w.problems.length > 0 && (w.stable?.available ?? 0) > 0
     ? strayServices(w)
-        .filter(({ hash }) => hash === w.current?.hash)
+        .filter(({ hash }) => hash !== undefined)
         .map(service => ({ service, hash: w.stable?.hash }))
     : [],
 );
