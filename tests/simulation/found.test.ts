@@ -72,6 +72,19 @@ const SCENARIOS = {
       ['abort'],
     ],
   },
+  ...Object.fromEntries(
+    ['smi', 'alb'].map(router => [
+      `with ${router}, a misspelt canary Service sends no traffic to a shrunken stable`,
+      {
+        spec: canary({
+          ...behind(router),
+          dynamicStableScale: true,
+          steps: [{ setWeight: 75 }, { pause: {} }],
+        }),
+        moves: [UP, ['setImage', 'web:2'], UP, ['misspellService', true]],
+      },
+    ]),
+  ),
 };
 
 test.each(Object.entries(SCENARIOS))('%s', (_, { spec, ...history }) => {

@@ -36,6 +36,8 @@ export interface Channel {
   readonly hasManagedRoutes: boolean;
   /** Another Rollout manages one of its Services, so the routes are that Rollout's too. */
   readonly isContested: boolean;
+  /** The canary Service is missing, and one that the spec no longer names may still have the canary's weight. */
+  readonly isMisnamed: boolean;
 }
 
 export function channelsOf(rollout: Rollout, canary: CanaryStrategy, observed: Observed): Channel[] {
@@ -47,6 +49,11 @@ export function channelsOf(rollout: Rollout, canary: CanaryStrategy, observed: O
       ? { service, hash: service.hash, claimed: service.managedBy !== undefined }
       : undefined;
   };
+  const isOffStable = ({ hash, managedBy, metadata }: Service) =>
+    managedBy === rollout.metadata.name &&
+    metadata.name !== canary.stableService &&
+    hash !== undefined &&
+    hash !== rollout.status?.stableRS;
   const used = routersOf(canary);
   const channels = (['pingPong', 'subsets', 'services'] as const).map((backends): Channel => {
     const context = routerContext(rollout, canary, backends, observed.services);
@@ -67,6 +74,7 @@ export function channelsOf(rollout: Rollout, canary: CanaryStrategy, observed: O
       routers,
       weights: routers.flatMap(({ routes }) => routes.weights),
       hasManagedRoutes: routers.some(({ routes }) => routes.hasManagedRoutes),
+      isMisnamed: backends === 'services' && !sides?.canary && observed.services.some(isOffStable),
       isContested: [context.stableService, context.canaryService].some(
         name => !sideOf(name) && observed.services.some(({ metadata }) => metadata.name === name),
       ),
@@ -85,7 +93,7 @@ export const routingProblems = (channels: readonly Channel[]): Problem[] =>
   );
 
 export const routeWrites = (channel: Channel, split: Split): Write[] =>
-  channel.isContested
+  channel.isContested || channel.isMisnamed
     ? []
     : channel.routers.flatMap(({ router, objects }) => router.write(objects, channel.context, split));
 

@@ -9,8 +9,9 @@ import type { World } from '../world.js';
 export function observedWeights(w: World): TrafficWeights | undefined {
   // Without a route to read, a canary side that rests on stable still shows that the canary has no traffic.
   const channel =
-    w.channels.find(({ weights, isContested }) => weights.length > 0 && !isContested) ??
-    w.channels.find(({ canary }) => w.status.canary?.weights && canary?.hash === w.status.stableRS);
+    w.channels.find(
+      ({ weights, isContested, isMisnamed }) => weights.length > 0 && !isContested && !isMisnamed,
+    ) ?? w.channels.find(({ canary }) => w.status.canary?.weights && canary?.hash === w.status.stableRS);
   if (!channel || !w.stable)
     return w.channels.length > 0 || w.problems.length > 0 ? w.status.canary?.weights : undefined;
   const weight = highestWeight(channel);
