@@ -85,6 +85,10 @@ const SCENARIOS = {
       },
     ]),
   ),
+  'a Rollout that is restored with an invalid spec still scales': {
+    spec: canary({}),
+    moves: [UP, ['breakSpec', true], ['scale', 0], ['remakeRollout', 'orphan', 0]],
+  },
 };
 
 test.each(Object.entries(SCENARIOS))('%s', (_, { spec, ...history }) => {

@@ -9,6 +9,7 @@ import {
 import { decodeMetadata, targetId, targetOf } from '../../api/object.js';
 import { REPLICA_SETS, ROLLOUTS } from '../../api/resources.js';
 import { applyTo, editAnnotations, guardedPatch, set } from '../../dsl/writes.js';
+import { recoverStable } from './adoption.js';
 import { avoiding, avoids } from './anti-affinity.js';
 import { allOf, annotate, decide, firstOf, onlyIf, rule, send } from './language.js';
 import { createReplicaSet, inheritedAnnotations, nextRevision } from './new-replica-set.js';
@@ -105,6 +106,17 @@ export const restoreReplicaSet = rule('restore-replica-set', {
     w.template,
   because: () => 'the ReplicaSet of the current revision is missing',
   then: (w, template) => [send(createReplicaSet(w, template))],
+});
+
+/** Nor does it stop a Rollout that has lost its status from taking up its pods, without which it cannot scale them. */
+export const resumeRevision = rule('resume-revision', {
+  when: w => {
+    const stable =
+      w.problems.length > 0 && !w.status.currentPodHash && w.template && w.spec.strategy && recoverStable(w);
+    return stable && (w.desired ?? stable);
+  },
+  because: (_, set) => `status has no record of revision ${set.revision}`,
+  then: (w, set) => [start(w, set, 'revision')],
 });
 
 /** Who has the name that a create, earlier in this pass, found taken. */

@@ -16,7 +16,7 @@ import { podMetadata } from './pod-metadata.js';
 import { firstDeploy, markStable } from './promotion.js';
 import { missingReplicas } from './replicas.js';
 import { countPodsForRestart, restart } from './restart.js';
-import { restoreReplicaSet, revision } from './revision.js';
+import { restoreReplicaSet, resumeRevision, revision } from './revision.js';
 import { shareSelectors } from './selector-policy.js';
 import { callBackStrayServices, releaseServices } from './services.js';
 import { sickStable } from './sick-stable.js';
@@ -78,6 +78,7 @@ export const lanes = allOf(
   missingReplicas,
   revision,
   restoreReplicaSet,
+  resumeRevision,
   course,
   deadline,
   sickStable,
