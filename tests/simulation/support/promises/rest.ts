@@ -124,6 +124,13 @@ function trialsHaveEnded(scene) {
 export function staysSilent(scene) {
   // A restart that a bad revision holds up keeps checking.
   if (scene.rollout.spec.restartAt !== scene.status.restartedAt) return;
+  // Nor is one settled whose ReplicaSet is gone: only by asking can a new process find that the name is taken.
+  if (
+    scene.status.currentPodHash &&
+    !scene.replicaSet(scene.status.currentPodHash) &&
+    scene.find(REPLICA_SETS, `web-${scene.status.currentPodHash}`)
+  )
+    return;
   const [requests, messages] = [scene.sent.length, scene.messages.length];
   scene.run(HOUR).lead();
   scene.run(HOUR);
