@@ -262,9 +262,9 @@ describe('when the routes are out of sight', () => {
     { pins: {}, sizes: {} },
   );
   it(
-    'nor from another revision',
+    'but also from an overtaken canary',
     { canary: { trafficRouting: undefined }, services: { canary: 'v0' } },
-    { pins: {} },
+    { pins: { canary: 'v1' } },
   );
   it(
     'a canary side on stable shows that the weight is 0',
