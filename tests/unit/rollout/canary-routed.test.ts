@@ -1,4 +1,4 @@
-import { ABORTED, DESIRED, given, INVALID, PAUSE, ROUTED, weights, starting } from './scene.js';
+import { ABORTED, DESIRED, given, INVALID, PAUSE, recorded, ROUTED, weights, starting } from './scene.js';
 
 const HALFWAY = {
   canary: { ...ROUTED, steps: weights(50) },
@@ -6,14 +6,6 @@ const HALFWAY = {
   services: { canary: 'v2' },
   weight: 50,
 };
-const recorded = (weight, { hash = 'v2', services = ['stable', 'canary'] } = {}) => ({
-  canary: {
-    weights: {
-      stable: { weight: 100 - weight, serviceName: services[0], podTemplateHash: 'v1' },
-      canary: { weight, serviceName: services[1], podTemplateHash: hash },
-    },
-  },
-});
 
 describe('behind a router, a step', () => {
   const it = given({ ...HALFWAY, weight: 0 });

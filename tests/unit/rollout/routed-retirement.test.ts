@@ -6,6 +6,7 @@ import {
   HASH,
   MANAGED_BY,
   PAUSE,
+  recorded,
   ROUTED,
   STABLE_AT,
   weights,
@@ -19,14 +20,6 @@ const HALFWAY = {
   services: { canary: 'v2' },
   weight: 50,
 };
-const recorded = (weight, { hash = 'v2', services = ['stable', 'canary'] } = {}) => ({
-  canary: {
-    weights: {
-      stable: { weight: 100 - weight, serviceName: services[0], podTemplateHash: 'v1' },
-      canary: { weight, serviceName: services[1], podTemplateHash: hash },
-    },
-  },
-});
 
 describe('an aborted canary', () => {
   const it = given({ ...HALFWAY, status: ABORTED, weight: 0, services: {} });

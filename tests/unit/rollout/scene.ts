@@ -278,3 +278,13 @@ export const reused = (first, revision, more = {}) => ({
 });
 
 export const starting = (size, available = 0) => ({ size, available });
+
+/** The weights that a status has on record. */
+export const recorded = (weight, { hash = 'v2', services = ['stable', 'canary'] } = {}) => ({
+  canary: {
+    weights: {
+      stable: { weight: 100 - weight, serviceName: services[0], podTemplateHash: 'v1' },
+      canary: { weight, serviceName: services[1], podTemplateHash: hash },
+    },
+  },
+});
