@@ -89,6 +89,23 @@ const SCENARIOS = {
     spec: canary({}),
     moves: [UP, ['breakSpec', true], ['scale', 0], ['remakeRollout', 'orphan', 0]],
   },
+  'a clock that is behind does not time out an update whose pods are all available': {
+    spec: {
+      replicas: 4,
+      strategy: { blueGreen: { activeService: 'stable', previewService: 'canary' } },
+      minReadySeconds: 3,
+      progressDeadlineSeconds: 60,
+      workloadRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web', scaleDown: 'onsuccess' },
+    },
+    moves: [
+      ['crash', -45],
+      ['abort'],
+      ['run', 90],
+      ['restart', 20],
+      ['setImage', 'web:bad'],
+      ['setImage', 'web:flaky'],
+    ],
+  },
 };
 
 test.each(Object.entries(SCENARIOS))('%s', (_, { spec, ...history }) => {

@@ -45,9 +45,14 @@ function isStalled(w: World): boolean {
     !w.held &&
     !w.status.controllerPause &&
     isWaitingOnPurpose(w, w.status) === undefined &&
-    !hasProgressed(w)
+    !hasProgressed(w) &&
+    !isCountDisputed(w)
   );
 }
+
+/** The listed pods fall short of their ReplicaSet's count. Either that lags, or our clock does, and both pass. */
+const isCountDisputed = ({ current, observed }: World): boolean =>
+  observed.replicaSets.some(set => set.metadata === current?.metadata && set.available > current.available);
 
 /** The stored time is rounded down to a second, so one is added. */
 function deadlineOf(w: World): number {
