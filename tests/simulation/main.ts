@@ -64,8 +64,8 @@ async function playAll({ seed, runs, processes, minutes = Infinity }) {
       next += BATCH;
       const [tally] = await Promise.race([once(worker, 'message'), died]);
       if (tally.died) throw new Error(tally.died);
-      for (const [kind, [first]] of Object.entries(tally.failures))
-        if (!total.failures[kind]) console.log(`Seed ${first}: ${kind}`);
+      for (const [kind, seeds] of Object.entries(tally.failures))
+        console.log(`Seed ${seeds.join(' ')}: ${kind}`);
       addTo(total, tally);
       if (total.counts.histories % PROGRESS_EVERY === 0)
         console.log(
