@@ -1,12 +1,14 @@
-import type { Kind, KubeObject } from '../api/object.js';
+import { resourceId, type Kind, type KubeObject } from '../api/object.js';
 import type { Change } from './store.js';
+import { memoize } from './memoize.js';
 
 /** The things that a pass can look up. Kinds that share a resource share topics, at worst waking too many. */
 export const topics = {
-  kind: ({ resource }: Kind<KubeObject>) => `${resource.apiVersion}/${resource.plural}`,
+  kind: memoize(({ resource }: Kind<KubeObject>) => resourceId(resource)),
   object: (kind: Kind<KubeObject>, namespace: string, name: string) =>
-    `${topics.kind(kind)} ${namespace}/${name}`,
-  index: (kind: Kind<KubeObject>, index: string) => `${topics.kind(kind)}#${index}`,
+    [topics.kind(kind), ' ', namespace, '/', name].join(''),
+  // Joined, as a template literal would keep each of its parts on the heap.
+  index: (kind: Kind<KubeObject>, index: string) => [topics.kind(kind), '#', index].join(''),
 };
 
 export function topicsOf({ kind, namespace, name, before, after }: Change): string[] {
@@ -16,24 +18,33 @@ export function topicsOf({ kind, namespace, name, before, after }: Change): stri
 
 /** Which keys looked up which topics in their last plan. */
 export class Dependencies {
-  private readonly byTopic = new Map<string, Set<string>>();
-  private readonly byKey = new Map<string, ReadonlySet<string>>();
+  /** Most topics concern one key, which is held without a set around it. */
+  private readonly byTopic = new Map<string, string | Set<string>>();
+  private readonly byKey = new Map<string, readonly string[]>();
 
   on(topic: string): Iterable<string> {
-    return this.byTopic.get(topic) ?? [];
+    const keys = this.byTopic.get(topic) ?? [];
+    return typeof keys === 'string' ? [keys] : keys;
   }
 
   replace(key: string, lookedUp: ReadonlySet<string>): void {
-    for (const topic of this.byKey.get(key) ?? []) {
-      if (lookedUp.has(topic)) continue;
-      const keys = this.byTopic.get(topic);
-      keys?.delete(key);
-      if (keys?.size === 0) this.byTopic.delete(topic);
-    }
-    for (const topic of lookedUp) {
-      this.byTopic.set(topic, (this.byTopic.get(topic) ?? new Set<string>()).add(key));
-    }
-    if (lookedUp.size > 0) this.byKey.set(key, lookedUp);
+    const before = this.byKey.get(key) ?? [];
+    if (before.length === lookedUp.size && before.every(topic => lookedUp.has(topic))) return;
+    for (const topic of before) this.remove(topic, key);
+    for (const topic of lookedUp) this.add(topic, key);
+    if (lookedUp.size > 0) this.byKey.set(key, [...lookedUp]);
     else this.byKey.delete(key);
+  }
+
+  private add(topic: string, key: string): void {
+    const keys = this.byTopic.get(topic);
+    if (typeof keys === 'object') keys.add(key);
+    else this.byTopic.set(topic, keys === undefined ? key : new Set([keys, key]));
+  }
+
+  private remove(topic: string, key: string): void {
+    const keys = this.byTopic.get(topic);
+    if (typeof keys === 'object') keys.delete(key);
+    if (typeof keys !== 'object' || keys.size === 0) this.byTopic.delete(topic);
   }
 }

@@ -4,7 +4,7 @@ import { ANALYSIS_RUNS, EXPERIMENTS } from '../api/resources.js';
 import { timestamp } from '../api/time.js';
 import type { Operation, Outcome, Request } from '../dsl/action.js';
 import { matchesSelector } from '../dsl/store.js';
-import { memoize } from '../reconcile/memoize.js';
+import { memoize } from '../dsl/memoize.js';
 import { copy, leaves, merge, patch, valueAt, writableAt, type Json, type Path } from './json.js';
 
 export interface Stored extends Json {

@@ -6,7 +6,7 @@ import { Measurements, type Measure, type Reading } from '../dsl/measure.js';
 import { runPass, type PassResult } from '../dsl/pass.js';
 import type { Carried, Key, PassMemory, Plan, View } from '../dsl/reconciler.js';
 import { cachedMetadata, record, type Change } from '../dsl/store.js';
-import { memoize } from '../reconcile/memoize.js';
+import { memoize } from '../dsl/memoize.js';
 import type { AnyReconciler } from '../reconcile/reconcilers.js';
 import type { ApiServer } from './api-server.js';
 import { SimulatedCache } from './cache.js';

@@ -1,7 +1,7 @@
 import { controlledBy, type KubeObject, type Resource } from '../api/object.js';
 import { JOBS, PODS, REPLICA_SETS } from '../api/resources.js';
 import { parseTime, SECOND, timestamp } from '../api/time.js';
-import { memoize } from '../reconcile/memoize.js';
+import { memoize } from '../dsl/memoize.js';
 import { targetOfStored, type ApiServer, type Stored, type WatchEvent } from './api-server.js';
 import { valueAt, type Json } from './json.js';
 

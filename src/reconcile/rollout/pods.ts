@@ -8,7 +8,7 @@ import { SECOND } from '../../api/time.js';
 import type { Read } from '../../dsl/action.js';
 import { readId } from '../../dsl/pass.js';
 import type { PassMemory } from '../../dsl/reconciler.js';
-import { memoize } from '../memoize.js';
+import { memoize } from '../../dsl/memoize.js';
 
 export const listPods = (set: ReplicaSet): Read => ({
   verb: 'list',

@@ -7,7 +7,7 @@ import { EPHEMERAL_METADATA, POD_HASH_LABEL, TEMPLATE_HASH } from '../../api/nam
 import type { Labels } from '../../api/object.js';
 import type { Problem } from '../../api/problem.js';
 import type { LabelSelector, PodTemplate } from '../../api/schema/pod.js';
-import { memoize, memoizeWhileSame } from '../memoize.js';
+import { memoize, memoizeWhileSame } from '../../dsl/memoize.js';
 import type { Observed } from './observe.js';
 import { recordedMetadata } from './pod-roles.js';
 import { findCondition } from './status/notes.js';

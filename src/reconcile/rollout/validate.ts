@@ -13,7 +13,7 @@ import { POD_HASH_LABEL } from '../../api/names.js';
 import { SELECTOR_OPERATORS, selectorKeys, selects } from '../../api/selector.js';
 import { unless, within } from '../checks.js';
 import { validateExperimentStep } from '../experiment/from-step.js';
-import { memoize } from '../memoize.js';
+import { memoize } from '../../dsl/memoize.js';
 import { maxWeightOf } from '../traffic/context.js';
 import { validateRouting } from '../traffic/validate.js';
 import { DEFAULTS, pauseLength, podCount } from './settings.js';

@@ -7,7 +7,7 @@ import { DESIRED_REPLICAS } from '../../api/names.js';
 import type { Problem } from '../../api/problem.js';
 import type { RolloutStatus } from '../../api/schema/rollout-status.js';
 import type { CanaryStrategy, RolloutSpec } from '../../api/schema/rollout.js';
-import { memoize } from '../memoize.js';
+import { memoize } from '../../dsl/memoize.js';
 import { channelsOf, routingProblems, type Channel } from '../traffic/channels.js';
 import type { Observed } from './observe.js';
 import { optionProblems } from './options.js';

@@ -1,5 +1,5 @@
 import type { Write } from '../../dsl/action.js';
-import { oncePerWorld } from '../memoize.js';
+import { oncePerWorld } from '../../dsl/memoize.js';
 import { goalOf, isRouted, maxWeight } from '../rollout/canary/goal.js';
 import { hasGivenUpOnStable } from '../rollout/sick-stable.js';
 import { experimentDestinations } from '../rollout/trials/traffic.js';

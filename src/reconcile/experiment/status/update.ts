@@ -6,7 +6,7 @@ import { timestamp } from '../../../api/time.js';
 import type { StatusUpdate } from '../../../dsl/reconciler.js';
 import { guardedPatch, set, test } from '../../../dsl/writes.js';
 import { isCompleted } from '../../analysis/phase.js';
-import { oncePerWorld } from '../../memoize.js';
+import { oncePerWorld } from '../../../dsl/memoize.js';
 import type { TemplateStatus, World } from '../world.js';
 import { cutShort, runStatusOf } from './analyses.js';
 import { conditionsOf } from './conditions.js';

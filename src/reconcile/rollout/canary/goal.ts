@@ -1,5 +1,5 @@
 import type { CanaryStep, CanaryStrategy } from '../../../api/schema/rollout.js';
-import { oncePerWorld } from '../../memoize.js';
+import { oncePerWorld } from '../../../dsl/memoize.js';
 import { maxWeightOf } from '../../traffic/context.js';
 import type { ManagedRoute } from '../../traffic/router.js';
 import { isFastTracked } from '../rollback.js';

@@ -1,7 +1,7 @@
 import type { RolloutAnalysis } from '../../../api/schema/analysis.js';
 import { ANALYSIS_RUNS, EXPERIMENTS } from '../../../api/resources.js';
 import type { Resource } from '../../../api/object.js';
-import { oncePerWorld } from '../../memoize.js';
+import { oncePerWorld } from '../../../dsl/memoize.js';
 import { isActive, isPreviewUp, skipsPreview } from '../blue-green/state.js';
 import { canaryOf, currentStep, stepIndex } from '../canary/goal.js';
 import { isFastTracked } from '../rollback.js';

@@ -4,7 +4,7 @@ import type { Problem } from '../../../api/problem.js';
 import type { Argument } from '../../../api/schema/analysis.js';
 import { runsForever, runSpecFrom, type ObservedTemplates } from '../../analysis/templates.js';
 import { unless, within } from '../../checks.js';
-import { memoizeWhileSame } from '../../memoize.js';
+import { memoizeWhileSame } from '../../../dsl/memoize.js';
 import { resolveArguments } from './arguments.js';
 import { analysesIn, type PlannedAnalysis } from './slots.js';
 

@@ -1,7 +1,7 @@
 import type { RolloutAnalysis } from '../../../api/schema/analysis.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import type { RolloutSpec } from '../../../api/schema/rollout.js';
-import { memoize } from '../../memoize.js';
+import { memoize } from '../../../dsl/memoize.js';
 
 /**
  * A trial is an AnalysisRun or an Experiment that a Rollout has started. Status has one slot for each

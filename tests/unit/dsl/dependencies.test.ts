@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { Dependencies } from '../../../src/operator/dependencies.js';
+import { Dependencies } from '../../../src/dsl/dependencies.js';
 
 const TOPICS = ['a', 'b', 'c'];
 
