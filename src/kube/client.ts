@@ -20,6 +20,8 @@ export interface Call {
   readonly signal?: AbortSignal;
   /** `urgent` goes ahead in the rate limit, and `unmetered` is not counted against it. */
   readonly lane?: 'urgent' | 'unmetered';
+  /** A 403 is a usual answer, so it stands even just after an outage. */
+  readonly expectsDenial?: boolean;
 }
 
 export interface ClientOptions {
@@ -76,8 +78,8 @@ export class KubeClient {
           const text = await textOf(response);
           const code = response.statusCode ?? 0;
           if (code < 300) return E.right(JSON.parse(text) as unknown);
-          const mayRetry = await honourRetryAfter(call, response);
-          if (!mayRetry || retries === THROTTLED_RETRIES) return E.left(this.failureOf(code, text));
+          const mayRetry = retries < THROTTLED_RETRIES && (await honourRetryAfter(call, response));
+          if (!mayRetry) return E.left(this.failureOf(call, code, text));
         }
       } catch (error) {
         return E.left({ code: 0, message: messageOf(error) });
@@ -95,8 +97,9 @@ export class KubeClient {
   }
 
   /** What an error reply means. */
-  failureOf(code: number, text: string): Failure {
-    return this.startUp.excuse({ code, message: messageIn(code, text) });
+  failureOf(call: Call, code: number, text: string): Failure {
+    const failure = { code, message: messageIn(code, text) };
+    return call.expectsDenial ? failure : this.startUp.excuse(failure);
   }
 
   close(): void {

@@ -102,7 +102,7 @@ export async function listAndWatch(
     const call: Call = { method: 'GET', path, query, signal };
     const response = await client.open(call, silenceMs);
     if (response.statusCode !== 200) {
-      const failure = client.failureOf(response.statusCode ?? 0, await textOf(response));
+      const failure = client.failureOf(call, response.statusCode ?? 0, await textOf(response));
       await honourRetryAfter(call, response);
       return failure;
     }

@@ -8,6 +8,7 @@ import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { KubeClient } from '../../../src/kube/client.js';
 import { currentNamespace, loadKubeConfig, ownNamespace } from '../../../src/kube/kubeconfig.js';
+import { LeaseClient } from '../../../src/kube/lease.js';
 import { RateLimiter } from '../../../src/kube/limiter.js';
 import { listAndWatch, SILENCE_MS } from '../../../src/kube/watch.js';
 import { widgets } from '../dsl/widgets.js';
@@ -192,6 +193,7 @@ describe('a request', () => {
       code: 503,
       message: expect.stringMatching(/starting: forbidden/),
     });
+    expect((await new LeaseClient(client, 5000).named('lock')).left.code).toBe(403);
     const clock = jest.spyOn(performance, 'now').mockReturnValue(performance.now() + 31_000);
     afterTest(() => clock.mockRestore());
     expect((await get(client)).left).toEqual({ code: 403, message: 'forbidden' });
