@@ -21,8 +21,6 @@ export async function renderOperatorYaml(): Promise<string> {
     'charts/glidepath',
     '--namespace=glidepath',
     '--set=protectCRDs=true',
-    // A kustomization may add --instance-id, and the namespace holds no one else's Leases.
-    '--set=controller.updateAnyLease=true',
   ];
   return PREAMBLE + execFileSync(helm, args, { encoding: 'utf8', maxBuffer: Infinity });
 }

@@ -74,8 +74,8 @@ controller:
   readSecrets: true
   # false: you grant the cluster-wide rights yourself.
   createClusterRole: true
-  # Set it if --instance-id is added after rendering, which changes the name of the controller's Lease.
-  updateAnyLease: false
+  # false: the controller may update only its own Lease. Any --instance-id must then be in extraArgs.
+  updateAnyLease: true
   # The app.kubernetes.io/component label.
   component: rollouts-controller
   extraArgs: []

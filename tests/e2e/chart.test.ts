@@ -146,11 +146,11 @@ test.each([
   [{ extraArgs: ['--instance-id=blue', '--instance-id=green'] }, leaseNames('green')],
   [{ extraArgs: ['--instance-id=Team_A'] }, undefined],
   [{ extraArgs: ['$(FLAG)'] }, undefined],
-  [{ updateAnyLease: true }, undefined],
+  [{ updateAnyLease: undefined }, undefined],
 ])(
-  'the controller may update only its own Lease, where the chart can name it: %j',
+  'the controller can be limited to its own Lease, where the chart can name it: %j',
   async (controller, names) => {
-    const { rules } = await render({ controller });
+    const { rules } = await render({ controller: { updateAnyLease: false, ...controller } });
     const updates = rules.filter(rule => rule.resources.includes('leases') && rule.verbs.includes('update'));
     expect(updates.map(rule => rule.resourceNames)).toEqual([names && [names.own, names.spare]]);
   },
