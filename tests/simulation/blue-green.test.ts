@@ -69,3 +69,9 @@ test('a Rollout at 0 replicas runs no preview', () => {
     .run();
   expect(release.sizes).toEqual({});
 });
+
+test('a preview that is kept for ever after an abort still goes when the Rollout is scaled to 0', () => {
+  const release = blueGreen({ autoPromotionEnabled: false, abortScaleDownDelaySeconds: 0 });
+  release.setImage('web:2').run().abort().run().scale(0).run();
+  expect(release.sizes).toEqual({});
+});

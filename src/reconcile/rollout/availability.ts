@@ -17,7 +17,7 @@ export const availability = rule('watch-availability', {
 });
 
 /** By a clock that is behind the cluster's, a pod turns available after the last change that would wake us. */
-export const listedPods = rule('await-min-ready', {
+export const awaitMinReady = rule('await-min-ready', {
   when: w => {
     const times = w.replicaSets
       .filter(set => !set.caughtUp)

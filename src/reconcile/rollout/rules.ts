@@ -1,7 +1,7 @@
-import { changesOf } from '../../dsl/rule.js';
+import { changesOf, type Trace } from '../../dsl/rule.js';
 import { releaseRoutes } from '../traffic/rules.js';
 import { adoption } from './adoption.js';
-import { availability, listedPods } from './availability.js';
+import { availability, awaitMinReady } from './availability.js';
 import { blueGreenCourse } from './blue-green/course.js';
 import { blueGreenPodsAndTraffic } from './blue-green/pods-and-traffic.js';
 import { basicPodsAndTraffic } from './canary/basic.js';
@@ -11,7 +11,7 @@ import { canaryCourse } from './canary/course.js';
 import { commands } from './commands.js';
 import { deadline } from './deadline.js';
 import { history } from './history.js';
-import { allOf, firstOf, onlyIf, rule, until } from './language.js';
+import { allOf, firstOf, onlyIf, rule, until, type Change } from './language.js';
 import { podMetadata } from './pod-metadata.js';
 import { firstDeploy, markStable } from './promotion.js';
 import { missingReplicas } from './replicas.js';
@@ -19,12 +19,12 @@ import { countPodsForRestart, restart } from './restart.js';
 import { restoreReplicaSet, resumeRevision, revision } from './revision.js';
 import { shareSelectors } from './selector-policy.js';
 import { callBackStrayServices, releaseServices } from './services.js';
-import { sickStable } from './sick-stable.js';
-import { firstRevisionSize, housekeeping } from './sizes.js';
+import { awaitSickStable } from './sick-stable.js';
+import { firstRevisionSize, sizeAnnotations } from './sizes.js';
 import { integerGeneration } from './status/standard.js';
 import { abortOnFailure, trialCleanup } from './trials/rules.js';
 import { workload } from './workload.js';
-import type { World } from './world.js';
+import { isUnprovenAtZero, type World } from './world.js';
 
 const isCanary = (w: World) => w.strategy.kind === 'canary';
 const isMoving = (w: World) => w.stage === 'updating' && !w.held;
@@ -42,7 +42,7 @@ const course = firstOf(
     because: () => 'spec.paused is set',
   }),
   rule('hold-at-zero', {
-    when: w => w.held && !w.specChanged && w.stage === 'updating',
+    when: w => w.stage === 'updating' && !w.specChanged && isUnprovenAtZero(w.replicas, w.status),
     because: () => "the new revision's pods never came up, and at 0 replicas it cannot show that they do",
   }),
   onlyIf(w => !w.held, firstDeploy),
@@ -59,12 +59,11 @@ const podsAndTraffic = allOf(
   onlyIf(w => !isCanary(w), blueGreenPodsAndTraffic),
 );
 
+const resizesAny = (trace: Trace<Change>) =>
+  changesOf(trace).some(change => change.kind === 'edit' && change.size !== undefined);
+
 /** A restart takes its turn only when nothing is being resized, so the two never spend the same budget. */
-const podsAndTrafficOrRestart = until(
-  trace => changesOf(trace).some(change => change.kind === 'edit' && change.size !== undefined),
-  podsAndTraffic,
-  restart,
-);
+const podsAndTrafficOrRestart = until(resizesAny, podsAndTraffic, restart);
 
 /** What must be known before anything else can be planned. While one of these fires, status waits too. */
 export const groundwork = firstOf(
@@ -73,21 +72,31 @@ export const groundwork = firstOf(
   countPodsForRestart,
 );
 
-/** The lanes of a Rollout. They run side by side, so that one that waits holds back no other. */
+/**
+ * The lanes of a Rollout. One that waits holds back no other. Order still counts: requests go out in it, and
+ * of several decisions only the first is stored.
+ */
 export const lanes = allOf(
+  // Take up the spec.
   missingReplicas,
   revision,
   restoreReplicaSet,
   resumeRevision,
+
+  // Move the update on, and keep its clocks.
   course,
   deadline,
-  sickStable,
+  awaitSickStable,
   availability,
-  listedPods,
+  awaitMinReady,
+
+  // Bring the cluster to where the update is.
   podMetadata,
   podsAndTrafficOrRestart,
-  housekeeping,
+  sizeAnnotations,
   markStable,
+
+  // Keep to what other tools expect, and clear away what is no longer needed.
   releaseServices,
   shareSelectors,
   integerGeneration,

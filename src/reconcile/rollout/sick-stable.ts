@@ -20,7 +20,7 @@ function givesUpAt(w: World): number | undefined {
 
 export const hasGivenUpOnStable = (w: World): boolean => (givesUpAt(w) ?? Infinity) <= w.now;
 
-export const sickStable = rule('await-stable', {
+export const awaitSickStable = rule('await-stable', {
   when: w => w.strategy.kind === 'canary' && (givesUpAt(w) ?? 0) > w.now && w.stable,
   because: (_, stable) => `the stable revision has ${stable.available} of its ${stable.size} pods available`,
   wakeAt: givesUpAt,

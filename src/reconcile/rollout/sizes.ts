@@ -31,7 +31,7 @@ export const to = (set: ReplicaSet | undefined, size: number): Resize | undefine
 
 export const deadlineOf = (set: ReplicaSet) => parseTime(set.metadata.annotations[SCALE_DOWN_DEADLINE]);
 
-export const housekeeping = allOf(
+export const sizeAnnotations = allOf(
   ruleForEach('record-rollout-size', {
     when: w =>
       w.replicaSets.filter(
@@ -103,13 +103,14 @@ export function oldRetirees(
 
 export const wasStable = (set: ReplicaSet): boolean => STABLE_AT_REVISION in set.metadata.annotations;
 
-export function abortDelayMs({ strategy }: World): number {
+/** A delay of 0 seconds means for ever, or until the Rollout is scaled to 0. */
+export function abortDelayMs({ strategy, replicas }: World): number {
   const byDefault =
     strategy.kind === 'canary' && strategy.dynamicStableScale
       ? undefined
       : DEFAULTS.abortScaleDownDelaySeconds;
   const seconds = strategy.abortScaleDownDelaySeconds ?? byDefault;
-  return seconds === 0 ? Infinity : Math.max(0, seconds ?? 0) * SECOND;
+  return seconds === 0 && replicas > 0 ? Infinity : Math.max(0, seconds ?? 0) * SECOND;
 }
 
 /** Nothing else is serving, so the first revision simply follows the Rollout's size. */

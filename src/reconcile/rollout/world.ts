@@ -67,7 +67,10 @@ export interface World {
 
   /** The spec has a template, steps or a strategy that status has not taken up yet. */
   readonly specChanged: boolean;
-  /** The update may not move forward: its spec is changed, invalid or paused. Scaling and abort still work. */
+  /**
+   * The update may not move forward: its spec is changed, invalid or paused, or it is at 0 replicas and its
+   * pods never came up. Scaling and abort still work.
+   */
   readonly held: boolean;
 }
 
@@ -128,13 +131,13 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
     channels,
     trials: trialsIn(observed).filter(({ metadata }) => metadata.controller?.uid === rollout.metadata.uid),
     specChanged,
-    held:
-      specChanged || problems.length > 0 || spec.paused === true || (replicas === 0 && neverCameUp(status)),
+    held: specChanged || problems.length > 0 || spec.paused === true || isUnprovenAtZero(replicas, status),
   };
 }
 
 /** At 0 replicas every step is met at once, which must not promote a revision whose pods did not start. */
-function neverCameUp(status: RolloutStatus): boolean {
+export function isUnprovenAtZero(replicas: number, status: RolloutStatus): boolean {
+  if (replicas > 0) return false;
   const peak = peakOf(status);
   const isUpdating =
     status.stableRS !== undefined && status.stableRS !== status.currentPodHash && !status.promoteFull;

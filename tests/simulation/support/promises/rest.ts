@@ -39,7 +39,7 @@ export function restsSoundly(scene) {
 
   const stable = imageOf(scene.replicaSet(status.stableRS));
   const total = Object.values(sizes).reduce((sum, size) => sum + size, 0);
-  assert.ok(replicas > 0 || total === 0 || keepsAbortedPods(scene), 'promise 5: scaling to 0 did not work');
+  assert.ok(replicas > 0 || total === 0, 'promise 5: scaling to 0 did not work');
   // With the stable ReplicaSet deleted, there is nothing to scale or to go back to.
   if (!stable) return;
   assert.ok(
@@ -124,15 +124,12 @@ function trialsHaveEnded(scene) {
 export function staysSilent(scene) {
   // A restart that a bad revision holds up keeps checking.
   if (scene.rollout.spec.restartAt !== scene.status.restartedAt) return;
-  // Nor is one settled whose ReplicaSet is gone: only by asking can a new process find that the name is taken.
-  if (
-    scene.status.currentPodHash &&
-    !scene.replicaSet(scene.status.currentPodHash) &&
-    scene.find(REPLICA_SETS, `web-${scene.status.currentPodHash}`)
-  )
-    return;
+  // Only by asking can a new process find that a stranger holds the name of a ReplicaSet that is gone.
+  const hash = scene.status.currentPodHash;
+  const isNameTaken = hash && !scene.replicaSet(hash) && scene.find(REPLICA_SETS, `web-${hash}`);
   const [requests, messages] = [scene.sent.length, scene.messages.length];
-  scene.run(HOUR).lead();
+  scene.run(HOUR);
+  if (!isNameTaken) scene.lead();
   scene.run(HOUR);
   assert.deepEqual(
     [
