@@ -15,10 +15,10 @@ import { completeStep, enterStep, pauseEnd, pauseIsOfAnotherStep } from './steps
  * each step its pods and its traffic.
  */
 export const canaryCourse = firstOf(
-  // An analysis or an experiment that is due holds the update until it has passed.
+  // A trial is an analysis or an experiment. One that is due is a gate: it holds the update until it has passed.
   gates,
 
-  // A person, or a fast rollback, may skip steps.
+  // A full promotion or a fast rollback skips every step. A person skips one by moving the step index.
   rule('skip-steps', {
     when: w => isFastTracked(w) && currentStep(w),
     because: w =>
@@ -31,7 +31,8 @@ export const canaryCourse = firstOf(
     then: w => [decide(enterStep(w, stepIndex(w)), { first: true })],
   }),
 
-  // A pause step lasts until its time is up, or until someone promotes the Rollout.
+  // A pause step lasts until its time is up, or until someone promotes the Rollout. Its end is tested first,
+  // as a promoted pause looks much like one that has not begun.
   rule('end-pause', {
     when: w => currentStep(w)?.pause !== undefined && (wasPromoted(w) || pauseEnd(w) <= w.now),
     because: w => (wasPromoted(w) ? 'someone promoted the Rollout' : 'the pause is over'),
@@ -67,7 +68,7 @@ export const canaryCourse = firstOf(
     then: w => [completeStep(w)],
   }),
 
-  // After the last step the goal is all the pods and all the traffic, which the same two rules wait for.
+  // After the last step the goal is all the pods and all the traffic, which the two `await` rules wait for.
   rule('finish-canary', {
     when: w => w.current,
     because: () => 'the new revision has all the pods and all the traffic',
