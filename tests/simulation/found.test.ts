@@ -106,6 +106,25 @@ const SCENARIOS = {
       ['setImage', 'web:flaky'],
     ],
   },
+  'an aborted blue-green revision does not grow as its traffic leaves': {
+    spec: {
+      replicas: 2,
+      strategy: {
+        blueGreen: {
+          activeService: 'stable',
+          postPromotionAnalysis: { templates: [{ templateName: 'slow' }] },
+        },
+      },
+      progressDeadlineSeconds: 60,
+    },
+    moves: [
+      ['proceed', 6, 'lost-reply'],
+      ['setImage', 'web:4'],
+      ['awaitTrial', 'AnalysisRun'],
+      ['race', 'abort'],
+      ['scale', 4],
+    ],
+  },
 };
 
 test.each(Object.entries(SCENARIOS))('%s', (_, { spec, ...history }) => {

@@ -1,4 +1,6 @@
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import { targetId, targetOf } from '../../../api/object.js';
+import { SERVICES } from '../../../api/resources.js';
 import { mayPinFirst } from '../../traffic/capacity.js';
 import { allOf } from '../language.js';
 import { pinning } from '../services.js';
@@ -16,7 +18,9 @@ export const blueGreenPodsAndTraffic = allOf(
   ]),
   pinning('point-active-service', w => [{ service: activeService(w), hash: nextActive(w)?.hash }]),
   resizing('size-serving-revisions', w =>
-    w.replicaSets.filter(set => set === w.stable || isActive(w, set)).map(set => to(set, w.replicas)),
+    w.replicaSets
+      .filter(set => set === w.stable || (isActive(w, set) && !isBeingLeft(w, set)))
+      .map(set => to(set, w.replicas)),
   ),
   resizing('size-preview', w => {
     if (w.stage !== 'updating' || !w.current || isActive(w, w.current)) return [];
@@ -50,4 +54,11 @@ function nextActive(w: World): ReplicaSet | undefined {
   // A sync has removed the pin, or an abort or a rollback calls the traffic back.
   const remembered = w.replicaSets.find(set => set.hash === w.status.blueGreen?.activeSelector);
   return [w.stage === 'updating' ? remembered : undefined, stable].find(isServing) ?? selected;
+}
+
+/** An aborted revision gets no more pods in the pass that moves the active Service off it. If that fails, it does. */
+function isBeingLeft(w: World, set: ReplicaSet): boolean {
+  const service = activeService(w);
+  if (w.stage !== 'aborted' || !service || nextActive(w) === set) return false;
+  return !(targetId(targetOf(SERVICES, service)) in w.observed.memory.failures);
 }
