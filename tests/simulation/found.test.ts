@@ -125,6 +125,66 @@ const SCENARIOS = {
       ['scale', 4],
     ],
   },
+  'stable does not shrink in the pass that brings its Service back to it': {
+    spec: {
+      replicas: 10,
+      strategy: {
+        canary: {
+          steps: [{ setWeight: 25 }],
+          maxSurge: '100%',
+          maxUnavailable: '50%',
+          stableService: 'stable',
+          canaryService: 'canary',
+        },
+      },
+      progressDeadlineSeconds: 60,
+    },
+    moves: [
+      ['run', 30],
+      ['setImage', 'web:4'],
+      ['race', 'promoteFull'],
+      ['proceed', 2],
+      ['overlap', 5],
+      [
+        'setStrategy',
+        {
+          canary: {
+            steps: [{ setWeight: 75 }],
+            stableService: 'stable',
+            canaryService: 'canary',
+            trafficRouting: {
+              plugins: { 'argoproj-labs/gatewayAPI': { httpRoute: 'web' } },
+              managedRoutes: [{ name: 'testers' }, { name: 'shadow' }],
+            },
+            dynamicStableScale: true,
+          },
+        },
+      ],
+    ],
+  },
+  'an unpinned stable takes back no more weight than its pods carry': {
+    spec: {
+      replicas: 1,
+      strategy: {
+        canary: {
+          steps: [{ setWeight: 75 }, { pause: {} }],
+          stableService: 'stable',
+          canaryService: 'canary',
+          trafficRouting: { traefik: { weightedTraefikServiceName: 'web' } },
+        },
+      },
+      progressDeadlineSeconds: 60,
+    },
+    moves: [
+      ['run', 30],
+      ['setImage', 'web:4'],
+      ['proceed', 4],
+      ['proceed', 8, 'lost-request'],
+      ['scale', 4],
+      ['unpin', 'stable'],
+      ['delete', 'ReplicaSet', 0],
+    ],
+  },
 };
 
 test.each(Object.entries(SCENARIOS))('%s', (_, { spec, ...history }) => {

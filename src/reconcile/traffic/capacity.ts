@@ -33,7 +33,9 @@ export function canaryCanTakeOver(w: World, channel: Channel): boolean {
 /** The most weight that may go to the stable side. */
 export function stableCanTake(w: World, channel: Channel): number {
   const all = maxWeight(w);
-  const { hash } = channel.stable ?? {};
+  // A side that a sync has unpinned is pinned again in this very pass.
+  const side = channel.stable;
+  const hash = side?.hash ?? (side && w.stable && mayPinFirst(w, side, w.stable) ? w.stable.hash : undefined);
   const weightMovesNothing = w.replicas === 0 || hash === undefined || hash === channel.canary?.hash;
   if (weightMovesNothing) return all;
   if (hash !== w.stable?.hash || w.stable.available === 0) return 0;

@@ -83,6 +83,8 @@ function stableSize(w: World): number {
   ) {
     return w.replicas;
   }
+  // Nor may it shrink while the stable side is still to come back to it.
+  if (routed.some(channel => (channel.stable?.hash ?? stable.hash) !== stable.hash)) return w.replicas;
   const forTraffic = podsToCarry(w, trafficOn(routed, stable.hash, maxWeight(w)));
   return Math.max(goalOf(w).stable, forTraffic, isInUse(w, stable) ? 1 : 0);
 }
