@@ -7,6 +7,48 @@ const UP = ['run', 30];
 const canary = (settings, spec = {}) => ({ replicas: 4, strategy: { canary: settings }, ...spec });
 
 const SCENARIOS = {
+  'an aborted Rollout whose stable ReplicaSet was deleted still scales to 0': {
+    spec: {
+      replicas: 4,
+      strategy: {
+        canary: {
+          pingPong: { pingService: 'ping', pongService: 'pong' },
+          trafficRouting: {
+            alb: { ingress: 'ping-pong', rootService: 'root', servicePort: 80 },
+            managedRoutes: [{ name: 'testers' }, { name: 'shadow' }],
+          },
+        },
+      },
+      progressDeadlineSeconds: 60,
+    },
+    moves: [
+      ['run', 30],
+      ['setImage', 'web:3'],
+      ['proceed', 4],
+      ['proceed', 6, 'lost-reply'],
+      ['setImage', 'web:2'],
+      ['delete', 'ReplicaSet', 0],
+      ['abort'],
+      ['scale', 0],
+    ],
+  },
+  'a retry of a first deploy, which nothing has aborted, causes no later write': {
+    spec: {
+      replicas: 10,
+      strategy: {
+        canary: {
+          maxSurge: '100%',
+          maxUnavailable: '50%',
+          stableService: 'stable',
+          canaryService: 'canary',
+          replicaProgressThreshold: { type: 'Percent', value: 60 },
+        },
+      },
+      progressDeadlineSeconds: 60,
+    },
+    image: 'web:flaky',
+    moves: [['race', 'retry'], ['proceed', 6, 'lost-request'], ['retry']],
+  },
   'a stable Service that had followed the pods returns to stable only once that can carry it': {
     spec: canary({ stableService: 'stable', canaryService: 'canary' }, { replicas: 1, minReadySeconds: 3 }),
     moves: [

@@ -37,10 +37,10 @@ export function hasProgressed(w: World): boolean {
  * An abort is acted on before it is recorded, so one that a retry overtakes can take pods away and leave the
  * clock running. Its only trace is an explicit `false`, which our next status write removes.
  */
-function wasRetriedUnrecorded({ status, now }: World): boolean {
+function wasRetriedUnrecorded({ status, stage, now }: World): boolean {
   const clock = parseTime(findCondition(status, 'Progressing')?.lastUpdateTime) ?? now;
   // Within the same second, renewing the clock would change nothing, and so not be written.
-  return status.abort === false && !hasTimedOut(status) && now >= clock + SECOND;
+  return stage === 'updating' && status.abort === false && !hasTimedOut(status) && now >= clock + SECOND;
 }
 
 /** A wait that is part of the plan, and so no stall. Pauses are told apart by a reason of their own. */
