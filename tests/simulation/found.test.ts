@@ -7,6 +7,30 @@ const UP = ['run', 30];
 const canary = (settings, spec = {}) => ({ replicas: 4, strategy: { canary: settings }, ...spec });
 
 const SCENARIOS = {
+  'a held canary that has taken the traffic of a shrinking stable follows a scaling': {
+    spec: {
+      replicas: 2,
+      strategy: {
+        canary: {
+          pingPong: { pingService: 'ping', pongService: 'pong' },
+          trafficRouting: {
+            alb: { ingress: 'ping-pong', rootService: 'root', servicePort: 80 },
+            managedRoutes: [{ name: 'testers' }, { name: 'shadow' }],
+          },
+          dynamicStableScale: true,
+        },
+      },
+      progressDeadlineSeconds: 60,
+    },
+    moves: [
+      ['proceed', 8, 'lost-reply'],
+      ['setImage', 'web:3'],
+      ['proceed', 5],
+      ['proceed', 5, 'late-reply'],
+      ['scale', 7],
+      ['breakSpec', true],
+    ],
+  },
   'an aborted Rollout whose stable ReplicaSet was deleted still scales to 0': {
     spec: {
       replicas: 4,

@@ -65,8 +65,11 @@ function hold(w: World, replicas: number, { done, reachedWeight, stepWeight }: P
   const size = w.current?.size ?? 0;
   if (isRouted(w)) {
     const scaled = Math.ceil((size * replicas) / Math.max(1, (w.current && sizedFor(w.current)) ?? replicas));
-    const canary = Math.max(reached.canary, Math.min(scaled, size));
-    return { ...reached, canary, stable: sizesFor(w, replicas, weight, done).stable, weight, reachedWeight };
+    const carrying = sizesFor(w, replicas, weight, done);
+    // What a shrinking stable gives up, the canary must carry, even if the step is not yet recorded as done.
+    const fewest = canaryOf(w).dynamicStableScale ? carrying.canary : reached.canary;
+    const canary = Math.max(fewest, Math.min(scaled, size));
+    return { ...reached, canary, stable: carrying.stable, weight, reachedWeight };
   }
   const limit = sizesFor(w, replicas, stepWeight, done);
   const canary = Math.max(reached.canary, Math.min(size, limit.canary));
