@@ -60,7 +60,8 @@ scenario('a Job ends as its command would, or at its deadline', async cluster =>
   await cluster.apply([
     job('passes', { command: ['sh', '-c'], args: ['sleep 1 && exit 0'] }),
     job('fails', { command: ['exit', '1'] }),
-    job('overruns', { command: ['sleep', '6000'] }, { activeDeadlineSeconds: 2 }),
+    // The Job controller may count the pod that it ended as a failure, and it tests backoffLimit first.
+    job('overruns', { command: ['sleep', '6000'] }, { activeDeadlineSeconds: 2, backoffLimit: 6 }),
   ]);
   const verdict = ({ status }) =>
     status.conditions?.find(({ type }) => ['Complete', 'Failed'].includes(type));
