@@ -17,6 +17,8 @@ export interface PassContext {
   plan(memory: PassMemory): Plan | undefined;
   cachedVersion(target: Target): string | undefined;
   now(): number;
+  /** How much longer a status update that gives way must wait, for the others that are waiting. */
+  crowdingMs?(): number;
 }
 
 export interface PassResult {
@@ -110,7 +112,8 @@ class Pass {
       return this.result(next, wakeAt);
     }
     this.statusWaitingSince ??= this.context.now();
-    const dueAt = this.statusWaitingSince + (status.mayWaitMs ?? 0);
+    const crowdingMs = status.givesWay ? (this.context.crowdingMs?.() ?? 0) : 0;
+    const dueAt = this.statusWaitingSince + (status.mayWaitMs ?? 0) + crowdingMs;
     if (dueAt > this.context.now()) return this.result(next, earliest(wakeAt, dueAt));
 
     const stored = yield* this.write(status.action, this.knownVersion(status.action.target));

@@ -17,6 +17,7 @@ import type { KubeClient } from '../kube/client.js';
 import { messageOf } from '../kube/errors.js';
 import type { Gate } from '../kube/gate.js';
 import type { Cache, CacheListener } from './cache.js';
+import { Crowd } from './crowd.js';
 import type { EventRecorder } from './events.js';
 import { execute } from './executor.js';
 import type { Log } from './log.js';
@@ -59,6 +60,7 @@ export class Controller implements CacheListener {
   private readonly metrics: ObjectMetrics;
   private readonly measuring: Measuring;
   private readonly dependencies = new Dependencies();
+  private readonly crowd = new Crowd();
   private readonly states = new Map<string, KeyState>();
   /** Objects that left the cache, until a read shows whether they were deleted. */
   private readonly departed = new Map<string, KubeObject>();
@@ -123,6 +125,7 @@ export class Controller implements CacheListener {
     // If the object appears, that wakes its key whatever it depends on.
     if (result.next === 'rest' && !state.awaitsCache && !this.cached(key)) {
       this.states.delete(id);
+      this.crowd.note(id, false);
       this.dependencies.replace(id, new Set());
       this.metrics.forget(key);
     }
@@ -143,6 +146,7 @@ export class Controller implements CacheListener {
         },
         cachedVersion: target => this.services.cache.metadata(target)?.resourceVersion,
         now: Date.now,
+        crowdingMs: () => this.crowd.delayMs(),
       },
       state.carried,
     );
@@ -159,12 +163,13 @@ export class Controller implements CacheListener {
     }
 
     // The pass has dropped the failures of writes whose object had merely moved on.
-    const { failures, carried } = step.value;
+    const { failures, carried, next } = step.value;
     const problems = [...failed].flatMap(([id, action]) =>
       failures[id] ? [problem(action, failures[id])] : [],
     );
     this.logOnce(key, state, problems);
     state.carried = carried;
+    this.crowd.note(idOf(key), next === 'rest' && carried.statusWaitingSince !== undefined);
     return step.value;
   }
 

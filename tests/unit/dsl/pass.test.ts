@@ -7,9 +7,9 @@ const no = code => ({ ok: false, code, message: `code ${code}` });
 const status = extra => ({ action: action('patch', 'status'), ...extra });
 
 /** Runs a pass, in which `plan` is given the requests sent so far. */
-function run({ plan, answer = () => ok(), cachedVersion = () => '1', now = 0, carried }) {
+function run({ plan, answer = () => ok(), cachedVersion = () => '1', now = 0, carried, crowdingMs }) {
   const sent = [];
-  const context = { plan: memory => plan(sent, memory), cachedVersion, now: () => now };
+  const context = { plan: memory => plan(sent, memory), cachedVersion, now: () => now, crowdingMs };
   const steps = runPass(context, carried);
   let step = steps.next();
   while (!step.done) {
@@ -39,6 +39,15 @@ test('status is written once and last, unless it asks to go first', () => {
   const plan = first => sent => ({ ...firstOnly(action('apply', 'a'))(sent), status: status({ first }) });
   expect(run({ plan: plan(false) })).toMatchObject({ sent: ['apply a', 'patch status'], next: 'again' });
   expect(run({ plan: plan(true) })).toMatchObject({ sent: ['patch status'], next: 'again' });
+});
+
+test('in a crowd, only a status that gives way waits longer', () => {
+  const wakeAt = givesWay =>
+    run({
+      plan: () => ({ actions: [], status: status({ mayWaitMs: 100, givesWay }) }),
+      crowdingMs: () => 2000,
+    }).wakeAt;
+  expect([wakeAt(true), wakeAt(false)]).toEqual([2100, 100]);
 });
 
 test('a status that may wait is written when its time is up, counted from the first pass', () => {

@@ -45,11 +45,10 @@ export function statusUpdate(
     return { action, first: decision?.first };
   }
   const isResizing = next.replicas !== (total(w.replicaSets, 'size') || undefined);
+  const isUnderWay = next.phase === 'Progressing' && next.observedGeneration === stored.observedGeneration;
   const isQuietlyMoving =
-    next.phase === 'Progressing' &&
-    next.observedGeneration === stored.observedGeneration &&
-    (isResizing || (w.stage === 'updating' && next.replicas === stored.replicas));
-  return { action, mayWaitMs: isQuietlyMoving ? MID_UPDATE_MS : SETTLE_MS };
+    isUnderWay && (isResizing || (w.stage === 'updating' && next.replicas === stored.replicas));
+  return { action, mayWaitMs: isQuietlyMoving ? MID_UPDATE_MS : SETTLE_MS, givesWay: isUnderWay };
 }
 
 /** The fields in which people give commands, and those that say what the commands apply to. */
