@@ -7,6 +7,247 @@ const UP = ['run', 30];
 const canary = (settings, spec = {}) => ({ replicas: 4, strategy: { canary: settings }, ...spec });
 
 const SCENARIOS = {
+  'a clock that is behind takes no available pod from a canary whose pods were just listed': {
+    spec: {
+      replicas: 3,
+      strategy: {
+        canary: {
+          stableService: 'stable',
+          canaryService: 'canary',
+          canaryMetadata: { labels: { role: 'canary' } },
+        },
+      },
+      minReadySeconds: 3,
+      progressDeadlineSeconds: 60,
+    },
+    moves: [
+      ['run', 30],
+      ['setImage', 'web:2'],
+      ['proceed', 6, 'lost-request'],
+      ['crash', -2],
+      ['proceed', 7, 'lost-request'],
+      [
+        'setStrategy',
+        {
+          canary: {
+            steps: [{ analysis: { templates: [{ templateName: 'job' }] } }],
+            maxSurge: 1,
+            maxUnavailable: 0,
+            stableService: 'stable',
+            canaryService: 'canary',
+          },
+        },
+      ],
+    ],
+  },
+  'a clock that is behind takes no available pod from an overtaken canary': {
+    spec: {
+      replicas: 4,
+      strategy: {
+        canary: { maxSurge: 0, maxUnavailable: 1, canaryMetadata: { labels: { role: 'canary' } } },
+      },
+      minReadySeconds: 3,
+      progressDeadlineSeconds: 60,
+    },
+    moves: [
+      ['run', 30],
+      ['setImage', 'web:3'],
+      ['overlap', 7],
+      ['proceed', 5, 'lost-reply'],
+      ['setImage', 'web:bad'],
+      ['crash', -2],
+    ],
+  },
+  "a rival's resize that comes with a reply is not held against the plan under way": {
+    spec: {
+      replicas: 2,
+      strategy: {
+        canary: {
+          steps: [{ setWeight: 50 }],
+          maxSurge: 1,
+          maxUnavailable: 0,
+          stableService: 'stable',
+          canaryService: 'canary',
+          canaryMetadata: { labels: { role: 'canary' } },
+        },
+      },
+      progressDeadlineSeconds: 60,
+    },
+    moves: [
+      ['run', 30],
+      ['setImage', 'web:3'],
+      ['scale', 7],
+      ['run', 0],
+      ['proceed', 6, 'lost-request'],
+      ['setImage', 'web:4'],
+      ['failOver', 2],
+      ['proceed', 2],
+      ['promote'],
+      ['failOver', -45],
+      ['proceed', 2],
+      ['rivalWorks', 4],
+      ['rivalWorks', 4],
+    ],
+  },
+  'a weight that neither side can carry is not copied to a second router': {
+    spec: {
+      replicas: 3,
+      strategy: {
+        canary: {
+          steps: [{ setWeight: 50 }],
+          stableService: 'stable',
+          canaryService: 'canary',
+          trafficRouting: {
+            istio: { virtualService: { name: 'hosts' } },
+            nginx: { stableIngress: 'nginx' },
+            managedRoutes: [{ name: 'testers' }, { name: 'shadow' }],
+          },
+        },
+      },
+      progressDeadlineSeconds: 60,
+    },
+    moves: [
+      ['run', 30],
+      ['setImage', 'web:2'],
+      ['run', 6],
+      ['remakeRollout', 'background', 0],
+    ],
+  },
+  "a Rollout that is made again takes its namesake's experiment out of the route": {
+    spec: {
+      replicas: 4,
+      strategy: {
+        canary: {
+          steps: [
+            {
+              experiment: {
+                templates: [{ name: 'canary', specRef: 'canary', weight: 10 }],
+                duration: '20s',
+                analyses: [{ name: 'check', templateName: 'check', requiredForCompletion: false }],
+              },
+            },
+          ],
+          stableService: 'stable',
+          canaryService: 'canary',
+          trafficRouting: {
+            istio: { virtualService: { name: 'hosts' } },
+            managedRoutes: [{ name: 'testers' }, { name: 'shadow' }],
+          },
+        },
+      },
+      progressDeadlineSeconds: 60,
+    },
+    moves: [
+      ['run', 30],
+      ['setImage', 'web:2'],
+      ['run', 0],
+      ['proceed', 7, 'lost-request'],
+      ['remakeRollout', 'background', 0],
+    ],
+  },
+  'a misspelt canary Service returns to a shrunk stable only once that is whole': {
+    spec: {
+      replicas: 3,
+      strategy: {
+        canary: {
+          steps: [{ setWeight: 100 }, { pause: {} }],
+          stableService: 'stable',
+          canaryService: 'canary',
+          trafficRouting: {
+            istio: { virtualService: { name: 'hosts' } },
+            nginx: { stableIngress: 'nginx' },
+            managedRoutes: [{ name: 'testers' }, { name: 'shadow' }],
+          },
+          dynamicStableScale: true,
+        },
+      },
+      progressDeadlineSeconds: 60,
+    },
+    moves: [
+      ['run', 0],
+      ['setImage', 'web:2'],
+      ['run', 25],
+      ['abort'],
+      ['proceed', 6, 'lost-request'],
+      ['misspellService', true],
+    ],
+  },
+  'an experiment keeps its pods while a misspelt Service hides its route': {
+    spec: {
+      replicas: 4,
+      strategy: {
+        canary: {
+          steps: [
+            {
+              experiment: { templates: [{ name: 'canary', specRef: 'canary', weight: 10 }], duration: '20s' },
+            },
+          ],
+          stableService: 'stable',
+          canaryService: 'canary',
+          trafficRouting: {
+            istio: { virtualService: { name: 'hosts' } },
+            nginx: { stableIngress: 'nginx' },
+            managedRoutes: [{ name: 'testers' }, { name: 'shadow' }],
+          },
+        },
+      },
+      progressDeadlineSeconds: 60,
+    },
+    moves: [
+      ['run', 0],
+      ['setImage', 'web:3'],
+      ['run', 6],
+      ['proceed', 3, 'lost-request'],
+      ['misspellService', true],
+    ],
+  },
+  'an abort finishes after the spec has dropped Istio subsets that carry weight': {
+    spec: {
+      replicas: 10,
+      strategy: {
+        canary: {
+          steps: [{ analysis: { templates: [{ templateName: 'check' }] } }, { setWeight: 25 }],
+          trafficRouting: {
+            istio: {
+              virtualService: { name: 'subsets' },
+              destinationRule: { name: 'subsets', stableSubsetName: 'stable', canarySubsetName: 'canary' },
+            },
+            managedRoutes: [{ name: 'testers' }, { name: 'shadow' }],
+          },
+        },
+      },
+      progressDeadlineSeconds: 60,
+    },
+    moves: [
+      ['run', 30],
+      ['setImage', 'web:2'],
+      ['awaitTrial', 'AnalysisRun'],
+      ['proceed', 8, 'late-reply'],
+      ['setStrategy', { blueGreen: { activeService: 'stable' } }],
+      ['abort'],
+    ],
+  },
+  'an abort that comes too late leaves Healthy to be told': {
+    spec: {
+      replicas: 2,
+      strategy: {
+        blueGreen: {
+          activeService: 'stable',
+          prePromotionAnalysis: { templates: [{ templateName: 'check' }] },
+        },
+      },
+      progressDeadlineSeconds: 60,
+    },
+    moves: [
+      ['run', 30],
+      ['setImage', 'web:3'],
+      ['proceed', 8, 'lost-reply'],
+      ['subscribe', 'custom'],
+      ['setImage', 'web:1'],
+      ['proceed', 6, 'lost-request'],
+      ['abort'],
+    ],
+  },
   'a held canary that has taken the traffic of a shrinking stable follows a scaling': {
     spec: {
       replicas: 2,

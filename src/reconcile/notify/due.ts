@@ -39,6 +39,10 @@ const ARGO_MANAGER = 'rollouts-controller';
 const isArgosWork = ({ metadata: { managers } }: Rollout): boolean =>
   managers.lastIndexOf(ARGO_MANAGER) > managers.lastIndexOf(OUR_MANAGER);
 
+/** Unlike an abort that merely came too late, which leaves the end of the update still to be told. */
+const hadShownFailure = (rollout: Rollout): boolean =>
+  isFalselyFailed(rollout) && (rollout.status?.phase === 'Degraded' || isArgosWork(rollout));
+
 /** A condition that cannot be evaluated does not hold. */
 function verdictOf(interest: Interest, snapshot: Snapshot, now: number, problems: Problem[]): Verdict {
   const verdict = judge(interest.condition, () => variablesOf(snapshot, interest.config, interest), now);
@@ -58,7 +62,7 @@ export function review({ snapshot, previous, interests, ledger, now }: Situation
   const { rollout } = snapshot;
   const { status } = rollout;
   const isCurrent = describesSpec(rollout) && !isFalselyFailed(rollout);
-  const isHealed = previous !== undefined && isFalselyFailed(previous) && isCurrent;
+  const isHealed = previous !== undefined && hadShownFailure(previous) && isCurrent;
   const told: Record<string, string> = {};
   let { sent } = ledger;
   const due: Due[] = [];

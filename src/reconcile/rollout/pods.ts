@@ -43,6 +43,12 @@ export const isAvailable = (pod: Pod, set: ReplicaSet, now: number): boolean => 
 
 /** A ReplicaSet's counts lag an eviction, so the pods that were just listed overrule them. */
 export function recount(memory: PassMemory, set: ReplicaSet, now: number): ReplicaSet {
-  const available = podsOf(memory, set)?.filter(pod => isAvailable(pod, set, now)).length ?? set.available;
-  return available < set.available ? { ...set, available, ready: available, caughtUp: false } : set;
+  const pods = podsOf(memory, set);
+  const available = pods?.filter(pod => isAvailable(pod, set, now)).length ?? set.available;
+  if (!pods || available >= set.available) return set;
+  const ready = Math.min(set.ready, pods.filter(pod => pod.readySince !== undefined).length);
+  return { ...set, available, ready, caughtUp: false };
 }
+
+/** Only our clock may say that a listed pod is short of `minReadySeconds`, so it is not removed as unavailable. */
+export const mayBeAvailable = (set: ReplicaSet): number => (set.caughtUp ? set.available : set.ready);

@@ -20,7 +20,7 @@ import { restoreReplicaSet, resumeRevision, revision } from './revision.js';
 import { shareSelectors } from './selector-policy.js';
 import { callBackStrayServices, releaseServices } from './services.js';
 import { awaitSickStable } from './sick-stable.js';
-import { firstRevisionSize, sizeAnnotations } from './sizes.js';
+import { firstRevisionSize, sizeAnnotations, zeroWithoutStable } from './sizes.js';
 import { integerGeneration } from './status/standard.js';
 import { abortOnFailure, trialCleanup } from './trials/rules.js';
 import { workload } from './workload.js';
@@ -52,7 +52,7 @@ const course = firstOf(
 
 /** Brings pods and traffic to where the stored status says that the update is. */
 const podsAndTraffic = allOf(
-  firstRevisionSize,
+  firstOf(zeroWithoutStable, firstRevisionSize),
   callBackStrayServices,
   onlyIf(w => isCanary(w) && w.stable !== undefined && !isRouted(w), basicPodsAndTraffic),
   onlyIf(w => isCanary(w) && w.stable !== undefined && isRouted(w), routedPodsAndTraffic),

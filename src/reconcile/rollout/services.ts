@@ -3,7 +3,7 @@ import { MANAGED_BY, PINNED_HASH, POD_HASH_LABEL, TRAFFIC_MANAGER } from '../../
 import { SERVICES } from '../../api/resources.js';
 import { normal, type Write } from '../../dsl/action.js';
 import { editAnnotations, editMap, giveUpFields, guardedPatch } from '../../dsl/writes.js';
-import { isRouted } from './canary/goal.js';
+import { canaryOf, isRouted } from './canary/goal.js';
 import { deliver, ruleForEach, send } from './language.js';
 import { namedServices } from './observe.js';
 import { pinRecord } from './selector-policy.js';
@@ -55,9 +55,15 @@ export function strayServices(w: World): Service[] {
   );
 }
 
+/** An abort that the routers cannot carry out moves all traffic at once, so a stable that we shrank must be whole. */
+export const mayCallBack = (w: World): boolean =>
+  w.stage === 'aborted' &&
+  w.problems.length > 0 &&
+  (w.stable?.available ?? 0) >= Math.max(1, canaryOf(w).dynamicStableScale ? w.replicas : 0);
+
 /** They may still carry a canary's traffic, and moving them is the only way left to bring it back. */
 export const callBackStrayServices = pinning('call-back-stray-service', w =>
-  w.stage === 'aborted' && w.problems.length > 0 && (w.stable?.available ?? 0) > 0
+  mayCallBack(w)
     ? strayServices(w)
         .filter(({ hash }) => hash !== undefined)
         .map(service => ({ service, hash: w.stable?.hash }))

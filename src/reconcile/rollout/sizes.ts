@@ -114,8 +114,11 @@ export function abortDelayMs({ strategy, replicas }: World): number {
 }
 
 /** Nothing else is serving, so the first revision simply follows the Rollout's size. */
-export const firstRevisionSize = resizing('size-first-revision', w => {
-  // With the stable ReplicaSet deleted, no strategy's rules would take the other revisions to 0.
-  if (w.replicas === 0 && w.status.stableRS && !w.stable) return w.replicaSets.map(set => to(set, 0));
-  return w.stage === 'new' && !(w.held && w.current?.size === 0) ? [to(w.current, w.replicas)] : [];
-});
+export const firstRevisionSize = resizing('size-first-revision', w =>
+  w.stage === 'new' && !(w.held && w.current?.size === 0) ? [to(w.current, w.replicas)] : [],
+);
+
+/** With the stable ReplicaSet deleted, no strategy's rules would take the other revisions to 0. */
+export const zeroWithoutStable = resizing('scale-to-zero-without-stable', w =>
+  w.replicas === 0 && w.status.stableRS && !w.stable ? w.replicaSets.map(set => to(set, 0)) : [],
+);

@@ -13,6 +13,12 @@ export function nextWeight(w: World, channel: Channel): number {
   return Math.min(live, Math.max(wanted, beyondStable));
 }
 
+/** The weight stays only because stable cannot take it back, and the canary side lacks the pods for it too. */
+export function isStranded(w: World, channel: Channel, weight: number): boolean {
+  const selected = w.replicaSets.find(set => set.hash === channel.canary?.hash);
+  return weight > wantedWeight(w, channel) && weight > capacityOf(w, selected);
+}
+
 function wantedWeight(w: World, channel: Channel): number {
   if (selectsCanary(w, channel)) return earnedWeight(w, channel);
   // A sync that removes the pin is undone by pinning again, not by taking the traffic away.

@@ -3,7 +3,9 @@ import { targetOf } from '../../api/object.js';
 import { ROLLOUTS } from '../../api/resources.js';
 import type { Write } from '../../dsl/action.js';
 import { afterReading, allOf, deliver, ruleForEach, send } from '../rollout/language.js';
-import { pinning } from '../rollout/services.js';
+import { mayCallBack, pinning } from '../rollout/services.js';
+import type { World } from '../rollout/world.js';
+import { hasWeightOnSubset } from './context.js';
 import { shiftsOf } from './shift.js';
 
 const WithOwners = t.type({ metadata: t.type({ ownerReferences: t.UnknownArray }) });
@@ -28,13 +30,21 @@ export const trafficRules = allOf(
   }),
 );
 
+/** The spec has dropped the router of an aborted canary, and has no Service to move. Handing its routes back ends the weight. */
+export const isCallingBackSubsets = (w: World): boolean =>
+  !w.spec.strategy?.canary?.trafficRouting &&
+  hasWeightOnSubset(w.status) &&
+  mayCallBack(w) &&
+  (w.stable?.available ?? 0) >= w.replicas;
+
 export const releaseRoutes = ruleForEach('release-route', {
   // A typo in a name must not open the real route to every revision.
   // Nor may a route's weight go back to a stable that we have shrunk.
   when: w =>
-    w.problems.length > 0 || w.specChanged || (w.stable && w.stable.size < w.replicas)
-      ? []
-      : w.observed.releases,
+    isCallingBackSubsets(w) ||
+    (w.problems.length === 0 && !w.specChanged && (w.stable?.size ?? w.replicas) >= w.replicas)
+      ? w.observed.releases
+      : [],
   because: (_, { target }) => `the strategy no longer names ${target.resource.kind} ${target.name}`,
   then: (_, write) => [send(write)],
 });

@@ -7,7 +7,7 @@ import type { World } from '../rollout/world.js';
 import { isCanaryUp, selectsCanary } from './capacity.js';
 import { routeWrites, type Channel } from './channels.js';
 import { nextCanaryHash, nextStableHash } from './next-selectors.js';
-import { nextWeight } from './next-weight.js';
+import { isStranded, nextWeight } from './next-weight.js';
 import type { Split } from './router.js';
 
 /** The next safe state of a channel, and the writes that bring its routes there. */
@@ -28,7 +28,11 @@ export interface Shift {
 export const shiftsOf = oncePerWorld((w: World): readonly Shift[] =>
   w.channels.map(channel => {
     const split = nextSplit(w, channel);
-    return { channel, split, writes: routeWrites(channel, split) };
+    // A stranded weight is not copied to a router that has less.
+    const routers = isStranded(w, channel, split.canaryWeight)
+      ? channel.routers.filter(({ routes }) => routes.weights.some(weight => weight >= split.canaryWeight))
+      : channel.routers;
+    return { channel, split, writes: routeWrites({ ...channel, routers }, split) };
   }),
 );
 

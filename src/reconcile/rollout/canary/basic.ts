@@ -2,6 +2,7 @@ import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import { targetId, targetOf } from '../../../api/object.js';
 import { REPLICA_SETS } from '../../../api/resources.js';
 import { allOf, firstOf } from '../language.js';
+import { mayBeAvailable } from '../pods.js';
 import { pinning, type Pin } from '../services.js';
 import { enoughOf } from '../settings.js';
 import { resizing, type Resize } from '../sizes.js';
@@ -53,7 +54,8 @@ function withinBudget(w: World): Resize[] {
 }
 
 /** Unavailable pods go first and cost nothing. But stable's may only be starting, and are the way back. */
-const worthKeeping = (w: World, set: ReplicaSet): number => (set === w.stable ? set.size : set.available);
+const worthKeeping = (w: World, set: ReplicaSet): number =>
+  set === w.stable ? set.size : mayBeAvailable(set);
 
 /** Takes away pods that are not available, where the surge limit calls for it. */
 function makingRoom(w: World, sizes: Resize[]): Resize[] {
@@ -68,10 +70,10 @@ function makingRoom(w: World, sizes: Resize[]): Resize[] {
   return sizes.map(({ set, size }) => {
     // After a scale-in, the canary has more pods on order than the limit allows.
     if (set === current && excess > 0)
-      return { set, size: Math.max(Math.min(size, Math.max(1, set.available)), size - excess) };
+      return { set, size: Math.max(Math.min(size, Math.max(1, mayBeAvailable(set))), size - excess) };
     // A sick stable must not keep its own fix from getting a pod.
     if (set === stable && isCrowdedOut)
-      return { set, size: Math.max(Math.min(size, set.available), size - excess - 1) };
+      return { set, size: Math.max(Math.min(size, mayBeAvailable(set)), size - excess - 1) };
     return { set, size };
   });
 }

@@ -1,5 +1,6 @@
 import type { TrafficWeights } from '../../../api/schema/rollout-status.js';
-import { highestWeight } from '../../traffic/channels.js';
+import { highestWeight, routingProblems } from '../../traffic/channels.js';
+import { isCallingBackSubsets } from '../../traffic/rules.js';
 import { shiftsOf, weightOf } from '../../traffic/shift.js';
 import { maxWeight } from '../canary/goal.js';
 import { experimentDestinations } from '../trials/traffic.js';
@@ -7,6 +8,7 @@ import type { World } from '../world.js';
 
 /** `status.canary.weights`: what the routes say, not what we want of them. */
 export function observedWeights(w: World): TrafficWeights | undefined {
+  if (isCallingBackSubsets(w) && w.observed.releases.length === 0) return undefined;
   // Without a route to read, a canary side that rests on stable still shows that the canary has no traffic.
   const channel =
     w.channels.find(
@@ -18,15 +20,7 @@ export function observedWeights(w: World): TrafficWeights | undefined {
   const { stableService, canaryService } = channel.context;
   // An idle canary side may rest on the stable pods; it is still the current revision's.
   const canaryHash = weight > 0 ? channel.canary?.hash : undefined;
-  // An Experiment keeps its pods while it is listed here, so it stays listed until the routes have dropped it.
-  const areUpToDate = shiftsOf(w).every(({ writes }) => writes.length === 0);
-  const additional = areUpToDate
-    ? experimentDestinations(w).map(({ serviceName, podTemplateHash, weight }) => ({
-        serviceName,
-        podTemplateHash,
-        weight,
-      }))
-    : (w.status.canary?.weights?.additional ?? []);
+  const additional = experimentWeights(w);
   return {
     additional,
     canary: {
@@ -40,4 +34,18 @@ export function observedWeights(w: World): TrafficWeights | undefined {
       podTemplateHash: channel.stable?.hash ?? w.stable.hash,
     },
   };
+}
+
+/** An Experiment keeps its pods while it is listed here, so it stays listed until every route has dropped it. */
+function experimentWeights(w: World) {
+  const listed = w.status.canary?.weights?.additional ?? [];
+  if (shiftsOf(w).some(({ writes }) => writes.length > 0)) return listed;
+  const isOutOfSight =
+    routingProblems(w.channels).length > 0 || w.channels.some(({ isMisnamed }) => isMisnamed);
+  if (isOutOfSight && listed.length > 0) return listed;
+  return experimentDestinations(w).map(({ serviceName, podTemplateHash, weight }) => ({
+    serviceName,
+    podTemplateHash,
+    weight,
+  }));
 }

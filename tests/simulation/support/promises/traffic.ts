@@ -89,7 +89,9 @@ function raisesOnlyToPods(write, live, next) {
   if (live.sides.some(({ hash }) => !hash)) return;
   for (const hash of new Set(next.sides.map(side => side.hash).filter(Boolean))) {
     // An experiment borrows its weight from the stable side, which keeps the pods for it.
-    const weightOn = route => route.weightOn(hash) + (hash === status.stableRS ? route.lent : 0);
+    // Once the Rollout is made again, that side still selects the stable revision of the deleted one.
+    const isLender = hash === status.stableRS || !sets.some(set => hashOf(set) === hash);
+    const weightOn = route => route.weightOn(hash) + (isLender ? route.lent : 0);
     if (weightOn(next) / next.total <= weightOn(live) / live.total) continue;
     const isReturn = hash === status.stableRS && (status.abort || status.currentPodHash === hash);
     const wasShrunk =

@@ -25,7 +25,7 @@ export function watchPromises(controller, scene) {
     const event = outcome.ok && history.length > scene.versionBeforeWrite && history.at(-1);
     if (!event) return;
     judge(new Write(scene, sent, event, written));
-    written.set(idOf(event.resource, event.object.metadata.name), event);
+    written.set(idOf(event.resource, event.object.metadata.name), { ...event, observed: sent.observed });
   };
 }
 
@@ -65,6 +65,12 @@ class Write {
     const [seen, ours] = [this.sighting(resource, name), this.written.get(idOf(resource, name))];
     if (!ours || (seen && versionOf(seen) >= versionOf(ours))) return seen?.object;
     if (ours.type === 'DELETED') return undefined;
+    // A rival's resize may come with the reply to a write of this very plan, which cannot have allowed for it.
+    const isRivalsResize =
+      ours.observed === this.sent.observed &&
+      ours.before?.spec?.replicas !== seen?.object.spec?.replicas &&
+      ours.before?.spec?.replicas === ours.object.spec?.replicas;
+    if (seen && resource.kind === 'ReplicaSet' && isRivalsResize) return seen.object;
     return seen || this.scene.find(resource, name)?.metadata.uid === ours.object.metadata.uid
       ? ours.object
       : undefined;
