@@ -68,10 +68,8 @@ export const controllerCommand = (): Command =>
     .addOption(timing('--leader-election-renew-deadline <time>', 'a leader acts this long unrenewed', 10))
     .addOption(timing('--leader-election-retry-period <time>', 'the time between renewals', 2))
     .action(async (flags: ControllerFlags, command: Command) => {
-      // Under load V8 would grow its young generation by tens of MiB, which a small heap does not need.
-      setFlagsFromString('--semi-space-growth-factor=1');
-      // It would also let the old generation quadruple between collections.
-      setFlagsFromString('--heap-growing-percent=30');
+      // V8 would let the heap quadruple between collections.
+      setFlagsFromString('--heap-growing-percent=20');
       const { runController } = await import('../operator/run.js');
       await runController(flags, flagsWithoutEffect(command));
       // A request that outlasted the drain must not keep the process alive.

@@ -1,5 +1,6 @@
 import * as t from 'io-ts';
 import { podSpecDigest } from '../hash/index.js';
+import { reusing } from '../json.js';
 import { POD_HASH_LABEL, REVISION, REVISION_HISTORY } from '../names.js';
 import { childrenOf, decoder, type Kind, type Labels, type Metadata } from '../object.js';
 import { REPLICA_SETS } from '../resources.js';
@@ -92,7 +93,7 @@ export const ReplicaSets: Kind<ReplicaSet> = {
       caughtUp: (status.observedGeneration ?? 0) >= metadata.generation,
       minReadySeconds: spec.minReadySeconds ?? 0,
       selector: spec.selector,
-      podLabels: spec.template.metadata?.labels ?? {},
+      podLabels: reusing(metadata.labels, spec.template.metadata?.labels ?? {}),
       podAnnotations: spec.template.metadata?.annotations ?? {},
       podSpecDigest: sameSpec ? earlier.podSpecDigest : podSpecDigest(spec.template.spec),
       affinity: spec.template.spec?.affinity,
