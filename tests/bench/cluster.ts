@@ -32,7 +32,11 @@ export class Cluster {
   static async with<T>(use: (cluster: Cluster) => Promise<T>): Promise<T> {
     const scratch = scratchDirectory(join(tmpdir(), 'glidepath-bench-'));
     const audit = new Audit(scratch.path);
-    const sandbox = await startSandbox({ controller: false, apiServerFlags: audit.apiServerFlags });
+    const sandbox = await startSandbox({
+      controller: false,
+      bindsPods: false,
+      apiServerFlags: audit.apiServerFlags,
+    });
     const cluster = new Cluster(sandbox, audit);
     try {
       await cluster.addNamespace(HOME);

@@ -11,6 +11,8 @@ export interface NodeOptions {
   /** How long a pod takes to start, unless it is annotated. One second by default. */
   readonly podStartDelayMs?: number;
   readonly podRuntime?: PodRuntime;
+  /** True by default. A pod that is not bound costs the API server half the writes, and goes as soon as it is deleted. */
+  readonly bindsPods?: boolean;
 }
 
 const MAX_REQUESTS = 16;
@@ -25,6 +27,7 @@ export async function startNode(
   const host: Host = {
     runtime: options.podRuntime ?? addressesOnly(),
     startDelayMs: options.podStartDelayMs ?? 1000,
+    bindsPods: options.bindsPods ?? true,
     send: sender(client, stopping.signal),
     warn,
   };

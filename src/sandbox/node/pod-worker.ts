@@ -10,6 +10,7 @@ export const NODE_NAME = 'sandbox';
 export interface Host {
   readonly runtime: PodRuntime;
   readonly startDelayMs: number;
+  readonly bindsPods: boolean;
   /** Rejects when the call is worth trying again. */
   readonly send: (call: Call) => Promise<void>;
   readonly warn: (message: string) => void;
@@ -68,7 +69,7 @@ export class PodWorker {
     const { name, uid, deletionTimestamp } = pod.metadata;
     if (deletionTimestamp) return this.terminate();
     if (!pod.schedulable) return Infinity;
-    if (!pod.nodeName && !this.bound) {
+    if (host.bindsPods && !pod.nodeName && !this.bound) {
       const body = { metadata: { name, uid }, target: { kind: 'Node', name: NODE_NAME } };
       await host.send({ method: 'POST', path: this.path('binding'), body });
       this.bound = true;
