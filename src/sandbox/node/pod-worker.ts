@@ -67,7 +67,7 @@ export class PodWorker {
   private async advance(): Promise<number> {
     const { pod, host } = this;
     const { name, uid, deletionTimestamp } = pod.metadata;
-    if (deletionTimestamp) return this.terminate();
+    if (deletionTimestamp) return host.bindsPods ? this.terminate() : Infinity;
     if (!pod.schedulable) return Infinity;
     if (host.bindsPods && !pod.nodeName && !this.bound) {
       const body = { metadata: { name, uid }, target: { kind: 'Node', name: NODE_NAME } };
