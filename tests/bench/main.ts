@@ -77,7 +77,7 @@ async function measure(workload: Workload, apiServer: string): Promise<void> {
     workload.run({
       cluster,
       runs,
-      turns: Array.from({ length: runs }, () => sides).flat(),
+      turns: Array.from({ length: runs }, (_, run) => (run % 2 === 0 ? sides : sides.toReversed())).flat(),
       scaled: count => Math.max(1, Math.round(count * scale)),
       record(side, sample) {
         (result.samples[side] ??= []).push(sample);

@@ -7,7 +7,7 @@ export type Sample = Readonly<Record<string, number>>;
 export interface Bench {
   readonly cluster: Cluster;
   readonly runs: number;
-  /** Ours, then the peer if there is one, once for each run. */
+  /** Ours and the peer, if there is one, once for each run. They take turns to go first. */
   readonly turns: readonly Side[];
   /** A full-size count at the chosen scale. */
   scaled(count: number): number;

@@ -1,6 +1,5 @@
 import type { Rollout } from '../../api/kinds/rollout.js';
 import type { Service } from '../../api/kinds/service.js';
-import type { RolloutStatus } from '../../api/schema/rollout-status.js';
 import type { CanaryStrategy } from '../../api/schema/rollout.js';
 import type { Backends, RouterContext } from './router.js';
 
@@ -22,10 +21,4 @@ export function routerContext(
         }
       : { stableService: canary.stableService ?? '', canaryService: canary.canaryService ?? '' };
   return { rollout, canary, ...names, maxWeight: maxWeightOf(canary), services };
-}
-
-/** Status names no Service for a side that is a subset. */
-export function hasWeightOnSubset(status: RolloutStatus | undefined): boolean {
-  const side = status?.canary?.weights?.canary;
-  return side !== undefined && side.weight > 0 && !side.serviceName;
 }

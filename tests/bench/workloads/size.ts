@@ -53,6 +53,7 @@ export const memory: Workload = {
   rows: [
     { label: 'Peak memory, MiB', figure: 'peak', ratio: 1 / 3 },
     { label: 'Controller CPU, s', figure: 'cpu' },
+    { label: 'Writes and events', figure: 'writes' },
   ],
   async run(bench) {
     const fleet = await StoredFleet.create(bench.cluster, 10);

@@ -85,6 +85,7 @@ export const canaries: Workload = {
     { ...TIME, ratio: 0.5 },
     { ...WRITES, ratio: 0.5 },
     { label: 'From an abort to weight 0, p99, s', figure: 'abort', ratio: 0.1 },
+    { label: 'Aborts timed', figure: 'aborts' },
     { label: 'Events per update', figure: 'events' },
     { label: 'Reads per update', figure: 'reads' },
     CONFLICTS,

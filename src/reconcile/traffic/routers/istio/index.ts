@@ -1,5 +1,4 @@
 import { unless, within } from '../../../checks.js';
-import { hasWeightOnSubset } from '../../context.js';
 import type { Router } from '../../router.js';
 import {
   observeDestinationRule,
@@ -8,7 +7,6 @@ import {
   writeSubsets,
   type ObservedRule,
 } from './destination-rule.js';
-import { DestinationRules, VirtualServices } from './kinds.js';
 import {
   observeVirtualServices,
   readVirtualService,
@@ -77,9 +75,6 @@ export const istio: Router<Objects> = {
 
   // A subset that is unpinned selects every revision, so the weights go back first.
   release(view, key, rollout) {
-    // Asking starts the watches, which no spec may call for any more.
-    if (hasWeightOnSubset(rollout?.status))
-      [VirtualServices, DestinationRules].forEach(kind => view.availability(kind));
     const routes = releaseVirtualServices(view, key, rollout);
     return routes.length > 0 ? routes : releaseDestinationRules(view, key, rollout);
   },
