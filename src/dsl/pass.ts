@@ -112,7 +112,7 @@ class Pass {
       return this.result(next, wakeAt);
     }
     this.statusWaitingSince ??= this.context.now();
-    const crowdingMs = status.givesWay ? (this.context.crowdingMs?.() ?? 0) : 0;
+    const crowdingMs = Math.min(status.mayGiveWayMs ?? 0, this.context.crowdingMs?.() ?? 0);
     const dueAt = this.statusWaitingSince + (status.mayWaitMs ?? 0) + crowdingMs;
     if (dueAt > this.context.now()) return this.result(next, earliest(wakeAt, dueAt));
 

@@ -39,8 +39,8 @@ export interface StatusUpdate {
   readonly first?: boolean;
   /** It only refreshes counts, so it may wait this long to go with the next update. */
   readonly mayWaitMs?: number;
-  /** No one acts on these counts, so they wait longer still while many others do. */
-  readonly givesWay?: boolean;
+  /** While many others are waiting too, it may wait up to this much longer. */
+  readonly mayGiveWayMs?: number;
 }
 
 export interface Plan {

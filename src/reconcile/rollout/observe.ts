@@ -36,6 +36,8 @@ export interface Observed {
   readonly routing: Readonly<Record<string, unknown>>;
   /** The writes that would hand back the routing objects that the Rollout no longer names. */
   readonly releases: readonly Write[];
+  /** The spec has dropped the router while a subset has the canary's weight, and `releases` has all that undoes that. */
+  readonly hasStraySubsets?: boolean;
   readonly defaults?: Options;
   readonly memory: PassMemory;
 }
@@ -109,6 +111,14 @@ export function observe(view: View, key: Key, memory: PassMemory): Observed {
     workloadAvailability: workloads && view.availability(workloads),
     routing: Object.fromEntries(routing),
     releases,
+    hasStraySubsets:
+      hasDroppedSubsets(rollout) && ROUTERS.every(router => router.seesSubsets?.(view) ?? true),
     memory,
   };
+}
+
+/** Status names no Service for a side that is a subset. */
+function hasDroppedSubsets({ spec, status }: Rollout): boolean {
+  const side = status?.canary?.weights?.canary;
+  return !spec.strategy?.canary?.trafficRouting && side !== undefined && side.weight > 0 && !side.serviceName;
 }

@@ -55,11 +55,13 @@ export function strayServices(w: World): Service[] {
   );
 }
 
-/** An abort that the routers cannot carry out moves all traffic at once, so a stable that we shrank must be whole. */
-export const mayCallBack = (w: World): boolean =>
-  w.stage === 'aborted' &&
-  w.problems.length > 0 &&
-  (w.stable?.available ?? 0) >= Math.max(1, canaryOf(w).dynamicStableScale ? w.replicas : 0);
+/** An abort that the routers cannot carry out moves all traffic at once, so a stable that we may have shrunk must be whole. */
+export function mayCallBack(w: World): boolean {
+  const { dynamicStableScale, trafficRouting } = canaryOf(w);
+  const mayBeShrunk = isRouted(w) && (dynamicStableScale === true || !trafficRouting);
+  const needed = Math.max(1, mayBeShrunk ? w.replicas : 0);
+  return w.stage === 'aborted' && w.problems.length > 0 && (w.stable?.available ?? 0) >= needed;
+}
 
 /** They may still carry a canary's traffic, and moving them is the only way left to bring it back. */
 export const callBackStrayServices = pinning('call-back-stray-service', w =>

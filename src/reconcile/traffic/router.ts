@@ -94,4 +94,6 @@ export interface Router<Objects = unknown> {
    * whichever routers it uses, and without `rollout` once that is deleted.
    */
   release?(view: View, key: Key, rollout?: Rollout): Write[];
+  /** Whether `release` can find subsets and their routes. Asking starts watches that no spec may call for any more. */
+  seesSubsets?(view: View): boolean;
 }

@@ -5,7 +5,7 @@ import type { Write } from '../../dsl/action.js';
 import { afterReading, allOf, deliver, ruleForEach, send } from '../rollout/language.js';
 import { mayCallBack, pinning } from '../rollout/services.js';
 import type { World } from '../rollout/world.js';
-import { hasWeightOnSubset } from './context.js';
+
 import { shiftsOf } from './shift.js';
 
 const WithOwners = t.type({ metadata: t.type({ ownerReferences: t.UnknownArray }) });
@@ -30,12 +30,9 @@ export const trafficRules = allOf(
   }),
 );
 
-/** The spec has dropped the router of an aborted canary, and has no Service to move. Handing its routes back ends the weight. */
+/** Stray subsets have no Service to move, so an abort ends their weight by handing the routes back. */
 export const isCallingBackSubsets = (w: World): boolean =>
-  !w.spec.strategy?.canary?.trafficRouting &&
-  hasWeightOnSubset(w.status) &&
-  mayCallBack(w) &&
-  (w.stable?.available ?? 0) >= w.replicas;
+  w.observed.hasStraySubsets === true && mayCallBack(w);
 
 export const releaseRoutes = ruleForEach('release-route', {
   // A typo in a name must not open the real route to every revision.

@@ -28,11 +28,7 @@ export interface Shift {
 export const shiftsOf = oncePerWorld((w: World): readonly Shift[] =>
   w.channels.map(channel => {
     const split = nextSplit(w, channel);
-    // A stranded weight is not copied to a router that has less.
-    const routers = isStranded(w, channel, split.canaryWeight)
-      ? channel.routers.filter(({ routes }) => routes.weights.some(weight => weight >= split.canaryWeight))
-      : channel.routers;
-    return { channel, split, writes: routeWrites({ ...channel, routers }, split) };
+    return { channel, split, writes: writesFor(w, channel, split) };
   }),
 );
 
@@ -49,6 +45,16 @@ function nextSplit(w: World, channel: Channel): Split {
     atRest: w.stage !== 'updating' && canaryWeight === 0,
   };
   return { ...split, canaryHash: nextCanaryHash(w, channel, split) };
+}
+
+/** A stranded weight is not copied to a router that has less. */
+function writesFor(w: World, channel: Channel, split: Split): Write[] {
+  if (!isStranded(w, channel, split.canaryWeight)) return routeWrites(channel, split);
+  return channel.routers.flatMap(router => {
+    const canaryWeight = Math.min(split.canaryWeight, Math.max(0, ...router.routes.weights));
+    const stableWeight = split.stableWeight + split.canaryWeight - canaryWeight;
+    return routeWrites({ ...channel, routers: [router] }, { ...split, canaryWeight, stableWeight });
+  });
 }
 
 export const weightOf = (destinations: readonly { weight: number }[]): number =>

@@ -41,13 +41,13 @@ test('status is written once and last, unless it asks to go first', () => {
   expect(run({ plan: plan(true) })).toMatchObject({ sent: ['patch status'], next: 'again' });
 });
 
-test('in a crowd, only a status that gives way waits longer', () => {
-  const wakeAt = givesWay =>
+test('in a crowd, a status waits longer, as far as it may give way', () => {
+  const wakeAt = mayGiveWayMs =>
     run({
-      plan: () => ({ actions: [], status: status({ mayWaitMs: 100, givesWay }) }),
+      plan: () => ({ actions: [], status: status({ mayWaitMs: 100, mayGiveWayMs }) }),
       crowdingMs: () => 2000,
     }).wakeAt;
-  expect([wakeAt(true), wakeAt(false)]).toEqual([2100, 100]);
+  expect([undefined, 500, 9000].map(wakeAt)).toEqual([100, 600, 2100]);
 });
 
 test('a status that may wait is written when its time is up, counted from the first pass', () => {

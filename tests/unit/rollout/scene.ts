@@ -259,7 +259,7 @@ export function planFor(scene) {
     restartsClock: conditions.find(({ type }) => type === 'Progressing')?.lastUpdateTime === ago(0),
     first: plan.update?.first ?? false,
     mayWaitMs: plan.update?.mayWaitMs,
-    givesWay: plan.update?.givesWay,
+    mayGiveWayMs: plan.update?.mayGiveWayMs,
     sizes: byName(plan.actions, 'ReplicaSet', sizeIn),
     annotated: byName(plan.actions, 'ReplicaSet', annotationsIn),
     pins: byName(plan.actions, 'Service', action => changesIn(action)[`spec/selector/${HASH}`]),

@@ -55,7 +55,11 @@ describe('a status write', () => {
     before: { sets: earlier, metadata: undefined },
   });
   const MOVING = { canary: { steps: weights(50), maxUnavailable: 0, maxSurge: 2 } };
-  const waits = (mayWaitMs, givesWay = mayWaitMs && true) => ({ isWritten: true, mayWaitMs, givesWay });
+  const waits = (mayWaitMs, mayGiveWayMs = mayWaitMs && 60_000) => ({
+    isWritten: true,
+    mayWaitMs,
+    mayGiveWayMs,
+  });
   it('does not wait if the phase changes', from({ v1: 4 }, { v1: starting(4, 3) }), waits(undefined));
   it(
     'or a condition that is no count',
@@ -90,7 +94,7 @@ describe('a status write', () => {
       { v1: 4, v2: starting(2, 1) },
       { ...MOVING, metadata: { generation: 2 } },
     ),
-    waits(100, false),
+    waits(100, 0),
   );
-  it('nor at a pause', from({ v1: 2, v2: 2 }, { v1: 2, v2: starting(2, 1) }, MOVING), waits(100, false));
+  it('nor at a pause', from({ v1: 2, v2: 2 }, { v1: 2, v2: starting(2, 1) }, MOVING), waits(100, 0));
 });

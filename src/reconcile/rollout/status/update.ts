@@ -6,6 +6,7 @@ import { warning, type Cause, type Operation } from '../../../dsl/action.js';
 import type { StatusUpdate } from '../../../dsl/reconciler.js';
 import { guardedPatch, pointer, set, test } from '../../../dsl/writes.js';
 import type { Decision } from '../language.js';
+import { progressDeadlineMs } from '../settings.js';
 import { total, type World } from '../world.js';
 import { eventsOf } from './events.js';
 import { nextStatus, type Outstanding } from './next.js';
@@ -48,7 +49,13 @@ export function statusUpdate(
   const isUnderWay = next.phase === 'Progressing' && next.observedGeneration === stored.observedGeneration;
   const isQuietlyMoving =
     isUnderWay && (isResizing || (w.stage === 'updating' && next.replicas === stored.replicas));
-  return { action, mayWaitMs: isQuietlyMoving ? MID_UPDATE_MS : SETTLE_MS, givesWay: isUnderWay };
+  const isNewsToHpa = w.observed.hpa !== undefined && next.HPAReplicas !== stored.HPAReplicas;
+  return {
+    action,
+    mayWaitMs: isQuietlyMoving ? MID_UPDATE_MS : SETTLE_MS,
+    // The write also records progress, so it may wait only a small part of the deadline.
+    mayGiveWayMs: isUnderWay && !isNewsToHpa ? progressDeadlineMs(w.spec) / 10 : 0,
+  };
 }
 
 /** The fields in which people give commands, and those that say what the commands apply to. */

@@ -25,12 +25,20 @@ export function watchPromises(controller, scene) {
     const event = outcome.ok && history.length > scene.versionBeforeWrite && history.at(-1);
     if (!event) return;
     judge(new Write(scene, sent, event, written));
-    written.set(idOf(event.resource, event.object.metadata.name), { ...event, observed: sent.observed });
+    const id = idOf(event.resource, event.object.metadata.name);
+    const sizeLeft = written.get(id)?.object.spec?.replicas;
+    written.set(id, { ...event, observed: sent.observed, sizeLeft });
   };
 }
 
 const idOf = ({ kind }, name) => `${kind}/${name}`;
 const versionOf = ({ object }) => Number(object.metadata.resourceVersion);
+
+/** The write left a size alone that this controller had neither seen nor written. */
+const bringsRivalsResize = ({ resource, before, object, sizeLeft }, seen) =>
+  resource.kind === 'ReplicaSet' &&
+  before?.spec.replicas === object.spec.replicas &&
+  ![sizeLeft, seen.object.spec.replicas].includes(object.spec.replicas);
 
 /** A write that changed an object. Pods and traffic are judged on what its pass had observed. */
 class Write {
@@ -66,11 +74,7 @@ class Write {
     if (!ours || (seen && versionOf(seen) >= versionOf(ours))) return seen?.object;
     if (ours.type === 'DELETED') return undefined;
     // A rival's resize may come with the reply to a write of this very plan, which cannot have allowed for it.
-    const isRivalsResize =
-      ours.observed === this.sent.observed &&
-      ours.before?.spec?.replicas !== seen?.object.spec?.replicas &&
-      ours.before?.spec?.replicas === ours.object.spec?.replicas;
-    if (seen && resource.kind === 'ReplicaSet' && isRivalsResize) return seen.object;
+    if (seen && ours.observed === this.sent.observed && bringsRivalsResize(ours, seen)) return seen.object;
     return seen || this.scene.find(resource, name)?.metadata.uid === ours.object.metadata.uid
       ? ours.object
       : undefined;

@@ -7,6 +7,7 @@ import {
   writeSubsets,
   type ObservedRule,
 } from './destination-rule.js';
+import { DestinationRules, VirtualServices } from './kinds.js';
 import {
   observeVirtualServices,
   readVirtualService,
@@ -72,6 +73,11 @@ export const istio: Router<Objects> = {
       writeVirtualService(service, context, split, destinationRule?.object?.spec.host),
     ),
   ],
+
+  seesSubsets: view =>
+    [view.availability(VirtualServices), view.availability(DestinationRules)].every(
+      state => state === 'ready',
+    ),
 
   // A subset that is unpinned selects every revision, so the weights go back first.
   release(view, key, rollout) {
