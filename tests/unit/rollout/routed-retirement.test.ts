@@ -234,6 +234,25 @@ describe('when the routes are out of sight', () => {
       },
     },
   );
+  const dropped = { ...bySubsets(50), canary: { ...SUBSETS, trafficRouting: undefined } };
+  const claimed = [destinationRule('stable', 'canary')];
+  const released = reason => ({ fired: { 'release-route': reason }, status: recorded(50, { services: [] }) });
+  it(
+    'the abort then hands the subsets back',
+    { ...dropped, objects: claimed },
+    released('the strategy no longer names DestinationRule web'),
+  );
+  it('after which the weight is gone', dropped, { status: { 'canary.weights': undefined } });
+  it(
+    'not while they cannot be read',
+    { ...dropped, unavailable: { VirtualService: 'forbidden' } },
+    released(undefined),
+  );
+  it(
+    'nor to a stable that may have been shrunk',
+    { ...dropped, objects: claimed, sets: { v1: starting(4, 3), v2: 2 } },
+    released(undefined),
+  );
   it(
     'its Service is called back instead, if it has one',
     { canary: { trafficRouting: undefined } },
@@ -247,6 +266,11 @@ describe('when the routes are out of sight', () => {
   it(
     'not to a stable without pods',
     { canary: { trafficRouting: undefined }, sets: { v1: starting(4), v2: 2 } },
+    { pins: {} },
+  );
+  it(
+    'nor to one that is short of pods, and may have been shrunk',
+    { canary: { trafficRouting: undefined }, sets: { v1: starting(4, 3), v2: 2 } },
     { pins: {} },
   );
   it(

@@ -1,4 +1,4 @@
-import { given, starting, templateOf, weights } from './scene.js';
+import { given, starting, templateOf, weights, hpa } from './scene.js';
 
 describe('a status write', () => {
   const it = given({});
@@ -97,4 +97,22 @@ describe('a status write', () => {
     waits(100, 0),
   );
   it('nor at a pause', from({ v1: 2, v2: 2 }, { v1: 2, v2: starting(2, 1) }, MOVING), waits(100, 0));
+
+  const resized = more =>
+    from(
+      { v1: 4, v2: { size: 2, pods: 1, available: 0 } },
+      { v1: 4, v2: starting(2) },
+      { ...MOVING, ...more },
+    );
+  it(
+    'gives way to others for a tenth of the deadline',
+    resized({ spec: { progressDeadlineSeconds: 60 } }),
+    waits(100, 6000),
+  );
+  it('not with a count that an HPA reads', resized({ objects: [hpa(1)] }), waits(100, 0));
+  it(
+    'but with any other',
+    from({ v1: 4, v2: starting(2) }, { v1: 4, v2: starting(2, 1) }, { ...MOVING, objects: [hpa(1)] }),
+    waits(5000),
+  );
 });
