@@ -60,9 +60,12 @@ const CONTROLLERS = [
   'serviceaccount',
 ];
 
-export const controllerManagerFlags = (kubeconfig: string): string[] => [
+export const controllerManagerFlags = (
+  kubeconfig: string,
+  controllers: readonly string[] = CONTROLLERS,
+): string[] => [
   `--kubeconfig=${kubeconfig}`,
-  `--controllers=${CONTROLLERS.join(',')}`,
+  `--controllers=${controllers.join(',')}`,
   '--secure-port=0',
   '--leader-elect=false',
   '--kube-api-qps=1000',

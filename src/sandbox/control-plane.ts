@@ -15,6 +15,8 @@ import { ETCD, findTool, kubernetesTool, type ToolSettings } from './tools.js';
 
 export interface ControlPlaneOptions extends ToolSettings {
   readonly crds?: readonly object[];
+  /** The controller manager's controllers, in place of the sandbox's choice. */
+  readonly builtInControllers?: readonly string[];
   /** These come last, so they override the sandbox's own. */
   readonly apiServerFlags?: readonly string[];
   readonly controllerManagerFlags?: readonly string[];
@@ -108,7 +110,10 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
         await until(apiServer, () => isServed(admin, crd));
       }),
     );
-    const managerFlags = [...controllerManagerFlags(kubeconfig), ...(options.controllerManagerFlags ?? [])];
+    const managerFlags = [
+      ...controllerManagerFlags(kubeconfig, options.builtInControllers),
+      ...(options.controllerManagerFlags ?? []),
+    ];
     const manager = run('kube-controller-manager', [binaries.controllerManager, ...managerFlags], GO_ENV);
     await until(manager, () => answers(admin, '/api/v1/namespaces/default/serviceaccounts/default'));
 

@@ -12,6 +12,8 @@ import { startSandbox, type Sandbox } from '../../src/sandbox/sandbox.js';
 import { Audit, HOME } from './audit.js';
 
 const BINDINGS = '/apis/rbac.authorization.k8s.io/v1/clusterrolebindings';
+/** The others would only take the two cores from what is measured. */
+const NEEDED = ['deployment', 'replicaset', 'serviceaccount'];
 const REQUESTS_AT_ONCE = 8;
 const PATIENCE_MINUTES = 60;
 
@@ -29,13 +31,14 @@ export class Cluster {
     void sandbox.crashed.then(error => this.fail(error));
   }
 
-  static async with<T>(use: (cluster: Cluster) => Promise<T>): Promise<T> {
+  static async with<T>(collectsGarbage: boolean, use: (cluster: Cluster) => Promise<T>): Promise<T> {
     const scratch = scratchDirectory(join(tmpdir(), 'glidepath-bench-'));
     const audit = new Audit(scratch.path);
     const sandbox = await startSandbox({
       controller: false,
       bindsPods: false,
       apiServerFlags: audit.apiServerFlags,
+      builtInControllers: collectsGarbage ? [...NEEDED, 'garbagecollector'] : NEEDED,
     });
     const cluster = new Cluster(sandbox, audit);
     try {

@@ -73,7 +73,7 @@ async function measure(workload: Workload, apiServer: string): Promise<void> {
   const sides: Side[] = peer ? [OURS, { name: 'peer', command: [peer] }] : [OURS];
   const result: Result = { scale, setting: setting(apiServer), samples: {} };
   const save = () => writeFileSync(fileOf(workload), JSON.stringify(result, null, 2));
-  await Cluster.with(cluster =>
+  await Cluster.with(workload.deletesOwners ?? false, cluster =>
     workload.run({
       cluster,
       runs,

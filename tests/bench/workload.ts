@@ -31,6 +31,8 @@ export interface Workload {
   readonly title: string;
   /** What both controllers are given, besides a kubeconfig, ports and the Lease's times. */
   readonly flags?: readonly string[];
+  /** It needs the garbage collector. */
+  readonly deletesOwners?: true;
   readonly rows: readonly Row[];
   run(bench: Bench): Promise<void>;
 }

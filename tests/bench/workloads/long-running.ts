@@ -44,6 +44,7 @@ export const turnover: Workload = {
   name: 'turnover',
   title: '20,000 creations, updates and deletions, in one run',
   flags: NO_RATE_LIMIT,
+  deletesOwners: true,
   rows: [
     { label: 'Live heap at the end, MiB', figure: 'heap' },
     { label: 'Its growth over the second half, MiB', figure: 'heapGrowth', limit: 2 },
