@@ -51,7 +51,7 @@ function cellsOf(
 
 /** Markdown, in columns. */
 function table([head, ...rows]: string[][]): string {
-  const widths = head.map((_, column) => Math.max(...[head, ...rows].map(row => row[column].length)));
+  const widths = head.map((_, column) => Math.max(1, ...[head, ...rows].map(row => row[column].length)));
   return [head, widths.map(width => '-'.repeat(width)), ...rows]
     .map(row => `| ${row.map((cell, column) => cell.padEnd(widths[column])).join(' | ')} |`)
     .join('\n');
