@@ -1,5 +1,5 @@
 import { Command, Option } from 'commander';
-import { setFlagsFromString } from 'node:v8';
+import { tuneHeap } from '../operator/heap.js';
 import type { ControllerFlags } from '../operator/run.js';
 import { acceptArgoFlags, flagsWithoutEffect } from './argo-flags.js';
 import { withExamples } from './help.js';
@@ -68,8 +68,7 @@ export const controllerCommand = (): Command =>
     .addOption(timing('--leader-election-renew-deadline <time>', 'a leader acts this long unrenewed', 10))
     .addOption(timing('--leader-election-retry-period <time>', 'the time between renewals', 2))
     .action(async (flags: ControllerFlags, command: Command) => {
-      // V8 would let the heap quadruple between collections.
-      setFlagsFromString('--heap-growing-percent=20');
+      tuneHeap();
       const { runController } = await import('../operator/run.js');
       await runController(flags, flagsWithoutEffect(command));
       // A request that outlasted the drain must not keep the process alive.
