@@ -80,10 +80,11 @@ controller:
   component: rollouts-controller
   extraArgs: []
   extraEnv: []
+  # Enough for 2,000 Rollouts with 10 revisions each, and for about one update a second.
   resources:
     requests:
-      cpu: 50m
-      memory: 128Mi
+      cpu: 100m
+      memory: 256Mi
   livenessProbe:
     httpGet:
       path: /healthz
