@@ -129,6 +129,27 @@ describe('an experiment step', () => {
       { objects: [ROUTED_TO, running()] },
       { writes: [], status: { 'canary.weights.additional': additional, 'canary.weights.stable.weight': 90 } },
     );
+    const listed = {
+      canary: {
+        currentExperiment: NAME,
+        weights: { additional, canary: { weight: 0 }, stable: { weight: 90 } },
+      },
+    };
+    const ending = running({}, { terminate: true });
+    it(
+      'and no longer once the route has dropped them',
+      { objects: [IDLE, ending], status: listed },
+      { status: { 'canary.weights.additional': undefined } },
+    );
+    it(
+      'which a route that is out of sight does not show',
+      {
+        canary: { trafficRouting: { istio: { virtualServices: [{ name: 'web' }, { name: 'gone' }] } } },
+        objects: [IDLE, ending],
+        status: listed,
+      },
+      { status: { 'canary.weights.additional': additional } },
+    );
     it('not before a pod is available', { objects: [IDLE, running({ availableReplicas: 0 })] }, getsNone);
     it('nor without a Service', { objects: [IDLE, running({ serviceName: undefined })] }, getsNone);
     it('nor while it is Pending', { objects: [IDLE, running({}, {}, 'Pending')] }, getsNone);

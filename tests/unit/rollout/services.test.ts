@@ -1,5 +1,5 @@
 import { ago } from '../support/plan.js';
-import { given, HASH, INVALID, MANAGED_BY } from './scene.js';
+import { given, HASH, INVALID, ROUTED, MANAGED_BY } from './scene.js';
 
 const PINNED = 'glidepath.dev/pinned-hash';
 const [PIN, RECORD, CLAIM] = [
@@ -134,6 +134,14 @@ describe('a Service that a mistake has put out of reach', () => {
       spec: { strategy: { blueGreen: { activeService: 'old' } } },
       services: { old: { hash: 'v2', managedBy: 'api' } },
     },
+    calledBack(),
+  );
+  const toSickStable = canary => ({ sets: { v1: { size: 4, available: 1 }, v2: 4 }, canary });
+  it('one stable pod is enough', toSickStable({}), calledBack('old'));
+  it('behind a router too', toSickStable(ROUTED), calledBack('old'));
+  it(
+    'unless stable may have been shrunk',
+    toSickStable({ ...ROUTED, dynamicStableScale: true }),
     calledBack(),
   );
   it(
