@@ -3,11 +3,18 @@ import { basename } from 'node:path';
 import { stderr } from './terminal.js';
 
 export const PLUGIN_FILE = 'kubectl-glidepath';
+export const ARGO_PLUGIN_FILE = 'kubectl-argo-rollouts';
+
+/** kubectl takes the dashes in a plugin's name for spaces. */
+export const commandOf = (file: string): string => file.replaceAll('-', ' ');
+
+/** The name that this program was run under. */
+export const PROGRAM_FILE: string =
+  [PLUGIN_FILE, ARGO_PLUGIN_FILE].find(file => basename(process.argv[1] ?? '').startsWith(file)) ??
+  'glidepath';
 
 /** What the user typed to get here. Use it in every command that a message suggests. */
-export const PROGRAM = basename(process.argv[1] ?? '').startsWith(PLUGIN_FILE)
-  ? 'kubectl glidepath'
-  : 'glidepath';
+export const PROGRAM: string = commandOf(PROGRAM_FILE);
 
 /** Ends a command's help with examples: what each does, and its arguments after the program's name. */
 export function withExamples(command: Command, examples: Readonly<Record<string, string>>): Command {

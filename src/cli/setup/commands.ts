@@ -1,7 +1,7 @@
 import { Argument, Command, Help } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 import { connectionOptions, outputOption } from '../flags.js';
-import { withExamples } from '../help.js';
+import { ARGO_PLUGIN_FILE, PLUGIN_FILE, PROGRAM_FILE, withExamples } from '../help.js';
 import type { Format } from '../output.js';
 import { stdout } from '../terminal.js';
 import { SCRIPTS } from './scripts.js';
@@ -35,8 +35,13 @@ const installPlugin = () =>
     .summary('Make `kubectl glidepath` work')
     .description('Make `kubectl glidepath` work, by linking kubectl-glidepath to this program')
     .option('--dir <dir>', 'a folder on your PATH (default: the one that has glidepath)')
-    .action(async ({ dir }: { dir?: string }) => {
-      (await import('./plugin.js')).installPlugin(dir);
+    .option(
+      '--as-argo-rollouts',
+      `also link ${ARGO_PLUGIN_FILE}, so that \`kubectl argo rollouts\` runs this program`,
+    )
+    .action(async ({ dir, asArgoRollouts }: { dir?: string; asArgoRollouts?: boolean }) => {
+      const files = asArgoRollouts ? [PLUGIN_FILE, ARGO_PLUGIN_FILE] : [PLUGIN_FILE];
+      (await import('./plugin.js')).installPlugin(files, dir);
     });
 
 const options = () =>
@@ -51,18 +56,26 @@ export const setupCommands = (): Command[] => [
   withExamples(version(), { 'Print the version alone': 'version --short' }),
   withExamples(completion(), {
     'bash; for zsh, the same in ~/.zshrc': 'completion bash >> ~/.bashrc',
-    fish: 'completion fish > ~/.config/fish/completions/glidepath.fish',
+    fish: `completion fish > ~/.config/fish/completions/${PROGRAM_FILE}.fish`,
     PowerShell: 'completion powershell >> $PROFILE',
   }),
   withExamples(installPlugin(), {
     'Put the link in your own bin folder': 'install-plugin --dir ~/.local/bin',
+    "Run scripts that were written for Argo Rollouts' plugin": 'install-plugin --as-argo-rollouts',
   }),
   withExamples(options(), { "List kubectl's flags": 'options' }),
 ];
 
-/** What the completion scripts call. The word being typed comes last, after a colon, as some shells drop an empty one. */
+/**
+ * What the completion scripts call. The word being typed comes last, after a colon, as some shells drop an empty one.
+ * A `kubectl_complete-*` helper passes the words as they are, with neither `--` nor the colon.
+ */
 export const completeCommand = (program: Command): Command =>
-  new Command('__complete').argument('[words...]').action(async (words: string[]) => {
-    const { candidates } = await import('./complete.js');
-    stdout.print(...(await candidates(program, words.slice(0, -1), words.at(-1)?.slice(1) ?? '')));
-  });
+  new Command('__complete')
+    .argument('[words...]')
+    .allowUnknownOption()
+    .helpOption(false)
+    .action(async (words: string[]) => {
+      const { candidates } = await import('./complete.js');
+      stdout.print(...(await candidates(program, words.slice(0, -1), words.at(-1)?.replace(/^:/, '') ?? '')));
+    });
