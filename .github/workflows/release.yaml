@@ -8,33 +8,38 @@ permissions:
   contents: read
 
 jobs:
-  check:
+  version:
     runs-on: ubuntu-24.04
+    timeout-minutes: 5
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v6
         with:
-          node-version: 24
-      - uses: mamba-org/setup-micromamba@v2
+          persist-credentials: false
       - name: Check that the tag, the package and the chart agree
         run: |
           version="${GITHUB_REF_NAME#v}"
-          test "$(node -p "require('./package.json').version")" = "$version"
+          test "$(jq -r .version package.json)" = "$version"
           grep -Fx "version: $version" charts/glidepath/Chart.yaml
           grep -Fx "appVersion: $version" charts/glidepath/Chart.yaml
-      - run: .ci/run
+
+  check:
+    needs: version
+    uses: ./.github/workflows/ci.yaml
 
   publish:
     needs: check
     runs-on: ubuntu-24.04
+    timeout-minutes: 30
     permissions:
       contents: write
       packages: write
     steps:
-      - uses: actions/checkout@v4
-      - uses: azure/setup-helm@v4
-      - uses: docker/setup-buildx-action@v3
-      - uses: docker/login-action@v3
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: azure/setup-helm@v5
+      - uses: docker/setup-buildx-action@v4
+      - uses: docker/login-action@v4
         with:
           registry: ghcr.io
           username: ${{ github.actor }}
@@ -45,7 +50,7 @@ jobs:
             echo "VERSION=${GITHUB_REF_NAME#v}"
             echo "OWNER=ghcr.io/${GITHUB_REPOSITORY_OWNER,,}"
           } >> "$GITHUB_ENV"
-      - uses: docker/build-push-action@v6
+      - uses: docker/build-push-action@v7
         with:
           context: .
           platforms: linux/amd64,linux/arm64
@@ -66,4 +71,4 @@ jobs:
         run: |
           helm package charts/glidepath
           helm push "glidepath-$VERSION.tgz" "oci://$OWNER/charts"
-          gh release create "$GITHUB_REF_NAME" operator.yaml "glidepath-$VERSION.tgz" --generate-notes
+          gh release create "$GITHUB_REF_NAME" prerequisites.yaml operator.yaml "glidepath-$VERSION.tgz" --generate-notes
