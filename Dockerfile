@@ -8,7 +8,7 @@ COPY scripts scripts
 COPY src src
 RUN npm run build
 
-FROM gcr.io/distroless/nodejs24-debian12:nonroot
+FROM gcr.io/distroless/nodejs24-debian13:nonroot
 # package.json tells Node that the bundle is made of ES modules.
 COPY --from=build /src/package.json /app/
 COPY --from=build /src/dist /app/dist
