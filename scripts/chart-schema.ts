@@ -3,6 +3,7 @@ import { parse } from 'yaml';
 
 const port = { type: 'integer', minimum: 1, maximum: 65535 };
 const count = { type: 'integer', minimum: 0 };
+const onOffOrAutomatic = { type: ['boolean', 'null'] };
 const podsOrPercent = { type: ['integer', 'string', 'null'], minimum: 0, pattern: '^(\\d+%?)?$' };
 /** Passed to Kubernetes as it is, so it may hold more keys than its default does. */
 const verbatim = { type: ['object', 'null'] };
@@ -11,6 +12,8 @@ const verbatim = { type: ['object', 'null'] };
 const RULES: Readonly<Record<string, object>> = {
   podSecurityContext: verbatim,
   containerSecurityContext: verbatim,
+  'selectorPolicy.enabled': onOffOrAutomatic,
+  'standardStatus.enabled': onOffOrAutomatic,
   'global.revisionHistoryLimit': count,
   'controller.replicas': count,
   'controller.image.repository': { type: 'string', minLength: 1 },

@@ -45,8 +45,9 @@ async function writeOperatorYaml() {
   const copy = 'charts/glidepath/files/crds';
   rmSync(copy, { recursive: true, force: true });
   cpSync('crds', copy, { recursive: true });
-  const { renderOperatorYaml } = await importTypeScript('scripts/operator-yaml.ts');
+  const { renderOperatorYaml, renderPrerequisitesYaml } = await importTypeScript('scripts/operator-yaml.ts');
   writeFileSync('operator.yaml', await renderOperatorYaml());
+  writeFileSync('prerequisites.yaml', await renderPrerequisitesYaml());
 }
 
 await writeCrds();

@@ -13,15 +13,17 @@ createClusterAggregateRoles: true
 # The release's namespace when empty.
 namespaceOverride: ''
 
-# Two aids for apps that Helm 4 or Flux deploys: see docs/gitops.md. Turn both off before going back to Argo Rollouts.
+# Two aids for apps that Helm 4 or Flux deploys: see docs/gitops.md. Set both to false before going back to Argo Rollouts.
 selectorPolicy:
-  # A MutatingAdmissionPolicy keeps the pinned hash in a Service's selector, so an upgrade needs no force.
-  enabled: false
-  # The version in which the cluster serves that kind.
-  apiVersion: admissionregistration.k8s.io/v1beta1
+  # MutatingAdmissionPolicies keep the pinned hashes in Services and DestinationRules, so an upgrade needs no force.
+  # null: on if the cluster serves that kind, and this release makes cluster-wide objects.
+  enabled: null
+  # The newest version that the cluster serves when empty.
+  apiVersion: ''
 standardStatus:
-  # An integer observedGeneration, and Reconciling and Stalled conditions. Breaks Argo Rollouts' kubectl plugin.
-  enabled: false
+  # An integer observedGeneration, and Reconciling and Stalled conditions. Argo Rollouts' kubectl plugin cannot read it.
+  # null: for the Rollouts that Helm 4 or Flux creates.
+  enabled: null
 
 imagePullSecrets: []
 podAnnotations: {}
@@ -74,10 +76,9 @@ controller:
   readSecrets: true
   # false: you grant the cluster-wide rights yourself.
   createClusterRole: true
-  # false: the controller may update only its own Lease. Any --instance-id must then be in extraArgs.
-  updateAnyLease: true
   # The app.kubernetes.io/component label.
   component: rollouts-controller
+  # Any --instance-id must be given here: the role names the Lease that goes with it.
   extraArgs: []
   extraEnv: []
   # Enough for 2,000 Rollouts with 10 revisions each, and for about one update a second.
@@ -169,7 +170,7 @@ providerRBAC:
 
 notifications:
   configmap:
-    # argo-rollouts-notification-configmap, from the four keys below.
+    # argo-rollouts-notification-configmap, from the four keys below. It is not made while all are empty.
     create: true
   notifiers: {}
   templates: {}

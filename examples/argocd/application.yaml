@@ -18,8 +18,15 @@ spec:
       prune: true
       selfHeal: true
     syncOptions:
-      # Without this, a sync writes the ignored fields all the same.
-      - RespectIgnoreDifferences=true
+      # A sync then leaves a route or a Service alone unless Git has changed it.
+      - ApplyOutOfSyncOnly=true
+      # What replaces a Rollout is up before the Rollout goes.
+      - PruneLast=true
+    # An abort fails a sync that has a PostSync hook or a later wave. Its retry then takes your revert.
+    # `refresh` needs Argo CD 3.2.
+    retry:
+      limit: 5
+      refresh: true
   ignoreDifferences:
     # By pointer: a selector is one field, so a rule by manager would hide your own edits to it.
     - group: ''

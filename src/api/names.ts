@@ -40,8 +40,10 @@ export const EXPERIMENT_DESTINATIONS = 'glidepath.dev/experiment-destinations';
 /** On a Rollout: options, `true` or `false`, that override the controller's flags of the same names. */
 export const SELECTOR_POLICY = 'glidepath.dev/selector-policy';
 export const STANDARD_STATUS = 'glidepath.dev/standard-status';
-/** On a Service: the hash that the chart's admission policy keeps in its selector. */
+/** On a Service or DestinationRule: the hashes, joined by commas, that the chart's admission policy keeps in it. */
 export const PINNED_HASH = 'glidepath.dev/pinned-hash';
+/** On a Service or DestinationRule that Argo CD tracks: the pins that a Rollout removed when it let go. */
+export const RELEASED_PINS = 'glidepath.dev/released-pins';
 
 /** Manages the fields of the objects that are ours. */
 export const OUR_MANAGER = 'glidepath';
@@ -49,5 +51,7 @@ export const OUR_MANAGER = 'glidepath';
 export const TRAFFIC_MANAGER = 'rollouts-controller';
 /** Writes a `spec.replicas` that is the user's, and gives the field up straight after. */
 export const REPLICAS_MANAGER = 'glidepath-replicas';
+/** Puts a pod spec in Argo CD's form, and gives the fields back straight after. */
+export const POD_SPEC_MANAGER = 'glidepath-pod-spec';
 
 export const EVENT_SOURCE = 'rollouts-controller';

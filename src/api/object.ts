@@ -42,6 +42,8 @@ export interface Metadata {
   readonly controller?: Owner;
   /** The manager of each `managedFields` entry, in order. The entries themselves are too big to keep. */
   readonly managers: readonly string[];
+  /** Those of them that apply it server-side. */
+  readonly appliers: readonly string[];
 }
 
 export interface KubeObject {
@@ -77,7 +79,7 @@ const RawObject = t.type({
           t.partial({ controller: t.boolean }),
         ]),
       ),
-      managedFields: t.array(t.partial({ manager: t.string })),
+      managedFields: t.array(t.partial({ manager: t.string, operation: t.string })),
     }),
   ]),
 });
@@ -85,11 +87,16 @@ const RawObject = t.type({
 /** A copy of the whole manifest, which no rule reads. */
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
+const NONE: readonly string[] = [];
+
 export function decodeMetadata(raw: unknown): E.Either<string, Metadata> {
   const decoded = decode(RawObject, raw);
   if (E.isLeft(decoded)) return decoded;
   const { metadata } = decoded.right;
   const { [LAST_APPLIED]: lastApplied, ...annotations } = metadata.annotations ?? {};
+  const entries = metadata.managedFields ?? [];
+  const namesOf = (some: typeof entries) =>
+    some.length > 0 ? some.map(({ manager = '' }) => manager) : NONE;
   return E.right({
     name: metadata.name,
     namespace: metadata.namespace ?? '',
@@ -102,7 +109,8 @@ export function decodeMetadata(raw: unknown): E.Either<string, Metadata> {
     annotations,
     hasAnnotations: metadata.annotations !== undefined,
     controller: metadata.ownerReferences?.find(owner => owner.controller),
-    managers: metadata.managedFields?.map(entry => entry.manager ?? '') ?? [],
+    managers: namesOf(entries),
+    appliers: namesOf(entries.filter(({ operation }) => operation === 'Apply')),
   });
 }
 

@@ -59,9 +59,8 @@ export const controllerCommand = (): Command =>
     )
     .option(
       '--standard-status [boolean]',
-      'write status so that Helm and Flux can wait on it',
+      'write status so that Helm and Flux can wait on it (default: for the Rollouts that they create)',
       boolean,
-      false,
     )
     .option('--leader-elect [boolean]', 'act only while holding the Lease', boolean, true)
     .addOption(timing('--leader-election-lease-duration <time>', 'a standby waits this long', 15))

@@ -37,7 +37,7 @@ export interface StatusUpdate {
   readonly action: Action<Write>;
   /** It stores a decision that this view supports, so it goes ahead of the other actions. */
   readonly first?: boolean;
-  /** It only refreshes counts, so it may wait this long to go with the next update. */
+  /** It only refreshes counts, or tells of what may soon pass, so it may wait this long for the next update. */
   readonly mayWaitMs?: number;
   /** While many others are waiting too, it may wait up to this much longer. */
   readonly mayGiveWayMs?: number;

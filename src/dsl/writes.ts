@@ -63,12 +63,17 @@ export const editAnnotations = (
  * Ends a manager's claim to the fields that it patched, so that the user's next apply needs no force.
  * It takes a patch of its own: the server records the claim after it has applied the first one.
  */
-export function giveUpFields(resource: Resource, object: KubeObject, manager: string): Write[] {
+export function giveUpFields(
+  resource: Resource,
+  object: KubeObject,
+  manager: string,
+  first: readonly Operation[] = [],
+): Write[] {
   const { managers } = object.metadata;
   const index = managers.indexOf(manager);
   if (index < 0) return [];
   const entry = pointer('metadata', 'managedFields', index);
   // The server reads an empty list as "no change", and a single empty entry as "clear".
   const drop = managers.length === 1 ? set('/metadata/managedFields', [{}]) : remove(entry);
-  return [guardedPatch(resource, object, manager, [test(`${entry}/manager`, manager), drop])];
+  return [guardedPatch(resource, object, manager, [...first, test(`${entry}/manager`, manager), drop])];
 }

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { chartSchema } from '../../scripts/chart-schema.js';
-import { renderOperatorYaml } from '../../scripts/operator-yaml.js';
+import { renderOperatorYaml, renderPrerequisitesYaml } from '../../scripts/operator-yaml.js';
 import { leaseNames } from '../../src/operator/election/coverage.js';
 import { findTool, HELM } from '../../src/sandbox/tools.js';
 import { CHART, output } from './support/helm.js';
@@ -10,9 +10,16 @@ jest.setTimeout(300_000);
 
 const read = file => readFileSync(file, 'utf8');
 
-async function render(values, release = 'glidepath') {
+async function render(values, release = 'glidepath', served = []) {
   const input = JSON.stringify({ installCRDs: false, ...values });
-  const args = ['template', release, CHART, '--namespace=ops', '--values=-'];
+  const args = [
+    'template',
+    release,
+    CHART,
+    '--namespace=ops',
+    '--values=-',
+    ...served.map(api => `--api-versions=${api}`),
+  ];
   const all = objectsIn(await output(await findTool(HELM), args, { input }));
   const one = kind => all.find(object => object.kind === kind);
   const rules = all
@@ -32,17 +39,44 @@ describe('files that `npm run generate` writes', () => {
     expect(read(`${CHART}/files/values.schema.json`)).toBe(chartSchema());
   });
 
-  test('operator.yaml is what the chart renders', async () => {
+  test('operator.yaml and prerequisites.yaml are what the chart renders', async () => {
     // Versions of Helm differ in white space.
     const words = text => text.split(/\s+/).filter(Boolean).join(' ');
     expect(words(read('operator.yaml')) === words(await renderOperatorYaml())).toBe(true);
+    expect(words(read('prerequisites.yaml')) === words(await renderPrerequisitesYaml())).toBe(true);
   });
 });
 
-test('no template asks the cluster, which Argo CD would not let it do', () => {
-  for (const name of readdirSync(`${CHART}/templates`)) {
-    expect(read(`${CHART}/templates/${name}`)).not.toMatch(/\blookup\b|\.Capabilities/);
-  }
+test.each([
+  [{}, [], undefined],
+  [{}, ['v1beta1'], 'v1beta1'],
+  [{}, ['v1beta1', 'v1'], 'v1'],
+  [{ selectorPolicy: { enabled: false } }, ['v1'], undefined],
+  [{ selectorPolicy: { enabled: true } }, [], 'v1beta1'],
+  [{ clusterInstall: false }, ['v1'], undefined],
+  [{ clusterInstall: false, selectorPolicy: { enabled: true } }, ['v1'], 'v1'],
+])(
+  'with the values %j, on a cluster that serves %j, the selector policy is made in version %s',
+  async (values, versions, expected) => {
+    const group = 'admissionregistration.k8s.io';
+    const served = versions.map(version => `${group}/${version}/MutatingAdmissionPolicy`);
+    const { one, pod } = await render(values, 'glidepath', served);
+    expect(one('MutatingAdmissionPolicy')?.apiVersion).toBe(expected && `${group}/${expected}`);
+    expect(pod.containers[0].args.includes('--selector-policy')).toBe(expected !== undefined);
+  },
+);
+
+test.each([
+  [null, []],
+  [true, ['--standard-status=true']],
+  [false, ['--standard-status=false']],
+])('standardStatus.enabled=%s gives the controller the flags %j', async (enabled, flags) => {
+  const { pod } = await render({ standardStatus: { enabled } });
+  expect(pod.containers[0].args.filter(arg => arg.startsWith('--standard-status'))).toEqual(flags);
+});
+
+test('with no notification values, the chart renders no ConfigMap', async () => {
+  expect((await render({})).one('ConfigMap')).toBeUndefined();
 });
 
 test('values written for Argo Rollouts reach the pod, and those without effect are named', async () => {
@@ -108,13 +142,14 @@ test("notification settings go, unchanged, where Argo Rollouts' chart puts them"
   });
 });
 
-test('no value lets Helm or Argo CD delete a CRD', async () => {
+test('no value lets Helm, Argo CD or Flux delete a CRD', async () => {
   const crdAnnotations = { 'argocd.argoproj.io/sync-options': 'Prune=true, ServerSideApply=true' };
   const { all } = await render({ installCRDs: true, keepCRDs: false, crdAnnotations });
   const crds = all.filter(({ kind }) => kind === 'CustomResourceDefinition');
   expect(crds.map(({ metadata }) => metadata.annotations)).toMatchObject(
     Array(5).fill({
       'helm.sh/resource-policy': 'keep',
+      'kustomize.toolkit.fluxcd.io/prune': 'disabled',
       'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false,ServerSideApply=true',
     }),
   );
@@ -146,11 +181,10 @@ test.each([
   [{ extraArgs: ['--instance-id=blue', '--instance-id=green'] }, leaseNames('green')],
   [{ extraArgs: ['--instance-id=Team_A'] }, undefined],
   [{ extraArgs: ['$(FLAG)'] }, undefined],
-  [{ updateAnyLease: undefined }, undefined],
 ])(
-  'the controller can be limited to its own Lease, where the chart can name it: %j',
+  'the controller may update only its own Lease, where the chart can name it: %j',
   async (controller, names) => {
-    const { rules } = await render({ controller: { updateAnyLease: false, ...controller } });
+    const { rules } = await render({ controller });
     const updates = rules.filter(rule => rule.resources.includes('leases') && rule.verbs.includes('update'));
     expect(updates.map(rule => rule.resourceNames)).toEqual([names && [names.own, names.spare]]);
   },

@@ -4,6 +4,12 @@ import { join } from 'node:path';
 import { launch, scratchDirectory } from '../../src/sandbox/process.js';
 import { startSandbox } from '../../src/sandbox/sandbox.js';
 import { findTool, kubernetesTool } from '../../src/sandbox/tools.js';
+import {
+  emptyNotifications,
+  firstOperatorYaml,
+  NOTIFICATIONS,
+  objectsOfFile,
+} from './support/first-release.js';
 import { CHART, findHelm, output } from './support/helm.js';
 import { waitFor, workload } from './support/index.js';
 
@@ -33,7 +39,9 @@ test.each([3, 4])('Helm %i installs, upgrades, rolls back, and uninstalls withou
   const account = `system:serviceaccount:${namespace}:glidepath`;
   const replicas = () => kubectl(`get deployment glidepath -n ${namespace} -o jsonpath={.spec.replicas}`);
 
-  expect(await helm(`install glidepath ${CHART} --create-namespace --wait`)).not.toMatch(/no effect/);
+  const notes = await helm(`install glidepath ${CHART} --create-namespace --wait`);
+  expect(notes).not.toMatch(/no effect/);
+  expect(notes).toMatch(/helm upgrade --server-side=false/);
   expect(await replicas()).toBe('2');
   await createRollout('default');
 
@@ -54,8 +62,69 @@ test.each([3, 4])('Helm %i installs, upgrades, rolls back, and uninstalls withou
   await kubectl('delete crds --all');
 });
 
+test.each([3, 4])(
+  'Helm %i, given no notification values, neither claims a ConfigMap nor deletes one',
+  async major => {
+    const binary = await findHelm(major);
+    const namespace = `settings-${major}`;
+    const helm = line => run(binary, `${line} -n ${namespace}`);
+    const upgrade = chart =>
+      helm(`upgrade --install glidepath ${chart} --set installCRDs=false,clusterInstall=false`);
+    const settings = () => kubectl(`get configmap ${NOTIFICATIONS} -n ${namespace} -o jsonpath={.data.a}`);
+    await kubectl(`create namespace ${namespace}`);
+    await kubectl(`create configmap ${NOTIFICATIONS} -n ${namespace} --from-literal a=theirs`);
+    await upgrade(CHART);
+    await upgrade(CHART);
+    await helm('uninstall glidepath');
+    expect(await settings()).toBe('theirs');
+
+    await kubectl(`delete configmap ${NOTIFICATIONS} -n ${namespace}`);
+    const first = join(sandbox.dir, namespace);
+    mkdirSync(join(first, 'templates'), { recursive: true });
+    cpSync(`${CHART}/Chart.yaml`, join(first, 'Chart.yaml'));
+    writeFileSync(join(first, 'templates/empty.yaml'), JSON.stringify(emptyNotifications(namespace)));
+    await upgrade(first);
+    await kubectl(`patch configmap ${NOTIFICATIONS} -n ${namespace} -p {"data":{"a":"by-hand"}}`);
+    await upgrade(CHART);
+    await helm('uninstall glidepath');
+    expect(await settings()).toBe('by-hand');
+  },
+);
+
 describe('operator.yaml', () => {
+  test('an upgrade of its first version with --prune deletes no CRD, no Secret and no notification setting', async () => {
+    const apply = (objects, prunedKind) => {
+      const items = objects.map(({ metadata, ...rest }) => ({
+        ...rest,
+        metadata: { ...metadata, labels: { ...metadata.labels, bundle: 'platform' } },
+      }));
+      const list = JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
+      return kubectl(`apply --prune -l bundle=platform --prune-allowlist ${prunedKind} -f -`, list);
+    };
+    await apply(firstOperatorYaml(), 'core/v1/Namespace');
+    await createRollout('default');
+    await kubectl('create secret generic datadog -n glidepath');
+    await kubectl(`patch configmap ${NOTIFICATIONS} -n glidepath -p {"data":{"a":"by-hand"}}`);
+
+    // kubectl stops at the first refusal, so each kind gets a run of its own.
+    for (const kind of [
+      'core/v1/Namespace',
+      'core/v1/ConfigMap',
+      'apiextensions.k8s.io/v1/CustomResourceDefinition',
+    ])
+      await expect(apply(objectsOfFile('operator.yaml'), kind)).rejects.toThrow(/kept.on.purpose/);
+    expect(await kubectl('get namespace glidepath -o jsonpath={.status.phase}')).toBe('Active');
+    expect(await kubectl(`get configmap ${NOTIFICATIONS} -n glidepath -o jsonpath={.data.a}`)).toBe(
+      'by-hand',
+    );
+    expect(await kubectl('get rollouts -o name')).toBe('rollout.argoproj.io/web');
+
+    await kubectl('delete -f operator.yaml');
+    await waitFor('the guards to go', () => kubectl('delete --ignore-not-found -f prerequisites.yaml'));
+  });
+
   test('installs under restricted Pod Security, and Kustomize gives the same objects', async () => {
+    await kubectl('apply --server-side --warnings-as-errors -f prerequisites.yaml');
     await kubectl('apply --server-side --warnings-as-errors -f operator.yaml');
     await kubectl('rollout status deployment/glidepath -n glidepath --timeout 120s');
     const names = async source => (await kubectl(`get ${source} -o name`)).split('\n').sort();
@@ -127,8 +196,18 @@ describe('operator.yaml', () => {
     }
   });
 
-  test('deleting the whole file leaves the CRDs and the Rollouts', async () => {
-    await expect(kubectl('delete -f operator.yaml --wait=false')).rejects.toThrow('kept on purpose');
+  test('while it is installed, deleting the prerequisites is refused', async () => {
+    await expect(kubectl('delete -f prerequisites.yaml --wait=false')).rejects.toThrow('kept on purpose');
+    expect(await kubectl('get namespace glidepath -o jsonpath={.status.phase}')).toBe('Active');
+  });
+
+  test('deleting it, however often, leaves the CRDs, the Rollouts and the Secrets', async () => {
+    await kubectl('create secret generic datadog -n glidepath');
+    await kubectl('delete -f operator.yaml');
+    for (const source of ['-f operator.yaml', '-k .']) {
+      await expect(kubectl(`delete ${source}`)).rejects.toMatchObject({ stdout: '' });
+    }
+    expect(await kubectl('get secrets -n glidepath -o name')).toBe('secret/datadog');
     expect(await crdCount()).toBe(5);
     expect(await kubectl('get rollouts -o name')).toBe('rollout.argoproj.io/web');
     expect(await kubectl('get deployments -n glidepath -o name')).toBe('');

@@ -1,10 +1,10 @@
-{{- /* Deleting a CRD deletes every Rollout, and with it every pod, so neither Helm nor Argo CD may. */}}
+{{- /* Deleting a CRD deletes every Rollout, and with it every pod, so neither Helm, Argo CD nor Flux may. */}}
 {{- $given := .Values.crdAnnotations | default dict }}
 {{- $syncOptions := list "Prune=false" "Delete=false" }}
 {{- range get $given "argocd.argoproj.io/sync-options" | nospace | splitList "," | compact }}
 {{- if not (regexMatch "^(Prune|Delete)=" .) }}{{ $syncOptions = append $syncOptions . }}{{ end }}
 {{- end }}
-{{- $keep := dict "helm.sh/resource-policy" "keep" "argocd.argoproj.io/sync-options" (join "," $syncOptions) }}
+{{- $keep := dict "helm.sh/resource-policy" "keep" "argocd.argoproj.io/sync-options" (join "," $syncOptions) "kustomize.toolkit.fluxcd.io/prune" "disabled" }}
 {{- $names := list }}
 {{- range $path, $_ := .Files.Glob "files/crds/*.yaml" }}
 {{- $crd := $.Files.Get $path | fromYaml }}
@@ -31,8 +31,8 @@ spec:
   validations:
     - expression: {{ printf "!(oldObject.metadata.name in %s)" (toJson $names) | quote }}
       message: >-
-        kept on purpose, as deleting it deletes every Rollout and its pods. If you are uninstalling Glidepath,
-        that has worked: do not repeat the command, because this policy goes with it.
+        kept on purpose, as deleting it deletes every Rollout and its pods. To delete it all the same,
+        uninstall Glidepath first.
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

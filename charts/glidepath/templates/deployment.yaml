@@ -61,11 +61,11 @@ spec:
             {{- if $controller.selfServiceNotification }}
             - --self-service-notification-enabled
             {{- end }}
-            {{- if .Values.selectorPolicy.enabled }}
+            {{- if include "glidepath.selectorPolicyVersion" . }}
             - --selector-policy
             {{- end }}
-            {{- if .Values.standardStatus.enabled }}
-            - --standard-status
+            {{- if kindIs "bool" .Values.standardStatus.enabled }}
+            - --standard-status={{ .Values.standardStatus.enabled }}
             {{- end }}
             {{- range $controller.extraArgs }}
             - {{ quote . }}

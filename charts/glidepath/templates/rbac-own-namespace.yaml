@@ -2,7 +2,7 @@
 {{- define "glidepath.leaseName" }}
 {{- $args := join " " .Values.controller.extraArgs }}
 {{- $id := regexFindAll `--instance-id[= ]\S*` $args -1 | last | default "--instance-id=" | substr 14 -1 }}
-{{- if not (or .Values.controller.updateAnyLease (contains "$(" $args) (regexMatch `[^a-z0-9-]|^-` $id)) }}
+{{- if not (or (contains "$(" $args) (regexMatch `[^a-z0-9-]|^-` $id)) }}
 {{- compact (list "argo-rollouts-controller-lock" $id) | join "-" }}
 {{- end }}
 {{- end }}

@@ -11,13 +11,17 @@ import { RolloutSpec } from '../schema/rollout.js';
 export interface Rollout {
   readonly metadata: Metadata;
   readonly spec: RolloutSpec;
-  /** Undefined until a controller has written one. */
+  /** Until a controller has written one, it is the CRD's default, or undefined if the CRD has none. */
   readonly status?: RolloutStatus;
   /** Why the spec could not be read. `spec` then holds only the size, so that scaling still works. */
   readonly unreadableSpec?: string;
 }
 
 const Envelope = t.partial({ spec: t.UnknownRecord, status: RolloutStatus });
+
+/** No controller has written its status yet. */
+export const isUnseen = ({ status }: Rollout): boolean =>
+  status?.phase === undefined && status?.observedGeneration === undefined;
 
 export const isUpdating = ({ status }: Rollout): boolean =>
   status?.stableRS !== status?.currentPodHash && !status?.abort;

@@ -133,3 +133,11 @@ export const RolloutStatus = object('What the controller has observed and decide
   albs: list(AlbStatus, 'The AWS resources behind each of several Ingresses.'),
 });
 export type RolloutStatus = TypeOf<typeof RolloutStatus>;
+
+/** The one condition of the CRD's default status. Helm and Flux take an object with no status for ready. */
+export const AWAITING_CONTROLLER = {
+  type: 'Reconciling',
+  status: 'True',
+  reason: 'AwaitingController',
+  message: 'No controller had seen this Rollout when it was created',
+} as const;

@@ -17,7 +17,7 @@ import {
 } from './codec.js';
 import { ExperimentStep } from './experiment.js';
 import { LabelSelector, labelsAndAnnotations, PodTemplate } from './pod.js';
-import { RolloutStatus } from './rollout-status.js';
+import { AWAITING_CONTROLLER, RolloutStatus } from './rollout-status.js';
 import { SetHeaderRoute, SetMirrorRoute, TrafficRouting } from './traffic.js';
 
 export const PodMetadata = object('Metadata that pods carry while they have a role.', labelsAndAnnotations);
@@ -170,6 +170,6 @@ export type RolloutSpec = TypeOf<typeof RolloutSpec>;
 export const RolloutManifest = manifest(
   'Runs pods as a Deployment does, and updates them by a canary or blue-green release.',
   RolloutSpec,
-  { status: RolloutStatus },
+  { status: withSchema(RolloutStatus, { default: { conditions: [AWAITING_CONTROLLER] } }) },
 );
 export type RolloutManifest = TypeOf<typeof RolloutManifest>;

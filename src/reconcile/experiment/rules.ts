@@ -59,6 +59,11 @@ const isDoomed = (w: World): boolean =>
 
 /** An Experiment brings up its pods, starts its analyses and runs for its duration. Then it takes them down. */
 export const lanes = allOf(
+  rule('await-template', {
+    when: w => !w.finished && w.awaitsTemplateUntil,
+    because: w => w.problem ?? '',
+    wakeAt: (_, until) => until,
+  }),
   onlyIf(
     isActive,
     allOf(

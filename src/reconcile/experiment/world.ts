@@ -6,9 +6,10 @@ import { EXPERIMENT_AVAILABLE_AT } from '../../api/names.js';
 import { targetId, type KubeObject, type Resource, type Target } from '../../api/object.js';
 import { ANALYSIS_RUNS, REPLICA_SETS, SERVICES } from '../../api/resources.js';
 import type { ExperimentSpec, ExperimentStatus } from '../../api/schema/experiment.js';
-import { parseDuration, parseTime } from '../../api/time.js';
+import { parseDuration, parseTime, SECOND } from '../../api/time.js';
 import { isRefusal } from '../../dsl/action.js';
 import { isCompleted } from '../analysis/phase.js';
+import { unseenTemplates } from '../analysis/templates.js';
 import {
   replicaSetName,
   runName,
@@ -19,7 +20,7 @@ import {
 } from './children.js';
 import type { Observed } from './observe.js';
 import { podHashOf } from './pod-hash.js';
-import { validate } from './validate.js';
+import { progressDeadlineSeconds, validate } from './validate.js';
 
 export type TemplateStatus = NonNullable<ExperimentStatus['templateStatuses']>[number];
 export type RunStatus = NonNullable<ExperimentStatus['analysisRuns']>[number];
@@ -59,6 +60,8 @@ export interface World extends Observed {
   readonly finished: boolean;
   /** What keeps it from running. The pods that exist stay as they are. */
   readonly problem?: string;
+  /** Set while that is a missing analysis template: when it stops waiting for one. */
+  readonly awaitsTemplateUntil?: number;
   readonly groups: readonly Group[];
   readonly analyses: readonly Analysis[];
 }
@@ -67,16 +70,26 @@ export function worldOf(observed: Observed, now: number): World {
   const { experiment, blindSpot } = observed;
   const { spec, status = {} } = experiment;
   const [invalid] = validate(experiment);
+  const awaited = invalid || blindSpot ? undefined : awaitedTemplate(observed, now);
   return {
     ...observed,
     now,
     spec,
     status,
     finished: isCompleted(status.phase),
-    problem: invalid ? `${invalid.field}: ${invalid.message}` : blindSpot,
+    problem: invalid ? `${invalid.field}: ${invalid.message}` : (blindSpot ?? awaited?.message),
+    awaitsTemplateUntil: awaited?.until,
     groups: spec.templates.map(template => groupOf(observed, template)),
     analyses: (spec.analyses ?? []).map(analysis => analysisOf(observed, analysis)),
   };
+}
+
+/** One apply or sync may bring the template just after the Experiment, and an Error would be final. */
+function awaitedTemplate({ experiment: { metadata, spec, status }, templates }: Observed, now: number) {
+  const [missing] = unseenTemplates(templates);
+  const until = (parseTime(metadata.creationTimestamp) ?? 0) + progressDeadlineSeconds(spec) * SECOND;
+  if (!missing || now >= until || status?.templateStatuses?.length) return undefined;
+  return { until, message: `waiting for ${missing.resource.kind} '${missing.name}' to be created` };
 }
 
 /** Whether it may make and grow children. */

@@ -9,8 +9,8 @@ import type { Verdict } from '../../dsl/rule.js';
 import { rolloutReconciler } from '../rollout/index.js';
 import type { Observed } from '../rollout/observe.js';
 import type { Options } from '../rollout/options.js';
-import { isStandard } from '../rollout/status/standard.js';
 import { worldOf, type World } from '../rollout/world.js';
+import { routersOf } from '../traffic/routers/index.js';
 import type { Replay } from './replay.js';
 
 /** What the controller's next pass would see and plan. */
@@ -47,12 +47,12 @@ export function examine(replay: Replay, key: Key, now: number): Examination {
   }
 }
 
-/** The controller's flags cannot be seen from here, but each leaves a mark on what it writes. */
-function defaultsBehind({ rollout, services }: Observed): Options {
-  const { observedGeneration, conditions = [] } = rollout?.status ?? {};
+/** The controller's flags cannot be seen from here, but the selector policy leaves a mark on what is pinned. */
+function defaultsBehind({ rollout, services, routing }: Observed): Options {
+  const { canary } = rollout?.spec.strategy ?? {};
+  const subsets = routersOf(canary).flatMap(router => router.pinned?.(routing[router.field]) ?? []);
   return {
-    selectorPolicy: services.some(({ metadata }) => PINNED_HASH in metadata.annotations),
-    standardStatus: typeof observedGeneration === 'number' || conditions.some(isStandard),
+    selectorPolicy: [...services, ...subsets].some(({ metadata }) => PINNED_HASH in metadata.annotations),
   };
 }
 
@@ -66,6 +66,8 @@ const BOOKKEEPING = [
   'record-rollout-size',
   'record-revision',
   'give-up-replicas',
+  'put-pod-spec-in-go-form',
+  'give-back-pod-spec',
   'give-up-deployment-replicas',
   // Argo Rollouts' CRDs refuse this one for good, and nothing waits for it.
   'write-integer-generation',

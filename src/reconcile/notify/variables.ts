@@ -22,7 +22,7 @@ export type Variables = Readonly<Record<string, unknown>>;
 
 /** Puts a cached object back in the shape that `kubectl get -o json` shows. */
 function manifestOf({ apiVersion, kind }: Resource, metadata: Metadata, spec: object, status: object = {}) {
-  const { hasAnnotations, managers, controller, ...kept } = metadata;
+  const { hasAnnotations, managers, appliers, controller, ...kept } = metadata;
   return {
     apiVersion,
     kind,

@@ -1,5 +1,6 @@
 import type { Service } from '../../api/kinds/service.js';
 import { targetId } from '../../api/object.js';
+import { keeperOf } from '../../api/pins.js';
 import { ANALYSIS_RUNS, EXPERIMENTS, ROLLOUTS } from '../../api/resources.js';
 import type { Request } from '../../dsl/action.js';
 import type { Plan } from '../../dsl/reconciler.js';
@@ -13,23 +14,29 @@ const { rule, ruleForEach, firstOf, allOf } = rulesFor<Observed, Request>();
 const rolloutTarget = ({ key }: Observed) => ({ resource: ROLLOUTS, ...key });
 const liveRollout = (observed: Observed) => observed.memory.replies[targetId(rolloutTarget(observed))];
 const claimed = ({ services, key }: Observed): Service[] =>
-  services.filter(service => service.managedBy === key.name);
+  services.filter(service => keeperOf(service, [service.hash]) === key.name);
 const hasLeftovers = (observed: Observed): boolean =>
   [claimed(observed), observed.releases, observed.analysisRuns, observed.experiments].flat().length > 0;
 
 /** The garbage collector removes a deleted Rollout's children. What it did to users' objects is ours to undo. */
 const rules = firstOf(
   rule('await-deletion', {
-    when: observed => observed.rollout,
-    because: () => 'the Rollout is being deleted',
+    // Argo CD deletes in the foreground, so the Rollout outlasts its pods' service by their grace period.
+    when: ({ rollout, replicaSets, blindSpot }) =>
+      rollout &&
+      (blindSpot !== undefined ||
+        replicaSets.some(
+          ({ metadata }) => metadata.controller?.uid === rollout.metadata.uid && !metadata.deletionTimestamp,
+        )),
+    because: () => 'the Rollout is being deleted, and its pods still serve',
   }),
   rule('confirm-deletion', {
-    when: observed => hasLeftovers(observed) && !liveRollout(observed),
+    when: observed => !observed.rollout && hasLeftovers(observed) && !liveRollout(observed),
     because: () => 'the Rollout is not in the cache',
     then: observed => [{ verb: 'get', target: rolloutTarget(observed) }],
   }),
   rule('leave-to-other-instance', {
-    when: observed => readMetadata(observed.memory, rolloutTarget(observed)),
+    when: observed => !observed.rollout && readMetadata(observed.memory, rolloutTarget(observed)),
     because: () => 'another controller instance runs this Rollout',
     then: ({ analysisRuns, experiments }, rollout) => [
       ...followOwner(rollout, ANALYSIS_RUNS, analysisRuns),
@@ -40,7 +47,7 @@ const rules = firstOf(
     ruleForEach('release-service', {
       when: claimed,
       because: (_, service) => `the Rollout that managed Service ${service.metadata.name} is gone`,
-      then: (_, service) => [release(service)],
+      then: ({ key }, service) => [release(service, key.name)],
     }),
     ruleForEach('release-route', {
       when: observed => observed.releases,

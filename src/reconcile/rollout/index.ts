@@ -3,6 +3,7 @@ import { ReplicaSets } from '../../api/kinds/replica-set.js';
 import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
 import { Services } from '../../api/kinds/service.js';
 import { MANAGED_BY } from '../../api/names.js';
+import { releasedPins } from '../../api/pins.js';
 import { ANALYSIS_RUNS, EXPERIMENTS, ROLLOUTS } from '../../api/resources.js';
 import { normal } from '../../dsl/action.js';
 import type { Reconciler } from '../../dsl/reconciler.js';
@@ -24,7 +25,7 @@ export const rolloutReconciler: Reconciler<Rollout, Observed> = {
   wakes: (resource, object) => {
     if (resource === ANALYSIS_RUNS || resource === EXPERIMENTS) return ownerKeys(ROLLOUTS, object);
     const { namespace, annotations } = object.metadata;
-    const name = annotations[MANAGED_BY];
+    const name = annotations[MANAGED_BY] ?? releasedPins(object)?.rollout;
     return name ? [{ namespace, name }] : [];
   },
   isUrgent: (before, after) => commandsIn(after).some((given, index) => given && !commandsIn(before)[index]),

@@ -65,7 +65,8 @@ export function observe(view: View, key: Key, memory: PassMemory): Observed {
   const ours = childrenOf('Rollout', namespace, name);
   const claimed = view.indexed(Services, ours);
   const rollout = view.get(Rollouts, namespace, name);
-  const releases = ROUTERS.flatMap(router => router.release?.(view, key, rollout) ?? []);
+  const staying = rollout?.metadata.deletionTimestamp ? undefined : rollout;
+  const releases = ROUTERS.flatMap(router => router.release?.(view, key, staying) ?? []);
   if (!rollout)
     return {
       key,

@@ -18,8 +18,9 @@ const VALUES = new Map([
   ['false', false],
 ]);
 
-export const isOn = ({ rollout, defaults }: Observed, option: keyof Options): boolean =>
-  VALUES.get(rollout?.metadata.annotations[ANNOTATIONS[option]] ?? '') ?? defaults?.[option] ?? false;
+/** Undefined if neither the annotation nor the flag is set. */
+export const optionOf = ({ rollout, defaults }: Observed, option: keyof Options): boolean | undefined =>
+  VALUES.get(rollout?.metadata.annotations[ANNOTATIONS[option]] ?? '') ?? defaults?.[option];
 
 export const optionProblems = ({ metadata: { annotations } }: Rollout): Problem[] =>
   Object.values(ANNOTATIONS)

@@ -1,10 +1,12 @@
+import { isTrackedByArgoCd } from '../../api/deployers.js';
+import { unknownPodFields } from '../../api/hash/index.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import { POD_HASH_LABEL } from '../../api/names.js';
 import { targetId, type Target } from '../../api/object.js';
 import type { Problem } from '../../api/problem.js';
 import { REPLICA_SETS, SERVICES } from '../../api/resources.js';
 import { isRefusal } from '../../dsl/action.js';
-import { unless } from '../checks.js';
+import { notFound, unless } from '../checks.js';
 import { namedServices, type Observed } from './observe.js';
 import type { Template } from './template.js';
 
@@ -22,7 +24,7 @@ export function serviceProblems(rollout: Rollout, observed: Observed, template?:
   ];
   return namedServices(rollout.spec).flatMap(({ field, name }) => {
     const service = observed.services.find(({ metadata }) => metadata.name === name);
-    if (!service) return [{ field, message: `Service "${name}" not found` }];
+    if (!service) return [notFound(field, `Service "${name}"`)];
     const { managedBy = rolloutName } = service;
     const refusal = refusalOf(observed, { resource: SERVICES, namespace, name });
     return [
@@ -51,6 +53,15 @@ export function droppedRouting({ spec, status }: Rollout): Problem[] {
     'spec.strategy.canary.trafficRouting',
     `cannot be removed while the canary has weight ${weight}: put it back, and finish or abort the update first`,
   );
+}
+
+/** Argo CD cannot see a field that Kubernetes lacks, so a sync may keep one that Git no longer has. */
+export function refusedTemplateProblem(rollout: Rollout, refusal: string): Problem {
+  const isStuck = isTrackedByArgoCd(rollout) && unknownPodFields(rollout.spec.template ?? {}).length > 0;
+  const advice = isStuck
+    ? ' (correct it with kubectl edit as well as in Git, as Argo CD may not remove it)'
+    : '';
+  return { field: 'spec.template', message: refusal + advice };
 }
 
 export const replicaSetTarget = ({ metadata }: Rollout, hash: string): Target => ({

@@ -4,7 +4,7 @@ import { HPAS, ROLLOUTS } from '../../api/resources.js';
 import { giveUpFields, guardedPatch, set, test } from '../../dsl/writes.js';
 import { afterReading, firstOf, rule, send } from './language.js';
 
-/** The one write to a Rollout's spec. Without `spec.replicas`, reading `/scale` fails and no HPA can work. */
+/** Without `spec.replicas`, reading `/scale` fails and no HPA can work. */
 export const missingReplicas = firstOf(
   rule('fill-in-replicas', {
     when: w => w.spec.replicas === undefined && w.spec.strategy !== undefined,

@@ -1,6 +1,7 @@
 import { changesOf, type Trace } from '../../dsl/rule.js';
 import { releaseRoutes } from '../traffic/rules.js';
 import { adoption } from './adoption.js';
+import { argoCdForm } from './argo-cd-form.js';
 import { availability, awaitMinReady } from './availability.js';
 import { blueGreenCourse } from './blue-green/course.js';
 import { blueGreenPodsAndTraffic } from './blue-green/pods-and-traffic.js';
@@ -97,6 +98,7 @@ export const lanes = allOf(
   markStable,
 
   // Keep to what other tools expect, and clear away what is no longer needed.
+  argoCdForm,
   releaseServices,
   shareSelectors,
   integerGeneration,

@@ -1,12 +1,13 @@
 import type { Service } from '../../api/kinds/service.js';
-import { MANAGED_BY, PINNED_HASH, POD_HASH_LABEL, TRAFFIC_MANAGER } from '../../api/names.js';
+import { MANAGED_BY, POD_HASH_LABEL, RELEASED_PINS, TRAFFIC_MANAGER } from '../../api/names.js';
 import { SERVICES } from '../../api/resources.js';
 import { normal, type Write } from '../../dsl/action.js';
-import { editAnnotations, editMap, giveUpFields, guardedPatch } from '../../dsl/writes.js';
+import { editAnnotations, editMap, giveUpFields, guardedPatch, pointer, test } from '../../dsl/writes.js';
+import { pinRecord, unpinnedWarning, unpinRecord } from '../pins.js';
 import { canaryOf, isRouted } from './canary/goal.js';
 import { deliver, ruleForEach, send } from './language.js';
 import { namedServices } from './observe.js';
-import { pinRecord } from './selector-policy.js';
+import { hasSelectorPolicy } from './selector-policy.js';
 import type { World } from './world.js';
 
 export interface Pin {
@@ -28,14 +29,18 @@ export const pinning = (name: string, pins: (w: World) => readonly Pin[]) =>
     then: (w, { service, hash }) => {
       const claim = editAnnotations(service, {
         [MANAGED_BY]: w.rollout.metadata.name,
-        ...pinRecord(w, hash),
+        [RELEASED_PINS]: undefined,
+        ...pinRecord([hash], hasSelectorPolicy(w)),
       });
       const write = guardedPatch(SERVICES, service, TRAFFIC_MANAGER, [
         ...editSelector(service, hash),
         ...claim,
       ]);
       const message = `Switched selector for service '${service.metadata.name}' from '${service.hash ?? ''}' to '${hash}'`;
-      return [service.hash === hash ? deliver(write) : deliver(write, normal('SwitchService', message))];
+      const warnings = service.hash ? [] : unpinnedWarning(SERVICES, service);
+      return [
+        deliver(write, ...warnings, ...(service.hash === hash ? [] : [normal('SwitchService', message)])),
+      ];
     },
   });
 
@@ -73,12 +78,14 @@ export const callBackStrayServices = pinning('call-back-stray-service', w =>
 );
 
 /** The next write that hands a Service back. The annotation goes last: it is how we find the Service. */
-export function release(service: Service): Write {
+export function release(service: Service, rollout: string): Write {
   const unpin = [
     ...editSelector(service, undefined),
-    ...editAnnotations(service, { [PINNED_HASH]: undefined }),
+    ...editAnnotations(service, unpinRecord(service, rollout, service.hash ? [service.hash] : [])),
   ];
-  if (unpin.length > 0) return guardedPatch(SERVICES, service, TRAFFIC_MANAGER, unpin);
+  // Another Rollout may have claimed it since.
+  const isStillOurs = test(pointer('metadata', 'annotations', MANAGED_BY), service.managedBy);
+  if (unpin.length > 0) return guardedPatch(SERVICES, service, TRAFFIC_MANAGER, [isStillOurs, ...unpin]);
   return (
     giveUpFields(SERVICES, service, TRAFFIC_MANAGER)[0] ??
     guardedPatch(SERVICES, service, TRAFFIC_MANAGER, editAnnotations(service, { [MANAGED_BY]: undefined }))
@@ -93,5 +100,5 @@ export const releaseServices = ruleForEach('release-service', {
     return w.observed.services.filter(service => !named.includes(service.metadata.name));
   },
   because: (_, service) => `the strategy no longer names Service ${service.metadata.name}`,
-  then: (_, service) => [send(release(service))],
+  then: (w, service) => [send(release(service, w.rollout.metadata.name))],
 });

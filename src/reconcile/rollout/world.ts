@@ -12,7 +12,13 @@ import { channelsOf, routingProblems, type Channel } from '../traffic/channels.j
 import type { Observed } from './observe.js';
 import { optionProblems } from './options.js';
 import { recount } from './pods.js';
-import { droppedRouting, refusalOf, replicaSetTarget, serviceProblems } from './problems.js';
+import {
+  droppedRouting,
+  refusalOf,
+  refusedTemplateProblem,
+  replicaSetTarget,
+  serviceProblems,
+} from './problems.js';
 import { budgetOf, strategyInForce, type Budget, type Strategy } from './settings.js';
 import { hasTimedOut, peakOf } from './status/notes.js';
 import { findReplicaSet, resolveTemplate, type Template } from './template.js';
@@ -103,7 +109,7 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
         ...analysisProblems(rollout, observed.templates),
         ...routingProblems(channels),
         ...droppedRouting(rollout),
-        ...(refusedTemplate === undefined ? [] : [{ field: 'spec.template', message: refusedTemplate }]),
+        ...(refusedTemplate === undefined ? [] : [refusedTemplateProblem(rollout, refusedTemplate)]),
       ];
 
   const replicas = wantedReplicas(rollout, observed, replicaSets);

@@ -30,6 +30,10 @@ export function canaryCanTakeOver(w: World, channel: Channel): boolean {
   );
 }
 
+/** A sync that removes the pin is undone by pinning again, not by taking the traffic away. */
+export const isAboutToBePinned = (w: World, channel: Channel): boolean =>
+  channel.canary?.hash === undefined && canaryCanTakeOver(w, channel);
+
 /** The most weight that may go to the stable side. */
 export function stableCanTake(w: World, channel: Channel): number {
   const all = maxWeight(w);

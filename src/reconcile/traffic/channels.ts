@@ -2,11 +2,10 @@ import type { Rollout } from '../../api/kinds/rollout.js';
 import type { Service } from '../../api/kinds/service.js';
 import type { Problem } from '../../api/problem.js';
 import type { CanaryStrategy } from '../../api/schema/rollout.js';
-import type { Write } from '../../dsl/action.js';
 import { within } from '../checks.js';
 import type { Observed } from '../rollout/observe.js';
 import { routerContext } from './context.js';
-import type { Backends, Router, RouterContext, Routes, Selector, Split } from './router.js';
+import type { Backends, Router, RouterContext, Routes, RouteWrite, Selector, Split } from './router.js';
 import { routersOf } from './routers/index.js';
 
 /** A selector, with the Service that holds it. A subset's selector is written by its router. */
@@ -33,6 +32,8 @@ export interface Channel {
   }[];
   /** The canary side's weight in every route. They differ while a change is under way. */
   readonly weights: readonly number[];
+  /** The weight that we last gave the canary side, where stable shrinks and so could not take it from a sync. */
+  readonly writtenWeight: number;
   readonly hasManagedRoutes: boolean;
   /** Another Rollout manages one of its Services, so the routes are that Rollout's too. */
   readonly isContested: boolean;
@@ -73,6 +74,9 @@ export function channelsOf(rollout: Rollout, canary: CanaryStrategy, observed: O
       ...sides,
       routers,
       weights: routers.flatMap(({ routes }) => routes.weights),
+      writtenWeight: canary.dynamicStableScale
+        ? Math.max(0, ...routers.map(({ routes }) => routes.writtenWeight ?? 0))
+        : 0,
       hasManagedRoutes: routers.some(({ routes }) => routes.hasManagedRoutes),
       isMisnamed: backends === 'services' && !sides?.canary && observed.services.some(isOffStable),
       isContested: [context.stableService, context.canaryService].some(
@@ -92,12 +96,13 @@ export const routingProblems = (channels: readonly Channel[]): Problem[] =>
     ),
   );
 
-export const routeWrites = (channel: Channel, split: Split): Write[] =>
+export const routeWrites = (channel: Channel, split: Split): RouteWrite[] =>
   channel.isContested || channel.isMisnamed
     ? []
     : channel.routers.flatMap(({ router, objects }) => router.write(objects, channel.context, split));
 
-export const highestWeight = ({ weights }: Channel): number => Math.max(0, ...weights);
+export const highestWeight = ({ weights, writtenWeight }: Channel): number =>
+  Math.max(writtenWeight, ...weights);
 export const lowestWeight = ({ weights }: Channel): number => (weights.length > 0 ? Math.min(...weights) : 0);
 
 // A side that a sync has unpinned is about to select its own revision again.

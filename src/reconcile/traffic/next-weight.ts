@@ -2,7 +2,7 @@ import { canaryOf, goalOf, maxWeight, podsToCarry } from '../rollout/canary/goal
 import { isFastTracked } from '../rollout/rollback.js';
 import { enoughOf } from '../rollout/settings.js';
 import type { World } from '../rollout/world.js';
-import { canaryCanTakeOver, capacityOf, isCanaryUp, selectsCanary, stableCanTake } from './capacity.js';
+import { capacityOf, isAboutToBePinned, isCanaryUp, selectsCanary, stableCanTake } from './capacity.js';
 import { highestWeight, lowestWeight, type Channel } from './channels.js';
 
 /** The canary's weight rises as far as its pods have earned, and falls as far as stable can take it back. */
@@ -21,9 +21,7 @@ export function isStranded(w: World, channel: Channel, weight: number): boolean 
 
 function wantedWeight(w: World, channel: Channel): number {
   if (selectsCanary(w, channel)) return earnedWeight(w, channel);
-  // A sync that removes the pin is undone by pinning again, not by taking the traffic away.
-  const isAboutToBePinned = channel.canary?.hash === undefined && canaryCanTakeOver(w, channel);
-  return isAboutToBePinned ? highestWeight(channel) : 0;
+  return isAboutToBePinned(w, channel) ? highestWeight(channel) : 0;
 }
 
 /** The step's weight, once the canary has the pods for it. */

@@ -1,9 +1,10 @@
 import type { Rollout } from '../../api/kinds/rollout.js';
 import type { Service } from '../../api/kinds/service.js';
+import type { KubeObject } from '../../api/object.js';
 import type { Problem } from '../../api/problem.js';
 import type { CanaryStrategy } from '../../api/schema/rollout.js';
 import type { SetHeaderRoute, SetMirrorRoute } from '../../api/schema/traffic.js';
-import type { Write } from '../../dsl/action.js';
+import type { KubeEvent, Write } from '../../dsl/action.js';
 import type { Key, View } from '../../dsl/reconciler.js';
 
 /** How a route tells the stable pods from the canary's. Routers with the same answer share those selectors. */
@@ -36,6 +37,8 @@ export interface Routes {
   readonly problems: readonly Problem[];
   /** The canary's weight in each route that was found, out of `maxWeight`. */
   readonly weights: readonly number[];
+  /** The canary's weight as we last wrote it, if the objects have it on record. A sync may have reset it since. */
+  readonly writtenWeight?: number;
   /** Whether a header or mirror route leads to the canary. */
   readonly hasManagedRoutes: boolean;
   /** For a router whose backends are `subsets`. */
@@ -68,7 +71,12 @@ export interface Split {
   readonly managedRoutes: readonly ManagedRoute[];
   /** No update is using the routes, so fields that are back at the user's values can be given up. */
   readonly atRest: boolean;
+  /** For subsets: an admission policy keeps their pins. */
+  readonly hasSelectorPolicy?: boolean;
 }
+
+/** Its events are recorded on the Rollout once it has succeeded. */
+export type RouteWrite = Write & { readonly events?: readonly KubeEvent[] };
 
 /**
  * A router translates between a split and its own objects. It decides nothing: the order of pods,
@@ -88,12 +96,14 @@ export interface Router<Objects = unknown> {
   observe(view: View, context: RouterContext): Objects;
   read(objects: Objects, context: RouterContext): Routes;
   /** At most one write per object, and none once the objects show the split. */
-  write(objects: Objects, context: RouterContext, split: Split): Write[];
+  write(objects: Objects, context: RouterContext, split: Split): RouteWrite[];
   /**
    * The next writes that hand back what a Rollout holds and no longer names. It is asked for every Rollout,
    * whichever routers it uses, and without `rollout` once that is deleted.
    */
   release?(view: View, key: Key, rollout?: Rollout): Write[];
+  /** For subsets: the objects that hold their pins. */
+  pinned?(objects: Objects): KubeObject[];
   /** Whether `release` can find subsets and their routes. Asking starts watches that no spec may call for any more. */
   seesSubsets?(view: View): boolean;
 }

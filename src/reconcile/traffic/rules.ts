@@ -25,7 +25,7 @@ export const trafficRules = allOf(
     // A child that looks orphaned may belong to a Rollout whose deletion has yet to reach the cache.
     then: (w, { write }) =>
       afterReading(w, adopts(write) ? [{ verb: 'get', target: targetOf(ROLLOUTS, w.rollout) }] : [], [
-        deliver(write),
+        deliver(write, ...(write.events ?? [])),
       ]),
   }),
 );

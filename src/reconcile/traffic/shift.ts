@@ -1,20 +1,20 @@
-import type { Write } from '../../dsl/action.js';
 import { oncePerWorld } from '../../dsl/memoize.js';
 import { goalOf, isRouted, maxWeight } from '../rollout/canary/goal.js';
+import { hasSelectorPolicy } from '../rollout/selector-policy.js';
 import { hasGivenUpOnStable } from '../rollout/sick-stable.js';
 import { experimentDestinations } from '../rollout/trials/traffic.js';
 import type { World } from '../rollout/world.js';
-import { isCanaryUp, selectsCanary } from './capacity.js';
+import { isAboutToBePinned, isCanaryUp, selectsCanary } from './capacity.js';
 import { routeWrites, type Channel } from './channels.js';
 import { nextCanaryHash, nextStableHash } from './next-selectors.js';
 import { isStranded, nextWeight } from './next-weight.js';
-import type { Split } from './router.js';
+import type { RouteWrite, Split } from './router.js';
 
 /** The next safe state of a channel, and the writes that bring its routes there. */
 export interface Shift {
   readonly channel: Channel;
   readonly split: Split;
-  readonly writes: readonly Write[];
+  readonly writes: readonly RouteWrite[];
 }
 
 /**
@@ -35,20 +35,23 @@ export const shiftsOf = oncePerWorld((w: World): readonly Shift[] =>
 function nextSplit(w: World, channel: Channel): Split {
   const canaryWeight = nextWeight(w, channel);
   const extra = experimentDestinations(w);
+  const leadsToCanary =
+    selectsCanary(w, channel) || (channel.hasManagedRoutes && isAboutToBePinned(w, channel));
   const split = {
     canaryWeight,
     stableWeight: Math.max(0, maxWeight(w) - canaryWeight - weightOf(extra)),
     stableHash: nextStableHash(w, channel),
     canaryHash: channel.canary?.hash,
     extra,
-    managedRoutes: selectsCanary(w, channel) && isCanaryUp(w) ? goalOf(w).managedRoutes : [],
+    managedRoutes: leadsToCanary && isCanaryUp(w) ? goalOf(w).managedRoutes : [],
     atRest: w.stage !== 'updating' && canaryWeight === 0,
+    hasSelectorPolicy: hasSelectorPolicy(w),
   };
   return { ...split, canaryHash: nextCanaryHash(w, channel, split) };
 }
 
 /** A stranded weight is not copied to a router that has less. */
-function writesFor(w: World, channel: Channel, split: Split): Write[] {
+function writesFor(w: World, channel: Channel, split: Split): RouteWrite[] {
   if (!isStranded(w, channel, split.canaryWeight)) return routeWrites(channel, split);
   return channel.routers.flatMap(router => {
     const canaryWeight = Math.min(split.canaryWeight, Math.max(0, ...router.routes.weights));

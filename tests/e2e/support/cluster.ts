@@ -73,7 +73,7 @@ export class Cluster extends Api {
   waitForRollout(name: string, what: string, check: (rollout: Json) => unknown, timeoutMs?: number) {
     const passing = async () => {
       const rollout = await this.rollout(name);
-      const current = rollout.status?.observedGeneration === String(rollout.metadata.generation);
+      const current = String(rollout.status?.observedGeneration) === String(rollout.metadata.generation);
       return current && (await check(rollout)) && rollout;
     };
     return waitFor(`Rollout ${name}: ${what}`, passing, timeoutMs);

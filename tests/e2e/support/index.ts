@@ -100,7 +100,6 @@ async function prepareNamespace(api: Api): Promise<string> {
 let rules: object[] | undefined;
 
 function shippedRules() {
-  // Parsing the CRDs too would take seconds.
   rules ??= readFileSync('operator.yaml', 'utf8')
     .split(/^---$/m)
     .filter(document => /^kind: (Cluster)?Role$/m.test(document))

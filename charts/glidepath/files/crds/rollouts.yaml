@@ -1826,5 +1826,11 @@ spec:
                         required:
                           - name
                           - arn
+              default:
+                conditions:
+                  - type: Reconciling
+                    status: "True"
+                    reason: AwaitingController
+                    message: No controller had seen this Rollout when it was created
           required:
             - spec

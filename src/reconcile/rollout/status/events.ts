@@ -1,3 +1,4 @@
+import { isUnseen } from '../../../api/kinds/rollout.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import { normal, warning, type KubeEvent } from '../../../dsl/action.js';
 import type { Decision } from '../language.js';
@@ -16,7 +17,7 @@ export function eventsOf(w: World, after: RolloutStatus, decision?: Decision): K
   ];
   const became = (reason: string) => progressing?.reason === reason && wasProgressing?.reason !== reason;
 
-  if (!w.rollout.status)
+  if (isUnseen(w.rollout))
     events.push(normal('RolloutAddedToInformer', `Rollout resource added to informer: ${namespace}/${name}`));
 
   const [weightBefore, weight] = [

@@ -2,12 +2,18 @@
  * Status as Helm and Flux read it: `observedGeneration` is an integer, and the conditions `Reconciling` and
  * `Stalled` are there while they are true.
  */
+import { isAppliedByFlux, isAppliedByHelm } from '../../../api/deployers.js';
+import { isUnseen } from '../../../api/kinds/rollout.js';
 import { OUR_MANAGER } from '../../../api/names.js';
 import { ROLLOUTS } from '../../../api/resources.js';
-import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
+import {
+  AWAITING_CONTROLLER,
+  type RolloutCondition,
+  type RolloutStatus,
+} from '../../../api/schema/rollout-status.js';
 import { guardedPatch, set, test } from '../../../dsl/writes.js';
 import { rule, send } from '../language.js';
-import { isOn } from '../options.js';
+import { optionOf } from '../options.js';
 import type { World } from '../world.js';
 import { stamp } from './draft.js';
 
@@ -15,8 +21,10 @@ const GENERATION = '/status/observedGeneration';
 
 /** Argo Rollouts' CRDs refuse an integer. Trying it alone keeps that from stopping every status write. */
 export const integerGeneration = rule('write-integer-generation', {
-  when: ({ observed, status: { observedGeneration: text } }) =>
-    isOn(observed, 'standardStatus') && typeof text === 'string' && /^\d+$/.test(text) && text,
+  when: w => {
+    const text = w.status.observedGeneration;
+    return typeof text === 'string' && wantsStandardStatus(w) && /^\d+$/.test(text) && text;
+  },
   because: () => 'standard status is on, and observedGeneration is a string',
   then: (w, text) => {
     const operations = [test(GENERATION, text), set(GENERATION, Number(text))];
@@ -30,15 +38,28 @@ const BY_PHASE = new Map([
   ['Degraded', { type: 'Stalled', reason: 'RolloutDegraded' }],
 ]);
 
-export const isStandard = ({ type }: { type: string }) => ['Reconciling', 'Stalled'].includes(type);
+const isStandard = ({ type }: RolloutCondition) => ['Reconciling', 'Stalled'].includes(type);
+const isDefault = ({ reason }: RolloutCondition) => reason === AWAITING_CONTROLLER.reason;
 
 const hasStandardForm = ({ observedGeneration, conditions = [] }: RolloutStatus): boolean =>
-  typeof observedGeneration === 'number' || conditions.some(isStandard);
+  typeof observedGeneration === 'number' || conditions.some(each => isStandard(each) && !isDefault(each));
 
-/** With the option off, it takes out what the option wrote. */
+/**
+ * No one form suits both Helm and Argo Rollouts' Go clients, so a new Rollout gets that of the tool that made it,
+ * and keeps it. Only a CRD that has the default status also accepts the integer.
+ */
+function wantsStandardStatus({ observed, rollout, status }: World): boolean {
+  const isForHelmOrFlux = () =>
+    isUnseen(rollout) &&
+    status.conditions?.some(isDefault) === true &&
+    (isAppliedByHelm(rollout) || isAppliedByFlux(rollout));
+  return optionOf(observed, 'standardStatus') ?? (hasStandardForm(status) || isForHelmOrFlux());
+}
+
+/** Where it is not wanted, it takes out what belongs to that form. */
 export function withStandardStatus(w: World, status: RolloutStatus): RolloutStatus {
-  const isWanted = isOn(w.observed, 'standardStatus');
-  if (!isWanted && !hasStandardForm(status)) return status;
+  const isWanted = wantsStandardStatus(w);
+  if (!isWanted && !hasStandardForm(status) && !status.conditions?.some(isDefault)) return status;
   const form = isWanted && typeof w.status.observedGeneration === 'number' ? Number : String;
   const said = isWanted ? BY_PHASE.get(status.phase ?? '') : undefined;
   const conditions = status.conditions?.filter(condition => !isStandard(condition)) ?? [];

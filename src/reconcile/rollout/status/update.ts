@@ -11,11 +11,15 @@ import { total, type World } from '../world.js';
 import { eventsOf } from './events.js';
 import { nextStatus, type Outstanding } from './next.js';
 import { normalize } from './normalize.js';
+import { findCondition } from './notes.js';
 
 /** Long enough for the counts of ReplicaSets that were resized together to arrive together. */
 const SETTLE_MS = 100;
 /** Pod counts change all the time mid-update, and the next step's write carries them anyway. */
 const MID_UPDATE_MS = 5000;
+
+/** One apply or sync sends its objects one by one, and Helm and Argo CD fail a release that they see Degraded. */
+const ARRIVAL_MS = 10_000;
 
 /** Whether status is written, how soon, and under which guards. */
 export function statusUpdate(
@@ -42,6 +46,7 @@ export function statusUpdate(
     set('/status', next),
   ]);
   const action = { ...write, subresource: 'status', rule: cause.rule, reason: cause.reason, events } as const;
+  if (!decision && mayBeHalfApplied(w)) return { action, mayWaitMs: ARRIVAL_MS };
   if (decision || events.length > 0 || !sameJson(essentials(next), essentials(stored))) {
     return { action, first: decision?.first };
   }
@@ -57,6 +62,13 @@ export function statusUpdate(
     mayGiveWayMs: isUnderWay && !isNewsToHpa ? progressDeadlineMs(w.spec) / 10 : 0,
   };
 }
+
+/** Until status takes up such a spec, every client shows it as Progressing. */
+const mayBeHalfApplied = ({ problems, rollout, status }: World): boolean =>
+  problems.length > 0 &&
+  problems.every(({ isMissing }) => isMissing) &&
+  String(status.observedGeneration) !== String(rollout.metadata.generation) &&
+  !findCondition(status, 'InvalidSpec');
 
 /** The fields in which people give commands, and those that say what the commands apply to. */
 const GUARDED_STATUS = [

@@ -1,5 +1,5 @@
 import type { TrafficWeights } from '../../../api/schema/rollout-status.js';
-import { highestWeight, routingProblems } from '../../traffic/channels.js';
+import { routingProblems } from '../../traffic/channels.js';
 import { isCallingBackSubsets } from '../../traffic/rules.js';
 import { shiftsOf, weightOf } from '../../traffic/shift.js';
 import { maxWeight } from '../canary/goal.js';
@@ -16,7 +16,7 @@ export function observedWeights(w: World): TrafficWeights | undefined {
     ) ?? w.channels.find(({ canary }) => w.status.canary?.weights && canary?.hash === w.status.stableRS);
   if (!channel || !w.stable)
     return w.channels.length > 0 || w.problems.length > 0 ? w.status.canary?.weights : undefined;
-  const weight = highestWeight(channel);
+  const weight = Math.max(0, ...channel.weights);
   const { stableService, canaryService } = channel.context;
   // An idle canary side may rest on the stable pods; it is still the current revision's.
   const canaryHash = weight > 0 ? channel.canary?.hash : undefined;

@@ -30,6 +30,7 @@ import {
   namesOf,
   undoChanges,
   usersTotal,
+  writtenWeight,
   type Changes,
   type Names,
 } from './changes.js';
@@ -101,6 +102,7 @@ export const apisix: Router<Objects> = {
           ? route.problems
           : [...problems, ...headerRoutes.flatMap(header => header.problems)],
       weights: rules.flatMap(rule => canaryPercent(listOf(rule, namesOf(context), 0), 'ours')),
+      writtenWeight: writtenWeight(context.rollout.metadata, route.object, context.canaryService),
       hasManagedRoutes: headerRoutes.some(({ object }) => object !== undefined),
     };
   },

@@ -1,4 +1,5 @@
 import * as t from 'io-ts';
+import { isAppliedByHelm } from '../../../api/deployers.js';
 import { sameJson } from '../../../api/json.js';
 import { ROUTE_CHANGES } from '../../../api/names.js';
 import { childrenOf, type Kind, type KubeObject, type Resource } from '../../../api/object.js';
@@ -46,6 +47,12 @@ const allChanges = (object: KubeObject) => jsonAnnotation(object, ROUTE_CHANGES,
 
 export const changesBy = (rollout: Key, object: KubeObject): Changes | undefined =>
   allChanges(object)[idOf(rollout)];
+
+/** The weight on record for this canary side. After a ping-pong promotion, the record is about the other one. */
+export function writtenWeight(rollout: Key, object: KubeObject | undefined, canary: string): number {
+  const changes = object && changesBy(rollout, object);
+  return changes?.canary === canary ? changes.weight : 0;
+}
 
 export const isChangedByOthers = (rollout: Key, object: KubeObject): boolean =>
   Object.keys(allChanges(object)).some(id => id !== idOf(rollout));
@@ -96,7 +103,9 @@ export function changeRoute<Spec extends object>(
   const isDue = before !== undefined || editRoute(kind, object, edit, false).length > 0;
   const changes = { stable, canary, weight: canaryWeight, totals, experiments, managedRoutes };
   const record = recordChanges(rollout, object, isChanged && isDue ? changes : undefined);
-  return editRoute(kind, object, { ...edit, annotations: { ...edit.annotations, ...record } }, atRest);
+  // Helm does not force its applies, so a field that we kept would fail every upgrade and rollback mid-update.
+  const givesUp = atRest || isAppliedByHelm(object);
+  return editRoute(kind, object, { ...edit, annotations: { ...edit.annotations, ...record } }, givesUp);
 }
 
 /** The next write that hands back a route which the Rollout has changed, and no longer names. */

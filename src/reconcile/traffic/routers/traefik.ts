@@ -11,6 +11,7 @@ import {
   namesOf,
   undoChanges,
   usersTotal,
+  writtenWeight,
   type Changes,
   type Names,
 } from './changes.js';
@@ -57,7 +58,12 @@ export const traefik: Router<Lookup<TraefikService> & { readonly resource: Resou
   read({ object, problems }, context) {
     if (!object) return { problems, weights: [], hasManagedRoutes: false };
     const { list, problems: flaws } = listOf(object, namesOf(context), 0);
-    return { problems: flaws, weights: list ? canaryPercent(list, 'ours') : [], hasManagedRoutes: false };
+    return {
+      problems: flaws,
+      weights: list ? canaryPercent(list, 'ours') : [],
+      writtenWeight: writtenWeight(context.rollout.metadata, object, context.canaryService),
+      hasManagedRoutes: false,
+    };
   },
 
   write({ object, resource }, context, split) {

@@ -1,8 +1,9 @@
+import { crds } from '../../../../src/api/crds.js';
 import { findTool } from '../../../../src/sandbox/tools.js';
 import { e2e, type Cluster, type Options } from '../../support/index.js';
 import { amend } from '../../support/wait.js';
 import { GATEWAY_CRDS, TRAEFIK_CRDS } from '../crds.js';
-import { Network, whyNoNetwork } from './network.js';
+import { didNotRun, Network, whyNoNetwork } from './network.js';
 import { startTraefik, TRAEFIK, type Provider } from './traefik.js';
 import { Visitor } from './visitor.js';
 
@@ -20,7 +21,7 @@ export function realTraffic(): Declare {
   let binary: string;
   beforeAll(async () => {
     binary = await findTool(TRAEFIK);
-    await network.start([...TRAEFIK_CRDS, ...GATEWAY_CRDS]);
+    await network.start({ crds: [...crds(), ...TRAEFIK_CRDS, ...GATEWAY_CRDS] });
     // Each test file has its own copy of the environment.
     process.env.GLIDEPATH_E2E_KUBECONFIG = network.kubeconfig;
   }, 600_000);
@@ -40,17 +41,5 @@ export function realTraffic(): Declare {
       }
     };
     e2e(name, run, { timeoutMs: 360_000, ...options });
-  };
-}
-
-function didNotRun(obstacle: string): Declare {
-  const message = `DID NOT RUN, because this machine can make no network namespace (${obstacle})`;
-  return name => {
-    if (process.env.CI === 'true') {
-      test(name, () => Promise.reject(new Error(message)));
-    } else {
-      process.stderr.write(`"${name}" ${message}\n`);
-      test.todo(name);
-    }
   };
 }

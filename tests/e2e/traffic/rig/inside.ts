@@ -2,7 +2,6 @@
 import { connect, type Server } from 'node:net';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream';
-import { crds } from '../../../../src/api/crds.js';
 import { launch, type Child } from '../../../../src/sandbox/process.js';
 import { startSandbox, type Sandbox } from '../../../../src/sandbox/sandbox.js';
 import { servingPods } from './pods.js';
@@ -11,18 +10,18 @@ let sandbox: Sandbox;
 const programs = new Map<string, Child>();
 
 const commands = {
-  async start({ extraCrds }) {
+  async start(options) {
     sandbox = await startSandbox({
-      crds: [...crds(), ...extraCrds],
       controller: false,
       podStartDelayMs: 200,
       podRuntime: servingPods(),
+      ...options,
     });
     return { dir: sandbox.dir, kubeconfig: sandbox.kubeconfig, server: sandbox.server };
   },
 
-  run({ name, command }) {
-    const env = { KUBECONFIG: sandbox.kubeconfig };
+  run({ name, command, variables }) {
+    const env = { KUBECONFIG: sandbox.kubeconfig, ...variables };
     programs.set(name, launch({ name, command, env, logFile: join(sandbox.dir, `${name}.log`) }));
   },
 

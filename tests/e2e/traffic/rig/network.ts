@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer, type AddressInfo, type Server } from 'node:net';
 import { join, resolve } from 'node:path';
+import type { SandboxOptions } from '../../../../src/sandbox/sandbox.js';
 
 // Brings `lo` up with 10.244.0.1/16, which makes every pod address local. Perl is on machines that lack `ip`.
 const CONFIGURE = `
@@ -22,6 +23,19 @@ export function whyNoNetwork(): string | undefined {
   return status === 0 ? undefined : (error?.message ?? stderr.trim());
 }
 
+/** Declares tests that say why they did not run. Under CI that is a failure. */
+export function didNotRun(obstacle: string) {
+  const message = `DID NOT RUN, because this machine can make no network namespace (${obstacle})`;
+  return (name: string) => {
+    if (process.env.CI === 'true') {
+      test(name, () => Promise.reject(new Error(message)));
+    } else {
+      process.stderr.write(`"${name}" ${message}\n`);
+      test.todo(name);
+    }
+  };
+}
+
 /** A network namespace with no way out, and in it a sandbox whose pods answer requests. */
 export class Network {
   /** The sandbox's directory, which goes when the network does. */
@@ -32,7 +46,7 @@ export class Network {
   private lastId = 0;
   private readonly pending = new Map<number, (reply: { output?: unknown; error?: string }) => void>();
 
-  async start(extraCrds: object[]) {
+  async start(options: SandboxOptions) {
     // Under node_modules, where its imports resolve.
     const script = resolve(`node_modules/.cache/traffic-rig-${process.pid}.mjs`);
     const bundle = [
@@ -57,7 +71,7 @@ export class Network {
         settle({ error: `The network's process exited (${status})` });
     });
 
-    const { dir, kubeconfig, server } = await this.ask('start', { extraCrds }).finally(() => rmSync(script));
+    const { dir, kubeconfig, server } = await this.ask('start', options).finally(() => rmSync(script));
     const outside = `https://127.0.0.1:${await this.expose(Number(new URL(server).port))}`;
     this.dir = dir;
     this.kubeconfig = join(dir, 'kubeconfig-outside');
@@ -65,8 +79,8 @@ export class Network {
   }
 
   /** Starts a program inside, with KUBECONFIG set. */
-  async run(name: string, command: string[]) {
-    await this.ask('run', { name, command });
+  async run(name: string, command: string[], variables = {}) {
+    await this.ask('run', { name, command, variables });
     return {
       logs: () => readFileSync(join(this.dir, `${name}.log`), 'utf8'),
       kill: () => this.ask('kill', { name }),

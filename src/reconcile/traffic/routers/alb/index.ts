@@ -5,9 +5,11 @@ import { childrenOf, type Kind, type KubeObject } from '../../../../api/object.j
 import type { CanaryStrategy } from '../../../../api/schema/rollout.js';
 import type { SetHeaderRoute } from '../../../../api/schema/traffic.js';
 import type { Write } from '../../../../dsl/action.js';
+import type { Key } from '../../../../dsl/reconciler.js';
 import { claimedBy, editRoute, jsonAnnotation, lookUp, managedRouteNames, routeKind } from '../../objects.js';
 import type { Lookup } from '../../objects.js';
 import type { Router, RouterContext, Split } from '../../router.js';
+import { changeRoute, namesOf, recordChanges, writtenWeight } from '../changes.js';
 import { actionPathsTo, headerPaths, Spec, withPaths, type Ingress } from './paths.js';
 import { ingressProblems, rootOf, settingProblems, settingsOf } from './settings.js';
 
@@ -50,6 +52,10 @@ export const alb: Router<readonly Lookup<Ingress>[]> = {
           action?.ForwardConfig.TargetGroups.find(group => group.ServiceName === canaryService)?.Weight ?? 0
         );
       }),
+      writtenWeight: Math.max(
+        0,
+        ...ingresses.map(ingress => writtenWeight(context.rollout.metadata, ingress, canaryService)),
+      ),
       hasManagedRoutes: ingresses.some(ingress =>
         headerRouteNames(ingress, context).some(name =>
           ingress.spec.rules?.some(rule => actionPathsTo(rule, name).length > 0),
@@ -67,7 +73,7 @@ export const alb: Router<readonly Lookup<Ingress>[]> = {
     const named = namedIngresses(rollout?.spec.strategy?.canary ?? {}).map(({ name }) => name);
     return claimedBy(view, Ingresses, key)
       .filter(({ metadata }) => !named.includes(metadata.name))
-      .flatMap(ingress => releaseIngress(ingress, key.name));
+      .flatMap(ingress => releaseIngress(ingress, key));
   },
 };
 
@@ -183,7 +189,16 @@ function writeIngress(ingress: Ingress, context: RouterContext, split: Split): W
   );
   // The annotations are never the user's values. Only header routes touch a field that must be given back.
   const mayHoldRules = managedRouteNames(context).length > 0 || managed.length > 0;
-  return editRoute(Ingresses, ingress, { spec: { rules }, annotations }, split.atRest && mayHoldRules);
+  const atRest = split.atRest && mayHoldRules;
+  const edit = { spec: { rules }, annotations };
+  return changeRoute(
+    Ingresses,
+    ingress,
+    rollout.metadata,
+    edit,
+    { ...split, atRest },
+    { ...namesOf(context), totals: {} },
+  );
 }
 
 const isSplitting = (ingress: Ingress, key: string): boolean =>
@@ -200,8 +215,8 @@ function allOnStable(ingress: Ingress, key: string): [string, unknown][] {
   return [[key, { ...action, ForwardConfig: { ...action.ForwardConfig, TargetGroups } }]];
 }
 
-function releaseIngress(ingress: Ingress, rollout: string): Write[] {
-  const keys = keysOf(ingress, rollout);
+function releaseIngress(ingress: Ingress, rollout: Key): Write[] {
+  const keys = keysOf(ingress, rollout.name);
   const headers = recordedRoutes(keys);
   const released = keys.flatMap((key): [string, unknown][] =>
     headers.includes(nameIn(key)) ? [[key, undefined]] : allOnStable(ingress, key),
@@ -210,6 +225,9 @@ function releaseIngress(ingress: Ingress, rollout: string): Write[] {
   const annotations = asAnnotations(ingress, Object.fromEntries(released));
   const handBack = editRoute(Ingresses, ingress, { spec: { rules }, annotations }, headers.length > 0);
   // The record goes last: it is how the Ingress is found.
-  const forget = asAnnotations(ingress, ledgerWith(ingress, rollout, []));
+  const forget = {
+    ...asAnnotations(ingress, ledgerWith(ingress, rollout.name, [])),
+    ...recordChanges(rollout, ingress, undefined),
+  };
   return handBack.length > 0 ? handBack : editRoute(Ingresses, ingress, { annotations: forget }, false);
 }

@@ -1,5 +1,6 @@
 import type { Rollout } from '../../../../api/kinds/rollout.js';
 import type { Resource } from '../../../../api/object.js';
+import type { Problem } from '../../../../api/problem.js';
 import type { CanaryStrategy } from '../../../../api/schema/rollout.js';
 import { selects } from '../../../../api/selector.js';
 import type { Write } from '../../../../dsl/action.js';
@@ -7,7 +8,7 @@ import type { Key, View } from '../../../../dsl/reconciler.js';
 import { unless, within } from '../../../checks.js';
 import { claimedBy, lookUp, servedKind, type Lookup } from '../../objects.js';
 import type { Router, RouterContext, Split } from '../../router.js';
-import { changeRoute, changesBy, undoChanges, usersTotal, type Changes } from '../changes.js';
+import { changeRoute, changesBy, undoChanges, usersTotal, writtenWeight, type Changes } from '../changes.js';
 import { checkHeaderTests, needsValue } from '../header-tests.js';
 import { canaryPercent, totalOf } from '../weights.js';
 import {
@@ -68,12 +69,16 @@ export const gatewayApi: Router<readonly Found[]> = {
           routes.length > 0 || settingProblems(context.canary).length > 0,
           '',
           'no route has the labels that are selected',
-        ),
+        ).map((problem): Problem => ({ ...problem, isMissing: true })),
         ...flaws,
       ],
       weights: rules
         .filter(rule => isSplit(rule, services))
         .flatMap(rule => canaryPercent(listOf(rule, services), 'ours')),
+      writtenWeight: Math.max(
+        0,
+        ...routes.map(({ object }) => writtenWeight(context.rollout.metadata, object, services.canary)),
+      ),
       hasManagedRoutes: routes.some(found => liveHeaderRules(found, context).length > 0),
     };
   },

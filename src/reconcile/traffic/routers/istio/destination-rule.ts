@@ -1,13 +1,15 @@
+import { sameJson } from '../../../../api/json.js';
 import type { Rollout } from '../../../../api/kinds/rollout.js';
-import { MANAGED_BY, POD_HASH_LABEL } from '../../../../api/names.js';
+import { MANAGED_BY, POD_HASH_LABEL, RELEASED_PINS } from '../../../../api/names.js';
 import type { IstioRouting } from '../../../../api/schema/traffic.js';
 import type { Write } from '../../../../dsl/action.js';
 import type { Key, View } from '../../../../dsl/reconciler.js';
 import { unless } from '../../../checks.js';
+import { pinRecord, sharePins, unpinnedWarning, unpinRecord } from '../../../pins.js';
 import { claimedBy, editRoute, lookUp, type Lookup } from '../../objects.js';
-import type { RouterContext, Routes, Split } from '../../router.js';
+import type { RouterContext, Routes, RouteWrite, Split } from '../../router.js';
 import { addedServices, recordedServices, recordServices } from './experiments.js';
-import { DestinationRules, type DestinationRule, type Subset } from './kinds.js';
+import { DestinationRules, pinsIn, type DestinationRule, type Subset } from './kinds.js';
 
 export interface ObservedRule extends Lookup<DestinationRule> {
   readonly settings: NonNullable<IstioRouting['destinationRule']>;
@@ -57,7 +59,7 @@ export function writeSubsets(
   { object, settings }: ObservedRule,
   context: RouterContext,
   split: Split,
-): Write[] {
+): RouteWrite[] {
   if (!object?.spec.subsets) return [];
   const { metadata } = context.rollout;
   const hashes = new Map([
@@ -72,10 +74,21 @@ export function writeSubsets(
   ].map(subset => pinned(subset, hashes.get(subset.name ?? '')));
 
   // The claim comes with the first pin: until then, the subsets may be serving a Deployment's pods.
-  const claim = (split.stableHash ?? split.canaryHash) ? { [MANAGED_BY]: metadata.name } : {};
+  const claim =
+    (split.stableHash ?? split.canaryHash) ? { [MANAGED_BY]: metadata.name, [RELEASED_PINS]: undefined } : {};
   const annotations = { ...claim, ...recordServices(object, metadata, split.extra) };
-  // A pinned hash is never the user's value, so the field stays ours at rest too.
-  return editRoute(DestinationRules, object, { spec: { subsets }, annotations }, false);
+  const { resource } = DestinationRules;
+  const pins = { resource, field: 'subsets', hashes: pinsIn(subsets) } as const;
+  const hasPolicy = split.hasSelectorPolicy ?? false;
+  const isInPlace = sameJson(subsets, object.spec.subsets);
+  const record = isInPlace ? {} : pinRecord(pins.hashes, hasPolicy);
+  // A pinned hash is never the user's value, so being at rest is no reason to give the field up.
+  const edit = { spec: { subsets }, annotations: { ...annotations, ...record } };
+  const writes = editRoute(DestinationRules, object, edit, false);
+  if (writes.length === 0) return pins.hashes.length > 0 ? sharePins(object, pins, hasPolicy) : [];
+
+  const wasUnpinned = pinsIn(object.spec.subsets).length === 0 && pins.hashes.length > 0;
+  return writes.map(write => (wasUnpinned ? { ...write, events: unpinnedWarning(resource, object) } : write));
 }
 
 function unpinned(subset: Subset): Subset {
@@ -91,7 +104,10 @@ export function releaseDestinationRules(view: View, key: Key, rollout?: Rollout)
     .flatMap(rule => {
       const added = recordedServices(rule, key);
       const subsets = rule.spec.subsets?.filter(({ name = '' }) => !added.includes(name)).map(unpinned);
-      const annotations = recordServices(rule, key, []);
+      const annotations = {
+        ...recordServices(rule, key, []),
+        ...unpinRecord(rule, key.name, pinsIn(rule.spec.subsets)),
+      };
       const handBack = editRoute(DestinationRules, rule, { spec: { subsets }, annotations }, true);
       // The annotation goes last: it is how the DestinationRule is found.
       return handBack.length > 0

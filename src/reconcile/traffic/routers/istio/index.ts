@@ -62,6 +62,7 @@ export const istio: Router<Objects> = {
     return {
       problems: [...routes.flatMap(({ problems }) => problems), ...(destinationRule?.problems ?? [])],
       weights: routes.flatMap(({ weights }) => weights),
+      writtenWeight: Math.max(0, ...routes.map(({ writtenWeight = 0 }) => writtenWeight)),
       hasManagedRoutes: routes.some(({ hasManagedRoutes }) => hasManagedRoutes),
       subsets: destinationRule && readSubsets(destinationRule),
     };
@@ -73,6 +74,8 @@ export const istio: Router<Objects> = {
       writeVirtualService(service, context, split, destinationRule?.object?.spec.host),
     ),
   ],
+
+  pinned: ({ destinationRule }) => (destinationRule?.object ? [destinationRule.object] : []),
 
   seesSubsets: view =>
     [view.availability(VirtualServices), view.availability(DestinationRules)].every(

@@ -1,8 +1,11 @@
 import * as t from 'io-ts';
-import { MANAGED_BY } from '../../../../api/names.js';
-import { childrenOf, type Kind } from '../../../../api/object.js';
+import { POD_HASH_LABEL } from '../../../../api/names.js';
+import { childrenOf, decoder, type Kind } from '../../../../api/object.js';
+import { keeperOf, managersOfSpecField } from '../../../../api/pins.js';
 import { DESTINATION_RULES, VIRTUAL_SERVICES } from '../../../../api/resources.js';
-import { routeKind, type RouteObject } from '../../objects.js';
+import { shallow } from '../../../../api/schema/codec.js';
+import type { Pinned } from '../../../pins.js';
+import type { RouteObject } from '../../objects.js';
 import { changedKind } from '../changes.js';
 
 const Destination = t.partial({
@@ -28,9 +31,20 @@ const Subset = t.partial({ name: t.string, labels: t.record(t.string, t.string) 
 export type Subset = t.TypeOf<typeof Subset>;
 
 const DestinationRuleSpec = t.partial({ host: t.string, subsets: t.array(Subset) });
-export type DestinationRule = RouteObject<t.TypeOf<typeof DestinationRuleSpec>>;
+export type DestinationRule = RouteObject<t.TypeOf<typeof DestinationRuleSpec>> & Pinned;
+
+export const pinsIn = (subsets: readonly Subset[] = []): string[] =>
+  subsets.flatMap(({ labels }) => labels?.[POD_HASH_LABEL] ?? []);
+
 export const DestinationRules: Kind<DestinationRule> = {
-  ...routeKind(DESTINATION_RULES, DestinationRuleSpec),
-  indexes: ({ metadata: { namespace, annotations } }) =>
-    annotations[MANAGED_BY] ? [childrenOf('Rollout', namespace, annotations[MANAGED_BY])] : [],
+  resource: DESTINATION_RULES,
+  decode: decoder(t.type({ spec: shallow.pipe(DestinationRuleSpec) }), (raw, metadata) => ({
+    metadata,
+    spec: raw.spec,
+    pinManagers: managersOfSpecField(raw, 'subsets'),
+  })),
+  indexes: rule => {
+    const keeper = keeperOf(rule, pinsIn(rule.spec.subsets));
+    return keeper ? [childrenOf('Rollout', rule.metadata.namespace, keeper)] : [];
+  },
 };

@@ -12,6 +12,7 @@ import {
   isChangedByOthers,
   undoChanges,
   usersTotal,
+  writtenWeight,
   type Changes,
 } from '../changes.js';
 import { canaryPercent, totalOf } from '../weights.js';
@@ -70,6 +71,7 @@ export function readVirtualService(
   return {
     problems: [...observed.problems, ...within(field, problems)],
     weights,
+    writtenWeight: writtenWeight(context.rollout.metadata, object, sides.canary),
     hasManagedRoutes: managedIn(object, context).length > 0,
   };
 }

@@ -1,0 +1,284 @@
+import { readFileSync } from 'node:fs';
+import { POD_HASH_LABEL } from '../../../src/api/names.js';
+import { DESTINATION_RULES, VIRTUAL_SERVICES } from '../../../src/api/resources.js';
+import { example } from '../mesh/support.js';
+import {
+  blueGreen,
+  canary,
+  HALF_THEN_PAUSE,
+  service,
+  template,
+  waitFor,
+  workload,
+} from '../support/index.js';
+import { becomes, EXAMPLE, readyImages, realArgoCd, runs, serves } from './rig/index.js';
+
+const e2e = realArgoCd();
+
+/** As people write an Application for Argo Rollouts. */
+const forArgoRollouts = (...syncOptions) => ({
+  syncPolicy: {
+    automated: { prune: true, selfHeal: true },
+    syncOptions: ['RespectIgnoreDifferences=true', ...syncOptions],
+  },
+  ignoreDifferences: [
+    { kind: 'Service', jsonPointers: [`/spec/selector/${POD_HASH_LABEL}`] },
+    { group: 'networking.istio.io', kind: 'VirtualService', managedFieldsManagers: ['rollouts-controller'] },
+    {
+      group: 'networking.istio.io',
+      kind: 'DestinationRule',
+      jqPathExpressions: [`.spec.subsets[].labels["${POD_HASH_LABEL}"]`],
+    },
+  ],
+});
+const APPLICATIONS = Object.entries({
+  'the example Application': EXAMPLE,
+  RespectIgnoreDifferences: forArgoRollouts(),
+  'RespectIgnoreDifferences and server-side apply': forArgoRollouts('ServerSideApply=true'),
+});
+
+/** Each of these differs from what Go would write. */
+const untidy = (image, more = {}) =>
+  template(
+    'web',
+    {
+      image,
+      env: [{ name: 'FLAGS', value: '' }],
+      resources: { requests: { cpu: '1000m', memory: '1024Mi' } },
+    },
+    { hostNetwork: false, ...more },
+  );
+const basic = (image, more?) => [canary({ steps: HALF_THEN_PAUSE }, { template: untidy(image, more) })];
+const switched = image =>
+  blueGreen(
+    { autoPromotionEnabled: false, scaleDownDelaySeconds: 0 },
+    { template: template('web', { image }) },
+  );
+
+function meshed(image, edit: (route, rule) => unknown = () => undefined) {
+  const [rollout, service, route, rule] = example('istio');
+  rollout.spec.template.spec.containers[0].image = image;
+  rollout.spec.strategy.canary.scaleDownDelaySeconds = 0;
+  edit(route, rule);
+  return [rollout, service, route, rule];
+}
+
+/** The weight of each route, with the ready pods that its subset selects. */
+async function meshOf(cluster) {
+  const [route, rule] = await Promise.all(
+    [VIRTUAL_SERVICES, DESTINATION_RULES].map(kind => cluster.get(kind, 'web')),
+  );
+  const podsOf = ({ destination }) => {
+    const { labels } = rule.spec.subsets.find(({ name }) => name === destination.subset);
+    return readyImages(
+      cluster,
+      Object.entries(labels)
+        .map(label => label.join('='))
+        .join(','),
+    );
+  };
+  const routes = route.spec.http.map(async ({ name, route }) => [
+    name,
+    await Promise.all(
+      route.filter(({ weight }) => weight > 0).map(async each => [each.weight, await podsOf(each)]),
+    ),
+  ]);
+  return Object.fromEntries(await Promise.all(routes));
+}
+const meshIs = (cluster, expected) => becomes('the mesh', () => meshOf(cluster), expected);
+const meshRestsOn = (cluster, image) => meshIs(cluster, { primary: [[100, { [image]: 5 }]] });
+const meshSplits = (cluster, stable, next) =>
+  meshIs(cluster, {
+    testers: [[100, { [next]: 1 }]],
+    primary: [
+      [80, { [stable]: 5 }],
+      [20, { [next]: 1 }],
+    ],
+  });
+const UPDATES = [
+  ['web:1', 'web:2'],
+  ['web:2', 'web:3'],
+];
+
+for (const [written, spec] of APPLICATIONS) {
+  e2e(
+    `with ${written}, each commit becomes a basic canary, and an aborted one is reverted`,
+    async (cluster, app) => {
+      await app.create(
+        basic('web:1', { initContainers: [{ name: 'init', image: 'init:1', command: ['true'] }] }),
+        spec,
+      );
+      await app.shows('Healthy');
+      for (const [stable, next] of UPDATES) {
+        await app.push(basic(next));
+        await runs(cluster, { [stable]: 1, [next]: 1 });
+        await app.shows('Suspended');
+        await cluster.promote('web');
+        await runs(cluster, { [next]: 2 });
+        await app.shows('Healthy');
+        expect((await cluster.pods()).flatMap(({ spec }) => spec.initContainers ?? [])).toEqual([]);
+      }
+      expect(await cluster.replicaSets()).toHaveLength(3);
+      const { metadata, status } = await cluster.rollout('web');
+      const owners = metadata.managedFields.filter(({ fieldsV1 }) => fieldsV1['f:spec']);
+      expect(owners.map(({ manager }) => manager).filter(name => name.startsWith('glidepath'))).toEqual([]);
+      expect(status.observedGeneration).toBe(String(metadata.generation));
+
+      await app.push(basic('web:4'));
+      await app.shows('Suspended');
+      await cluster.abort('web');
+      await app.shows('Degraded');
+      await runs(cluster, { 'web:3': 2 });
+      const stablePods = await cluster.podNames();
+      await app.revert();
+      await app.shows('Healthy');
+      expect(await cluster.podNames()).toEqual(stablePods);
+    },
+  );
+
+  e2e(
+    `with ${written}, each commit becomes an Istio canary, which self-heal does not disturb`,
+    async (cluster, app) => {
+      const rollouts = await cluster.history(undefined);
+      await app.create(meshed('web:1'), spec);
+      await app.shows('Healthy');
+      for (const [stable, next] of UPDATES) {
+        await app.push(meshed(next));
+        await meshSplits(cluster, stable, next);
+        await app.shows('Suspended');
+
+        const routes = await cluster.history('web', VIRTUAL_SERVICES);
+        await cluster.patch('Service', 'web', [
+          { op: 'replace', path: '/spec/ports/0/targetPort', value: 81 },
+        ]);
+        await becomes(
+          'self-heal',
+          async () => (await cluster.get('Service', 'web')).spec.ports[0].targetPort,
+          8080,
+        );
+        await app.shows('Suspended');
+        expect(routes.map(({ spec }) => spec)).toEqual(routes.map(() => routes[0].spec));
+        await meshSplits(cluster, stable, next);
+
+        await cluster.promote('web');
+        await meshRestsOn(cluster, next);
+        await app.shows('Healthy');
+      }
+      expect(rollouts.map(({ status }) => status.phase)).not.toContain('Degraded');
+    },
+  );
+
+  e2e(
+    `with ${written}, each commit becomes a blue-green release, and a Deployment can take over`,
+    async (cluster, app) => {
+      await app.create(switched('web:1'), spec);
+      await app.shows('Healthy');
+      for (const [stable, next] of UPDATES) {
+        await app.push(switched(next));
+        await app.shows('Suspended');
+        await serves(cluster, 'preview', { [next]: 2 });
+        await serves(cluster, 'active', { [stable]: 2 });
+        await cluster.promote('web');
+        await serves(cluster, 'active', { [next]: 2 });
+        await app.shows('Healthy');
+      }
+      const deployment = workload('Deployment', 'web', {
+        replicas: 3,
+        template: template('web', { image: 'web:4' }),
+      });
+      await app.push([service('active', 'web'), service('preview', 'web'), deployment]);
+      await app.shows('Healthy');
+      await serves(cluster, 'active', { 'web:4': 3 });
+      await serves(cluster, 'preview', { 'web:4': 3 });
+    },
+  );
+
+  e2e(
+    `with ${written}, an Istio Rollout that becomes a Deployment leaves its subsets to that`,
+    async (cluster, app) => {
+      const [rollout, ...others] = meshed('web:1');
+      await app.create([rollout, ...others], spec);
+      await app.shows('Healthy');
+      const deployment = workload('Deployment', 'web', {
+        replicas: 5,
+        template: template('web', { image: 'web:2' }),
+      });
+      await app.push([deployment, ...others]);
+      await app.shows('Healthy');
+      await meshRestsOn(cluster, 'web:2');
+    },
+  );
+}
+
+e2e(
+  'with the example Application, edits to a route and its subsets apply, at rest and mid-canary',
+  async (cluster, app) => {
+    const edited = (seconds, host) => (route, rule) => {
+      route.spec.hosts.push(host);
+      route.spec.http[0].timeout = `${seconds}s`;
+      rule.spec.subsets[0].trafficPolicy = { connectionPool: { tcp: { connectTimeout: `${seconds}s` } } };
+    };
+    const applies = (seconds, host) =>
+      waitFor('the edits', async () => {
+        const { hosts, http } = (await cluster.get(VIRTUAL_SERVICES, 'web')).spec;
+        const [{ trafficPolicy }] = (await cluster.get(DESTINATION_RULES, 'web')).spec.subsets;
+        const found = [hosts[1], http.at(-1).timeout, trafficPolicy?.connectionPool.tcp.connectTimeout];
+        expect(found).toEqual([host, `${seconds}s`, `${seconds}s`]);
+        return true;
+      });
+    await app.create(meshed('web:1'), EXAMPLE);
+    await app.shows('Healthy');
+    await app.push(meshed('web:1', edited(5, 'a.example.com')));
+    await applies(5, 'a.example.com');
+    await meshRestsOn(cluster, 'web:1');
+
+    await app.push(meshed('web:2', edited(5, 'a.example.com')));
+    await app.shows('Suspended');
+    await app.push(meshed('web:2', edited(9, 'b.example.com')));
+    await applies(9, 'b.example.com');
+    await meshSplits(cluster, 'web:1', 'web:2');
+    await app.shows('Suspended');
+
+    // The list of routes is ours until the update ends, so an edit to that alone waits until then.
+    const later = meshed('web:2', edited(9, 'b.example.com'));
+    later[2].spec.http[0].retries = { attempts: 3 };
+    await app.push(later);
+    await app.shows('Suspended');
+    await cluster.promote('web');
+    await meshRestsOn(cluster, 'web:2');
+    await waitFor(
+      'the last edit',
+      async () => (await cluster.get(VIRTUAL_SERVICES, 'web')).spec.http[0].retries,
+    );
+    await app.shows('Healthy');
+  },
+);
+
+e2e(
+  'with the example Application, a revert does not wait behind the failed sync of a PostSync hook',
+  async (cluster, app) => {
+    const hook = {
+      apiVersion: 'v1',
+      kind: 'ConfigMap',
+      metadata: { name: 'released', annotations: { 'argocd.argoproj.io/hook': 'PostSync' } },
+    };
+    await app.create([...basic('web:1'), hook], EXAMPLE);
+    await app.shows('Healthy');
+    await app.push([...basic('web:2'), hook]);
+    await runs(cluster, { 'web:1': 1, 'web:2': 1 });
+    await cluster.abort('web');
+    await cluster.waitForPhase('web', 'Degraded');
+    await app.revert();
+    await cluster.waitForPhase('web', 'Healthy');
+    await runs(cluster, { 'web:1': 2 });
+  },
+);
+
+e2e('the example Experiment succeeds, though Argo CD applies its template after it', async (cluster, app) => {
+  await app.create(readFileSync('examples/experiment.yaml', 'utf8'), EXAMPLE);
+  await becomes(
+    'the Experiment',
+    async () => (await cluster.get('Experiment', 'compare')).status.phase,
+    'Successful',
+  );
+});
