@@ -38,6 +38,25 @@ test('a Healthy Rollout waits for nothing, and no pod, event or Lease is read', 
   expect(asked.join()).not.toMatch(/v1\/pods|events|leases/);
 });
 
+test('after a rollback to an earlier release, it says where each command leads and names rollbackWindow', () => {
+  const release = canary({ setWeight: 50 }, { pause: {} }).setImage('web:2').run();
+  const commands = () =>
+    explained(release).advice.map(({ purpose, args, leadsTo }) => [purpose, args, leadsTo]);
+  expect(commands()).toEqual([
+    ['Go on', 'promote web', 'revision 2 (web:2)'],
+    ['Go back', 'abort web', 'revision 1 (web:1)'],
+  ]);
+  release.promote().run().setImage('web:1').run();
+  expect(commands()).toEqual([
+    ['Go on', 'promote web', 'revision 3 (web:1)'],
+    ['Finish now', 'promote --full web', 'revision 3 (web:1)'],
+    ['Call it off', 'abort web', 'revision 2 (web:2)'],
+  ]);
+  expect(explained(release, { leaders: [LEADER] }).notes).toEqual([
+    expect.stringMatching(/rollback to revision 3 \(web:1\).*spec.rollbackWindow is not set/),
+  ]);
+});
+
 test('a timed pause ends at the time that was told', () => {
   const release = canary({ pause: { duration: '1h' } }, { setWeight: 50 }, { pause: {} })
     .setImage('web:2')

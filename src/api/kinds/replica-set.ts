@@ -4,7 +4,7 @@ import { reusing } from '../json.js';
 import { POD_HASH_LABEL, REVISION, REVISION_HISTORY } from '../names.js';
 import { childrenOf, decoder, type Kind, type Labels, type Metadata } from '../object.js';
 import { REPLICA_SETS } from '../resources.js';
-import { LabelSelector, PodTemplate } from '../schema/pod.js';
+import { imagesOf, LabelSelector, PodTemplate } from '../schema/pod.js';
 
 export interface ReplicaSet {
   readonly metadata: Metadata;
@@ -27,6 +27,7 @@ export interface ReplicaSet {
   readonly podAnnotations: Labels;
   /** Stands for the pod spec, which is most of a ReplicaSet's weight. */
   readonly podSpecDigest: string;
+  readonly images: readonly string[];
   readonly affinity?: unknown;
   /** Why it cannot make or remove pods: a quota, say. */
   readonly failure?: { readonly reason: string; readonly message: string };
@@ -96,6 +97,7 @@ export const ReplicaSets: Kind<ReplicaSet> = {
       podLabels: reusing(metadata.labels, spec.template.metadata?.labels ?? {}),
       podAnnotations: spec.template.metadata?.annotations ?? {},
       podSpecDigest: sameSpec ? earlier.podSpecDigest : podSpecDigest(spec.template.spec),
+      images: sameSpec ? earlier.images : imagesOf(spec.template),
       affinity: spec.template.spec?.affinity,
       failure: failure && { reason: failure.reason ?? '', message: failure.message ?? '' },
     };

@@ -1,4 +1,5 @@
 import {
+  isObject,
   list,
   object,
   openObject,
@@ -44,3 +45,9 @@ export const PodTemplate = object('The pods to run. A change here starts a new r
   spec: openObject('A pod spec, as in a Deployment. See `kubectl explain pod.spec`.'),
 });
 export type PodTemplate = TypeOf<typeof PodTemplate>;
+
+/** Those of its containers, without the init containers. */
+export function imagesOf({ spec }: PodTemplate): string[] {
+  const containers: unknown[] = Array.isArray(spec?.containers) ? spec.containers : [];
+  return containers.flatMap(each => (isObject(each) && typeof each.image === 'string' ? each.image : []));
+}

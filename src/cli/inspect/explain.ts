@@ -6,7 +6,7 @@ import { timestamp } from '../../api/time.js';
 import { explain, type Explanation } from '../../reconcile/explain/explain.js';
 import { Replay, Unanswered, type Answers } from '../../reconcile/explain/replay.js';
 import { decodeSnapshot, replayOf, snapshotOf } from '../../reconcile/explain/snapshot.js';
-import type { Advice } from '../../reconcile/explain/waits.js';
+import type { Advice } from '../../reconcile/explain/advice.js';
 import { connect } from '../connection.js';
 import type { ConnectionFlags } from '../flags.js';
 import { PROGRAM } from '../help.js';
@@ -39,7 +39,11 @@ export async function runExplain(name: string | undefined, flags: ExplainFlags):
     since: time(since),
     causes,
     next: next && { what: next.what, at: time(next.at) },
-    commands: advice.map(each => ({ purpose: each.purpose, command: commandOf(each) })),
+    commands: advice.map(each => ({
+      purpose: each.purpose,
+      command: commandOf(each),
+      leadsTo: each.leadsTo,
+    })),
     trace: flags.trace ? trace : undefined,
   };
   printData(data, flags.output);
@@ -135,9 +139,9 @@ function linesOf(explanation: Explanation, commandOf: (advice: Advice) => string
     ...causes.flatMap((cause, index) => row(index === 0 ? 'Because' : '', cause)),
     ...(next ? row('Next', when + next.what) : []),
     // A command stays on one line, so that it can be pasted.
-    ...advice.map(each => [
-      styled('dim', `  ${each.purpose.padEnd(LABEL_WIDTH)}`),
-      styled('cyan', commandOf(each)),
+    ...advice.flatMap(each => [
+      [styled('dim', `  ${each.purpose.padEnd(LABEL_WIDTH)}`), styled('cyan', commandOf(each))],
+      ...(each.leadsTo ? row('', `leads to ${each.leadsTo}`) : []),
     ]),
     ...explanation.notes.flatMap(note => row('Note', note)),
   ];

@@ -4,6 +4,7 @@ import { describeStep } from '../rollout/canary/steps.js';
 import { currentStep, stepIndex, stepsOf } from '../rollout/canary/goal.js';
 import { dueTrials } from '../rollout/trials/due.js';
 import type { World } from '../rollout/world.js';
+import { rollbackNotes } from './advice.js';
 import { examine, type Examination } from './examine.js';
 import {
   controllerWait,
@@ -51,7 +52,7 @@ export function explain(replay: Replay, key: Key, now: number, findLeaders: Find
     ...wait,
     notes: [
       ...notes,
-      ...(denied ? [] : lostStableNotes(w)),
+      ...(denied ? [] : [...lostStableNotes(w), ...rollbackNotes(w)]),
       ...(denied ? [`You may not read ${denied}, so a cause there is not shown.`] : []),
     ],
     trace: plan.trace.map(({ rule, fired }) => ({ rule, reason: fired?.reason })),

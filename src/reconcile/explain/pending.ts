@@ -8,8 +8,9 @@ import { findCondition } from '../rollout/status/notes.js';
 import type { World } from '../rollout/world.js';
 import { statusChangeOf, writesOf, type Examination } from './examine.js';
 import { budgetCauses } from './pod-causes.js';
+import type { Advice } from './advice.js';
 import type { Replay } from './replay.js';
-import { changedAt, type Advice, type Wait } from './waits.js';
+import { changedAt, type Wait } from './waits.js';
 
 /** A Rollout whose rules have something to do: why has the controller not done it? */
 

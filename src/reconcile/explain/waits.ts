@@ -7,17 +7,11 @@ import { findCondition, type ConditionType } from '../rollout/status/notes.js';
 import { closedGate, dueTrials } from '../rollout/trials/due.js';
 import type { Trial } from '../rollout/trials/trial.js';
 import type { World } from '../rollout/world.js';
+import { describe, fixIt, giveUp, goOn, retry, waysOut, type Advice } from './advice.js';
 import { firedRule, type Examination } from './examine.js';
 import { budgetCauses, shortfallCauses } from './pod-causes.js';
 import type { Replay } from './replay.js';
 import { startOf, trialFindings } from './trial-causes.js';
-
-/** A command that helps. Its arguments leave out the namespace. */
-export interface Advice {
-  readonly purpose: string;
-  readonly program?: 'kubectl';
-  readonly args: string;
-}
 
 /** What a Rollout is waiting for. Times are in epoch milliseconds. */
 export interface Wait {
@@ -34,23 +28,6 @@ interface Context extends Examination {
   readonly reason: string;
   readonly wakeAt?: number;
 }
-
-const verb = (w: World, purpose: string, words: string): Advice => ({
-  purpose,
-  args: `${words} ${w.rollout.metadata.name}`,
-});
-const goOn = (w: World, purpose = 'Go on') => verb(w, purpose, 'promote');
-const goBack = (w: World) => (w.stage === 'updating' ? [verb(w, 'Go back', 'abort')] : []);
-const giveUp = ({ rollout, stable }: World): Advice[] =>
-  stable
-    ? [{ purpose: 'Give it up', args: `undo ${rollout.metadata.name} --to-revision ${stable.revision}` }]
-    : [];
-const fixIt = (w: World): Advice => ({ ...verb(w, 'Fix it', 'edit rollout'), program: 'kubectl' });
-const describe = (kind: string, name: string): Advice => ({
-  purpose: 'Look closer',
-  program: 'kubectl',
-  args: `describe ${kind.toLowerCase()} ${name}`,
-});
 
 export const changedAt = (w: World, type: ConditionType): number | undefined =>
   parseTime(findCondition(w.status, type)?.lastUpdateTime);
@@ -76,7 +53,7 @@ function pause({ w, wakeAt }: Context): Wait {
     waitingFor: timed ? 'a timed pause to end' : 'someone to promote it',
     since: pausedAt(w),
     next: { what: timed ? sequel(w) : `after a promote, ${sequel(w)}`, at: wakeAt },
-    advice: [goOn(w, timed ? 'Go on now' : 'Go on'), ...goBack(w)],
+    advice: [goOn(w, timed ? 'Go on now' : 'Go on'), ...waysOut(w)],
   };
 }
 
@@ -106,7 +83,7 @@ function forPods(context: Omit<Context, 'wakeAt'>): Wait {
     since: changedAt(w, 'Progressing'),
     causes: [...(sickStable ? [sickStable.reason] : []), ...faults.map(({ cause }) => cause)],
     next: withoutStable(context) ?? atDeadline(context),
-    advice: [...(pod ? [describe('pod', pod)] : []), ...goBack(w)],
+    advice: [...(pod ? [describe('pod', pod)] : []), ...waysOut(w)],
   };
 }
 
@@ -135,11 +112,7 @@ function aborted({ w, replay }: Context): Wait {
         ? `nothing: revision ${w.stable.revision} keeps serving`
         : `nothing; after a retry, revision ${w.current?.revision ?? 0} becomes the stable one, with no steps`,
     },
-    advice: [
-      ...(w.problems.length > 0 ? [fixIt(w)] : []),
-      verb(w, 'Try again', 'retry rollout'),
-      ...giveUp(w),
-    ],
+    advice: [...(w.problems.length > 0 ? [fixIt(w)] : []), retry(w), ...giveUp(w)],
   };
 }
 
@@ -153,8 +126,8 @@ function gate({ w, replay, reason }: Context): Wait {
     causes,
     next: { what: `${wakeAt ? 'it is checked again; ' : ''}if it passes, ${sequel(w)}`, at: wakeAt },
     advice: [
-      w.strategy.kind === 'canary' ? goOn(w, 'Skip it') : verb(w, 'Skip it', 'promote --full'),
-      ...goBack(w),
+      w.strategy.kind === 'canary' ? goOn(w, 'Skip it') : goOn(w, 'Skip it', 'promote --full'),
+      ...waysOut(w),
     ],
   };
 }
@@ -169,7 +142,7 @@ function inconclusive({ w, replay }: Context): Wait {
       ...trialFindings(replay, w, trial).causes,
     ]),
     next: { what: 'nothing, until someone promotes or aborts' },
-    advice: [goOn(w, 'Try again'), ...goBack(w)],
+    advice: [goOn(w, 'Try again'), ...waysOut(w)],
   };
 }
 
@@ -189,7 +162,7 @@ const specPaused = ({ w }: Examination): Wait => ({
   since: pausedAt(w),
   causes: ['spec.paused is set'],
   next: { what: 'no update moves until then; scaling still works' },
-  advice: [goOn(w), ...goBack(w)],
+  advice: [goOn(w), ...waysOut(w)],
 });
 
 const plain =
@@ -266,6 +239,6 @@ export function storedWait(examination: Examination, replay: Replay): Wait {
     waitingFor: pauseConditions.length > 0 ? `a pause to end (${message})` : message,
     since: pauseConditions.length > 0 ? pausedAt(w) : changedAt(w, 'Progressing'),
     causes: shortfallCauses(replay, w.replicaSets).map(({ cause }) => cause),
-    advice: abort ? [verb(w, 'Try again', 'retry rollout')] : pauseConditions.length > 0 ? [goOn(w)] : [],
+    advice: abort ? [retry(w)] : pauseConditions.length > 0 ? [goOn(w)] : [],
   };
 }

@@ -54,6 +54,7 @@ const SOMETIMES = {
     [1, 'annotate', dice => [dice.between(0, 3)]],
     [2, 'unpin', dice => [service(dice)]],
     [2, 'resetRoute'],
+    [1, 'deployWith', dice => [dice.oneOf('argocd-controller', 'helm')]],
   ],
   sickness: [
     [4, 'killPod', dice => [dice.between(0, 10)]],
@@ -63,6 +64,7 @@ const SOMETIMES = {
     [4, 'measure', dice => [dice.oneOf('Successful', 'Failed', 'Inconclusive', 'Error')]],
     [2, 'terminate', dice => [dice.oneOf('AnalysisRun', 'Experiment')]],
     [1, 'createRun', dice => [dice.oneOf('check', 'job', undefined)]],
+    [0.5, 'createExperiment'],
     [1, 'breakJobImage', undefined, ['awaitTrial', 'Job']],
     [0.5, 'createRun', () => ['job'], ['awaitTrial', 'Job'], ['deny', 'Job']],
     [1, 'delete', () => ['Job', 0], ['awaitTrial', 'Job']],

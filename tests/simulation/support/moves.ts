@@ -72,6 +72,15 @@ const PEOPLE = {
     };
     if (!scene.find(ANALYSIS_RUNS, 'lone')) scene.server.create(at(ANALYSIS_RUNS, 'lone'), { spec });
   },
+  /** One that belongs to no Rollout, and whose analysis template never comes. */
+  createExperiment(scene) {
+    const spec = {
+      templates: [{ name: 'new', selector: { matchLabels: { app: 'web' } }, template: podsOf('web:2') }],
+      analyses: [{ name: 'check', templateName: 'typo' }],
+      progressDeadlineSeconds: 20,
+    };
+    if (!scene.find(EXPERIMENTS, 'lone')) scene.server.create(at(EXPERIMENTS, 'lone'), { spec });
+  },
   /** Someone else's ReplicaSet has the name that an image's would get. */
   takeName(scene, image) {
     const target = at(REPLICA_SETS, `web-${E.toUnion(podHashes(podsOf(image), undefined)).current}`);
@@ -91,6 +100,14 @@ const PEOPLE = {
 };
 
 const GITOPS = {
+  /** The tool's field manager appears on all that the user wrote. */
+  deployWith(scene, manager) {
+    const routes = routeObjects(scene).map(({ resource, name }) => at(resource, name));
+    for (const target of [scene.target, at(SERVICES, 'stable'), at(SERVICES, 'canary'), ...routes]) {
+      const body = { metadata: { uid: scene.server.get(target)?.metadata.uid } };
+      scene.server.handle({ verb: 'apply', target, manager, body });
+    }
+  },
   dropReplicas: scene => scene.edit({ replicas: null }),
   unpin: (scene, name) => scene.server.update(at(SERVICES, name), { spec: { selector: { [HASH]: null } } }),
   resetRoute(scene) {

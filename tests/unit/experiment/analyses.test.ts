@@ -81,15 +81,31 @@ test('a deleted run is an error', () => {
   expect(lab.status).toMatchObject({ phase: 'Error', message: "AnalysisRun 'ex-check' not found" });
 });
 
-test.each([
-  [{ templateName: 'typo' }, "AnalysisTemplate 'typo' not found"],
-  [
-    { args: [{ name: 'subject', value: '{{templates.z.podTemplateHash}}' }] },
-    'failed to resolve {{templates.z.',
-  ],
-])('%j is an error before any pod starts', (mistake, text) => {
-  const lab = new Lab({ analyses: [analysis(mistake)] }).after(1);
-  expect(lab.status).toMatchObject({ phase: 'Error', message: expect.stringContaining(text) });
+test('an argument that names no template is an error before any pod starts', () => {
+  const args = [{ name: 'subject', value: '{{templates.z.podTemplateHash}}' }];
+  const lab = new Lab({ analyses: [analysis({ args })] }).after(1);
+  const message = expect.stringContaining('failed to resolve {{templates.z.');
+  expect(lab.status).toMatchObject({ phase: 'Error', message });
+  expect(lab.names(REPLICA_SETS)).toEqual([]);
+});
+
+test('an Experiment waits, with no pods, for an analysis template that arrives after it', () => {
+  const lab = new Lab({ analyses: [analysis({ templateName: 'late' })] }).after(20);
+  expect(lab.status).toMatchObject({
+    phase: 'Pending',
+    message: "waiting for AnalysisTemplate 'late' to be created",
+  });
+  expect(lab.names(REPLICA_SETS)).toEqual([]);
+  lab.create(ANALYSIS_TEMPLATES, 'late', { spec: CHECK });
+  expect(lab.after(10).status.phase).toBe('Running');
+  expect(lab.names(ANALYSIS_RUNS)).toEqual(['ex-check']);
+});
+
+test('an analysis template that is still missing at the progress deadline is an error', () => {
+  const lab = new Lab({ analyses: [analysis({ templateName: 'typo' })], progressDeadlineSeconds: 30 });
+  expect(lab.after(29).status.phase).toBe('Pending');
+  const message = expect.stringContaining("AnalysisTemplate 'typo' not found");
+  expect(lab.after(2).status).toMatchObject({ phase: 'Error', message });
   expect(lab.names(REPLICA_SETS)).toEqual([]);
 });
 

@@ -1,3 +1,4 @@
+import { AWAITING_CONTROLLER } from '../../../src/api/schema/rollout-status.js';
 import { ago } from '../support/plan.js';
 import { ABORTED, given, starting, weights } from './scene.js';
 
@@ -48,12 +49,51 @@ describe('standard status', () => {
   );
   it(
     'turned off, takes its conditions out',
-    { ...BOTH, defaults: undefined, spec: { paused: true } },
+    { ...BOTH, defaults: { standardStatus: false }, spec: { paused: true } },
     has(undefined, undefined),
   );
   it(
     'and its integer, even before a new spec is taken up',
-    { defaults: undefined, image: 'v2' },
+    { defaults: { standardStatus: false }, image: 'v2' },
     { status: { observedGeneration: '1' } },
   );
+});
+
+describe('with no flag or annotation, the form of status', () => {
+  const UNSEEN = {
+    observedGeneration: undefined,
+    currentPodHash: undefined,
+    stableRS: undefined,
+    currentStepHash: undefined,
+    conditions: [AWAITING_CONTROLLER],
+  };
+  const it = given({ status: UNSEEN, sets: { v1: starting(4) } });
+  const by = (manager, operation = 'Apply') => ({ metadata: { managedFields: [{ manager, operation }] } });
+  const STANDARD = { conditions: { Reconciling: 'True RolloutProgressing: Rollout is progressing' } };
+  const ARGOS = { conditions: { Reconciling: undefined }, status: { observedGeneration: '1' } };
+
+  for (const manager of ['helm', 'helm.exe', 'helm-controller', 'kustomize-controller'])
+    it(`is standard for a new Rollout that ${manager} applied`, by(manager), STANDARD);
+  for (const manager of ['kubectl', 'argocd-controller'])
+    it(`is Argo Rollouts' for a new Rollout that ${manager} applied`, by(manager), ARGOS);
+  it("is Argo Rollouts' for one that Helm 3 created", by('helm', 'Update'), ARGOS);
+  it(
+    "is Argo Rollouts' under a CRD that has no default status",
+    { ...by('helm'), status: { conditions: undefined } },
+    ARGOS,
+  );
+  it(
+    "stays Argo Rollouts' once that has run the Rollout, though it keeps the default condition",
+    { ...by('helm'), status: { observedGeneration: '1', phase: 'Progressing' } },
+    ARGOS,
+  );
+  it(
+    'stays standard, whoever applies the Rollout next',
+    { ...by('kubectl'), status: { observedGeneration: 1 } },
+    STANDARD,
+  );
+  it('follows the flag, if that is false', { ...by('helm'), defaults: { standardStatus: false } }, ARGOS);
+  it('counts the default for no status, so the Rollout is announced as new', by('kubectl'), {
+    reasons: expect.arrayContaining(['RolloutAddedToInformer']),
+  });
 });

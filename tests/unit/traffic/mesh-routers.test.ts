@@ -230,6 +230,7 @@ describe('ALB', () => {
     expect(objects[1].metadata.annotations).toEqual({
       'p/actions.stable': `{"Type":"forward","ForwardConfig":{"TargetGroups":[${group('canary', 20)},${group('baseline', 10)},${group('stable', 70)}],"TargetGroupStickinessConfig":{"Enabled":true,"DurationSeconds":9}}}`,
       'rollouts.argoproj.io/managed-alb-annotations': '{"web":["p/actions.stable"],"zoo":["k"]}',
+      'glidepath.dev/route-changes': expect.stringContaining('"weight":20'),
     });
     expect(router.read().weights).toEqual([20, 20]);
     router.set(20);
@@ -257,7 +258,7 @@ describe('ALB', () => {
   test('names an Ingress that is missing or does not lead to the Service', () => {
     expect(drive(alb({ rootService: 'root' }), [ingress('a')]).read().problems).toEqual([
       { field: 'ingresses[0]', message: 'Ingress "a" has no rule for Service "root"' },
-      { field: 'ingresses[1]', message: 'Ingress "b" not found' },
+      { field: 'ingresses[1]', message: 'Ingress "b" not found', isMissing: true },
     ]);
   });
 });
