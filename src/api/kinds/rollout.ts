@@ -1,11 +1,12 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { decode } from '../decode.js';
+import { isAppliedByFlux, isAppliedByHelm } from '../deployers.js';
 import { reusing } from '../json.js';
 import { decoder, type Kind, type Metadata } from '../object.js';
 import { ROLLOUTS } from '../resources.js';
 import { isInteger } from '../schema/codec.js';
-import { RolloutStatus } from '../schema/rollout-status.js';
+import { hasStandardForm, isDefaultCondition, RolloutStatus } from '../schema/rollout-status.js';
 import { RolloutSpec } from '../schema/rollout.js';
 
 export interface Rollout {
@@ -23,6 +24,15 @@ const Envelope = t.partial({ spec: t.UnknownRecord, status: RolloutStatus });
 export const isUnseen = ({ status }: Rollout): boolean =>
   status?.phase === undefined && status?.observedGeneration === undefined;
 
+/** Helm or Flux has just made it. Only a CRD that has the default status also accepts their form of status. */
+export const isNewFromHelmOrFlux = (rollout: Rollout): boolean =>
+  isUnseen(rollout) &&
+  rollout.status?.conditions?.some(isDefaultCondition) === true &&
+  (isAppliedByHelm(rollout) || isAppliedByFlux(rollout));
+
+/** The index key of a namespace's Rollouts whose status has Argo Rollouts' form. */
+export const inArgoForm = (namespace: string): string => `${namespace}/argo-form`;
+
 export const isUpdating = ({ status }: Rollout): boolean =>
   status?.stableRS !== status?.currentPodHash && !status?.abort;
 
@@ -31,7 +41,12 @@ export const UPDATING = 'updating';
 
 export const Rollouts: Kind<Rollout> = {
   resource: ROLLOUTS,
-  indexes: rollout => (isUpdating(rollout) ? [UPDATING] : []),
+  indexes: rollout => [
+    ...(isUpdating(rollout) ? [UPDATING] : []),
+    ...(isUnseen(rollout) || hasStandardForm(rollout.status ?? {})
+      ? []
+      : [inArgoForm(rollout.metadata.namespace)]),
+  ],
   decode: decoder(Envelope, ({ spec = {}, status }, metadata, earlier): Rollout => {
     const decoded = decode(RolloutSpec, reusing(earlier?.spec, spec));
     if (E.isRight(decoded)) return { metadata, spec: decoded.right, status };

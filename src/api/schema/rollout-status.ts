@@ -141,3 +141,13 @@ export const AWAITING_CONTROLLER = {
   reason: 'AwaitingController',
   message: 'No controller had seen this Rollout when it was created',
 } as const;
+
+export const isStandardCondition = ({ type }: RolloutCondition): boolean =>
+  ['Reconciling', 'Stalled'].includes(type);
+export const isDefaultCondition = ({ reason }: RolloutCondition): boolean =>
+  reason === AWAITING_CONTROLLER.reason;
+
+/** As Helm and Flux read it. The first write in that form has its condition, but not yet its integer. */
+export const hasStandardForm = ({ observedGeneration, conditions = [] }: RolloutStatus): boolean =>
+  typeof observedGeneration === 'number' ||
+  conditions.some(each => isStandardCondition(each) && !isDefaultCondition(each));

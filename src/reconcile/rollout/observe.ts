@@ -2,7 +2,7 @@ import { AnalysisRuns, type AnalysisRun } from '../../api/kinds/analysis.js';
 import { Experiments, type Experiment } from '../../api/kinds/experiment.js';
 import { Hpas, type Hpa } from '../../api/kinds/hpa.js';
 import { orphansFor, ReplicaSets, type ReplicaSet } from '../../api/kinds/replica-set.js';
-import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
+import { inArgoForm, isNewFromHelmOrFlux, Rollouts, type Rollout } from '../../api/kinds/rollout.js';
 import { Services, type Service } from '../../api/kinds/service.js';
 import { workloadKind, type Workload } from '../../api/kinds/workload.js';
 import { childrenOf } from '../../api/object.js';
@@ -38,6 +38,8 @@ export interface Observed {
   readonly releases: readonly Write[];
   /** The spec has dropped the router while a subset has the canary's weight, and `releases` has all that undoes that. */
   readonly hasStraySubsets?: boolean;
+  /** For a Rollout that is new from Helm or Flux: another in its namespace that Argo Rollouts' plugin can read. */
+  readonly neighbourInArgoForm?: string;
   readonly defaults?: Options;
   readonly memory: PassMemory;
 }
@@ -112,6 +114,9 @@ export function observe(view: View, key: Key, memory: PassMemory): Observed {
     workloadAvailability: workloads && view.availability(workloads),
     routing: Object.fromEntries(routing),
     releases,
+    neighbourInArgoForm: isNewFromHelmOrFlux(rollout)
+      ? view.indexed(Rollouts, inArgoForm(namespace))[0]?.metadata.name
+      : undefined,
     hasStraySubsets:
       hasDroppedSubsets(rollout) && ROUTERS.every(router => router.seesSubsets?.(view) ?? true),
     memory,

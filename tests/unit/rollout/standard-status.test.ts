@@ -1,5 +1,5 @@
 import { AWAITING_CONTROLLER } from '../../../src/api/schema/rollout-status.js';
-import { ago } from '../support/plan.js';
+import { ago, object } from '../support/plan.js';
 import { ABORTED, given, starting, weights } from './scene.js';
 
 const HALFWAY = { canary: { steps: weights(50) }, sets: { v1: 2, v2: 2 } };
@@ -92,6 +92,21 @@ describe('with no flag or annotation, the form of status', () => {
     { ...by('kubectl'), status: { observedGeneration: 1 } },
     STANDARD,
   );
+  const beside = observedGeneration => ({
+    ...by('helm'),
+    objects: [object('Rollout', 'cart', { status: { observedGeneration } })],
+  });
+  it(
+    "is Argo Rollouts', with a warning, beside a Rollout for which their plugin must go on working",
+    beside('3'),
+    {
+      ...ARGOS,
+      events: {
+        StandardStatusWithheld: expect.stringMatching(/^Warning: .*"cart".*glidepath.dev\/standard-status/),
+      },
+    },
+  );
+  it('is standard beside a Rollout that has that form too', beside(3), STANDARD);
   it('follows the flag, if that is false', { ...by('helm'), defaults: { standardStatus: false } }, ARGOS);
   it('counts the default for no status, so the Rollout is announced as new', by('kubectl'), {
     reasons: expect.arrayContaining(['RolloutAddedToInformer']),

@@ -5,6 +5,7 @@ import type { Decision } from '../language.js';
 import { trialEvents } from '../trials/report.js';
 import type { World } from '../world.js';
 import { findCondition, isLongUnavailable, LONG_UNAVAILABLE } from './notes.js';
+import { standardStatusEvents } from './standard.js';
 
 /** The events of a status write. Tied to the write, each is recorded once, and only after it is true. */
 export function eventsOf(w: World, after: RolloutStatus, decision?: Decision): KubeEvent[] {
@@ -19,6 +20,7 @@ export function eventsOf(w: World, after: RolloutStatus, decision?: Decision): K
 
   if (isUnseen(w.rollout))
     events.push(normal('RolloutAddedToInformer', `Rollout resource added to informer: ${namespace}/${name}`));
+  events.push(...standardStatusEvents(w));
 
   const [weightBefore, weight] = [
     before.canary?.weights?.canary.weight,

@@ -2,15 +2,16 @@
  * Status as Helm and Flux read it: `observedGeneration` is an integer, and the conditions `Reconciling` and
  * `Stalled` are there while they are true.
  */
-import { isAppliedByFlux, isAppliedByHelm } from '../../../api/deployers.js';
-import { isUnseen } from '../../../api/kinds/rollout.js';
-import { OUR_MANAGER } from '../../../api/names.js';
+import { isNewFromHelmOrFlux } from '../../../api/kinds/rollout.js';
+import { OUR_MANAGER, STANDARD_STATUS } from '../../../api/names.js';
 import { ROLLOUTS } from '../../../api/resources.js';
 import {
-  AWAITING_CONTROLLER,
-  type RolloutCondition,
+  hasStandardForm,
+  isDefaultCondition,
+  isStandardCondition,
   type RolloutStatus,
 } from '../../../api/schema/rollout-status.js';
+import { warning, type KubeEvent } from '../../../dsl/action.js';
 import { guardedPatch, set, test } from '../../../dsl/writes.js';
 import { rule, send } from '../language.js';
 import { optionOf } from '../options.js';
@@ -38,31 +39,31 @@ const BY_PHASE = new Map([
   ['Degraded', { type: 'Stalled', reason: 'RolloutDegraded' }],
 ]);
 
-const isStandard = ({ type }: RolloutCondition) => ['Reconciling', 'Stalled'].includes(type);
-const isDefault = ({ reason }: RolloutCondition) => reason === AWAITING_CONTROLLER.reason;
-
-const hasStandardForm = ({ observedGeneration, conditions = [] }: RolloutStatus): boolean =>
-  typeof observedGeneration === 'number' || conditions.some(each => isStandard(each) && !isDefault(each));
-
 /**
  * No one form suits both Helm and Argo Rollouts' Go clients, so a new Rollout gets that of the tool that made it,
- * and keeps it. Only a CRD that has the default status also accepts the integer.
+ * and keeps it. But their plugin lists a whole namespace, so one integer would break it for every Rollout there.
  */
 function wantsStandardStatus({ observed, rollout, status }: World): boolean {
-  const isForHelmOrFlux = () =>
-    isUnseen(rollout) &&
-    status.conditions?.some(isDefault) === true &&
-    (isAppliedByHelm(rollout) || isAppliedByFlux(rollout));
-  return optionOf(observed, 'standardStatus') ?? (hasStandardForm(status) || isForHelmOrFlux());
+  const isChosen = isNewFromHelmOrFlux(rollout) && observed.neighbourInArgoForm === undefined;
+  return optionOf(observed, 'standardStatus') ?? (hasStandardForm(status) || isChosen);
+}
+
+export function standardStatusEvents({ observed }: World): KubeEvent[] {
+  const { neighbourInArgoForm: neighbour } = observed;
+  if (neighbour === undefined || optionOf(observed, 'standardStatus') !== undefined) return [];
+  const message =
+    `Helm and Flux cannot wait on this Rollout: the status that they read would break Argo Rollouts' kubectl plugin ` +
+    `for Rollout "${neighbour}" in this namespace. To have it all the same, set the annotation ${STANDARD_STATUS} to "true"`;
+  return [warning('StandardStatusWithheld', message)];
 }
 
 /** Where it is not wanted, it takes out what belongs to that form. */
 export function withStandardStatus(w: World, status: RolloutStatus): RolloutStatus {
   const isWanted = wantsStandardStatus(w);
-  if (!isWanted && !hasStandardForm(status) && !status.conditions?.some(isDefault)) return status;
+  if (!isWanted && !hasStandardForm(status) && !status.conditions?.some(isDefaultCondition)) return status;
   const form = isWanted && typeof w.status.observedGeneration === 'number' ? Number : String;
   const said = isWanted ? BY_PHASE.get(status.phase ?? '') : undefined;
-  const conditions = status.conditions?.filter(condition => !isStandard(condition)) ?? [];
+  const conditions = status.conditions?.filter(condition => !isStandardCondition(condition)) ?? [];
   if (said) {
     // While pods move the message changes with every count, which is no reason to write at once.
     const message = status.phase === 'Progressing' ? 'Rollout is progressing' : (status.message ?? '');
