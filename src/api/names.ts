@@ -23,12 +23,19 @@ export const RUN_METRIC = 'analysisrun.argoproj.io/metric-name';
 
 /** On a ReplicaSet: the revision at which it was last stable. The highest one recovers a lost status. */
 export const STABLE_AT_REVISION = 'glidepath.dev/stable-at-revision';
+/** On a ReplicaSet: the hash that was stable when it was made, which shows that it was no first deploy. */
+export const REPLACES = 'glidepath.dev/replaces';
+/** On an aborted ReplicaSet, until a retry: its revision and the stable hash, as `4:5cb4fd98cf`, for a lost status. */
+export const ABORTED_AT_REVISION = 'glidepath.dev/aborted-at-revision';
 /** On a ReplicaSet: the hash of the template that it was made from or matched to. */
 export const TEMPLATE_HASH = 'glidepath.dev/template-hash';
 /** On a ReplicaSet whose pods are yet to be relabelled: the metadata that they may still carry. */
 export const STALE_POD_METADATA = 'glidepath.dev/stale-pod-metadata';
 /** On an Experiment's AnalysisRun: the `availableAt` of the attempt that made it. A retry has a later one. */
 export const EXPERIMENT_AVAILABLE_AT = 'glidepath.dev/experiment-available-at';
+
+/** On a step's Experiment: the templates, joined by commas, that must have their traffic before it starts. */
+export const WEIGHTED_TEMPLATES = 'glidepath.dev/weighted-templates';
 
 /** On an AnalysisRun or Experiment that its Rollout ended early. It passes no gate, whatever its phase. */
 export const CANCELLED = 'glidepath.dev/cancelled';

@@ -5,6 +5,7 @@ import {
   REVISION,
   SCALE_DOWN_DEADLINE,
 } from '../../src/api/names.js';
+import { AWAITING_CONTROLLER } from '../../src/api/schema/rollout-status.js';
 import {
   blueGreen,
   canary,
@@ -77,7 +78,7 @@ for (const [flags, ours, theirs] of [
       await cluster.apply([canary({}, {}, 'plain'), { ...canary({}, {}, 'labelled'), metadata }]);
       await cluster.waitForPhase(ours, 'Healthy');
       await cluster.settle();
-      expect((await cluster.rollout(theirs)).status).toBeUndefined();
+      expect((await cluster.rollout(theirs)).status).toEqual({ conditions: [AWAITING_CONTROLLER] });
       expect(await cluster.replicaSets()).toHaveLength(1);
     },
     { flags: [...flags] },

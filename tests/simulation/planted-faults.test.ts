@@ -34,6 +34,18 @@ function guardingTheGeneration(observed, now) {
   return withOperations(plan, [guard, ...plan.status.action.operations]);
 }
 
+function trustingEveryRevision(observed, now) {
+  const withMark = ({ metadata, ...set }) => ({
+    ...set,
+    metadata: {
+      ...metadata,
+      annotations: { 'glidepath.dev/stable-at-revision': '0', ...metadata.annotations },
+    },
+  });
+  const trusting = reconcile({ ...observed, replicaSets: observed.replicaSets.map(withMark) }, now);
+  return { ...reconcile(observed, now), status: trusting.status };
+}
+
 const neverWaking = (observed, now) => ({ ...reconcile(observed, now), wakeAt: undefined });
 
 const ignoringRoutes = (observed, now) => experiments.reconcile({ ...observed, rollout: undefined }, now);
@@ -82,6 +94,13 @@ test.each([
     ignoringRoutes,
     /promise 3/,
     /"weight":10}],[^[]*"scaleDownDelaySeconds":0/,
+  ],
+  [
+    'the rollback window takes a revision that was never stable',
+    'Rollout',
+    trustingEveryRevision,
+    /promise 6: skipped the steps/,
+    /rollbackWindow.*web:5/,
   ],
   ['every measurement passes', 'AnalysisRun', passingEverything, /promise 6/, /"measure"/],
 ])('the simulation notices when %s', (_, kind, faulty, promise, topic) => {

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Rollout } from '../../api/kinds/rollout.js';
+import { isUpdating, type Rollout } from '../../api/kinds/rollout.js';
 import { ROLLOUTS } from '../../api/resources.js';
 import type { Operation } from '../../dsl/action.js';
 import { set, test } from '../../dsl/writes.js';
@@ -19,8 +19,7 @@ export interface PromoteFlags extends SelectorFlags {
 function reachOf(flags: PromoteFlags): Reach {
   if (flags.skipCurrentStep) return 'step';
   if (flags.skipAllSteps) return 'steps';
-  if (flags.full) return 'full';
-  return flags.selector ? 'pause' : 'next';
+  return flags.full ? 'full' : 'pause';
 }
 
 export async function promote(name: string | undefined, flags: PromoteFlags): Promise<void> {
@@ -29,17 +28,32 @@ export async function promote(name: string | undefined, flags: PromoteFlags): Pr
   const rollouts = name
     ? [await getRollout(connection, name)]
     : await selectRollouts(connection, flags.selector);
+  const reach = reachOf(flags);
   await forEach(rollouts, async rollout => {
-    const changed = await promoteAsSeen(connection, rollout, reachOf(flags));
+    const changed = await promoteAsSeen(connection, rollout, reach);
     const title = `rollout '${titleOf(connection, rollout)}'`;
-    // Scripts read this line for a named Rollout, whatever there was to do.
+    if (!changed && name && reach === 'pause')
+      throw new Error(`${title} has no pause to end: ${whyNotPaused(rollout)}`);
+    // Scripts read this line for a named Rollout, whatever there was to skip.
     if (changed || name) stdout.print(`${title} ${flags.full ? 'fully promoted' : 'promoted'}`);
     else stdout.print(`${title} has nothing to promote`);
-    if (changed || !name) return;
-    const retry = `it is aborted; run \`${PROGRAM} retry rollout ${name}\``;
-    stderr.paragraph(`Nothing changed: ${rollout.status?.abort ? retry : 'it has no pause or step to end'}.`);
+    if (!changed && name) stderr.paragraph(`Nothing changed: ${whyNotPaused(rollout)}.`);
+    if (reach === 'pause' && rollout.status?.pauseConditions?.[0]?.reason.startsWith('Inconclusive'))
+      stderr.paragraph(`Its result was inconclusive, so it is measured again. ${waysToSkip(rollout)}.`);
   });
 }
+
+function whyNotPaused(rollout: Rollout): string {
+  const { metadata, status = {} } = rollout;
+  if (status.abort) return `it is aborted; run \`${PROGRAM} retry rollout ${metadata.name}\``;
+  if (!isUpdating(rollout)) return 'no update is under way';
+  return `${status.controllerPause ? 'it has just been promoted' : 'its update is moving'}. ${waysToSkip(rollout)}`;
+}
+
+const waysToSkip = ({ spec }: Rollout): string =>
+  spec.strategy?.canary?.steps?.length
+    ? 'To skip its step unmeasured, add --skip-current-step; to skip all that remains, add --full'
+    : 'To skip all that remains unmeasured, add --full';
 
 async function promoteAsSeen(connection: Connection, rollout: Rollout, reach: Reach): Promise<boolean> {
   const { name, namespace, uid } = rollout.metadata;

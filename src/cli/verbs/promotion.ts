@@ -3,8 +3,8 @@ import type { RolloutStatus } from '../../api/schema/rollout-status.js';
 import type { Operation } from '../../dsl/action.js';
 import { remove, set, test } from '../../dsl/writes.js';
 
-/** `pause` only ends a pause; `next` also skips the step of a canary that is not paused. */
-export type Reach = 'pause' | 'next' | 'step' | 'steps' | 'full';
+/** `pause` ends a pause and nothing else, so that a second promote cannot skip the gate that follows it. */
+export type Reach = 'pause' | 'step' | 'steps' | 'full';
 
 const POSITION = [
   'currentPodHash',
@@ -35,15 +35,12 @@ export function promotionOf({ spec, status = {} }: Rollout, reach: Reach): Opera
 
   const index = status.currentStepIndex ?? 0;
   const goTo = (step: number) => (index < steps ? [set('/status/currentStepIndex', step)] : []);
-  if (reach === 'step') return goTo(index + 1);
-  if (reach === 'steps') return goTo(steps);
-
-  if (status.pauseConditions?.length) {
-    // Ending this pause alone would run the analysis again.
-    const isInconclusive = status.canary?.currentStepAnalysisRunStatus?.status === 'Inconclusive';
-    const overrule = isInconclusive ? [set('/status/controllerPause', false), ...goTo(index + 1)] : [];
-    return [remove('/status/pauseConditions'), ...overrule];
-  }
-  // Ending a manual pause must not skip the step under it, and an earlier promote may still be on its way.
-  return reach === 'pause' || spec.paused || status.controllerPause ? [] : goTo(index + 1);
+  const isPaused = Boolean(status.pauseConditions?.length);
+  const endPause = isPaused ? [remove('/status/pauseConditions')] : [];
+  if (reach === 'pause') return endPause;
+  // Left in place, the pause for an inconclusive result would hold the next gate too. Ended alone, it runs this one again.
+  const isInconclusive = status.pauseConditions?.some(({ reason }) => reason.startsWith('Inconclusive'));
+  const overrule =
+    isInconclusive && index < steps ? [...endPause, set('/status/controllerPause', false)] : [];
+  return [...overrule, ...goTo(reach === 'step' ? index + 1 : steps)];
 }

@@ -15,13 +15,17 @@ import type { Order } from './steer.js';
 
 const promote = () =>
   withSelector(new Command('promote'))
-    .summary('End a pause, or skip a step')
+    .summary('End a pause')
     .description(
-      "End a Rollout's pause. A canary that is not paused skips its step, unless it was chosen with -l.",
+      "End a Rollout's pause. It skips nothing unless a flag says so, and fails if there is no pause.",
     )
     .argument('[rollout]')
     .option('--full', 'skip all remaining steps, pauses and analysis')
-    .addOption(new Option('-c, --skip-current-step').conflicts('skipAllSteps').hideHelp())
+    .addOption(
+      new Option('-c, --skip-current-step', 'skip the present step, even an analysis').conflicts(
+        'skipAllSteps',
+      ),
+    )
     .addOption(new Option('-a, --skip-all-steps').hideHelp())
     .action(async (name: string | undefined, flags: PromoteFlags) => {
       await (await import('./promote.js')).promote(name, flags);

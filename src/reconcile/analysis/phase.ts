@@ -1,5 +1,3 @@
-import type { AnalysisRun } from '../../api/kinds/analysis.js';
-
 /** The phases in which a run, a metric or a measurement ends, from best to worst. */
 const RESULTS = ['Successful', 'Inconclusive', 'Error', 'Failed'] as const;
 export type Result = (typeof RESULTS)[number];
@@ -12,7 +10,3 @@ export const isWorse = (phase: Result, than: Result): boolean =>
 
 /** The message of a run that `spec.terminate` ended before any metric went over a limit. */
 export const RUN_TERMINATED = 'Run Terminated';
-
-/** A terminated run is Successful too, though it has proved nothing. */
-export const isMeasuredSuccess = ({ status }: AnalysisRun): boolean =>
-  status?.phase === 'Successful' && status.message !== RUN_TERMINATED;

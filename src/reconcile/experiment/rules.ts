@@ -2,6 +2,7 @@ import type { Target } from '../../api/object.js';
 import { isCompleted, unseenTemplates } from '../analysis/templates.js';
 import { isUnstarted, startAnalyses, stopAnalyses } from './analyses.js';
 import { allOf, confirm, onlyIf, rule, ruleForEach } from './language.js';
+import { isOutdated, removeOutdated } from './outdated.js';
 import { bringUp } from './pods.js';
 import { progressDeadlineOf, slotsOf } from './status/templates.js';
 import { nextStatus } from './status/update.js';
@@ -64,8 +65,9 @@ export const lanes = allOf(
     because: w => w.problem ?? '',
     wakeAt: (_, until) => until,
   }),
+  removeOutdated,
   onlyIf(
-    isActive,
+    w => isActive(w) && !isOutdated(w),
     allOf(
       confirmResult,
       onlyIf(w => !isDoomed(w), bringUp),

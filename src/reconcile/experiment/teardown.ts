@@ -7,6 +7,7 @@ import { ROLLOUTS, SERVICES } from '../../api/resources.js';
 import { parseTime, SECOND, timestamp } from '../../api/time.js';
 import { allOf, confirm, onlyIf, rule, ruleForEach, type Change } from './language.js';
 import { resize } from './pods.js';
+import { routedServices } from './traffic.js';
 import { owns, type World } from './world.js';
 
 const delayOf = ({ spec }: World): number => (spec.scaleDownDelaySeconds ?? 30) * SECOND;
@@ -30,8 +31,7 @@ const isDue = (w: World, set: ReplicaSet): boolean =>
 function isRoutedTo(w: World): boolean {
   const { spec, status = {} } = w.rollout ?? {};
   const services = w.services.filter(service => owns(w, service)).map(({ metadata }) => metadata.name);
-  if (status.canary?.weights?.additional?.some(({ serviceName = '' }) => services.includes(serviceName)))
-    return true;
+  if (routedServices(w).some(name => services.includes(name))) return true;
   // A route is written before the status that reports it, so wait for the Rollout to take in the result.
   const isAwaited =
     status.canary?.currentExperiment === w.experiment.metadata.name &&

@@ -1,6 +1,6 @@
 import type { ReplicaSet } from '../../api/kinds/replica-set.js';
+import { wasStable } from '../evidence.js';
 import { isFastTracked, isRollback } from '../rollout/rollback.js';
-import { wasStable } from '../rollout/sizes.js';
 import type { World } from '../rollout/world.js';
 
 /** A command that helps. Its arguments leave out the namespace. */
@@ -38,13 +38,15 @@ export function waysOut(w: World): Advice[] {
 }
 
 export function rollbackNotes(w: World): string[] {
-  if (!w.current || !isReturning(w) || isFastTracked(w)) return [];
+  if (!w.current || w.stage !== 'updating' || !isRollback(w, w.current) || isFastTracked(w)) return [];
   const window = w.spec.rollbackWindow?.revisions;
+  const cause = !wasStable(w.current)
+    ? 'it is not known to have been stable, which spec.rollbackWindow requires. `promote --full` skips them.'
+    : window
+      ? `that is further back than spec.rollbackWindow.revisions (${window}).`
+      : 'spec.rollbackWindow is not set. With that, a rollback to a recent revision skips them.';
   return [
-    `This is a rollback to ${titleOf(w.current)}. It takes every step, like a new release, because ` +
-      (window
-        ? `that is further back than spec.rollbackWindow.revisions (${window}).`
-        : 'spec.rollbackWindow is not set. With that, a rollback to a recent revision skips them.'),
+    `This is a rollback to ${titleOf(w.current)}. It takes every step, like a new release, because ${cause}`,
   ];
 }
 

@@ -63,6 +63,7 @@ export const firedRule = ({ trace }: Plan, name: string): Verdict<unknown>['fire
 const BOOKKEEPING = [
   'describe-replica-set',
   'mark-stable',
+  'mark-aborted',
   'record-rollout-size',
   'record-revision',
   'give-up-replicas',

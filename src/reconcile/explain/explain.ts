@@ -2,6 +2,7 @@ import { INSTANCE_ID_LABEL } from '../../api/names.js';
 import type { Key } from '../../dsl/reconciler.js';
 import { describeStep } from '../rollout/canary/steps.js';
 import { currentStep, stepIndex, stepsOf } from '../rollout/canary/goal.js';
+import { hasLostStable, servingWorld } from '../rollout/lost-stable.js';
 import { dueTrials } from '../rollout/trials/due.js';
 import type { World } from '../rollout/world.js';
 import { rollbackNotes } from './advice.js';
@@ -109,11 +110,13 @@ function backgroundNotes(w: World, replay: Replay): string[] {
   return trialFindings(replay, w, trial).causes.map(cause => `In the background, ${cause}.`);
 }
 
-function lostStableNotes({ status: { stableRS }, stable, stage }: World): string[] {
-  if (!stableRS || stable || stage === 'settled') return [];
-  return [
-    `The stable ReplicaSet (${stableRS}) is missing, so there is nothing to go back to, and no step holds the new revision.`,
-  ];
+function lostStableNotes(w: World): string[] {
+  if (!hasLostStable(w)) return [];
+  const { stable } = servingWorld(w);
+  const serving = stable
+    ? `Revision ${stable.revision} serves in its place, and the gates still hold.`
+    : 'Nothing serves in its place.';
+  return [`The stable ReplicaSet (${w.status.stableRS ?? ''}) is missing. ${serving}`];
 }
 
 function placeOf(w: World): string | undefined {

@@ -110,7 +110,7 @@ function aborted({ w, replay }: Context): Wait {
     next: {
       what: w.stable
         ? `nothing: revision ${w.stable.revision} keeps serving`
-        : `nothing; after a retry, revision ${w.current?.revision ?? 0} becomes the stable one, with no steps`,
+        : `nothing; after a retry, revision ${w.current?.revision ?? 0} takes its steps again`,
     },
     advice: [...(w.problems.length > 0 ? [fixIt(w)] : []), retry(w), ...giveUp(w)],
   };
@@ -126,7 +126,9 @@ function gate({ w, replay, reason }: Context): Wait {
     causes,
     next: { what: `${wakeAt ? 'it is checked again; ' : ''}if it passes, ${sequel(w)}`, at: wakeAt },
     advice: [
-      w.strategy.kind === 'canary' ? goOn(w, 'Skip it') : goOn(w, 'Skip it', 'promote --full'),
+      w.strategy.kind === 'canary'
+        ? goOn(w, 'Skip it', 'promote --skip-current-step')
+        : goOn(w, 'Skip it', 'promote --full'),
       ...waysOut(w),
     ],
   };
@@ -200,6 +202,8 @@ const WAITS: Readonly<Record<string, (context: Context) => Wait>> = {
   }),
   'hold-inconclusive': inconclusive,
   'await-gate': gate,
+  'await-canary-service': forPods,
+  'await-overdue-measurement': plain('a measurement that is overdue', 'the promotion follows once it is in'),
   'evict-old-pods': restart,
   'hold-pause': pause,
   'hold-preview': pause,

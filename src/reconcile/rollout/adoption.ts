@@ -1,10 +1,11 @@
 import { revisionOf, type ReplicaSet } from '../../api/kinds/replica-set.js';
-import { EXPERIMENT_NAME, STABLE_AT_REVISION, TEMPLATE_HASH } from '../../api/names.js';
+import { EXPERIMENT_NAME, REPLACES, STABLE_AT_REVISION, TEMPLATE_HASH } from '../../api/names.js';
 import { controlledBy, targetOf } from '../../api/object.js';
 import { REPLICA_SETS, ROLLOUTS } from '../../api/resources.js';
 import { selects } from '../../api/selector.js';
 import { parseTime, SECOND } from '../../api/time.js';
 import { applyTo } from '../../dsl/writes.js';
+import { wasStable } from '../evidence.js';
 import { afterReading, firstOf, rule, ruleForEach, send } from './language.js';
 import { refusalOf } from './problems.js';
 import { selectorOf } from './template.js';
@@ -68,6 +69,12 @@ const isRestored = (w: World): boolean =>
 export function recoverStable(w: World): ReplicaSet | undefined {
   const running = w.replicaSets.filter(set => set.size > 0).sort((a, b) => a.revision - b.revision);
   return provenStable(w) ?? running.find(set => set !== w.desired) ?? running[0];
+}
+
+/** The stable hash of a Rollout that has lost both its status and its stable ReplicaSet in the middle of an update. */
+export function missingStableOf(w: World, survivor: ReplicaSet): string | undefined {
+  const replaced = wasStable(survivor) ? undefined : survivor.metadata.annotations[REPLACES];
+  return w.replicaSets.some(({ hash }) => hash === replaced) ? undefined : replaced;
 }
 
 /** By our mark, or by the Service that is pinned to it. */

@@ -21,6 +21,8 @@ export const OWN_ANNOTATIONS: readonly string[] = [
   names.DESIRED_REPLICAS,
   names.SCALE_DOWN_DEADLINE,
   names.STABLE_AT_REVISION,
+  names.ABORTED_AT_REVISION,
+  names.REPLACES,
   names.TEMPLATE_HASH,
 ];
 
@@ -72,6 +74,7 @@ export function createReplicaSet(w: World, template: Template): Write {
         [names.REVISION]: String(revision),
         [names.DESIRED_REPLICAS]: String(w.replicas),
         [names.TEMPLATE_HASH]: hash,
+        [names.REPLACES]: w.status.stableRS === hash ? undefined : w.status.stableRS,
         [names.EPHEMERAL_METADATA]: encodeMetadata(role),
       },
       ownerReferences: [controlledBy(ROLLOUTS, w.rollout)],

@@ -49,7 +49,7 @@ export function isWaitingOnPurpose(w: World, status: RolloutStatus): string | un
   if (w.replicas === 0 && !hasTimedOut(w.status) && status.stableRS !== status.currentPodHash)
     return 'the Rollout to be scaled up from 0';
   const gate = closedGate(w);
-  return gate?.trial && status.currentPodHash === w.status.currentPodHash
+  return gate?.trial && !gate.trial.awaitsTraffic && status.currentPodHash === w.status.currentPodHash
     ? `${gate.resource.kind} ${gate.trial.metadata.name}`
     : undefined;
 }

@@ -2,9 +2,9 @@ import type { ReplicaSet } from '../../api/kinds/replica-set.js';
 import { STABLE_AT_REVISION } from '../../api/names.js';
 import type { RolloutStatus } from '../../api/schema/rollout-status.js';
 import { normal } from '../../dsl/action.js';
-import { afterReading, annotate, decide, rule, type Decision } from './language.js';
+import { wasStable } from '../evidence.js';
+import { annotate, decide, rule, type Decision } from './language.js';
 import { NO_PAUSE } from './pause.js';
-import { replicaSetTarget } from './problems.js';
 import { isFastTracked } from './rollback.js';
 import { hasBeenHealthy } from './status/notes.js';
 import type { World } from './world.js';
@@ -34,32 +34,21 @@ export function promote(w: World, current: ReplicaSet, why: string): Decision {
 
 /** With nothing to compare it with or go back to, a revision is stable from the start. */
 export const firstDeploy = rule('first-deploy', {
-  // One that takes the place of a deleted stable revision must at least have a pod up.
-  when: w =>
-    w.stage === 'new' &&
-    (!w.status.stableRS || (w.current?.available ?? 0) >= Math.min(1, w.replicas)) &&
-    w.current,
+  when: w => w.stage === 'new' && w.current,
   because: () => 'there is no stable revision',
-  then: (w, current) =>
-    afterReading(
-      w,
-      w.status.stableRS ? [{ verb: 'get', target: replicaSetTarget(w.rollout, w.status.stableRS) }] : [],
-      [promote(w, current, w.status.stableRS ? 'The stable ReplicaSet was deleted' : 'Initial deploy')],
-    ),
+  then: (w, current) => [promote(w, current, 'Initial deploy')],
 });
 
 /** A finished update can neither time out nor abort. A first deploy is finished once it has been Healthy. */
 export const isFinished = (status: RolloutStatus, current?: ReplicaSet): boolean =>
   status.stableRS !== undefined &&
   status.stableRS === status.currentPodHash &&
-  (hasBeenHealthy(status) ||
-    !current ||
-    current.revision > 1 ||
-    STABLE_AT_REVISION in current.metadata.annotations);
+  (hasBeenHealthy(status) || !current || current.revision > 1 || wasStable(current));
 
 export const markStable = rule('mark-stable', {
   when: ({ status, stable, replicas }) =>
     stable !== undefined &&
+    stable.hash === status.stableRS &&
     (hasBeenHealthy(status) || stable.revision > 1 || stable.available >= replicas) &&
     stable.metadata.annotations[STABLE_AT_REVISION] !== String(stable.revision) &&
     stable,

@@ -1,6 +1,7 @@
 import type { ReplicaSet } from '../../api/kinds/replica-set.js';
 import { SCALE_DOWN_DEADLINE } from '../../api/names.js';
 import { parseTime } from '../../api/time.js';
+import { wasStable } from '../evidence.js';
 import type { World } from './world.js';
 
 /** A return to the stable revision, or to one from before it. */
@@ -8,7 +9,7 @@ export const isRollback = ({ stable }: World, set: ReplicaSet): boolean =>
   stable !== undefined && set.firstRevision <= stable.firstRevision;
 
 export function isWithinWindow({ spec, stable, replicaSets }: World, set: ReplicaSet): boolean {
-  if (!stable || set.firstRevision >= stable.firstRevision) return false;
+  if (!stable || !wasStable(set) || set.firstRevision >= stable.firstRevision) return false;
   const between = replicaSets.filter(
     ({ firstRevision }) => set.firstRevision < firstRevision && firstRevision < stable.firstRevision,
   );
@@ -19,6 +20,7 @@ export function isWithinWindow({ spec, stable, replicaSets }: World, set: Replic
 export const isStillOnStandby = (w: World, set: ReplicaSet): boolean =>
   w.spec.strategy?.blueGreen !== undefined &&
   isRollback(w, set) &&
+  wasStable(set) &&
   (parseTime(set.metadata.annotations[SCALE_DOWN_DEADLINE]) ?? 0) > w.now;
 
 /** The update goes straight to the end: no steps, pauses or analysis. Pods still come before traffic. */

@@ -1,5 +1,6 @@
 import { changesOf, type Trace } from '../../dsl/rule.js';
 import { releaseRoutes } from '../traffic/rules.js';
+import { markAborted } from './abort-mark.js';
 import { adoption } from './adoption.js';
 import { argoCdForm } from './argo-cd-form.js';
 import { availability, awaitMinReady } from './availability.js';
@@ -13,6 +14,7 @@ import { commands } from './commands.js';
 import { deadline } from './deadline.js';
 import { history } from './history.js';
 import { allOf, firstOf, onlyIf, rule, until, type Change } from './language.js';
+import { whileServing } from './lost-stable.js';
 import { podMetadata } from './pod-metadata.js';
 import { firstDeploy, markStable } from './promotion.js';
 import { missingReplicas } from './replicas.js';
@@ -92,10 +94,9 @@ export const lanes = allOf(
   awaitMinReady,
 
   // Bring the cluster to where the update is.
-  podMetadata,
-  podsAndTrafficOrRestart,
-  sizeAnnotations,
+  whileServing(allOf(podMetadata, podsAndTrafficOrRestart, sizeAnnotations)),
   markStable,
+  markAborted,
 
   // Keep to what other tools expect, and clear away what is no longer needed.
   argoCdForm,

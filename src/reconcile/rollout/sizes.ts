@@ -1,5 +1,5 @@
 import type { ReplicaSet } from '../../api/kinds/replica-set.js';
-import { DESIRED_REPLICAS, SCALE_DOWN_DEADLINE, STABLE_AT_REVISION } from '../../api/names.js';
+import { DESIRED_REPLICAS, SCALE_DOWN_DEADLINE } from '../../api/names.js';
 import { parseTime, SECOND, timestamp } from '../../api/time.js';
 import { allOf, annotate, pods, resize, ruleForEach } from './language.js';
 import { DEFAULTS } from './settings.js';
@@ -101,8 +101,6 @@ export function oldRetirees(
   }));
 }
 
-export const wasStable = (set: ReplicaSet): boolean => STABLE_AT_REVISION in set.metadata.annotations;
-
 /** A delay of 0 seconds means for ever, or until the Rollout is scaled to 0. */
 export function abortDelayMs({ strategy, replicas }: World): number {
   const byDefault =
@@ -118,7 +116,7 @@ export const firstRevisionSize = resizing('size-first-revision', w =>
   w.stage === 'new' && !(w.held && w.current?.size === 0) ? [to(w.current, w.replicas)] : [],
 );
 
-/** With the stable ReplicaSet deleted, no strategy's rules would take the other revisions to 0. */
+/** With the stable ReplicaSet deleted and none to stand in, no strategy's rules would take the others to 0. */
 export const zeroWithoutStable = resizing('scale-to-zero-without-stable', w =>
   w.replicas === 0 && w.status.stableRS && !w.stable ? w.replicaSets.map(set => to(set, 0)) : [],
 );

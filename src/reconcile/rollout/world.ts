@@ -22,6 +22,7 @@ import {
 import { budgetOf, strategyInForce, type Budget, type Strategy } from './settings.js';
 import { hasTimedOut, peakOf } from './status/notes.js';
 import { findReplicaSet, resolveTemplate, type Template } from './template.js';
+import { untestableGates } from './trials/canary-service.js';
 import { analysisProblems } from './trials/problems.js';
 import { trialsIn, type Trial } from './trials/trial.js';
 import { validateSpec } from './validate.js';
@@ -64,7 +65,7 @@ export interface World {
   readonly desired?: ReplicaSet;
   /** Named by `status.currentPodHash`: mid-update, the canary or the preview. */
   readonly current?: ReplicaSet;
-  /** Named by `status.stableRS`: what an abort goes back to. */
+  /** Named by `status.stableRS`: what an abort goes back to. If that is deleted, an earlier one that still has pods. */
   readonly stable?: ReplicaSet;
   /** Those that are none of the three. */
   readonly old: readonly ReplicaSet[];
@@ -89,7 +90,7 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
     .map(set => recount(observed.memory, set, now))
     .sort((a, b) => a.firstRevision - b.firstRevision || a.hash.localeCompare(b.hash));
   const current = replicaSets.find(set => set.hash === status.currentPodHash);
-  const stable = replicaSets.find(set => set.hash === status.stableRS);
+  const stable = replicaSets.find(set => set.hash === status.stableRS) ?? standIn(status, replicaSets);
 
   const resolved = resolveTemplate(rollout, observed);
   const template = E.isRight(resolved) ? resolved.right : undefined;
@@ -107,6 +108,7 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
         ...(E.isLeft(resolved) ? resolved.left : []),
         ...serviceProblems(rollout, observed, template),
         ...analysisProblems(rollout, observed.templates),
+        ...untestableGates(rollout, observed.templates),
         ...routingProblems(channels),
         ...droppedRouting(rollout),
         ...(refusedTemplate === undefined ? [] : [refusedTemplateProblem(rollout, refusedTemplate)]),
@@ -121,7 +123,7 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
     spec,
     status,
     strategy,
-    stage: stageOf(status, stable),
+    stage: stageOf(status),
     replicas,
     budget: budgetOf(strategy, replicas),
     problems,
@@ -150,10 +152,16 @@ export function isUnprovenAtZero(replicas: number, status: RolloutStatus): boole
   return isUpdating && (hasTimedOut(status) || (peak !== undefined && peak.size > 0 && peak.available === 0));
 }
 
-function stageOf(status: RolloutStatus, stable?: ReplicaSet): Stage {
-  if (status.stableRS && status.stableRS === status.currentPodHash) return 'settled';
-  if (status.abort && status.stableRS) return 'aborted';
-  return stable ? 'updating' : 'new';
+function stageOf({ stableRS, currentPodHash, abort }: RolloutStatus): Stage {
+  if (!stableRS) return 'new';
+  if (stableRS === currentPodHash) return 'settled';
+  return abort ? 'aborted' : 'updating';
+}
+
+/** In place of a deleted stable ReplicaSet: the oldest that has pods, so that a new revision is still a canary. */
+function standIn({ stableRS, currentPodHash }: RolloutStatus, replicaSets: readonly ReplicaSet[]) {
+  const oldest = stableRS && stableRS !== currentPodHash ? replicaSets.find(set => set.size > 0) : undefined;
+  return oldest?.hash === currentPodHash ? undefined : oldest;
 }
 
 export const hashesOfSteps = memoize((canary: CanaryStrategy) => stepHashes(canary.steps));

@@ -65,7 +65,8 @@ export const weightOf = (destinations: readonly { weight: number }[]): number =>
 
 /** What the routes still lack for this step, if anything. */
 export function trafficGap(w: World): string | undefined {
-  if (!isRouted(w)) return undefined;
+  // Without a stable revision there is no split to wait for.
+  if (!isRouted(w) || !w.stable) return undefined;
   const goal = goalOf(w);
   const weight = goal.canary > 0 ? goal.weight : 0;
   for (const { channel, writes } of shiftsOf(w)) {

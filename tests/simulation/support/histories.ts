@@ -65,6 +65,7 @@ const SOMETIMES = {
     [2, 'terminate', dice => [dice.oneOf('AnalysisRun', 'Experiment')]],
     [1, 'createRun', dice => [dice.oneOf('check', 'job', undefined)]],
     [0.5, 'createExperiment'],
+    [1, 'editExperiment', undefined, ['run', 6]],
     [1, 'breakJobImage', undefined, ['awaitTrial', 'Job']],
     [0.5, 'createRun', () => ['job'], ['awaitTrial', 'Job'], ['deny', 'Job']],
     [1, 'delete', () => ['Job', 0], ['awaitTrial', 'Job']],
@@ -91,6 +92,23 @@ const SOMETIMES = {
     [1, 'remakeRoute', dice => [dice.between(0, 1), gap(dice)]],
     [1.5, 'replace', dice => [dice.oneOf('ReplicaSet', 'AnalysisRun'), dice.between(0, 2), gap(dice)]],
     [3, 'delete', dice => [dice.oneOf('ReplicaSet', 'AnalysisRun', 'Experiment', 'Job'), dice.between(0, 2)]],
+  ],
+  shortcuts: [
+    [2, 'deleteStable'],
+    [2, 'loseStatus'],
+    [1, 'loseStatus', undefined, ['abort'], ['run', 6]],
+    // An earlier revision is applied again, after a later one has been made stable.
+    [
+      2,
+      'setImage',
+      dice => [image(dice)],
+      ['abort'],
+      ['run', 6],
+      ['setImage', 'web:5'],
+      ['run', 6],
+      ['promoteFull'],
+      ['run', 25],
+    ],
   ],
   messages: [
     [1, 'subscribe', dice => [dice.oneOf('usual', 'usual', 'custom')]],

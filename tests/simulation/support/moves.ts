@@ -81,6 +81,12 @@ const PEOPLE = {
     };
     if (!scene.find(EXPERIMENTS, 'lone')) scene.server.create(at(EXPERIMENTS, 'lone'), { spec });
   },
+  editExperiment(scene) {
+    const experiment = newest(scene, 'Experiment');
+    if (!experiment) return;
+    const templates = experiment.spec.templates.map(each => ({ ...each, template: podsOf('web:edited') }));
+    scene.server.update(targetOfStored(EXPERIMENTS, experiment), { spec: { templates } });
+  },
   /** Someone else's ReplicaSet has the name that an image's would get. */
   takeName(scene, image) {
     const target = at(REPLICA_SETS, `web-${E.toUnion(podHashes(podsOf(image), undefined)).current}`);
@@ -146,6 +152,12 @@ const NAMESAKES = {
   remakeRoute(scene, index, requests) {
     const route = nth(routeObjects(scene), index);
     if (route) remake(scene, at(route.resource, route.name), { spec: route.spec }, requests);
+  },
+  /** As a restore that brings back the same objects, with no status. */
+  loseStatus: scene => scene.server.update(scene.target, { status: null }),
+  deleteStable(scene) {
+    const stable = scene.replicaSet(scene.status.stableRS);
+    if (stable) scene.server.delete(targetOfStored(REPLICA_SETS, stable));
   },
   /** As `kubectl replace --force` does it. */
   replace(scene, kind, index, requests) {

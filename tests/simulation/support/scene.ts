@@ -19,6 +19,10 @@ export const METRICS = {
   job: { name: 'job', count: 1, provider: { job: { spec: {} } } },
   /** Its provider answers only when it is asked again. */
   slow: { name: 'slow', count: 1, provider: WEB },
+  /** Its limit covers its whole count. */
+  lenient: { name: 'lenient', count: 1, failureLimit: 1, provider: WEB },
+  /** It tests through the canary Service. */
+  smoke: { name: 'smoke', count: 1, provider: { web: { url: 'http://canary/health' } } },
 };
 export const SERVICE = { spec: { selector: { app: 'web' }, ports: [{ port: 80 }] } };
 export const SUBSCRIPTIONS = {
@@ -60,7 +64,7 @@ export class Scene extends Release {
       const isUnlucky = image === 'web:flaky' && Number(metadata.uid.slice('uid-'.length)) % 3 === 0;
       return isUnlucky || image === 'web:bad' || sick.has(image) ? Infinity : 5 * SECOND;
     };
-    const objects = ['job', 'slow'].map(name => ({
+    const objects = ['job', 'slow', 'lenient', 'smoke'].map(name => ({
       resource: ANALYSIS_TEMPLATES,
       name,
       spec: { metrics: [METRICS[name]] },
@@ -103,6 +107,10 @@ export class Scene extends Release {
     return this.cluster.controller;
   }
 
+  wasStable = hash =>
+    this.server.history.some(
+      ({ resource, object }) => resource.kind === 'Rollout' && object.status?.stableRS === hash,
+    );
   find = (resource, name) => this.server.get(at(resource, name));
   podsOfJob = job => this.server.list(PODS).filter(pod => ownerOf(pod).uid === job.metadata.uid);
   annotate = annotations => this.server.update(this.target, { metadata: { annotations } });

@@ -2,7 +2,7 @@ import { behind, MANAGED_ROUTES, ROUTERS, routersIn } from './routers.js';
 
 /** Draws valid Rollout specs. */
 
-const templateName = dice => dice.oneOf('check', 'check', 'job', 'slow');
+const templateName = dice => dice.oneOf('check', 'check', 'job', 'slow', 'lenient');
 const analysis = dice => ({ templates: [{ templateName: templateName(dice) }] });
 const role = (dice, name) => dice.maybe(0.25, { labels: { role: name } });
 const antiAffinity = dice => dice.maybe(0.1, { requiredDuringSchedulingIgnoredDuringExecution: {} });
@@ -34,6 +34,8 @@ export function stepsOf(dice, features?) {
     [3, () => ({ pause: {} })],
     [1, () => ({ pause: { duration: 20 } })],
     [1.5, () => ({ analysis: analysis(dice) })],
+    // Without a router it is valid only once the canary has pods.
+    [1, () => ({ analysis: { templates: [{ templateName: features || weight > 0 ? 'smoke' : 'check' }] } })],
     [
       0.7 + offered('experiment'),
       () => ({ experiment: experiment(dice, offered('experiment') * (100 - weight)) }),

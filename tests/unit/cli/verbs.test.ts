@@ -65,24 +65,29 @@ const rollout = (status, spec = {}) => ({
   spec: { strategy: { canary: { steps: [{}, {}, {}] } }, ...spec },
   status: { currentPodHash: 'new', stableRS: 'old', currentStepIndex: 1, ...status },
 });
-const paused = { pauseConditions: [{}], controllerPause: true };
-const inconclusive = { ...paused, canary: { currentStepAnalysisRunStatus: { status: 'Inconclusive' } } };
+const pausedFor = reason => rollout({ pauseConditions: [{ reason }], controllerPause: true });
 
 test.each([
-  ['ends a pause', rollout(paused), 'next', { pauseConditions: undefined }],
-  ['skips a running step', rollout({}), 'next', { currentStepIndex: 2 }],
-  ['by label skips no step', rollout({}), 'pause', {}],
-  ['of a manual pause skips no step', rollout({}, { paused: true }), 'next', {}],
-  ['does not add to one that is on its way', rollout({ controllerPause: true }), 'next', {}],
-  ['leaves an aborted update', rollout({ abort: true }), 'next', {}],
-  ['stops at the last step', rollout({ currentStepIndex: 3 }), 'next', {}],
-  ['in full leaves a finished update', rollout({ stableRS: 'new' }), 'full', {}],
+  ['ends a pause', pausedFor('CanaryPauseStep'), 'pause', { pauseConditions: undefined }],
+  ['skips no running step', rollout({}), 'pause', {}],
+  ['of a manual pause skips no step', rollout({}, { paused: true }), 'pause', {}],
+  ['does not add to one that is on its way', rollout({ controllerPause: true }), 'pause', {}],
   [
-    'overrules an inconclusive step',
-    rollout(inconclusive),
-    'next',
+    'after an inconclusive result skips nothing',
+    pausedFor('InconclusiveAnalysisRun'),
+    'pause',
+    { pauseConditions: undefined },
+  ],
+  ['with --skip-current-step skips a running step', rollout({}), 'step', { currentStepIndex: 2 }],
+  ['with --skip-current-step leaves an aborted update', rollout({ abort: true }), 'step', {}],
+  ['with --skip-current-step stops at the last step', rollout({ currentStepIndex: 3 }), 'step', {}],
+  [
+    'with --skip-current-step overrules an inconclusive step',
+    pausedFor('InconclusiveAnalysisRun'),
+    'step',
     { pauseConditions: undefined, controllerPause: false, currentStepIndex: 2 },
   ],
+  ['in full leaves a finished update', rollout({ stableRS: 'new' }), 'full', {}],
 ])('a promote %s', (_, seen, reach, edits) => {
   const made = promotionOf(seen, reach).map(({ path, value }) => [path.replace('/status/', ''), value]);
   expect(made).toEqual(Object.entries(edits));

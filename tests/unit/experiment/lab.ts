@@ -2,7 +2,7 @@ import * as E from 'fp-ts/lib/Either.js';
 import { Experiments } from '../../../src/api/kinds/experiment.js';
 import { ANALYSIS_RUNS, ANALYSIS_TEMPLATES, EXPERIMENTS } from '../../../src/api/resources.js';
 import { experimentReconciler } from '../../../src/reconcile/experiment/index.js';
-import { hasPassed } from '../../../src/reconcile/experiment/verdict.js';
+import { experimentHasPassed } from '../../../src/reconcile/evidence.js';
 import { SimulatedCluster } from '../../../src/simulation/cluster.js';
 
 export const group = (name, image = 'web:1', extra = {}) => ({
@@ -55,7 +55,9 @@ export class Lab extends SimulatedCluster {
   }
 
   report(status, name = 'ex-check') {
-    return this.update(ANALYSIS_RUNS, name, { status });
+    const metricResults =
+      status.phase === 'Successful' ? [{ name: 'm', phase: 'Successful', successful: 1 }] : undefined;
+    return this.update(ANALYSIS_RUNS, name, { status: { metricResults, ...status } });
   }
 
   after(seconds) {
@@ -79,6 +81,6 @@ export class Lab extends SimulatedCluster {
   }
 
   get passed() {
-    return E.exists(hasPassed)(Experiments.decode(this.get(EXPERIMENTS, 'ex')));
+    return E.exists(experimentHasPassed)(Experiments.decode(this.get(EXPERIMENTS, 'ex')));
   }
 }

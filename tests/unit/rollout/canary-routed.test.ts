@@ -150,9 +150,9 @@ describe('behind a router, a step', () => {
     { status: recorded(50) },
   );
   it(
-    'and keeps the record while stable is missing',
+    'and reports the route as it is while stable is missing',
     { sets: { v2: starting(2) }, status: recorded(50) },
-    { status: recorded(50) },
+    { status: recorded(0) },
   );
 });
 

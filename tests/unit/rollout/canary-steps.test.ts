@@ -290,7 +290,12 @@ describe('the end of a canary', () => {
   const BACK = {
     sets: {
       v2: 0,
-      v1: { size: 4, revision: 3, annotations: { 'rollout.argoproj.io/revision-history': '1' } },
+      v1: {
+        wasStable: true,
+        size: 4,
+        revision: 3,
+        annotations: { 'rollout.argoproj.io/revision-history': '1' },
+      },
     },
     status: { stableRS: 'v2' },
     spec: { rollbackWindow: { revisions: 1 } },

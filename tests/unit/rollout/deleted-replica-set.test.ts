@@ -35,12 +35,24 @@ describe.each(Object.entries(STRATEGIES))('%s', (_, strategy) => {
     const it = given({ ...strategy, sets: { v2: 2 }, services: { canary: 'v2' } });
     const isNamed = { message: expect.stringContaining('the stable ReplicaSet (v1) is missing') };
 
+    const serves = { reads: ['get ReplicaSet web-v1'], sizes: { v2: 4 }, pins: { stable: 'v2' } };
+
     it(
-      'gives the new one all the pods',
+      'gives the new one all the pods and the stable Service, after a live read',
       { spec: INVALID },
-      { sizes: { v2: 4 }, pins: {}, weight: undefined, status: isNamed },
+      { ...serves, status: isNamed },
     );
-    it('leaves an aborted one as it is', { spec: INVALID, status: ABORTED }, { writes: [], status: isNamed });
+    it('does not make the new one stable', { sets: { v2: 4 }, step: 1 }, { status: { stableRS: 'v1' } });
+    it(
+      'lets an aborted one that still has pods serve',
+      { spec: INVALID, status: ABORTED },
+      { ...serves, status: isNamed },
+    );
+    it(
+      'leaves an aborted one that has none down',
+      { spec: INVALID, status: ABORTED, sets: { v2: 0 } },
+      { writes: [], status: isNamed },
+    );
     it(
       'and waits if that is gone too',
       { sets: {}, status: { currentPodHash: 'v2' }, spec: INVALID },

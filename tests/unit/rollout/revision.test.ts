@@ -13,12 +13,20 @@ import {
   TEMPLATE_HASH,
 } from './scene.js';
 
+const REPLACES = 'glidepath.dev/replaces';
 const NEW = `ReplicaSet web-${hashOf('v2')}`;
 
 describe('a new template', () => {
   const it = given({ image: 'v2', metadata: { generation: 2 } });
   const annotationsAre = wanted => ({
-    bodies: { [`${NEW}.metadata.annotations`]: { [DESIRED]: '4', [TEMPLATE_HASH]: hashOf('v2'), ...wanted } },
+    bodies: {
+      [`${NEW}.metadata.annotations`]: {
+        [DESIRED]: '4',
+        [TEMPLATE_HASH]: hashOf('v2'),
+        [REPLACES]: 'v1',
+        ...wanted,
+      },
+    },
   });
 
   const template = {
@@ -38,7 +46,7 @@ describe('a new template', () => {
             name: 'web-5cb4fd98cf',
             namespace: 'shop',
             labels,
-            annotations: { [REVISION]: '2', [DESIRED]: '4', [TEMPLATE_HASH]: '5cb4fd98cf' },
+            annotations: { [REVISION]: '2', [DESIRED]: '4', [TEMPLATE_HASH]: '5cb4fd98cf', [REPLACES]: 'v1' },
             ownerReferences: ownedBy('Rollout', 'web'),
           },
           spec: {
@@ -74,7 +82,7 @@ describe('a new template', () => {
     metadata: { annotations: { [REVISION]: '5' } },
   };
   it('a deleted ReplicaSet comes back as the revision that it was', DELETED, {
-    ...annotationsAre({ [REVISION]: '5' }),
+    ...annotationsAre({ [REVISION]: '5', [REPLACES]: undefined }),
     writes: [`create ${NEW}`],
     status: { message: 'more replicas need to be updated' },
   });

@@ -33,6 +33,7 @@ export const DESIRED = 'rollout.argoproj.io/desired-replicas';
 export const DEADLINE = 'scale-down-deadline';
 export const MANAGED_BY = 'argo-rollouts.argoproj.io/managed-by-rollouts';
 export const STABLE_AT = 'glidepath.dev/stable-at-revision';
+export const ABORTED_AT = 'glidepath.dev/aborted-at-revision';
 export const TEMPLATE_HASH = 'glidepath.dev/template-hash';
 export const INSTANCE = 'argo-rollouts.argoproj.io/controller-instance-id';
 
@@ -66,7 +67,7 @@ const hashOfSteps = steps => cached(hashes, JSON.stringify(steps), () => stepHas
 const numberOf = version => Number(version.slice(1));
 const detailsOf = (given, key) => (given && typeof given === 'object' ? given : { [key]: given });
 
-export function replicaSet(version, given, { replicas = 4, stable = undefined } = {}) {
+export function replicaSet(version, given, { replicas = 4, stable = undefined, aborted = undefined } = {}) {
   const { size, pods = size, available = size, ready = available, ...more } = detailsOf(given, 'size');
   const { hash = version, revision = numberOf(version), image = version, name = `web-${version}` } = more;
   const labels = { app: 'web', [HASH]: hash };
@@ -78,7 +79,8 @@ export function replicaSet(version, given, { replicas = 4, stable = undefined } 
         [REVISION]: String(revision),
         [DESIRED]: String(replicas),
         [TEMPLATE_HASH]: hashOf(image),
-        [STABLE_AT]: version === stable ? String(revision) : undefined,
+        [STABLE_AT]: version === stable || more.wasStable ? String(revision) : undefined,
+        [ABORTED_AT]: version === aborted && version !== stable ? `${revision}:${stable}` : undefined,
         ...more.annotations,
       }),
       ownerReferences: ownedBy('Rollout', 'web'),
@@ -204,7 +206,11 @@ function objectsOf(scene) {
       ? []
       : [object('Rollout', 'web', { metadata: { ...scene.metadata, annotations }, spec, status })]),
     ...Object.entries(sets).map(([version, given]) =>
-      replicaSet(version, given, { replicas: spec.replicas, stable: status?.stableRS }),
+      replicaSet(version, given, {
+        replicas: spec.replicas,
+        stable: status?.stableRS,
+        aborted: status?.abort && current,
+      }),
     ),
     ...Object.entries(services).flatMap(([name, given]) => (given === 'missing' ? [] : service(name, given))),
     ...(scene.weight === 'missing' ? [] : [traefikRoute(scene.weight ?? 0)]),

@@ -158,10 +158,11 @@ describe('an update starts', () => {
 });
 
 describe('a rollback', () => {
+  const WAS_STABLE = { wasStable: true };
   const it = given({
     canary: STEPS,
     image: 'v1',
-    sets: { v1: reused('1', 5), v2: 0, v3: 0, v4: 4 },
+    sets: { v1: reused('1', 5, WAS_STABLE), v2: 0, v3: 0, v4: 4 },
     status: { stableRS: 'v4' },
   });
   const window = revisions => ({ spec: { rollbackWindow: { revisions } } });
@@ -178,18 +179,27 @@ describe('a rollback', () => {
     { ...takesSteps, conditions: { Progressing: 'True FoundNewReplicaSet: Found new replica set "web-v1"' } },
   );
   it('outside the window too', window(2), takesSteps);
+  it(
+    'within it too, if the revision was never stable',
+    { ...window(3), sets: { v1: reused('1', 5), v2: 0, v3: 0, v4: 4 } },
+    takesSteps,
+  );
   it('within it, skips them', window(3), {
     status: { currentStepIndex: 2, ...ends('FastRolledBack') },
     events: { SkipSteps: 'Normal: Rollback within the rollback window' },
   });
   it(
     'later revisions do not count towards the window',
-    { ...window(1), sets: { v1: reused('1', 5), v2: 2, v3: 0, v4: 2 }, status: { stableRS: 'v2' } },
+    {
+      ...window(1),
+      sets: { v1: reused('1', 5, WAS_STABLE), v2: 2, v3: 0, v4: 2 },
+      status: { stableRS: 'v2' },
+    },
     { status: { currentStepIndex: 2 } },
   );
   it(
     'nor do earlier ones',
-    { ...window(1), sets: { v0: 0, v1: reused('1', 5), v2: 4 }, status: { stableRS: 'v2' } },
+    { ...window(1), sets: { v0: 0, v1: reused('1', 5, WAS_STABLE), v2: 4 }, status: { stableRS: 'v2' } },
     { status: { currentStepIndex: 2 } },
   );
   it(
@@ -226,8 +236,11 @@ describe('a rollback', () => {
     { status: { 'duration.rolloutStartedAt': ago(0) } },
   );
 
-  const onStandby = (seconds, first = '1') => ({
-    sets: { v1: reused(first, 5, { size: 4, annotations: { [DEADLINE]: inSeconds(seconds) } }), v4: 4 },
+  const onStandby = (seconds, first = '1', wasStable = true) => ({
+    sets: {
+      v1: reused(first, 5, { wasStable, size: 4, annotations: { [DEADLINE]: inSeconds(seconds) } }),
+      v4: 4,
+    },
   });
   const BLUE_GREEN = { blueGreen: { activeService: 'active' } };
   const isOrdinary = { status: { currentPodHash: 'v1', promoteFull: undefined } };
@@ -238,6 +251,7 @@ describe('a rollback', () => {
   );
   it('not once its time is up', { ...BLUE_GREEN, ...onStandby(0) }, isOrdinary);
   it('nor to an aborted preview that is still up', { ...BLUE_GREEN, ...onStandby(1, '5') }, isOrdinary);
+  it('nor to an older one that was never stable', { ...BLUE_GREEN, ...onStandby(1, '1', false) }, isOrdinary);
   it('nor with an abort', { ...BLUE_GREEN, ...onStandby(1), status: { abort: true } }, isOrdinary);
   it('nor for a canary', onStandby(1), isOrdinary);
 });
@@ -251,7 +265,6 @@ describe('a first deploy', () => {
     step: 0,
     conditions: NEVER_HEALTHY,
   });
-  const LOST = { status: { stableRS: 'v1' }, sets: { v2: { size: 2, available: 1 } } };
 
   it(
     'is announced once',
@@ -289,28 +302,5 @@ describe('a first deploy', () => {
     'but scales those that it has',
     { spec: { paused: true }, sets: { v1: { ...FRESH, size: 2 } } },
     { sizes: { v1: 4 } },
-  );
-  it('takes the place of a deleted stable revision, after a live read', LOST, {
-    reads: ['get ReplicaSet web-v1'],
-    status: { stableRS: 'v2', message: 'more replicas need to be updated' },
-    events: {
-      RolloutCompleted:
-        'Normal: Rollout completed update to revision 2 (v2): The stable ReplicaSet was deleted',
-    },
-  });
-  it(
-    'once it has a pod up',
-    { ...LOST, sets: { v2: { size: 2, available: 0 } } },
-    {
-      status: {
-        stableRS: 'v1',
-        message: 'more replicas need to be updated; the stable ReplicaSet (v1) is missing',
-      },
-    },
-  );
-  it(
-    'and not while it is aborted',
-    { ...LOST, status: { stableRS: 'v1', ...ABORTED } },
-    { status: { stableRS: 'v1' }, sizes: {} },
   );
 });

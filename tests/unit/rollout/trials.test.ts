@@ -7,6 +7,8 @@ const INCONCLUSIVE = {
   Paused: 'True RolloutPaused: Rollout is paused on an inconclusive result at step index 1',
 };
 
+const MEASURING = { name: 'errors', phase: 'Running', measurements: [{ phase: 'Running' }] };
+
 describe('a background analysis', () => {
   const NAME = 'web-v2-2';
   const it = given({
@@ -58,7 +60,11 @@ describe('a background analysis', () => {
   );
   it(
     'leaves status with the promotion',
-    { step: 2, sets: { v1: 0, v2: 4 } },
+    {
+      step: 2,
+      sets: { v1: 0, v2: 4 },
+      objects: [template(), run('web-v2-2', 'Running', { results: [MEASURING] })],
+    },
     { status: { stableRS: 'v2', canary: {} } },
   );
   it(
@@ -159,11 +165,15 @@ describe('the analyses of blue-green', () => {
   it('aborts when it fails', pre('Failed'), abortsWith('Blue/green pre-promotion'));
   it(
     'the second starts after the switch',
-    { services: { active: 'v2' } },
+    { services: { active: 'v2' }, status: { blueGreen: { scaleUpPreviewCheckPoint: true } } },
     {
       status: {
         stableRS: 'v1',
-        blueGreen: { activeSelector: 'v2', ...inSlot(POST, 'web-v2-2-post', 'Pending') },
+        blueGreen: {
+          activeSelector: 'v2',
+          scaleUpPreviewCheckPoint: true,
+          ...inSlot(POST, 'web-v2-2-post', 'Pending'),
+        },
       },
     },
   );

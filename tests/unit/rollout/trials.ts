@@ -1,4 +1,4 @@
-import { object, ownedBy } from '../support/plan.js';
+import { ago, object, ownedBy } from '../support/plan.js';
 import { HASH } from './scene.js';
 
 export const CANCELLED = 'glidepath.dev/cancelled';
@@ -15,8 +15,37 @@ const trial = (kind, name, spec, status, metadata) =>
     status,
   });
 
-export const run = (name, phase, { message, terminate, ...metadata } = {}) =>
-  trial('AnalysisRun', name, { metrics: [METRIC], terminate }, { phase, message }, metadata);
+const resultsFor = (phase, terminate) =>
+  phase === 'Successful' && !terminate ? [{ name: METRIC.name, phase, count: 1, successful: 1 }] : undefined;
 
-export const experiment = (name, phase, { templates = [], templateStatuses, terminate, ...metadata } = {}) =>
-  trial('Experiment', name, { templates, terminate }, { phase, templateStatuses }, metadata);
+export const run = (
+  name,
+  phase,
+  { message, terminate, results = resultsFor(phase, terminate), ...metadata } = {},
+) =>
+  trial(
+    'AnalysisRun',
+    name,
+    { metrics: [METRIC], terminate },
+    { phase, message, metricResults: results },
+    metadata,
+  );
+
+export const experiment = (
+  name,
+  phase,
+  {
+    templates = [],
+    templateStatuses,
+    terminate,
+    availableAt = phase === 'Running' ? ago(5) : undefined,
+    ...metadata
+  } = {},
+) =>
+  trial(
+    'Experiment',
+    name,
+    { templates, terminate },
+    { phase, templateStatuses, availableAt: availableAt || undefined },
+    metadata,
+  );

@@ -1,8 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
-import type { AnalysisRun } from '../../../api/kinds/analysis.js';
 import { isCompleted, RUN_TERMINATED } from '../../analysis/phase.js';
+import { hasEvidence, NOT_MEASURED } from '../../evidence.js';
 import { runSpecOf } from '../analyses.js';
-import { NOT_MEASURED } from '../verdict.js';
 import { isActive, type Analysis, type RunStatus, type World } from '../world.js';
 
 /** Each entry stays as it was when the Experiment ended, so a run that we stop afterwards never looks like a success. */
@@ -17,7 +16,13 @@ export function runStatusOf(w: World, analysis: Analysis): RunStatus {
 
   if (run.ours) {
     const { phase = '', message } = run.ours.status ?? {};
-    return { name, analysisRun: run.target.name, phase: phase || 'Pending', message };
+    const isUnproven = phase === 'Successful' && message !== RUN_TERMINATED && !hasEvidence(run.ours);
+    return {
+      name,
+      analysisRun: run.target.name,
+      phase: phase || 'Pending',
+      message: isUnproven ? NOT_MEASURED : message,
+    };
   }
   if (known.analysisRun)
     return { ...known, phase: 'Error', message: `AnalysisRun '${known.analysisRun}' not found` };
@@ -36,11 +41,5 @@ export function cutShort(w: World, entry: RunStatus): RunStatus {
   const run = w.analyses.find(({ spec }) => spec.name === entry.name)?.run.ours;
   if (!run || isCompleted(entry.phase)) return entry;
   if (run.spec.terminate) return { ...entry, message: RUN_TERMINATED };
-  return hasMeasuredSuccess(run) ? entry : { ...entry, message: NOT_MEASURED };
+  return hasEvidence(run) ? entry : { ...entry, message: NOT_MEASURED };
 }
-
-const hasMeasuredSuccess = ({ spec, status }: AnalysisRun): boolean =>
-  spec.metrics.every(({ name }) => {
-    const result = status?.metricResults?.find(other => other.name === name);
-    return result?.dryRun === true || (result?.successful ?? 0) > 0;
-  });

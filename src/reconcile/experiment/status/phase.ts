@@ -1,6 +1,7 @@
 import type { ExperimentStatus } from '../../../api/schema/experiment.js';
 import { isCompleted } from '../../analysis/phase.js';
-import { EXPERIMENT_TERMINATED } from '../verdict.js';
+import { EXPERIMENT_TERMINATED } from '../../evidence.js';
+import { trafficGap } from '../traffic.js';
 import type { RunStatus, TemplateStatus, World } from '../world.js';
 
 type Phase = Pick<ExperimentStatus, 'phase' | 'message'>;
@@ -37,5 +38,7 @@ export function phaseOf(w: World, templates: readonly TemplateStatus[], runs: re
     };
 
   const waiting = templates.find(({ status }) => status === 'Progressing');
-  return waiting ? { phase: 'Pending', message: waiting.message } : { phase: 'Running' };
+  return waiting
+    ? { phase: 'Pending', message: waiting.message }
+    : { phase: 'Running', message: trafficGap(w) };
 }

@@ -7,6 +7,8 @@ import type { StatusUpdate } from '../../../dsl/reconciler.js';
 import { guardedPatch, set, test } from '../../../dsl/writes.js';
 import { isCompleted } from '../../analysis/phase.js';
 import { oncePerWorld } from '../../../dsl/memoize.js';
+import { isOutdated } from '../outdated.js';
+import { trafficGap } from '../traffic.js';
 import type { TemplateStatus, World } from '../world.js';
 import { cutShort, runStatusOf } from './analyses.js';
 import { conditionsOf } from './conditions.js';
@@ -16,6 +18,8 @@ import { templateStatusOf } from './templates.js';
 
 /** The status that what was observed calls for. */
 export const nextStatus = oncePerWorld((w: World): ExperimentStatus => {
+  // What has been measured so far was about other pods.
+  if (isOutdated(w)) return { phase: 'Pending', message: 'replacing pods whose template was edited' };
   const templates = w.groups.map(group => templateStatusOf(w, group));
   const runs = w.analyses.map(analysis => runStatusOf(w, analysis));
   const { phase, message } = phaseOf(w, templates, runs);
@@ -34,7 +38,8 @@ export const nextStatus = oncePerWorld((w: World): ExperimentStatus => {
       (kept ?? w.finished) ? w.status.analysisRuns : isOver ? runs.map(run => cutShort(w, run)) : runs,
     phase,
     message,
-    availableAt: w.status.availableAt ?? (phase === 'Running' ? timestamp(w.now) : undefined),
+    availableAt:
+      w.status.availableAt ?? (phase === 'Running' && !trafficGap(w) ? timestamp(w.now) : undefined),
     conditions: conditionsOf(w, phase),
   });
 });

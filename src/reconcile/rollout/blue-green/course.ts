@@ -7,7 +7,8 @@ import { gates } from '../trials/rules.js';
 import type { World } from '../world.js';
 import {
   blueGreenOf,
-  isActive,
+  hasSwitched,
+  isApproved,
   isPreviewUp,
   previewPauseMs,
   previewSize,
@@ -20,7 +21,7 @@ export const blueGreenCourse = firstOf(
   // An analysis that is due holds the update until it has passed.
   gates,
   rule('finish-blue-green', {
-    when: w => (isActive(w, w.current) || hasNothingToSwitch(w)) && w.current,
+    when: w => (hasSwitched(w) || hasNothingToSwitch(w)) && w.current,
     because: () => 'the new revision has all the traffic that there is',
     then: (w, current) => [promote(w, current, 'Completed blue-green update')],
   }),
@@ -71,13 +72,4 @@ const approve = (w: World): Decision =>
 function endOfPreview(w: World): number {
   const pause = pauseOf(w, 'BlueGreenPause');
   return pause ? endOfPause(pause, previewPauseMs(w)) : Infinity;
-}
-
-/** Nothing but its pods stands between the new revision and live traffic. */
-export function isApproved(w: World): boolean {
-  const { previewReplicaCount, prePromotionAnalysis } = blueGreenOf(w);
-  if (skipsPreview(w)) return true;
-  // With an analysis, approval is always stored first, which happens only past its gate.
-  if (prePromotionAnalysis?.templates?.length) return false;
-  return wasPromoted(w) || (previewPauseMs(w) === 0 && previewReplicaCount === undefined);
 }

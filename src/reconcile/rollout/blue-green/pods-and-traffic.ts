@@ -6,8 +6,7 @@ import { allOf } from '../language.js';
 import { pinning } from '../services.js';
 import { abortDelayMs, oldRetirees, resizing, retiring, to } from '../sizes.js';
 import { serviceNamed, type World } from '../world.js';
-import { isApproved } from './course.js';
-import { activeService, blueGreenOf, isActive, previewSize, wasNeverPinned } from './state.js';
+import { activeService, blueGreenOf, isActive, isApproved, previewSize, wasNeverPinned } from './state.js';
 
 export const blueGreenPodsAndTraffic = allOf(
   pinning('point-preview-service', w => [

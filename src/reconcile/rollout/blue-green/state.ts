@@ -2,8 +2,9 @@ import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import type { Service } from '../../../api/kinds/service.js';
 import type { BlueGreenStrategy } from '../../../api/schema/rollout.js';
 import { SECOND } from '../../../api/time.js';
+import { wasStable } from '../../evidence.js';
+import { pauseOf, wasPromoted } from '../pause.js';
 import { isFastTracked } from '../rollback.js';
-import { wasStable } from '../sizes.js';
 import { hasBeenHealthy } from '../status/notes.js';
 import { isTwin, serviceNamed, type World } from '../world.js';
 
@@ -43,4 +44,30 @@ export function skipsPreview(w: World): boolean {
 export const previewSize = (w: World): number =>
   w.replicas === 0 ? 0 : (blueGreenOf(w).previewReplicaCount ?? w.replicas);
 
-export const isPreviewUp = (w: World): boolean => (w.current?.available ?? 0) >= previewSize(w);
+/** Whoever tests the preview through its Service must reach the new pods. */
+export function isPreviewUp(w: World): boolean {
+  const service = serviceNamed(w, blueGreenOf(w).previewService);
+  return (w.current?.available ?? 0) >= previewSize(w) && (!service || service.hash === w.current?.hash);
+}
+
+/** Nothing but its pods stands between the new revision and live traffic. */
+export function isApproved(w: World): boolean {
+  const { previewReplicaCount, prePromotionAnalysis } = blueGreenOf(w);
+  if (skipsPreview(w)) return true;
+  // With an analysis, approval is always stored first, which happens only past its gate.
+  if (prePromotionAnalysis?.templates?.length) return false;
+  return wasPromoted(w) || (previewPauseMs(w) === 0 && previewReplicaCount === undefined);
+}
+
+/**
+ * The active Service has moved to the new revision with the preview behind it. It may also select that revision in
+ * place of a deleted stable one, or by someone's edit. Argo Rollouts switches without storing an approval.
+ */
+export function hasSwitched(w: World): boolean {
+  const { prePromotionAnalysisRunStatus: before, postPromotionAnalysisRunStatus: after } =
+    w.status.blueGreen ?? {};
+  const isUnmeasured =
+    Boolean(blueGreenOf(w).prePromotionAnalysis?.templates?.length) && before?.status !== 'Successful';
+  const isPreviewOpen = !w.stable || pauseOf(w, 'BlueGreenPause') !== undefined || isUnmeasured;
+  return isActive(w, w.current) && (isApproved(w) || after !== undefined || !isPreviewOpen);
+}

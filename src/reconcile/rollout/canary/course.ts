@@ -4,6 +4,7 @@ import { decide, firstOf, rule } from '../language.js';
 import { NO_PAUSE, pauseOf, wasPromoted } from '../pause.js';
 import { promote } from '../promotion.js';
 import { isFastTracked } from '../rollback.js';
+import { overdueMeasurement } from '../trials/overdue.js';
 import { gates } from '../trials/rules.js';
 import { currentStep, isRouted, stepIndex, stepsOf } from './goal.js';
 import { podGap } from './pod-gap.js';
@@ -69,6 +70,8 @@ export const canaryCourse = firstOf(
   }),
 
   // After the last step the goal is all the pods and all the traffic, which the two `await` rules wait for.
+  // A background analysis that has fallen behind might have stopped the update, so that is waited for too.
+  rule('await-overdue-measurement', { when: overdueMeasurement, because: (_, cause) => cause }),
   rule('finish-canary', {
     when: w => w.current,
     because: () => 'the new revision has all the pods and all the traffic',

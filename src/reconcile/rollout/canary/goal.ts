@@ -3,6 +3,8 @@ import { oncePerWorld } from '../../../dsl/memoize.js';
 import { maxWeightOf } from '../../traffic/context.js';
 import type { ManagedRoute } from '../../traffic/router.js';
 import { isFastTracked } from '../rollback.js';
+import { canaryServicesIn } from '../trials/canary-service.js';
+import { analysesOfStep } from '../trials/slots.js';
 import { sizedFor, stepsChanged, type World } from '../world.js';
 import { podsForWeight, splitPods, type Sizes } from './split.js';
 
@@ -48,7 +50,16 @@ export function goalAt(w: World, replicas: number): Goal {
   const weight = atEnd ? maxWeight(w) : lastWeight(w, begun);
   const reachedWeight = Math.min(weight, lastWeight(w, done));
   if (w.held) return hold(w, replicas, { done, reachedWeight, stepWeight: weight });
-  return { ...sizesFor(w, replicas, weight, begun), weight, reachedWeight };
+  const goal = { ...sizesFor(w, replicas, weight, begun), weight, reachedWeight };
+  return goal.canary === 0 && needsTestPod(w)
+    ? { ...goal, canary: Math.min(1, replicas), weight: 0, reachedWeight: 0 }
+    : goal;
+}
+
+/** A gate that tests through the canary Service needs a new pod behind it, even before that is to have traffic. */
+function needsTestPod(w: World): boolean {
+  const step = currentStep(w);
+  return step !== undefined && isRouted(w) && canaryServicesIn(w, analysesOfStep(step)).length > 0;
 }
 
 interface Position {

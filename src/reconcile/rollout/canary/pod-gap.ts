@@ -17,11 +17,13 @@ export function podGap(w: World): string | undefined {
 
 function podGapAt(w: World, replicas: number): string | undefined {
   const { current, stable } = w;
-  if (!current || !stable) return 'a ReplicaSet is missing';
+  if (!current) return 'a ReplicaSet is missing';
   const goal = goalAt(w, replicas);
-  const wanted = enoughOf(w.strategy, goal.canary);
+  // Without a stable revision, the new one has all the pods at every step.
+  const wanted = enoughOf(w.strategy, stable ? goal.canary : replicas);
   if (current.available < wanted)
     return `${current.available} of ${pods(wanted)} of the new revision available`;
+  if (!stable) return undefined;
   if (!current.caughtUp || !stable.caughtUp) return 'the ReplicaSets are being resized';
   // After the last step, the promotion itself retires whatever is left.
   if (!currentStep(w)) return undefined;

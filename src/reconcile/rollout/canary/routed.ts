@@ -1,4 +1,5 @@
 import { SECOND } from '../../../api/time.js';
+import { wasStable } from '../../evidence.js';
 import { trafficOn } from '../../traffic/channels.js';
 import { trafficRules } from '../../traffic/rules.js';
 import { allOf, onlyIf } from '../language.js';
@@ -9,7 +10,6 @@ import {
   resizing,
   retiring,
   to,
-  wasStable,
   type Resize,
   type Retiree,
 } from '../sizes.js';

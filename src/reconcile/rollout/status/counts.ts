@@ -2,6 +2,7 @@ import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import { formatSelector } from '../../../api/selector.js';
 import { activeHash } from '../blue-green/state.js';
 import { isRouted } from '../canary/goal.js';
+import { servingWorld } from '../lost-stable.js';
 import { selectorOf } from '../template.js';
 import { serviceNamed, total, type World } from '../world.js';
 import { observedWeights } from './weights.js';
@@ -23,7 +24,7 @@ export function countsOf(w: World, status: RolloutStatus): RolloutStatus {
     availableReplicas: total(serving, 'available'),
     HPAReplicas: Math.min(total(serving, 'pods'), hpaLimit),
     selector: selector ? formatSelector(selector) : status.selector,
-    canary: { ...status.canary, weights: observedWeights(w) },
+    canary: { ...status.canary, weights: observedWeights(servingWorld(w)) },
     blueGreen: isBlueGreen
       ? {
           ...status.blueGreen,

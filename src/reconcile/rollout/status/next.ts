@@ -1,8 +1,9 @@
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import type { Decision } from '../language.js';
+import { hasLostStable } from '../lost-stable.js';
 import { isRelabelling } from '../pod-metadata.js';
 import { isRestartDone } from '../restart.js';
-import { withTrials } from '../trials/report.js';
+import { trialNote, withTrials } from '../trials/report.js';
 import type { World } from '../world.js';
 import { conditionsOf } from './conditions.js';
 import { countsOf } from './counts.js';
@@ -38,7 +39,13 @@ export function nextStatus(
   const conditions = conditionsOf(w, draft);
   const { phase, message } = phaseOf(w, status, conditions, shortfall);
   const failure = phase === 'Degraded' ? undefined : outstanding.failure?.message;
-  const notes = [failure ?? message, missingStable(w, status)].filter(Boolean).join('; ');
+  const notes = [
+    failure ?? message,
+    phase === 'Progressing' && !decision ? trialNote(w) : undefined,
+    missingStable(w, status),
+  ]
+    .filter(Boolean)
+    .join('; ');
   const duration = durationOf(w, draft);
   return normalize(
     withStandardStatus(w, { ...status, conditions, duration, phase, message: notes || undefined }),
@@ -66,6 +73,6 @@ function unfinishedWork(w: World, status: RolloutStatus, outstanding: Outstandin
 }
 
 function missingStable(w: World, { stableRS }: RolloutStatus): string | undefined {
-  const isMissing = stableRS && stableRS === w.status.stableRS && !w.stable && w.stage !== 'settled';
+  const isMissing = stableRS && stableRS === w.status.stableRS && hasLostStable(w);
   return isMissing ? `the stable ReplicaSet (${stableRS}) is missing` : undefined;
 }

@@ -42,7 +42,7 @@ function experimentWeights(w: World) {
   if (shiftsOf(w).some(({ writes }) => writes.length > 0)) return listed;
   const isOutOfSight =
     routingProblems(w.channels).length > 0 || w.channels.some(({ isMisnamed }) => isMisnamed);
-  if (isOutOfSight && listed.length > 0) return listed;
+  if (isOutOfSight) return listed;
   return experimentDestinations(w).map(({ serviceName, podTemplateHash, weight }) => ({
     serviceName,
     podTemplateHash,

@@ -24,6 +24,16 @@ export function resolveArguments(
   return E.right(resolved);
 }
 
+/** Before an update has begun. Status has its values only once that is under way, so they are empty. */
+export const argumentsUpFront = (
+  rollout: Rollout,
+  args: readonly RolloutArgument[] = [],
+): E.Either<Problem, Argument[]> =>
+  resolveArguments(
+    rollout,
+    args.map(arg => (arg.valueFrom?.fieldRef?.fieldPath.startsWith('status') ? { name: arg.name } : arg)),
+  );
+
 function podHash({ status }: Rollout, which: string): E.Either<string, string> {
   if (which === 'Latest') return E.right(status?.currentPodHash ?? '');
   return which === 'Stable'

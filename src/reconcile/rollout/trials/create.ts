@@ -1,7 +1,13 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
-import { INSTANCE_ID_LABEL, OUR_MANAGER, POD_HASH_LABEL, REVISION } from '../../../api/names.js';
+import {
+  INSTANCE_ID_LABEL,
+  OUR_MANAGER,
+  POD_HASH_LABEL,
+  REVISION,
+  WEIGHTED_TEMPLATES,
+} from '../../../api/names.js';
 import { controlledBy, targetId, targetOf, type Labels, type Target } from '../../../api/object.js';
 import type { Problem } from '../../../api/problem.js';
 import { REPLICA_SETS, ROLLOUTS } from '../../../api/resources.js';
@@ -95,5 +101,10 @@ function experimentParts(w: World): E.Either<Problem, Parts> {
     args => resolveArguments(w.rollout, args),
     w.spec.progressDeadlineSeconds,
   );
-  return E.isLeft(spec) ? spec : E.right({ spec: spec.right, labels: w.rollout.metadata.labels });
+  if (E.isLeft(spec)) return spec;
+  const weighted = step.templates
+    .filter(({ weight = 0, replicas }) => weight > 0 && replicas !== 0)
+    .map(({ name }) => name);
+  const annotations = weighted.length > 0 ? { [WEIGHTED_TEMPLATES]: weighted.join(',') } : undefined;
+  return E.right({ spec: spec.right, labels: w.rollout.metadata.labels, annotations });
 }

@@ -2,11 +2,12 @@ import type { RolloutAnalysis } from '../../../api/schema/analysis.js';
 import { ANALYSIS_RUNS, EXPERIMENTS } from '../../../api/resources.js';
 import type { Resource } from '../../../api/object.js';
 import { oncePerWorld } from '../../../dsl/memoize.js';
-import { isActive, isPreviewUp, skipsPreview } from '../blue-green/state.js';
+import { hasSwitched, isPreviewUp, skipsPreview } from '../blue-green/state.js';
 import { canaryOf, currentStep, stepIndex } from '../canary/goal.js';
 import { isFastTracked } from '../rollback.js';
 import { stepsChanged, type World } from '../world.js';
-import { entryOf, SLOTS, type Slot } from './slots.js';
+import { awaitsCanaryService } from './canary-service.js';
+import { analysesOfStep, entryOf, SLOTS, type Slot } from './slots.js';
 import type { Trial } from './trial.js';
 
 /** A slot that the update has reached. Its name is stored in status first, and only then is the trial made. */
@@ -40,10 +41,11 @@ function analysisFor(w: World, slot: Slot): RolloutAnalysis | undefined {
   const { strategy, status } = w;
   if (strategy.kind === 'canary') {
     const { analysis } = canaryOf(w);
-    if (slot === 'background') return stepIndex(w) >= (analysis?.startingStep ?? 0) ? analysis : undefined;
-    return slot === 'step' ? currentStep(w)?.analysis : undefined;
+    if (slot !== 'background') return slot === 'step' ? currentStep(w)?.analysis : undefined;
+    const wouldTestStable = !entryOf(status, slot) && awaitsCanaryService(w, analysis ? [analysis] : []);
+    return stepIndex(w) >= (analysis?.startingStep ?? 0) && !wouldTestStable ? analysis : undefined;
   }
-  if (isActive(w, w.current)) return slot === 'postPromotion' ? strategy.postPromotionAnalysis : undefined;
+  if (hasSwitched(w)) return slot === 'postPromotion' ? strategy.postPromotionAnalysis : undefined;
   const hasBegun = entryOf(status, 'prePromotion') !== undefined || isPreviewUp(w);
   return slot === 'prePromotion' && hasBegun && !skipsPreview(w) ? strategy.prePromotionAnalysis : undefined;
 }
@@ -78,6 +80,13 @@ export function freeName(w: World, slot: Slot, taken: readonly string[]): string
 /** The first gate that is reached and has not passed. */
 export const closedGate = (w: World): Due | undefined =>
   dueTrials(w).find(({ slot, trial }) => slot !== 'background' && trial?.outcome !== 'passed');
+
+/** Why the step's gate cannot start yet, if it would test the stable pods. */
+export function canaryServiceGap(w: World): string | undefined {
+  const [step, gate] = [currentStep(w), closedGate(w)];
+  const service = step && gate && !gate.trial && awaitsCanaryService(w, analysesOfStep(step));
+  return service ? `the gate tests Service ${service}, which has no pod of the new revision yet` : undefined;
+}
 
 /** Which trials are due cannot be told from steps that status has not taken up. */
 export const canTellWhatIsDue = (w: World): boolean =>

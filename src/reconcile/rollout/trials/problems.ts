@@ -5,17 +5,13 @@ import type { Argument } from '../../../api/schema/analysis.js';
 import { runsForever, runSpecFrom, type ObservedTemplates } from '../../analysis/templates.js';
 import { unless, within } from '../../checks.js';
 import { memoizeWhileSame } from '../../../dsl/memoize.js';
-import { resolveArguments } from './arguments.js';
+import { argumentsUpFront } from './arguments.js';
 import { analysesIn, type PlannedAnalysis } from './slots.js';
 
 /** Checks every analysis against its templates up front, so that a mistake shows before a release rests on it. */
 export const analysisProblems = (rollout: Rollout, templates: ObservedTemplates): Problem[] =>
   analysesIn(rollout.spec).flatMap(planned => {
-    // Status has these values only once the update is under way.
-    const given = planned.analysis.args?.map(arg =>
-      arg.valueFrom?.fieldRef?.fieldPath.startsWith('status') ? { name: arg.name } : arg,
-    );
-    const args = resolveArguments(rollout, given);
+    const args = argumentsUpFront(rollout, planned.analysis.args);
     return within(
       planned.field,
       E.isLeft(args) ? [args.left] : templateProblems(planned, templates, args.right),

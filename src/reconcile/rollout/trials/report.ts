@@ -1,8 +1,10 @@
 import { ANALYSIS_RUNS } from '../../../api/resources.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import { normal, warning, type KubeEvent } from '../../../dsl/action.js';
+import { currentStep } from '../canary/goal.js';
 import type { World } from '../world.js';
-import { canTellWhatIsDue, dueTrials } from './due.js';
+import { canaryServiceGap, canTellWhatIsDue, dueTrials } from './due.js';
+import { overdueMeasurement } from './overdue.js';
 import { ANALYSIS_SLOTS, entryOf, SLOTS, withEntry, type Slot } from './slots.js';
 
 const runNamed = (w: World, name?: string) =>
@@ -28,6 +30,13 @@ export function withTrials(w: World, decided: RolloutStatus): RolloutStatus {
       ? withEntry(status, slot, { name: entry.name, status: run.phase, message: run.message })
       : status;
   }, decided);
+}
+
+/** Why a trial is held up, for `status.message`. */
+export function trialNote(w: World): string | undefined {
+  const { trial } = dueTrials(w).find(({ trial }) => trial?.message && trial.outcome === 'running') ?? {};
+  if (trial) return `${trial.resource.kind} ${trial.metadata.name}: ${trial.message ?? ''}`;
+  return currentStep(w) ? canaryServiceGap(w) : overdueMeasurement(w);
 }
 
 /** A run's phase is told with the status write that records it or acts on it. */

@@ -21,7 +21,7 @@ import { DEFAULTS } from '../settings.js';
 import { isPausedOnInconclusive } from '../status/notes.js';
 import type { World } from '../world.js';
 import { createTrial, readsFor, trialTarget } from './create.js';
-import { canTellWhatIsDue, closedGate, dueTrials, freeName, type Due } from './due.js';
+import { canaryServiceGap, canTellWhatIsDue, closedGate, dueTrials, freeName, type Due } from './due.js';
 import { ANALYSIS_SLOTS, withEntry, withoutEntries } from './slots.js';
 import type { Trial } from './trial.js';
 
@@ -56,6 +56,7 @@ export const gates = firstOf(
       w.status.pauseConditions?.some(({ reason }) => reason.startsWith('Inconclusive')),
     because: () => 'a result was inconclusive, so a person must promote or abort',
   }),
+  rule('await-canary-service', { when: canaryServiceGap, because: (_, gap) => gap }),
   rule('reserve-trial', {
     when: w => dueTrials(w).find(due => due.name === undefined || holderOf(w, due) === 'stranger'),
     because: (_, due) => `${titleOf(due)} is due`,

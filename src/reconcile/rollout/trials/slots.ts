@@ -1,6 +1,6 @@
 import type { RolloutAnalysis } from '../../../api/schema/analysis.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
-import type { RolloutSpec } from '../../../api/schema/rollout.js';
+import type { CanaryStep, RolloutSpec } from '../../../api/schema/rollout.js';
 import { memoize } from '../../../dsl/memoize.js';
 
 /**
@@ -69,18 +69,30 @@ export interface PlannedAnalysis {
   readonly isGate: boolean;
 }
 
-/** Every analysis in a spec, with its field. An experiment's analyses each name one template. */
+/** An experiment's analyses each name one template. */
+const analysesOfExperiment = ({ experiment }: CanaryStep): RolloutAnalysis[] =>
+  (experiment?.analyses ?? []).map(({ templateName, clusterScope, args }) => ({
+    templates: [{ templateName, clusterScope }],
+    args,
+  }));
+
+export const analysesOfStep = memoize((step: CanaryStep): readonly RolloutAnalysis[] => [
+  ...(step.analysis ? [step.analysis] : []),
+  ...analysesOfExperiment(step),
+]);
+
+/** Every analysis in a spec, with its field. */
 export const analysesIn = memoize(({ strategy }: RolloutSpec): readonly PlannedAnalysis[] => {
   const { canary, blueGreen } = strategy ?? {};
   const all = [
     { field: 'canary.analysis', analysis: canary?.analysis, isGate: false },
     { field: 'blueGreen.prePromotionAnalysis', analysis: blueGreen?.prePromotionAnalysis, isGate: true },
     { field: 'blueGreen.postPromotionAnalysis', analysis: blueGreen?.postPromotionAnalysis, isGate: true },
-    ...(canary?.steps ?? []).flatMap(({ analysis, experiment }, index) => [
-      { field: `canary.steps[${index}].analysis`, analysis, isGate: true },
-      ...(experiment?.analyses ?? []).map(({ templateName, clusterScope, args }, position) => ({
+    ...(canary?.steps ?? []).flatMap((step, index) => [
+      { field: `canary.steps[${index}].analysis`, analysis: step.analysis, isGate: true },
+      ...analysesOfExperiment(step).map((analysis, position) => ({
         field: `canary.steps[${index}].experiment.analyses[${position}]`,
-        analysis: { templates: [{ templateName, clusterScope }], args },
+        analysis,
         isGate: false,
       })),
     ]),

@@ -3,8 +3,8 @@ import type { Experiment } from '../../../api/kinds/experiment.js';
 import { CANCELLED } from '../../../api/names.js';
 import type { Metadata, Resource } from '../../../api/object.js';
 import { ANALYSIS_RUNS, EXPERIMENTS } from '../../../api/resources.js';
-import { isCompleted, isMeasuredSuccess } from '../../analysis/phase.js';
-import { hasPassed } from '../../experiment/verdict.js';
+import { isCompleted } from '../../analysis/phase.js';
+import { experimentHasPassed, runHasPassed } from '../../evidence.js';
 import type { Observed } from '../observe.js';
 
 export type Outcome = 'running' | 'passed' | 'failed' | 'inconclusive';
@@ -17,14 +17,16 @@ export interface Trial {
   readonly message?: string;
   readonly outcome: Outcome;
   readonly isEnding: boolean;
+  /** An Experiment whose pods are up, and whose clock waits for their traffic. */
+  readonly awaitsTraffic: boolean;
   /** We ended it early. Whatever phase it then took, it has decided nothing. */
   readonly isCancelled: boolean;
 }
 
 /** The trials of every Rollout that has had this name. */
 export const trialsIn = ({ analysisRuns, experiments }: Observed): Trial[] => [
-  ...analysisRuns.map(run => trialOf(ANALYSIS_RUNS, run, isMeasuredSuccess(run))),
-  ...experiments.map(experiment => trialOf(EXPERIMENTS, experiment, hasPassed(experiment))),
+  ...analysisRuns.map(run => trialOf(ANALYSIS_RUNS, run, runHasPassed(run))),
+  ...experiments.map(experiment => trialOf(EXPERIMENTS, experiment, experimentHasPassed(experiment))),
 ];
 
 function trialOf(
@@ -44,6 +46,7 @@ function trialOf(
     message: status?.message,
     outcome: isCompleted(phase) ? verdict : 'running',
     isEnding: spec.terminate === true,
+    awaitsTraffic: resource === EXPERIMENTS && phase === 'Running' && !(status && 'availableAt' in status),
     isCancelled: CANCELLED in metadata.annotations,
   };
 }

@@ -5,6 +5,13 @@ import { HASH } from '../release.js';
 export const condition = (status, type) => status.conditions?.find(other => other.type === type);
 export const hashOf = object => object.metadata.labels?.[HASH];
 
+/** The revision at which a ReplicaSet was made. */
+export const ageOf = set =>
+  parseInt(
+    set?.metadata.annotations['rollout.argoproj.io/revision-history'] ??
+      set?.metadata.annotations['rollout.argoproj.io/revision'],
+  );
+
 const amount = (value, replicas, round) =>
   typeof value === 'number' ? value : round((parseInt(value) * replicas) / 100);
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { sameJson } from '../../../../src/api/json.js';
-import { condition, hashOf } from './limits.js';
+import { ageOf, condition, hashOf } from './limits.js';
 
 /** Promises 1, 2, 4 and 9, on the versions that the server held before and after a write. */
 
@@ -52,7 +52,7 @@ export function keepsCommands(write) {
   if (!was.abort && is.abort) {
     assert.match(
       condition(is, 'Progressing').message,
-      /timed out|analysis|xperiment/,
+      /timed out|analysis|xperiment|before its status was lost/,
       'promise 2: a retry was undone',
     );
   }
@@ -92,18 +92,21 @@ export function finishedStaysFinished(write) {
     const lacksPods = set => isShort(set) || write.available(set) < set.spec.replicas;
     // An update whose writes do not go through makes no progress either.
     const isBlocked = Object.keys(write.sent.observed.memory.failures).length > 0;
-    assert.ok(isBlocked || write.sets.some(lacksPods), 'promise 4: timed out with every pod available');
+    // Nor does a test of the canary Service, at a weight for which there is no room for a pod.
+    const step = rollout.spec.strategy.canary?.steps?.[was.currentStepIndex];
+    const hasNoPodToTest =
+      step?.analysis?.templates[0].templateName === 'smoke' &&
+      write.sets.some(set => hashOf(set) === was.currentPodHash && set.spec.replicas === 0);
+    assert.ok(
+      isBlocked || hasNoPodToTest || write.sets.some(lacksPods),
+      'promise 4: timed out with every pod available',
+    );
   }
 }
 
-/** There is no stable revision any more, or this is a rollback and a window is set, which is near enough. */
-export function skipsSteps({ sets, before: { spec, status } }) {
-  const age = hash => {
-    const annotations = sets.find(set => hashOf(set) === hash)?.metadata.annotations;
-    return parseInt(
-      annotations?.['rollout.argoproj.io/revision-history'] ?? annotations?.['rollout.argoproj.io/revision'],
-    );
-  };
-  if (Number.isNaN(age(status.stableRS))) return true;
-  return spec.rollbackWindow !== undefined && age(status.currentPodHash) < age(status.stableRS);
+/** A rollback to a revision that was once stable, with a window set, which is near enough. */
+export function skipsSteps({ scene, sets, before: { spec, status } }) {
+  const age = hash => ageOf(sets.find(set => hashOf(set) === hash));
+  const isOlder = !(age(status.currentPodHash) > age(status.stableRS));
+  return spec.rollbackWindow !== undefined && isOlder && scene.wasStable(status.currentPodHash);
 }

@@ -7,6 +7,8 @@ import { skipsSteps } from './status.js';
 
 /** Promise 6, against what the provider and the Jobs really found. And promise 3 for an experiment's pods. */
 
+const [STABLE_MARK, ABORT_MARK] = ['stable', 'aborted'].map(state => `glidepath.dev/${state}-at-revision`);
+
 const isCancelled = ({ metadata }) => metadata.annotations?.['glidepath.dev/cancelled'] !== undefined;
 
 function successesOf({ server, successes }, uid) {
@@ -19,7 +21,9 @@ function successesOf({ server, successes }, uid) {
   return (successes.get(uid) ?? 0) + jobs.length;
 }
 
-const runHasPassed = (scene, { metadata, spec }) => successesOf(scene, metadata.uid) >= spec.metrics[0].count;
+const runHasPassed = (scene, { metadata, spec }) =>
+  successesOf(scene, metadata.uid) >=
+  Math.max(1, spec.metrics[0].count - (spec.metrics[0].failureLimit ?? 0));
 
 function experimentHasPassed(scene, { metadata, spec, status }) {
   const runs = scene.server.history.filter(
@@ -63,7 +67,46 @@ export function gatesFailClosed(write) {
     mustHavePassed('a promotion', was.blueGreen.postPromotionAnalysisRunStatus?.name);
 }
 
-export function runIsNeeded({ status }) {
+/** A revision gets past the gates only by taking its steps, by a command, or because it has done so before. */
+export function stableIsEarned(write) {
+  const { scene, sets, before, after } = write;
+  const [was, is] = [before.status ?? {}, after.status ?? {}];
+  const wasStableEarlier = hash =>
+    scene.server.history
+      .slice(0, Number(before.metadata.resourceVersion))
+      .some(({ resource, object }) => resource.kind === 'Rollout' && object.status?.stableRS === hash);
+  const showsAnUpdate = ({ metadata: { annotations }, spec }) =>
+    annotations[STABLE_MARK] ?? (spec.replicas > 0 && annotations['glidepath.dev/replaces']);
+  const isFirstRevision = !was.stableRS && !sets.some(showsAnUpdate);
+
+  if (is.promoteFull && !was.promoteFull)
+    assert.ok(
+      wasStableEarlier(is.currentPodHash),
+      'promise 6: a shortcut for a revision that was never stable',
+    );
+  if (is.currentStepIndex > 0 && is.currentPodHash !== was.currentPodHash && !isFirstRevision)
+    assert.ok(
+      wasStableEarlier(is.currentPodHash),
+      'promise 6: skipped the steps of a revision that was never stable',
+    );
+  if (
+    is.stableRS !== was.stableRS &&
+    !isFirstRevision &&
+    !was.promoteFull &&
+    !wasStableEarlier(is.stableRS)
+  ) {
+    const steps = before.spec.strategy?.canary?.steps ?? [];
+    const isAtEnd = was.currentPodHash === is.stableRS && (was.currentStepIndex ?? 0) >= steps.length;
+    assert.ok(isAtEnd, 'promise 6: a revision became stable before its last step');
+  }
+
+  const current = sets.find(set => hashOf(set) === is.currentPodHash)?.metadata.annotations ?? {};
+  const wasAborted = current[ABORT_MARK]?.startsWith(`${current['rollout.argoproj.io/revision']}:`);
+  if (!was.currentPodHash && wasAborted && was.abort !== false)
+    assert.ok(is.abort, 'promise 6: a lost status retried an aborted revision');
+}
+
+export function runIsNeeded({ rollout: { status } }) {
   assert.ok(status.stableRS !== status.currentPodHash && !status.promoteFull, 'promise 6: a needless run');
 }
 

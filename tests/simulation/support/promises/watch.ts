@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { HPAS, ROLLOUTS } from '../../../../src/api/resources.js';
 import { SECOND } from '../release.js';
 import { ownerOf } from '../scene.js';
-import { experimentKeepsTraffic, gatesFailClosed, runIsNeeded } from './trials.js';
-import { limitsOf } from './limits.js';
+import { experimentKeepsTraffic, gatesFailClosed, runIsNeeded, stableIsEarned } from './trials.js';
+import { ageOf, hashOf, limitsOf } from './limits.js';
 import { keepsPods, podsBeforeTraffic, restartsWithinBudget } from './pods.js';
 import { finishedStaysFinished, keepsCommands, leavesSpecAlone, neverConflicts } from './status.js';
 import { trafficFollowsPods } from './traffic.js';
@@ -54,8 +54,20 @@ class Write {
     });
     this.observed = sent.seen.map(({ metadata }) => scene.server.history[metadata.resourceVersion - 1]);
     this.rollout = this.seen(ROLLOUTS, 'web');
-    this.status = this.rollout?.status ?? {};
+    this.status = this.rollout?.status ? { ...this.rollout.status, stableRS: this.servingHash() } : {};
     if (this.rollout) Object.assign(this, limitsOf(this.rollout, this.seen(HPAS, 'web')?.spec));
+  }
+
+  /** Pods and traffic treat another revision as stable while that one's ReplicaSet is deleted. No gate does. */
+  servingHash() {
+    const { stableRS, currentPodHash, abort } = this.rollout.status;
+    const sets = this.observed
+      .map(({ object }) => object)
+      .filter(object => object.spec?.template && ownerOf(object)?.uid === this.rollout.metadata.uid);
+    if (!stableRS || stableRS === currentPodHash || sets.some(set => hashOf(set) === stableRS))
+      return stableRS;
+    const [oldest] = sets.filter(set => set.spec.replicas > 0).sort((a, b) => ageOf(a) - ageOf(b));
+    return oldest ? hashOf(oldest) : abort ? stableRS : currentPodHash;
   }
 
   sighting({ kind }, name) {
@@ -117,6 +129,7 @@ function judge(write) {
     keepsCommands(write);
     finishedStaysFinished(write);
     gatesFailClosed(write);
+    stableIsEarned(write);
     return;
   }
   if (['AnalysisRun', 'Experiment'].includes(kind) && action.verb === 'create') runIsNeeded(write);

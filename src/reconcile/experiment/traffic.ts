@@ -1,0 +1,22 @@
+import { WEIGHTED_TEMPLATES } from '../../api/names.js';
+import type { World } from './world.js';
+
+/** The Services that the Rollout's routes lead to, by its last report. */
+export const routedServices = ({ rollout }: World): string[] =>
+  (rollout?.status?.canary?.weights?.additional ?? []).map(({ serviceName = '' }) => serviceName);
+
+/** Until its weighted templates have their traffic, an Experiment would measure pods that nobody uses. */
+export function trafficGap(w: World): string | undefined {
+  // An orphan has no gate to pass, and nobody to give it traffic.
+  if (w.status.availableAt || !w.experiment.metadata.controller) return undefined;
+  const weighted = w.experiment.metadata.annotations[WEIGHTED_TEMPLATES]?.split(',') ?? [];
+  const { template, service } =
+    w.groups.find(
+      ({ template, service }) =>
+        weighted.includes(template.name) && !(service && routedServices(w).includes(service.target.name)),
+    ) ?? {};
+  if (!template) return undefined;
+  return service
+    ? `waiting for the routes to send traffic to Service ${service.target.name}`
+    : `template ${template.name} can get no traffic, as no container declares a port`;
+}
