@@ -4237,7 +4237,9 @@ spec:
           status:
             default:
               conditions:
-              - message: No controller had seen this Rollout when it was created
+              - lastTransitionTime: "1970-01-01T00:00:01Z"
+                lastUpdateTime: "1970-01-01T00:00:01Z"
+                message: No controller had seen this Rollout when it was created
                 reason: AwaitingController
                 status: "True"
                 type: Reconciling

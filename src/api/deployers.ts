@@ -13,3 +13,7 @@ export const isAppliedByHelm = (object: KubeObject): boolean =>
 
 export const isAppliedByFlux = ({ metadata }: KubeObject): boolean =>
   metadata.appliers.includes('kustomize-controller');
+
+/** Of a Rollout, to which Glidepath never writes under that name. */
+export const wasRunByArgoRollouts = ({ metadata }: KubeObject): boolean =>
+  metadata.managers.includes('rollouts-controller');

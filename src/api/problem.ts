@@ -2,6 +2,4 @@
 export interface Problem {
   readonly field: string;
   readonly message: string;
-  /** The field names an object that does not exist. It may be on its way, in the same apply or sync. */
-  readonly isMissing?: true;
 }

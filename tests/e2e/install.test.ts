@@ -1,6 +1,6 @@
 import { chmodSync, cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { launch, scratchDirectory } from '../../src/sandbox/process.js';
 import { startSandbox } from '../../src/sandbox/sandbox.js';
 import { findTool, kubernetesTool } from '../../src/sandbox/tools.js';
@@ -11,7 +11,7 @@ import {
   objectsOfFile,
 } from './support/first-release.js';
 import { CHART, findHelm, output } from './support/helm.js';
-import { waitFor, workload } from './support/index.js';
+import { objectsIn, waitFor, workload } from './support/index.js';
 
 jest.setTimeout(300_000);
 
@@ -130,6 +130,17 @@ describe('operator.yaml', () => {
     const names = async source => (await kubectl(`get ${source} -o name`)).split('\n').sort();
     expect(await names('-k .')).toEqual(await names('-f operator.yaml'));
     expect(await kubectl('diff --server-side -k .')).toBe('');
+  });
+
+  test('an overlay that names another namespace guards that one against a prune', async () => {
+    const overlay = join(sandbox.dir, 'overlay');
+    mkdirSync(overlay);
+    const kustomization = { namespace: 'platform', resources: [relative(overlay, '.')] };
+    writeFileSync(join(overlay, 'kustomization.yaml'), JSON.stringify(kustomization));
+    const { webhooks } = objectsIn(await kubectl(`kustomize ${overlay}`)).find(object => object.webhooks);
+    expect(webhooks[0].namespaceSelector).toEqual({
+      matchLabels: { 'kubernetes.io/metadata.name': 'platform' },
+    });
   });
 
   test("Kubernetes' view and edit roles cover Rollouts", async () => {

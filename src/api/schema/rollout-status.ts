@@ -140,6 +140,9 @@ export const AWAITING_CONTROLLER = {
   status: 'True',
   reason: 'AwaitingController',
   message: 'No controller had seen this Rollout when it was created',
+  // Argo Rollouts keeps this condition for good, and its own CRD requires both times.
+  lastUpdateTime: '1970-01-01T00:00:01Z',
+  lastTransitionTime: '1970-01-01T00:00:01Z',
 } as const;
 
 export const isStandardCondition = ({ type }: RolloutCondition): boolean =>

@@ -14,7 +14,6 @@ import type { AnalysisRunSpec, AnalysisTemplateSpec, Argument } from '../../api/
 import type { Write } from '../../dsl/action.js';
 import type { View } from '../../dsl/reconciler.js';
 import { guardedPatch, set } from '../../dsl/writes.js';
-import { notFound } from '../checks.js';
 import { metricsOf } from './metrics.js';
 
 export { isCompleted } from './phase.js';
@@ -80,7 +79,7 @@ function specsOf(
       const title = titleOf(ref);
       if (found.has(title)) continue;
       const { template, unavailable } = observed[title] ?? {};
-      if (!template && !unavailable) return E.left(notFound(field, title));
+      if (!template && !unavailable) return E.left({ field, message: `${title} not found` });
       const cause = template ? template.unreadableSpec : unavailable;
       if (!template || cause) return E.left({ field, message: `${title} cannot be read: ${cause ?? ''}` });
       found.set(title, { spec: template.spec, clusterScope: ref.clusterScope ?? false });

@@ -38,8 +38,8 @@ export interface Observed {
   readonly releases: readonly Write[];
   /** The spec has dropped the router while a subset has the canary's weight, and `releases` has all that undoes that. */
   readonly hasStraySubsets?: boolean;
-  /** For a Rollout that is new from Helm or Flux: another in its namespace that Argo Rollouts' plugin can read. */
-  readonly neighbourInArgoForm?: string;
+  /** For a Rollout that is new from Helm or Flux: the others in its namespace that Argo Rollouts' plugin can read. */
+  readonly neighboursInArgoForm?: readonly Rollout[];
   readonly defaults?: Options;
   readonly memory: PassMemory;
 }
@@ -114,8 +114,8 @@ export function observe(view: View, key: Key, memory: PassMemory): Observed {
     workloadAvailability: workloads && view.availability(workloads),
     routing: Object.fromEntries(routing),
     releases,
-    neighbourInArgoForm: isNewFromHelmOrFlux(rollout)
-      ? view.indexed(Rollouts, inArgoForm(namespace))[0]?.metadata.name
+    neighboursInArgoForm: isNewFromHelmOrFlux(rollout)
+      ? view.indexed(Rollouts, inArgoForm(namespace))
       : undefined,
     hasStraySubsets:
       hasDroppedSubsets(rollout) && ROUTERS.every(router => router.seesSubsets?.(view) ?? true),

@@ -6,7 +6,7 @@ import { targetId, type Target } from '../../api/object.js';
 import type { Problem } from '../../api/problem.js';
 import { REPLICA_SETS, SERVICES } from '../../api/resources.js';
 import { isRefusal } from '../../dsl/action.js';
-import { notFound, unless } from '../checks.js';
+import { unless } from '../checks.js';
 import { namedServices, type Observed } from './observe.js';
 import type { Template } from './template.js';
 
@@ -24,7 +24,7 @@ export function serviceProblems(rollout: Rollout, observed: Observed, template?:
   ];
   return namedServices(rollout.spec).flatMap(({ field, name }) => {
     const service = observed.services.find(({ metadata }) => metadata.name === name);
-    if (!service) return [notFound(field, `Service "${name}"`)];
+    if (!service) return [{ field, message: `Service "${name}" not found` }];
     const { managedBy = rolloutName } = service;
     const refusal = refusalOf(observed, { resource: SERVICES, namespace, name });
     return [

@@ -8,7 +8,6 @@ import type { Labels } from '../../api/object.js';
 import type { Problem } from '../../api/problem.js';
 import type { LabelSelector, PodTemplate } from '../../api/schema/pod.js';
 import { memoize, memoizeWhileSame } from '../../dsl/memoize.js';
-import { notFound } from '../checks.js';
 import type { Observed } from './observe.js';
 import { recordedMetadata } from './pod-roles.js';
 import { findCondition } from './status/notes.js';
@@ -30,10 +29,12 @@ export function resolveTemplate(rollout: Rollout, observed: Observed): E.Either<
   const { spec, status } = rollout;
   const { workload, workloadAvailability } = observed;
   if (spec.workloadRef && !workload) {
+    const cause =
+      typeof workloadAvailability === 'object'
+        ? `cannot be read: ${workloadAvailability.unavailable}`
+        : 'not found';
     const { kind = '', name = '' } = spec.workloadRef;
-    const [field, title] = ['spec.workloadRef', `${kind} "${name}"`];
-    if (typeof workloadAvailability !== 'object') return E.left([notFound(field, title)]);
-    return E.left([{ field, message: `${title} cannot be read: ${workloadAvailability.unavailable}` }]);
+    return E.left([{ field: 'spec.workloadRef', message: `${kind} "${name}" ${cause}` }]);
   }
   const pods = workload?.template ?? spec.template;
   const selector = selectorOf(rollout, observed);

@@ -50,6 +50,8 @@ export interface World {
   readonly budget: Budget;
   /** Any of these makes the Rollout `InvalidSpec`. */
   readonly problems: readonly Problem[];
+  /** Every problem concerns an object that the spec names, so that object's arrival or edit may end it. */
+  readonly awaitsOtherObjects: boolean;
   /** Why the API server will not create the template's ReplicaSet. It is one of the problems too. */
   readonly refusedTemplate?: string;
   /** Undefined if it is invalid. */
@@ -100,19 +102,26 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
 
   const strategy = strategyInForce(spec, status);
   const channels = strategy.kind === 'canary' ? channelsOf(rollout, strategy, observed) : [];
-  const problems = rollout.unreadableSpec
+  const ownProblems = rollout.unreadableSpec
     ? [{ field: 'spec', message: rollout.unreadableSpec }]
+    : [...validateSpec(spec), ...optionProblems(rollout)];
+  const templateProblems = E.isLeft(resolved) ? resolved.left : [];
+  const problemsWithOthers = [
+    ...serviceProblems(rollout, observed, template),
+    ...analysisProblems(rollout, observed.templates),
+    ...untestableGates(rollout, observed.templates),
+    ...routingProblems(channels),
+  ];
+  const problems = rollout.unreadableSpec
+    ? ownProblems
     : [
-        ...validateSpec(spec),
-        ...optionProblems(rollout),
-        ...(E.isLeft(resolved) ? resolved.left : []),
-        ...serviceProblems(rollout, observed, template),
-        ...analysisProblems(rollout, observed.templates),
-        ...untestableGates(rollout, observed.templates),
-        ...routingProblems(channels),
+        ...ownProblems,
+        ...templateProblems,
+        ...problemsWithOthers,
         ...droppedRouting(rollout),
         ...(refusedTemplate === undefined ? [] : [refusedTemplateProblem(rollout, refusedTemplate)]),
       ];
+  const mendable = spec.workloadRef ? [...problemsWithOthers, ...templateProblems] : problemsWithOthers;
 
   const replicas = wantedReplicas(rollout, observed, replicaSets);
   const specChanged = !desired || desired !== current || stepsChanged(spec, status);
@@ -127,6 +136,7 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
     replicas,
     budget: budgetOf(strategy, replicas),
     problems,
+    awaitsOtherObjects: problems.length > 0 && problems.every(problem => mendable.includes(problem)),
     refusedTemplate,
     template,
     replicaSets,

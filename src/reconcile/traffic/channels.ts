@@ -75,7 +75,10 @@ export function channelsOf(rollout: Rollout, canary: CanaryStrategy, observed: O
       routers,
       weights: routers.flatMap(({ routes }) => routes.weights),
       writtenWeight: canary.dynamicStableScale
-        ? Math.max(0, ...routers.map(({ routes }) => routes.writtenWeight ?? 0))
+        ? Math.max(
+            0,
+            ...routers.map(({ routes }) => (routes.weights.length > 0 ? (routes.writtenWeight ?? 0) : 0)),
+          )
         : 0,
       hasManagedRoutes: routers.some(({ routes }) => routes.hasManagedRoutes),
       isMisnamed: backends === 'services' && !sides?.canary && observed.services.some(isOffStable),

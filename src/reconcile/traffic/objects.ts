@@ -29,7 +29,6 @@ import {
   set,
   test,
 } from '../../dsl/writes.js';
-import { notFound } from '../checks.js';
 import type { RouterContext } from './router.js';
 
 /** Finding and editing a user's routing objects, for every router. */
@@ -64,7 +63,7 @@ export function lookUp<T extends KubeObject>(
     return { object, problems: [{ field, message: availability.unavailable }] };
   return object
     ? { object, problems: [] }
-    : { problems: [notFound(field, `${kind.resource.kind} "${name}"`)] };
+    : { problems: [{ field, message: `${kind.resource.kind} "${name}" not found` }] };
 }
 
 /** Of several API versions of one kind, the first that the cluster serves. Later ones are not watched. */

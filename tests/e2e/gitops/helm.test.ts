@@ -141,6 +141,21 @@ withHelm('--rollback-on-failure takes an aborted canary back, and restarts no st
   expectPinned();
 });
 
+withHelm(
+  'an upgrade that renames a route in the Rollout and in its VirtualService is never Degraded',
+  async cluster => {
+    const app = name => {
+      const [rollout, service, route, rule] = routed('istio', 'web:1');
+      rollout.spec.strategy.canary.trafficRouting.istio.virtualService.routes = [name];
+      route.spec.http[0].name = name;
+      return [rollout, service, route, rule];
+    };
+    const versions = await cluster.history('web');
+    for (const name of ['first', 'second', 'third']) await release(cluster, app(name), ...WAIT);
+    expect(versions.map(({ status }) => status.phase)).not.toContain('Degraded');
+  },
+);
+
 for (const router of ['gateway-api', 'istio', 'traefik', 'apisix', 'alb', 'nginx', 'ambassador', 'smi']) {
   withHelm(`a hotfix and a rollback mid-canary succeed behind ${router}`, async cluster => {
     async function holdsAQuarter(image) {

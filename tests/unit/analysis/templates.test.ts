@@ -78,7 +78,6 @@ test.each([
 ])('a bad template names its field and cause: %j', (spec, field, cause) => {
   expect(specFrom({ 'shop/a': spec }, [ref('a')]).left).toEqual({
     field,
-    isMissing: cause.endsWith('not found') || undefined,
     message: expect.stringContaining(cause),
   });
 });

@@ -92,20 +92,24 @@ describe('with no flag or annotation, the form of status', () => {
     { ...by('kubectl'), status: { observedGeneration: 1 } },
     STANDARD,
   );
-  const beside = observedGeneration => ({
+  const beside = (observedGeneration, manager = 'kubectl') => ({
     ...by('helm'),
-    objects: [object('Rollout', 'cart', { status: { observedGeneration } })],
+    objects: [object('Rollout', 'cart', { ...by(manager, 'Update'), status: { observedGeneration } })],
   });
   it(
-    "is Argo Rollouts', with a warning, beside a Rollout for which their plugin must go on working",
-    beside('3'),
+    "is Argo Rollouts', with a warning, beside a Rollout that Argo Rollouts has run",
+    beside('3', 'rollouts-controller'),
     {
       ...ARGOS,
       events: {
-        StandardStatusWithheld: expect.stringMatching(/^Warning: .*"cart".*glidepath.dev\/standard-status/),
+        MixedStatusForms: expect.stringMatching(/^Warning: .*"cart".*glidepath.dev\/standard-status/),
       },
     },
   );
+  it("is standard, with a warning, beside any other Rollout in Argo Rollouts' form", beside('3'), {
+    ...STANDARD,
+    events: { MixedStatusForms: expect.stringMatching(/^Warning: .*"cart".*--as-argo-rollouts/) },
+  });
   it('is standard beside a Rollout that has that form too', beside(3), STANDARD);
   it('follows the flag, if that is false', { ...by('helm'), defaults: { standardStatus: false } }, ARGOS);
   it('counts the default for no status, so the Rollout is announced as new', by('kubectl'), {

@@ -1832,5 +1832,7 @@ spec:
                     status: "True"
                     reason: AwaitingController
                     message: No controller had seen this Rollout when it was created
+                    lastUpdateTime: "1970-01-01T00:00:01Z"
+                    lastTransitionTime: "1970-01-01T00:00:01Z"
           required:
             - spec

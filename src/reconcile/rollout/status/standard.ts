@@ -2,6 +2,7 @@
  * Status as Helm and Flux read it: `observedGeneration` is an integer, and the conditions `Reconciling` and
  * `Stalled` are there while they are true.
  */
+import { wasRunByArgoRollouts } from '../../../api/deployers.js';
 import { isNewFromHelmOrFlux } from '../../../api/kinds/rollout.js';
 import { OUR_MANAGER, STANDARD_STATUS } from '../../../api/names.js';
 import { ROLLOUTS } from '../../../api/resources.js';
@@ -41,20 +42,23 @@ const BY_PHASE = new Map([
 
 /**
  * No one form suits both Helm and Argo Rollouts' Go clients, so a new Rollout gets that of the tool that made it,
- * and keeps it. But their plugin lists a whole namespace, so one integer would break it for every Rollout there.
+ * and keeps it. But their plugin lists a whole namespace, so one integer breaks its `get` and `status` for every
+ * Rollout there. Where Argo Rollouts has run, people's pipelines rest on that plugin and never could on `--wait`.
  */
 function wantsStandardStatus({ observed, rollout, status }: World): boolean {
-  const isChosen = isNewFromHelmOrFlux(rollout) && observed.neighbourInArgoForm === undefined;
+  const isChosen = isNewFromHelmOrFlux(rollout) && !observed.neighboursInArgoForm?.some(wasRunByArgoRollouts);
   return optionOf(observed, 'standardStatus') ?? (hasStandardForm(status) || isChosen);
 }
 
-export function standardStatusEvents({ observed }: World): KubeEvent[] {
-  const { neighbourInArgoForm: neighbour } = observed;
-  if (neighbour === undefined || optionOf(observed, 'standardStatus') !== undefined) return [];
-  const message =
-    `Helm and Flux cannot wait on this Rollout: the status that they read would break Argo Rollouts' kubectl plugin ` +
-    `for Rollout "${neighbour}" in this namespace. To have it all the same, set the annotation ${STANDARD_STATUS} to "true"`;
-  return [warning('StandardStatusWithheld', message)];
+/** Says which of the two clients the choice leaves out. */
+export function standardStatusEvents(w: World): KubeEvent[] {
+  const [neighbour] = w.observed.neighboursInArgoForm ?? [];
+  if (!neighbour || optionOf(w.observed, 'standardStatus') !== undefined) return [];
+  const effect = `breaks \`get\`, \`status\` and \`list\` in Argo Rollouts' plugin for this whole namespace, Rollout "${neighbour.metadata.name}" included`;
+  const message = wantsStandardStatus(w)
+    ? `The status that Helm and Flux wait on ${effect}. \`glidepath install-plugin --as-argo-rollouts\` answers in its place`
+    : `Helm and Flux cannot wait on this Rollout, as the status that they read ${effect}. To have it all the same, set the annotation ${STANDARD_STATUS} to "true"`;
+  return [warning('MixedStatusForms', message)];
 }
 
 /** Where it is not wanted, it takes out what belongs to that form. */
@@ -67,7 +71,7 @@ export function withStandardStatus(w: World, status: RolloutStatus): RolloutStat
   if (said) {
     // While pods move the message changes with every count, which is no reason to write at once.
     const message = status.phase === 'Progressing' ? 'Rollout is progressing' : (status.message ?? '');
-    const before = w.status.conditions?.find(({ type }) => type === said.type);
+    const before = w.status.conditions?.find(each => each.type === said.type && !isDefaultCondition(each));
     conditions.push(stamp(said.type, { status: 'True', reason: said.reason, message }, before, w.now));
   }
   const { observedGeneration } = status;

@@ -11,7 +11,6 @@ import { total, type World } from '../world.js';
 import { eventsOf } from './events.js';
 import { nextStatus, type Outstanding } from './next.js';
 import { normalize } from './normalize.js';
-import { findCondition } from './notes.js';
 
 /** Long enough for the counts of ReplicaSets that were resized together to arrive together. */
 const SETTLE_MS = 100;
@@ -64,11 +63,8 @@ export function statusUpdate(
 }
 
 /** Until status takes up such a spec, every client shows it as Progressing. */
-const mayBeHalfApplied = ({ problems, rollout, status }: World): boolean =>
-  problems.length > 0 &&
-  problems.every(({ isMissing }) => isMissing) &&
-  String(status.observedGeneration) !== String(rollout.metadata.generation) &&
-  !findCondition(status, 'InvalidSpec');
+const mayBeHalfApplied = ({ awaitsOtherObjects, rollout, status }: World): boolean =>
+  awaitsOtherObjects && String(status.observedGeneration) !== String(rollout.metadata.generation);
 
 /** The fields in which people give commands, and those that say what the commands apply to. */
 const GUARDED_STATUS = [

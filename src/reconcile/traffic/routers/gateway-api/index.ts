@@ -1,6 +1,5 @@
 import type { Rollout } from '../../../../api/kinds/rollout.js';
 import type { Resource } from '../../../../api/object.js';
-import type { Problem } from '../../../../api/problem.js';
 import type { CanaryStrategy } from '../../../../api/schema/rollout.js';
 import { selects } from '../../../../api/selector.js';
 import type { Write } from '../../../../dsl/action.js';
@@ -69,7 +68,7 @@ export const gatewayApi: Router<readonly Found[]> = {
           routes.length > 0 || settingProblems(context.canary).length > 0,
           '',
           'no route has the labels that are selected',
-        ).map((problem): Problem => ({ ...problem, isMissing: true })),
+        ),
         ...flaws,
       ],
       weights: rules
