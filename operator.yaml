@@ -242,6 +242,7 @@ rules:
     - list
     - watch
     - create
+    - patch
     - delete
   - apiGroups:
     - ""

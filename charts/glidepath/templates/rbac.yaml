@@ -44,7 +44,7 @@ rules:
     verbs: [update]
   - apiGroups: [batch]
     resources: [jobs]
-    verbs: [get, list, watch, create, delete]
+    verbs: [get, list, watch, create, patch, delete]
   {{- if .Values.controller.readSecrets }}
   # For arguments and providers' credentials, each read by name when a measurement needs it.
   - apiGroups: ['']

@@ -1,7 +1,8 @@
 /** From measurements to the phase of each metric, and from those to the phase of the run. */
 import type { AnalysisRun } from '../../api/kinds/analysis.js';
 import type { AnalysisRunStatus, Measurement, MetricResult } from '../../api/schema/analysis.js';
-import { isEnding } from './language.js';
+import { hasPassingMeasurement } from '../evidence.js';
+import { isEnding, resultOf } from './language.js';
 import type { RunMetric } from './metrics.js';
 import { isCompleted, isWorse, RUN_TERMINATED, type Result } from './phase.js';
 
@@ -28,7 +29,7 @@ interface Breach {
   readonly cause: string;
 }
 
-/** Why a metric cannot succeed. */
+/** Which limit a metric has passed. */
 function breachOf(metric: RunMetric, result: MetricResult): Breach | undefined {
   const { count = 0, failed = 0, inconclusive = 0, consecutiveError = 0, consecutiveSuccess = 0 } = result;
   const { failureLimit, inconclusiveLimit, consecutiveErrorLimit, consecutiveSuccessLimit } = metric;
@@ -50,18 +51,43 @@ function breachOf(metric: RunMetric, result: MetricResult): Breach | undefined {
   };
 }
 
-function assessMetric(metric: RunMetric, result: MetricResult, ending: boolean): MetricResult {
+function withinLimits(metric: RunMetric, result: MetricResult, ending: boolean): MetricResult {
   const last = result.measurements?.at(-1);
   if (isCompleted(result.phase)) return result;
   if (last && !isCompleted(last.phase)) return { ...result, phase: 'Running' };
   const breach = breachOf(metric, result);
-  if (breach) {
-    const message = metric.dryRun ? `Metric assessed ${breach.phase} due to ${breach.cause}` : last?.message;
-    return { ...result, phase: breach.phase, message };
-  }
+  if (breach) return endedBy(breach, metric, result);
   const { count = 0, consecutiveSuccess = 0 } = result;
   const isDone = count >= metric.count || consecutiveSuccess >= (metric.consecutiveSuccessLimit || Infinity);
   return isDone || ending ? { ...result, phase: 'Successful', message: last?.message } : result;
+}
+
+const endedBy = ({ phase, cause }: Breach, { dryRun }: RunMetric, result: MetricResult): MetricResult => ({
+  ...result,
+  phase,
+  message: dryRun ? `Metric assessed ${phase} due to ${cause}` : result.measurements?.at(-1)?.message,
+});
+
+/** Whoever terminates a run judges what it has measured, so its phase claims nothing. */
+function lackOfEvidence({ spec }: AnalysisRun, result: MetricResult | undefined): Breach | undefined {
+  if (spec.terminate || hasPassingMeasurement(result)) return undefined;
+  const { failed = 0, inconclusive = 0 } = result ?? {};
+  return {
+    phase: 'Inconclusive',
+    cause: `no passing measurement (${failed} failed, ${inconclusive} inconclusive): it needs one, whatever its limits allow`,
+  };
+}
+
+/** A stored success is checked too, since Argo Rollouts and earlier releases asked for no evidence. */
+function assessMetric(
+  run: AnalysisRun,
+  metric: RunMetric,
+  stored: MetricResult,
+  ending: boolean,
+): MetricResult {
+  const result = withinLimits(metric, stored, ending);
+  const lack = result.phase === 'Successful' && lackOfEvidence(run, result);
+  return lack ? endedBy(lack, metric, result) : result;
 }
 
 interface Assessed {
@@ -75,21 +101,37 @@ function summaryOf(metrics: readonly Assessed[]): AnalysisRunStatus['runSummary'
   return summary;
 }
 
+/** The worst phase of the metrics that count. Of equals, one that ended by itself is named before one cut short. */
 function verdictOf(run: AnalysisRun, metrics: readonly Assessed[]): { phase: Result; message?: string } {
   let verdict: { phase: Result; message?: string } = {
     phase: 'Successful',
     message: run.spec.terminate ? RUN_TERMINATED : undefined,
   };
-  for (const { metric, result } of metrics) {
-    if (metric.dryRun || !isCompleted(result?.phase) || !isWorse(result.phase, verdict.phase)) continue;
-    const cause = breachOf(metric, result)?.cause ?? 'its measurements';
-    const detail = result.message ? `: "Error Message: ${result.message}"` : '';
+  const wasCutShort = ({ metric }: Assessed): number =>
+    Number(!isCompleted(resultOf(run, metric.name)?.phase));
+  for (const { metric, result } of metrics.toSorted((a, b) => wasCutShort(a) - wasCutShort(b))) {
+    const lack = lackOfEvidence(run, result);
+    const phase = isCompleted(result?.phase) ? result.phase : lack?.phase;
+    if (metric.dryRun || !phase || !isWorse(phase, verdict.phase)) continue;
+    const breach = [result && breachOf(metric, result), lack].find(found => found?.phase === phase);
+    const detail = result?.message ? `: "Error Message: ${result.message}"` : '';
     verdict = {
-      phase: result.phase,
-      message: `Metric "${metric.name}" assessed ${result.phase} due to ${cause}${detail}`,
+      phase,
+      message: `Metric "${metric.name}" assessed ${phase} due to ${breach?.cause ?? 'its measurements'}${detail}`,
     };
   }
   return verdict;
+}
+
+/** A Job's unfinished measurement has a message only while something holds the Job up. */
+function hindranceOf(metrics: readonly Assessed[]): string | undefined {
+  const [first, ...others] = metrics.flatMap(({ metric, result }) => {
+    const { phase, message } = result?.measurements?.at(-1) ?? {};
+    return metric.resolved.provider.job && message && !isCompleted(phase)
+      ? [`Metric "${metric.name}": ${message}`]
+      : [];
+  });
+  return first && others.length > 0 ? `${first} (and ${others.length} more)` : first;
 }
 
 /**
@@ -105,11 +147,11 @@ export function assess(
   const ending = isEnding(run) && !held;
   const assessed = metrics.map((metric): Assessed => {
     const result = results.find(({ name }) => name === metric.name);
-    return { metric, result: result && assessMetric(metric, result, ending) };
+    return { metric, result: result && assessMetric(run, metric, result, ending) };
   });
   const isOver = ending || assessed.every(({ result }) => isCompleted(result?.phase));
   return {
-    ...(isOver ? verdictOf(run, assessed) : { phase: 'Running' }),
+    ...(isOver ? verdictOf(run, assessed) : { phase: 'Running', message: hindranceOf(assessed) }),
     metricResults: results.map(
       stored => assessed.find(({ metric }) => metric.name === stored.name)?.result ?? stored,
     ),

@@ -1,8 +1,12 @@
-import type { Job } from '../../api/kinds/job.js';
-import { RUN_METRIC } from '../../api/names.js';
+import { PENDING_TTL, type Job } from '../../api/kinds/job.js';
+import { OUR_MANAGER, RUN_METRIC } from '../../api/names.js';
 import { ANALYSIS_RUNS, JOBS } from '../../api/resources.js';
+import type { Measurement, MetricResult } from '../../api/schema/analysis.js';
 import { parseTime, SECOND } from '../../api/time.js';
-import { remove, resultOf, runRules, type World } from './language.js';
+import type { Write } from '../../dsl/action.js';
+import { editAnnotations, guardedPatch, set } from '../../dsl/writes.js';
+import { numberOf } from './job-manifest.js';
+import { remove, resultOf, runRules, send, type World } from './language.js';
 import { isCompleted } from './phase.js';
 
 const { rule, ruleForEach, firstOf, allOf } = runRules;
@@ -21,24 +25,44 @@ function expiryOf({ run: { spec, status } }: World): number | undefined {
     : completedAt + (seconds + 1) * SECOND;
 }
 
+const resultFor = ({ run }: World, { metadata }: Job): MetricResult | undefined =>
+  resultOf(run, metadata.annotations[RUN_METRIC] ?? '');
+
+const measurementOf = (w: World, job: Job): Measurement | undefined =>
+  resultFor(w, job)?.measurements?.find(kept => kept.metadata?.['job-name'] === job.metadata.name);
+
 /** A Job lasts as long as the status keeps its measurement, and one that has no result stops with the run. */
-function isSpent({ run }: World, { metadata, outcome }: Job): boolean {
-  const {
-    count = 0,
-    error = 0,
-    measurements = [],
-  } = resultOf(run, metadata.annotations[RUN_METRIC] ?? '') ?? {};
-  const measurement = measurements.find(kept => kept.metadata?.['job-name'] === metadata.name);
-  if (metadata.deletionTimestamp || isCompleted(measurement?.phase)) return false;
-  const isDropped = !measurement && Number(metadata.name.split('.').at(-1)) <= count + error;
-  return isDropped || (isCompleted(run.status?.phase) && !outcome);
+function isSpent(w: World, job: Job): boolean {
+  const { count = 0, error = 0 } = resultFor(w, job) ?? {};
+  const measurement = measurementOf(w, job);
+  if (job.metadata.deletionTimestamp || isCompleted(measurement?.phase)) return false;
+  const isDropped = !measurement && numberOf(job) <= count + error;
+  return isDropped || (isCompleted(w.run.status?.phase) && !job.outcome);
 }
+
+const isTtlDue = (w: World, job: Job): boolean =>
+  job.pendingTtl !== undefined &&
+  !job.metadata.deletionTimestamp &&
+  !isSpent(w, job) &&
+  (isCompleted(measurementOf(w, job)?.phase) || isCompleted(w.run.status?.phase));
+
+const startTtl = (job: Job): Write =>
+  guardedPatch(JOBS, job, OUR_MANAGER, [
+    set('/spec/ttlSecondsAfterFinished', job.pendingTtl),
+    ...editAnnotations(job, { [PENDING_TTL]: undefined }),
+  ]);
 
 export const cleanup = allOf(
   ruleForEach('delete-spent-job', {
     when: w => w.observed.jobs.filter(job => isSpent(w, job)),
     because: (_, job) => `the run has no more use for Job ${job.metadata.name}`,
     then: (_, job) => [remove(JOBS, job)],
+  }),
+  ruleForEach('start-job-ttl', {
+    when: w => w.observed.jobs.filter(job => isTtlDue(w, job)),
+    because: (_, job) =>
+      `the run no longer needs the verdict of Job ${job.metadata.name}, so its TTL may apply`,
+    then: (_, job) => [send(startTtl(job))],
   }),
   firstOf(
     rule('delete-expired-run', {

@@ -1,52 +1,77 @@
 import type { AnalysisRun } from '../../api/kinds/analysis.js';
+import { PENDING_TTL, SECRET_ARGS, type Job } from '../../api/kinds/job.js';
 import { RUN_METRIC, RUN_NAME, RUN_NAMESPACE, RUN_UID_LABEL } from '../../api/names.js';
 import { controlledBy, type Target } from '../../api/object.js';
 import { ANALYSIS_RUNS, JOBS } from '../../api/resources.js';
-import type { Metric } from '../../api/schema/analysis.js';
 import { isObject } from '../../api/schema/codec.js';
 import { withoutNulls } from '../../api/nulls.js';
+import type { SafeJob } from './job-secrets.js';
 import type { MetricWorld } from './language.js';
 
 /** A Job's name is also a label of its pods. */
 const MAX_NAME = 63;
 
-/** The Job of the metric's present measurement. Its name follows from the status, so a restart finds it. */
-export function jobTarget({ run, metric, number, unfinished, observed }: MetricWorld): Target {
-  const { uid, namespace } = run.metadata;
-  const { 'job-name': name, 'job-namespace': storedNamespace } = unfinished?.metadata ?? {};
-  if (name) return { resource: JOBS, namespace: storedNamespace || namespace, name };
+/** Nothing else removes a Job in another namespace if its run is deleted, so there the TTL is only put off. */
+const UNOWNED_TTL_SECONDS = 7 * 24 * 3600;
 
-  const fitted = (text: string) =>
-    text
-      .toLowerCase()
-      .replace(/[^a-z\d.]|\.(?![a-z\d])|(?<![a-z\d])\./g, '-')
-      .slice(0, MAX_NAME - `${uid}..${number}`.length)
-      .replace(/^[-.]+|[-.]+$/g, '');
+/** The Job of the metric's present measurement. Its name follows from the status, so a restart finds it. */
+export function jobTarget(w: MetricWorld): Target {
+  const { namespace } = w.run.metadata;
+  const { 'job-name': name, 'job-namespace': storedNamespace } = w.unfinished?.metadata ?? {};
+  if (name) return { resource: JOBS, namespace: storedNamespace || namespace, name };
+  const { completionMode, completions } = w.metric.resolved.provider.job?.spec ?? {};
+  return {
+    resource: JOBS,
+    namespace: w.observed.jobSettings.namespace ?? namespace,
+    name: completionMode === 'Indexed' ? indexedName(w, Number(completions ?? 1)) : dottedName(w),
+  };
+}
+
+/** The number of the measurement that a Job takes. */
+export const numberOf = ({ metadata }: Job): number => Number(metadata.name.split(/[.-]/).at(-1));
+
+const fit = (text: string, length: number): string =>
+  text
+    .toLowerCase()
+    .replace(/[^a-z\d.]|\.(?![a-z\d])|(?<![a-z\d])\./g, '-')
+    .slice(0, length)
+    .replace(/^[-.]+|[-.]+$/g, '');
+
+function dottedName({ run, metric, number }: MetricWorld): string {
+  const { uid } = run.metadata;
   const { metrics } = run.spec;
+  const fitted = (text: string): string => fit(text, MAX_NAME - `${uid}..${number}`.length);
   // Two metrics must never share a Job, or one would pass on the other's result.
   const isShared = metrics.some(
     other => other !== metric.written && fitted(other.name) === fitted(metric.written.name),
   );
   const part =
     (!isShared && fitted(metric.name)) || fitted(`${metrics.indexOf(metric.written)}-${metric.name}`);
-  return {
-    resource: JOBS,
-    namespace: observed.jobSettings.namespace ?? namespace,
-    name: `${uid}.${part}.${number}`,
-  };
+  return `${uid}.${part}.${number}`;
+}
+
+/** With a pod's index after it, the name of an Indexed Job is that pod's host name, which has no dot. */
+function indexedName({ run, metric, number }: MetricWorld, completions: number): string {
+  const { uid } = run.metadata;
+  const part = `${run.spec.metrics.indexOf(metric.written)}-${metric.name.replaceAll('.', '-')}`;
+  return `${uid}-${fit(part, MAX_NAME - `${uid}--${number}-${completions}`.length)}-${number}`;
+}
+
+/** A TTL would delete a verdict that is not yet stored, so it waits in an annotation. The server refuses a bad one. */
+function withheldTtl(ttl: unknown, isOwned: boolean): { pending?: string; meanwhile?: unknown } {
+  if (typeof ttl !== 'number' || !Number.isInteger(ttl) || ttl < 0 || ttl >= 2 ** 31)
+    return { meanwhile: ttl };
+  return { pending: String(ttl), meanwhile: isOwned ? undefined : Math.max(ttl, UNOWNED_TTL_SECONDS) };
 }
 
 const objectAt = (parent: Readonly<Record<string, unknown>>, key: string) =>
   isObject(parent[key]) ? parent[key] : {};
 
-export function jobManifest(
-  run: AnalysisRun,
-  metricName: string,
-  { provider }: Metric,
-  target: Target,
-): object {
+export function jobManifest(run: AnalysisRun, metricName: string, job: SafeJob, target: Target): object {
   const { name, namespace, uid } = run.metadata;
-  const { metadata, spec = {} } = provider.job ?? {};
+  const { metadata, spec } = job.template;
+  const isOwned = target.namespace === namespace;
+  const ttl = withheldTtl(spec.ttlSecondsAfterFinished, isOwned);
   const template = objectAt(spec, 'template');
   const podMetadata = objectAt(template, 'metadata');
   const podLabels = { ...objectAt(podMetadata, 'labels'), [RUN_UID_LABEL]: uid };
@@ -62,9 +87,15 @@ export function jobManifest(
         [RUN_NAME]: name,
         [RUN_NAMESPACE]: namespace,
         [RUN_METRIC]: metricName,
+        ...(ttl.pending && { [PENDING_TTL]: ttl.pending }),
+        ...(job.secretArgs.length > 0 && { [SECRET_ARGS]: job.secretArgs.join(',') }),
       },
-      ownerReferences: target.namespace === namespace ? [controlledBy(ANALYSIS_RUNS, run)] : undefined,
+      ownerReferences: isOwned ? [controlledBy(ANALYSIS_RUNS, run)] : undefined,
     },
-    spec: { ...spec, template: { ...template, metadata: { ...podMetadata, labels: podLabels } } },
+    spec: {
+      ...spec,
+      ttlSecondsAfterFinished: ttl.meanwhile,
+      template: { ...template, metadata: { ...podMetadata, labels: podLabels } },
+    },
   });
 }

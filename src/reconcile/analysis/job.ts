@@ -1,25 +1,32 @@
 /** The rules for a metric that a Job measures. */
 import * as E from 'fp-ts/lib/Either.js';
-import * as t from 'io-ts';
 import { Jobs, type Job } from '../../api/kinds/job.js';
 import { OUR_MANAGER, RUN_METRIC, RUN_UID_LABEL } from '../../api/names.js';
 import { targetId, targetOf } from '../../api/object.js';
-import { JOBS, PODS, SECRETS } from '../../api/resources.js';
+import { JOBS, SECRETS } from '../../api/resources.js';
 import { SECOND, timestamp } from '../../api/time.js';
 import type { Read } from '../../dsl/action.js';
-import { readId } from '../../dsl/pass.js';
-import { redact } from '../../dsl/redact.js';
 import { secretData, secretNamesIn, withSecrets } from './arguments.js';
 import { jobManifest, jobTarget } from './job-manifest.js';
-import { isDue, metricRules, remove, send, unresolved, type Change, type MetricWorld } from './language.js';
+import { imageFault, progressOf } from './job-progress.js';
+import { safeJob } from './job-secrets.js';
+import {
+  denialOf,
+  isDue,
+  metricRules,
+  remove,
+  replyTo,
+  send,
+  unresolved,
+  type Change,
+  type MetricWorld,
+} from './language.js';
 
 const { rule, firstOf, onlyIf } = metricRules;
 
 /** Pods are not watched, so a running Job's are looked at this often. */
 const POD_CHECK_MS = 10 * SECOND;
 
-const replyTo = (w: MetricWorld, read: Read) => w.observed.memory.replies[readId(read)];
-const denialOf = (w: MetricWorld, read: Read) => w.observed.memory.failures[readId(read)]?.message;
 const getJob = (w: MetricWorld): Read => ({ verb: 'get', target: jobTarget(w) });
 
 function jobOf(w: MetricWorld): Job | undefined {
@@ -56,6 +63,17 @@ function refusal(w: MetricWorld): string | undefined {
 function createJob(w: MetricWorld): Change[] {
   const { args = [] } = w.run.spec;
   const { namespace } = w.run.metadata;
+  const target = jobTarget(w);
+  const job = safeJob(w.metric.written, args);
+  if (E.isLeft(job)) return [unresolved(`metric "${w.metric.name}": ${job.left.field}: ${job.left.message}`)];
+  const [secretArg] = job.right.secretArgs;
+  // There the reference would lead to someone else's Secret of the same name.
+  if (secretArg !== undefined && target.namespace !== namespace) {
+    const cause = `args.${secretArg} comes from a Secret in "${namespace}", which a Job in "${target.namespace}" (ARGO_ROLLOUTS_ANALYSIS_JOB_NAMESPACE) cannot refer to: put a Secret there, and give the container its own secretKeyRef`;
+    return [unresolved(`metric "${w.metric.name}": ${cause}`)];
+  }
+
+  // The Secrets are read only so that a missing one ends the run, instead of leaving a pod to wait for it.
   const getSecret = (name: string): Read => ({
     verb: 'get',
     target: { resource: SECRETS, namespace, name },
@@ -72,49 +90,16 @@ function createJob(w: MetricWorld): Change[] {
 
   const resolved = withSecrets(w.metric.written, args, name => secretData(replyTo(w, getSecret(name))?.[0]));
   if (E.isLeft(resolved)) return [unresolved(resolved.left)];
-  const { metric, secrets } = resolved.right;
   const refused = refusal(w);
-  if (refused) return [record(w, 'Error', redact(refused, secrets))];
-  const target = jobTarget(w);
-  const body = jobManifest(w.run, w.metric.name, metric, target);
-  return [{ kind: 'send', request: { verb: 'create', target, manager: OUR_MANAGER, body }, secrets }];
+  if (refused) return [record(w, 'Error', refused)];
+  const body = jobManifest(w.run, w.metric.name, job.right, target);
+  return [send({ verb: 'create', target, manager: OUR_MANAGER, body })];
 }
 
-const Containers = t.array(
-  t.partial({ name: t.string, state: t.partial({ waiting: t.partial({ reason: t.string }) }) }),
-);
-const PodStatus = t.type({
-  metadata: t.type({ name: t.string }),
-  status: t.partial({ initContainerStatuses: Containers, containerStatuses: Containers }),
-});
-const BAD_IMAGE = ['ErrImagePull', 'ImagePullBackOff', 'InvalidImageName'];
-
-function listPods(w: MetricWorld): Read {
-  const { namespace, name } = jobTarget(w);
-  return { verb: 'list', resource: PODS, namespace, labelSelector: `job-name=${name}`, mayBeDenied: true };
-}
-
-/** A Job whose image cannot be pulled neither completes nor fails. The kubelet's own words may hold a secret. */
-function imageFault(w: MetricWorld): string | undefined {
-  for (const { metadata, status } of (replyTo(w, listPods(w)) ?? []).filter(PodStatus.is)) {
-    for (const { name = '', state } of [
-      status.initContainerStatuses ?? [],
-      status.containerStatuses ?? [],
-    ].flat()) {
-      const reason = state?.waiting?.reason ?? '';
-      if (BAD_IMAGE.includes(reason))
-        return `Pod ${metadata.name}, container ${name} has terminal error (${reason}): its image cannot be pulled`;
-    }
-  }
-  return undefined;
-}
-
-/** The Job's outcome does not rest on its pods being readable, so a denial is only reported. */
-function checkPods(w: MetricWorld): Change[] {
-  const denial = denialOf(w, listPods(w));
-  if (denial) return [record(w, 'Running', `cannot check that the Job's image can be pulled: ${denial}`)];
-  if (!replyTo(w, listPods(w))) return [send(listPods(w))];
-  return w.unfinished?.message ? [record(w, 'Running')] : [];
+function checkProgress(w: MetricWorld, job: Job): Change[] {
+  const progress = progressOf(w, job);
+  if ('read' in progress) return [send(progress.read)];
+  return progress.hindrance === w.unfinished?.message ? [] : [record(w, 'Running', progress.hindrance)];
 }
 
 const UNSUPPORTED = 'ARGO_ROLLOUTS_ANALYSIS_JOB_KUBECONFIG is not supported: Jobs run in this cluster only';
@@ -153,14 +138,17 @@ const running = firstOf(
     then: w => [record(w, 'Error', `${named(w)} was deleted before its result was seen`)],
   }),
   rule('record-bad-image', {
-    when: imageFault,
+    when: w => {
+      const job = jobOf(w);
+      return job && imageFault(w, job);
+    },
     because: (_, fault) => fault,
     then: (w, fault) => [record(w, 'Inconclusive', fault)],
   }),
   rule('await-job', {
     when: jobOf,
     because: w => `${named(w)} is running`,
-    then: checkPods,
+    then: checkProgress,
     wakeAt: w => w.now + POD_CHECK_MS,
   }),
 );

@@ -4,8 +4,9 @@ import type { KubeObject, Resource } from '../../api/object.js';
 import { targetOf } from '../../api/object.js';
 import type { Measurement, MetricResult } from '../../api/schema/analysis.js';
 import { parseTime, SECOND } from '../../api/time.js';
-import type { Request } from '../../dsl/action.js';
+import type { Read, Request } from '../../dsl/action.js';
 import type { Measure } from '../../dsl/measure.js';
+import { readId } from '../../dsl/pass.js';
 import { rulesFor } from '../../dsl/rule.js';
 import type { RunMetric } from './metrics.js';
 import type { Observed } from './observe.js';
@@ -31,7 +32,7 @@ export interface MetricWorld extends World {
 }
 
 export type Change =
-  | { readonly kind: 'send'; readonly request: Request; readonly secrets?: readonly string[] }
+  | { readonly kind: 'send'; readonly request: Request }
   | { readonly kind: 'measure'; readonly measure: Measure }
   /** Stores a measurement, in place of the metric's unfinished one if it has one. */
   | {
@@ -52,6 +53,12 @@ export const send = (request: Request): Change => ({ kind: 'send', request });
 
 export const remove = (resource: Resource, object: KubeObject): Change =>
   send({ verb: 'delete', target: targetOf(resource, object), uid: object.metadata.uid });
+
+export const replyTo = (w: World, read: Read): readonly unknown[] | undefined =>
+  w.observed.memory.replies[readId(read)];
+
+export const denialOf = (w: World, read: Read): string | undefined =>
+  w.observed.memory.failures[readId(read)]?.message;
 
 export const unresolved = (cause: string): Change => ({
   kind: 'fail',

@@ -4,8 +4,10 @@ import type { Problem } from '../../api/problem.js';
 import type { AnalysisRunSpec, Metric } from '../../api/schema/analysis.js';
 import { MetricProvider } from '../../api/schema/providers.js';
 import { parseDuration } from '../../api/time.js';
+import { memoize } from '../../dsl/memoize.js';
 import { unless, within } from '../checks.js';
 import { substitute, valuesOf } from './arguments.js';
+import { safeJob } from './job-secrets.js';
 
 /** A metric that is known to be valid, with its defaults filled in. Times are in milliseconds. */
 export interface RunMetric {
@@ -106,9 +108,15 @@ function metricProblems(metric: Metric): Problem[] {
   ];
 }
 
+const patternOf = memoize(({ metricName }: { metricName: string }) =>
+  E.tryCatch(() => RE2JS.compile(metricName), String),
+);
+
 /** A pattern that does not compile matches nothing. */
-export const picks = ({ metricName }: { metricName: string }, { name }: Metric): boolean =>
-  E.getOrElse(() => false)(E.tryCatch(() => RE2JS.compile(metricName).matcher(name).find(), String));
+export function picks(rule: { metricName: string }, { name }: Pick<Metric, 'name'>): boolean {
+  const pattern = patternOf(rule);
+  return E.isRight(pattern) && pattern.right.matcher(name).find();
+}
 
 function specProblems(spec: AnalysisRunSpec, metrics: readonly Metric[]): Problem[] {
   const names = metrics.map(({ name }) => name);
@@ -157,6 +165,17 @@ function runMetric(spec: AnalysisRunSpec, written: Metric, resolved: Metric): Ru
 
 /** The metrics of a run, or the first thing that is wrong with its spec. */
 export function metricsOf(spec: AnalysisRunSpec): E.Either<Problem, RunMetric[]> {
+  const metrics = metricsUnderWay(spec);
+  if (E.isLeft(metrics)) return metrics;
+  const [problem] = spec.metrics.flatMap((metric, index) => {
+    const job = metric.provider.job && safeJob(metric, spec.args ?? []);
+    return job && E.isLeft(job) ? within(`metrics[${index}]`, [job.left]) : [];
+  });
+  return problem ? E.left(problem) : metrics;
+}
+
+/** As `metricsOf`, for a run that has begun. A Job that we would refuse to make may exist, and its verdict counts. */
+export function metricsUnderWay(spec: AnalysisRunSpec): E.Either<Problem, RunMetric[]> {
   const values = valuesOf(spec.args ?? []);
   if (E.isLeft(values)) return values;
   const metrics: RunMetric[] = [];

@@ -6,10 +6,10 @@ import { cleanup } from './cleanup.js';
 import { jobMeasuring } from './job.js';
 import { metricRules, metricWorld, resultOf, runRules, type Change, type World } from './language.js';
 import { measuring } from './measuring.js';
-import { metricsOf, type RunMetric } from './metrics.js';
+import { metricsOf, metricsUnderWay, type RunMetric } from './metrics.js';
 import type { Observed } from './observe.js';
 import { isCompleted } from './phase.js';
-import { statusUpdate } from './status.js';
+import { withStatus } from './status.js';
 
 const { rule, firstOf, onlyIf } = metricRules;
 
@@ -41,7 +41,7 @@ const refuseSpec = (fault: string) =>
 
 function validMetrics({ run }: World): E.Either<string, RunMetric[]> {
   if (run.unreadableSpec) return E.left(`Analysis spec invalid: ${run.unreadableSpec}`);
-  const metrics = metricsOf(run.spec);
+  const metrics = run.status?.startedAt ? metricsUnderWay(run.spec) : metricsOf(run.spec);
   if (E.isRight(metrics)) return metrics;
   const { field, message } = metrics.left;
   // Any other problem lies in one field of a metric, or in a list as a whole.
@@ -66,10 +66,7 @@ export function reconcile(observed: Observed, now: number): Plan {
   const trace = E.isLeft(metrics)
     ? refuseSpec(metrics.left)(w)
     : [...metricLanes(w, metrics.right), ...cleanup(w)];
-  return {
-    ...planOf(trace),
-    status: statusUpdate(w, E.isRight(metrics) ? metrics.right : [], changesOf(trace)),
-  };
+  return withStatus(planOf(trace), w, E.isRight(metrics) ? metrics.right : [], changesOf(trace));
 }
 
 function planOf(trace: readonly Verdict<Change>[]): Plan {
@@ -77,7 +74,7 @@ function planOf(trace: readonly Verdict<Change>[]): Plan {
   return {
     actions: changes
       .filter(change => change.kind === 'send')
-      .map(({ request, secrets, rule, reason }) => ({ ...request, secrets, rule, reason })),
+      .map(({ request, rule, reason }) => ({ ...request, rule, reason })),
     measures: changes.filter(change => change.kind === 'measure').map(({ measure }) => measure),
     wakeAt: wakeTimeOf(trace),
     trace,

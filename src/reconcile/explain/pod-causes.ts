@@ -4,79 +4,37 @@ import type { Resource } from '../../api/object.js';
 import { EVENTS, PODS } from '../../api/resources.js';
 import { LabelSelector } from '../../api/schema/pod.js';
 import { selects } from '../../api/selector.js';
+import {
+  containerFault,
+  containersOf,
+  Event,
+  latest,
+  livePods,
+  schedulingFault,
+  sentence,
+  type Pod,
+} from '../analysis/pod-faults.js';
 import { listPods } from '../rollout/pods.js';
 import type { Replay } from './replay.js';
 
-/** Why pods are not available. The controller never looks this deep, as it could do nothing about it. */
-
-const Container = t.partial({
-  name: t.string,
-  image: t.string,
-  ready: t.boolean,
-  started: t.boolean,
-  restartCount: t.number,
-  state: t.partial({ waiting: t.partial({ reason: t.string, message: t.string }), running: t.unknown }),
-  lastState: t.partial({ terminated: t.partial({ reason: t.string, exitCode: t.number }) }),
-});
-type Container = t.TypeOf<typeof Container>;
-
-const Pod = t.type({
-  metadata: t.intersection([
-    t.type({ name: t.string, namespace: t.string }),
-    t.partial({
-      deletionTimestamp: t.string,
-      labels: t.record(t.string, t.string),
-      ownerReferences: t.array(t.type({ uid: t.string })),
-    }),
-  ]),
-  spec: t.partial({ readinessGates: t.array(t.type({ conditionType: t.string })) }),
-  status: t.partial({
-    phase: t.string,
-    conditions: t.array(t.partial({ type: t.string, status: t.string, reason: t.string, message: t.string })),
-    initContainerStatuses: t.array(Container),
-    containerStatuses: t.array(Container),
-  }),
-});
-type Pod = t.TypeOf<typeof Pod>;
-
-const Event = t.partial({ message: t.string, lastTimestamp: t.union([t.string, t.null]) });
+/** Why pods are not available. */
 
 export interface PodFault {
   readonly pod: string;
   readonly cause: string;
 }
 
-const BAD_IMAGE = ['ErrImagePull', 'ImagePullBackOff', 'InvalidImageName', 'ErrImageNeverPull'];
-const STARTING = ['ContainerCreating', 'PodInitializing'];
 const MAX_FAULTS = 3;
 
 const holds = ({ status }: Pod, condition: string) =>
   status.conditions?.some(({ type, status }) => type === condition && status === 'True') ?? false;
 
-const sentence = (...parts: (string | undefined)[]) => parts.filter(Boolean).join(': ');
-
-function containerFault({ name = '', image = '', state, lastState, restartCount = 0 }: Container) {
-  const { reason = '', message } = state?.waiting ?? {};
-  if (BAD_IMAGE.includes(reason)) return sentence(`cannot pull image ${image} (${reason})`, message);
-  if (reason === 'CrashLoopBackOff') {
-    const { exitCode, reason: ending = '' } = lastState?.terminated ?? {};
-    const how = exitCode === undefined ? message : `it last ended with exit code ${exitCode} (${ending})`;
-    return sentence(`container ${name} keeps crashing (restarts: ${restartCount})`, how);
-  }
-  return reason && !STARTING.includes(reason)
-    ? sentence(`container ${name} cannot start (${reason})`, message)
-    : undefined;
-}
-
 /** `mayHaveWarning`: only an event has the details, such as a probe's reply or a volume that is missing. */
 function faultOf(pod: Pod): { cause: string; mayHaveWarning?: true } {
-  const { conditions = [], initContainerStatuses: inits = [], containerStatuses = [] } = pod.status;
-  const unscheduled = conditions.find(({ type, status }) => type === 'PodScheduled' && status === 'False');
-  if (unscheduled)
-    return { cause: sentence('cannot be scheduled', unscheduled.message ?? unscheduled.reason) };
+  const fault = schedulingFault(pod) ?? containersOf(pod).map(containerFault).find(Boolean);
+  if (fault) return { cause: sentence(fault.cause, fault.detail) };
 
-  const cause = [...inits, ...containerStatuses].map(containerFault).find(Boolean);
-  if (cause) return { cause };
+  const { initContainerStatuses: inits = [], containerStatuses = [] } = pod.status;
   const init = inits.find(({ state, ready }) => state?.running && !ready);
   if (init) return { cause: `init container ${init.name ?? ''} is still running`, mayHaveWarning: true };
   const unready = containerStatuses.find(({ state, ready }) => state?.running && !ready);
@@ -87,7 +45,7 @@ function faultOf(pod: Pod): { cause: string; mayHaveWarning?: true } {
       mayHaveWarning: true,
     };
   }
-  const gate = pod.spec.readinessGates?.find(({ conditionType }) => !holds(pod, conditionType));
+  const gate = pod.spec?.readinessGates?.find(({ conditionType }) => !holds(pod, conditionType));
   return gate && holds(pod, 'ContainersReady')
     ? { cause: `the readiness gate ${gate.conditionType} is not open` }
     : { cause: 'not started yet', mayHaveWarning: true };
@@ -95,11 +53,8 @@ function faultOf(pod: Pod): { cause: string; mayHaveWarning?: true } {
 
 function latestWarning(replay: Replay, { metadata: { namespace, name } }: Pod): string | undefined {
   const fieldSelector = `involvedObject.kind=Pod,involvedObject.name=${name},type=Warning`;
-  return replay
-    .ask({ verb: 'list', resource: EVENTS, namespace, fieldSelector })
-    .objects.filter(Event.is)
-    .sort((a, b) => (a.lastTimestamp ?? '').localeCompare(b.lastTimestamp ?? ''))
-    .at(-1)?.message;
+  const { objects } = replay.ask({ verb: 'list', resource: EVENTS, namespace, fieldSelector });
+  return latest(objects.filter(Event.is))?.message;
 }
 
 /** One line for each different fault, however many pods have it. */
@@ -117,13 +72,6 @@ function faultsOf(replay: Replay, pods: readonly Pod[]): PodFault[] {
       return { pod: name, cause: sentence(subject, fault.cause, warning) };
     });
 }
-
-const livePods = (objects: readonly unknown[]): Pod[] =>
-  objects
-    .filter(Pod.is)
-    .filter(
-      pod => !pod.metadata.deletionTimestamp && !['Failed', 'Succeeded'].includes(pod.status.phase ?? ''),
-    );
 
 function podsIn(replay: Replay, set: ReplicaSet): Pod[] {
   const read = listPods(set);

@@ -51,7 +51,9 @@ function metricCauses(replay: Replay, run: AnalysisRun, result: MetricResult): s
   const { 'job-name': job, 'job-namespace': namespace = run.metadata.namespace } = last?.metadata ?? {};
   if (job && last?.phase === 'Running') {
     const faults = jobCauses(replay, namespace, job).map(({ cause }) => cause);
-    return [`${subject}: Job ${job} has not finished`, ...faults];
+    // Only the controller's message tells of a Job that has no pod to blame.
+    const causes = faults.length === 0 && last.message ? [last.message] : faults;
+    return [`${subject}: Job ${job} has not finished`, ...causes];
   }
 
   const bad = measurements.findLast(({ phase }) => ['Failed', 'Error', 'Inconclusive'].includes(phase));

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { never, standIn } from '../../unit/integrations/stand-in.js';
 import { e2e, waitFor } from '../support/index.js';
+import { ended, job, run, statusWhen, web } from './runs.js';
 
 const SECRET = 'p&ss "w0rd"/+';
 const secret = {
@@ -11,32 +12,8 @@ const secret = {
 };
 const fromSecret = (key = 'token') => [{ name: 'token', valueFrom: { secretKeyRef: { name: 'keys', key } } }];
 
-const run = (name, metrics, more = {}) => ({
-  apiVersion: 'argoproj.io/v1alpha1',
-  kind: 'AnalysisRun',
-  metadata: { name },
-  spec: { metrics, ...more },
-});
-const web = (name, settings, more = {}) => ({
-  name,
-  provider: { web: { timeoutSeconds: 170, ...settings } },
-  ...more,
-});
-const job = (name, container, more = {}) => {
-  const containers = [{ name: 'check', image: 'busybox', ...container }];
-  const spec = { backoffLimit: 0, template: { spec: { restartPolicy: 'Never', containers } } };
-  return { name, provider: { job: { spec } }, ...more };
-};
-
-const statusWhen = (cluster, name, check) =>
-  waitFor(`AnalysisRun ${name}`, async () => {
-    const { status } = await cluster.get('AnalysisRun', name);
-    return check(status) && status;
-  });
-const ended = (cluster, name) => statusWhen(cluster, name, status => status.completedAt);
-
 e2e(
-  'a Secret reaches the back end and the Job, and no status, event or log',
+  'a Secret reaches the back end, and no Job, status, event or log',
   async cluster => {
     const server = await standIn(({ headers }) => ({ body: { seen: headers['x-token'] } }));
     const headers = [{ key: 'X-Token', value: '{{args.token}}' }];
@@ -54,13 +31,26 @@ e2e(
     ]);
 
     expect((await ended(cluster, 'good')).phase).toBe('Successful');
-    expect((await ended(cluster, 'refused')).message).toContain('Invalid value: "*****"');
+    expect((await ended(cluster, 'refused')).message).toContain(
+      'containers[0].name: args.token comes from a Secret',
+    );
     expect((await ended(cluster, 'keyless')).message).toContain(
       "key 'other' does not exist in secret 'keys'",
     );
     expect(server.requests.map(request => request.headers['x-token'])).toEqual([SECRET]);
-    expect((await cluster.list('Job'))[0].spec.template.spec.containers[0].env[0].value).toBe(SECRET);
-    const shown = [await cluster.list('AnalysisRun'), await cluster.list('Event'), cluster.controller.logs()];
+    const jobs = await cluster.list('Job');
+    expect(jobs.map(({ spec }) => spec.template.spec.containers[0].env)).toEqual([
+      [
+        { name: 'GLIDEPATH_SECRET_0_TOKEN', valueFrom: fromSecret()[0].valueFrom },
+        { name: 'TOKEN', value: '$(GLIDEPATH_SECRET_0_TOKEN)' },
+      ],
+    ]);
+    const shown = [
+      jobs,
+      await cluster.list('AnalysisRun'),
+      await cluster.list('Event'),
+      cluster.controller.logs(),
+    ];
     expect(JSON.stringify(shown)).not.toContain('w0rd');
     server.close();
   },

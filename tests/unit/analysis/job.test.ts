@@ -7,9 +7,10 @@ const [UID, NAME, NAMESPACE, METRIC] = ['uid', 'name', 'namespace', 'metric-name
 const JOB = { metric: { provider: { job: { spec: {} } } } };
 const STARTED = { taken: 'R', last: { metadata: { 'job-name': 'uid.m.1', 'job-namespace': 'shop' } } };
 
-const job = ({ name = 'uid.m.1', outcome = undefined, unseen = false, ...metadata } = {}) =>
+const job = ({ name = 'uid.m.1', outcome = undefined, unseen = false, spec = {}, ...metadata } = {}) =>
   object('Job', name, {
     unseen,
+    spec,
     metadata: { labels: { [UID]: 'uid' }, annotations: { [METRIC]: 'm' }, ...metadata },
     status: { conditions: outcome && [{ type: outcome, status: 'True' }] },
   });
@@ -98,6 +99,16 @@ describe('a Job is made', () => {
     );
   }
 
+  const indexed = name => ({
+    name,
+    provider: { job: { spec: { completionMode: 'Indexed', completions: 100 } } },
+  });
+  it(
+    "with no dot in its name and room for a pod's index, if it is Indexed",
+    { spec: { metrics: ['a.b', 'a-b', 'x'.repeat(70)].map(indexed) } },
+    { writes: ['0-a-b', '1-a-b', `2-${'x'.repeat(51)}`].map(part => `create Job uid-${part}-1`) },
+  );
+
   for (const code of [400, 403, 499])
     it(
       `a ${code} is an error`,
@@ -123,47 +134,12 @@ describe('a Job is made', () => {
   it('or under way', { unavailable: { Job: 'forbidden' }, ...STARTED }, isError('forbidden'));
 });
 
-describe("a Job's argument from a Secret", () => {
-  const args = [{ name: 'token', valueFrom: { secretKeyRef: { name: 'keys', key: 'token' } } }];
-  const secret = text => object('Secret', 'keys', { data: { token: btoa(text) } });
-  const it = given({ metric: { provider: { job: { spec: { note: '{{args.token}}' } } } }, spec: { args } });
-
-  it(
-    'is read, put in, and kept out of logs',
-    { objects: [secret('hunter2')] },
-    {
-      reads: ['get Secret keys'],
-      actions: [
-        expect.objectContaining({
-          secrets: ['hunter2'],
-          body: expect.objectContaining({ spec: expect.objectContaining({ note: 'hunter2' }) }),
-        }),
-      ],
-    },
-  );
-  it(
-    'and out of a refusal',
-    { objects: [secret('denied')], refuses: { 'Job uid.m.1': 422 } },
-    isError('*****'),
-  );
-  it(
-    'ends the run if it is missing',
-    {},
-    { status: { phase: 'Error', message: 'Unable to resolve metric arguments: secrets "keys" not found' } },
-  );
-  it(
-    'is an error of the measurement if it may not be read',
-    { refuses: { 'Secret keys': 403 } },
-    isError('cannot read Secret "keys": denied'),
-  );
-});
-
 describe('a Job that has started', () => {
   const it = given({ ...JOB, ...STARTED, objects: [job()] });
   const pod = (status, labels = { 'job-name': 'uid.m.1' }) =>
     object('Pod', 'p', { metadata: { labels }, status });
   const waiting = reason => [{}, { state: {} }, { name: 'smoke', state: { waiting: { reason } } }];
-  const DENIED = "cannot check that the Job's image can be pulled: denied";
+  const DENIED = 'cannot check the pods of Job uid.m.1: denied';
 
   it(
     'is recorded',
@@ -184,7 +160,7 @@ describe('a Job that has started', () => {
       last: { metadata: { 'job-name': 'old.1', 'job-namespace': 'jobs' } },
       objects: [job({ name: 'old.1', namespace: 'jobs' })],
     },
-    { reads: ['list Pod'], isWritten: false },
+    { reads: ['list Pod', 'list Event'], isWritten: false },
   );
   it(
     "or in the run's namespace",
@@ -201,6 +177,15 @@ describe('a Job that has started', () => {
     },
   );
   it('fails when it fails', { objects: [job({ outcome: 'Failed' })] }, { measurement: { phase: 'Failed' } });
+  for (const [outcome, phase] of [
+    ['FailureTarget', 'Failed'],
+    ['SuccessCriteriaMet', 'Successful'],
+  ])
+    it(
+      `is ${phase} on ${outcome}, before its pods have gone`,
+      { objects: [job({ outcome })] },
+      { status: { phase } },
+    );
   it(
     'is read live if the cache lacks it',
     { objects: [job({ outcome: 'Complete', unseen: true })] },
@@ -260,6 +245,136 @@ describe('a Job that has started', () => {
   it('a pod without a status tells nothing', { objects: [job(), pod(undefined)] }, { isWritten: false });
 });
 
+describe('a Job that cannot make progress', () => {
+  const it = given({ ...JOB, ...STARTED });
+  const pod = (status, metadata = {}) =>
+    object('Pod', 'p', {
+      metadata: { labels: { 'job-name': 'uid.m.1' }, ...metadata },
+      status: { phase: 'Pending', ...status },
+    });
+  const waiting = (reason, message = undefined) =>
+    pod({ containerStatuses: [{ name: 'smoke', state: { waiting: { reason, message } } }] });
+  const warning = (uid, reason, message) =>
+    object('Event', reason, { involvedObject: { uid }, reason, message, lastTimestamp: ago(20) });
+  const QUOTA = warning(
+    'uid-uid.m.1',
+    'FailedCreate',
+    'Error creating: pods "p-x" is forbidden: exceeded quota',
+  );
+  const says = cause => ({
+    status: { phase: 'Running', message: `Metric "m": Job uid.m.1 cannot make progress: ${cause}` },
+  });
+  const saysNothing = { status: { phase: 'Running', message: undefined } };
+
+  it('says that it is suspended', { objects: [job({ spec: { suspend: true } })] }, says('it is suspended'));
+  it(
+    'says why its pod cannot be scheduled',
+    { objects: [job(), pod({ conditions: [{ type: 'PodScheduled', status: 'False', message: 'no GPU' }] })] },
+    says('pod p: cannot be scheduled: no GPU'),
+  );
+  it(
+    'names the Secret that its container lacks',
+    { objects: [job(), waiting('CreateContainerConfigError', 'secret "db" not found')] },
+    says('pod p: container smoke cannot start (CreateContainerConfigError): secret "db" not found'),
+  );
+  it(
+    'names the volume that its pod lacks',
+    { objects: [job(), waiting('ContainerCreating'), warning('uid-p', 'FailedMount', 'no volume "data"')] },
+    says('pod p: cannot start (FailedMount): no volume "data"'),
+  );
+  it(
+    'says why its pods are refused',
+    { objects: [job(), QUOTA] },
+    says('its pods are refused: exceeded quota'),
+  );
+  it(
+    'says why some of its pods are refused',
+    { objects: [job({ spec: { parallelism: 2 } }), pod({ phase: 'Running' }), QUOTA] },
+    says('its pods are refused: exceeded quota'),
+  );
+  it(
+    'does not repeat a refusal once a later pod was made',
+    { objects: [job(), pod({ phase: 'Failed' }, { creationTimestamp: ago(10) }), QUOTA] },
+    saysNothing,
+  );
+  it(
+    "does not take another Job's refusal for its own",
+    { objects: [job(), warning('other', 'FailedCreate', 'no')] },
+    saysNothing,
+  );
+  it(
+    'does not quote the runtime, which may repeat an expanded Secret',
+    { objects: [job(), waiting('RunContainerError', 'exec: "hunter2": not found')] },
+    says('pod p: container smoke cannot start (RunContainerError)'),
+  );
+  it(
+    'does not quote the cluster if an earlier controller wrote a Secret into it',
+    {
+      metric: { provider: { job: { spec: { note: '{{args.token}}' } } } },
+      spec: { args: [{ name: 'token', valueFrom: { secretKeyRef: { name: 'keys', key: 'token' } } }] },
+      objects: [job(), QUOTA],
+    },
+    says('its pods are refused'),
+  );
+  it(
+    'says so if events may not be listed',
+    { objects: [job()], refuses: { Event: 403 } },
+    { status: { message: 'Metric "m": cannot check why Job uid.m.1 is waiting for pods: denied' } },
+  );
+  it(
+    'costs no list of events while it is new',
+    { objects: [job({ creationTimestamp: ago(1) })] },
+    { reads: ['list Pod'] },
+  );
+  it(
+    'is no longer reported once its pod runs',
+    {
+      last: { ...STARTED.last, message: 'stuck' },
+      status: { message: 'Metric "m": stuck' },
+      objects: [job(), pod({ phase: 'Running' }), QUOTA],
+    },
+    { ...saysNothing, reads: ['list Pod'] },
+  );
+});
+
+describe("a Job's TTL", () => {
+  const PENDING = 'glidepath.dev/ttl-seconds-after-finished';
+  const it = given({
+    metric: { interval: '1m', provider: { job: { spec: { ttlSecondsAfterFinished: 0 } } } },
+  });
+  const objects = [job({ outcome: 'Complete', annotations: { [METRIC]: 'm', [PENDING]: '0' } })];
+  const madeWith = ttl => ({
+    actions: [
+      expect.objectContaining({
+        body: expect.objectContaining({
+          metadata: expect.objectContaining({ annotations: expect.objectContaining({ [PENDING]: '0' }) }),
+          spec: { ttlSecondsAfterFinished: ttl, template: expect.anything() },
+        }),
+      }),
+    ],
+  });
+  const applies = {
+    patches: {
+      'Job uid.m.1': { 'spec/ttlSecondsAfterFinished': 0, [`metadata/annotations/${PENDING}`]: null },
+    },
+  };
+
+  it('is left out of a new Job', {}, madeWith(undefined));
+  it(
+    'is a week in another namespace, where no run owns it',
+    { jobSettings: { namespace: 'jobs' } },
+    madeWith(604800),
+  );
+  it(
+    'waits until the verdict is stored',
+    { ...STARTED, objects },
+    { writes: [], measurement: { phase: 'Successful' } },
+  );
+  it('applies once the verdict is stored', { ...STARTED, taken: 'S', objects }, applies);
+  it('applies once the run has ended without the verdict', { status: { phase: 'Error' }, objects }, applies);
+  it('is set only once', { ...STARTED, taken: 'S', objects: [job({ outcome: 'Complete' })] }, { writes: [] });
+});
+
 describe('when the run is ending, its Job', () => {
   const it = given({ ...JOB, ...STARTED, spec: { terminate: true }, objects: [job()] });
   const isStopped = {
@@ -303,6 +418,7 @@ describe('a Job is cleaned up', () => {
     { last: undefined, objects: [done('uid.m.3')] },
     { writes: ['delete Job uid.m.3'] },
   );
+  it('also if it is Indexed', { objects: [done('uid-0-m-2')] }, { writes: ['delete Job uid-0-m-2'] });
   it('once', { objects: [done('uid.m.2', { deletionTimestamp: ago(1) })] }, { writes: [] });
   it(
     'or when the run has ended without it',

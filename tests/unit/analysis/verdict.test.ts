@@ -82,12 +82,61 @@ describe('a metric', () => {
   );
 });
 
+describe('a metric with no passing measurement', () => {
+  const it = given({ metric: { count: 1, failureLimit: 1 }, taken: 'F' });
+  const lacks = (name, tally) => ({
+    phase: 'Inconclusive',
+    message: `Metric "${name}" assessed Inconclusive due to no passing measurement (${tally}): it needs one, whatever its limits allow`,
+  });
+
+  it(
+    'is inconclusive though its failures are within the limit',
+    {},
+    { status: lacks('m', '1 failed, 0 inconclusive'), result: { phase: 'Inconclusive' } },
+  );
+  it(
+    'is inconclusive though its inconclusive ones are within the limit',
+    { metric: { count: 2, interval: '1s', inconclusiveLimit: 2 }, taken: 'IEI' },
+    { status: lacks('m', '0 failed, 2 inconclusive') },
+  );
+  it(
+    'is inconclusive though an earlier controller stored it as Successful',
+    { result: { phase: 'Successful' } },
+    { status: lacks('m', '1 failed, 0 inconclusive') },
+  );
+  it(
+    'does not decide the run if it is a dry run',
+    { spec: { dryRun: [{ metricName: 'm' }] } },
+    { status: { phase: 'Successful', dryRunSummary: { count: 1, inconclusive: 1 } } },
+  );
+  it(
+    'leaves a terminated run Successful',
+    { spec: { terminate: true } },
+    { status: { phase: 'Successful', message: 'Run Terminated' } },
+  );
+  it(
+    'is not blamed when another metric has cut it short',
+    {
+      spec: {
+        metrics: [{ name: 'm', provider: WEB, interval: '1m', failureLimit: 1 }, ...metrics('b').metrics],
+      },
+      others: [{ name: 'b', phase: 'Inconclusive', inconclusive: 1, count: 1 }],
+    },
+    { status: { message: expect.stringMatching(/^Metric "b"/) }, result: { phase: 'Inconclusive' } },
+  );
+  it(
+    'keeps the run from passing when the metric that ended it has left the spec',
+    { taken: undefined, others: [{ name: 'gone', phase: 'Failed' }] },
+    { status: lacks('m', '0 failed, 0 inconclusive') },
+  );
+});
+
 describe('a run', () => {
   const it = given({ spec: metrics('a', 'b') });
   const ended = (a, b, more = {}) => ({
     others: [
-      { name: 'a', phase: a, ...more },
-      { name: 'b', phase: b },
+      { name: 'a', phase: a, successful: Number(a === 'Successful'), ...more },
+      { name: 'b', phase: b, successful: Number(b === 'Successful') },
     ],
   });
   const DRY = { spec: { dryRun: [{ metricName: 'x' }, { metricName: 'a' }], ...metrics('a', 'b', 'x') } };
