@@ -15,9 +15,12 @@ import type { Write } from '../../dsl/action.js';
 import type { View } from '../../dsl/reconciler.js';
 import { guardedPatch, set } from '../../dsl/writes.js';
 import { notFound } from '../checks.js';
+import { fillTags, valuesOf } from './arguments.js';
 import { metricsOf } from './metrics.js';
+import { countedOutOfReach, scopedRules, type Extras, type Scope } from './template-scope.js';
 
 export { isCompleted } from './phase.js';
+export type { Extras } from './template-scope.js';
 
 export interface TemplateRef {
   readonly templateName?: string;
@@ -67,12 +70,14 @@ export const unseenTemplates = (observed: ObservedTemplates): Target[] =>
     template || unavailable || !target.name ? [] : [target],
   );
 
+interface Found {
+  readonly ref: TemplateRef;
+  readonly spec: AnalysisTemplateSpec;
+}
+
 /** Each template once, followed by those that it names; the namespace's go before the cluster's. */
-function specsOf(
-  observed: ObservedTemplates,
-  refs: readonly TemplateRef[],
-): E.Either<Problem, AnalysisTemplateSpec[]> {
-  const found = new Map<string, { spec: AnalysisTemplateSpec; clusterScope: boolean }>();
+function templatesOf(observed: ObservedTemplates, refs: readonly TemplateRef[]): E.Either<Problem, Found[]> {
+  const found = new Map<string, Found>();
   for (const [index, top] of refs.entries()) {
     const field = `templates[${index}].templateName`;
     const pending = [top];
@@ -83,12 +88,12 @@ function specsOf(
       if (!template && !unavailable) return E.left(notFound(field, title));
       const cause = template ? template.unreadableSpec : unavailable;
       if (!template || cause) return E.left({ field, message: `${title} cannot be read: ${cause ?? ''}` });
-      found.set(title, { spec: template.spec, clusterScope: ref.clusterScope ?? false });
+      found.set(title, { ref, spec: template.spec });
       pending.unshift(...(template.spec.templates ?? []));
     }
   }
-  const ordered = [...found.values()].sort((a, b) => Number(a.clusterScope) - Number(b.clusterScope));
-  return E.right(ordered.map(({ spec }) => spec));
+  const rankOf = ({ ref }: Found): number => Number(ref.clusterScope ?? false);
+  return E.right([...found.values()].sort((a, b) => rankOf(a) - rankOf(b)));
 }
 
 /** The arguments that the templates declare, with the caller's values. The caller's others are dropped. */
@@ -112,7 +117,51 @@ function mergeArgs(declared: readonly Argument[], given: readonly Argument[]): E
   return E.right([...merged.values()]);
 }
 
-export type Extras = Pick<AnalysisRunSpec, 'dryRun' | 'measurementRetention'>;
+/** The templates of one analysis, taken together. */
+interface Merged extends Pick<AnalysisRunSpec, 'metrics'> {
+  readonly args: Argument[];
+  readonly scopes: readonly Scope[];
+}
+
+function merge(
+  observed: ObservedTemplates,
+  refs: readonly TemplateRef[],
+  given: readonly Argument[],
+): E.Either<Problem, Merged> {
+  const templates = templatesOf(observed, refs);
+  if (E.isLeft(templates)) return templates;
+  const args = mergeArgs(
+    templates.right.flatMap(({ spec }) => spec.args ?? []),
+    given,
+  );
+  if (E.isLeft(args)) return args;
+
+  const values = valuesOf(args.right);
+  const valueOf = (tag: string): string =>
+    (E.isRight(values) ? values.right.get(tag.replace(/^args\./, '')) : undefined) ?? `{{${tag}}}`;
+  const scopes = templates.right.map(({ ref, spec }): Scope => ({
+    title: titleOf(ref),
+    isDirect: refs.map(titleOf).includes(titleOf(ref)),
+    includes: (spec.templates ?? []).map(titleOf),
+    metrics: (spec.metrics ?? []).map(({ name }) => ({ name: fillTags(name, valueOf, []) })),
+    dryRun: spec.dryRun,
+    measurementRetention: spec.measurementRetention,
+  }));
+  return E.right({
+    metrics: templates.right.flatMap(({ spec }) => spec.metrics ?? []),
+    args: args.right,
+    scopes,
+  });
+}
+
+function repeatedRules(holder: Extras): Problem[] {
+  return (['dryRun', 'measurementRetention'] as const).flatMap(field =>
+    (holder[field] ?? [])
+      .map(({ metricName }) => metricName)
+      .filter((name, index, all) => all.indexOf(name) < index)
+      .map(name => ({ field, message: `two rules have the same name '${name}'` })),
+  );
+}
 
 /** The spec of a valid run. A problem's field is relative to the analysis that holds `templates` and `args`. */
 export function runSpecFrom(
@@ -121,31 +170,37 @@ export function runSpecFrom(
   args: readonly Argument[],
   extras: Extras = {},
 ): E.Either<Problem, AnalysisRunSpec> {
-  const specs = specsOf(observed, refs);
-  if (E.isLeft(specs)) return specs;
-  const merged = mergeArgs(
-    specs.right.flatMap(spec => spec.args ?? []),
-    args,
-  );
+  const merged = merge(observed, refs, args);
   if (E.isLeft(merged)) return merged;
+  const { metrics, scopes } = merged.right;
+  const [repeated] = [extras, ...scopes].flatMap(repeatedRules);
+  if (repeated) return E.left(repeated);
 
-  const rules = {
-    dryRun: [extras, ...specs.right].flatMap(spec => spec.dryRun ?? []),
-    measurementRetention: [extras, ...specs.right].flatMap(spec => spec.measurementRetention ?? []),
-  };
-  for (const [field, list] of Object.entries(rules)) {
-    const repeated = list.map(rule => rule.metricName).find((name, index, all) => all.indexOf(name) < index);
-    if (repeated !== undefined)
-      return E.left({ field, message: `two rules have the same name '${repeated}'` });
-  }
-
-  const lists = Object.entries({ args: merged.right, ...rules }).filter(([, list]) => list.length > 0);
+  const lists = Object.entries({ args: merged.right.args, ...scopedRules(scopes, extras) });
   const spec: AnalysisRunSpec = {
-    metrics: specs.right.flatMap(({ metrics = [] }) => metrics),
-    ...Object.fromEntries(lists),
+    metrics,
+    ...Object.fromEntries(lists.filter(([, list]) => list.length > 0)),
   };
   const checked = metricsOf(spec);
   return E.isLeft(checked) ? E.left(relocated(checked.left, spec)) : E.right(spec);
+}
+
+/**
+ * The metrics that count, but were dry runs while a template's `dryRun` reached the whole run, as it does in Argo
+ * Rollouts and did in earlier releases. It takes what `runSpecFrom` takes, though arguments may lack values.
+ */
+export function formerDryRuns(
+  observed: ObservedTemplates,
+  refs: readonly TemplateRef[],
+  args: readonly Argument[] = [],
+  extras: Extras = {},
+): string[] {
+  const merged = merge(observed, refs, args);
+  if (E.isLeft(merged)) return [];
+  const { scopes } = merged.right;
+  // A pattern that two templates repeated was refused, so nothing ran.
+  const dryRun = [extras, ...scopes].flatMap(holder => holder.dryRun ?? []);
+  return repeatedRules({ dryRun }).length > 0 ? [] : countedOutOfReach(scopes, extras);
 }
 
 /** A position in a merged list means nothing to the user, so a metric is called by its name. */

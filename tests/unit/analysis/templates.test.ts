@@ -1,4 +1,6 @@
+import { metricsOf } from '../../../src/reconcile/analysis/metrics.js';
 import {
+  formerDryRuns,
   observeTemplates,
   runSpecFrom,
   runsForever,
@@ -17,7 +19,8 @@ function specFrom(templates, refs, args = [], extras = {}) {
     get: (_, namespace, name) =>
       templates[`${namespace}/${name}`] && { spec: templates[`${namespace}/${name}`] },
   };
-  return { ...runSpecFrom(observeTemplates(view, 'shop', refs), refs, args, extras), touched: [...touched] };
+  const given = [observeTemplates(view, 'shop', refs), refs, args, extras] as const;
+  return { ...runSpecFrom(...given), former: formerDryRuns(...given), touched: [...touched] };
 }
 
 test('nested templates are merged once each, even in a cycle, with the clusterâ€™s last', () => {
@@ -34,6 +37,94 @@ test('nested templates are merged once each, even in a cycle, with the clusterâ€
   expect(right).toEqual({
     metrics: [metric('a'), metric('b'), metric('c')],
     dryRun: [{ metricName: '^c' }, { metricName: 'b' }],
+  });
+});
+
+describe('what a template declares', () => {
+  const ALL = { dryRun: [{ metricName: '.*' }] };
+  const template = (name, more = {}) => ({ metrics: [metric(name)], ...more });
+  function outcome(templates, names, extras = {}) {
+    const byKey = Object.entries(templates).map(([name, spec]) => [`shop/${name}`, spec]);
+    const refs = [...names].map(name => ref(name));
+    const { right, former } = specFrom(Object.fromEntries(byKey), refs, [], extras);
+    const metrics = metricsOf(right).right;
+    return {
+      dry: metrics.filter(({ dryRun }) => dryRun).map(({ name }) => name),
+      kept: metrics.map(({ kept }) => kept),
+      former,
+    };
+  }
+
+  test.each([
+    [
+      'leaves the template beside it counting',
+      { a: template('a', ALL), b: template('b') },
+      'ab',
+      ['a'],
+      ['b'],
+    ],
+    [
+      'may be said by two templates',
+      { a: template('a', ALL), b: template('b', ALL), c: template('c') },
+      'abc',
+      ['a', 'b'],
+      [],
+    ],
+    [
+      'covers the templates that it names',
+      { a: template('a', { ...ALL, templates: [ref('b')] }), b: template('b') },
+      'a',
+      ['a', 'b'],
+      [],
+    ],
+    [
+      'leaves the template that names it counting',
+      { a: template('a', { templates: [ref('b')] }), b: template('b', ALL) },
+      'a',
+      ['b'],
+      ['a'],
+    ],
+    [
+      'leaves a template counting that is also named without it',
+      { a: template('a', { ...ALL, templates: [ref('b')] }), b: template('b') },
+      'ab',
+      ['a'],
+      ['b'],
+    ],
+    [
+      "cannot pick another template's metric by name",
+      { a: template('a', { dryRun: [{ metricName: 'b' }] }), b: template('b') },
+      'ab',
+      [],
+      ['b'],
+    ],
+    [
+      'does not reach a name that is like its own',
+      { a: template('x.y', ALL), b: { metrics: [metric('x-y'), metric('x.yz')] } },
+      'ab',
+      ['x.y'],
+      ['x-y', 'x.yz'],
+    ],
+    [
+      'covers a metric that an argument names',
+      { a: template('{{ args.n }}', { ...ALL, args: [{ name: 'n', value: 'x' }] }), b: template('b') },
+      'ab',
+      ['x'],
+      ['b'],
+    ],
+  ])('as a dry run %s', (_, templates, names, dry, former) => {
+    expect(outcome(templates, names)).toMatchObject({ dry, former });
+  });
+
+  test("takes nothing from the Rollout's own dryRun, which covers every template", () => {
+    expect(outcome({ a: template('a', ALL), b: template('b') }, 'ab', ALL).dry).toEqual(['a', 'b']);
+  });
+
+  test('as measurementRetention applies to that template alone', () => {
+    const keeps = limit => ({ measurementRetention: [{ metricName: '.*', limit }] });
+    const templates = { a: template('a', keeps(2)), b: template('b', keeps(3)), c: template('c') };
+    expect(outcome(templates, 'abc').kept).toEqual([2, 3, 10]);
+    expect(outcome(templates, 'abc', keeps(5)).kept).toEqual([2, 3, 5]);
   });
 });
 
