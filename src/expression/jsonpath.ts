@@ -8,8 +8,27 @@ export const findJsonPath = (
   source: string,
   document: unknown,
   budget = new Budget(),
-): E.Either<string, unknown[]> =>
-  attempt(source, () => parseJsonPath(source).flatMap(path => follow(path, [document], budget)));
+): E.Either<string, unknown[]> => attempt(source, () => matchesOf(source, document, budget));
+
+/** The document lacks what the path names. */
+class Absent extends Fault {}
+
+/** The same, but a document that lacks the path has no matches, and `absence` says why. */
+export const matchJsonPath = (
+  source: string,
+  document: unknown,
+): E.Either<string, { matches: unknown[]; absence?: string }> =>
+  attempt(source, () => {
+    try {
+      return { matches: matchesOf(source, document, new Budget()) };
+    } catch (error) {
+      if (error instanceof Absent) return { matches: [], absence: error.message };
+      throw error;
+    }
+  });
+
+const matchesOf = (source: string, document: unknown, budget: Budget): unknown[] =>
+  parseJsonPath(source).flatMap(path => follow(path, [document], budget));
 
 const follow = (path: Path, start: unknown[], budget: Budget): unknown[] =>
   path.reduce(
@@ -46,7 +65,8 @@ function apply(step: Step, values: unknown[], budget: Budget): unknown[] {
       const found = values
         .map(value => (isDict(value) ? entry(value, step.name) : undefined))
         .filter(value => value !== undefined);
-      return found.length === 0 && values.length > 0 ? fail(`${step.name} is not found`) : found;
+      if (found.length === 0 && values.length > 0) throw new Absent(`${step.name} is not found`);
+      return found;
     }
     case 'compare':
       return filter(item => {
@@ -86,7 +106,7 @@ function slice(items: unknown[], from: number, to: number, stride: number, budge
   const [start = 0, end = 0] = [from, to].map(bound => (bound < 0 ? bound + items.length : bound));
   if (start === end) return [];
   if (start < 0 || end > items.length || start > end)
-    fail(`array index out of bounds: ${from}:${to}, length ${items.length}`);
+    throw new Absent(`array index out of bounds: ${from}:${to}, length ${items.length}`);
   if (stride <= 0) fail('the step of a slice must be positive');
   return budget.scan(items.slice(start, end)).filter((_, i) => i % stride === 0);
 }

@@ -34,6 +34,9 @@ export function fail(message: string, offset?: number): never {
   throw new Fault(message, offset);
 }
 
+/** A text for a message: all of it or none, since a part of a secret would not be hidden. */
+export const quotable = (text: string): string => (text.length > 50 ? 'a long text' : text);
+
 /** Gives a fault inside `run` this position, unless it has a closer one. */
 export function at<T>(offset: number, run: () => T): T {
   try {

@@ -1,4 +1,4 @@
-import { fail } from './limits.js';
+import { fail, quotable } from './limits.js';
 
 const ESCAPES = new Map(Object.entries({ a: '\x07', b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v' }));
 const ESCAPE = /\\(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U000[\da-fA-F]{5}|[0-3][0-7]{2}|[^])/g;
@@ -27,7 +27,7 @@ export class Scanner {
   }
 
   unexpected(wanted: string): never {
-    const found = this.done ? 'the end' : JSON.stringify(this.peek(/\w{1,30}|[^]/y));
+    const found = this.done ? 'the end' : quotable(JSON.stringify(this.peek(/\w+|[^]/y)));
     return fail(`expected ${wanted}, found ${found}`, this.offset);
   }
 

@@ -81,6 +81,8 @@ export class Checker {
   constructor(
     private readonly variables: Dict | undefined,
     private readonly budget: Budget,
+    /** Variables that exist, but whose value says nothing of their type. */
+    private readonly untyped: readonly string[] = [],
   ) {
     const isSeries = (value: unknown) =>
       isList(value) && value.length > 0 && value.every(item => typeof item === 'number');
@@ -165,7 +167,7 @@ export class Checker {
     if (bound) return bound.value.type;
     if (name.startsWith('#')) fail(`${name} is only valid inside a predicate`);
     if (name === '$env') fail('$env is not supported');
-    if (!this.variables || entry(HELPERS, name)) return undefined;
+    if (!this.variables || entry(HELPERS, name) || this.untyped.includes(name)) return undefined;
     return Object.hasOwn(this.variables, name) ? kindOf(this.variables[name]) : fail(`unknown name ${name}`);
   }
 

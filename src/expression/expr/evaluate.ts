@@ -17,7 +17,7 @@ import { applyBinary, applyUnary, member, slice, toIndex } from './operators.js'
 import { PREDICATES } from './predicates.js';
 import { lookUp, type Node, type NodeOf, type Scope } from './syntax.js';
 
-type Names = Scope<unknown> | undefined;
+export type Names = Scope<unknown> | undefined;
 
 /** What `?.` on nil gives to the rest of its chain. */
 const SKIPPED = Symbol('skipped');
@@ -25,8 +25,8 @@ const SKIPPED = Symbol('skipped');
 /** Runs a tree that the Checker has accepted, which bounds its depth. */
 export class Evaluator {
   constructor(
-    private readonly variables: Dict,
-    private readonly context: Context,
+    protected readonly variables: Dict,
+    protected readonly context: Context,
   ) {}
 
   valueOf(node: Node, names?: Names): unknown {
@@ -36,7 +36,7 @@ export class Evaluator {
     });
   }
 
-  private compute(node: Node, names: Names): unknown {
+  protected compute(node: Node, names: Names): unknown {
     const of = (child: Node) => this.valueOf(child, names);
     const { budget } = this.context;
     switch (node.type) {

@@ -37,12 +37,12 @@ import {
   valuesOf,
   wrongKind,
 } from '../go/values.js';
-import { type Budget, checkDepth, fail } from '../limits.js';
+import { type Budget, checkDepth, fail, quotable } from '../limits.js';
 import { equal, order, toIndex } from './operators.js';
 import { sortBy } from './predicates.js';
 
 const unreadable = (text: string, kind: string) =>
-  fail(`cannot read ${JSON.stringify(text.slice(0, 50))} as ${kind}`);
+  fail(`cannot read ${quotable(JSON.stringify(text))} as ${kind}`);
 const numeric = (value: unknown) => (isNumeric(value) ? value : wrongKind('a number', value));
 const float = (value: unknown) => (typeof value === 'number' ? value : wrongKind('float64', value));
 const toInt = fixed(value =>

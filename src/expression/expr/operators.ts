@@ -17,7 +17,7 @@ import {
   Time,
   truncate,
 } from '../go/values.js';
-import { type Budget, fail } from '../limits.js';
+import { type Budget, fail, quotable } from '../limits.js';
 
 type Operator = (a: unknown, b: unknown, budget: Budget) => unknown;
 
@@ -152,7 +152,7 @@ export function member(target: unknown, key: unknown): unknown {
   if (isDict(target)) return entry(target, isNil(key) ? '' : asString(key)) ?? null;
   if ((!isList(target) && typeof target !== 'string') || typeof key === 'string')
     return fail(
-      `cannot fetch ${typeof key === 'string' ? key.slice(0, 50) : 'an element'} from ${kindOf(target)}`,
+      `cannot fetch ${typeof key === 'string' ? quotable(key) : 'an element'} from ${kindOf(target)}`,
     );
   if (typeof target === 'string') return BigInt(element(bytesOf(target), key));
   return element(target, key) ?? null;

@@ -18,6 +18,43 @@ export type Node = { offset: number } & (
 
 export type NodeOf<T extends Node['type']> = Extract<Node, { type: T }>;
 
+export function childrenOf(node: Node): Node[] {
+  switch (node.type) {
+    case 'literal':
+    case 'name':
+      return [];
+    case 'array':
+      return node.items;
+    case 'map':
+      return node.entries.flat();
+    case 'unary':
+      return [node.operand];
+    case 'binary':
+      return [node.left, node.right];
+    case 'if':
+      return [node.test, node.then, node.otherwise];
+    case 'let':
+      return [node.value, node.body];
+    case 'member':
+      return [node.target, node.key];
+    case 'slice':
+      return [node.target, node.from ?? [], node.to ?? []].flat();
+    case 'call':
+      return node.args;
+    case 'method':
+      return [node.target, ...node.args];
+    case 'chain':
+      return [node.body];
+  }
+}
+
+/** Every node of a tree, each before its children. */
+export function nodesOf(tree: Node): Set<Node> {
+  const nodes = new Set([tree]);
+  for (const node of nodes) for (const child of childrenOf(node)) nodes.add(child);
+  return nodes;
+}
+
 /** The names that `let` and predicates have bound, innermost first. */
 export interface Scope<T> {
   name: string;

@@ -1,5 +1,5 @@
 import { parseDuration } from '../../api/time.js';
-import { fail } from '../limits.js';
+import { fail, quotable } from '../limits.js';
 import {
   asNumber,
   Builtin,
@@ -44,7 +44,7 @@ export function readTime(text: string): Time {
   const wall = Date.parse(`${day}T${clock}Z`);
   const instant = Date.parse(`${day}T${clock}${zone}`);
   if (day === '' || Number.isNaN(instant) || !new Date(wall).toISOString().startsWith(day))
-    fail(`invalid date ${JSON.stringify(text.slice(0, 50))}`);
+    fail(`invalid date ${quotable(JSON.stringify(text))}`);
   const offsetSeconds = (wall - instant) / 1000;
   const name = offsetSeconds === 0 ? 'UTC' : zone.replace(':', '');
   return new Time(BigInt(instant) * 1_000_000n + BigInt(fraction.padEnd(9, '0').slice(0, 9)), {
@@ -55,8 +55,7 @@ export function readTime(text: string): Time {
 
 export function readDuration(text: string): Duration {
   const milliseconds = parseDuration(text) ?? NaN;
-  if (!(Math.abs(milliseconds) * 1e6 < 2 ** 63))
-    fail(`invalid duration ${JSON.stringify(text.slice(0, 50))}`);
+  if (!(Math.abs(milliseconds) * 1e6 < 2 ** 63)) fail(`invalid duration ${quotable(JSON.stringify(text))}`);
   return new Duration(BigInt(Math.round(milliseconds * 1e6)));
 }
 

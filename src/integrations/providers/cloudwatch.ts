@@ -3,7 +3,7 @@ import { SECOND } from '../../api/time.js';
 import { formatValue } from '../../expression/go/format.js';
 import { Time } from '../../expression/go/values.js';
 import type { Provider, Settings } from './provider.js';
-import { durationIn, endpoint, jsonOf, postJson, shown } from './replies.js';
+import { cutOff, durationIn, endpoint, floatIn, jsonOf, postJson, shown } from './replies.js';
 
 const Messages = t.array(t.partial({ Code: t.string, Value: t.string }));
 const Series = t.intersection([
@@ -56,6 +56,10 @@ const queryOf = ({ metricStat: stat, ...query }: Settings<'cloudWatch'>['metricD
 const textOf = (messages: t.TypeOf<typeof Messages>) =>
   messages.map(({ Code = '', Value = '' }) => `${Code}: ${Value}`).join('; ');
 
+/** Such as `MaxMetricsExceeded`, which comes beside series that are `Complete`. */
+const isCut = ({ Code = '', Value = '' }: t.TypeOf<typeof Messages>[number]) =>
+  /Exceeded|Partial|Forbidden|InternalError/i.test(`${Code} ${Value}`);
+
 function timeAt(seconds: number): Time {
   const milliseconds = Math.round(seconds * SECOND);
   if (!Number.isSafeInteger(milliseconds))
@@ -78,8 +82,8 @@ function joined(pages: readonly (readonly Series[])[]) {
   return [...whole.values()].map(parts => {
     const { Id = '', Label = '', StatusCode = 'Complete' } = parts.at(-1) ?? {};
     const Messages = parts.flatMap(part => part.Messages ?? []);
-    if (StatusCode !== 'Complete')
-      throw new Error(`query "${Id}" ended in ${StatusCode} ${textOf(Messages)}`.trim());
+    if (StatusCode !== 'Complete' || Messages.some(isCut))
+      throw cutOff(`query "${Id}" ended in ${StatusCode} ${textOf(Messages)}`.trim());
     const times = parts.flatMap(part => part.Timestamps ?? []);
     const Timestamps = times.map(timeAt);
     return {
@@ -88,7 +92,7 @@ function joined(pages: readonly (readonly Series[])[]) {
       StatusCode,
       Messages,
       Timestamps,
-      Values: parts.flatMap(part => part.Values ?? []).map(Number),
+      Values: parts.flatMap(part => part.Values ?? []).map(value => floatIn(String(value))),
     };
   });
 }
@@ -120,12 +124,17 @@ export const cloudWatch: Provider<'cloudWatch'> = {
 
     const result = joined(pages.map(page => page.MetricDataResults));
     const values = result.map(series => series.Values);
-    const messages = textOf(pages.flatMap(page => page.Messages ?? []));
-    const metadata = messages ? { messages } : undefined;
+    const messages = pages.flatMap(page => page.Messages ?? []);
+    if (messages.some(isCut)) throw cutOff(textOf(messages));
+    const metadata = messages.length > 0 ? { messages: textOf(messages) } : undefined;
+    // Other queries measure other things, but a search gives several series of the first.
+    const alike = result.filter(({ Id, Values }) => Id === result[0]?.Id && Values.length > 0);
     return {
       result,
       value: shown(values, formatValue),
       isEmpty: values.flat().length === 0,
+      series: alike.map(series => [series]),
+      isJoined: true,
       metadata,
     };
   },

@@ -2,11 +2,20 @@ import * as t from 'io-ts';
 import { SECOND } from '../../api/time.js';
 import type { HttpReply } from '../http/client.js';
 import type { Context, Finding, Provider, Settings } from './provider.js';
-import { durationIn, endpoint, jsonOf, listOf, orNull, plainFloat, postJson, shaped } from './replies.js';
+import {
+  durationIn,
+  endpoint,
+  jsonOf,
+  listOf,
+  NO_DATA,
+  orNull,
+  plainFloat,
+  postJson,
+  shaped,
+} from './replies.js';
 
 type Datadog = Settings<'datadog'>;
 
-const NO_DATA = { result: null, value: '[]' };
 const GROUPS_KEPT = 100;
 
 /** Keys are taken together with the address beside them, never with one from elsewhere. */
@@ -46,12 +55,20 @@ const TimeseriesReply = t.partial({
   series: orNull(t.array(t.partial({ pointlist: orNull(t.array(t.tuple([t.number, orNull(t.number)]))) }))),
 });
 
-function lastPoint(reply: HttpReply): Finding {
+/** Conditions see one number at a time. */
+function oneByOne(series: readonly number[]): Finding {
+  const [result] = series;
+  if (result === undefined) return NO_DATA;
+  return { result, value: series.length > 1 ? listOf(series) : plainFloat(result), series };
+}
+
+function lastPoints(reply: HttpReply): Finding {
   const { status, error, series } = jsonOf(TimeseriesReply, reply);
   if (status === 'error' || error) throw new Error(`the query failed: ${error ?? ''}`);
   // A null point is a gap, not a zero.
-  const result = series?.[0]?.pointlist?.findLast(([, value]) => value !== null)?.[1];
-  return typeof result === 'number' ? { result, value: plainFloat(result) } : NO_DATA;
+  return oneByOne(
+    (series ?? []).flatMap(({ pointlist }) => pointlist?.findLast(([, value]) => value !== null)?.[1] ?? []),
+  );
 }
 
 const Column = t.partial({ type: t.string, values: orNull(t.UnknownArray) });
@@ -67,14 +84,16 @@ function scalars(reply: HttpReply): Finding {
   const tags = columns
     .filter(({ type }) => type === 'group')
     .map(({ values }) => shaped(t.array(t.array(t.string)), values ?? []));
-  const numbers = columns.find(({ type = 'number' }) => type === 'number')?.values ?? [];
-  const groups = shaped(t.array(orNull(t.number)), numbers).flatMap((value, row) =>
-    value === null ? [] : [{ name: tags.flatMap(column => column[row] ?? []).join(','), value }],
-  );
-  if (!groups[0]) return NO_DATA;
-  if (tags.length === 0) return { result: groups[0].value, value: plainFloat(groups[0].value) };
-
+  const groups = columns
+    .filter(({ type = 'number' }) => type === 'number')
+    .flatMap(({ values }) =>
+      shaped(t.array(orNull(t.number)), values ?? []).flatMap((value, row) =>
+        value === null ? [] : [{ name: tags.flatMap(column => column[row] ?? []).join(','), value }],
+      ),
+    );
   const result = groups.map(({ value }) => value);
+  if (tags.length === 0 || result.length === 0) return oneByOne(result);
+
   // Of too many groups, the lowest and the highest are those that explain a verdict.
   const extremes = groups
     .toSorted((a, b) => a.value - b.value)
@@ -84,7 +103,7 @@ function scalars(reply: HttpReply): Finding {
     groups: JSON.stringify(isCut ? extremes : groups),
     ...(isCut && { groups_truncated: 'true' }),
   };
-  return { result, value: listOf(result), metadata };
+  return { result, value: listOf(result), series: result.map(value => [value]), isJoined: true, metadata };
 }
 
 export const datadog: Provider<'datadog'> = {
@@ -105,7 +124,7 @@ export const datadog: Provider<'datadog'> = {
         to: String(to),
         query: query ?? '',
       });
-      return lastPoint(await context.send({ url, headers, timeoutMs }));
+      return lastPoints(await context.send({ url, headers, timeoutMs }));
     }
     const named = Object.entries(query ? { query } : (settings.queries ?? {}));
     const attributes = {

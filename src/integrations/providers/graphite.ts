@@ -1,7 +1,7 @@
 import * as t from 'io-ts';
 import { SECOND } from '../../api/time.js';
 import type { Provider } from './provider.js';
-import { endpoint, jsonOf, listOf, orNull } from './replies.js';
+import { endpoint, floatIn, jsonOf, listOf, orNull } from './replies.js';
 
 const Reply = t.array(
   t.type({ datapoints: t.array(t.tuple([orNull(t.union([t.number, t.string])), t.unknown])) }),
@@ -14,12 +14,15 @@ export const graphite: Provider<'graphite'> = {
     // The query is the render API's query string, which manifests spread over several lines.
     const parameters = new URLSearchParams(query.replace(/\s/g, ''));
     parameters.set('format', 'json');
-    const [series] = jsonOf(
-      Reply,
-      await send({ url: endpoint(address, '/render', parameters), timeoutMs: 10 * SECOND }),
-    );
-    if (!series?.datapoints.length) throw new Error('no values found');
-    const result = series.datapoints.flatMap(([value]) => (value === null ? [] : [Number(value)]));
-    return { result, value: listOf(result, value => value.toFixed(6)) };
+    const reply = await send({ url: endpoint(address, '/render', parameters), timeoutMs: 10 * SECOND });
+    // A wildcard also finds every series that has ended, which is all nulls.
+    const series = jsonOf(Reply, reply)
+      .map(({ datapoints }) =>
+        datapoints.flatMap(([value]) => (value === null ? [] : floatIn(String(value)))),
+      )
+      .filter(points => points.length > 0);
+    const lists = series.map(points => listOf(points, value => value.toFixed(6)));
+    const value = lists.length === 1 ? lists.join() : `[${lists.join()}]`;
+    return { result: series[0] ?? [], value, series };
   },
 };

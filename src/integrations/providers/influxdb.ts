@@ -2,7 +2,7 @@ import { SECOND } from '../../api/time.js';
 import { formatValue } from '../../expression/go/format.js';
 import { readTime } from '../../expression/go/time.js';
 import type { Provider } from './provider.js';
-import { bodyOf, endpoint, floatIn, postJson, profileNamed, shown } from './replies.js';
+import { bodyOf, endpoint, floatIn, grouped, postJson, profileNamed, shown } from './replies.js';
 
 function typed(text: string, datatype = ''): unknown {
   if (text === '') return null;
@@ -15,9 +15,9 @@ function typed(text: string, datatype = ''): unknown {
   return datatype.startsWith('dateTime') ? readTime(text) : text;
 }
 
-/** The `_value` of every record in annotated CSV. An error that comes after status 200 is a table of its own. */
-function valuesIn(rows: readonly string[][]): unknown[] {
-  const values: unknown[] = [];
+/** The table and `_value` of each record in annotated CSV. An error that comes after status 200 is a table of its own. */
+function recordsIn(rows: readonly string[][]): [table: string, value: unknown][] {
+  const records: [string, unknown][] = [];
   let table: { datatypes: string[]; defaults?: string[]; header?: string[] } | undefined;
   for (const row of rows) {
     const [annotation = ''] = row;
@@ -29,11 +29,13 @@ function valuesIn(rows: readonly string[][]): unknown[] {
     if (!table.header) table.header = row;
     else if (table.header[1] === 'error') throw new Error(`the query failed: ${row[1] ?? ''}`);
     else {
-      const column = table.header.indexOf('_value');
-      values.push(typed(row[column] || table.defaults?.[column] || '', table.datatypes[column]));
+      const { header, defaults, datatypes } = table;
+      const cell = (name: string) => row[header.indexOf(name)] || defaults?.[header.indexOf(name)] || '';
+      const value = typed(cell('_value'), datatypes[header.indexOf('_value')]);
+      records.push([`${cell('result')}/${cell('table')}`, value]);
     }
   }
-  return values;
+  return records;
 }
 
 export const influxdb: Provider<'influxdb'> = {
@@ -51,12 +53,8 @@ export const influxdb: Provider<'influxdb'> = {
       timeoutMs: 30 * SECOND,
     });
     const { parse } = await import('csv-parse/sync');
-    const result = valuesIn(parse(bodyOf(reply), { relax_column_count: true, skip_empty_lines: true }));
-    if (result.length === 0) throw new Error('no results returned from flux query');
-    return {
-      result,
-      value: shown(result, formatValue),
-      isEmpty: result.every(value => value === null),
-    };
+    const records = recordsIn(parse(bodyOf(reply), { relax_column_count: true, skip_empty_lines: true }));
+    const result = records.map(([, value]) => value);
+    return { result, value: shown(result, formatValue), series: grouped(records), isJoined: true };
   },
 };

@@ -10,12 +10,16 @@ const POLL_MS = 15 * SECOND;
 
 const Configs = t.array(t.type({ id: t.string, name: t.string }));
 const Started = t.type({ canaryExecutionId: t.string });
+const Judgement = t.intersection([
+  t.type({ score: t.type({ score: t.number }) }),
+  t.partial({ results: orNull(t.array(t.partial({ classification: orNull(t.string) }))) }),
+]);
 const Execution = t.intersection([
   t.type({ complete: t.boolean }),
   t.partial({
     status: t.string,
     exception: t.unknown,
-    result: orNull(t.partial({ judgeResult: orNull(t.type({ score: t.type({ score: t.number }) })) })),
+    result: orNull(t.partial({ judgeResult: orNull(Judgement) })),
   }),
 ]);
 
@@ -68,6 +72,13 @@ async function poll(
   if (!result?.judgeResult)
     throw new Error(`the execution ended ${status} with no score: ${JSON.stringify(exception ?? null)}`);
   const score = Math.trunc(result.judgeResult.score.score);
+  // A metric that must have data is `NodataFailMetric`, and then the score decides.
+  if (result.judgeResult.results?.every(({ classification }) => classification === 'Nodata'))
+    return {
+      phase: 'Inconclusive',
+      value: String(score),
+      message: 'no data: Kayenta found none for any metric',
+    };
   if (score >= threshold.pass) return { phase: 'Successful', value: String(score) };
   return { phase: score >= threshold.marginal ? 'Inconclusive' : 'Failed', value: String(score) };
 }

@@ -1,7 +1,17 @@
 import * as t from 'io-ts';
 import { SECOND } from '../../api/time.js';
+import { subjectOf } from '../../expression/expr/gaps.js';
 import type { Provider } from './provider.js';
-import { graphQlData, hasNoData, jsonFinding, postJson, profileNamed, shaped } from './replies.js';
+import {
+  graphQlData,
+  jsonFinding,
+  NO_DATA,
+  orNull,
+  postJson,
+  profileNamed,
+  refuseIfCut,
+  shaped,
+} from './replies.js';
 
 const HOSTS = new Map([
   ['us', 'api.newrelic.com'],
@@ -12,11 +22,19 @@ const HOSTS = new Map([
 
 const DOCUMENT =
   'query ($accountId: Int!, $query: Nrql!, $timeout: Seconds!) ' +
-  '{ actor { account(id: $accountId) { nrql(query: $query, timeout: $timeout) { results } } } }';
+  '{ actor { account(id: $accountId) { nrql(query: $query, timeout: $timeout) { results metadata { messages } } } } }';
 
-const Data = t.type({
-  actor: t.type({ account: t.type({ nrql: t.type({ results: t.array(t.UnknownRecord) }) }) }),
-});
+const Nrql = t.intersection([
+  t.type({ results: t.array(t.UnknownRecord) }),
+  t.partial({ metadata: orNull(t.partial({ messages: orNull(t.array(t.string)) })) }),
+]);
+const Data = t.type({ actor: t.type({ account: t.type({ nrql: Nrql }) }) });
+
+/** The fields that say which row it is. A row has them even when it has no data. */
+const LABELS = ['beginTimeSeconds', 'endTimeSeconds', 'comparison', 'facet'];
+
+const hasOnlyLabels = (row: Record<string, unknown>) =>
+  !subjectOf(Object.entries(row).flatMap(([name, value]) => (LABELS.includes(name) ? [] : [value]))).hasData;
 
 export const newRelic: Provider<'newRelic'> = {
   field: 'newRelic',
@@ -39,10 +57,16 @@ export const newRelic: Provider<'newRelic'> = {
       ...postJson({ query: DOCUMENT, variables }, headers),
       timeoutMs,
     });
-    const { results } = shaped(Data, graphQlData(reply)).actor.account.nrql;
-    if (results.length > 1) return { ...jsonFinding(results), isEmpty: hasNoData(results) };
-    const [row = {}] = results;
-    if (Object.keys(row).length === 0) throw new Error('no results returned from NRQL query');
-    return { ...jsonFinding(row), isEmpty: hasNoData(row) };
+    const { results, metadata } = shaped(Data, graphQlData(reply)).actor.account.nrql;
+    refuseIfCut(metadata?.messages ?? []);
+    if (results.length === 0) return NO_DATA;
+    const isEmpty = results.every(hasOnlyLabels);
+    if (results.length === 1) return { ...jsonFinding(results[0]), isEmpty };
+    // Facets are series. Other rows are in an order of time, which `result[0]` may rely on.
+    const isFaceted = results.every(
+      row => 'facet' in row && !('beginTimeSeconds' in row || 'comparison' in row),
+    );
+    const series = isFaceted ? results.map(row => [row]) : undefined;
+    return { ...jsonFinding(results), isEmpty, series, isJoined: true };
   },
 };

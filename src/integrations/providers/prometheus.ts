@@ -5,17 +5,38 @@ import { evaluateTime } from '../../expression/expr/index.js';
 import type { HttpRequest } from '../http/client.js';
 import { FORM, headersFor } from './authentication.js';
 import type { Context, Finding, Provider, Settings } from './provider.js';
-import { durationIn, endpoint, floatIn, jsonOf, listOf, plainFloat, shaped } from './replies.js';
+import {
+  cutOff,
+  durationIn,
+  endpoint,
+  floatIn,
+  jsonOf,
+  listOf,
+  orNull,
+  plainFloat,
+  shaped,
+} from './replies.js';
 
 const Reply = t.partial({
   status: t.string,
   error: t.string,
-  warnings: t.array(t.string),
+  warnings: orNull(t.array(t.string)),
+  isPartial: t.boolean,
   data: t.type({ resultType: t.string, result: t.unknown }),
 });
 const Sample = t.tuple([t.number, t.string]);
-const Vector = t.array(t.type({ value: Sample }));
-const Matrix = t.array(t.type({ values: t.array(Sample) }));
+const Labelled = t.partial({ metric: orNull(t.UnknownRecord) });
+const Vector = t.array(t.intersection([Labelled, t.type({ value: Sample })]));
+const Matrix = t.array(t.intersection([Labelled, t.type({ values: t.array(Sample) })]));
+
+/** Thanos and VictoriaMetrics answer with part of the data when a store is down, unless they are told not to. */
+const WHOLE_DATA = { partial_response: 'false', deny_partial_response: '1' };
+/** Remarks on the query, or on its matching nothing. Any other warning is from a store that did not answer in full. */
+const HARMLESS = /PromQL (info|warning)|No StoreAPIs matched/;
+
+const acceptsPartial = (address: URLSearchParams) =>
+  /^(1|t|true)$/i.test(address.get('partial_response') ?? '') ||
+  /^(0|f|false|no)$/i.test(address.get('deny_partial_response') ?? '');
 
 const floatOf = ([, text]: t.TypeOf<typeof Sample>) => floatIn(text);
 
@@ -27,12 +48,16 @@ function findingOf(type: string, data: unknown): Finding {
   if (type !== 'vector' && type !== 'matrix')
     throw new Error(`Prometheus result type "${type}" is not supported`);
   // Some compatible servers write no series as null.
-  const samples =
+  const found =
     type === 'vector'
-      ? shaped(Vector, data ?? []).map(({ value }) => value)
-      : shaped(Matrix, data ?? []).flatMap(({ values }) => values);
-  const result = samples.map(floatOf);
-  return { result, value: listOf(result) };
+      ? shaped(Vector, data ?? []).map(({ metric, value }) => ({ metric, values: [value] }))
+      : shaped(Matrix, data ?? []);
+  const result = found.flatMap(({ values }) => values.map(floatOf));
+  // `… or vector(0)` adds a series without labels after the real ones, as a fallback that `result[0]` is to skip.
+  const series = found
+    .filter(({ metric }, index) => index === 0 || !metric || Object.keys(metric).length > 0)
+    .map(({ values }) => values.map(floatOf));
+  return { result, value: listOf(result), series, isJoined: true };
 }
 
 function parametersOf(
@@ -84,21 +109,31 @@ export const prometheus: Provider<'prometheus'> = {
     const send = async (request: HttpRequest) =>
       context.send(typeof sign === 'function' ? await sign(request) : request);
 
-    const body = new URLSearchParams(parameters).toString();
-    let reply = await send({
-      url,
-      method: 'POST',
-      headers: { ...headers, ...FORM },
-      body,
-      timeoutMs,
-      insecure,
-    });
-    // A proxy in front of the server may pass only GET.
-    if ([403, 405, 501].includes(reply.status))
-      reply = await send({ url: endpoint(address, path, parameters), headers, timeoutMs, insecure });
+    const ask = async (asked: Record<string, string>) => {
+      const body = new URLSearchParams(asked).toString();
+      const post = { url, method: 'POST', headers: { ...headers, ...FORM }, body, timeoutMs, insecure };
+      const reply = await send(post);
+      // A proxy in front of the server may pass only GET.
+      if (![403, 405, 501].includes(reply.status)) return reply;
+      return send({ url: endpoint(address, path, asked), headers, timeoutMs, insecure });
+    };
+    const { searchParams } = new URL(url);
+    const isPartialWanted = acceptsPartial(searchParams);
+    const whole = Object.entries(WHOLE_DATA).filter(([name]) => !isPartialWanted && !searchParams.has(name));
+    let reply = await ask({ ...parameters, ...Object.fromEntries(whole) });
+    // Google's managed service refuses a parameter that it does not know.
+    if (reply.status === 400 && whole.some(([name]) => reply.body.includes(name)))
+      reply = await ask(parameters);
 
-    const { status, error, warnings = [], data } = jsonOf(Reply, reply);
+    const { status, error, isPartial, data, ...remarks } = jsonOf(Reply, reply);
     if (status === 'error' || !data) throw new Error(`the query failed: ${error ?? 'the reply has no data'}`);
+    const warnings = remarks.warnings ?? [];
+    const cuts = [
+      ...(isPartial ? ['isPartial is set'] : []),
+      ...warnings.filter(text => !HARMLESS.test(text)),
+    ];
+    if (cuts.length > 0 && !isPartialWanted)
+      throw cutOff(`${cuts.join('; ')} (to judge such data, add ?partial_response=true to the address)`);
     const metadata = {
       ...(warnings.length > 0 && { warnings: warnings.map(warning => `"${warning}"`).join(', ') }),
       ...(sign === 'withheld' && { sigv4: "not signed: the address is not Amazon's" }),

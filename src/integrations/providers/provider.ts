@@ -1,5 +1,6 @@
 import type { Metric } from '../../api/schema/analysis.js';
 import type { MetricProvider } from '../../api/schema/providers.js';
+import type { Measured } from '../../reconcile/analysis/judge.js';
 import type { HttpReply, HttpRequest } from '../http/client.js';
 
 export type Notes = Readonly<Record<string, string>>;
@@ -21,19 +22,18 @@ export interface Context {
   readonly conceal: (secret: string) => string;
 }
 
-export type Finding = { readonly metadata?: Notes } & (
-  | {
-      /** What the conditions see. A number is a float64 and a bigint is an int. */
-      readonly result: unknown;
-      /** The result as the status shows it. */
-      readonly value: string;
-      /** For a result that has a shape even without data. */
-      readonly isEmpty?: boolean;
-    }
-  /** The back end has judged by itself. */
-  | { readonly phase: 'Successful' | 'Failed' | 'Inconclusive'; readonly value: string }
-  | { readonly phase: 'Running'; readonly resumeAt: number }
-);
+export type Finding = { readonly metadata?: Notes } &
+  /** `value` is the result as the status shows it. */
+  (
+    | (Measured & { readonly value: string })
+    /** The back end has judged by itself. */
+    | {
+        readonly phase: 'Successful' | 'Failed' | 'Inconclusive';
+        readonly value: string;
+        readonly message?: string;
+      }
+    | { readonly phase: 'Running'; readonly resumeAt: number }
+  );
 
 export type Settings<Field extends keyof MetricProvider> = NonNullable<MetricProvider[Field]>;
 

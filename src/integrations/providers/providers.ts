@@ -12,7 +12,7 @@ import { wavefront } from './wavefront.js';
 import { web } from './web.js';
 
 /** Every provider that calls a server. Jobs are in the AnalysisRun reconciler. */
-const PROVIDERS: readonly Provider[] = [
+export const PROVIDERS: readonly Provider[] = [
   prometheus,
   web,
   datadog,

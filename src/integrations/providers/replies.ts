@@ -7,7 +7,7 @@ import { parseDuration } from '../../api/time.js';
 import { formatFloat, formatJson, readJson } from '../../expression/go/format.js';
 import { Budget, LimitFault, LIMITS } from '../../expression/limits.js';
 import type { HttpReply, HttpRequest } from '../http/client.js';
-import type { Context, Finding } from './provider.js';
+import type { Context } from './provider.js';
 
 export const orNull = <C extends t.Mixed>(codec: C) => t.union([codec, t.null]);
 
@@ -38,8 +38,20 @@ export const postJson = (body: unknown, headers: HttpRequest['headers'] = {}) =>
   body: JSON.stringify(body),
 });
 
-/** The body of a 2xx reply. */
+/** The part that is left out may be the part that is bad. */
+export const cutOff = (cause: string): Error => new Error(`the data is incomplete: ${cause}`);
+
+/** For a back end that reports a cut only in words, among remarks that do no harm. */
+export function refuseIfCut(remarks: readonly string[]): void {
+  const signs =
+    /partial|incomplete|truncat|exceeded|limited to|limit (?:\w+ ){0,2}reached|reached the .{0,40}limit/i;
+  const cuts = remarks.filter(remark => signs.test(remark));
+  if (cuts.length > 0) throw cutOff(cuts.join('; '));
+}
+
+/** The body of a whole 2xx reply. */
 export function bodyOf({ status, body }: HttpReply): string {
+  if (status === 206) throw cutOff('the reply has status 206');
   if (status >= 200 && status < 300) return body;
   const hints: Partial<Record<number, string>> = {
     401: 'not signed in',
@@ -91,15 +103,26 @@ const PLAIN = new Intl.NumberFormat('en-US', { useGrouping: false, maximumSignif
 export const plainFloat = (value: number): string =>
   Number.isFinite(value) ? PLAIN.format(value) : formatFloat(value);
 
-/** A float as Go writes it, `+Inf` and `NaN` included. */
-export const floatIn = (text: string): number => Number(text.replace('Inf', 'Infinity'));
+/** A float as Go writes it, `+Inf` and `NaN` included. Any other text is NaN, and never 0. */
+export const floatIn = (text: string): number =>
+  text.trim() ? Number(text.replace(/Inf$/, 'Infinity')) : NaN;
 
 export const listOf = (values: readonly number[], format = plainFloat): string =>
   `[${values.map(value => format(value)).join(',')}]`;
 
-/** True of a result that is only nulls, however deep its lists and objects go. */
-export const hasNoData = (result: unknown): boolean =>
-  result === null || (typeof result === 'object' && Object.values(result).every(hasNoData));
+/** For a provider whose result may be a number, a map or a list. */
+export const NO_DATA = { result: null, value: '[]' };
+
+/** The values of a list of pairs, by key, in the order in which the keys first come. */
+export function grouped<T>(pairs: readonly (readonly [string, T])[]): T[][] {
+  const groups = new Map<string, T[]>();
+  for (const [key, value] of pairs) {
+    const group = groups.get(key) ?? [];
+    group.push(value);
+    groups.set(key, group);
+  }
+  return [...groups.values()];
+}
 
 /** The result as a status shows it. One that is too large for that can still be judged. */
 export function shown(result: unknown, format: (result: unknown, budget: Budget) => string): string {
@@ -113,4 +136,7 @@ export function shown(result: unknown, format: (result: unknown, budget: Budget)
   }
 }
 
-export const jsonFinding = (result: unknown): Finding => ({ result, value: shown(result, formatJson) });
+export const jsonFinding = (result: unknown): { result: unknown; value: string } => ({
+  result,
+  value: shown(result, formatJson),
+});

@@ -1,6 +1,6 @@
 import { SECOND, timestamp } from '../../api/time.js';
 import type { Provider } from './provider.js';
-import { durationIn, endpoint, graphQlData, hasNoData, jsonFinding, postJson } from './replies.js';
+import { durationIn, endpoint, graphQlData, jsonFinding, postJson } from './replies.js';
 
 /** `2030-01-02 1504`, in UTC. */
 const minuteOf = (time: number) => timestamp(time).slice(0, 16).replace('T', ' ').replace(':', '');
@@ -18,7 +18,7 @@ export const skyWalking: Provider<'skywalking'> = {
     const data = graphQlData(
       await send({ url: endpoint(address, '/graphql'), ...request, timeoutMs: 30 * SECOND }),
     );
-    if (data === null || data === undefined) throw new Error('no results returned from SkyWalking query');
-    return { ...jsonFinding(data), isEmpty: hasNoData(data) };
+    if (data === undefined) throw new Error('the reply has neither data nor errors');
+    return jsonFinding(data);
   },
 };

@@ -1,10 +1,13 @@
 import * as E from 'fp-ts/lib/Either.js';
+import { parseTime, timestamp } from '../../api/time.js';
 import type { Measure, Reading } from '../../dsl/measure.js';
 import { redact } from '../../dsl/redact.js';
 import { messageOf } from '../../kube/errors.js';
 import { secretNamesIn, withSecrets, type Values } from '../../reconcile/analysis/arguments.js';
-import { judge } from '../../reconcile/analysis/judge.js';
+import { judge, type Verdict } from '../../reconcile/analysis/judge.js';
+import { LOOK_AGAIN_MS, patienceOf } from '../../reconcile/analysis/no-data.js';
 import type { HttpClient } from '../http/client.js';
+import { credentialsIn } from './credentials.js';
 import type { Context, Finding, Notes } from './provider.js';
 import { providerOf } from './providers.js';
 
@@ -21,13 +24,16 @@ export interface Surroundings {
 const MAX_TEXT = 8192;
 const MAX_MESSAGE = 1024;
 
-type Outcome = Omit<Reading, 'startedAt' | 'finishedAt'>;
+type Outcome = Omit<Reading, 'startedAt' | 'finishedAt'> & {
+  /** Since when the measurement has had no data. */
+  readonly noDataSince?: string;
+};
 
 /** Takes one measurement. It never rejects, and the reading holds no secret. */
 export async function take(measure: Measure, around: Surroundings, signal?: AbortSignal): Promise<Reading> {
   const startedAt = Date.now();
   const secrets: string[] = [];
-  const outcome = await attempt(measure, around, secrets, signal).catch(failed);
+  const { noDataSince, ...outcome } = await attempt(measure, around, secrets, signal).catch(failed);
 
   const clean = (text: string, limit: number) => {
     const hidden = redact(text, secrets);
@@ -41,7 +47,8 @@ export async function take(measure: Measure, around: Surroundings, signal?: Abor
     ...outcome,
     value: outcome.value && clean(outcome.value, MAX_TEXT),
     message: outcome.message && clean(outcome.message, MAX_MESSAGE),
-    metadata: cleanAll(outcome.metadata),
+    // The next look reads this time, so no secret that it happens to hold may be blotted out of it.
+    metadata: noDataSince ? { ...cleanAll(outcome.metadata), noDataSince } : cleanAll(outcome.metadata),
     metricMetadata: cleanAll(outcome.metricMetadata),
     startedAt,
     finishedAt: Date.now(),
@@ -49,6 +56,14 @@ export async function take(measure: Measure, around: Surroundings, signal?: Abor
 }
 
 const failed = (error: unknown): Outcome => ({ phase: 'Error', message: messageOf(error) });
+
+/** Without data, a measurement stays open for a while: the first scrape may not have happened yet. */
+function awaitingData({ noData, ...verdict }: Verdict, { metric, now, resume }: Context): Outcome {
+  if (!noData) return verdict;
+  const since = parseTime(resume?.noDataSince) ?? now;
+  if (now - since >= patienceOf(metric, noData)) return verdict;
+  return { ...verdict, phase: 'Running', resumeAt: now + LOOK_AGAIN_MS, noDataSince: timestamp(since) };
+}
 
 async function attempt(
   measure: Measure,
@@ -74,6 +89,7 @@ async function attempt(
     resume,
     env: around.env,
     async send(request) {
+      secrets.push(...credentialsIn(request));
       const reply = await around.http({ ...request, signal });
       if (E.isLeft(reply)) throw new Error(reply.left);
       return reply.right;
@@ -87,7 +103,11 @@ async function attempt(
   const judged = (finding: Finding): Outcome =>
     'phase' in finding
       ? finding
-      : { ...judge(metric, finding, context.now), value: finding.value, metadata: finding.metadata };
+      : {
+          ...awaitingData(judge(metric, finding, context.now), context),
+          value: finding.value,
+          metadata: finding.metadata,
+        };
   const outcome = await provider.measure(settings, context).then(judged).catch(failed);
   return { ...outcome, metricMetadata: provider.describe?.(settings) };
 }

@@ -1,7 +1,7 @@
 import * as t from 'io-ts';
 import { SECOND } from '../../api/time.js';
 import type { Provider } from './provider.js';
-import { endpoint, jsonOf, listOf, orNull, profileNamed } from './replies.js';
+import { endpoint, jsonOf, listOf, NO_DATA, orNull, profileNamed, refuseIfCut } from './replies.js';
 
 const Reply = t.partial({
   timeseries: orNull(t.array(t.partial({ data: t.array(t.tuple([t.number, t.number])) }))),
@@ -33,12 +33,12 @@ export const wavefront: Provider<'wavefront'> = {
       await context.send({ url, headers, timeoutMs: 30 * SECOND }),
     );
     if (errorMessage) throw new Error(`the query failed: ${errorType ?? ''} ${errorMessage}`);
+    refuseIfCut([warnings ?? '']);
 
     const nearest = (timeseries ?? []).flatMap(({ data = [] }) =>
       data.toSorted(([a], [b]) => Math.abs(a - now) - Math.abs(b - now)).slice(0, 1),
     );
-    if (nearest.length === 0)
-      throw new Error(`No TimeSeries found in response from Wavefront ${warnings ?? ''}`.trim());
+    if (nearest.length === 0) return { ...NO_DATA, metadata: warnings ? { warnings } : undefined };
     const isSingle = timeseries?.length === 1;
     const show = (numbers: number[], digits: number) => {
       const list = listOf(numbers, number => number.toFixed(digits));
@@ -54,6 +54,13 @@ export const wavefront: Provider<'wavefront'> = {
       ),
       ...(warnings && { warnings }),
     };
-    return { result: isSingle ? values[0] : values, value: show(values, 2), metadata };
+    const series = values.map(value => [value]);
+    return {
+      result: isSingle ? values[0] : values,
+      value: show(values, 2),
+      series,
+      isJoined: true,
+      metadata,
+    };
   },
 };

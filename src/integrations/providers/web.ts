@@ -1,10 +1,28 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { SECOND } from '../../api/time.js';
 import { readJson } from '../../expression/go/format.js';
-import { findJsonPath } from '../../expression/jsonpath.js';
+import { matchJsonPath } from '../../expression/jsonpath.js';
 import { headersFor } from './authentication.js';
-import type { Provider } from './provider.js';
-import { jsonFinding } from './replies.js';
+import type { Finding, Provider } from './provider.js';
+import { bodyOf, jsonFinding, NO_DATA } from './replies.js';
+
+function matchesIn(text: string, jsonPath: string): Finding {
+  const document = readJson(text);
+  if (document === undefined)
+    return {
+      result: text,
+      value: text,
+      isEmpty: true,
+      whyEmpty: 'the reply is not JSON, as jsonPath expects',
+    };
+  const found = matchJsonPath(jsonPath, document);
+  if (E.isLeft(found)) throw new Error(`Could not find JSONPath in body: ${found.left}`);
+  const { matches, absence } = found.right;
+  const whyEmpty = ['the JSONPath matched no value', absence].filter(Boolean).join(': ');
+  if (matches.length === 0) return { ...NO_DATA, whyEmpty };
+  const { value } = jsonFinding(matches.length === 1 ? matches[0] : matches);
+  return { result: matches[0], value, series: matches, whyEmpty };
+}
 
 export const web: Provider<'web'> = {
   field: 'web',
@@ -22,15 +40,16 @@ export const web: Provider<'web'> = {
       ...(jsonBody && { 'content-type': 'application/json' }),
     };
     const reply = await context.send({ url, method, headers, body, timeoutMs, insecure });
-    if (reply.status < 200 || reply.status >= 300)
-      throw new Error(`received non 2xx response code: ${reply.status}`);
+    // The body of an error stays out of the message, since the server may be anyone's.
+    const text = bodyOf(reply.status < 300 ? reply : { ...reply, body: '' });
+    const { successCondition, failureCondition } = context.metric;
+    if (jsonPath) return matchesIn(text, jsonPath);
 
-    const document = readJson(reply.body);
-    // With a jsonPath, the user expected a value that such a reply does not have.
-    if (document === undefined) return { result: reply.body, value: reply.body, isEmpty: Boolean(jsonPath) };
-    const found = jsonPath ? findJsonPath(jsonPath, document) : E.right([document]);
-    if (E.isLeft(found)) throw new Error(`Could not find JSONPath in body: ${found.left}`);
-    if (found.right.length === 0) throw new Error('result of web metric produced no value');
-    return jsonFinding(found.right[0]);
+    const document = readJson(text);
+    const finding = document === undefined ? { result: text, value: text } : jsonFinding(document);
+    // With nothing to read the body, the status is the measurement, as for a health check that answers 204.
+    const isOnlyStatus = !successCondition && !failureCondition && !['null', '[]'].includes(finding.value);
+    if (isOnlyStatus) return { phase: 'Successful', value: finding.value };
+    return { ...finding, whyEmpty: 'the reply holds no value' };
   },
 };

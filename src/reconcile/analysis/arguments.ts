@@ -4,6 +4,7 @@ import type { Problem } from '../../api/problem.js';
 import type { Argument, Metric } from '../../api/schema/analysis.js';
 import { isObject } from '../../api/schema/codec.js';
 import { HIDDEN } from '../../dsl/redact.js';
+import { penFor } from './escaping.js';
 
 export type Values = ReadonlyMap<string, string>;
 
@@ -21,42 +22,101 @@ export function valuesOf(
   return E.right(values);
 }
 
+interface Tag {
+  /** The text between the tag before and this one. */
+  readonly before: string;
+  readonly whole: string;
+  readonly name: string;
+}
+
+/** A tag opens at the last `{{` before its end, so that it may follow a brace, or sit in another tool's tag. */
+function tagsIn(text: string): { tags: Tag[]; rest: string } {
+  const tags: Tag[] = [];
+  let position = 0;
+  for (let first = text.indexOf('{{'); first >= 0; first = text.indexOf('{{', position)) {
+    const close = text.indexOf('}}', first + 2);
+    if (close < 0) break;
+    const open = text.lastIndexOf('{{', close - 2);
+    const whole = text.slice(open, close + 2);
+    tags.push({ before: text.slice(position, open), whole, name: whole.slice(2, -2).trim() });
+    position = close + 2;
+  }
+  return { tags, rest: text.slice(position) };
+}
+
 /** Replaces each `{{TAG}}` in a text, and never reads what it has put in. Tags without a value join `unresolved`. */
 export function fillTags(
   text: string,
   valueOf: (tag: string) => string | undefined,
   unresolved: string[],
 ): string {
-  let result = '';
-  let position = 0;
-  for (let open = text.indexOf('{{'); open >= 0; open = text.indexOf('{{', position)) {
-    const close = text.indexOf('}}', open + 2);
-    if (close < 0) break;
-    const value = valueOf(text.slice(open + 2, close).trim());
-    if (value === undefined) unresolved.push(text.slice(open, close + 2));
-    result += text.slice(position, open) + (value ?? '');
-    position = close + 2;
-  }
-  return result + text.slice(position);
+  const { tags, rest } = tagsIn(text);
+  const parts = tags.map(({ before, whole, name }) => {
+    const value = valueOf(name);
+    if (value === undefined) unresolved.push(whole);
+    return before + (value ?? '');
+  });
+  return parts.join('') + rest;
+}
+
+/** `args` or a slip of it, and the tags that Argo's other resources have. */
+const NEAR_MISS =
+  /^(?:args\b|[.$]*(?:args?|agrs|ars|ags|rags|argss|arguments?)\s*[.:[]|(?:inputs\.parameters|templates)\.)/i;
+
+/** A provider may pass on another tool's tag. Not so one that was meant for us, such as `{{NAME}}` for an argument. */
+const isMeantForUs = (name: string, values: Values) =>
+  NEAR_MISS.test(name) || values.has(name) || values.has(name.replace(/^\w+\./, ''));
+
+interface Filled {
+  readonly metric: Metric;
+  /** Each argument's name with a form in which it went in. */
+  readonly forms: readonly (readonly [name: string, form: string])[];
+}
+
+function fill(metric: Metric, values: Values): E.Either<string, Filled> {
+  const faults: string[] = [];
+  const forms: [string, string][] = [];
+  const inText = (text: string, path: string) => {
+    const { tags, rest } = tagsIn(text);
+    if (tags.length === 0) return text;
+    const pen = penFor(path, text, metric);
+    const parts = tags.map(({ before, whole, name }, index) => {
+      const argument = name.slice('args.'.length);
+      const value = name.startsWith('args.') ? values.get(argument) : undefined;
+      if (value === undefined) {
+        if (!path.startsWith('provider.') || isMeantForUs(name, values))
+          faults.push(`failed to resolve ${whole}`);
+        pen.own(before + whole);
+        return before + whole;
+      }
+      pen.own(before);
+      const form = pen.value(value, tags[index + 1]?.before ?? (rest || undefined));
+      if (form === undefined) faults.push(`${whole} holds a backtick, so it cannot stand between backticks`);
+      else forms.push([argument, form]);
+      return before + (form ?? '');
+    });
+    return parts.join('') + rest;
+  };
+  const inValue = (value: unknown, path: string): unknown => {
+    if (typeof value === 'string') return inText(value, path);
+    const under = (key: string | number) => (path ? `${path}.${key}` : String(key));
+    if (Array.isArray(value)) return value.map((item, index) => inValue(item, under(index)));
+    if (!isObject(value)) return value;
+    return Object.fromEntries(
+      Object.entries(value).map(([key, member]) => [inText(key, path), inValue(member, under(key))]),
+    );
+  };
+  const filled = inValue(metric, '') as Metric;
+  return faults[0] === undefined ? E.right({ metric: filled, forms }) : E.left(faults[0]);
 }
 
 /**
  * Replaces each `{{args.NAME}}` in a metric. It works on one string at a time, so no value can reach another
- * field or pull in another argument.
+ * field or pull in another argument, and within the string it is escaped as `escaping.ts` says.
  */
 export function substitute(metric: Metric, values: Values): E.Either<string, Metric> {
-  const unresolved: string[] = [];
-  const valueOf = (tag: string) =>
-    tag.startsWith('args.') ? values.get(tag.slice('args.'.length)) : undefined;
-  const inText = (text: string) => fillTags(text, valueOf, unresolved);
-  const inValue = (value: unknown): unknown => {
-    if (typeof value === 'string') return inText(value);
-    if (Array.isArray(value)) return value.map(inValue);
-    if (!isObject(value)) return value;
-    return Object.fromEntries(Object.entries(value).map(([key, member]) => [inText(key), inValue(member)]));
-  };
-  const resolved = inValue(metric) as Metric;
-  return unresolved[0] === undefined ? E.right(resolved) : E.left(`failed to resolve ${unresolved[0]}`);
+  const filled = fill(metric, values);
+  return E.isLeft(filled) ? filled : E.right(filled.right.metric);
 }
 
 const RawSecret = t.partial({ data: t.record(t.string, t.string) });
@@ -72,7 +132,7 @@ export const secretNamesIn = (args: readonly Argument[]): string[] => [
   ...new Set(args.flatMap(({ valueFrom }) => valueFrom?.secretKeyRef?.name ?? [])),
 ];
 
-/** A metric with every argument put in, given the Secrets that `secretNamesIn` lists. */
+/** A metric with every argument put in, given the Secrets that `secretNamesIn` lists, and each form of their values. */
 export function withSecrets(
   written: Metric,
   args: readonly Argument[],
@@ -90,6 +150,8 @@ export function withSecrets(
   }
   const values = valuesOf(args, name => secrets.get(name));
   if (E.isLeft(values)) return E.left(values.left.message);
-  const metric = substitute(written, values.right);
-  return E.isLeft(metric) ? metric : E.right({ metric: metric.right, secrets: [...secrets.values()] });
+  const filled = fill(written, values.right);
+  if (E.isLeft(filled)) return filled;
+  const escaped = filled.right.forms.flatMap(([name, form]) => (secrets.has(name) ? [form] : []));
+  return E.right({ metric: filled.right.metric, secrets: [...new Set([...secrets.values(), ...escaped])] });
 }

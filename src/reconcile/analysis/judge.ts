@@ -1,49 +1,135 @@
+/** From what a provider measured to the phase that a metric's conditions give it. */
 import * as E from 'fp-ts/lib/Either.js';
 import type { Metric } from '../../api/schema/analysis.js';
+import { Condition } from '../../expression/expr/condition.js';
+import { subjectOf, type Gap } from '../../expression/expr/gaps.js';
 import { evaluateCondition } from '../../expression/expr/index.js';
 import type { Result } from './phase.js';
 
-interface Measured {
+export interface Measured {
+  /** What the conditions see. A number is a float64 and a bigint is an int. */
   readonly result: unknown;
+  /** For a result that has a shape even without data. */
   readonly isEmpty?: boolean;
+  /** Why a result without data has none, if not because the query matched nothing. */
+  readonly whyEmpty?: string;
+  /** The result that each series would give alone. If there are several, each is judged in place of `result`. */
+  readonly series?: readonly unknown[];
+  /** `result` holds all the series, so they are judged one by one only if the conditions would skip some. */
+  readonly isJoined?: boolean;
 }
 
-/** What is odd about a result that says nothing about the release, and how a condition shows that it expects it. */
-const EMPTY = { message: 'the result is empty', tests: /\b(isNil|len|default|nil)\b|\?\?/ };
-const NOT_A_NUMBER = { message: 'the result has NaN in it', tests: /\bisNaN\b/ };
+export interface Verdict {
+  readonly phase: Result;
+  readonly message?: string;
+  /** It is Inconclusive for want of data. It `fails` if the conditions would fail it, taking a gap for a value. */
+  readonly noData?: { readonly fails: boolean };
+}
 
-const hasNaN = (value: unknown): boolean =>
-  typeof value === 'object' && value !== null ? Object.values(value).some(hasNaN) : Number.isNaN(value);
+export const CONDITIONS = ['successCondition', 'failureCondition'] as const;
+type Field = (typeof CONDITIONS)[number];
+type Answers<T> = Partial<Record<Field, T>>;
 
-function gapIn({ result, isEmpty }: Measured): typeof EMPTY | undefined {
-  if (isEmpty || result === null || (Array.isArray(result) && result.length === 0)) return EMPTY;
-  return hasNaN(result) ? NOT_A_NUMBER : undefined;
+interface Court {
+  readonly metric: Metric;
+  readonly conditions: Answers<Condition>;
+  readonly now: number;
+}
+
+const WORST_FIRST: readonly Result[] = ['Failed', 'Error', 'Inconclusive', 'Successful'];
+const COMBINE = 'combine them in the query, or judge them all, as in all(result, {# < 1})';
+
+const unevaluated = (metric: Metric, field: Field, cause: string): Verdict => ({
+  phase: 'Error',
+  message: `could not evaluate ${field} "${metric[field] ?? ''}": ${cause}`,
+});
+
+export function phaseOf({ successCondition: passes, failureCondition: fails }: Answers<boolean>): Result {
+  if (fails || (fails === undefined && passes === false)) return 'Failed';
+  return passes === false ? 'Inconclusive' : 'Successful';
+}
+
+/** The phase if gaps are taken for values, as the expr language takes them. */
+export function literalPhase(metric: Metric, result: unknown, now: number): Result {
+  const answers: Answers<boolean> = {};
+  for (const field of CONDITIONS) {
+    const answer = metric[field] ? evaluateCondition(metric[field], { result }, { now }) : E.right(undefined);
+    if (E.isLeft(answer)) return 'Error';
+    answers[field] = answer.right;
+  }
+  return phaseOf(answers);
+}
+
+const described = ({ place, kind }: Gap) =>
+  kind === 'NaN'
+    ? 'the result has NaN in it'
+    : `${place.replace(/^#/, 'an item').replace('item.', "item's ")} is ${kind}`;
+
+function judgeOne({ metric, conditions, now }: Court, measured: Measured): Verdict {
+  const subject = subjectOf(measured.result);
+  const isEmpty = Boolean(measured.isEmpty) || !subject.hasData;
+  const why = measured.whyEmpty ?? 'the query matched nothing';
+  const lack = subject.hasNaN
+    ? 'the result has NaN in it'
+    : isEmpty
+      ? `the result is empty (${why})`
+      : undefined;
+
+  const answers: Answers<boolean> = {};
+  let unknown: Gap | undefined;
+  for (const field of CONDITIONS) {
+    const answer = conditions[field]?.holds(subject, now) ?? E.right(undefined);
+    if (E.isLeft(answer)) return unevaluated(metric, field, [lack, answer.left].filter(Boolean).join(': '));
+    if (typeof answer.right === 'object') unknown ??= answer.right;
+    else answers[field] = answer.right;
+  }
+
+  const phase = phaseOf(answers);
+  if (answers.failureCondition || (phase !== 'Successful' && !unknown)) return { phase, message: lack };
+  // Without a condition, nothing has picked the parts of the result that matter.
+  const isSuspect = isEmpty || (subject.hasNaN && Object.keys(conditions).length === 0);
+  const isAccepted = !isSuspect || subject.gaps.tested !== undefined || subject.gaps.isRecognised;
+  if (!unknown && isAccepted) return { phase, message: lack };
+  const cause = unknown && !isEmpty ? described(unknown) : lack;
+  return {
+    phase: 'Inconclusive',
+    message: `no data: ${cause ?? ''}, and no condition tests for that`,
+    noData: { fails: false },
+  };
+}
+
+function worstOf(court: Court, measured: Measured): { verdict: Verdict; result: unknown } {
+  const { series = [], isJoined, result } = measured;
+  const conditions = Object.values(court.conditions);
+  if (series.length < 2 || (isJoined && !conditions.every(({ readsOnlyFirst }) => readsOnlyFirst))) {
+    const verdict = judgeOne(court, measured);
+    if (verdict.phase !== 'Error' || series.length < 2) return { verdict, result };
+    const message = `${verdict.message ?? ''}; the result has ${series.length} series: ${COMBINE}`;
+    return { verdict: { ...verdict, message }, result };
+  }
+  const verdicts = series.map(one => judgeOne(court, { result: one, whyEmpty: 'it has no value' }));
+  const phase = WORST_FIRST.find(worst => verdicts.some(verdict => verdict.phase === worst)) ?? 'Error';
+  const index = verdicts.findIndex(verdict => verdict.phase === phase);
+  const which = phase === 'Successful' ? undefined : `series ${index + 1} of ${series.length}`;
+  const message = [which, verdicts[index]?.message].filter(Boolean).join(': ') || undefined;
+  return { verdict: { ...verdicts[index], phase, message }, result: series[index] };
 }
 
 /** The phase that a metric's conditions give one result. */
-export function judge(metric: Metric, measured: Measured, now: number): { phase: Result; message?: string } {
-  const { message: gap, tests } = gapIn(measured) ?? {};
-  const holds: Partial<Record<'successCondition' | 'failureCondition', boolean>> = {};
-  for (const field of ['successCondition', 'failureCondition'] as const) {
-    const source = metric[field];
-    if (!source) continue;
-    const verdict = evaluateCondition(source, { result: measured.result }, { now });
-    if (E.isLeft(verdict)) {
-      const cause = [gap, verdict.left].filter(Boolean).join(': ');
-      return { phase: 'Error', message: `could not evaluate ${field} "${source}": ${cause}` };
-    }
-    holds[field] = verdict.right;
+export function judge(metric: Metric, measured: Measured, now: number): Verdict {
+  const conditions: Answers<Condition> = {};
+  for (const field of CONDITIONS) {
+    if (!metric[field]) continue;
+    const condition = Condition.of(metric[field]);
+    if (E.isLeft(condition)) return unevaluated(metric, field, condition.left);
+    conditions[field] = condition.right;
   }
+  const court = { metric, conditions, now };
+  const { verdict, result } = worstOf(court, measured);
+  if (!verdict.noData || literalPhase(metric, result, now) !== 'Failed') return verdict;
 
-  const { successCondition: passes, failureCondition: fails } = holds;
-  if (passes === undefined && fails === undefined)
-    return gap
-      ? { phase: 'Inconclusive', message: `${gap}, and no condition accepts that` }
-      : { phase: 'Successful' };
-  if (fails || (fails === undefined && !passes)) return { phase: 'Failed', message: gap };
-  // Every comparison with NaN is false, so a failure condition that does not hold is no proof of health.
-  if (gap && passes === undefined && !tests?.test(metric.failureCondition ?? '')) {
-    return { phase: 'Inconclusive', message: `${gap}, and failureCondition does not say what that means` };
-  }
-  return { phase: passes === false ? 'Inconclusive' : 'Successful', message: gap };
+  // A gap among values does not excuse the others: `max(result) < 1` has failed once one of them is 9.
+  const values = Array.isArray(result) ? result.filter(item => item !== null && !Number.isNaN(item)) : [];
+  const isFailed = values.length > 0 && judgeOne(court, { result: values }).phase === 'Failed';
+  return isFailed ? { phase: 'Failed' } : { ...verdict, noData: { fails: true } };
 }

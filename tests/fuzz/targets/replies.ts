@@ -15,7 +15,7 @@ const columns = [
 export const BACK_ENDS = {
   vector: [
     { prometheus: { address } },
-    { warnings: ['w'], data: { resultType: 'vector', result: [{ value: [1, '2'] }] } },
+    { warnings: ['PromQL info: w'], data: { resultType: 'vector', result: [{ value: [1, '2'] }] } },
   ],
   matrix: [{ prometheus: { address } }, { data: { resultType: 'matrix', result: [{ values: [[1, '2']] }] } }],
   web: [{ web: { url: address, jsonPath: '{..a}' } }, { a: [1, { b: 'c' }] }],

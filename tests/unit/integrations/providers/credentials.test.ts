@@ -69,3 +69,69 @@ test('Datadog’s keys go to the address beside them, and Wavefront’s token to
     requests: [],
   });
 });
+
+/** All that a reading holds, once the server has answered with the request that it got, decoded and not. */
+async function echoed(provider, more = {}, status = 200) {
+  const [{ url, query, headers, body }] = (await measure(provider, [{}], more)).requests;
+  const echo = { url, query, headers, body, form: [...new URLSearchParams(body)] };
+  const { value, message, metadata, metricMetadata } = await measure(
+    provider,
+    [{ status, body: echo }],
+    more,
+  );
+  return JSON.stringify({ value, message, metadata, metricMetadata });
+}
+
+test.each([
+  ['a parameter', { web: { url: `${address}/?v={{args.t}}` } }, 200],
+  ['a path', { web: { url: `${address}/v/{{args.t}}/x` } }, 200],
+  ['a JSON body', { web: { url: address, method: 'POST', body: '{"v":"{{args.t}}"}' } }, 200],
+  ['a PromQL string', { prometheus: { address, query: 'up{v="{{args.t}}"}' } }, 500],
+  ['a Graphite target', { graphite: { address, query: 'target=f("{{args.t}}")' } }, 500],
+  ['a Flux string', { influxdb: { query: 'f(v: "{{args.t}}")' } }, 500],
+])('a Secret that is escaped for %s is hidden in that form too', async (_, provider, status) => {
+  const reading = await echoed(provider, fromSecret('team'), status);
+  expect(reading).toContain('*****');
+  expect(reading).not.toMatch(/a(&|%26|%2526|\\+u0026)b/);
+});
+
+const TOKEN = 'Zk3v9QpX7mLw2RtY8nBc';
+
+test.each([
+  ['the password of an address', { url: 'http://me:hunter2@metrics.invalid' }, 'hunter2'],
+  ['a token in place of a user', { url: 'http://hunter2@metrics.invalid' }, 'hunter2'],
+  ['a parameter that is named like one', { url: `${address}/?api_key=hunter2` }, 'hunter2'],
+  ['a token in a path', { url: `${address}/hook/${TOKEN}` }, TOKEN],
+  ['a bearer token', { headers: [{ key: 'Authorization', value: 'Bearer hunter2' }] }, 'hunter2'],
+  [
+    'a Basic header',
+    { headers: [{ key: 'Authorization', value: `Basic ${btoa('me:hunter2')}` }] },
+    'hunter2',
+  ],
+  ['a header of any name', { headers: [{ key: 'X-Gate', value: TOKEN }] }, TOKEN],
+  ['basicAuth', { authentication: { basicAuth: { username: 'me', password: 'hunter2' } } }, 'hunter2'],
+  ['a field of the body', { method: 'POST', jsonBody: { login: { password: 'hunter2' } } }, 'hunter2'],
+])('a credential in a manifest is hidden when the server repeats it: %s', async (_, settings, secret) => {
+  const provider = { web: { url: address, ...settings } };
+  expect((await measure(provider, [{ body: `got ${secret}` }])).value).toBe('got *****');
+});
+
+test('a query and an ordinary header are not taken for credentials', async () => {
+  const query = 'up{revision="0123456789abcdef0123"}';
+  const headers = [{ key: 'X-Scope-OrgID', value: 'revision' }];
+  const { metricMetadata } = await measure({ prometheus: { address, query, headers } }, [{}]);
+  expect(metricMetadata).toEqual({ ResolvedPrometheusQuery: query });
+});
+
+test.each(['asFloat(result) < 1', 'date(result) < now()', 'duration(result) < duration("1s")'])(
+  'the error of %s shows no part of a long secret',
+  async successCondition => {
+    const args = [{ name: 't', valueFrom: { secretKeyRef: { name: 'team', key: 'long' } } }];
+    const replies = [{ body: `${'x'.repeat(60)}y` }];
+    const { phase, message } = await measure({ web: { url: address } }, replies, {
+      args,
+      metric: { successCondition },
+    });
+    expect([phase, message.includes('xxx')]).toEqual(['Error', false]);
+  },
+);

@@ -17,6 +17,8 @@ const SECRETS = {
     'app-key': 'team-app',
     address: 'https://team.invalid',
     token: 'a&b "c"',
+    digit: '2',
+    long: `${'x'.repeat(60)}y`,
   },
   'home/newrelic': { 'personal-api-key': 'nr-key\n', 'account-id': '42', region: 'EU' },
   'home/influxdb': { address: 'http://influx.invalid', authToken: 'influx-token', org: 'my org' },
@@ -24,6 +26,9 @@ const SECRETS = {
 };
 const AWS = { AWS_ACCESS_KEY_ID: 'AKID', AWS_SECRET_ACCESS_KEY: 'aws-secret', AWS_PROFILE: '' };
 beforeAll(() => void Object.assign(process.env, AWS));
+
+/** A measurement that has waited for data as long as it may. */
+export const OUT_OF_PATIENCE = { resume: { noDataSince: '2000-01-01T00:00:00Z' } };
 
 /** Every request goes to a stand-in that gives these replies in turn. `origins` says where each was meant for. */
 export async function measure(
@@ -58,6 +63,12 @@ export async function measure(
   );
   return { ...reading, requests: server.requests, origins };
 }
+
+export const prom = (resultType, result) => ({ status: 'success', data: { resultType, result } });
+export const columns = (...list) => ({ data: { attributes: { columns: list } } });
+export const nrql = (...results) => ({ data: { actor: { account: { nrql: { results } } } } });
+export const csv = (type, header, ...rows) =>
+  [`#datatype,string,${type}`, '#default,,', header, ...rows, ''].join('\r\n');
 
 export const address = 'http://metrics.invalid';
 const side = { scope: 'app', region: 'eu', step: 60 };

@@ -1,4 +1,4 @@
-import { accounts, address, measure, P } from './measure.js';
+import { accounts, address, measure, P, prom } from './measure.js';
 
 const containing = expect.stringContaining;
 test.each([
@@ -10,7 +10,7 @@ test.each([
   [
     'range',
     address,
-    { path: '/api/v1/query_range', body: expect.stringMatching(/start=[\d.]+&end=[\d.]+&step=60$/) },
+    { path: '/api/v1/query_range', body: expect.stringMatching(/start=[\d.]+&end=[\d.]+&step=60&/) },
   ],
   [
     'v1',
@@ -112,4 +112,38 @@ test('Kayenta starts an execution, and judges its score when it is complete', as
     'Failed',
     'Error',
   ]);
+});
+
+describe('Prometheus', () => {
+  const good = prom('vector', [{ value: [1, '1'] }]);
+  const at = (query, replies) => measure({ prometheus: { address: address + query, query: 'up' } }, replies);
+
+  test('is asked for whole data, in the words of Thanos and of VictoriaMetrics', async () => {
+    const { requests } = await at('', [{ body: good }]);
+    expect(requests[0].body).toContain('&partial_response=false&deny_partial_response=1');
+  });
+
+  test.each(['?partial_response=true', '?deny_partial_response=0'])(
+    'may give part of the data to an address with %s',
+    async query => {
+      const { phase, requests } = await at(query, [
+        { body: { ...good, isPartial: true, warnings: ['down'] } },
+      ]);
+      expect([phase, requests[0].body.includes('partial')]).toEqual(['Successful', false]);
+    },
+  );
+
+  test('is asked again without those words if it refuses them', async () => {
+    const refusal = { status: 400, body: 'Unknown name "partial_response"' };
+    const { phase, requests } = await at('', [refusal, { body: good }]);
+    expect([phase, requests[1].body.includes('partial')]).toEqual(['Successful', false]);
+  });
+
+  test('may remark on the query, which goes in the metadata', async () => {
+    const warnings = ['PromQL info: metric might not be a counter'];
+    expect(await at('', [{ body: { ...good, warnings } }])).toMatchObject({
+      phase: 'Successful',
+      metadata: { warnings: containing('not be a counter') },
+    });
+  });
 });

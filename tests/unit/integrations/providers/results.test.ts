@@ -1,10 +1,4 @@
-import { address, measure, P } from './measure.js';
-
-const prom = (resultType, result) => ({ status: 'success', data: { resultType, result } });
-const columns = (...list) => ({ data: { attributes: { columns: list } } });
-const nrql = (...results) => ({ data: { actor: { account: { nrql: { results } } } } });
-const csv = (type, header, ...rows) =>
-  [`#datatype,string,${type}`, '#default,,', header, ...rows, ''].join('\r\n');
+import { address, columns, csv, measure, nrql, OUT_OF_PATIENCE, P, prom } from './measure.js';
 
 test.each([
   [
@@ -113,24 +107,24 @@ test.each([
   ['v1', { series: [{ pointlist: [[1, null]] }] }, 'empty'],
   ['v2', { ...columns(), errors: 'bad formula' }, 'bad formula'],
   ['v2', columns({ type: 'number', values: [null] }), 'empty'],
-  ['newRelic', nrql(), 'no results'],
+  ['newRelic', nrql(), 'matched nothing'],
   ['newRelic', { ...nrql({ n: 1 }), errors: [{ message: 'NRQL timeout' }] }, 'NRQL timeout'],
   ['cloudWatch', { MetricDataResults: [{ Id: 'a', Values: [] }] }, 'empty'],
   ['cloudWatch', { MetricDataResults: [{ Id: 'a', Values: [1], StatusCode: 'PartialData' }] }, 'PartialData'],
   ['cloudWatch', { MetricDataResults: [], NextToken: 'again' }, 'more than 20 pages'],
-  ['graphite', [], 'no values'],
-  ['influxdb', '\r\n', 'no results'],
+  ['graphite', [], 'matched nothing'],
+  ['influxdb', '\r\n', 'matched nothing'],
   [
     'influxdb',
     csv('double', ',tag,_value', ',a,1') + csv('string', ',error,reference', ',out of memory,'),
     'out of memory',
   ],
-  ['wavefront', { timeseries: [{ data: [] }] }, 'No TimeSeries'],
+  ['wavefront', { timeseries: [{ data: [] }] }, 'matched nothing'],
   ['wavefront', { errorType: 'QuerySyntaxError', errorMessage: 'bad' }, 'QuerySyntaxError'],
-  ['skywalking', { data: null }, 'no results'],
+  ['skywalking', { data: null }, 'matched nothing'],
   ['kayenta', [], 'canary config "cfg" not found'],
 ])('%s does not pass on %j', async (name, body, cause) => {
-  const { phase, message } = await measure(P[name], [{ body }]);
+  const { phase, message } = await measure(P[name], [{ body }], name === 'kayenta' ? {} : OUT_OF_PATIENCE);
   expect(['Error', 'Inconclusive']).toContain(phase);
   expect(message).toContain(cause);
 });
@@ -150,11 +144,14 @@ test.each([
   ],
   ['skywalking', { data: { errors: null } }, 'result.errors == 1'],
   ['newRelic', nrql({ n: null }, { n: null }), 'any(result, {.n == 1})'],
+  ['newRelic', nrql({ beginTimeSeconds: 1, n: null }), 'result.beginTimeSeconds == 0'],
   ['newRelic', nrql({ percentile: { 95: null } }), 'result.percentile["95"] == 1'],
 ])(
   '%s: a reply with a shape but no data passes no failureCondition',
   async (name, body, failureCondition) => {
-    expect(await measure(P[name], [{ body }], { metric: { failureCondition } })).toMatchObject({
+    expect(
+      await measure(P[name], [{ body }], { metric: { failureCondition }, ...OUT_OF_PATIENCE }),
+    ).toMatchObject({
       phase: 'Inconclusive',
       message: expect.stringContaining('the result is empty'),
     });
@@ -188,5 +185,94 @@ test.each([
   expect(await measure(P[name], [{ body }])).toMatchObject({
     phase: 'Error',
     message: expect.stringContaining(cause),
+  });
+});
+
+describe('a measurement without data', () => {
+  const empty = [{ body: prom('vector', []) }];
+  const notANumber = [{ body: prom('vector', [{ value: [1, 'NaN'] }]) }];
+  const successCondition = 'result[0] >= 0.95';
+  const after = async (seconds, replies, limits = {}) => {
+    const resume = { noDataSince: new Date(Date.now() - seconds * 1000).toISOString() };
+    return (await measure(P.prometheus, replies, { metric: { successCondition, ...limits }, resume })).phase;
+  };
+
+  test('looks again in 10 s, says why, and passes once the first scrape is there', async () => {
+    const first = await measure(P.prometheus, empty, { metric: { successCondition } });
+    expect(first).toMatchObject({ phase: 'Running', message: expect.stringContaining('matched nothing') });
+    expect((first.resumeAt - first.startedAt) / 1000).toBeCloseTo(10, 0);
+    const scraped = [{ body: prom('vector', [{ value: [1, '1'] }]) }];
+    expect(
+      await measure(P.prometheus, scraped, { metric: { successCondition }, resume: first.metadata }),
+    ).toMatchObject({ phase: 'Successful' });
+  });
+
+  test('keeps the time of its first look, even if a Secret is a part of it', async () => {
+    const args = [{ name: 't', valueFrom: { secretKeyRef: { name: 'team', key: 'digit' } } }];
+    const resume = { noDataSince: '2200-01-01T00:00:00Z' };
+    expect((await measure(P.prometheus, empty, { args, resume })).metadata).toEqual(resume);
+  });
+
+  test.each([
+    [35, {}, 'Running'],
+    [40, {}, 'Inconclusive'],
+    [0, { consecutiveErrorLimit: 0 }, 'Inconclusive'],
+    [75, { consecutiveErrorLimit: '8' }, 'Running'],
+    [40, { failureLimit: 3, interval: '1m' }, 'Inconclusive'],
+  ])('waits as long as errors may last: after %d s with %j it is %s', async (seconds, limits, phase) => {
+    expect(await after(seconds, empty, limits)).toBe(phase);
+  });
+
+  test.each([
+    [175, { failureLimit: 3, interval: '1m' }, 'Running'],
+    [180, { failureLimit: 3, interval: '1m' }, 'Inconclusive'],
+    [9000, { failureLimit: -1, interval: '1m' }, 'Running'],
+    [300, { failureLimit: -1, count: 5, interval: '1m' }, 'Inconclusive'],
+  ])(
+    'waits out NaN as long as failures may last: after %d s with %j it is %s',
+    async (seconds, limits, phase) => {
+      expect(await after(seconds, notANumber, limits)).toBe(phase);
+    },
+  );
+});
+
+test.each([
+  [204, ''],
+  [200, '{}'],
+  [200, '{"error":null}'],
+])('a web check with no condition passes on status %d with the body %j', async (status, body) => {
+  expect((await measure({ web: { url: address } }, [{ status, body }])).phase).toBe('Successful');
+});
+
+test('a page that is not the JSON that jsonPath expects passes no negative condition', async () => {
+  const more = { metric: { successCondition: 'result != "error"' }, ...OUT_OF_PATIENCE };
+  expect(await measure(P.web, [{ body: '<html>Sign in</html>' }], more)).toMatchObject({
+    phase: 'Inconclusive',
+    message: expect.stringContaining('not JSON'),
+  });
+});
+
+test('the fallback series of "or vector(0)" is not judged beside a real one', async () => {
+  const body = prom('vector', [
+    { metric: { app: 'shop' }, value: [1, '1'] },
+    { metric: {}, value: [1, '0'] },
+  ]);
+  const metric = { successCondition: 'result[0] > 0.9' };
+  expect((await measure(P.prometheus, [{ body }], { metric })).phase).toBe('Successful');
+});
+
+test('result[0] in CloudWatch is the first query, whatever the others hold', async () => {
+  const body = { MetricDataResults: [0.01, 500].map((value, id) => ({ Id: `q${id}`, Values: [value] })) };
+  const metric = { successCondition: 'all(result[0].Values, {# < 1})' };
+  expect((await measure(P.cloudWatch, [{ body }], { metric })).phase).toBe('Successful');
+});
+
+test('a condition for one number says how to combine several series', async () => {
+  const body = { timeseries: [{ data: [[1, 0]] }, { data: [[1, 9]] }] };
+  expect(
+    await measure(P.wavefront, [{ body }], { metric: { successCondition: 'result < 1' } }),
+  ).toMatchObject({
+    phase: 'Error',
+    message: expect.stringContaining('2 series: combine them in the query'),
   });
 });
