@@ -1,7 +1,7 @@
 import { SCALE_DOWN_DEADLINE } from '../../../src/api/names.js';
 import { findTool } from '../../../src/sandbox/tools.js';
 import { scriptedCheck } from '../analysis/support.js';
-import { waitFor, type Cluster } from '../support/index.js';
+import { waitFor, type Cluster, type Json } from '../support/index.js';
 import { deploy, example } from './examples.js';
 import { realTraffic } from './rig/index.js';
 import { PROMETHEUS, startPrometheus } from './rig/prometheus.js';
@@ -12,12 +12,13 @@ let binary: string;
 beforeAll(async () => void (binary = await findTool(PROMETHEUS)), 600_000);
 
 /** Deploys the analysis example behind Traefik, with its minutes cut to seconds. */
-async function deployWatched(cluster: Cluster, network) {
+async function deployWatched(cluster: Cluster, network, change?: (metric: Json) => void) {
   const { all, AnalysisTemplate } = example('analysis');
   const [metric] = AnalysisTemplate.spec.metrics;
-  // Until Prometheus has found a new pod, measurements are errors.
+  // Until Prometheus has found a new pod, a measurement waits for data.
   Object.assign(metric, { initialDelay: '8s', interval: '1s', count: 3, consecutiveErrorLimit: 8 });
   metric.provider.prometheus.address = (await startPrometheus(binary, network, cluster)).address;
+  change?.(metric);
   const { IngressRoute } = example('traefik');
   IngressRoute.spec.routes[0].services = [{ name: 'web', port: 80 }];
   await deploy(cluster, [IngressRoute, ...all]);
@@ -25,7 +26,7 @@ async function deployWatched(cluster: Cluster, network) {
 
 async function measured(cluster: Cluster) {
   const [{ status }] = await cluster.list('AnalysisRun');
-  return status.metricResults[0].measurements.flatMap(({ phase, value }) => (phase === 'Error' ? [] : value));
+  return status.metricResults[0].measurements.map(({ value }) => value);
 }
 
 e2e(
@@ -53,6 +54,26 @@ e2e(
     await cluster.waitForPods('web', { 'web:1': 4 });
     await visitor.waitForSplit({ 'web:1': 100 });
     expect(new Set(visitor.failures().map(({ body }) => body))).toEqual(new Set(['web:500s']));
+  },
+);
+
+e2e(
+  'a release whose query has a misspelt label is held back, and its status says why',
+  'kubernetescrd',
+  async (cluster, visitor, network) => {
+    await deployWatched(cluster, network, metric => {
+      const { prometheus } = metric.provider;
+      prometheus.query = prometheus.query.replaceAll('template_hash', 'tempalte_hash');
+      Object.assign(metric, { successCondition: 'all(result, {# >= 0.99})', consecutiveErrorLimit: 1 });
+    });
+    await visitor.start();
+    const { status } = await cluster.update('web', 'web:500s', 'Paused');
+    expect(status.stableRS).not.toBe(status.currentPodHash);
+    expect(status.canary.currentStepAnalysisRunStatus).toMatchObject({
+      status: 'Inconclusive',
+      message: expect.stringContaining('the query matched nothing'),
+    });
+    expect(await measured(cluster)).toEqual(['[]']);
   },
 );
 
