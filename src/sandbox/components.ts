@@ -1,12 +1,17 @@
 /** The command-line flags of the control plane's three programs. */
 
-export const etcdFlags = (dataDir: string, clientUrl: string, peerUrl: string): string[] => [
+/** etcd makes its sockets in its working directory, and takes no name but one of the form host:port. */
+export const ETCD_SOCKET = 'client:0';
+const PEER_SOCKET = 'peer:0';
+
+/** etcd has no sign-in, so it gets no port, which every user of the machine could reach. */
+export const etcdFlags = (dataDir: string): string[] => [
   `--data-dir=${dataDir}`,
-  `--listen-client-urls=${clientUrl}`,
-  `--advertise-client-urls=${clientUrl}`,
-  `--listen-peer-urls=${peerUrl}`,
-  `--initial-advertise-peer-urls=${peerUrl}`,
-  `--initial-cluster=default=${peerUrl}`,
+  `--listen-client-urls=unix://${ETCD_SOCKET}`,
+  `--advertise-client-urls=unix://${ETCD_SOCKET}`,
+  `--listen-peer-urls=unix://${PEER_SOCKET}`,
+  `--initial-advertise-peer-urls=unix://${PEER_SOCKET}`,
+  `--initial-cluster=default=unix://${PEER_SOCKET}`,
   // A lone member still waits out one election before it serves.
   '--heartbeat-interval=40',
   '--election-timeout=200',
@@ -24,8 +29,8 @@ export interface ApiServerFiles {
   readonly signingKey: string;
 }
 
-export const apiServerFlags = (port: number, etcdUrl: string, files: ApiServerFiles): string[] => [
-  `--etcd-servers=${etcdUrl}`,
+export const apiServerFlags = (port: number, etcdSocket: string, files: ApiServerFiles): string[] => [
+  `--etcd-servers=unix://${etcdSocket}`,
   '--bind-address=127.0.0.1',
   '--advertise-address=127.0.0.1',
   '--endpoint-reconciler-type=none',

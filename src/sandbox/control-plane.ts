@@ -5,10 +5,10 @@ import { once } from 'node:events';
 import { existsSync, writeFileSync, readFileSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeClient } from '../kube/client.js';
-import { apiServerFlags, controllerManagerFlags, ETCD_ENV, etcdFlags, GO_ENV } from './components.js';
+import { apiServerFlags, controllerManagerFlags, ETCD_ENV, ETCD_SOCKET, etcdFlags, GO_ENV } from './components.js';
 import { clientFor, kubeconfigText } from './kubeconfig.js';
 import { launch, scratchDirectory, type Child } from './process.js';
 import { ETCD, findTool, kubernetesTool, type ToolSettings } from './tools.js';
@@ -27,7 +27,8 @@ export interface ControlPlane {
   readonly dir: string;
   readonly kubeconfig: string;
   readonly server: string;
-  readonly etcdUrl: string;
+  /** The path of etcd's socket, in a directory that no other user may enter. */
+  readonly etcdSocket: string;
   /** Acts as the cluster's administrator. */
   readonly client: KubeClient;
   /** Resolves if a process ends before `stop`. */
@@ -41,6 +42,9 @@ export interface ControlPlane {
 
 const START_TIMEOUT_S = 120;
 const POLL_MS = 50;
+const PREFIX = 'glidepath-sandbox-';
+/** A socket's path has at most 103 bytes, and this one must also stand in a URL. */
+const FIT_FOR_SOCKETS = /^[\w./-]{1,90}$/;
 const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 
 const Crd = t.type({
@@ -60,12 +64,13 @@ export async function findControlPlane(settings: ToolSettings) {
   };
 }
 
-/** Starts etcd, kube-apiserver and kube-controller-manager on loopback. None can outlive this process. */
+/** Starts etcd, kube-apiserver and kube-controller-manager. None can outlive this process. */
 export async function startControlPlane(options: ControlPlaneOptions = {}): Promise<ControlPlane> {
   const binaries = await findControlPlane(options);
   options.progress?.('Starting etcd, kube-apiserver and kube-controller-manager');
-  const [etcdPort = 0, peerPort = 0, apiPort = 0] = await freePorts(3);
-  const scratch = scratchDirectory(join(tmpdir(), 'glidepath-sandbox-'));
+  const [apiPort = 0] = await freePorts(1);
+  const scratch = scratchDirectory(resolve(tmpdir(), PREFIX));
+  const sockets = FIT_FOR_SOCKETS.test(scratch.path) ? scratch : scratchDirectory(join('/tmp', PREFIX));
   const file = (name: string) => join(scratch.path, name);
   const processes = supervisor(scratch.path);
   const { run, until, crashed } = processes;
@@ -74,23 +79,19 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
   async function stop() {
     client?.close();
     await processes.stop();
-    scratch.remove();
+    for (const directory of new Set([scratch, sockets])) directory.remove();
   }
 
   try {
-    const etcdUrl = `http://127.0.0.1:${etcdPort}`;
-    run(
-      'etcd',
-      [binaries.etcd, ...etcdFlags(file('etcd'), etcdUrl, `http://127.0.0.1:${peerPort}`)],
-      ETCD_ENV,
-    );
+    const etcdSocket = join(sockets.path, ETCD_SOCKET);
+    run('etcd', [resolve(binaries.etcd), ...etcdFlags(file('etcd'))], ETCD_ENV, sockets.path);
 
     const files = { certificates: file('tls'), tokens: file('tokens.csv'), signingKey: file('signing.key') };
     const token = randomUUID();
     const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
     writeFileSync(files.tokens, `${token},admin,admin,system:masters\n`);
     writeFileSync(files.signingKey, privateKey.export({ type: 'sec1', format: 'pem' }));
-    const flags = [...apiServerFlags(apiPort, etcdUrl, files), ...(options.apiServerFlags ?? [])];
+    const flags = [...apiServerFlags(apiPort, etcdSocket, files), ...(options.apiServerFlags ?? [])];
     const startApiServer = () => run('kube-apiserver', [binaries.apiServer, ...flags], GO_ENV);
     let apiServer = startApiServer();
 
@@ -123,7 +124,7 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
       await until(apiServer, () => answers(admin, '/readyz'));
     };
     const dir = scratch.path;
-    return { dir, kubeconfig, server, etcdUrl, client: admin, crashed, run, restartApiServer, stop };
+    return { dir, kubeconfig, server, etcdSocket, client: admin, crashed, run, restartApiServer, stop };
   } catch (error) {
     await stop();
     throw error;
@@ -138,8 +139,8 @@ function supervisor(logDir: string) {
   let announce: (error: Error) => void;
   return {
     crashed: new Promise<Error>(resolve => (announce = resolve)),
-    run: (name: string, command: readonly string[], env?: NodeJS.ProcessEnv): Child => {
-      const child = launch({ name, command, env, logFile: join(logDir, `${name}.log`) });
+    run: (name: string, command: readonly string[], env?: NodeJS.ProcessEnv, cwd?: string): Child => {
+      const child = launch({ name, command, env, cwd, logFile: join(logDir, `${name}.log`) });
       children.add(child);
       void child.exited.then(status => {
         if (!stopping && children.has(child)) announce((crash ??= child.failure(`exited (${status})`)));

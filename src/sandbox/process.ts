@@ -7,6 +7,7 @@ export interface Launch {
   /** Both output streams are appended to this file. */
   readonly logFile: string;
   readonly env?: NodeJS.ProcessEnv;
+  readonly cwd?: string;
 }
 
 export interface Child {
@@ -27,9 +28,10 @@ const SWEEP = 'read _; sleep 1; rm -rf -- "$1"';
 const TAIL_LINES = 20;
 
 /** Starts a program that cannot outlive this process. */
-export function launch({ name, command, logFile, env }: Launch): Child {
+export function launch({ name, command, logFile, env, cwd }: Launch): Child {
   const log = openSync(logFile, 'a');
   const child = spawn('/bin/sh', ['-c', TETHER, name, ...command], {
+    cwd,
     detached: true,
     stdio: ['pipe', log, log],
     // A controller in a sandbox has no business with a cloud's metadata service.

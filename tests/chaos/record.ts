@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import * as http from 'node:http';
 import { createInterface } from 'node:readline';
+import { json } from 'node:stream/consumers';
 import type { Json } from '../e2e/support/api.js';
 
 const base64 = (text: string) => Buffer.from(text).toString('base64');
@@ -23,14 +24,12 @@ export class Record {
   /** Rejects if the record breaks off, since nothing can be proved from one with a gap. */
   broken: Promise<never>;
 
-  constructor(private readonly etcdUrl: string) {}
+  constructor(private readonly etcdSocket: string) {}
 
   async start() {
     const prefix = '/registry/argoproj.io/rollouts';
-    const request = http.request(`${this.etcdUrl}/v3/watch`, { method: 'POST' });
     const range = { key: base64(`${prefix}/`), range_end: base64(`${prefix}0`) };
-    const [response] = await once(request.end(JSON.stringify({ create_request: range })), 'response');
-    this.broken = this.follow(response);
+    this.broken = this.follow(await this.post('watch', { create_request: range }));
   }
 
   latest(): Version[] {
@@ -39,11 +38,16 @@ export class Record {
 
   /** Drops all of etcd's history, which ends every continue token and every watch that is behind. */
   async compact() {
-    const post = async (path: string, body: object): Promise<Json> =>
-      (await fetch(`${this.etcdUrl}/v3/kv/${path}`, { method: 'POST', body: JSON.stringify(body) })).json();
+    const post = async (path: string, body: object): Promise<Json> => json(await this.post(`kv/${path}`, body));
     const { header } = await post('range', { key: base64('/') });
     const { error } = await post('compaction', { revision: header.revision });
     if (error) throw new Error(`etcd did not compact: ${error}`);
+  }
+
+  private async post(path: string, body: object): Promise<http.IncomingMessage> {
+    const request = http.request({ socketPath: this.etcdSocket, path: `/v3/${path}`, method: 'POST' });
+    const [response] = await once(request.end(JSON.stringify(body)), 'response');
+    return response;
   }
 
   private async follow(response: http.IncomingMessage): Promise<never> {

@@ -21,7 +21,7 @@ export async function setStage(size: number, logDir: string) {
     controllerManagerFlags: ['--horizontal-pod-autoscaler-sync-period=15s'],
   });
   const apiOf = (namespace: string) => new Api(sandbox.client, namespace);
-  const record = new Record(sandbox.etcdUrl);
+  const record = new Record(sandbox.etcdSocket);
   await record.start();
 
   const install = readFileSync('operator.yaml', 'utf8')
