@@ -8,7 +8,14 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeClient } from '../kube/client.js';
-import { apiServerFlags, controllerManagerFlags, ETCD_ENV, ETCD_SOCKET, etcdFlags, GO_ENV } from './components.js';
+import {
+  apiServerFlags,
+  controllerManagerFlags,
+  ETCD_ENV,
+  ETCD_SOCKET,
+  etcdFlags,
+  GO_ENV,
+} from './components.js';
 import { clientFor, kubeconfigText } from './kubeconfig.js';
 import { launch, scratchDirectory, type Child } from './process.js';
 import { ETCD, findTool, kubernetesTool, type ToolSettings } from './tools.js';

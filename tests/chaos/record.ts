@@ -38,7 +38,8 @@ export class Record {
 
   /** Drops all of etcd's history, which ends every continue token and every watch that is behind. */
   async compact() {
-    const post = async (path: string, body: object): Promise<Json> => json(await this.post(`kv/${path}`, body));
+    const post = async (path: string, body: object): Promise<Json> =>
+      json(await this.post(`kv/${path}`, body));
     const { header } = await post('range', { key: base64('/') });
     const { error } = await post('compaction', { revision: header.revision });
     if (error) throw new Error(`etcd did not compact: ${error}`);

@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { get } from 'node:https';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { launch, scratchDirectory } from '../../../src/sandbox/process.js';
 import { CLI, waitFor } from '../support/index.js';
 
@@ -35,6 +35,27 @@ const processes = () =>
   execFileSync('ps', ['-A', '-ww', '-o', 'args='], { encoding: 'utf8' })
     .split('\n')
     .filter(line => line.includes(temp));
+
+test.each([
+  ['a usual', ''],
+  ['a very long', 'x'.repeat(100)],
+])('with %s temporary path, etcd listens only on sockets that no other user can reach', async (_, more) => {
+  mkdirSync(join(temp, more), { recursive: true });
+  start(['--no-controller'], { TMPDIR: join(temp, more) });
+  await ready();
+  const commands = processes().join('\n');
+  const addresses = commands.match(/(?<=--listen-\w+-urls=)\S+/g);
+  expect(new Set(addresses)).toEqual(new Set(['unix://client:0', 'unix://peer:0']));
+  const directory = dirname(/--etcd-servers=unix:\/\/(\S+)/.exec(commands)[1]);
+  expect(['client:0', 'peer:0'].map(name => statSync(join(directory, name)).isSocket())).toEqual([
+    true,
+    true,
+  ]);
+  expect(statSync(directory).mode & 0o077).toBe(0);
+
+  await sandbox.kill('SIGTERM');
+  expect(existsSync(directory)).toBe(false);
+});
 
 test('it serves its version to anyone, and leaves nothing behind on SIGTERM', async () => {
   start(['--no-controller']);
