@@ -3,7 +3,7 @@ import * as t from 'io-ts';
 import { ReplicaSets } from '../../api/kinds/replica-set.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import { workloadKind } from '../../api/kinds/workload.js';
-import { EPHEMERAL_METADATA, POD_HASH_LABEL } from '../../api/names.js';
+import { POD_HASH_LABEL } from '../../api/names.js';
 import { decoder, type Labels, type Metadata, type Resource } from '../../api/object.js';
 import { POD_TEMPLATES, REPLICA_SETS, ROLLOUTS } from '../../api/resources.js';
 import { PodTemplate } from '../../api/schema/pod.js';
@@ -11,7 +11,7 @@ import type { Operation } from '../../dsl/action.js';
 import { set, test } from '../../dsl/writes.js';
 import { JSON_PATCH, pathOf } from '../../kube/client.js';
 import { withoutAvoidance } from '../../reconcile/rollout/anti-affinity.js';
-import { recordedMetadata } from '../../reconcile/rollout/pod-roles.js';
+import { metadataBeforeRoles } from '../../reconcile/rollout/pod-roles.js';
 import { runsTemplate } from '../../reconcile/rollout/template.js';
 import { connect, type Connection } from '../connection.js';
 import type { ConnectionFlags } from '../flags.js';
@@ -94,18 +94,13 @@ const WithTemplate = {
 };
 
 /** A ReplicaSet's template without what the controller added: the hash, a role's metadata and anti-affinity. */
-function usersTemplate(raw: unknown): PodTemplate {
-  const { metadata, spec } = decoded(WithTemplate, raw).template;
-  const added = recordedMetadata(decoded(ReplicaSets, raw), EPHEMERAL_METADATA);
-  const without = (all: Labels = {}, ours: Labels = {}) => {
-    const kept = Object.entries(all).filter(([key]) => !Object.hasOwn(ours, key));
-    return kept.length > 0 ? Object.fromEntries(kept) : undefined;
-  };
+function usersTemplate(rollout: Rollout, raw: unknown): PodTemplate {
+  const { spec } = decoded(WithTemplate, raw).template;
+  const { labels, annotations } = metadataBeforeRoles(rollout.spec, decoded(ReplicaSets, raw));
+  const { [POD_HASH_LABEL]: hash, ...usersLabels } = labels;
+  const unlessEmpty = (map: Labels): Labels | undefined => (Object.keys(map).length > 0 ? map : undefined);
   return {
-    metadata: {
-      labels: without(metadata?.labels, { ...added.labels, [POD_HASH_LABEL]: '' }),
-      annotations: without(metadata?.annotations, added.annotations),
-    },
+    metadata: { labels: unlessEmpty(usersLabels), annotations: unlessEmpty(annotations) },
     spec: { ...spec, affinity: withoutAvoidance(spec?.affinity) },
   };
 }
@@ -137,6 +132,6 @@ export async function undo(
     stdout.print(`skipped rollback (current template already matches revision ${target.revision})`);
     return;
   }
-  await edit(connection, holder, [set(holder.path, usersTemplate(target.raw))]);
+  await edit(connection, holder, [set(holder.path, usersTemplate(rollout, target.raw))]);
   stdout.print(`rollout '${name}' undo`);
 }

@@ -3,9 +3,20 @@ import { EPHEMERAL_METADATA, OUR_MANAGER, STALE_POD_METADATA } from '../../api/n
 import type { Labels } from '../../api/object.js';
 import { PODS, REPLICA_SETS } from '../../api/resources.js';
 import type { PodMetadata } from '../../api/schema/rollout.js';
+import type { Operation } from '../../dsl/action.js';
 import { editAnnotations, editMap, guardedPatch } from '../../dsl/writes.js';
 import { afterReading, allOf, deliver, onlyIf, ruleForEach, type Change } from './language.js';
-import { encodeMetadata, metadataFor, recordedMetadata, type Role } from './pod-roles.js';
+import {
+  contested,
+  encodeMetadata,
+  entriesUnder,
+  metadataBeforeRoles,
+  metadataFor,
+  recordedMetadata,
+  REPLACED_POD_METADATA,
+  replacedBy,
+  type Role,
+} from './pod-roles.js';
 import { listPods, podsOf } from './pods.js';
 import type { World } from './world.js';
 
@@ -17,10 +28,9 @@ export const podMetadata = allOf(
   onlyIf(
     w => w.problems.length === 0 && !w.specChanged,
     ruleForEach('relabel-template', {
-      when: w =>
-        w.replicaSets.filter(set => encodeMetadata(wantedFor(w, set)) !== encodeMetadata(recorded(set))),
+      when: w => w.replicaSets.filter(set => relabelling(w, set).length > 0),
       because: (_, set) => `the role of revision ${set.revision}, or its metadata, has changed`,
-      then: (w, set) => [relabelTemplate(w, set)],
+      then: (w, set) => [deliver(guardedPatch(REPLICA_SETS, set, OUR_MANAGER, relabelling(w, set)))],
     }),
   ),
   ruleForEach('relabel-pods', {
@@ -43,37 +53,51 @@ function wantedFor(w: World, set: ReplicaSet): PodMetadata {
 const valuesFrom = (source: Labels, ...keys: (Labels | undefined)[]) =>
   Object.fromEntries(keys.flatMap(map => Object.keys(map ?? {})).map(key => [key, source[key]]));
 
-function relabelTemplate(w: World, set: ReplicaSet): Change {
-  const [before, after, stale] = [
-    recorded(set),
-    wantedFor(w, set),
-    recordedMetadata(set, STALE_POD_METADATA),
+/** Of some keys, those whose value in `wanted` is not the live one. */
+const changed = (live: Labels, wanted: Labels, keys: Labels): Labels =>
+  Object.fromEntries(Object.entries(keys).filter(([key]) => live[key] !== wanted[key]));
+
+/** What gives a ReplicaSet's template its role on top of the user's values, and keeps a record of those. */
+function relabelling(w: World, set: ReplicaSet): Operation[] {
+  const [before, after, keys] = [recorded(set), wantedFor(w, set), contested(w.spec, set)];
+  const users: PodMetadata =
+    set === w.desired && w.template ? (w.template.pods.metadata ?? {}) : metadataBeforeRoles(w.spec, set);
+  const labels = { ...users.labels, ...after.labels };
+  const annotations = { ...users.annotations, ...after.annotations };
+  const ofPods = [
+    ...editMap('/spec/template/metadata/labels', set.podLabels, valuesFrom(labels, keys.labels)),
+    ...editMap(
+      '/spec/template/metadata/annotations',
+      set.podAnnotations,
+      valuesFrom(annotations, keys.annotations),
+    ),
   ];
-  // A key that the role had overridden goes back to the user's value.
-  const users = set === w.desired ? w.template?.pods.metadata : undefined;
+  const stale = recordedMetadata(set, STALE_POD_METADATA);
   const leftOnPods = {
-    labels: { ...stale.labels, ...before.labels },
-    annotations: { ...stale.annotations, ...before.annotations },
+    labels: {
+      ...changed(set.podLabels, labels, entriesUnder(keys.labels, users.labels)),
+      ...stale.labels,
+      ...before.labels,
+    },
+    annotations: {
+      ...changed(set.podAnnotations, annotations, entriesUnder(keys.annotations, users.annotations)),
+      ...stale.annotations,
+      ...before.annotations,
+    },
   };
   const hasPods = set.size > 0 || set.pods > 0;
-  return deliver(
-    guardedPatch(REPLICA_SETS, set, OUR_MANAGER, [
-      ...editMap(
-        '/spec/template/metadata/labels',
-        set.podLabels,
-        valuesFrom({ ...users?.labels, ...after.labels }, before.labels, after.labels),
-      ),
-      ...editMap(
-        '/spec/template/metadata/annotations',
-        set.podAnnotations,
-        valuesFrom({ ...users?.annotations, ...after.annotations }, before.annotations, after.annotations),
-      ),
-      ...editAnnotations(set, {
+  const isNewRole = ofPods.length > 0 || encodeMetadata(after) !== encodeMetadata(before);
+  return [
+    ...ofPods,
+    ...editMap('/metadata/labels', set.metadata.labels, valuesFrom(users.labels ?? {}, keys.labels)),
+    ...editAnnotations(set, {
+      [REPLACED_POD_METADATA]: replacedBy(after, users),
+      ...(isNewRole && {
         [EPHEMERAL_METADATA]: encodeMetadata(after),
         [STALE_POD_METADATA]: hasPods ? (encodeMetadata(leftOnPods) ?? '{}') : undefined,
       }),
-    ]),
-  );
+    }),
+  ];
 }
 
 function relabelPods(w: World, set: ReplicaSet): Change[] {

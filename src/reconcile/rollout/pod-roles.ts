@@ -1,6 +1,14 @@
 import type { ReplicaSet } from '../../api/kinds/replica-set.js';
-import { PodMetadata } from '../../api/schema/rollout.js';
+import { EPHEMERAL_METADATA } from '../../api/names.js';
+import type { Labels } from '../../api/object.js';
+import { PodMetadata, type RolloutSpec } from '../../api/schema/rollout.js';
 import type { Strategy } from './settings.js';
+
+/**
+ * On a ReplicaSet: the template's own values of the annotations that its role has replaced. Labels need no such
+ * record, as a ReplicaSet's own labels are those of the template, also where Argo Rollouts made it.
+ */
+export const REPLACED_POD_METADATA = 'glidepath.dev/replaced-pod-metadata';
 
 export type Role = 'stable' | 'candidate';
 
@@ -35,4 +43,46 @@ export function recordedMetadata(set: ReplicaSet, annotation: string): PodMetada
     // Someone has edited the annotation. It is written again from the spec.
     return {};
   }
+}
+
+/** The entries of `source` under the keys of `keys`. */
+export const entriesUnder = (keys: Labels = {}, source: Labels = {}): Labels =>
+  Object.fromEntries(Object.entries(source).filter(([key]) => Object.hasOwn(keys, key)));
+
+const without = (keys: Labels = {}, source: Labels): Labels =>
+  Object.fromEntries(Object.entries(source).filter(([key]) => !Object.hasOwn(keys, key)));
+
+/** The value of `REPLACED_POD_METADATA` for a template in a role. */
+export const replacedBy = (role: PodMetadata, users: PodMetadata = {}): string | undefined =>
+  encodeMetadata({ annotations: entriesUnder(role.annotations, users.annotations) });
+
+/** What any role sets, or has set in this ReplicaSet. Only the keys count. */
+export function contested({ strategy }: RolloutSpec, set: ReplicaSet): Required<PodMetadata> {
+  const { canary, blueGreen } = strategy ?? {};
+  const roles = [
+    canary?.stableMetadata,
+    canary?.canaryMetadata,
+    blueGreen?.activeMetadata,
+    blueGreen?.previewMetadata,
+    recordedMetadata(set, EPHEMERAL_METADATA),
+  ];
+  const all = (field: keyof PodMetadata): Labels =>
+    Object.fromEntries(roles.flatMap(role => Object.entries(role?.[field] ?? {})));
+  return { labels: all('labels'), annotations: all('annotations') };
+}
+
+/** The metadata of a ReplicaSet's pods as it was before any role, with the pod hash. */
+export function metadataBeforeRoles(spec: RolloutSpec, set: ReplicaSet): Required<PodMetadata> {
+  const role = recordedMetadata(set, EPHEMERAL_METADATA);
+  return {
+    // Argo Rollouts takes a label away when its role ends, even one that the template had.
+    labels: {
+      ...entriesUnder(contested(spec, set).labels, set.metadata.labels),
+      ...without(role.labels, set.podLabels),
+    },
+    annotations: {
+      ...recordedMetadata(set, REPLACED_POD_METADATA).annotations,
+      ...without(role.annotations, set.podAnnotations),
+    },
+  };
 }

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { canary, CLI, e2e, HALF_THEN_PAUSE, workload } from '../support/index.js';
+import { canary, CLI, e2e, HALF_THEN_PAUSE, waitFor, workload } from '../support/index.js';
 
 const execute = (file, args, input = '') =>
   new Promise(resolve => {
@@ -62,6 +62,66 @@ e2e('the verbs drive a release from start to finish', async cluster => {
   await glidepath('status web');
   expect(await glidepath('undo web --to-revision 3')).toMatch(/^skipped rollback/);
 });
+
+const OWN = { labels: { app: 'web', tier: 'own' }, annotations: { note: 'own' } };
+
+/** A Rollout whose roles set a label and an annotation that its template has too. */
+function withContestedMetadata() {
+  const role = name => ({ labels: { tier: name }, annotations: { note: name } });
+  const rollout = canary({ stableMetadata: role('stable'), canaryMetadata: role('canary') });
+  rollout.spec.template.metadata = OWN;
+  return rollout;
+}
+
+async function expectUndoneTo(cluster, hash, metadata) {
+  await cli(cluster)('undo web');
+  const { spec } = await cluster.waitForRollout(
+    'web',
+    'the first revision',
+    ({ status }) => status.stableRS === hash,
+  );
+  expect(spec.template.metadata).toEqual(metadata);
+  expect(await cluster.list('ReplicaSet')).toHaveLength(2);
+}
+
+e2e('undo brings back a label and an annotation of the template that a role had replaced', async cluster => {
+  const { status } = await cluster.deploy(withContestedMetadata());
+  await cluster.update('web', 'web:2');
+  await expectUndoneTo(cluster, status.stableRS, OWN);
+});
+
+e2e(
+  'undo brings back a replaced label that an earlier controller took out of the old ReplicaSet',
+  async cluster => {
+    const { status } = await cluster.deploy(withContestedMetadata());
+    await cluster.update('web', 'web:2');
+    await cluster.settle();
+    await cluster.controller.kill();
+    const name = `web-${status.stableRS}`;
+    const metadata = { labels: { tier: null }, annotations: null };
+    await cluster.patch('ReplicaSet', name, { spec: { template: { metadata } } });
+    await cluster.controller.start();
+    await waitFor(
+      'the label',
+      async () => (await cluster.get('ReplicaSet', name)).spec.template.metadata.labels.tier,
+    );
+    await expectUndoneTo(cluster, status.stableRS, { labels: OWN.labels });
+  },
+);
+
+e2e(
+  'a replaced annotation that an earlier controller did not record is recorded while the spec has it',
+  async cluster => {
+    const { status } = await cluster.deploy(withContestedMetadata());
+    const pods = await cluster.podNames('app=web');
+    const annotations = { 'glidepath.dev/replaced-pod-metadata': null };
+    await cluster.patch('ReplicaSet', `web-${status.stableRS}`, { metadata: { annotations } });
+    await cluster.settle();
+    expect(await cluster.podNames('app=web')).toEqual(pods);
+    await cluster.update('web', 'web:2');
+    await expectUndoneTo(cluster, status.stableRS, OWN);
+  },
+);
 
 e2e('a promote that arrives late does not end the next pause', async cluster => {
   await cluster.deploy(canary({ steps: [{ pause: {} }, { pause: {} }] }));

@@ -148,7 +148,12 @@ describe('the metadata of a role', () => {
       spec: { template: own },
       sets: {
         v0: playing('canary', 0),
-        v1: { size: 4, podLabels: { role: 'mine' }, podAnnotations: { canary: 'mine' } },
+        v1: {
+          size: 4,
+          labels: { role: 'mine' },
+          podLabels: { role: 'mine' },
+          podAnnotations: { canary: 'mine' },
+        },
       },
     },
     {

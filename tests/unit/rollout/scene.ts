@@ -73,7 +73,7 @@ export function replicaSet(version, given, { replicas = 4, stable = undefined } 
   return object('ReplicaSet', name, {
     unseen: more.unseen,
     metadata: {
-      labels,
+      labels: { ...labels, ...more.labels },
       annotations: defined({
         [REVISION]: String(revision),
         [DESIRED]: String(replicas),
