@@ -487,6 +487,7 @@ spec:
             - --metricsPort=8090
             - --loglevel=info
             - --logformat=text
+            - --denied-addresses=link-local,metadata,loopback
           ports:
             - name: healthz
               containerPort: 8080

@@ -112,6 +112,7 @@ controller:
   topologySpreadConstraints: []
   priorityClassName: ''
   initContainers: []
+  # Manifests may call the pod's loopback only if it has one of these. --denied-addresses in extraArgs overrides that.
   extraContainers: []
   volumes: []
   volumeMounts: []

@@ -8,6 +8,7 @@ import { secretData } from '../reconcile/analysis/arguments.js';
 import { analysisRunReconciler } from '../reconcile/analysis/index.js';
 import type { AnyReconciler } from '../reconcile/reconcilers.js';
 import { execute } from './executor.js';
+import { knowingOwnAddresses } from './own-addresses.js';
 import { Turns } from './turns.js';
 
 export interface MeasuringSettings extends Omit<Surroundings, 'readSecret'> {
@@ -42,7 +43,9 @@ export function measurer(settings: MeasuringSettings, client: KubeClient, gate: 
   return (measure, signal) =>
     perBackEnd.run(backEndOf(measure), () =>
       overall.run('', async () =>
-        signal.aborted || !gate.isOpen() ? undefined : take(measure, { ...settings, readSecret }, signal),
+        signal.aborted || !gate.isOpen()
+          ? undefined
+          : take(measure, knowingOwnAddresses({ ...settings, readSecret }, measure.metric), signal),
       ),
     );
 }

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { chartSchema } from '../../scripts/chart-schema.js';
 import { renderOperatorYaml, renderPrerequisitesYaml } from '../../scripts/operator-yaml.js';
+import { controllerCommand } from '../../src/cli/controller.js';
 import { leaseNames } from '../../src/operator/election/coverage.js';
 import { findTool, HELM } from '../../src/sandbox/tools.js';
 import { CHART, output } from './support/helm.js';
@@ -208,3 +209,20 @@ test.each([
   [{ logging: { level: 'loud' } }, /level/],
   [{ awsVerifyTargetGroup: true }, /does not verify AWS target groups/],
 ])('%j is refused by name', (controller, message) => expect(render({ controller })).rejects.toThrow(message));
+
+test.each([
+  [{}, 'link-local,metadata,loopback'],
+  [{ initContainers: [{ name: 'fetch' }] }, 'link-local,metadata,loopback'],
+  [{ extraContainers: [{ name: 'proxy' }] }, undefined],
+  [{ initContainers: [{ name: 'proxy', restartPolicy: 'Always' }] }, undefined],
+  [{ extraArgs: ['--denied-addresses', 'metadata'] }, 'metadata'],
+  [{ extraContainers: [{ name: 'proxy' }], extraArgs: ['--denied-addresses=loopback'] }, 'loopback'],
+])(
+  'the chart denies loopback unless it lists a sidecar, and a flag of the user wins: %j',
+  async (controller, denied) => {
+    const { pod } = await render({ controller });
+    const command = controllerCommand();
+    command.parseOptions(pod.containers[0].args.slice(1));
+    expect(command.opts().deniedAddresses).toBe(denied);
+  },
+);

@@ -21,6 +21,12 @@
 {{- range $volumes }}{{ $_ := unset $missing .name }}{{ end }}
 {{- range $name, $_ := $missing }}{{ $volumes = append $volumes (dict "name" $name "emptyDir" dict) }}{{ end }}
 
+{{- /* An injected sidecar trusts whatever calls it on loopback. One that is listed here is there to be called. */}}
+{{- $hasSidecar := not (empty $controller.extraContainers) }}
+{{- range $controller.initContainers }}
+{{- if eq (toString .restartPolicy) "Always" }}{{ $hasSidecar = true }}{{ end }}
+{{- end }}
+
 {{- $spread := list }}
 {{- range $controller.topologySpreadConstraints }}
 {{- $spread = append $spread (.labelSelector | empty | ternary (merge (dict "labelSelector" (dict "matchLabels" $selector)) .) .) }}
@@ -55,6 +61,9 @@ spec:
             - --metricsPort={{ $controller.containerPorts.metrics }}
             - --loglevel={{ $controller.logging.level }}
             - --logformat={{ $controller.logging.format }}
+            {{- if not $hasSidecar }}
+            - --denied-addresses=link-local,metadata,loopback
+            {{- end }}
             {{- if not .Values.clusterInstall }}
             - --namespaced
             {{- end }}

@@ -3,7 +3,11 @@ import { BlockList, isIP } from 'node:net';
 
 /** Which addresses a manifest may not make the controller call. */
 export interface AddressPolicy {
-  denies(address: string): boolean;
+  /**
+   * Why the address is refused, if it is. `isOwn` says that it comes from the controller's own settings,
+   * whose author may call a sidecar: the word `loopback` does not bind those.
+   */
+  refusalOf(address: string, isOwn?: boolean): string | undefined;
 }
 
 const NAMED_RANGES: Readonly<Record<string, readonly string[]>> = {
@@ -43,16 +47,27 @@ export function parseRange(text: string): ((address: string) => boolean) | undef
 
 /** Reads a comma-separated list of addresses, CIDR ranges and the names above. */
 export function parseAddressPolicy(text: string): E.Either<string, AddressPolicy> {
-  const ranges: ((address: string) => boolean)[] = [];
+  const ranges: { word: string; covers: (address: string) => boolean }[] = [];
   for (const word of text.split(',').map(part => part.trim())) {
     for (const entry of (Object.hasOwn(NAMED_RANGES, word) && NAMED_RANGES[word]) || [word]) {
       const range = parseRange(entry);
       const names = Object.keys(NAMED_RANGES).join(', ');
       if (!range) return E.left(`"${entry}" is not an address, a CIDR range or one of ${names}`);
-      ranges.push(range);
+      ranges.push({ word, covers: range });
     }
   }
-  return E.right({ denies: address => ranges.some(covers => covers(address)) });
+  return E.right({
+    refusalOf(address, isOwn = false) {
+      const word = ranges.find(
+        ({ word, covers }) => !(isOwn && word === 'loopback') && covers(address),
+      )?.word;
+      return (
+        word &&
+        `address ${address} is refused by --denied-addresses, which lists "${word}": use another address, ` +
+          'or give the controller that flag without it (in the chart, under controller.extraArgs)'
+      );
+    },
+  });
 }
 
 /** A URL's host as DNS and sockets take it: an IPv6 address loses its brackets. */

@@ -24,6 +24,8 @@ export interface HttpRequest {
   readonly signal?: AbortSignal;
   /** A 301 or 302 is the reply, since following it would drop the body and still end in a 200. */
   readonly mustArrive?: boolean;
+  /** The address comes from the controller's own settings. That says nothing for a redirect to another origin. */
+  readonly isOwn?: boolean;
 }
 
 export interface HttpReply {
@@ -45,6 +47,8 @@ export interface HttpSettings {
 
 const MAX_REPLY_BYTES = 4 * 1024 * 1024;
 const MAX_REDIRECTS = 10;
+const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+const LOCAL_NAME = /(^|\.)localhost\.?$/;
 /** A longer timer would fire at once. */
 const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
@@ -54,6 +58,7 @@ interface Hop {
   readonly method: string;
   readonly headers: Readonly<Record<string, string>>;
   readonly body?: string;
+  readonly isOwn?: boolean;
 }
 
 /** The client for every address that a user supplies. */
@@ -91,6 +96,9 @@ export const httpClient =
 const isHttp = ({ protocol }: URL) => protocol === 'http:' || protocol === 'https:';
 
 async function exchange(settings: HttpSettings, url: URL, request: HttpRequest, signal: AbortSignal) {
+  // Node's own error would quote the name, which may be a whole line such as `Authorization: Bearer ...`.
+  if (!Object.keys(request.headers ?? {}).every(name => HEADER_NAME.test(name)))
+    throw new Error("a header's name holds a space, a colon or another character that it may not");
   // Node writes a header's characters as single bytes.
   const given = Object.entries(request.headers ?? {}).map(([name, value]): [string, string] => [
     name.toLowerCase(),
@@ -101,6 +109,7 @@ async function exchange(settings: HttpSettings, url: URL, request: HttpRequest, 
     method: request.method ?? 'GET',
     headers: Object.fromEntries(given),
     body: request.body,
+    isOwn: request.isOwn,
   };
   const followed = request.mustArrive && request.body ? [303, 307, 308] : [301, 302, 303, 307, 308];
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
@@ -120,26 +129,27 @@ function redirected(from: Hop, status: number, url: URL): Hop {
   const isSameServer = [from.url.origin, `https://${from.url.host}`].includes(url.origin);
   const { accept } = from.headers;
   const headers = isSameServer ? from.headers : { ...(accept && { accept }) };
+  const isOwn = from.isOwn && isSameServer;
   if (status < 307) {
     const kept = Object.entries(headers).filter(([name]) => !name.startsWith('content-'));
-    return { url, method: 'GET', headers: Object.fromEntries(kept) };
+    return { url, method: 'GET', headers: Object.fromEntries(kept), isOwn };
   }
   if (from.body && !isSameServer)
     throw new Error(`redirected to ${url.origin}, where the body may not follow`);
-  return { ...from, url, headers };
+  return { ...from, url, headers, isOwn };
 }
 
 async function open(settings: HttpSettings, hop: Hop, options: https.RequestOptions) {
-  const { url, method, body } = hop;
+  const { url, method, body, isOwn } = hop;
   const host = hostOf(url);
   const proxy = proxyFor(url, settings.env);
-  // Behind a proxy, outside names may resolve only there.
+  // Behind a proxy, outside names may resolve only there. A proxy in this pod would take a local one for the pod.
   const addresses = await lookup(host, { all: true }).catch((error: unknown) => {
-    if (proxy) return [];
+    if (proxy) return LOCAL_NAME.test(host) ? [{ address: '127.0.0.1', family: 4 }] : [];
     throw error;
   });
-  const denied = addresses.find(({ address }) => settings.policy.denies(address));
-  if (denied) throw new Error(`address ${denied.address} is refused by --denied-addresses`);
+  const refusal = addresses.map(({ address }) => settings.policy.refusalOf(address, isOwn)).find(Boolean);
+  if (refusal) throw new Error(refusal);
   options.signal?.throwIfAborted();
 
   const isSecure = url.protocol === 'https:';

@@ -13,3 +13,9 @@ export function networkFor(userAgent: string, deniedAddresses = DEFAULT_DENIED_A
   if (E.isLeft(policy)) throw new Error(`--denied-addresses: ${policy.left}`);
   return { policy: policy.right, http: httpClient({ policy: policy.right, env: process.env, userAgent }) };
 }
+
+/** The same network, for addresses that come from the controller's own settings. */
+export const forOwnSettings = ({ http, policy }: Network): Network => ({
+  http: request => http({ ...request, isOwn: true }),
+  policy: { refusalOf: address => policy.refusalOf(address, true) },
+});

@@ -36,8 +36,8 @@ export const email: Notifier<t.TypeOf<typeof Settings>, t.TypeOf<typeof Section>
 
     try {
       const addresses = (await lookup(host, { all: true })).sort((a, b) => a.family - b.family);
-      const denied = addresses.find(({ address }) => policy.denies(address));
-      if (denied) return refused(`address ${denied.address} is refused by --denied-addresses`);
+      const refusal = addresses.map(({ address }) => policy.refusalOf(address)).find(Boolean);
+      if (refusal) return refused(refusal);
       const { createTransport } = await import('nodemailer');
       const transport = createTransport({
         // The address that was checked, whatever DNS would say a second time.

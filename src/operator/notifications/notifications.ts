@@ -10,7 +10,7 @@ import { childrenOf, type Kind, type KubeObject, type Resource, type Target } fr
 import { EXPERIMENTS, ROLLOUTS } from '../../api/resources.js';
 import type { KubeEvent } from '../../dsl/action.js';
 import type { Change } from '../../dsl/store.js';
-import type { Network } from '../../integrations/http/network.js';
+import { forOwnSettings, type Network } from '../../integrations/http/network.js';
 import { deliver } from '../../integrations/notifiers/deliver.js';
 import { refused, SENT, type Sent } from '../../integrations/notifiers/notifier.js';
 import { messageOf } from '../../kube/errors.js';
@@ -229,8 +229,9 @@ export class Notifications implements CacheListener, ConfigListener {
 
     const startedAt = performance.now();
     const letter = { config: to.config, to, templates: to.condition.send ?? [], snapshot, id };
-    const sent = await deliver(letter, this.settings.network).catch((error: unknown) =>
-      refused(messageOf(error)),
+    const { network } = this.settings;
+    const sent = await deliver(letter, letter.config.selfService ? network : forOwnSettings(network)).catch(
+      (error: unknown) => refused(messageOf(error)),
     );
     const failure = E.isLeft(sent) ? sent.left : undefined;
     this.reports.attempted(

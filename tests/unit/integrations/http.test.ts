@@ -19,7 +19,8 @@ const send = (request, { denied = DEFAULT_DENIED_ADDRESSES, ...settings } = {}) 
 const redirect = (status, location) => ({ status, headers: { location } });
 
 describe('the address policy, with no request sent', () => {
-  const { denies } = parseAddressPolicy(DEFAULT_DENIED_ADDRESSES).right;
+  const denies = address =>
+    parseAddressPolicy(DEFAULT_DENIED_ADDRESSES).right.refusalOf(address) !== undefined;
   test.each([
     '169.254.169.254',
     '::ffff:169.254.169.254',
@@ -120,4 +121,41 @@ test.each([
   expect(proxyFor(new URL(url), { https_proxy: 'proxy:3128', no_proxy })?.href).toBe(
     used ? 'http://proxy:3128/' : undefined,
   );
+});
+
+describe('with loopback denied', () => {
+  const denied = 'link-local,metadata,loopback';
+
+  test.each(['127.8.9.1', '0.0.0.0', '::', '::1', '::ffff:127.0.0.1', '::ffff:7f00:1', '::ffff:0.0.0.0'])(
+    'the refusal of %s names the cause and the cure, with no request sent',
+    address =>
+      expect(parseAddressPolicy(denied).right.refusalOf(address)).toMatch(
+        /--denied-addresses, which lists "loopback".*controller.extraArgs/,
+      ),
+  );
+
+  test('a proxy on loopback still carries requests, but none for a local name', async () => {
+    const proxy = await serve(() => ({ body: 'proxied' }));
+    const settings = { denied, env: { HTTP_PROXY: `http://localhost:${proxy.port}` } };
+    expect((await send({ url: 'http://metrics.invalid/' }, settings)).right.body).toBe('proxied');
+    const local = await send({ url: `http://admin.localhost:${proxy.port}/` }, settings);
+    expect(local.left).toContain('"loopback"');
+    expect(proxy.requests).toHaveLength(1);
+  });
+
+  test("the controller's own address is called, but not where it redirects, nor if a range denies it", async () => {
+    const other = await serve(() => ({}));
+    const own = await serve(({ path }) => (path === '/away' ? redirect(302, other.url) : { body: 'own' }));
+    expect((await send({ url: own.url, isOwn: true }, { denied })).right.body).toBe('own');
+    expect((await send({ url: `${own.url}/away`, isOwn: true }, { denied })).left).toContain('"loopback"');
+    expect((await send({ url: own.url, isOwn: true }, { denied: '127.0.0.0/8' })).left).toContain('refused');
+    expect(other.requests).toEqual([]);
+  });
+});
+
+test("a header's name that holds a whole line is refused without being quoted", async () => {
+  const server = await serve(() => ({}));
+  const { left } = await send({ url: server.url, headers: { 'Authorization: Bearer s3cret': '' } });
+  expect(left).toContain("a header's name");
+  expect(left).not.toContain('s3cret');
 });
