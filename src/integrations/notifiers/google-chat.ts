@@ -1,7 +1,7 @@
 import * as t from 'io-ts';
-import { yaml } from '../../reconcile/notify/formats.js';
 import { own } from '../../reconcile/notify/settings.js';
-import { quietText } from './mentions.js';
+import { chatMessage, chatYaml, GOOGLE_CARDS } from './chat.js';
+import { chatText } from './markup.js';
 import { clip, refused, type Notifier } from './notifier.js';
 import { byStatus, exchange, postJson } from './request.js';
 
@@ -20,7 +20,10 @@ export const googleChat: Notifier<
   type: 'googlechat',
   settings: Settings,
   section: t.partial({ cards: t.string, cardsV2: t.string, threadKey: t.string }),
-  layout: () => ({ message: quietText, fields: { cards: yaml, cardsV2: yaml } }),
+  layout: () => ({
+    message: chatMessage(chatText),
+    fields: { cards: chatYaml(GOOGLE_CARDS), cardsV2: chatYaml(GOOGLE_CARDS) },
+  }),
 
   async send({ webhooks, insecureSkipVerify: insecure }, { recipient, text, section = {} }, network) {
     const address = own(webhooks, recipient);

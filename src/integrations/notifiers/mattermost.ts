@@ -1,7 +1,8 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import type { HttpReply } from '../http/client.js';
-import { quietJson, quietText } from './mentions.js';
+import { chatJson, chatMessage, MARKDOWN } from './chat.js';
+import { chatText } from './markup.js';
 import { clip, under, type Notifier, type Sent } from './notifier.js';
 import { byStatus, exchange, failureOf, postJson, retryAfterMs } from './request.js';
 
@@ -24,7 +25,7 @@ export const mattermost: Notifier<t.TypeOf<typeof Settings>, { attachments?: unk
   type: 'mattermost',
   settings: Settings,
   section: t.partial({ attachments: t.string }),
-  layout: () => ({ message: quietText, fields: { attachments: quietJson } }),
+  layout: () => ({ message: chatMessage(chatText), fields: { attachments: chatJson(MARKDOWN) } }),
 
   send({ apiURL, token, insecureSkipVerify: insecure }, { recipient, text, section }, network) {
     const post = {

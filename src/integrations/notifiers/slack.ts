@@ -2,7 +2,8 @@ import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { readJson } from '../../expression/go/format.js';
 import type { HttpReply } from '../http/client.js';
-import { quietJson, quietText } from './mentions.js';
+import { chatJson, chatMessage, SLACK } from './chat.js';
+import { slackText } from './markup.js';
 import { clip, SENT, under, type Notifier, type SendFailure } from './notifier.js';
 import { exchange, failureOf, isSuccess, postJson, retryAfterMs } from './request.js';
 
@@ -78,7 +79,10 @@ export const slack: Notifier<t.TypeOf<typeof Settings>, Section> = {
   type: 'slack',
   settings: Settings,
   section: Section,
-  layout: () => ({ message: quietText, fields: { attachments: quietJson, blocks: quietJson } }),
+  layout: () => ({
+    message: chatMessage(slackText),
+    fields: { attachments: chatJson(SLACK), blocks: chatJson(SLACK) },
+  }),
 
   async send(settings, { recipient, text, section = {} }, network) {
     const { token, apiURL = 'https://slack.com/api/', insecureSkipVerify: insecure } = settings;

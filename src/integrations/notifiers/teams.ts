@@ -1,6 +1,7 @@
 import * as t from 'io-ts';
-import { json } from '../../reconcile/notify/formats.js';
 import { own } from '../../reconcile/notify/settings.js';
+import { chatJson, chatMessage, MARKDOWN } from './chat.js';
+import { chatText } from './markup.js';
 import { clip, refused, type Notifier } from './notifier.js';
 import { byStatus, exchange, postJson } from './request.js';
 
@@ -57,9 +58,13 @@ export const teamsWorkflows: Notifier<t.TypeOf<typeof Settings>, Section> = {
   type: 'teams-workflows',
   settings: Settings,
   section: Section,
-  layout: () => ({
-    fields: { facts: json(), sections: json(), potentialAction: json(), adaptiveCard: json() },
-  }),
+  layout() {
+    const [text, data] = [chatMessage(chatText), chatJson(MARKDOWN)];
+    return {
+      message: text,
+      fields: { title: text, text, facts: data, sections: data, potentialAction: data, adaptiveCard: data },
+    };
+  },
 
   async send({ recipientUrls, insecureSkipVerify: insecure }, { recipient, text, section = {} }, network) {
     const url = own(recipientUrls, recipient);

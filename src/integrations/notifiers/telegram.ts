@@ -3,6 +3,7 @@ import * as t from 'io-ts';
 import { readJson } from '../../expression/go/format.js';
 import { escapedBy, type Escape } from '../../reconcile/notify/formats.js';
 import type { HttpReply } from '../http/client.js';
+import { GAP } from './markup.js';
 import { clip, under, type Notifier, type Sent } from './notifier.js';
 import { byStatus, exchange, failureOf, postJson } from './request.js';
 
@@ -10,11 +11,25 @@ const Settings = t.intersection([t.type({ token: t.string }), t.partial({ apiURL
 const Throttled = t.type({ parameters: t.type({ retry_after: t.number }) });
 
 const MAX_TEXT = 4096;
-const CLOSED_MARKUP = /\\.|```[^]*?```|`[^`]*`|\*[^*]*\*|_[^_]*_|\[[^[\]]*\]\([^()]*\)/g;
+/** Each piece of markup in turn. Only the last can be open, and its group then tells what is open. */
+const MARKUP =
+  /\\[_*`[]|```[^]*?```|(`)``[^]*|([`*_])(?:(?!\2)[^])*$|`[^`]*`|\*[^*]*\*|_[^_]*_|(\[)[^\]]*$|\[[^\]]*\](?:(\()[^)]*$|\([^)]*\))?/g;
 
-/** Telegram's Markdown has no escapes inside bold, italics, code or a link. */
-const inMarkdown: Escape = (text, soFar) =>
-  /[_*`[]/.test(soFar.replace(CLOSED_MARKUP, '')) ? text : text.replace(/[_*`[]/g, '\\$&');
+function openIn(text: string): string | undefined {
+  const [, block, style, label, address] = [...text.matchAll(MARKUP)].at(-1) ?? [];
+  return block ?? style ?? label ?? address;
+}
+
+/** Telegram's Markdown has no escapes inside markup, where only the character that would end it matters. */
+const inMarkdown: Escape = (value, soFar) => {
+  const open = openIn(soFar);
+  if (open === '`') return value.replaceAll('`', "'");
+  if (open === '(') return value.replaceAll('(', '%28').replaceAll(')', '%29');
+  const text = value.replace(/(?<!\w)@(?=\w)/g, `@${GAP}`);
+  if (open === '[') return text.replaceAll('[', '(').replaceAll(']', ')');
+  if (open) return text.replaceAll(open, `${open}\\${open}${open}`);
+  return (soFar.endsWith(']') && text.startsWith('(') ? GAP : '') + text.replace(/[_*`[]/g, '\\$&');
+};
 
 function judge(reply: HttpReply): Sent {
   const body = readJson(reply.body);

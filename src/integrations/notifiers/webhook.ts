@@ -1,7 +1,15 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { redact } from '../../dsl/redact.js';
-import { escapedBy, inJson, inQuery, inUrl, type Escape } from '../../reconcile/notify/formats.js';
+import {
+  escapedBy,
+  inJson,
+  inQuery,
+  inUrl,
+  type Escape,
+  type Render,
+} from '../../reconcile/notify/formats.js';
+import { chatJson, MARKDOWN, SLACK, type Dialects } from './chat.js';
 import { refused, under, type Notifier } from './notifier.js';
 import { byStatus, exchange } from './request.js';
 
@@ -25,12 +33,29 @@ function bodyEscape({ headers = [] }: Settings): Escape {
   return (text, soFar) => (type.includes('json') || looksLikeJson(soFar) ? inJson(text, soFar) : text);
 }
 
+/** The chat services whose incoming webhooks can be told by their host. */
+const CHATS: readonly (readonly [RegExp, Dialects])[] = [
+  [/^https:\/\/(hooks\.)?slack\.com\//i, SLACK],
+  [/^https:\/\/(chat\.googleapis\.com|discord(app)?\.com|[\w-]+\.webhook\.office\.com)\//i, MARKDOWN],
+];
+
+function bodyFormat(settings: Settings): (render: Render) => E.Either<string, string> {
+  const usual = escapedBy(bodyEscape(settings));
+  const [, dialects] = CHATS.find(([host]) => host.test(`${settings.url}/`)) ?? [];
+  if (!dialects) return usual;
+  return render => {
+    const message = chatJson(dialects)(render);
+    // A form, or no body at all.
+    return E.isRight(message) && message.right ? E.right(JSON.stringify(message.right)) : usual(render);
+  };
+}
+
 export const webhook: Notifier<Settings, t.TypeOf<typeof Section>> = {
   type: 'webhook',
   settings: Settings,
   section: t.record(t.string, Section),
   layout(settings, name) {
-    const body = escapedBy(bodyEscape(settings));
+    const body = bodyFormat(settings);
     return { section: ['webhook', name], message: body, fields: { body, path: escapedBy(inUrl) } };
   },
 

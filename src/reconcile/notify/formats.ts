@@ -6,8 +6,8 @@ import { parseYaml } from './yaml.js';
 /** Makes a value that a template prints safe for the place where it lands. */
 export type Escape = (text: string, renderedSoFar: string) => string;
 
-/** Renders a template's source. */
-export type Render = (escape?: Escape) => E.Either<string, string>;
+/** Renders a template's source, if asked from variables whose markup is marked. */
+export type Render = (escape?: Escape, variables?: 'marked') => E.Either<string, string>;
 
 /** How a field of a template becomes a value. In each, what a Rollout says stays text. */
 export type Format = (render: Render) => E.Either<string, unknown>;
@@ -19,7 +19,7 @@ export const escapedBy =
 
 export const plainText = escapedBy();
 
-function endsInsideJsonString(text: string): boolean {
+export function endsInsideJsonString(text: string): boolean {
   let inside = false;
   for (let index = 0; index < text.length; index++) {
     if (text[index] === '"') inside = !inside;

@@ -4,6 +4,7 @@ import { Budget } from '../../expression/limits.js';
 import { renderTemplate } from '../../expression/template/index.js';
 import type { Config } from './config.js';
 import { plainText, type Format, type Render } from './formats.js';
+import { markAll } from './marks.js';
 import { mapStrings, own } from './settings.js';
 import type { Variables } from './variables.js';
 
@@ -33,7 +34,18 @@ export function renderMessage(
   let text = '';
   let section: Map<string, unknown> | undefined;
   const faults: string[] = [];
-  const budget = new Budget();
+  const actual = { data: variables, budget: new Budget() };
+  let marked: typeof actual | undefined;
+  // The Secret belongs to whoever wrote the template, and so does any markup in it.
+  const { secrets, time, ...told } = variables;
+  const run =
+    (source: string): Render =>
+    (escape, which) => {
+      const { data, budget } = which
+        ? (marked ??= { data: { ...(markAll(told) as Variables), secrets, time }, budget: new Budget() })
+        : actual;
+      return renderTemplate(source, data, { now, escape, budget });
+    };
 
   for (const name of names) {
     const template = config.templates.get(name) ?? E.left(`there is no template "${name}"`);
@@ -41,7 +53,7 @@ export function renderMessage(
     const render = (path: readonly string[], source: unknown, format: Format = plainText) =>
       mapStrings(source, part => {
         if (faults.length > 0) return '';
-        const value = format(escape => renderTemplate(part, variables, { now, escape, budget }));
+        const value = format(run(part));
         if (E.isRight(value)) return value.right;
         faults.push(`template.${name}: ${path.join('.')}: ${value.left}`);
         return '';

@@ -1,6 +1,8 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { deliver } from '../../../src/integrations/notifiers/deliver.js';
 import { networkFor } from '../../../src/integrations/http/network.js';
+import { webhook } from '../../../src/integrations/notifiers/webhook.js';
+import { renderMessage } from '../../../src/reconcile/notify/render.js';
 import { configOf, rolloutOf } from './fixtures.js';
 import { mailServer, standIn } from './stand-ins.js';
 
@@ -132,18 +134,82 @@ test('unclosed Markdown does not hold up the process', async () => {
   expect(process.cpuUsage(before).user).toBeLessThan(1_000_000);
 });
 
-test.each([
-  ['slack', 'text', '<!group> @here', '&lt;!group> @\u200bhere'],
-  [
-    'mattermost',
-    'message',
-    '(@ALL) @channel. @ana ops@channel.io',
-    '(@\u200bALL) @\u200bchannel. @ana ops@channel.io',
-  ],
-  ['googlechat', 'text', '<users/all> <users/7>', '<\u200busers/all> <users/7>'],
-])('in %s, a printed value can name a person, but not ring everyone', async (type, field, note, sent) => {
-  await send(type, { message: `@here ${NOTE}` }, { note });
-  expect(last().json[field]).toBe(`@here ${sent}`);
+describe('in a chat message', () => {
+  const HOSTILE =
+    '<@U1> <!subteam^S1> <users/7> <https://evil.example|ok> (@ana) [ok](https://evil.example) &#64;all';
+  /** What any of the services would take for a mention, or for a link under a label. */
+  const LIVE = /<[@!]|<users|<https[^>]*>|\|ok>|(?<!\w)@\w|(?<!\\)\[ok\]\(|&#\d/;
+  const strings = value =>
+    typeof value === 'object' ? Object.values(value).flatMap(strings) : [String(value)];
+  const fields = `[{"text": "${NOTE}", "fields": [{"name": "n", "value": {{toJson .rollout.status.message}}}]}]`;
+
+  test.each([
+    ['slack', { attachments: fields, blocks: fields }],
+    ['mattermost', { attachments: fields }],
+    ['teams-workflows', { title: NOTE, facts: `[{"name": "n", "value": "${NOTE}"}]` }],
+    ['teams', { adaptiveCard: `{"body": ${fields}}` }],
+    ['googlechat', {}],
+  ])('a printed value mentions nobody and labels no link, in any field of %s', async (type, section) => {
+    expect(await send(type, { message: NOTE, [type]: section }, { note: HOSTILE })).toEqual(OK);
+    const told = strings(last().json).filter(text => text.includes('evil'));
+    expect(told).not.toEqual([]);
+    for (const text of told) expect(text).not.toMatch(LIVE);
+  });
+
+  test.each([
+    ['slack', `<!here> <@${NOTE}>`, 'U1', '<!here> <@U1>'],
+    ['slack', `<@${NOTE}>`, 'U1> <!here', '<@U1%3E %3C!here>'],
+    ['slack', `<${NOTE}|Logs>`, 'https://ci/@a?b=1&c=2|x', '<https://ci/%40a?b=1&amp;c=2%7Cx|Logs>'],
+    ['slack', `<${NOTE}>`, '!channel', '<%21channel>'],
+    ['slack', `<https://ci|${NOTE}>`, 'a> <@U1', '<https://ci|a&gt; &lt;@\u200bU1>'],
+    ['slack', `{{printf "<https://ci|%s>" .rollout.status.message}}`, 'a<b', '<https://ci|a&lt;b>'],
+    ['slack', `{{$who := "<!subteam^S1>"}}{{$who}} ${NOTE}`, '<@U1>', '<!subteam^S1> &lt;@\u200bU1&gt;'],
+    ['slack', '{{.rollout.status.message | upper}}', '<@u1>', '&lt;@\u200bU1&gt;'],
+    ['slack', '{{(fromJson .rollout.status.message).a}}', '{"a": "\\u003c!here>"}', '&lt;!here&gt;'],
+    ['mattermost', `@${NOTE} @here`, 'ana', '@ana @here'],
+    [
+      'mattermost',
+      NOTE,
+      'ops@channel.io web@sha256:1 [0.5] < 1 (a|b)',
+      'ops@channel.io web@sha256:1 [0.5] < 1 (a|b)',
+    ],
+    ['mattermost', `[Logs](${NOTE})`, 'https://ci/@a) [x](y', '[Logs](https://ci/%40a%29 [x%5D%28y)'],
+    ['mattermost', `<5ms ${NOTE}`, '@ana [x](y)', '<5ms %40ana [x%5D%28y)'],
+    ['mattermost', `[${NOTE}](https://ci)`, 'x](y) [z', '[x]\u200b\u200b(y) [z](https://ci)'],
+    ['googlechat', `<users/${NOTE}>`, '7', '<users/7>'],
+    ['googlechat', `<${NOTE}>`, 'users/all', '<users%2Fall>'],
+    ['telegram', NOTE, '@ana [x](y)', '@\u200bana \\[x](y)'],
+    ['telegram', `*${NOTE}* ${NOTE}`, 'a*[x](y)', '*a*\\**[x](y)* a\\*\\[x](y)'],
+    ['telegram', `[${NOTE}](https://ci/${NOTE})`, 'x](y)', '[x)(y)](https://ci/x]%28y%29)'],
+    ['telegram', `\`${NOTE}\` ${NOTE}`, '`\\[', "`'\\[` \\`\\\\["],
+  ])(
+    "%s keeps the template's own markup in %s, and %j inside it as text",
+    async (type, message, note, sent) => {
+      await send(type, { message }, { note });
+      expect(last().json.text ?? last().json.message).toBe(sent);
+    },
+  );
+
+  test('an address that a template prints into a field for one is left as it is', async () => {
+    const note = 'https://ci/@a?b=(1)&c=2';
+    await send('slack', { slack: { attachments: `[{"title_link": "${NOTE}"}]` } }, { note });
+    expect(last().json.attachments).toEqual([{ title_link: note }]);
+  });
+
+  test("a value adds no HTML to a Google Chat card, and stays inside the template's link", async () => {
+    const cardsV2 = `- text: <a href="https://ci/${NOTE}">${NOTE}</a>`;
+    await send('googlechat', { googlechat: { cardsV2 } }, { note: '"><b>' });
+    expect(last().json.cardsV2[0].card.text).toBe(
+      '<a href="https://ci/&quot;&gt;&lt;b&gt;">&quot;&gt;&lt;b&gt;</a>',
+    );
+  });
+
+  test("a webhook to Slack's own host is a chat message too, with no request sent", () => {
+    const { message } = webhook.layout({ url: 'https://hooks.slack.com/services/T/B/x' }, 'hook');
+    const config = configOf({ 'template.t': { message: '{"text": "<!here> {{.note}}"}' } });
+    const { text } = renderMessage(config, ['t'], { section: [], message }, { note: '<!here>' }, 0).right;
+    expect(JSON.parse(text)).toEqual({ text: '<!here> &lt;!here&gt;' });
+  });
 });
 
 test("a section's __proto__ is a field like any other, and cannot set one that was not checked", async () => {
@@ -159,24 +225,25 @@ describe('Slack', () => {
       icon: ':ship:',
     };
     await send('slack', { message: NOTE, slack });
+    const text = AWKWARD.replace('&', '&amp;').replace('<b>', '&lt;b&gt;');
     expect(last().json).toEqual({
       channel: 'team',
-      text: AWKWARD,
+      text,
       icon_emoji: ':ship:',
-      attachments: [{ a: `"${AWKWARD}`, b: AWKWARD, c: 3 }],
+      attachments: [{ a: `"${text}`, b: text, c: 3 }],
       blocks: [{ type: 'divider' }],
     });
   });
 
   test('lets only the template ring the channel', async () => {
     await send('slack', { message: `<!here> ${NOTE}` }, { note: '<!channel> <@U1>' });
-    expect(last().json.text).toBe('<!here> &lt;!channel> <@U1>');
+    expect(last().json.text).toBe('<!here> &lt;!channel&gt; &lt;@\u200bU1&gt;');
     await send(
       'slack',
       { slack: { blocks: '[{{toJson .rollout.status.message}}]' } },
       { note: '<!channel>' },
     );
-    expect(last().json.blocks).toEqual(['&lt;!channel>']);
+    expect(last().json.blocks).toEqual(['&lt;!channel&gt;']);
   });
 
   test.each([
@@ -329,7 +396,10 @@ test('Teams gets an Adaptive Card, unless it is too large to be posted', async (
     'teams-workflows': { facts: `[{"name": "n", "value": "${NOTE}"}]`, potentialAction },
   });
   expect(last().json.attachments[0].content).toMatchObject({
-    body: [{ text: 'm' }, { type: 'FactSet', facts: [{ title: 'n', value: AWKWARD }] }],
+    body: [
+      { text: 'm' },
+      { type: 'FactSet', facts: [{ title: 'n', value: AWKWARD.replace('<', '<\u200b') }] },
+    ],
     actions: [{ type: 'Action.OpenUrl', url: 'https://example.com' }],
   });
   const large = await send(

@@ -1,0 +1,85 @@
+/** The formats of chat messages. A template may link and mention; a value that it prints is only text. */
+import * as E from 'fp-ts/lib/Either.js';
+import { isObject } from '../../api/schema/codec.js';
+import {
+  endsInsideJsonString,
+  inJson,
+  json,
+  yaml,
+  type Escape,
+  type Format,
+  type Render,
+} from '../../reconcile/notify/formats.js';
+import { mark, markPrinted, markPrintedJson, unmark } from '../../reconcile/notify/marks.js';
+import { chatText, htmlText, slackText, type Dialect } from './markup.js';
+
+/** A service's dialect for a field of a structured message. `type` is that of the object which has the field. */
+export type Dialects = (field: string, type: unknown) => Dialect;
+
+/** These are followed or passed on, and never shown. */
+const UNSHOWN = /(url|uri|link|icon|_id)$|^id$/i;
+
+export const SLACK: Dialects = (field, type) => {
+  if (field === 'value' && type === 'button') return unmark;
+  return type === 'plain_text' || type === 'text' || type === 'link' ? chatText : slackText;
+};
+export const MARKDOWN: Dialects = () => chatText;
+export const GOOGLE_CARDS: Dialects = field =>
+  ['text', 'content', 'topLabel', 'bottomLabel', 'header'].includes(field) ? htmlText : unmark;
+
+function written(value: unknown, dialects: Dialects, field = '', type?: unknown): unknown {
+  if (typeof value === 'string') return UNSHOWN.test(field) ? unmark(value) : dialects(field, type)(value);
+  if (Array.isArray(value)) return value.map(item => written(item, dialects, field, type));
+  if (!isObject(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, member]) => [unmark(key), written(member, dialects, key, value.type)]),
+  );
+}
+
+/** Renders with marks. Where `isData` says so, a printed text may be a whole JSON value. */
+const marking =
+  (render: Render, isData: (text: string, soFar: string) => boolean): Render =>
+  (escape = text => text) => {
+    let rehearsal: string[] | undefined;
+    let count = 0;
+    return render((text, soFar) => {
+      const index = count++;
+      if (mark(text) === text) return escape(text, soFar);
+      const rehearsed = (rehearsal ??= rehearse(render))[index];
+      const data = isData(text, soFar) ? markPrintedJson(text, rehearsed) : undefined;
+      return escape(data ?? markPrinted(text, rehearsed), soFar);
+    });
+  };
+
+/** What each action prints when the variables are marked. A template that fails on those has printed less. */
+function rehearse(render: Render): string[] {
+  const printed: string[] = [];
+  render(text => {
+    printed.push(text);
+    return '';
+  }, 'marked');
+  return printed;
+}
+
+export const chatMessage =
+  (dialect: Dialect) =>
+  (render: Render): E.Either<string, string> =>
+    E.map(dialect)(marking(render, () => false)());
+
+/** As in any JSON, text with a quote that stands outside quotes becomes a string. */
+const inMarkedJson: Escape = (text, soFar) =>
+  unmark(text).includes('"') && !text.includes('"') && !endsInsideJsonString(soFar)
+    ? JSON.stringify(text)
+    : inJson(text, soFar);
+
+export const chatJson =
+  (dialects: Dialects): Format =>
+  render =>
+    E.map(value => written(value, dialects))(
+      json(inMarkedJson)(marking(render, (_, soFar) => !endsInsideJsonString(soFar))),
+    );
+
+export const chatYaml =
+  (dialects: Dialects): Format =>
+  render =>
+    E.map(value => written(value, dialects))(yaml(marking(render, text => text.startsWith('"'))));
