@@ -1,5 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
+import { mayQuote } from './credentials.js';
 
 /** Decodes a value, or names the first field that does not fit: `spec.steps[0].setWeight: expected ...`. */
 export function decode<A>(codec: t.Decoder<unknown, A>, raw: unknown): E.Either<string, A> {
@@ -13,14 +14,12 @@ export function decode<A>(codec: t.Decoder<unknown, A>, raw: unknown): E.Either<
   );
 }
 
-const MAY_HOLD_SECRETS = /(^|\.)(env|command|args|httpHeaders|headers|authentication)\b/;
-
 /** A wrong value, for a message. Those travel further than a spec: to events, logs and chat. */
 export function excerptOf(value: unknown, path: string): string {
   if (value === undefined) return 'nothing';
   if (typeof value === 'object' && value !== null && Object.keys(value).length > 0)
     return Array.isArray(value) ? 'a list' : 'a map';
-  const isHidden = (typeof value === 'string' || typeof value === 'number') && MAY_HOLD_SECRETS.test(path);
+  const isHidden = (typeof value === 'string' || typeof value === 'number') && !mayQuote(path, String(value));
   return isHidden ? `a ${typeof value}` : JSON.stringify(value).slice(0, 60);
 }
 

@@ -205,7 +205,7 @@ export class Controller implements CacheListener {
     const { client, cache, recorder, log } = this.services;
     const uidBefore = action.verb === 'get' ? cache.metadata(action.target)?.uid : undefined;
     if (action.verb === 'patch' && action.subresource) await this.services.beforeStatus?.(action.target);
-    const outcome = await execute(client, action, urgent ? 'urgent' : undefined);
+    const outcome = await execute(client, action, urgent ? 'urgent' : undefined, subject);
     cache.record(action, outcome, uidBefore);
 
     const fields = { ...this.fieldsOf(key), rule: action.rule, reason: action.reason };

@@ -1,11 +1,20 @@
 import * as E from 'fp-ts/lib/Either.js';
+import { withoutCredentials } from '../api/credentials.js';
 import type { Outcome, Request } from '../dsl/action.js';
 import { APPLY_PATCH, JSON_PATCH, pathOf, type Call, type KubeClient } from '../kube/client.js';
 import { isNamespaceEnding } from '../kube/errors.js';
 import { listPages } from '../kube/watch.js';
 
-/** Sends the one request that an action stands for. */
-export async function execute(client: KubeClient, request: Request, lane?: Call['lane']): Promise<Outcome> {
+/**
+ * Sends the one request that an action stands for. A refusal comes back without the credentials in the request, or
+ * in `source`: a webhook sees the whole of a patched object, and can quote what that was made from.
+ */
+export async function execute(
+  client: KubeClient,
+  request: Request,
+  lane?: Call['lane'],
+  source?: unknown,
+): Promise<Outcome> {
   if (request.verb === 'list') {
     const objects: unknown[] = [];
     const listed = await listPages(client, request, items => objects.push(...items), { lane });
@@ -16,7 +25,9 @@ export async function execute(client: KubeClient, request: Request, lane?: Call[
   const absent = reply.left.code === 404 && ['get', 'delete', 'evict'].includes(request.verb);
   // That says nothing against the object, whose owner is about to go too.
   if (isNamespaceEnding(reply.left)) return { ok: false, ...reply.left, code: 503 };
-  return absent ? { ok: true, objects: [] } : { ok: false, ...reply.left };
+  if (absent) return { ok: true, objects: [] };
+  const message = withoutCredentials(reply.left.message, 'body' in request && request.body, source);
+  return { ok: false, ...reply.left, message };
 }
 
 function callFor(request: Exclude<Request, { verb: 'list' }>): Call {

@@ -1,4 +1,5 @@
 import * as t from 'io-ts';
+import { withoutCredentials } from '../credentials.js';
 import { podSpecDigest } from '../hash/index.js';
 import { reusing } from '../json.js';
 import { POD_HASH_LABEL, REVISION, REVISION_HISTORY } from '../names.js';
@@ -99,7 +100,10 @@ export const ReplicaSets: Kind<ReplicaSet> = {
       podSpecDigest: sameSpec ? earlier.podSpecDigest : podSpecDigest(spec.template.spec),
       images: sameSpec ? earlier.images : imagesOf(spec.template),
       affinity: spec.template.spec?.affinity,
-      failure: failure && { reason: failure.reason ?? '', message: failure.message ?? '' },
+      failure: failure && {
+        reason: failure.reason ?? '',
+        message: withoutCredentials(failure.message ?? '', spec.template),
+      },
     };
   }),
 };

@@ -1,4 +1,5 @@
 import * as t from 'io-ts';
+import { withoutCredentials } from '../../api/credentials.js';
 import { MERGE_PATCH, pathOf } from '../../kube/client.js';
 import {
   queryId,
@@ -29,7 +30,7 @@ async function ask(connection: Connection, query: Query): Promise<Answer> {
     return await send(connection, query);
   } catch (error) {
     if (!(error instanceof RequestError) || !REFUSALS.includes(error.code)) throw error;
-    return { objects: [], code: error.code, message: error.message };
+    return { objects: [], code: error.code, message: withoutCredentials(error.message, query.body) };
   }
 }
 

@@ -1,4 +1,5 @@
 /** Checks a manifest against the CRD's schema, as the API server would, and its pod templates' field names. */
+import { excerptOf } from '../../api/decode.js';
 import { unknownPodFields } from '../../api/hash/index.js';
 import { POD_LAYOUT } from '../../api/hash/pod-layout.js';
 import type { Resource } from '../../api/object.js';
@@ -63,7 +64,9 @@ function checkMetadata({ name, object }: Manifest): Remark[] {
 function unknownField(parent: string, key: string, known: readonly string[], below?: string): Remark {
   const meant = nearest(key, known);
   const otherwise = below ? `indent it under ${below}` : 'remove it, or check its indentation';
-  return { field: fieldOf(parent, key), message: 'unknown field', fix: meant ? `write ${meant}` : otherwise };
+  // A slip in YAML makes `KEY=value` the name of a field.
+  const field = fieldOf(parent, key.replace(/=.*/s, '=*****'));
+  return { field, message: 'unknown field', fix: meant ? `write ${meant}` : otherwise };
 }
 
 const TYPES: Readonly<Record<string, readonly [string, (value: unknown) => boolean]>> = {
@@ -89,11 +92,7 @@ const propertiesOf = (schema: Schema | undefined) =>
 function check(schema: Schema, value: unknown, field: string): Remark[] {
   const [expected, fits] = TYPES[schema.anyOf ? 'either' : String(schema.type)] ?? [];
   if (fits && !fits(value)) {
-    const got = isObject(value)
-      ? 'a map'
-      : Array.isArray(value)
-        ? 'a list'
-        : JSON.stringify(value).slice(0, 60);
+    const got = isObject(value) ? 'a map' : Array.isArray(value) ? 'a list' : excerptOf(value, field);
     return [
       { field, message: `expected ${expected ?? ''}, got ${got}`, fix: fixForType(schema.type, value) },
     ];

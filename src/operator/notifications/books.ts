@@ -76,7 +76,8 @@ export class Books {
       return rollout?.metadata.uid === uid ? ledgerWrite(rollout, ledger) : undefined;
     };
     const write = gate.isOpen() ? needed() : undefined;
-    const outcome = write && (await execute(client, write, book.unopened ? 'urgent' : undefined));
+    const source = cache.watch(Rollouts).store.get(namespace, name);
+    const outcome = write && (await execute(client, write, book.unopened ? 'urgent' : undefined, source));
     if (write && outcome) cache.record(write, outcome, uid);
     if (Object.keys(book.ledger.told).every(key => key in ledger.told)) book.unopened = false;
     if (!outcome || !needed()) {
