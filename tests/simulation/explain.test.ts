@@ -1,9 +1,11 @@
+import { readFileSync } from 'node:fs';
 import { PINNED_HASH, SELECTOR_POLICY, STANDARD_STATUS } from '../../src/api/names.js';
-import { ANALYSIS_TEMPLATES } from '../../src/api/resources.js';
+import { ANALYSIS_TEMPLATES, SERVICES } from '../../src/api/resources.js';
 import { explain } from '../../src/reconcile/explain/explain.js';
 import { queryId, Replay, Unanswered } from '../../src/reconcile/explain/replay.js';
-import { replayOf, snapshotOf } from '../../src/reconcile/explain/snapshot.js';
-import { healthy, HOUR, MINUTE, ROUTED, SECOND, templateOf } from './support/release.js';
+import { decodeSnapshot, replayOf, snapshotOf } from '../../src/reconcile/explain/snapshot.js';
+import { behind, ROUTERS } from './support/routers.js';
+import { at, CHECK, healthy, HOUR, MINUTE, ROUTED, SECOND, templateOf } from './support/release.js';
 
 const KEY = { namespace: 'shop', name: 'web' };
 const LEADER = { lease: 'glidepath/lock', holder: 'pod-1', isLive: true, isGlidepath: true };
@@ -16,7 +18,7 @@ function explained({ cluster, server }, { laterMs = 0, leaders = [], quotesSecre
     try {
       const explanation = explain(replay, KEY, now, () => leaders);
       const snapshot = snapshotOf(replay, KEY, now);
-      const replayed = explain(replayOf(snapshot), KEY, now, () => leaders);
+      const replayed = explain(replayOf(JSON.parse(JSON.stringify(snapshot))), KEY, now, () => leaders);
       if (quotesSecret) expect(replayed.rule).toBe(explanation.rule);
       else expect(replayed).toEqual(explanation);
       return { ...explanation, snapshot: JSON.stringify(snapshot), asked: [...answers.keys()] };
@@ -145,7 +147,7 @@ test.each([
 ])('a snapshot hides an environment value that is %s', (_, env) => {
   const template = templateOf('web:1');
   Object.assign(template.spec.containers[0], { env });
-  const { snapshot } = explained(canary().edit({ template }).run(), { quotesSecret: true });
+  const { snapshot } = explained(canary().edit({ template }).run());
   expect(snapshot).not.toContain('73914628');
 });
 
@@ -209,4 +211,109 @@ test("options that come from the controller's flags are not taken for work that 
   expect(snapshot).toContain(PINNED_HASH);
   expect(release.rollout.metadata.annotations[SELECTOR_POLICY]).toBeUndefined();
   expect(waitingFor).toBe('someone to promote it');
+});
+
+test.each(Object.keys(ROUTERS))(
+  'behind %s, a snapshot gives the same answer at each step, and holds no credential of a route',
+  name => {
+    const { features = [], objects } = ROUTERS[name];
+    const match = [
+      { headerName: 'X-Key', headerValue: { exact: 's3cret-exact' } },
+      ...(name.startsWith('alb') ? [] : [{ headerName: 'X-Team', headerValue: { prefix: 's3cret.prefix' } }]),
+    ];
+    const mirrored = [{ path: { prefix: '/s3cret-path' } }];
+    const steps = [
+      { setWeight: 25 },
+      ...(features.includes('header') ? [{ setHeaderRoute: { name: 'testers', match } }] : []),
+      ...(features.includes('mirror') ? [{ setMirrorRoute: { name: 'shadow', match: mirrored } }] : []),
+      { pause: {} },
+      { experiment: { duration: '1m', templates: [{ name: 'new', specRef: 'canary' }] } },
+    ];
+    const routed = behind(name);
+    if (features.includes('header'))
+      routed.trafficRouting.managedRoutes = [{ name: 'testers' }, { name: 'shadow' }];
+    const release = healthy(
+      { strategy: { canary: { ...routed, steps } } },
+      {
+        services: ['stable', 'canary', 'ping', 'pong', 'root'],
+        objects: objects
+          .filter(({ resource }) => resource.kind !== 'TraefikService')
+          .map(object => ({
+            ...object,
+            metadata: { annotations: { 'example.com/snippet': 'set Authorization s3cret-snippet' } },
+            spec: {
+              ...object.spec,
+              ...(name !== 'nginx' && { plugins: [{ name: 's3cret', pin: 73914628 }] }),
+            },
+          })),
+      },
+    );
+    const moments = [
+      explained(release),
+      explained(release.setImage('web:2')),
+      explained(release.run()),
+      explained(release.promote().run(30 * SECOND)),
+      explained(release.abort().run()),
+    ];
+    expect(moments[2].waitingFor).toBe('someone to promote it');
+    expect(moments.map(({ snapshot }) => snapshot).join()).not.toMatch(/s3cret|73914628/);
+  },
+);
+
+test('a snapshot holds no credential from an annotation, an address, a reply or an unknown field', () => {
+  const web = { url: 'http://metrics/hooks/s3cret-path' };
+  const metric = { name: 'check', successCondition: 'result.key == "s3cret-key"', provider: { web } };
+  const template = templateOf('web:1');
+  Object.assign(template.metadata, { annotations: { 'example.com/key': 's3cret-pod' } });
+  Object.assign(template.spec, {
+    volumes: [{ name: 'v', csi: { volumeAttributes: { key: 's3cret-csi' } } }],
+  });
+  const steps = [{ analysis: { templates: [{ templateName: 'own' }] } }];
+  const stableMetadata = { annotations: { 'example.com/key': 's3cret-role' } };
+  const release = healthy(
+    { template, strategy: { canary: { steps, stableMetadata, stableService: 'stable' } } },
+    { objects: [{ resource: ANALYSIS_TEMPLATES, name: 'own', spec: { metrics: [metric] } }] },
+  );
+  const annotations = { 'notifications.argoproj.io/subscribe.slack': 's3cret-channel' };
+  release.server.update(release.target, { metadata: { annotations } });
+  release.server.update(at(SERVICES, 'stable'), {
+    metadata: { annotations },
+    spec: { newer: 's3cret-field' },
+  });
+  release.cluster.controller.provider = (_, now) => ({
+    phase: 'Failed',
+    value: '{"token":"s3cret-reply"}',
+    message: 'the password is swordfish',
+    startedAt: now,
+    finishedAt: now,
+  });
+  const { causes, snapshot } = explained(release.run().setImage('web:2').run(), { quotesSecret: true });
+  expect(causes.join()).toContain('s3cret-reply');
+  expect(snapshot).not.toMatch(/s3cret|swordfish/);
+});
+
+test("a snapshot of Argo CD's Rollout with anti-affinity and background analysis gives the same answer", () => {
+  const antiAffinity = { preferredDuringSchedulingIgnoredDuringExecution: { weight: 7 } };
+  const release = healthy({
+    strategy: { canary: { antiAffinity, analysis: CHECK, steps: [{ pause: {} }] } },
+  });
+  const annotations = { 'argocd.argoproj.io/tracking-id': 'shop:argoproj.io/Rollout:shop/web' };
+  release.server.update(release.target, { metadata: { annotations } });
+  expect(explained(release).rule).toBeUndefined();
+  expect(
+    explained(
+      release
+        .run()
+        .setImage('web:2')
+        .run(6 * SECOND),
+    ).phase,
+  ).toBe('Paused');
+});
+
+test('a snapshot that an earlier release saved still opens', () => {
+  const { right: saved } = decodeSnapshot(
+    JSON.parse(readFileSync('tests/simulation/support/snapshot-v1.json', 'utf8')),
+  );
+  const { waitingFor } = explain(replayOf(saved), saved, Date.parse(saved.takenAt), () => []);
+  expect(waitingFor).toMatch(/^AnalysisRun web-\S+ to pass$/);
 });

@@ -72,7 +72,7 @@ async function live(name: string | undefined, flags: ExplainFlags): Promise<Expl
     await writeFile(flags.save, `${safeJson(snapshotOf(replay, key, now))}\n`, { mode: 0o600 }).catch(
       failing(flags.save),
     );
-    stderr.paragraph(`Saved a snapshot, without Secrets or environment values, to ${flags.save}`);
+    stderr.paragraph(`Saved a snapshot, with names and labels but no credentials, to ${flags.save}`);
   }
   return explanation;
 }

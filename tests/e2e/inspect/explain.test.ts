@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { INSTANCE_ID_LABEL } from '../../../src/api/names.js';
 import { declaration, leaseNames } from '../../../src/operator/election/coverage.js';
+import { deploy, example, update } from '../mesh/support.js';
 import { canary, e2e, HALF_THEN_PAUSE, service, template, waitFor } from '../support/index.js';
 import { analysisTemplate, glidepath, jobProvider, reader, scratch } from './support.js';
 
@@ -196,3 +197,12 @@ e2e(
   },
   { controller: false },
 );
+
+e2e('behind Istio, a snapshot gives the same answer, and holds no header value of a route', async cluster => {
+  const objects = example('istio');
+  const { spec } = objects.find(({ kind }) => kind === 'VirtualService');
+  spec.http[0].headers = { request: { set: { authorization: 'Bearer s3cret' } } };
+  await deploy(cluster, objects);
+  await update(cluster);
+  expect(await explains(cluster, 'web', ['is Paused at revision 2'])).not.toContain('s3cret');
+});

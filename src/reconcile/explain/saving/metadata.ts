@@ -1,0 +1,74 @@
+import * as E from 'fp-ts/lib/Either.js';
+import * as J from 'fp-ts/lib/Json.js';
+import * as names from '../../../api/names.js';
+import { isObject } from '../../../api/schema/codec.js';
+import { REPLACED_POD_METADATA } from '../../rollout/pod-roles.js';
+import { fields, hide, keep, keepIf, keepMap, kept, only, type Saver } from './censor.js';
+import { gatewayMatch } from './routes.js';
+
+const inJson =
+  (saver: Saver): Saver =>
+  (value, censor) => {
+    const parsed = J.parse(String(value));
+    return E.isRight(parsed) ? JSON.stringify(saver(parsed.right, censor)) : hide(value, censor);
+  };
+
+/** The annotations that rules read, by their keys. Any other keeps only its key. */
+export const annotations: Saver = (value, censor) =>
+  isObject(value)
+    ? Object.fromEntries(Object.entries(value).map(([key, text]) => [key, saverOf(key)(text, censor)]))
+    : undefined;
+
+export const podMetadata = fields({ labels: keepMap, annotations });
+
+const routeChanges = fields({
+  ...kept('stable canary weight experiments'),
+  totals: keepMap,
+  managedRoutes: fields({ name: keep, matches: gatewayMatch }),
+});
+
+const albAction = fields(
+  {
+    Type: keep,
+    ForwardConfig: fields(
+      {
+        TargetGroups: fields(kept('ServiceName ServicePort Weight'), hide),
+        TargetGroupStickinessConfig: only('Enabled DurationSeconds'),
+      },
+      hide,
+    ),
+  },
+  hide,
+);
+const albCondition = fields({ field: keep, httpHeaderConfig: fields({ httpHeaderName: keep }, hide) }, hide);
+
+const OURS = new Map<string, Saver>([
+  ...Object.values(names).map((name): [string, Saver] => [name, keep]),
+  ['glidepath.dev/covers', keep],
+  [names.NOTIFIED, hide],
+  [names.EPHEMERAL_METADATA, inJson(podMetadata)],
+  [names.STALE_POD_METADATA, inJson(podMetadata)],
+  [REPLACED_POD_METADATA, inJson(podMetadata)],
+  [names.ROUTE_CHANGES, inJson(fields({}, routeChanges))],
+]);
+
+/** A Rollout chooses the prefixes of its router's annotations. */
+const OF_ROUTERS: readonly (readonly [RegExp, Saver])[] = [
+  [/(^|\/)canary(-weight(-total)?)?$/, keepIf(/^(true|false|\d{1,9})$/)],
+  [/\/actions\./, inJson(albAction)],
+  [/\/conditions\./, inJson(albCondition)],
+];
+
+const saverOf = (key: string): Saver =>
+  OURS.get(key) ?? OF_ROUTERS.find(([pattern]) => pattern.test(key))?.[1] ?? hide;
+
+/** The rules ask only who owns a Service's selector or a DestinationRule's subsets. */
+const owned = fields({ 'f:spec': fields({ 'f:selector': fields({}), 'f:subsets': fields({}) }) });
+
+export const metadata = fields({
+  ...kept('name namespace uid resourceVersion generation creationTimestamp deletionTimestamp finalizers'),
+  labels: keepMap,
+  annotations,
+  ownerReferences: only('apiVersion kind name uid controller'),
+  managedFields: fields({ ...kept('manager operation subresource time'), fieldsV1: owned }),
+});
