@@ -297,6 +297,7 @@ rules:
     - events
     verbs:
     - create
+    - list
   - apiGroups:
     - getambassador.io
     resources:

@@ -17,7 +17,7 @@ spec:
       provider:
         prometheus:
           address: http://prometheus.monitoring:9090
-          # With no requests, "> 0" makes the result empty, which is an error and is measured again.
+          # With no requests, "> 0" makes the result empty, which waits for data and is then inconclusive.
           query: |
             sum(rate(http_requests_total{rollouts_pod_template_hash="{{args.pod-hash}}", status!~"5.."}[1m]))
             /

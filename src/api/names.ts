@@ -31,6 +31,11 @@ export const ABORTED_AT_REVISION = 'glidepath.dev/aborted-at-revision';
 export const TEMPLATE_HASH = 'glidepath.dev/template-hash';
 /** On a ReplicaSet whose pods are yet to be relabelled: the metadata that they may still carry. */
 export const STALE_POD_METADATA = 'glidepath.dev/stale-pod-metadata';
+/**
+ * On a ReplicaSet: the template's own values of the annotations that its role has replaced. Labels need no such
+ * record, as a ReplicaSet's own labels are those of the template, also where Argo Rollouts made it.
+ */
+export const REPLACED_POD_METADATA = 'glidepath.dev/replaced-pod-metadata';
 /** On an Experiment's AnalysisRun: the `availableAt` of the attempt that made it. A retry has a later one. */
 export const EXPERIMENT_AVAILABLE_AT = 'glidepath.dev/experiment-available-at';
 

@@ -13,6 +13,7 @@ export type Read = (
       readonly resource: Resource;
       readonly namespace: string;
       readonly labelSelector?: string;
+      readonly fieldSelector?: string;
     }
 ) & {
   /** A failed read ends the pass. With this, a 403 is shown to the rules instead, which must not ask again. */

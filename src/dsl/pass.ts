@@ -39,7 +39,7 @@ const MAX_ROUNDS = 16;
 export const readId = (read: Read): string =>
   read.verb === 'get'
     ? targetId(read.target)
-    : `${resourceId(read.resource)}?${read.namespace}?${read.labelSelector ?? ''}`;
+    : `${resourceId(read.resource)}?${read.namespace}?${read.labelSelector ?? ''}?${read.fieldSelector ?? ''}`;
 
 /** How the `readId` of each list of the target's resource begins. */
 const listsOf = (target: Target): string => `${resourceId(target.resource)}?`;

@@ -63,6 +63,7 @@ const CONTROLLERS = [
   'replicaset',
   'resourcequota',
   'serviceaccount',
+  'ttl-after-finished',
 ];
 
 export const controllerManagerFlags = (

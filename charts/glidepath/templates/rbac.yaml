@@ -66,9 +66,10 @@ rules:
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
     verbs: [list, watch]
+  # Only events tell why an analysis Job's pod is refused, or cannot be set up.
   - apiGroups: ['']
     resources: [events]
-    verbs: [create]
+    verbs: [create, list]
   {{- if .Values.controller.selfServiceNotification }}
   - apiGroups: ['']
     resources: [configmaps, secrets]

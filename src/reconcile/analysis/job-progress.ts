@@ -40,7 +40,7 @@ const listPods = ({ metadata: { namespace, name } }: Job): Read => ({
 });
 
 /** One list serves every Job of the run. */
-const listWarnings = ({ metadata: { namespace } }: Job): Read & { fieldSelector: string } => ({
+const listWarnings = ({ metadata: { namespace } }: Job): Read => ({
   verb: 'list',
   resource: EVENTS,
   namespace,

@@ -27,7 +27,6 @@ export interface MetricWorld extends World {
   /** Counts from 1, errors included. It is that of `unfinished`, if there is one. */
   readonly number: number;
   readonly unfinished?: Measurement;
-  /** When the next measurement is to start. Undefined if there is to be none, or one is unfinished. */
   readonly dueAt?: number;
 }
 
@@ -76,16 +75,29 @@ export const isEnding = ({ spec, status }: AnalysisRun): boolean =>
 
 const RETRY_AFTER_ERROR = 10 * SECOND;
 
+/** When a metric's next measurement is to start. Undefined if there is to be none, or one is unfinished. */
+export function dueTimeOf(run: AnalysisRun, metric: RunMetric, runStartedAt: number): number | undefined {
+  const { count = 0, measurements = [] } = resultOf(run, metric.name) ?? {};
+  const last = measurements.at(-1);
+  if ((last && !isCompleted(last.phase)) || isEnding(run) || count >= metric.count) return undefined;
+  if (!last) return runStartedAt + metric.initialDelay;
+  // Stored times are whole seconds, so a shorter wait would be none at all.
+  const wait = last.phase === 'Error' ? RETRY_AFTER_ERROR : Math.max(metric.interval ?? 0, SECOND);
+  return (parseTime(last.finishedAt) ?? 0) + wait;
+}
+
 export function metricWorld(w: World, metric: RunMetric, runStartedAt: number): MetricWorld {
   const { count = 0, error = 0, measurements = [] } = resultOf(w.run, metric.name) ?? {};
   const last = measurements.at(-1);
-  const known = { ...w, metric, runStartedAt, ending: isEnding(w.run), number: count + error + 1 };
-  if (last && !isCompleted(last.phase)) return { ...known, unfinished: last };
-  if (known.ending || count >= metric.count) return known;
-  if (!last) return { ...known, dueAt: runStartedAt + metric.initialDelay };
-  // Stored times are whole seconds, so a shorter wait would be none at all.
-  const wait = last.phase === 'Error' ? RETRY_AFTER_ERROR : Math.max(metric.interval ?? 0, SECOND);
-  return { ...known, dueAt: (parseTime(last.finishedAt) ?? 0) + wait };
+  return {
+    ...w,
+    metric,
+    runStartedAt,
+    ending: isEnding(w.run),
+    number: count + error + 1,
+    unfinished: isCompleted(last?.phase) ? undefined : last,
+    dueAt: dueTimeOf(w.run, metric, runStartedAt),
+  };
 }
 
 export const isDue = ({ dueAt = Infinity, now }: MetricWorld): boolean => dueAt <= now;

@@ -61,6 +61,7 @@ function metricCauses(replay: Replay, run: AnalysisRun, result: MetricResult): s
     .flatMap(outcome => (result[outcome] ? `${result[outcome]} ${outcome.replace('error', 'in error')}` : []))
     .concat(`${successful}${metric?.count ? ` of ${metric.count}` : ''} passed`)
     .join(', ');
+  if (last?.phase === 'Running' && last.message) return [`${subject} (${tally}): ${last.message}`];
   if (!bad) return [`${subject}: ${tally}`];
   const conditions = (['successCondition', 'failureCondition'] as const)
     .flatMap(field => (metric?.[field] && bad.value ? `; ${field} is ${metric[field]}` : []))

@@ -8,7 +8,7 @@ import { withLabel } from '../../api/selector.js';
 import type { Write } from '../../dsl/action.js';
 import { recoverStable } from './adoption.js';
 import { avoiding } from './anti-affinity.js';
-import { encodeMetadata, metadataFor, REPLACED_POD_METADATA, replacedBy } from './pod-roles.js';
+import { encodeMetadata, metadataFor, replacedBy } from './pod-roles.js';
 import { replicaSetTarget } from './problems.js';
 import { strategyInForce } from './settings.js';
 import type { Template } from './template.js';
@@ -30,7 +30,7 @@ const NOT_INHERITED = [
   ...OWN_ANNOTATIONS,
   names.EPHEMERAL_METADATA,
   names.STALE_POD_METADATA,
-  REPLACED_POD_METADATA,
+  names.REPLACED_POD_METADATA,
   names.NOTIFIED,
 ];
 
@@ -77,7 +77,7 @@ export function createReplicaSet(w: World, template: Template): Write {
         [names.TEMPLATE_HASH]: hash,
         [names.REPLACES]: w.status.stableRS === hash ? undefined : w.status.stableRS,
         [names.EPHEMERAL_METADATA]: encodeMetadata(role),
-        [REPLACED_POD_METADATA]: replacedBy(role, pods.metadata),
+        [names.REPLACED_POD_METADATA]: replacedBy(role, pods.metadata),
       },
       ownerReferences: [controlledBy(ROLLOUTS, w.rollout)],
     },

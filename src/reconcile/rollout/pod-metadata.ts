@@ -1,5 +1,10 @@
 import type { ReplicaSet } from '../../api/kinds/replica-set.js';
-import { EPHEMERAL_METADATA, OUR_MANAGER, STALE_POD_METADATA } from '../../api/names.js';
+import {
+  EPHEMERAL_METADATA,
+  OUR_MANAGER,
+  REPLACED_POD_METADATA,
+  STALE_POD_METADATA,
+} from '../../api/names.js';
 import type { Labels } from '../../api/object.js';
 import { PODS, REPLICA_SETS } from '../../api/resources.js';
 import type { PodMetadata } from '../../api/schema/rollout.js';
@@ -13,7 +18,6 @@ import {
   metadataBeforeRoles,
   metadataFor,
   recordedMetadata,
-  REPLACED_POD_METADATA,
   replacedBy,
   type Role,
 } from './pod-roles.js';

@@ -1,14 +1,8 @@
 import type { ReplicaSet } from '../../api/kinds/replica-set.js';
-import { EPHEMERAL_METADATA } from '../../api/names.js';
+import { EPHEMERAL_METADATA, REPLACED_POD_METADATA } from '../../api/names.js';
 import type { Labels } from '../../api/object.js';
 import { PodMetadata, type RolloutSpec } from '../../api/schema/rollout.js';
 import type { Strategy } from './settings.js';
-
-/**
- * On a ReplicaSet: the template's own values of the annotations that its role has replaced. Labels need no such
- * record, as a ReplicaSet's own labels are those of the template, also where Argo Rollouts made it.
- */
-export const REPLACED_POD_METADATA = 'glidepath.dev/replaced-pod-metadata';
 
 export type Role = 'stable' | 'candidate';
 

@@ -19,21 +19,6 @@ const says = async (cluster, name, cause) =>
     phase: 'Running',
   });
 
-/** Why a pod is refused, or a volume is missing, is only in events. */
-async function allowEvents(cluster) {
-  const apiGroup = 'rbac.authorization.k8s.io';
-  const common = { apiVersion: `${apiGroup}/v1`, metadata: { name: 'events' } };
-  await cluster.apply([
-    { ...common, kind: 'Role', rules: [{ apiGroups: [''], resources: ['events'], verbs: ['list'] }] },
-    {
-      ...common,
-      kind: 'RoleBinding',
-      roleRef: { apiGroup, kind: 'Role', name: 'events' },
-      subjects: [{ kind: 'ServiceAccount', namespace: cluster.namespace, name: 'glidepath' }],
-    },
-  ]);
-}
-
 e2e('a run whose only Job fails within failureLimit is Inconclusive', async cluster => {
   await cluster.apply(run('run', [job('job', { command: ['false'] }, { count: 1, failureLimit: 1 })]));
   expect(await ended(cluster, 'run')).toMatchObject({
@@ -95,7 +80,6 @@ e2e("a run says that its Job's pod cannot be scheduled", async cluster => {
 });
 
 e2e("a run says that quota refuses its Job's pods, and passes once there is room", async cluster => {
-  await allowEvents(cluster);
   const quota = { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'none' } };
   await cluster.apply({ ...quota, spec: { hard: { pods: '0' } } });
   await waitFor('the quota to count', async () => (await first(cluster, 'ResourceQuota')).status.hard);
@@ -107,7 +91,6 @@ e2e("a run says that quota refuses its Job's pods, and passes once there is room
 });
 
 e2e("a run names the volume, and then the Secret, that its Job's pod lacks", async cluster => {
-  await allowEvents(cluster);
   const annotations = { 'sandbox.glidepath.dev/start-delay': '1h' };
   await cluster.apply(run('run', [jobWith(['true'], { annotations })]));
   // The simulated node mounts nothing, so the test speaks for the kubelet.

@@ -16,7 +16,7 @@ const WEB = { web: { url: 'http://metrics' } };
 export const METRICS = {
   // Release makes this one.
   check: { name: 'errors', count: 2, interval: '10s', provider: WEB },
-  job: { name: 'job', count: 1, provider: { job: { spec: {} } } },
+  job: { name: 'job', count: 1, provider: { job: { spec: { ttlSecondsAfterFinished: 60 } } } },
   /** Its provider answers only when it is asked again. */
   slow: { name: 'slow', count: 1, provider: WEB },
   /** Its limit covers its whole count. */

@@ -1,6 +1,6 @@
 import { ANALYSIS_RUNS, JOBS } from '../../../src/api/resources.js';
 import { analysisRunReconciler } from '../../../src/reconcile/analysis/index.js';
-import { isMeasuredSuccess } from '../../../src/reconcile/analysis/phase.js';
+import { runHasPassed } from '../../../src/reconcile/evidence.js';
 import { SimulatedCluster } from '../../../src/simulation/cluster.js';
 
 const START = Date.parse('2030-01-01T00:00:00Z');
@@ -117,10 +117,11 @@ test('a terminated run is Successful without waiting for its measurement, but is
   run.terminate();
   const status = run.after(0);
   expect(status).toMatchObject({ phase: 'Successful', message: 'Run Terminated' });
-  expect([status, { phase: 'Failed' }, undefined].filter(status => isMeasuredSuccess({ status }))).toEqual(
+  const spec = { metrics: [scripted('a', 'S')] };
+  expect([status, { phase: 'Failed' }, undefined].filter(status => runHasPassed({ spec, status }))).toEqual(
     [],
   );
-  expect(isMeasuredSuccess({ status: start({ metrics: [scripted('a', 'S')] }).after(0) })).toBe(true);
+  expect(runHasPassed({ spec, status: start(spec).after(0) })).toBe(true);
 });
 
 test.each(['lost-request', 'lost-reply'])('a reading is stored once after a %s', fault => {

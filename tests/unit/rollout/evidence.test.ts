@@ -57,6 +57,11 @@ describe('the promotion of a canary with a background analysis', () => {
     watchedBy({}, { phase: 'Error', finishedAt: ago(1) }),
     WAITS,
   );
+  it(
+    'waits for one that has found no data yet',
+    watchedBy({}, { phase: 'Running', message: 'no data: the query matched no series' }),
+    WAITS,
+  );
   it('does not wait for an initialDelay', watchedBy({ initialDelay: '5m' }), GOES_AHEAD);
   it(
     'does not wait for an interval',

@@ -22,7 +22,10 @@ const BY_PLURAL: Readonly<Record<string, Readonly<Record<string, Saver>>>> = {
   deployments: WORKLOAD,
   podtemplates: { template: podTemplate },
   pods: POD,
-  jobs: { status: fields({ conditions }) },
+  jobs: {
+    spec: only('suspend parallelism completions'),
+    status: fields({ ...kept('succeeded'), conditions }),
+  },
   services: { spec: fields({ selector: keepMap, ports: only('name port targetPort protocol') }) },
   horizontalpodautoscalers: { spec: fields({ ...kept('minReplicas'), scaleTargetRef: only('kind name') }) },
   poddisruptionbudgets: {

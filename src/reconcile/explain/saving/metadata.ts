@@ -2,7 +2,6 @@ import * as E from 'fp-ts/lib/Either.js';
 import * as J from 'fp-ts/lib/Json.js';
 import * as names from '../../../api/names.js';
 import { isObject } from '../../../api/schema/codec.js';
-import { REPLACED_POD_METADATA } from '../../rollout/pod-roles.js';
 import { fields, hide, keep, keepIf, keepMap, kept, only, type Saver } from './censor.js';
 import { gatewayMatch } from './routes.js';
 
@@ -48,7 +47,7 @@ const OURS = new Map<string, Saver>([
   [names.NOTIFIED, hide],
   [names.EPHEMERAL_METADATA, inJson(podMetadata)],
   [names.STALE_POD_METADATA, inJson(podMetadata)],
-  [REPLACED_POD_METADATA, inJson(podMetadata)],
+  [names.REPLACED_POD_METADATA, inJson(podMetadata)],
   [names.ROUTE_CHANGES, inJson(fields({}, routeChanges))],
 ]);
 
