@@ -5,5 +5,5 @@ export const unless = (ok: boolean, field: string, message: string): Problem[] =
   ok ? [] : [{ field, message }];
 
 /** Puts problems under the path of their parent field. */
-export const within = (parent: string, problems: readonly Problem[]): Problem[] =>
-  problems.map(({ field, message }) => ({ field: field ? `${parent}.${field}` : parent, message }));
+export const within = <P extends Problem>(parent: string, problems: readonly P[]): P[] =>
+  problems.map(problem => ({ ...problem, field: problem.field ? `${parent}.${problem.field}` : parent }));

@@ -7,9 +7,10 @@ import type { Kind, KubeObject } from '../../api/object.js';
 import type { AnalysisTemplateSpec, Metric } from '../../api/schema/analysis.js';
 import type { View } from '../../dsl/reconciler.js';
 import { checkExpression } from '../../expression/expr/index.js';
-import { fillTags } from '../../reconcile/analysis/arguments.js';
+import { standInsFor } from '../../reconcile/analysis/arguments.js';
 import { metricsOf } from '../../reconcile/analysis/metrics.js';
 import { observeTemplates, runSpecFrom } from '../../reconcile/analysis/templates.js';
+import { rolloutCautions, templateCautions, type Caution } from '../../reconcile/cautions.js';
 import { unless, within } from '../../reconcile/checks.js';
 import { validate as validateExperiment } from '../../reconcile/experiment/validate.js';
 import { observe } from '../../reconcile/rollout/observe.js';
@@ -20,6 +21,9 @@ import { nearest } from './spelling.js';
 import { asStored, type FileView } from './view.js';
 
 const leftOf = <Left>(result: E.Either<Left, unknown>): Left[] => (E.isLeft(result) ? [result.left] : []);
+
+const warnings = (cautions: readonly Caution[]): Remark[] =>
+  cautions.map(caution => ({ ...caution, severity: 'warning' }));
 
 export function validate(manifest: Manifest, files: FileView): readonly Remark[] {
   const as = <T extends KubeObject>(kind: Kind<T>, check: (object: T) => readonly Remark[]) => {
@@ -39,7 +43,11 @@ export function validate(manifest: Manifest, files: FileView): readonly Remark[]
           indexed: () => files.indexed(),
           availability: () => files.availability(),
         };
-        return worldOf(observe(view, rollout.metadata, { replies: {}, failures: {} }), rollout, 0).problems;
+        const observed = observe(view, rollout.metadata, { replies: {}, failures: {} });
+        return [
+          ...worldOf(observed, rollout, 0).problems,
+          ...warnings(rolloutCautions(rollout, observed.templates)),
+        ];
       });
     case 'Experiment':
       return as(Experiments, experiment => [
@@ -56,9 +64,13 @@ export function validate(manifest: Manifest, files: FileView): readonly Remark[]
       return as(AnalysisRuns, ({ spec }) => [
         ...within('spec', leftOf(metricsOf(spec))),
         ...checkConditions(spec.metrics),
+        ...warnings(templateCautions(spec)),
       ]);
     default:
-      return as(AnalysisTemplates, ({ spec }) => checkTemplate(spec));
+      return as(AnalysisTemplates, ({ spec }) => [
+        ...checkTemplate(spec),
+        ...warnings(templateCautions(spec)),
+      ]);
   }
 }
 
@@ -78,17 +90,16 @@ function checkTemplate({ metrics = [], args = [], templates = [] }: AnalysisTemp
   const declared = args.map(({ name }) => name);
   const eachMetric = metrics.flatMap((metric, index): Remark[] => {
     const field = `spec.metrics[${index}]`;
-    const tags: string[] = [];
-    fillTags(JSON.stringify(metric), () => undefined, tags);
-    const used = new Set(tags.flatMap(tag => /^\{\{\s*args\.(.*?)\s*\}\}$/.exec(tag)?.[1] ?? []));
-    const standIns = [...used].map(name => ({ name, value: '1' }));
+    const standIns = standInsFor(metric, args);
     const isSettled = !Object.entries(metric).some(
       ([key, value]) => /count|Limit|interval|Delay/.test(key) && hasTag(value),
     );
     const problems = leftOf(metricsOf({ metrics: [metric], args: standIns }))
       .filter(problem => isSettled || problem.field.includes('provider'))
       .map(problem => ({ ...problem, field: problem.field.replace('metrics[0]', field) }));
-    const undeclared = [...used].filter(name => !declared.includes(name) && templates.length === 0);
+    const undeclared = standIns
+      .map(({ name }) => name)
+      .filter(name => !declared.includes(name) && templates.length === 0);
     return [
       ...problems,
       ...unless(

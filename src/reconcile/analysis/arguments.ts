@@ -119,6 +119,23 @@ export function substitute(metric: Metric, values: Values): E.Either<string, Met
   return E.isLeft(filled) ? filled : E.right(filled.right.metric);
 }
 
+/** The arguments that escaping changes somewhere in a metric. */
+export function escapedArguments(metric: Metric, values: Values): string[] {
+  const filled = fill(metric, values);
+  const forms = E.isRight(filled) ? filled.right.forms : [];
+  return [...new Set(forms.flatMap(([name, form]) => (form === values.get(name) ? [] : name)))];
+}
+
+/** Values for the arguments that a metric uses, to check it without its user. A Secret stays one, for a Job's sake. */
+export function standInsFor(metric: Metric, declared: readonly Argument[]): Argument[] {
+  const used = new Set<string>();
+  for (const [, name = ''] of JSON.stringify(metric).matchAll(/\{\{\s*args\.([^{}]*?)\s*\}\}/g))
+    used.add(name);
+  return [...used].map(
+    name => declared.find(arg => arg.name === name && arg.valueFrom?.secretKeyRef) ?? { name, value: '1' },
+  );
+}
+
 const RawSecret = t.partial({ data: t.record(t.string, t.string) });
 
 /** The keys of a Secret as the API server returns it, or undefined for one that does not exist. */

@@ -8,7 +8,9 @@ import {
 import type { Metadata } from '../../api/object.js';
 import type { Metric } from '../../api/schema/analysis.js';
 import { checkExpression } from '../../expression/expr/index.js';
+import { standInsFor } from '../analysis/arguments.js';
 import { metricsOf } from '../analysis/metrics.js';
+import { rollbackCautions, rolloutCautions, templateCautions, type Caution } from '../cautions.js';
 import { findCondition } from '../rollout/status/notes.js';
 import { examine, statusChangeOf, writesOf } from './examine.js';
 import { queryId, Replay, Unanswered, type Answer, type Answers, type Query } from './replay.js';
@@ -26,6 +28,8 @@ export const check = (subject: string, verdict: Check['verdict'], ...details: st
   verdict,
   details,
 });
+
+const describe = ({ field, message, fix }: Caution) => `${field}: ${message}; ${fix}`;
 
 const Named = t.type({ metadata: t.type({ name: t.string }) });
 
@@ -73,6 +77,7 @@ export function checkRollout(answers: Answers, { namespace, name }: Metadata, no
       ({ verb, target, reason }) => `${verb} ${target.resource.kind} ${target.name}: ${reason}`,
     ),
     ...[statusChangeOf(examination) ?? []].flat().map(({ reason }) => `status: ${reason}`),
+    ...[...rolloutCautions(w.rollout, w.observed.templates), ...rollbackCautions(w)].map(describe),
   ];
   if (changes.length > 0) return check(subject, 'changes', ...changes);
   const isUnfinished = w.stage === 'updating' || w.stage === 'aborted';
@@ -94,12 +99,11 @@ export function checkTemplates(replay: Replay, namespace: string | undefined): C
       .filter(E.isRight)
       .map(({ right: template }) => {
         const { namespace, name } = template.metadata;
+        const subject = namespace ? `${namespace}/${name}` : `${name} (cluster)`;
         const faults = faultsOf(template);
-        return check(
-          namespace ? `${namespace}/${name}` : `${name} (cluster)`,
-          faults.length > 0 ? 'refused' : 'same',
-          ...faults,
-        );
+        if (faults.length > 0) return check(subject, 'refused', ...faults);
+        const cautions = templateCautions(template.spec).map(describe);
+        return check(subject, cautions.length > 0 ? 'changes' : 'same', ...cautions);
       });
   });
 }
@@ -120,10 +124,7 @@ function faultsOf({ spec, unreadableSpec }: AnalysisTemplate): string[] {
   if (unreadableSpec) return [`spec.${unreadableSpec}`];
   return (spec.metrics ?? []).flatMap((metric: Metric) => {
     // A template may use arguments that another one declares.
-    const used = [...JSON.stringify(metric).matchAll(/\{\{ *args\.([^} ]+) *\}\}/g)].map(
-      ([, name = '']) => name,
-    );
-    const args = [...new Set(used)].map(name => ({ name, value: '1' }));
+    const args = standInsFor(metric, spec.args ?? []);
     const samples = Object.entries(SAMPLES).filter(([field]) => hasArgument(Reflect.get(metric, field)));
     const checked = metricsOf({ args, metrics: [{ ...metric, ...Object.fromEntries(samples) }] });
     const conditions = (['successCondition', 'failureCondition'] as const).flatMap(field => {

@@ -1,4 +1,4 @@
-import { POD_HASH_LABEL } from '../../../src/api/names.js';
+import { POD_HASH_LABEL, STABLE_AT_REVISION } from '../../../src/api/names.js';
 import { canary, e2e, HALF_THEN_PAUSE, service, template, workload } from '../support/index.js';
 import { analysisTemplate, fileOf, glidepath, reader } from './support.js';
 
@@ -112,6 +112,11 @@ e2e('plan --takeover names what would change or be refused, and shows no credent
   await cluster.apply([
     named('meshed', {}, { trafficRouting: { appMesh: {} } }),
     analysisTemplate('fine', { count: '{{args.n}}', interval: '{{args.every}}', provider: { prometheus } }),
+    analysisTemplate('lenient', {
+      count: 1,
+      failureLimit: 1,
+      provider: { prometheus: { ...prometheus, query: 'up' } },
+    }),
     analysisTemplate('plugged', { provider: { plugin: { 'acme/metrics': {} } } }),
     {
       ...workload('Deployment', 'old', { replicas: 0, template: template('old', container) }),
@@ -136,6 +141,7 @@ e2e('plan --takeover names what would change or be refused, and shows no credent
     'changes ns/unpinned - patch Service front',
     'refused ns/meshed - spec.strategy.canary.trafficRouting.appMesh: is not supported',
     'same ns/fine',
+    'changes ns/lenient - spec.metrics[0]: metric "lenient" has limits that let every measurement miss',
     'refused ns/plugged - metric "plugged": metric plugin "acme/metrics" is not supported',
     'unknown clusteranalysistemplates',
     'same --loglevel: pass it',
@@ -153,4 +159,19 @@ e2e('plan --takeover names what would change or be refused, and shows no credent
   expect(report).not.toContain('s3cret');
   expect(code).toBe(1);
   expect(await versions(cluster)).toEqual(before);
+});
+
+e2e('plan --takeover says that a rollback to an inherited revision runs the steps', async cluster => {
+  const spec = { rollbackWindow: { revisions: 2 } };
+  await cluster.deploy(named('web', spec, {}));
+  const [first] = await cluster.list('ReplicaSet');
+  await cluster.deploy(named('web', { ...spec, template: template('web', { image: 'web:2' }) }, {}));
+  await cluster.controller.kill();
+  const report = async () => (await glidepath(cluster, 'plan', '--takeover', '-n', cluster.namespace)).out;
+  expect(await report()).not.toContain('rollbackWindow');
+
+  await cluster.patch('ReplicaSet', first.metadata.name, {
+    metadata: { annotations: { [STABLE_AT_REVISION]: null } },
+  });
+  expect(await report()).toContain('spec.rollbackWindow: a rollback to an older revision runs the steps');
 });
