@@ -13,19 +13,31 @@ export const findJsonPath = (
 /** The document lacks what the path names. */
 class Absent extends Fault {}
 
-/** The same, but a document that lacks the path has no matches, and `absence` says why. */
+/**
+ * The same, but a document that lacks the path has no matches, and `absence` says why. It is `lacking` if only some
+ * items of a list have the fields that follow, as in `checks[*].status`.
+ */
 export const matchJsonPath = (
   source: string,
   document: unknown,
-): E.Either<string, { matches: unknown[]; absence?: string }> =>
+): E.Either<string, { matches: unknown[]; absence?: string; lacking?: boolean }> =>
   attempt(source, () => {
     try {
-      return { matches: matchesOf(source, document, new Budget()) };
+      const lacking = parseJsonPath(source).some(path => dropsItems(path, document, new Budget()));
+      return { matches: matchesOf(source, document, new Budget()), lacking };
     } catch (error) {
       if (error instanceof Absent) return { matches: [], absence: error.message };
       throw error;
     }
   });
+
+function dropsItems(path: Path, document: unknown, budget: Budget): boolean {
+  const end = path.findLastIndex(({ type }) => type !== 'field');
+  const subscript = path[end];
+  if (subscript?.type !== 'union' || !subscript.paths.flat().some(({ type }) => type === 'slice'))
+    return false;
+  return follow(path, [document], budget).length < follow(path.slice(0, end + 1), [document], budget).length;
+}
 
 const matchesOf = (source: string, document: unknown, budget: Budget): unknown[] =>
   parseJsonPath(source).flatMap(path => follow(path, [document], budget));

@@ -10,11 +10,13 @@
  * A phase alone is no evidence: a run is also Successful when it is terminated, and under Argo Rollouts when
  * every measurement failed within its limits. The only other way through is a person's command to skip the gate.
  */
+import * as E from 'fp-ts/lib/Either.js';
 import type { AnalysisRun } from '../api/kinds/analysis.js';
 import type { Experiment } from '../api/kinds/experiment.js';
 import type { ReplicaSet } from '../api/kinds/replica-set.js';
 import { STABLE_AT_REVISION } from '../api/names.js';
 import type { MetricResult } from '../api/schema/analysis.js';
+import { metricsUnderWay } from './analysis/metrics.js';
 import { RUN_TERMINATED } from './analysis/phase.js';
 
 /** Messages that an Experiment's status keeps, and that later versions must go on reading. */
@@ -27,10 +29,12 @@ export const hasPassingMeasurement = (result: MetricResult | undefined): boolean
 /** Results are counted, not matched by name, because a metric's name may hold an argument. */
 export function hasEvidence({ spec, status }: AnalysisRun): boolean {
   const results = status?.metricResults ?? [];
-  return (
-    results.length >= spec.metrics.length &&
-    results.every(result => result.dryRun === true || hasPassingMeasurement(result))
-  );
+  const counted = results.filter(({ dryRun }) => !dryRun);
+  if (!counted.every(hasPassingMeasurement)) return false;
+  if (results.length >= spec.metrics.length) return true;
+  // Only a dry run may have no result at all.
+  const metrics = metricsUnderWay(spec);
+  return E.isRight(metrics) && counted.length >= metrics.right.filter(({ dryRun }) => !dryRun).length;
 }
 
 export const runHasPassed = (run: AnalysisRun): boolean =>

@@ -180,11 +180,11 @@ test('with no new pod up, a sick stable does not promise that the step goes on',
 test('an abort whose stable ReplicaSet was deleted offers no way back', () => {
   const release = canary({ setWeight: 50 }, { pause: {} }).setImage('web:2').run().abort().run();
   expect(explained(release.deleteReplicaSet('web:1').run())).toMatchObject({
-    next: { what: 'nothing; after a retry, revision 2 becomes the stable one, with no steps' },
+    next: { what: 'nothing; after a retry, revision 2 takes its steps again' },
     advice: [{ args: 'retry rollout web' }],
     notes: [expect.stringMatching(/^The stable ReplicaSet .* is missing/)],
   });
-  expect(release.retry().run().status.phase).toBe('Healthy');
+  expect(release.retry().run().status.phase).toBe('Paused');
 });
 
 const routed = () =>

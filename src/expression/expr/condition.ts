@@ -4,7 +4,7 @@ import { attempt, Budget } from '../limits.js';
 import { Checker } from './check.js';
 import { type Gap, GapEvaluator, type Reading, type Subject, Unknown } from './gaps.js';
 import { parse } from './parse.js';
-import { aggregatesIn, handlersIn, pathsIn, readsOnlyFirst } from './reading.js';
+import { aggregatesIn, handlersIn, pathsIn, readsOnly, type End } from './reading.js';
 import type { Node } from './syntax.js';
 
 /** A condition over a measured `result`. All its runs share one limit on steps. */
@@ -27,8 +27,8 @@ export class Condition {
     });
   }
 
-  get readsOnlyFirst(): boolean {
-    return readsOnlyFirst(this.tree);
+  readsOnly(end: End): boolean {
+    return readsOnly(end, this.tree);
   }
 
   /** The keys of each part of `result` that it names. */

@@ -2,11 +2,11 @@
  * Evaluates a condition on data that may have gaps: nil, NaN, or an empty text, list or map. What takes a gap
  * for data is unknown, and stays so unless the rest settles it: `unknown || true` is true, as in SQL.
  */
-import { asBool, asList, type Context, isDict, isList, isNil, isNumeric } from '../go/values.js';
+import { asBool, asList, type Context, isDict, isList, isNil, isNumeric, kindOf } from '../go/values.js';
 import { Fault, LimitFault } from '../limits.js';
 import { Evaluator, type Names } from './evaluate.js';
 import { applyBinary } from './operators.js';
-import { type Handler, isEmptyContainer, isResult } from './reading.js';
+import { comparedWith, type Handler, isEmptyContainer, isResult } from './reading.js';
 import { childrenOf, lookUp, type Node, type NodeOf } from './syntax.js';
 
 export interface Gap {
@@ -69,6 +69,16 @@ const SETTLED_BY = new Map(Object.entries({ all: false, any: true, none: true })
 const MATCHES = ['==', 'contains', 'startsWith', 'endsWith', 'matches', 'in'];
 /** Catching is slow, so it costs more than a step. */
 const CATCH_STEPS = 20;
+
+const typeOf = (value: unknown) => (isNumeric(value) ? 'number' : kindOf(value));
+
+/** The language calls values of two types unequal, so `result.code != "500"` would pass the number 500. */
+function isMismatch({ operator, left, right }: NodeOf<'binary'>, a: unknown, b: unknown): boolean {
+  const others = operator === 'in' && isList(b) ? b : /^[=!]=$/.test(operator) ? [b] : [];
+  if (others.length === 0 || isNil(a) || [left, right].some(comparedWith)) return false;
+  const typed = others.filter(other => !isNil(other));
+  return typed.length > 0 && !typed.some(other => typeOf(other) === typeOf(a));
+}
 
 export class GapEvaluator extends Evaluator {
   /** The gap that each node gave when it last ran. */
@@ -164,8 +174,7 @@ export class GapEvaluator extends Evaluator {
       return this.valueOf(right, names);
     }
     const [a, b] = [this.valueOf(left, names), this.valueOf(right, names)];
-    // The language calls a number and a text unequal, so `result.code != "500"` would pass the number 500.
-    if (/^[=!]=$/.test(operator) && [a, b].some(isNumeric) && [a, b].some(side => typeof side === 'string'))
+    if (isMismatch(node, a, b))
       throw new Unknown({ place: placeOf(left.type === 'literal' ? right : left), kind: 'of another type' });
     const value = applyBinary(operator, a, b, this.context.budget);
     // A text that the provider could not read is still evidence to a condition that recognises it.

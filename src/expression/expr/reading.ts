@@ -24,7 +24,7 @@ const expectsNil: Handler = value => (isNil(value) ? 'expects' : 'forwards');
 const PICKERS = ['first', 'last', 'get', 'max', 'min'];
 
 /** The handler of what is compared with this node, if it is `nil`, `""`, `[]` or `{}`. */
-function comparedWith(node: Node): Handler | undefined {
+export function comparedWith(node: Node): Handler | undefined {
   if (node.type === 'literal' && node.value === null) return expectsNil;
   if (node.type === 'literal' && node.value === '') return value => (value === '' ? 'expects' : undefined);
   if ((node.type === 'array' || node.type === 'map') && childrenOf(node).length === 0)
@@ -115,12 +115,24 @@ export function aggregatesIn(tree: Node): Set<Node> {
   return new Set(operands);
 }
 
-/** True if the condition reads `result[0]`, and asks nothing else of `result` but whether it is empty. */
-export function readsOnlyFirst(tree: Node): boolean {
+export type End = 'first' | 'last';
+
+const isInteger = (node: Node, value: bigint) => node.type === 'literal' && node.value === value;
+
+/** The uses of a list in `x[0]`, or in `x[-1]` and `x[len(x) - 1]`. */
+function indexedAt(end: End, { target, key }: NodeOf<'member'>): Node[] {
+  if (end === 'first') return isInteger(key, 0n) ? [target] : [];
+  if (key.type === 'unary') return key.operator === '-' && isInteger(key.operand, 1n) ? [target] : [];
+  if (key.type !== 'binary' || key.operator !== '-' || !isInteger(key.right, 1n)) return [];
+  return key.left.type === 'call' && key.left.name === 'len' ? [target, ...key.left.args] : [];
+}
+
+/** True if the condition reads that one item of `result`, and asks nothing else of it but whether it is empty. */
+export function readsOnly(end: End, tree: Node): boolean {
   const nodes = [...nodesOf(tree)];
-  const harmless = nodes.map(node => {
-    if (node.type === 'member') return node.key.type === 'literal' && node.key.value === 0n && node.target;
-    if (node.type === 'call') return ['first', 'isNil'].includes(node.name) && node.args[0];
+  const harmless = nodes.flatMap<Node | false | undefined>(node => {
+    if (node.type === 'member') return indexedAt(end, node);
+    if (node.type === 'call') return [end, 'isNil'].includes(node.name) && node.args[0];
     if (node.type !== 'binary') return false;
     return comparedWith(node.right) ? node.left : testedForLength(node);
   });

@@ -51,7 +51,7 @@ function inHeader(name: string, value: string): string[] {
 }
 
 function inBody(body: string, type: string): string[] {
-  if (/x-www-form-urlencoded/i.test(type)) return inParameters(body);
+  if (/x-www-form-urlencoded/i.test(type) || /^[\w.%-]+=/.test(body)) return inParameters(body);
   const found: string[] = [];
   const values = [readJson(body)];
   for (const value of values) {

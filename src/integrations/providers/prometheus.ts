@@ -32,7 +32,7 @@ const Matrix = t.array(t.intersection([Labelled, t.type({ values: t.array(Sample
 /** Thanos and VictoriaMetrics answer with part of the data when a store is down, unless they are told not to. */
 const WHOLE_DATA = { partial_response: 'false', deny_partial_response: '1' };
 /** Remarks on the query, or on its matching nothing. Any other warning is from a store that did not answer in full. */
-const HARMLESS = /PromQL (info|warning)|No StoreAPIs matched/;
+const HARMLESS = /PromQL (info|warning)|more (\w+ )?annotations omitted|No StoreAPIs matched/;
 
 const acceptsPartial = (address: URLSearchParams) =>
   /^(1|t|true)$/i.test(address.get('partial_response') ?? '') ||

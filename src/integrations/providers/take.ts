@@ -1,7 +1,8 @@
 import * as E from 'fp-ts/lib/Either.js';
+import type { Metric } from '../../api/schema/analysis.js';
 import { parseTime, timestamp } from '../../api/time.js';
 import type { Measure, Reading } from '../../dsl/measure.js';
-import { redact } from '../../dsl/redact.js';
+import { HIDDEN, redact } from '../../dsl/redact.js';
 import { messageOf } from '../../kube/errors.js';
 import { secretNamesIn, withSecrets, type Values } from '../../reconcile/analysis/arguments.js';
 import { judge, type Verdict } from '../../reconcile/analysis/judge.js';
@@ -109,5 +110,16 @@ async function attempt(
           metadata: finding.metadata,
         };
   const outcome = await provider.measure(settings, context).then(judged).catch(failed);
-  return { ...outcome, metricMetadata: provider.describe?.(settings) };
+  const message = outcome.message && withoutParsedWords(outcome.message, metric, resolved.right.secrets);
+  return { ...outcome, message, metricMetadata: provider.describe?.(settings) };
+}
+
+/** A parser's complaint may quote a single word of a Secret that went into a condition or a JSONPath. */
+function withoutParsedWords(message: string, metric: Metric, secrets: readonly string[]): string {
+  const parsed = [metric.successCondition, metric.failureCondition, metric.provider.web?.jsonPath].join('\n');
+  const words = new Set(
+    secrets.filter(secret => parsed.includes(secret)).flatMap(secret => secret.split(/\W+/)),
+  );
+  if (words.size === 0) return message;
+  return redact(message, secrets).replace(/\w+/g, word => (words.has(word) ? HIDDEN : word));
 }

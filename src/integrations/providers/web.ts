@@ -17,11 +17,11 @@ function matchesIn(text: string, jsonPath: string): Finding {
     };
   const found = matchJsonPath(jsonPath, document);
   if (E.isLeft(found)) throw new Error(`Could not find JSONPath in body: ${found.left}`);
-  const { matches, absence } = found.right;
+  const { matches, absence, lacking } = found.right;
   const whyEmpty = ['the JSONPath matched no value', absence].filter(Boolean).join(': ');
   if (matches.length === 0) return { ...NO_DATA, whyEmpty };
   const { value } = jsonFinding(matches.length === 1 ? matches[0] : matches);
-  return { result: matches[0], value, series: matches, whyEmpty };
+  return { result: matches[0], value, series: lacking ? [...matches, null] : matches, whyEmpty };
 }
 
 export const web: Provider<'web'> = {
@@ -48,8 +48,9 @@ export const web: Provider<'web'> = {
     const document = readJson(text);
     const finding = document === undefined ? { result: text, value: text } : jsonFinding(document);
     // With nothing to read the body, the status is the measurement, as for a health check that answers 204.
-    const isOnlyStatus = !successCondition && !failureCondition && !['null', '[]'].includes(finding.value);
-    if (isOnlyStatus) return { phase: 'Successful', value: finding.value };
+    const readsBody = [successCondition, failureCondition].some(source => /\bresult\b/.test(source ?? ''));
+    if (!readsBody && !['null', '[]'].includes(finding.value))
+      return { result: reply.status, value: finding.value };
     return { ...finding, whyEmpty: 'the reply holds no value' };
   },
 };

@@ -65,6 +65,12 @@ const described = ({ place, kind }: Gap) =>
     ? 'the result has NaN in it'
     : `${place.replace(/^#/, 'an item').replace('item.', "item's ")} is ${kind}`;
 
+const readsData = (condition: Condition | undefined) => (condition?.paths.length ?? 0) > 0;
+
+/** A field that only the failureCondition misses, and can do without, as `result.error == true` can on a good reply. */
+const isOptional = ({ kind }: Gap, metric: Metric, { result }: Measured, now: number) =>
+  (kind === 'missing' || kind === 'empty') && literalPhase(metric, result, now) === 'Successful';
+
 function judgeOne({ metric, conditions, now }: Court, measured: Measured): Verdict {
   const subject = subjectOf(measured.result);
   const isEmpty = Boolean(measured.isEmpty) || !subject.hasData;
@@ -77,11 +83,15 @@ function judgeOne({ metric, conditions, now }: Court, measured: Measured): Verdi
 
   const answers: Answers<boolean> = {};
   let unknown: Gap | undefined;
+  /** The successCondition has held on data. */
+  let isProven = false;
   for (const field of CONDITIONS) {
     const answer = conditions[field]?.holds(subject, now) ?? E.right(undefined);
     if (E.isLeft(answer)) return unevaluated(metric, field, [lack, answer.left].filter(Boolean).join(': '));
-    if (typeof answer.right === 'object') unknown ??= answer.right;
-    else answers[field] = answer.right;
+    if (typeof answer.right !== 'object') answers[field] = answer.right;
+    else if (!(isProven && isOptional(answer.right, metric, measured, now))) unknown ??= answer.right;
+    isProven =
+      answers.successCondition === true && !subject.gaps.tested && readsData(conditions.successCondition);
   }
 
   const phase = phaseOf(answers);
@@ -101,7 +111,8 @@ function judgeOne({ metric, conditions, now }: Court, measured: Measured): Verdi
 function worstOf(court: Court, measured: Measured): { verdict: Verdict; result: unknown } {
   const { series = [], isJoined, result } = measured;
   const conditions = Object.values(court.conditions);
-  if (series.length < 2 || (isJoined && !conditions.every(({ readsOnlyFirst }) => readsOnlyFirst))) {
+  const skipsSeries = (['first', 'last'] as const).some(end => conditions.every(each => each.readsOnly(end)));
+  if (series.length < 2 || (isJoined && !skipsSeries)) {
     const verdict = judgeOne(court, measured);
     if (verdict.phase !== 'Error' || series.length < 2) return { verdict, result };
     const message = `${verdict.message ?? ''}; the result has ${series.length} series: ${COMBINE}`;

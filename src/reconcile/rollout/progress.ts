@@ -1,8 +1,11 @@
 import type { RolloutStatus } from '../../api/schema/rollout-status.js';
 import { parseTime, SECOND } from '../../api/time.js';
-import { goalOf } from './canary/goal.js';
+import { trafficGap } from '../traffic/shift.js';
+import { currentStep, goalOf } from './canary/goal.js';
+import { podGap } from './canary/pod-gap.js';
 import { findCondition, hasTimedOut, peakOf, type Peak } from './status/notes.js';
-import { closedGate } from './trials/due.js';
+import { backgroundTrial, closedGate } from './trials/due.js';
+import { overdueMeasurement } from './trials/overdue.js';
 import { total, type World } from './world.js';
 
 /**
@@ -48,8 +51,12 @@ export function isWaitingOnPurpose(w: World, status: RolloutStatus): string | un
   if (w.problems.length > 0) return 'a valid spec';
   if (w.replicas === 0 && !hasTimedOut(w.status) && status.stableRS !== status.currentPodHash)
     return 'the Rollout to be scaled up from 0';
-  const gate = closedGate(w);
-  return gate?.trial && !gate.trial.awaitsTraffic && status.currentPodHash === w.status.currentPodHash
-    ? `${gate.resource.kind} ${gate.trial.metadata.name}`
+  const { trial } = closedGate(w) ?? (awaitsOnlyMeasurement(w) ? backgroundTrial(w) : undefined) ?? {};
+  return trial && !trial.awaitsTraffic && status.currentPodHash === w.status.currentPodHash
+    ? `${trial.resource.kind} ${trial.metadata.name}`
     : undefined;
 }
+
+/** Pods that never come up give no data either, and that is a stall. */
+const awaitsOnlyMeasurement = (w: World): boolean =>
+  overdueMeasurement(w) !== undefined && !currentStep(w) && !podGap(w) && !trafficGap(w);

@@ -25,7 +25,7 @@ import { callBackStrayServices, releaseServices } from './services.js';
 import { awaitSickStable } from './sick-stable.js';
 import { firstRevisionSize, sizeAnnotations, zeroWithoutStable } from './sizes.js';
 import { integerGeneration } from './status/standard.js';
-import { abortOnFailure, trialCleanup } from './trials/rules.js';
+import { abortOnFailure, dropMisledTrial, trialCleanup } from './trials/rules.js';
 import { workload } from './workload.js';
 import { isUnprovenAtZero, type World } from './world.js';
 
@@ -36,6 +36,7 @@ const isMoving = (w: World) => w.stage === 'updating' && !w.held;
 const course = firstOf(
   commands,
   abortOnFailure,
+  dropMisledTrial,
   rule('hold-invalid', {
     when: w => w.problems[0],
     because: (_, { field, message }) => `${field}: ${message}`,

@@ -19,6 +19,10 @@ test.each([
   [[1], 'len(filter(result, {# > 5})) == 0', '', 'Successful'],
   [[1], 'find(result, {# > 5}) == nil', '', 'Successful'],
   [[1], 'let bad = filter(result, {# > 5}); none(bad, {true})', '', 'Successful'],
+  [{ ok: true }, 'result.ok == true', 'result.error == true', 'Successful'],
+  [{ ok: true, error: '' }, 'result.ok', 'result.error contains "fatal"', 'Successful'],
+  [{ id: 7 }, 'result.id != ""', '', 'Successful'],
+  [{ code: 200 }, 'result.code in [200, "ok"]', '', 'Successful'],
   [{ a: 1 }, 'let note = result.note ?? ""; note != "bad"', '', 'Successful'],
 ])('data %j with success "%s" and failure "%s" is %s', (result, success, failure, phase) => {
   expect(verdictOn(result, success, failure)).toEqual({ phase });
@@ -65,6 +69,12 @@ test.each([
   [{ id: 1 }, 'result.id == 1', 'result.rate > 1', 'result.rate is missing'],
   [{ id: 1 }, '(result.a ?? 0) < 1', 'result.b == 5', 'result.b is missing'],
   [{ code: 500 }, 'result.code != "500"', '', 'result.code is of another type'],
+  [{ healthy: false }, '', 'result.healthy == "false"', 'result.healthy is of another type'],
+  [{ failed: 'true' }, '', 'result.failed == true', 'result.failed is of another type'],
+  [{ code: 500 }, '', 'result.code in ["500", "503"]', 'result.code is of another type'],
+  [{ code: 500 }, 'result.code not in ["500"]', '', 'result.code is of another type'],
+  [{ status: { code: 'DOWN' } }, '', 'result.status == "DOWN"', 'result.status is of another type'],
+  [{ id: 1 }, 'true', 'result.error == true', 'result.error is missing'],
   [{ id: 1, status: '' }, 'result.status != "failed"', '', 'result.status is empty'],
   [{ id: 1, rates: [] }, 'all(result.rates, {# < 1})', '', 'result.rates is empty'],
   [[{ n: 1 }, {}], 'none(result, {.n == 5})', '', "an item's n is missing"],
@@ -147,6 +157,20 @@ test.each([
 ])('a list of a good and a bad series under "%s" is %s', (success, phase, message) => {
   expect(verdictOn([1, 9], success, '', { series: [[1], [9]], isJoined: true })).toEqual({ phase, message });
 });
+
+test.each(['result[-1] < 5', 'last(result) < 5', 'len(result) > 0 && result[len(result) - 1] < 5'])(
+  '"%s" judges the end of every series',
+  success => {
+    const series = [
+      [1, 9],
+      [9, 1],
+    ];
+    expect(verdictOn(series.flat(), success, '', { series, isJoined: true })).toEqual({
+      phase: 'Failed',
+      message: 'series 1 of 2',
+    });
+  },
+);
 
 test('a provider can call its result empty', () => {
   expect(judge({}, { result: { id: 'a' }, isEmpty: true }, 0).phase).toBe('Inconclusive');

@@ -13,16 +13,15 @@ import { serviceNamed, type World } from '../world.js';
 import { argumentsUpFront } from './arguments.js';
 import { analysesOfStep } from './slots.js';
 
+/** A name with a hyphen or a digit. A plain word, such as `canary`, means many things, so it must stand as a host. */
+const SERVICE_NAMES = /(?<![\w-])(?:[a-z]*[\d-][\w-]*|(?<=\/\/|@)[a-z]+|[a-z]+(?=:\d|\.[\w-]+\.svc))/g;
+
 /** Every word in an analysis's providers that could be the name of a Service. */
 const wordsIn = memoizeWhileSame(
   (analysis: RolloutAnalysis, templates: ObservedTemplates, args: Argument[]) => {
     const metrics = E.flatMap(runSpecFrom(templates, analysis.templates ?? [], args, analysis), metricsOf);
     const providers = E.isRight(metrics) ? metrics.right.map(({ resolved }) => resolved.provider) : [];
-    return new Set(
-      JSON.stringify(providers)
-        .replace(/\\./g, ' ')
-        .split(/[^\w-]+/),
-    );
+    return new Set(JSON.stringify(providers).replace(/\\./g, ' ').match(SERVICE_NAMES));
   },
 );
 

@@ -5,8 +5,8 @@ import { oncePerWorld } from '../../../dsl/memoize.js';
 import { hasSwitched, isPreviewUp, skipsPreview } from '../blue-green/state.js';
 import { canaryOf, currentStep, stepIndex } from '../canary/goal.js';
 import { isFastTracked } from '../rollback.js';
-import { stepsChanged, type World } from '../world.js';
-import { awaitsCanaryService } from './canary-service.js';
+import { serviceNamed, stepsChanged, type World } from '../world.js';
+import { awaitsCanaryService, canaryServicesIn } from './canary-service.js';
 import { analysesOfStep, entryOf, SLOTS, type Slot } from './slots.js';
 import type { Trial } from './trial.js';
 
@@ -77,6 +77,9 @@ export function freeName(w: World, slot: Slot, taken: readonly string[]): string
   return name;
 }
 
+export const backgroundTrial = (w: World): Due | undefined =>
+  dueTrials(w).find(({ slot }) => slot === 'background');
+
 /** The first gate that is reached and has not passed. */
 export const closedGate = (w: World): Due | undefined =>
   dueTrials(w).find(({ slot, trial }) => slot !== 'background' && trial?.outcome !== 'passed');
@@ -87,6 +90,24 @@ export function canaryServiceGap(w: World): string | undefined {
   const service = step && gate && !gate.trial && awaitsCanaryService(w, analysesOfStep(step));
   return service ? `the gate tests Service ${service}, which has no pod of the new revision yet` : undefined;
 }
+
+/**
+ * Trials whose canary Service has stopped selecting the new revision, as it does behind Traefik once the last new pod
+ * is gone. A background analysis that has ended did so before that.
+ */
+export const misledTrials = (w: World): Due[] =>
+  dueTrials(w).filter(({ slot, analysis, trial }) => {
+    const step = currentStep(w);
+    const mayCount = trial?.outcome === 'running' || (trial?.outcome === 'passed' && slot !== 'background');
+    const analyses = slot === 'background' ? [analysis ?? {}] : step ? analysesOfStep(step) : [];
+    return (
+      mayCount &&
+      canaryServicesIn(w, analyses).some(name => {
+        const service = serviceNamed(w, name);
+        return service !== undefined && service.hash !== w.current?.hash;
+      })
+    );
+  });
 
 /** Which trials are due cannot be told from steps that status has not taken up. */
 export const canTellWhatIsDue = (w: World): boolean =>

@@ -5,7 +5,7 @@ import { dueTimeOf, resultOf } from '../../analysis/language.js';
 import { metricsUnderWay, type RunMetric } from '../../analysis/metrics.js';
 import { isCompleted } from '../../analysis/phase.js';
 import type { World } from '../world.js';
-import { dueTrials } from './due.js';
+import { backgroundTrial } from './due.js';
 
 /** With short intervals some measurement is always being taken, and a promotion must still find its moment. */
 const LATE_AFTER_MS = 10 * SECOND;
@@ -23,7 +23,7 @@ function isOverdue(run: AnalysisRun, metric: RunMetric, now: number): boolean {
 
 /** What the background analysis should have measured by now, and has not. */
 export function overdueMeasurement(w: World): string | undefined {
-  const { trial } = dueTrials(w).find(({ slot }) => slot === 'background') ?? {};
+  const { trial } = backgroundTrial(w) ?? {};
   const run = w.observed.analysisRuns.find(({ metadata }) => metadata.uid === trial?.metadata.uid);
   if (!run || trial?.outcome !== 'running' || trial.isEnding) return undefined;
   const metrics = E.getOrElse((): RunMetric[] => [])(metricsUnderWay(run.spec));

@@ -21,7 +21,15 @@ import { DEFAULTS } from '../settings.js';
 import { isPausedOnInconclusive } from '../status/notes.js';
 import type { World } from '../world.js';
 import { createTrial, readsFor, trialTarget } from './create.js';
-import { canaryServiceGap, canTellWhatIsDue, closedGate, dueTrials, freeName, type Due } from './due.js';
+import {
+  canaryServiceGap,
+  canTellWhatIsDue,
+  closedGate,
+  dueTrials,
+  freeName,
+  misledTrials,
+  type Due,
+} from './due.js';
 import { ANALYSIS_SLOTS, withEntry, withoutEntries } from './slots.js';
 import type { Trial } from './trial.js';
 
@@ -38,6 +46,14 @@ export const abortOnFailure = rule('abort-on-failed-trial', {
   then: (w, due) => [
     abort(w, [`${titleOf(due)} phase error/failed`, due.trial?.message].filter(Boolean).join(': ')),
   ],
+});
+
+/** It is forgotten even while the update is held, and starts afresh once the Service leads to a new pod again. */
+export const dropMisledTrial = rule('drop-misled-trial', {
+  when: w => canTellWhatIsDue(w) && misledTrials(w)[0],
+  because: (_, due) =>
+    `${nameOf(due)} may reach the stable pods, as the canary Service has left the new revision`,
+  then: (w, { slot }) => [decide(withoutEntries(w.status, [slot]), { first: true })],
 });
 
 /** Each strategy's course begins with these, and goes on only when none of them fires. */

@@ -110,10 +110,24 @@ test.each([
   ],
   ['a header of any name', { headers: [{ key: 'X-Gate', value: TOKEN }] }, TOKEN],
   ['basicAuth', { authentication: { basicAuth: { username: 'me', password: 'hunter2' } } }, 'hunter2'],
+  ['a form without its content type', { method: 'POST', body: 'user=me&password=hunter2' }, 'hunter2'],
   ['a field of the body', { method: 'POST', jsonBody: { login: { password: 'hunter2' } } }, 'hunter2'],
 ])('a credential in a manifest is hidden when the server repeats it: %s', async (_, settings, secret) => {
   const provider = { web: { url: address, ...settings } };
   expect((await measure(provider, [{ body: `got ${secret}` }])).value).toBe('got *****');
+});
+
+test.each([
+  ['a condition', 'api-key', {}, { successCondition: 'result.a == {{args.t}}' }, /team/],
+  ['a jsonPath', 'token', { jsonPath: '{$.{{args.t}}}' }, {}, /a&b/],
+])('an error in %s shows no word of the Secret that went into it', async (_, key, settings, metric, word) => {
+  const args = [{ name: 't', valueFrom: { secretKeyRef: { name: 'team', key } } }];
+  const { message } = await measure({ web: { url: address, ...settings } }, [{ body: { a: 1 } }], {
+    args,
+    metric,
+  });
+  expect(message).toContain('*****');
+  expect(message).not.toMatch(word);
 });
 
 test('a query and an ordinary header are not taken for credentials', async () => {

@@ -140,7 +140,7 @@ describe('Prometheus', () => {
   });
 
   test('may remark on the query, which goes in the metadata', async () => {
-    const warnings = ['PromQL info: metric might not be a counter'];
+    const warnings = ['PromQL info: metric might not be a counter', '3 more warning annotations omitted'];
     expect(await at('', [{ body: { ...good, warnings } }])).toMatchObject({
       phase: 'Successful',
       metadata: { warnings: containing('not be a counter') },

@@ -244,6 +244,26 @@ test.each([
   expect((await measure({ web: { url: address } }, [{ status, body }])).phase).toBe('Successful');
 });
 
+test.each([
+  ['true', 'Successful'],
+  ['false', 'Failed'],
+])(
+  'a web check whose condition "%s" does not read the body is %s on a 204',
+  async (successCondition, phase) => {
+    const reading = await measure({ web: { url: address } }, [{ status: 204, body: '' }], {
+      metric: { successCondition },
+    });
+    expect(reading.phase).toBe(phase);
+  },
+);
+
+test('an item that lacks the field that a jsonPath asks of each is no data', async () => {
+  const provider = { web: { url: address, jsonPath: '{$.checks[*].status}' } };
+  const body = { checks: [{ status: 'ok' }, { error: 'timeout' }] };
+  const more = { metric: { successCondition: 'result == "ok"' }, ...OUT_OF_PATIENCE };
+  expect((await measure(provider, [{ body }], more)).phase).toBe('Inconclusive');
+});
+
 test('a page that is not the JSON that jsonPath expects passes no negative condition', async () => {
   const more = { metric: { successCondition: 'result != "error"' }, ...OUT_OF_PATIENCE };
   expect(await measure(P.web, [{ body: '<html>Sign in</html>' }], more)).toMatchObject({
