@@ -52,7 +52,7 @@ export function isWaitingOnPurpose(w: World, status: RolloutStatus): string | un
   if (w.replicas === 0 && !hasTimedOut(w.status) && status.stableRS !== status.currentPodHash)
     return 'the Rollout to be scaled up from 0';
   const { trial } = closedGate(w) ?? (awaitsOnlyMeasurement(w) ? backgroundTrial(w) : undefined) ?? {};
-  return trial && !trial.awaitsTraffic && status.currentPodHash === w.status.currentPodHash
+  return trial && !(trial.awaitsTraffic && trafficGap(w)) && status.currentPodHash === w.status.currentPodHash
     ? `${trial.resource.kind} ${trial.metadata.name}`
     : undefined;
 }

@@ -31,6 +31,12 @@ const ALWAYS = [
   [6, 'run', dice => [dice.oneOf(0, 6, 25, 90)]],
 ];
 
+const TESTING_CANARY = [
+  ['setSteps', [{ setWeight: 50 }, { analysis: { templates: [{ templateName: 'smoke' }] } }]],
+  ['setImage', 'web:5'],
+  ['awaitTrial', 'AnalysisRun'],
+];
+
 /** A history takes only some of these groups. With all at once, each would mostly undo the others' work. */
 const SOMETIMES = {
   edits: [
@@ -97,6 +103,21 @@ const SOMETIMES = {
     [2, 'deleteStable'],
     [2, 'loseStatus'],
     [1, 'loseStatus', undefined, ['abort'], ['run', 6]],
+    // A test of the canary Service loses its pods, or its pin, while it runs.
+    [0.7, 'sicken', () => ['web:5', 10], ...TESTING_CANARY],
+    [0.3, 'unpin', () => ['canary'], ...TESTING_CANARY],
+    // The stable ReplicaSet goes while the one before it has pods, and an invalid spec cannot make it again.
+    [
+      0.3,
+      'scale',
+      () => [0],
+      ['setImage', 'web:5'],
+      ['run', 6],
+      ['promoteFull'],
+      ['run', 6],
+      ['breakSpec', true],
+      ['deleteStable'],
+    ],
     // An earlier revision is applied again, after a later one has been made stable.
     [
       2,
