@@ -67,6 +67,20 @@ test.each([
   expect(release.run(HOUR).status.phase).toBe(phase);
 });
 
+test('a gate with no room for a pod to test times out, and says what it lacked', () => {
+  const canary = {
+    canaryService: 'canary',
+    maxSurge: 0,
+    maxUnavailable: 1,
+    steps: [{ setWeight: 20 }, { analysis: OWN }],
+  };
+  const release = releaseOf(canary, { metrics: [calling('http://canary/health')] }, { replicas: 1 });
+  expect(release.setImage('web:2').run(HOUR).status).toMatchObject({
+    phase: 'Degraded',
+    message: expect.stringMatching(/timed out.*has no pod of the new revision/),
+  });
+});
+
 describe('a background analysis that waits for data', () => {
   function waiting() {
     const steps = [{ setWeight: 25 }];

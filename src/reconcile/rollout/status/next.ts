@@ -39,11 +39,10 @@ export function nextStatus(
   const conditions = conditionsOf(w, draft);
   const { phase, message } = phaseOf(w, status, conditions, shortfall);
   const failure = phase === 'Degraded' ? undefined : outstanding.failure?.message;
-  const notes = [
-    failure ?? message,
-    phase === 'Progressing' && !decision ? trialNote(w) : undefined,
-    missingStable(w, status),
-  ]
+  const isStillWaiting =
+    decision?.timedOut ??
+    (!decision && (phase === 'Progressing' || (phase === 'Degraded' && w.problems.length === 0)));
+  const notes = [failure ?? message, isStillWaiting ? trialNote(w) : undefined, missingStable(w, status)]
     .filter(Boolean)
     .join('; ');
   const duration = durationOf(w, draft);
