@@ -94,10 +94,12 @@ e2e('a stale ReplicaSet watch is not taken for a missed deadline', async cluster
   await cluster.settle();
   cluster.proxy.reset();
   const liveReads = () => cluster.proxy.matching({ method: 'GET', path: 'replicasets/' });
+  // A write that is still on its way would be undone by the next backdating, which replaces every condition.
+  const answered = () => cluster.proxy.writes().filter(({ status }) => status);
   // The first day may end with progress that status had yet to record, which restarts the clock.
   for (let day = 0; day < 2 && liveReads().length === 0; day++) {
     await cluster.backdate('web');
-    await waitFor('a reaction', () => liveReads().length > 0 || cluster.proxy.writes().length > day);
+    await waitFor('a reaction', () => liveReads().length > 0 || answered().length > day);
   }
   expect(liveReads()).not.toEqual([]);
   await cluster.settle();
