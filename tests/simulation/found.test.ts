@@ -492,6 +492,34 @@ const SCENARIOS = {
       ['delete', 'ReplicaSet', 0],
     ],
   },
+  'a return to a deleted stable revision, after a lost status, does not make the preview stable': {
+    spec: {
+      replicas: 1,
+      strategy: {
+        blueGreen: { activeService: 'stable', previewService: 'canary', autoPromotionEnabled: false },
+      },
+    },
+    moves: [
+      UP,
+      ['setImage', 'web:4'],
+      ['run', 90],
+      ['deleteStable'],
+      ['run', 0],
+      ['loseStatus'],
+      ['setImage', 'web:1'],
+    ],
+  },
+  'an experiment gets its traffic though the stable ReplicaSet is deleted': {
+    spec: canary({
+      steps: [
+        { experiment: { duration: '20s', templates: [{ name: 'canary', specRef: 'canary', weight: 10 }] } },
+      ],
+      stableService: 'stable',
+      canaryService: 'canary',
+      trafficRouting: { istio: { virtualService: { name: 'hosts' } } },
+    }),
+    moves: [UP, ['setImage', 'web:2'], ['run', 1], ['deleteStable']],
+  },
 };
 
 test.each(Object.entries(SCENARIOS))('%s', (_, { spec, ...history }) => {

@@ -74,7 +74,11 @@ export function recoverStable(w: World): ReplicaSet | undefined {
 /** The stable hash of a Rollout that has lost both its status and its stable ReplicaSet in the middle of an update. */
 export function missingStableOf(w: World, survivor: ReplicaSet): string | undefined {
   const replaced = wasStable(survivor) ? undefined : survivor.metadata.annotations[REPLACES];
-  return w.replicaSets.some(({ hash }) => hash === replaced) ? undefined : replaced;
+  // One that is younger than the survivor has been made again, by a return to the stable template.
+  const isThere = w.replicaSets.some(
+    set => set.hash === replaced && set.firstRevision < survivor.firstRevision,
+  );
+  return isThere ? undefined : replaced;
 }
 
 /** By our mark, or by the Service that is pinned to it. */

@@ -17,7 +17,9 @@ export const servingWorld = oncePerWorld((w: World): World => {
   const { current } = w;
   // An aborted revision that is down stays down.
   const mayServe = current !== undefined && (w.stage !== 'aborted' || current.size > 0);
-  return hasLostStable(w) && !w.stable && mayServe ? { ...w, stage: 'settled', stable: current } : w;
+  return hasLostStable(w) && !w.stable && mayServe
+    ? { ...w, stage: 'settled', stable: current, update: w }
+    : w;
 });
 
 const readStable = (w: World) =>

@@ -44,7 +44,7 @@ function nextSplit(w: World, channel: Channel): Split {
     canaryHash: channel.canary?.hash,
     extra,
     managedRoutes: leadsToCanary && isCanaryUp(w) ? goalOf(w).managedRoutes : [],
-    atRest: w.stage !== 'updating' && canaryWeight === 0,
+    atRest: w.stage !== 'updating' && canaryWeight === 0 && extra.length === 0,
     hasSelectorPolicy: hasSelectorPolicy(w),
   };
   return { ...split, canaryHash: nextCanaryHash(w, channel, split) };

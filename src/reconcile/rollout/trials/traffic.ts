@@ -5,7 +5,8 @@ import type { World } from '../world.js';
 import { dueTrials } from './due.js';
 
 /** The weighted templates of the step's Experiment, for as long as it runs and they have pods. */
-export function experimentDestinations(w: World): ExtraDestination[] {
+export function experimentDestinations(serving: World): ExtraDestination[] {
+  const w = serving.update ?? serving;
   const { trial } = dueTrials(w).find(({ slot }) => slot === 'experiment') ?? {};
   if (trial?.phase !== 'Running' || trial.isEnding) return [];
   const experiment = w.observed.experiments.find(({ metadata }) => metadata.uid === trial.metadata.uid);
