@@ -291,6 +291,8 @@ e2e(
     await cluster.patch('Rollout', 'web', { spec: { replicas: 4, progressDeadlineSeconds: 600 } });
     await cluster.waitForPods('web', { 'web:1': 2, 'web:2': 2 });
     await cluster.waitForPhase('web', 'Paused', { step: 1 });
+    // It was Paused all along, and a Service is first pinned only once its pods are up.
+    await waitFor('the stable Service to be pinned', () => cluster.selectedImage('stable'));
     expect(await cluster.selectedImage('stable')).toBe('web:1');
     expect(versions.filter(({ status }) => status.phase === 'Degraded')).toEqual([]);
   },
