@@ -10,7 +10,7 @@ import type { Kind, KubeObject, Labels } from '../api/object.js';
 import { isObject } from '../api/schema/codec.js';
 import type { Read } from '../dsl/action.js';
 import { NOTIFIERS } from '../integrations/notifiers/index.js';
-import { execute } from '../operator/executor.js';
+import { execute } from '../kube/executor.js';
 import { CONFIG_MAP_NAME, parseConfig, SECRET_NAME, type Config } from '../reconcile/notify/config.js';
 import type { Snapshot } from '../reconcile/notify/variables.js';
 import { connect, type Connection } from './connection.js';

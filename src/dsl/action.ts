@@ -1,4 +1,4 @@
-import type { Resource, Target } from '../api/object.js';
+import { resourceId, targetId, type Resource, type Target } from '../api/object.js';
 
 /** One JSON Patch operation. `test` against `null` passes for a missing key, but not under a missing parent. */
 export type Operation =
@@ -75,3 +75,8 @@ export const isRefusal = ({ code }: Failure): boolean => [400, 403, 405, 413, 42
 
 export const normal = (reason: string, message: string): KubeEvent => ({ type: 'Normal', reason, message });
 export const warning = (reason: string, message: string): KubeEvent => ({ type: 'Warning', reason, message });
+
+export const readId = (read: Read): string =>
+  read.verb === 'get'
+    ? targetId(read.target)
+    : `${resourceId(read.resource)}?${read.namespace}?${read.labelSelector ?? ''}?${read.fieldSelector ?? ''}`;

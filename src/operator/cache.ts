@@ -1,7 +1,7 @@
 import type { Kind, KubeObject, Metadata, Target } from '../api/object.js';
 import type { Outcome, Request } from '../dsl/action.js';
 import type { Availability } from '../dsl/reconciler.js';
-import { cachedMetadata, record, Store, type Change, type Scope } from '../dsl/store.js';
+import { cachedMetadata, record, Store, type Change, type Scope } from '../engine/store.js';
 import type { KubeClient } from '../kube/client.js';
 import { messageOf } from '../kube/errors.js';
 import { listAndWatch } from '../kube/watch.js';

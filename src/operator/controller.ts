@@ -7,24 +7,24 @@ import {
   type KubeObject,
   type Target,
 } from '../api/object.js';
-import { isRead, type Action, type Failure, type Outcome } from '../dsl/action.js';
-import { Dependencies, topics, topicsOf } from '../dsl/dependencies.js';
-import { readId, runPass } from '../dsl/pass.js';
+import { isRead, readId, type Action, type Failure, type Outcome } from '../dsl/action.js';
 import type { Carried, Key, PassMemory, Plan, View } from '../dsl/reconciler.js';
 import { redact } from '../dsl/redact.js';
-import type { Change } from '../dsl/store.js';
+import { Dependencies, topics, topicsOf } from '../engine/dependencies.js';
+import { runPass } from '../engine/pass.js';
+import type { Change } from '../engine/store.js';
 import type { KubeClient } from '../kube/client.js';
 import { messageOf } from '../kube/errors.js';
+import { execute } from '../kube/executor.js';
 import type { Gate } from '../kube/gate.js';
+import type { AnyReconciler } from '../reconcile/reconcilers.js';
 import type { Cache, CacheListener } from './cache.js';
 import { Crowd } from './crowd.js';
 import type { EventRecorder } from './events.js';
-import { execute } from './executor.js';
 import type { Log } from './log.js';
 import { Measuring, type Measurer } from './measuring.js';
 import type { Metrics, ObjectMetrics } from './metrics.js';
 import { KeyedQueue, type Next, type Turn } from './queue.js';
-import type { AnyReconciler } from '../reconcile/reconcilers.js';
 
 export interface Services {
   readonly client: KubeClient;

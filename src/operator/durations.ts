@@ -1,7 +1,7 @@
 import { Histogram, type Registry } from 'prom-client';
 import { Rollouts, type Rollout } from '../api/kinds/rollout.js';
 import { parseTime, SECOND } from '../api/time.js';
-import type { Change } from '../dsl/store.js';
+import type { Change } from '../engine/store.js';
 import type { CacheListener } from './cache.js';
 
 const minutes = (...bounds: number[]) => bounds.map(bound => bound * 60);

@@ -3,11 +3,11 @@ import { SECRETS } from '../api/resources.js';
 import { Measurements, type Measure, type Reading } from '../dsl/measure.js';
 import { take, type Surroundings } from '../integrations/providers/take.js';
 import type { KubeClient } from '../kube/client.js';
+import { execute } from '../kube/executor.js';
 import type { Gate } from '../kube/gate.js';
 import { secretData } from '../reconcile/analysis/arguments.js';
 import { analysisRunReconciler } from '../reconcile/analysis/index.js';
 import type { AnyReconciler } from '../reconcile/reconcilers.js';
-import { execute } from './executor.js';
 import { knowingOwnAddresses } from './own-addresses.js';
 import { Turns } from './turns.js';
 

@@ -2,9 +2,10 @@ import library from '@dot-i/k8s-operator';
 import { KubeConfig } from '@kubernetes/client-node';
 import { INSTANCE_ID_LABEL } from '../api/names.js';
 import { resourceId, type Kind, type KubeObject } from '../api/object.js';
-import type { Scope } from '../dsl/store.js';
+import type { Scope } from '../engine/store.js';
 import { ALWAYS_OPEN, type Gate } from '../kube/gate.js';
 import { RateLimiter } from '../kube/limiter.js';
+import type { AnyReconciler } from '../reconcile/reconcilers.js';
 import { Cache } from './cache.js';
 import { Controller, type Services } from './controller.js';
 import { timeUpdates } from './durations.js';
@@ -15,7 +16,6 @@ import { measurer, type MeasuringSettings } from './measuring.js';
 import type { Metrics } from './metrics.js';
 import { Notifications, type NotificationSettings } from './notifications/notifications.js';
 import { MeshClient } from './primary-cluster.js';
-import type { AnyReconciler } from '../reconcile/reconcilers.js';
 
 export interface OperatorSettings {
   readonly kubeConfig: KubeConfig;

@@ -1,4 +1,4 @@
-import type { PassResult } from '../dsl/pass.js';
+import type { PassResult } from '../engine/pass.js';
 
 export type Next = Pick<PassResult, 'next' | 'wakeAt'>;
 

@@ -5,14 +5,14 @@ import { networkFor } from '../integrations/http/network.js';
 import { KubeClient } from '../kube/client.js';
 import { currentNamespace, loadKubeConfig, ownNamespace } from '../kube/kubeconfig.js';
 import { applyOverrides, type Overrides } from '../kube/overrides.js';
+import { RECONCILERS, withRolloutDefaults } from '../reconcile/reconcilers.js';
+import type { Options } from '../reconcile/rollout/world/settings.js';
 import { createElection, type ElectionFlags } from './election/index.js';
 import { serve } from './endpoint.js';
 import { createLog, type LogFormat, type LogLevel } from './log.js';
 import { withJobSettings } from './measuring.js';
 import { Metrics } from './metrics.js';
 import { GlidepathOperator } from './operator.js';
-import { RECONCILERS, withRolloutDefaults } from '../reconcile/reconcilers.js';
-import type { Options } from '../reconcile/rollout/options.js';
 
 export interface ControllerFlags extends Options, ElectionFlags, Overrides {
   readonly kubeconfig?: string;

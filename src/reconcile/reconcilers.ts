@@ -3,7 +3,7 @@ import type { Reconciler } from '../dsl/reconciler.js';
 import { analysisRunReconciler } from './analysis/index.js';
 import { experimentReconciler } from './experiment/index.js';
 import { rolloutReconciler } from './rollout/index.js';
-import type { Options } from './rollout/options.js';
+import type { Options } from './rollout/world/settings.js';
 
 export type AnyReconciler = Reconciler<KubeObject, unknown>;
 

@@ -3,8 +3,8 @@ import { resourceId, type Owner, type Resource, type Target } from '../api/objec
 import { ANALYSIS_RUNS, EXPERIMENTS } from '../api/resources.js';
 import { timestamp } from '../api/time.js';
 import type { Operation, Outcome, Request } from '../dsl/action.js';
-import { matchesSelector } from '../dsl/store.js';
 import { memoize } from '../dsl/memoize.js';
+import { matchesSelector } from '../engine/store.js';
 import { copy, leaves, merge, patch, valueAt, writableAt, type Json, type Path } from './json.js';
 
 export interface Stored extends Json {

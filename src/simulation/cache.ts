@@ -1,6 +1,6 @@
 import type { Kind, KubeObject, Resource } from '../api/object.js';
 import type { Availability } from '../dsl/reconciler.js';
-import { matchesSelector, Store, type Change, type Scope } from '../dsl/store.js';
+import { matchesSelector, Store, type Change, type Scope } from '../engine/store.js';
 import { collectionId, type ApiServer, type WatchEvent } from './api-server.js';
 
 interface Watch {

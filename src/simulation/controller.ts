@@ -1,12 +1,12 @@
 import type { Kind, KubeObject } from '../api/object.js';
 import { SECOND } from '../api/time.js';
 import type { Action, KubeEvent, Outcome } from '../dsl/action.js';
-import { Dependencies, topics, topicsOf } from '../dsl/dependencies.js';
 import { Measurements, type Measure, type Reading } from '../dsl/measure.js';
-import { runPass, type PassResult } from '../dsl/pass.js';
-import type { Carried, Key, PassMemory, Plan, View } from '../dsl/reconciler.js';
-import { cachedMetadata, record, type Change } from '../dsl/store.js';
 import { memoize } from '../dsl/memoize.js';
+import type { Carried, Key, PassMemory, Plan, View } from '../dsl/reconciler.js';
+import { Dependencies, topics, topicsOf } from '../engine/dependencies.js';
+import { runPass, type PassResult } from '../engine/pass.js';
+import { cachedMetadata, record, type Change } from '../engine/store.js';
 import type { AnyReconciler } from '../reconcile/reconcilers.js';
 import type { ApiServer } from './api-server.js';
 import { SimulatedCache } from './cache.js';

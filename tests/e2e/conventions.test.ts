@@ -1,5 +1,5 @@
 import { SERVICES } from '../../src/api/resources.js';
-import { execute } from '../../src/operator/executor.js';
+import { execute } from '../../src/kube/executor.js';
 import { canary, e2e, service, template, waitFor } from './support/index.js';
 
 const apiVersion = 'argoproj.io/v1alpha1';

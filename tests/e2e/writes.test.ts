@@ -1,7 +1,7 @@
 import { decodeMetadata, targetOf } from '../../src/api/object.js';
 import { REPLICA_SETS, ROLLOUTS } from '../../src/api/resources.js';
 import { applyTo, guardedPatch, set, test as guard } from '../../src/dsl/writes.js';
-import { execute } from '../../src/operator/executor.js';
+import { execute } from '../../src/kube/executor.js';
 import { e2e, waitFor, workload } from './support/index.js';
 
 const scenario = (name, body) => e2e(name, body, { controller: false });

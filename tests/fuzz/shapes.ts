@@ -14,7 +14,7 @@ import { under } from '../../src/integrations/notifiers/notifier.js';
 import { parseSelector } from '../../src/reconcile/notify/selector.js';
 import { problemsOf } from '../../src/reconcile/notify/subscriptions.js';
 import { parseYaml } from '../../src/reconcile/notify/yaml.js';
-import { VirtualServices } from '../../src/reconcile/traffic/routers/istio/kinds.js';
+import { VirtualServices } from '../../src/routers/istio/kinds.js';
 import { configOf } from '../unit/notify/fixtures.js';
 import { measure } from './targets/replies.js';
 

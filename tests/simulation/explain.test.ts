@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { PINNED_HASH, SELECTOR_POLICY, STANDARD_STATUS } from '../../src/api/names.js';
 import { ANALYSIS_TEMPLATES, SERVICES } from '../../src/api/resources.js';
-import { explain } from '../../src/reconcile/explain/explain.js';
-import { queryId, Replay, Unanswered } from '../../src/reconcile/explain/replay.js';
-import { decodeSnapshot, replayOf, snapshotOf } from '../../src/reconcile/explain/snapshot.js';
-import { behind, ROUTERS } from './support/routers.js';
+import { explain } from '../../src/inspect/explain/explain.js';
+import { queryId, Replay, Unanswered } from '../../src/inspect/explain/replay.js';
+import { decodeSnapshot, replayOf, snapshotOf } from '../../src/inspect/explain/snapshot.js';
 import { at, CHECK, healthy, HOUR, MINUTE, ROUTED, SECOND, templateOf } from './support/release.js';
+import { behind, ROUTERS } from './support/routers.js';
 
 const KEY = { namespace: 'shop', name: 'web' };
 const LEADER = { lease: 'glidepath/lock', holder: 'pod-1', isLive: true, isGlidepath: true };

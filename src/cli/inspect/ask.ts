@@ -1,13 +1,7 @@
 import * as t from 'io-ts';
 import { withoutCredentials } from '../../api/credentials.js';
+import { queryId, Unanswered, type Answer, type Answers, type Query } from '../../inspect/explain/replay.js';
 import { MERGE_PATCH, pathOf } from '../../kube/client.js';
-import {
-  queryId,
-  Unanswered,
-  type Answer,
-  type Answers,
-  type Query,
-} from '../../reconcile/explain/replay.js';
 import { RequestError, type Connection } from '../connection.js';
 
 /** Runs pure code that reads `answers`, and fetches each answer that it turns out to need. */

@@ -1,5 +1,5 @@
 import { SECOND } from '../../api/time.js';
-import { pods } from '../../reconcile/rollout/language.js';
+import { pods } from '../../reconcile/rollout/world/language.js';
 import type { Release } from '../../simulation/release/play.js';
 import type { Frame, Pods } from '../../simulation/release/timeline.js';
 import { stdout, styled, table, widthOf, wrap, type Line, type Span } from '../terminal.js';

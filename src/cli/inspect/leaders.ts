@@ -1,7 +1,7 @@
 import { parseTime, SECOND } from '../../api/time.js';
+import type { FindLeaders } from '../../inspect/explain/explain.js';
 import { DEFAULT_DURATION_S, holderOf, Lease, leaseId, LEASES } from '../../kube/lease.js';
 import { assumedCoverage, declaredCoverage, leaseNames } from '../../operator/election/coverage.js';
-import type { FindLeaders } from '../../reconcile/explain/explain.js';
 
 /** Where to look for a user who may not list Leases everywhere. */
 const USUAL_NAMESPACES = ['glidepath', 'argo-rollouts'];

@@ -1,9 +1,9 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { ConfigMaps, Secrets } from '../../api/kinds/settings.js';
 import type { Metadata } from '../../api/object.js';
+import type { Replay } from '../../inspect/explain/replay.js';
+import { check, type Check } from '../../inspect/explain/takeover.js';
 import { NOTIFIERS } from '../../integrations/notifiers/index.js';
-import type { Replay } from '../../reconcile/explain/replay.js';
-import { check, type Check } from '../../reconcile/explain/takeover.js';
 import { CONFIG_MAP_NAME, parseConfig, SECRET_NAME, type Config } from '../../reconcile/notify/config.js';
 import { problemsOf, subscriptionsOf } from '../../reconcile/notify/subscriptions.js';
 

@@ -1,12 +1,12 @@
 import { ROLLOUTS } from '../../api/resources.js';
-import { isOf } from '../../simulation/documents.js';
 import {
   affectedRollouts,
   forecast,
   type Application,
   type Effect,
   type Forecast,
-} from '../../simulation/plan/forecast.js';
+} from '../../inspect/plan/forecast.js';
+import { isOf } from '../../simulation/documents.js';
 import { connect, type Connection } from '../connection.js';
 import type { ConnectionFlags } from '../flags.js';
 import { placeOf } from '../manifests/finding.js';

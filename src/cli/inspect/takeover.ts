@@ -1,8 +1,8 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { decodeMetadata } from '../../api/object.js';
 import { ROLLOUTS } from '../../api/resources.js';
-import { Replay, type Answers } from '../../reconcile/explain/replay.js';
-import { check, checkRollout, checkTemplates, type Check } from '../../reconcile/explain/takeover.js';
+import { Replay, type Answers } from '../../inspect/explain/replay.js';
+import { check, checkRollout, checkTemplates, type Check } from '../../inspect/explain/takeover.js';
 import type { Connection } from '../connection.js';
 import { stdout, styled, wrap, type Line, type Style } from '../terminal.js';
 import { answering } from './ask.js';

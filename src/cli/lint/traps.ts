@@ -6,7 +6,7 @@ import { Services } from '../../api/kinds/service.js';
 import { Deployments } from '../../api/kinds/workload.js';
 import { POD_HASH_LABEL } from '../../api/names.js';
 import { ROLLOUTS } from '../../api/resources.js';
-import { namedServices } from '../../reconcile/rollout/observe.js';
+import { namedServices } from '../../reconcile/rollout/world/observe.js';
 import { placeOf, type Finding } from '../manifests/finding.js';
 import type { Manifest } from '../manifests/parse.js';
 import { locate } from './remark.js';

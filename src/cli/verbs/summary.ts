@@ -1,7 +1,7 @@
 /** What a Rollout's status means to someone who is looking at it. */
 import type { Rollout } from '../../api/kinds/rollout.js';
 import { WORKLOAD_GENERATION } from '../../api/names.js';
-import { maxWeightOf } from '../../reconcile/traffic/context.js';
+import { maxWeightOf } from '../../routers/common/router.js';
 
 export interface Health {
   readonly phase: string;

@@ -1,7 +1,7 @@
 import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
+import { execute } from '../../kube/executor.js';
 import { ledgerOf, ledgerWrite, type Ledger } from '../../reconcile/notify/ledger.js';
 import type { Services } from '../controller.js';
-import { execute } from '../executor.js';
 import { KeyedQueue, type Next } from '../queue.js';
 
 /** A ledger as we know it, which is ahead of the annotations until they are written. */

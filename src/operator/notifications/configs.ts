@@ -1,6 +1,6 @@
 import { ConfigMaps, Secrets, type Settings } from '../../api/kinds/settings.js';
 import type { Kind } from '../../api/object.js';
-import { Store, type Change } from '../../dsl/store.js';
+import { Store, type Change } from '../../engine/store.js';
 import { NOTIFIERS } from '../../integrations/notifiers/index.js';
 import type { KubeClient } from '../../kube/client.js';
 import { listAndWatch } from '../../kube/watch.js';

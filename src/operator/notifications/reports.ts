@@ -2,11 +2,11 @@ import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import type { KubeObject, Resource } from '../../api/object.js';
 import { ROLLOUTS } from '../../api/resources.js';
+import { isLongUnavailable } from '../../api/stored-texts.js';
 import { warning, type KubeEvent } from '../../dsl/action.js';
 import type { SendFailure } from '../../integrations/notifiers/notifier.js';
 import type { Problem } from '../../reconcile/notify/config.js';
 import type { Interest } from '../../reconcile/notify/triggers.js';
-import { isLongUnavailable } from '../../reconcile/rollout/status/notes.js';
 import type { EventRecorder } from '../events.js';
 import type { Log } from '../log.js';
 

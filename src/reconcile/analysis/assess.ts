@@ -1,7 +1,7 @@
 /** From measurements to the phase of each metric, and from those to the phase of the run. */
 import type { AnalysisRun } from '../../api/kinds/analysis.js';
 import type { AnalysisRunStatus, Measurement, MetricResult } from '../../api/schema/analysis.js';
-import { hasPassingMeasurement } from '../evidence.js';
+import { hasPassingMeasurement } from './evidence.js';
 import { isEnding, resultOf } from './language.js';
 import type { RunMetric } from './metrics.js';
 import { isCompleted, isWorse, RUN_TERMINATED, type Result } from './phase.js';

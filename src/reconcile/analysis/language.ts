@@ -1,12 +1,10 @@
 /** The words in which the AnalysisRun rules are written. */
 import type { AnalysisRun } from '../../api/kinds/analysis.js';
-import type { KubeObject, Resource } from '../../api/object.js';
-import { targetOf } from '../../api/object.js';
+import { targetOf, type KubeObject, type Resource } from '../../api/object.js';
 import type { Measurement, MetricResult } from '../../api/schema/analysis.js';
 import { parseTime, SECOND } from '../../api/time.js';
-import type { Read, Request } from '../../dsl/action.js';
+import { readId, type Read, type Request } from '../../dsl/action.js';
 import type { Measure } from '../../dsl/measure.js';
-import { readId } from '../../dsl/pass.js';
 import { rulesFor } from '../../dsl/rule.js';
 import type { RunMetric } from './metrics.js';
 import type { Observed } from './observe.js';

@@ -1,11 +1,10 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { RE2JS } from 're2js';
-import type { Problem } from '../../api/problem.js';
+import { unless, within, type Problem } from '../../api/problem.js';
 import type { AnalysisRunSpec, Metric } from '../../api/schema/analysis.js';
 import { MetricProvider } from '../../api/schema/providers.js';
 import { parseDuration } from '../../api/time.js';
 import { memoize } from '../../dsl/memoize.js';
-import { unless, within } from '../checks.js';
 import { substitute, valuesOf } from './arguments.js';
 import { safeJob } from './job-secrets.js';
 

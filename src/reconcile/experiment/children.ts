@@ -9,22 +9,15 @@ import { EXPERIMENTS } from '../../api/resources.js';
 import type { AnalysisRunSpec } from '../../api/schema/analysis.js';
 import type { ExperimentSpec } from '../../api/schema/experiment.js';
 import { withLabel } from '../../api/selector.js';
+import { fitForService } from '../../api/service-name.js';
 import type { Write } from '../../dsl/action.js';
 
 export type TemplateSpec = ExperimentSpec['templates'][number];
 export type AnalysisSpec = NonNullable<ExperimentSpec['analyses']>[number];
 
-const MAX_SERVICE_NAME = 63;
 
 export const replicaSetName = ({ metadata }: Experiment, template: TemplateSpec): string =>
   `${metadata.name}-${template.name}`;
-
-/** A Service's name is stricter than others. The end is kept, as it tells the revision, step and template. */
-export const fitForService = (name: string): string =>
-  name
-    .replaceAll('.', '-')
-    .slice(-MAX_SERVICE_NAME)
-    .replace(/^[^a-z]+/, '') || name;
 
 export function serviceName(experiment: Experiment, template: TemplateSpec): string {
   const given = template.service?.name ?? '';

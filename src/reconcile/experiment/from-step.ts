@@ -2,11 +2,10 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { EXPERIMENT_TEMPLATE, POD_HASH_LABEL } from '../../api/names.js';
 import type { Labels } from '../../api/object.js';
-import type { Problem } from '../../api/problem.js';
+import { unless, within, type Problem } from '../../api/problem.js';
 import type { Argument, RolloutArgument } from '../../api/schema/analysis.js';
 import type { ExperimentSpec, ExperimentStep } from '../../api/schema/experiment.js';
 import type { LabelSelector, PodTemplate } from '../../api/schema/pod.js';
-import { unless, within } from '../checks.js';
 import { podHashOf } from './pod-hash.js';
 import { validateSettings } from './settings.js';
 

@@ -3,9 +3,9 @@ import { AnalysisRuns, type AnalysisRun } from '../../api/kinds/analysis.js';
 import { childrenOf, targetId, type Target } from '../../api/object.js';
 import { ANALYSIS_RUNS, EXPERIMENTS } from '../../api/resources.js';
 import type { Request } from '../../dsl/action.js';
+import { followOwner, readMetadata } from '../../dsl/instance.js';
 import type { Key, PassMemory, Plan, View } from '../../dsl/reconciler.js';
 import { changesOf, rulesFor } from '../../dsl/rule.js';
-import { followOwner, readMetadata } from '../instance.js';
 import { ruleForEach } from './language.js';
 
 /** A run that status names and the cache lacks is read before it counts as lost, and may turn up then. */

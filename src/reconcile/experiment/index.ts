@@ -1,7 +1,7 @@
 import { Experiments, type Experiment } from '../../api/kinds/experiment.js';
 import { ANALYSIS_RUNS, EXPERIMENTS } from '../../api/resources.js';
+import { ownerKeys } from '../../dsl/instance.js';
 import type { Reconciler } from '../../dsl/reconciler.js';
-import { ownerKeys } from '../instance.js';
 import type { Departed } from './handover.js';
 import { observe, type Observed } from './observe.js';
 import { reconcile, ruleNames } from './reconcile.js';

@@ -1,7 +1,7 @@
 import type { Rollout } from '../../api/kinds/rollout.js';
 import { WORKLOAD_GENERATION } from '../../api/names.js';
 import type { RolloutStatus } from '../../api/schema/rollout-status.js';
-import { findCondition, hasBeenHealthy, isLongUnavailable } from '../rollout/status/notes.js';
+import { findCondition, hasBeenHealthy, isLongUnavailable } from '../../api/stored-texts.js';
 
 /** Something that a stored status goes on showing, so that it can still be told after a crash. */
 export interface State {

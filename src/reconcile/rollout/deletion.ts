@@ -3,11 +3,11 @@ import { targetId } from '../../api/object.js';
 import { keeperOf } from '../../api/pins.js';
 import { ANALYSIS_RUNS, EXPERIMENTS, ROLLOUTS } from '../../api/resources.js';
 import type { Request } from '../../dsl/action.js';
+import { followOwner, readMetadata } from '../../dsl/instance.js';
 import type { Plan } from '../../dsl/reconciler.js';
 import { changesOf, rulesFor } from '../../dsl/rule.js';
-import { followOwner, readMetadata } from '../instance.js';
-import type { Observed } from './observe.js';
-import { release } from './services.js';
+import { release } from './traffic/services.js';
+import type { Observed } from './world/observe.js';
 
 const { rule, ruleForEach, firstOf, allOf } = rulesFor<Observed, Request>();
 

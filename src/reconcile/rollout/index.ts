@@ -6,10 +6,10 @@ import { MANAGED_BY } from '../../api/names.js';
 import { releasedPins } from '../../api/pins.js';
 import { ANALYSIS_RUNS, EXPERIMENTS, ROLLOUTS } from '../../api/resources.js';
 import { normal } from '../../dsl/action.js';
+import { ownerKeys } from '../../dsl/instance.js';
 import type { Reconciler } from '../../dsl/reconciler.js';
-import { ownerKeys } from '../instance.js';
-import { observe, type Observed } from './observe.js';
 import { reconcile, ruleNames } from './reconcile.js';
+import { observe, type Observed } from './world/observe.js';
 
 const commandsIn = ({ status }: Rollout) =>
   [

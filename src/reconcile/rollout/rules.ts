@@ -1,33 +1,32 @@
 import { changesOf, type Trace } from '../../dsl/rule.js';
-import { releaseRoutes } from '../traffic/rules.js';
-import { markAborted } from './abort-mark.js';
-import { adoption } from './adoption.js';
-import { argoCdForm } from './argo-cd-form.js';
-import { availability, awaitMinReady } from './availability.js';
-import { blueGreenCourse } from './blue-green/course.js';
-import { blueGreenPodsAndTraffic } from './blue-green/pods-and-traffic.js';
-import { basicPodsAndTraffic } from './canary/basic.js';
-import { isRouted } from './canary/goal.js';
-import { routedPodsAndTraffic } from './canary/routed.js';
-import { canaryCourse } from './canary/course.js';
-import { commands } from './commands.js';
-import { deadline } from './deadline.js';
-import { history } from './history.js';
-import { allOf, firstOf, onlyIf, rule, until, type Change } from './language.js';
-import { whileServing } from './lost-stable.js';
-import { podMetadata } from './pod-metadata.js';
-import { firstDeploy, markStable } from './promotion.js';
-import { missingReplicas } from './replicas.js';
-import { countPodsForRestart, restart } from './restart.js';
-import { restoreReplicaSet, resumeRevision, revision } from './revision.js';
-import { shareSelectors } from './selector-policy.js';
-import { callBackStrayServices, releaseServices } from './services.js';
-import { awaitSickStable } from './sick-stable.js';
-import { firstRevisionSize, sizeAnnotations, zeroWithoutStable } from './sizes.js';
+import { blueGreenCourse } from './course/blue-green.js';
+import { canaryCourse } from './course/canary.js';
+import { commands, firstDeploy } from './course/commands.js';
+import { availability, awaitMinReady, awaitSickStable, deadline } from './course/deadline.js';
+import { abortOnFailure, dropMisledRun } from './course/gates.js';
+import { restoreReplicaSet, resumeRevision, revision } from './course/revision.js';
+import { runCleanup } from './course/runs.js';
+import { argoCdForm } from './pods/argo-cd-form.js';
+import { basicPodsAndTraffic } from './pods/basic.js';
+import { blueGreenPodsAndTraffic } from './pods/blue-green.js';
+import { podMetadata } from './pods/metadata.js';
+import { adoption, markAborted, markStable } from './pods/recovery.js';
+import { missingReplicas, workload } from './pods/replicas.js';
+import { countPodsForRestart, restart } from './pods/restart.js';
+import { routedPodsAndTraffic } from './pods/routed.js';
+import {
+  firstRevisionSize,
+  history,
+  sizeAnnotations,
+  whileServing,
+  zeroWithoutStable,
+} from './pods/sizes.js';
+import { isRouted } from './position/goal.js';
 import { integerGeneration } from './status/standard.js';
-import { abortOnFailure, dropMisledTrial, trialCleanup } from './trials/rules.js';
-import { workload } from './workload.js';
-import { isUnprovenAtZero, type World } from './world.js';
+import { callBackStrayServices, releaseRoutes } from './traffic/in-use.js';
+import { releaseServices, shareSelectors } from './traffic/services.js';
+import { allOf, firstOf, onlyIf, rule, until, type Change } from './world/language.js';
+import { isUnprovenAtZero, type World } from './world/world.js';
 
 const isCanary = (w: World) => w.strategy.kind === 'canary';
 const isMoving = (w: World) => w.stage === 'updating' && !w.held;
@@ -36,7 +35,7 @@ const isMoving = (w: World) => w.stage === 'updating' && !w.held;
 const course = firstOf(
   commands,
   abortOnFailure,
-  dropMisledTrial,
+  dropMisledRun,
   rule('hold-invalid', {
     when: w => w.problems[0],
     because: (_, { field, message }) => `${field}: ${message}`,
@@ -107,5 +106,5 @@ export const lanes = allOf(
   releaseRoutes,
   workload,
   history,
-  trialCleanup,
+  runCleanup,
 );

@@ -4,7 +4,7 @@ import { POD_TEMPLATES } from '../../api/resources.js';
 import { SECOND } from '../../api/time.js';
 import type { Plan } from '../../dsl/reconciler.js';
 import { earliest } from '../../dsl/rule.js';
-import { firedRule } from '../../reconcile/explain/examine.js';
+import { firedRule } from '../../inspect/explain/examine.js';
 import type { Stored } from '../api-server.js';
 import { SimulatedCluster } from '../cluster.js';
 import type { Document } from '../documents.js';

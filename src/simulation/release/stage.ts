@@ -9,10 +9,10 @@ import { DEPLOYMENTS, EXPERIMENTS, HPAS, ROLLOUTS, SECRETS, SERVICES } from '../
 import type { RolloutSpec } from '../../api/schema/rollout.js';
 import type { View } from '../../dsl/reconciler.js';
 import { secretNamesIn } from '../../reconcile/analysis/arguments.js';
-import { validate } from '../../reconcile/experiment/validate.js';
 import { observeTemplates, type ObservedTemplates } from '../../reconcile/analysis/templates.js';
-import { namedServices, observe } from '../../reconcile/rollout/observe.js';
-import { worldOf } from '../../reconcile/rollout/world.js';
+import { validate } from '../../reconcile/experiment/validate.js';
+import { namedServices, observe } from '../../reconcile/rollout/world/observe.js';
+import { worldOf } from '../../reconcile/rollout/world/world.js';
 import type { ApiServer } from '../api-server.js';
 import { isOf, type Document } from '../documents.js';
 import { copy, merge, valueAt, type Json } from '../json.js';

@@ -2,7 +2,7 @@ import type { Labels, Target } from '../../api/object.js';
 import { isObject } from '../../api/schema/codec.js';
 import { LabelSelector } from '../../api/schema/pod.js';
 import type { CanaryStrategy, RolloutSpec } from '../../api/schema/rollout.js';
-import { maxWeightOf } from '../../reconcile/traffic/context.js';
+import { maxWeightOf } from '../../routers/common/router.js';
 import { valueAt, type Json } from '../json.js';
 
 /** The least that the rules accept in place of an object that the file leaves out. */

@@ -1,6 +1,6 @@
 import { ANALYSIS_RUNS, JOBS } from '../../../src/api/resources.js';
+import { runHasPassed } from '../../../src/reconcile/analysis/evidence.js';
 import { analysisRunReconciler } from '../../../src/reconcile/analysis/index.js';
-import { runHasPassed } from '../../../src/reconcile/evidence.js';
 import { SimulatedCluster } from '../../../src/simulation/cluster.js';
 
 const START = Date.parse('2030-01-01T00:00:00Z');

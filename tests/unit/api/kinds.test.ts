@@ -2,7 +2,7 @@ import { podSpecDigest } from '../../../src/api/hash/index.js';
 import { orphansFor, ReplicaSets } from '../../../src/api/kinds/replica-set.js';
 import { Rollouts } from '../../../src/api/kinds/rollout.js';
 import { POD_HASH_LABEL } from '../../../src/api/names.js';
-import { Store } from '../../../src/dsl/store.js';
+import { Store } from '../../../src/engine/store.js';
 
 const podSpec = image => ({ containers: [{ name: 'web', image }] });
 const object = (version, { image = 'web:1', replicas = 1, ...metadata } = {}) => ({

@@ -4,7 +4,7 @@ import { withoutNulls } from '../../../src/api/nulls.js';
 import { AnalysisTemplate } from '../../../src/api/schema/analysis.js';
 import { RolloutManifest } from '../../../src/api/schema/rollout.js';
 import { timestamp } from '../../../src/api/time.js';
-import { VirtualServices } from '../../../src/reconcile/traffic/routers/istio/kinds.js';
+import { VirtualServices } from '../../../src/routers/istio/kinds.js';
 
 const withSteps = (...steps) => ({ spec: { strategy: { canary: { steps } } } });
 

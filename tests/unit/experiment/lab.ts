@@ -1,8 +1,8 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { Experiments } from '../../../src/api/kinds/experiment.js';
 import { ANALYSIS_RUNS, ANALYSIS_TEMPLATES, EXPERIMENTS } from '../../../src/api/resources.js';
+import { experimentHasPassed } from '../../../src/reconcile/analysis/evidence.js';
 import { experimentReconciler } from '../../../src/reconcile/experiment/index.js';
-import { experimentHasPassed } from '../../../src/reconcile/evidence.js';
 import { SimulatedCluster } from '../../../src/simulation/cluster.js';
 
 export const group = (name, image = 'web:1', extra = {}) => ({

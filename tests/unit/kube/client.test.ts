@@ -11,7 +11,7 @@ import { currentNamespace, loadKubeConfig, ownNamespace } from '../../../src/kub
 import { LeaseClient } from '../../../src/kube/lease.js';
 import { RateLimiter } from '../../../src/kube/limiter.js';
 import { listAndWatch, SILENCE_MS } from '../../../src/kube/watch.js';
-import { widgets } from '../dsl/widgets.js';
+import { widgets } from '../engine/widgets.js';
 import { afterTest, startServer, until } from './server.js';
 
 let folder;

@@ -3,7 +3,7 @@ import { controllerCommand } from '../../../src/cli/controller.js';
 import { normal } from '../../../src/dsl/action.js';
 import { Metrics } from '../../../src/operator/metrics.js';
 import { GlidepathOperator } from '../../../src/operator/operator.js';
-import { widget, widgetAt, widgets } from '../dsl/widgets.js';
+import { widget, widgetAt, widgets } from '../engine/widgets.js';
 import { afterTest, startServer, until } from '../kube/server.js';
 
 const gears = { ...widgets, resource: { apiVersion: 'example.com/v1', kind: 'Gear', plural: 'gears' } };

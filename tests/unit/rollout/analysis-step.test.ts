@@ -1,6 +1,6 @@
 import { ownedBy } from '../support/plan.js';
+import { CANCELLED, CHECK, METRIC, run, template } from './runs.js';
 import { given, HASH, INSTANCE, pausedFor, PROMOTED, REVISION } from './scene.js';
-import { CANCELLED, CHECK, METRIC, run, template } from './trials.js';
 
 const inSlot = (field, name, status = 'Running') => ({ [field]: { name, status } });
 const STEP = 'currentStepAnalysisRunStatus';
@@ -29,7 +29,7 @@ describe('an analysis step', () => {
       ...reserves(NAME),
       reads: [`get AnalysisRun ${NAME}`],
       writes: [],
-      fired: { 'reserve-trial': 'Step-based analysis is due' },
+      fired: { 'reserve-run': 'Step-based analysis is due' },
     },
   );
   it(
@@ -138,7 +138,7 @@ describe('an analysis step', () => {
   );
   it('passes on a measured success', having(run(NAME, 'Successful')), {
     status: { currentStepIndex: 2, canary: {} },
-    fired: { 'pass-gate': 'the trial of step 2 has passed' },
+    fired: { 'pass-gate': 'the gate of step 2 has passed' },
     events: {
       RolloutStepCompleted: 'Normal: Rollout step 2/3 completed (analysis)',
       AnalysisRunSuccessful: expect.stringMatching(/^Normal/),
@@ -172,7 +172,7 @@ describe('an analysis step', () => {
           [`canary.${STEP}`]: { name: NAME, status: phase, message: 'too slow' },
         },
         events: { [`AnalysisRun${phase}`]: expect.stringMatching(/^Warning/) },
-        cause: `abort-on-failed-trial: AnalysisRun ${NAME} has failed`,
+        cause: `abort-on-failed-run: AnalysisRun ${NAME} has failed`,
       },
     );
   }

@@ -1,4 +1,4 @@
-import { withoutAvoidance } from '../../../src/reconcile/rollout/anti-affinity.js';
+import { withoutAvoidance } from '../../../src/reconcile/rollout/pods/new-replica-set.js';
 import { given, HASH, hashOf } from './scene.js';
 
 const NEW = `ReplicaSet web-${hashOf('v2')}`;

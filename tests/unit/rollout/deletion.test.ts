@@ -51,7 +51,7 @@ describe('a deleted Rollout', () => {
     { reads: [], writes: [], isWritten: false },
   );
   it(
-    'one that has moved to another instance keeps its Services, and its trials follow it',
+    'one that has moved to another instance keeps its Services, and its runs follow it',
     { objects: [elsewhere, child('AnalysisRun', { metrics: [] }), child('Experiment', { templates: [] })] },
     {
       patches: {
@@ -70,12 +70,12 @@ describe('a deleted Rollout', () => {
   });
 
   test('is woken by what it left behind', () => {
-    const trial = {
+    const run = {
       metadata: { namespace: 'shop', annotations: {}, controller: { kind: 'Rollout', name: 'web' } },
     };
     const web = [{ namespace: 'shop', name: 'web' }];
-    expect(rolloutReconciler.wakes(ANALYSIS_RUNS, trial)).toEqual(web);
-    expect(rolloutReconciler.wakes(EXPERIMENTS, trial)).toEqual(web);
+    expect(rolloutReconciler.wakes(ANALYSIS_RUNS, run)).toEqual(web);
+    expect(rolloutReconciler.wakes(EXPERIMENTS, run)).toEqual(web);
     expect(rolloutReconciler.wakes(SERVICES, Services.decode(service('stable', 'v1')).right)).toEqual(web);
     expect(rolloutReconciler.wakes(SERVICES, Services.decode(service('stable', null)).right)).toEqual([]);
     expect(rolloutReconciler.watches).toContain(Services);

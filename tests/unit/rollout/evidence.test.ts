@@ -1,6 +1,6 @@
 import { ago } from '../support/plan.js';
+import { CHECK, METRIC, run, template } from './runs.js';
 import { ABORTED, ABORTED_AT, given, PAUSE, pausedFor, ROUTED, SERVICES, starting } from './scene.js';
-import { CHECK, METRIC, run, template } from './trials.js';
 
 describe('a run that is Successful', () => {
   const it = given({

@@ -1,6 +1,6 @@
 import { object } from '../support/plan.js';
+import { experiment, run, template } from './runs.js';
 import { given, HASH, SERVICES } from './scene.js';
-import { experiment, run, template } from './trials.js';
 
 describe('an experiment step', () => {
   const NAME = 'web-v2-2-0';

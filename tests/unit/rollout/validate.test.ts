@@ -1,5 +1,5 @@
-import { pauseLength } from '../../../src/reconcile/rollout/settings.js';
-import { validatePods, validateSpec } from '../../../src/reconcile/rollout/validate.js';
+import { pauseLength } from '../../../src/reconcile/rollout/world/strategy.js';
+import { validatePods, validateSpec } from '../../../src/reconcile/rollout/world/validate.js';
 import { ROUTED } from './scene.js';
 
 const canary = (fields = {}) => ({ strategy: { canary: fields } });

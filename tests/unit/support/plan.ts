@@ -1,9 +1,8 @@
 /** What a reconciler plans for some objects at one instant, in a form that a test can state in a line. */
 import { targetId } from '../../../src/api/object.js';
 import { timestamp } from '../../../src/api/time.js';
-import { isRead } from '../../../src/dsl/action.js';
-import { readId } from '../../../src/dsl/pass.js';
-import { matchesSelector } from '../../../src/dsl/store.js';
+import { isRead, readId } from '../../../src/dsl/action.js';
+import { matchesSelector } from '../../../src/engine/store.js';
 
 export const NOW = Date.UTC(2030, 0, 1, 12);
 export const ago = seconds => timestamp(NOW - seconds * 1000);

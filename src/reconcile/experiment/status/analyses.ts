@@ -1,6 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js';
+import { hasEvidence, NOT_MEASURED } from '../../analysis/evidence.js';
 import { isCompleted, RUN_TERMINATED } from '../../analysis/phase.js';
-import { hasEvidence, NOT_MEASURED } from '../../evidence.js';
 import { runSpecOf } from '../analyses.js';
 import { isActive, type Analysis, type RunStatus, type World } from '../world.js';
 

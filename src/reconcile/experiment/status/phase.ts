@@ -1,6 +1,6 @@
 import type { ExperimentStatus } from '../../../api/schema/experiment.js';
+import { EXPERIMENT_TERMINATED } from '../../analysis/evidence.js';
 import { isCompleted } from '../../analysis/phase.js';
-import { EXPERIMENT_TERMINATED } from '../../evidence.js';
 import { trafficGap } from '../traffic.js';
 import type { RunStatus, TemplateStatus, World } from '../world.js';
 

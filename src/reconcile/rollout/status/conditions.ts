@@ -1,19 +1,28 @@
-import type { RolloutCondition } from '../../../api/schema/rollout-status.js';
-import { isWaitingOnPurpose, presentCounts } from '../progress.js';
-import { isFinished } from '../promotion.js';
-import type { World } from '../world.js';
-import { beginsStretch, isPaused, MAX_MESSAGE_LENGTH, stamp, type Draft, type Statement } from './draft.js';
+import { revisionOf } from '../../../api/kinds/replica-set.js';
+import type { RolloutCondition, RolloutStatus } from '../../../api/schema/rollout-status.js';
 import {
   BELOW_MINIMUM,
   findCondition,
   hasBeenHealthy,
+  isClockRunning,
   NO_PEAK,
   pausedNote,
   peakNote,
   peakOf,
+  waitingNote,
   type ConditionType,
-} from './notes.js';
-import { progressing } from './progressing.js';
+} from '../../../api/stored-texts.js';
+import { timestamp } from '../../../api/time.js';
+import {
+  availabilityNote,
+  hasProgressed,
+  isFinished,
+  isWaitingOnPurpose,
+  presentCounts,
+  timeoutMessage,
+} from '../course/deadline.js';
+import type { Decision } from '../world/language.js';
+import type { World } from '../world/world.js';
 
 const MAX_PROBLEMS_SHOWN = 3;
 
@@ -113,4 +122,107 @@ function paused(w: World, { status, decision }: Draft): Statement | undefined {
 function replicaFailure(w: World): Statement | undefined {
   const failure = w.current?.failure ?? w.replicaSets.find(set => set.failure)?.failure;
   return failure && { status: 'True', ...failure };
+}
+
+/** The Progressing condition, whose `lastUpdateTime` is the progress deadline's clock. The first case that fits wins. */
+export function progressing(w: World, { status, decision, complete }: Draft): Statement | 'keep' {
+  const before = findCondition(w.status, 'Progressing');
+  const current = w.replicaSets.find(set => set.hash === status.currentPodHash);
+  const name = current?.metadata.name ?? '';
+  const moving = (reason: string, message: string): Statement => ({
+    status: 'True',
+    reason,
+    message,
+    renew: true,
+  });
+
+  if (status.abortedAt) {
+    if (before?.reason === 'RolloutAborted' && w.status.abortedAt) return 'keep';
+    const aborted = `Rollout aborted update to revision ${current?.revision ?? revisionOf(w.rollout.metadata)}`;
+    return {
+      status: 'False',
+      reason: 'RolloutAborted',
+      message: [aborted, decision?.abortCause].filter(Boolean).join(': '),
+    };
+  }
+  if (w.refusedTemplate) {
+    const message = `Failed to create new replica set: ${w.refusedTemplate.slice(0, MAX_MESSAGE_LENGTH)}`;
+    return { status: 'False', reason: 'ReplicaSetCreateError', message };
+  }
+  if (complete)
+    return {
+      status: 'True',
+      reason: 'NewReplicaSetAvailable',
+      message: `ReplicaSet "${name}" has successfully progressed.`,
+    };
+  if (isFinished(status, current))
+    return {
+      status: 'True',
+      reason: 'ReplicaSetNotAvailable',
+      message: availabilityNote(w, status.availableReplicas ?? 0),
+    };
+  if (isPaused(w, status))
+    return { status: 'Unknown', reason: 'RolloutPaused', message: 'Rollout is paused' };
+  if (decision?.timedOut)
+    return { status: 'False', reason: 'ProgressDeadlineExceeded', message: timeoutMessage(w) };
+
+  const waitingFor = isWaitingOnPurpose(w, status);
+  if (waitingFor) return { status: 'True', reason: 'ReplicaSetUpdated', message: waitingNote(waitingFor) };
+  if (decision?.starts === 'revision') {
+    return current?.revision === current?.firstRevision
+      ? moving('NewReplicaSetCreated', `Created new replica set "${name}"`)
+      : moving('FoundNewReplicaSet', `Found new replica set "${name}"`);
+  }
+  if (before?.reason === 'RolloutAborted')
+    return { status: 'Unknown', reason: 'RolloutRetry', message: 'Retrying Rollout after abort' };
+  if (before?.reason === 'RolloutPaused')
+    return { status: 'Unknown', reason: 'RolloutResumed', message: 'Rollout is resumed' };
+
+  const clockWasStopped = !before || !isClockRunning(before);
+  const advanced = clockWasStopped || beginsStretch(w, status, decision) || hasProgressed(w);
+  return advanced ? moving('ReplicaSetUpdated', `ReplicaSet "${name}" is progressing.`) : 'keep';
+}
+
+/** What the conditions are worked out from, and the form in which each is stated. */
+
+/** A condition without its times. */
+export interface Statement {
+  readonly status: 'True' | 'False' | 'Unknown';
+  readonly reason: string;
+  readonly message: string;
+  /** Moves `lastUpdateTime` even if nothing else changes, which restarts the progress deadline. */
+  readonly renew?: boolean;
+}
+
+/** The status that is about to be written, and how it came about. */
+export interface Draft {
+  readonly status: RolloutStatus;
+  readonly decision?: Decision;
+  /** Every pod, Service and route is as a finished update leaves it. */
+  readonly complete: boolean;
+}
+
+export const MAX_MESSAGE_LENGTH = 2000;
+
+export const isPaused = (w: World, status: RolloutStatus) =>
+  w.spec.paused === true || Boolean(status.pauseConditions?.length);
+
+/** The update enters a stretch with counts of its own to reach. */
+export const beginsStretch = (w: World, status: RolloutStatus, decision?: Decision): boolean =>
+  decision?.starts !== undefined ||
+  status.currentStepIndex !== w.status.currentStepIndex ||
+  status.blueGreen?.scaleUpPreviewCheckPoint !== w.status.blueGreen?.scaleUpPreviewCheckPoint;
+
+/** A condition that says the same as before keeps its times. */
+export function stamp(
+  type: string,
+  { status, reason, message, renew }: Statement,
+  before: RolloutCondition | undefined,
+  now: number,
+): RolloutCondition {
+  const hasSameStatus = before?.status === status;
+  if (hasSameStatus && before.reason === reason && before.message === message && !renew) return before;
+  const lastUpdateTime = timestamp(now);
+  const lastTransitionTime = hasSameStatus ? before.lastTransitionTime : lastUpdateTime;
+  return { type, status, reason, message, lastTransitionTime, lastUpdateTime };
 }

@@ -1,9 +1,9 @@
 import type { RolloutDuration, RolloutStatus } from '../../../api/schema/rollout-status.js';
 import { parseTime, SECOND, timestamp } from '../../../api/time.js';
-import { isRollback, isStillOnStandby, isWithinWindow } from '../rollback.js';
-import { enoughOf } from '../settings.js';
-import type { World } from '../world.js';
-import type { Draft } from './draft.js';
+import { isRollback, isStillOnStandby, isWithinWindow } from '../position/rollback.js';
+import { enoughOf } from '../world/strategy.js';
+import type { World } from '../world/world.js';
+import type { Draft } from './conditions.js';
 
 /** `status.duration`: when the latest update began and ended, and how long it waited for people. */
 export function durationOf(w: World, { status, decision }: Draft): RolloutDuration | undefined {

@@ -1,10 +1,10 @@
 import { isUnseen } from '../../../api/kinds/rollout.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
+import { findCondition, isLongUnavailable, LONG_UNAVAILABLE } from '../../../api/stored-texts.js';
 import { normal, warning, type KubeEvent } from '../../../dsl/action.js';
-import type { Decision } from '../language.js';
-import { trialEvents } from '../trials/report.js';
-import type { World } from '../world.js';
-import { findCondition, isLongUnavailable, LONG_UNAVAILABLE } from './notes.js';
+import type { Decision } from '../world/language.js';
+import type { World } from '../world/world.js';
+import { runEvents } from './report.js';
 import { standardStatusEvents } from './standard.js';
 
 /** The events of a status write. Tied to the write, each is recorded once, and only after it is true. */
@@ -31,7 +31,7 @@ export function eventsOf(w: World, after: RolloutStatus, decision?: Decision): K
       normal('TrafficWeightUpdated', `Traffic weight updated from ${weightBefore ?? 0} to ${weight}`),
     );
   }
-  events.push(...trialEvents(w), ...(decision?.events ?? []));
+  events.push(...runEvents(w), ...(decision?.events ?? []));
 
   // A first blue-green deploy is complete from the start, as far as its watchers are concerned.
   const isFirstBlueGreen = !after.stableRS && after.currentStepHash === undefined;

@@ -1,15 +1,16 @@
-import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
-import type { Decision } from '../language.js';
-import { hasLostStable } from '../lost-stable.js';
-import { isRelabelling } from '../pod-metadata.js';
-import { isRestartDone } from '../restart.js';
-import { trialNote, withTrials } from '../trials/report.js';
-import type { World } from '../world.js';
+import { omitEmpty } from '../../../api/json.js';
+import type { RolloutCondition, RolloutStatus } from '../../../api/schema/rollout-status.js';
+import { findCondition } from '../../../api/stored-texts.js';
+import { isRelabelling } from '../pods/metadata.js';
+import { isRestartDone, isRestartPending } from '../pods/restart.js';
+import { closedGate } from '../position/gates.js';
+import { isRouted } from '../position/goal.js';
+import { hasLostStable } from '../position/stable.js';
+import type { Decision } from '../world/language.js';
+import type { World } from '../world/world.js';
 import { conditionsOf } from './conditions.js';
-import { countsOf } from './counts.js';
 import { durationOf } from './duration.js';
-import { normalize } from './normalize.js';
-import { phaseOf, shortfallOf } from './phase.js';
+import { countsOf, runNote, withRuns } from './report.js';
 import { withStandardStatus } from './standard.js';
 
 /** What this pass still has to do, and what it could not. */
@@ -25,7 +26,7 @@ export function nextStatus(
   decision: Decision | undefined,
   outstanding: Outstanding,
 ): RolloutStatus {
-  const decided = withTrials(w, decision ? { ...w.status, ...decision.status } : w.status);
+  const decided = withRuns(w, decision ? { ...w.status, ...decision.status } : w.status);
   const status: RolloutStatus = {
     ...decided,
     ...countsOf(w, decided),
@@ -42,7 +43,7 @@ export function nextStatus(
   const isStillWaiting =
     decision?.timedOut ??
     (!decision && (phase === 'Progressing' || (phase === 'Degraded' && w.problems.length === 0)));
-  const notes = [failure ?? message, isStillWaiting ? trialNote(w) : undefined, missingStable(w, status)]
+  const notes = [failure ?? message, isStillWaiting ? runNote(w) : undefined, missingStable(w, status)]
     .filter(Boolean)
     .join('; ');
   const duration = durationOf(w, draft);
@@ -74,4 +75,63 @@ function unfinishedWork(w: World, status: RolloutStatus, outstanding: Outstandin
 function missingStable(w: World, { stableRS }: RolloutStatus): string | undefined {
   const isMissing = stableRS && stableRS === w.status.stableRS && hasLostStable(w);
   return isMissing ? `the stable ReplicaSet (${stableRS}) is missing` : undefined;
+}
+
+export type Phase = 'Healthy' | 'Progressing' | 'Paused' | 'Degraded';
+
+/** What stands between a status and Healthy, in the words that Argo Rollouts' clients know. */
+export function shortfallOf(w: World, status: RolloutStatus): string | undefined {
+  const { replicas = 0, updatedReplicas = 0, availableReplicas = 0, currentPodHash, stableRS } = status;
+  const isBlueGreen = status.currentStepHash === undefined;
+  if (updatedReplicas < w.replicas) return 'more replicas need to be updated';
+  if (availableReplicas < updatedReplicas) return 'updated replicas are still becoming available';
+  // At 0 replicas, a Service that was never pinned is left that way.
+  const active = status.blueGreen?.activeSelector ?? (w.replicas === 0 ? currentPodHash : undefined);
+  if (isBlueGreen && active !== currentPodHash) return 'active service cutover pending';
+  if (isBlueGreen && stableRS !== currentPodHash) {
+    return closedGate(w)
+      ? 'waiting for analysis to complete'
+      : 'waiting for post-promotion verification to complete';
+  }
+  if (!isBlueGreen && !isRouted(w) && replicas > updatedReplicas)
+    return 'old replicas are pending termination';
+  if (stableRS !== currentPodHash) return 'waiting for all steps to complete';
+  // The count above includes old revisions that are only waiting to be scaled down.
+  const current = w.replicaSets.find(set => set.hash === currentPodHash);
+  if ((current?.available ?? 0) < w.replicas) return 'updated replicas are still becoming available';
+  return undefined;
+}
+
+/** The first that matches wins. */
+export function phaseOf(
+  w: World,
+  status: RolloutStatus,
+  conditions: RolloutCondition[],
+  shortfall?: string,
+): { phase: Phase; message?: string } {
+  const degraded = [
+    findCondition({ conditions }, 'InvalidSpec'),
+    findCondition({ conditions }, 'Progressing'),
+  ].find(
+    condition =>
+      condition && ['InvalidSpec', 'RolloutAborted', 'ProgressDeadlineExceeded'].includes(condition.reason),
+  );
+  if (degraded) return { phase: 'Degraded', message: `${degraded.reason}: ${degraded.message}` };
+  if (w.spec.paused) return { phase: 'Paused', message: 'manually paused' };
+  const [pause] = status.pauseConditions ?? [];
+  if (pause) return { phase: 'Paused', message: pause.reason };
+  if (isRestartPending({ spec: w.spec, status }))
+    return { phase: 'Progressing', message: 'rollout is restarting' };
+  return shortfall ? { phase: 'Progressing', message: shortfall } : { phase: 'Healthy' };
+}
+
+const ZERO_IS_A_VALUE = ['currentStepIndex', 'collisionCount', 'weight', 'totalManualPauseDurationSeconds'];
+
+const isZero = (value: unknown, key: string): boolean =>
+  value === false || (value === 0 && !ZERO_IS_A_VALUE.includes(key));
+
+/** As Go writes it: without false, empty or zero fields. Then two statuses that mean the same are equal. */
+export function normalize(status: RolloutStatus): RolloutStatus {
+  const normal = omitEmpty(status, isZero);
+  return normal.canary && normal.blueGreen ? normal : { canary: {}, blueGreen: {}, ...normal };
 }

@@ -14,10 +14,10 @@ import {
 } from '../../../api/schema/rollout-status.js';
 import { warning, type KubeEvent } from '../../../dsl/action.js';
 import { guardedPatch, set, test } from '../../../dsl/writes.js';
-import { rule, send } from '../language.js';
-import { optionOf } from '../options.js';
-import type { World } from '../world.js';
-import { stamp } from './draft.js';
+import { rule, send } from '../world/language.js';
+import { optionOf } from '../world/settings.js';
+import type { World } from '../world/world.js';
+import { stamp } from './conditions.js';
 
 const GENERATION = '/status/observedGeneration';
 

@@ -5,12 +5,11 @@ import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import { warning, type Cause, type Operation } from '../../../dsl/action.js';
 import type { StatusUpdate } from '../../../dsl/reconciler.js';
 import { guardedPatch, pointer, set, test } from '../../../dsl/writes.js';
-import type { Decision } from '../language.js';
-import { progressDeadlineMs } from '../settings.js';
-import { total, type World } from '../world.js';
+import type { Decision } from '../world/language.js';
+import { progressDeadlineMs } from '../world/strategy.js';
+import { total, type World } from '../world/world.js';
 import { eventsOf } from './events.js';
-import { nextStatus, type Outstanding } from './next.js';
-import { normalize } from './normalize.js';
+import { nextStatus, normalize, type Outstanding } from './next.js';
 
 /** Long enough for the counts of ReplicaSets that were resized together to arrive together. */
 const SETTLE_MS = 100;

@@ -2,9 +2,9 @@ import assert from 'node:assert/strict';
 import { HPAS, ROLLOUTS } from '../../../../src/api/resources.js';
 import { SECOND } from '../release.js';
 import { ownerOf } from '../scene.js';
-import { experimentKeepsTraffic, gatesFailClosed, runIsNeeded, stableIsEarned } from './trials.js';
 import { ageOf, hashOf, limitsOf } from './limits.js';
 import { keepsPods, podsBeforeTraffic, restartsWithinBudget } from './pods.js';
+import { experimentKeepsTraffic, gatesFailClosed, runIsNeeded, stableIsEarned } from './runs.js';
 import { finishedStaysFinished, keepsCommands, leavesSpecAlone, neverConflicts } from './status.js';
 import { trafficFollowsPods } from './traffic.js';
 

@@ -1,0 +1,50 @@
+import { resourceId, type Kind, type KubeObject } from '../api/object.js';
+import { memoize } from '../dsl/memoize.js';
+import type { Change } from './store.js';
+
+/** The things that a pass can look up. Kinds that share a resource share topics, at worst waking too many. */
+export const topics = {
+  kind: memoize(({ resource }: Kind<KubeObject>) => resourceId(resource)),
+  object: (kind: Kind<KubeObject>, namespace: string, name: string) =>
+    [topics.kind(kind), ' ', namespace, '/', name].join(''),
+  // Joined, as a template literal would keep each of its parts on the heap.
+  index: (kind: Kind<KubeObject>, index: string) => [topics.kind(kind), '#', index].join(''),
+};
+
+export function topicsOf({ kind, namespace, name, before, after }: Change): string[] {
+  const indexes = [before, after].flatMap(object => (object && kind.indexes?.(object)) ?? []);
+  return [topics.object(kind, namespace, name), ...indexes.map(index => topics.index(kind, index))];
+}
+
+/** Which keys looked up which topics in their last plan. */
+export class Dependencies {
+  /** Most topics concern one key, which is held without a set around it. */
+  private readonly byTopic = new Map<string, string | Set<string>>();
+  private readonly byKey = new Map<string, readonly string[]>();
+
+  on(topic: string): Iterable<string> {
+    const keys = this.byTopic.get(topic) ?? [];
+    return typeof keys === 'string' ? [keys] : keys;
+  }
+
+  replace(key: string, lookedUp: ReadonlySet<string>): void {
+    const before = this.byKey.get(key) ?? [];
+    if (before.length === lookedUp.size && before.every(topic => lookedUp.has(topic))) return;
+    for (const topic of before) this.remove(topic, key);
+    for (const topic of lookedUp) this.add(topic, key);
+    if (lookedUp.size > 0) this.byKey.set(key, [...lookedUp]);
+    else this.byKey.delete(key);
+  }
+
+  private add(topic: string, key: string): void {
+    const keys = this.byTopic.get(topic);
+    if (typeof keys === 'object') keys.add(key);
+    else this.byTopic.set(topic, keys === undefined ? key : new Set([keys, key]));
+  }
+
+  private remove(topic: string, key: string): void {
+    const keys = this.byTopic.get(topic);
+    if (typeof keys === 'object') keys.delete(key);
+    if (typeof keys !== 'object' || keys.size === 0) this.byTopic.delete(topic);
+  }
+}

@@ -1,0 +1,274 @@
+import * as E from 'fp-ts/lib/Either.js';
+import * as t from 'io-ts';
+import { isDeepStrictEqual } from 'node:util';
+import {
+  decodeMetadata,
+  resourceId,
+  type Kind,
+  type KubeObject,
+  type Labels,
+  type Metadata,
+  type Resource,
+  type Target,
+} from '../api/object.js';
+import type { Outcome, Request } from '../dsl/action.js';
+
+/** What one input did to one object. */
+export interface Change<T extends KubeObject = KubeObject> {
+  readonly kind: Kind<KubeObject>;
+  readonly namespace: string;
+  readonly name: string;
+  readonly before?: T;
+  readonly after?: T;
+  /** Why the object cannot be read. Given once, not again with each later version. */
+  readonly error?: string;
+}
+
+/** What the watch is limited to, besides the kind's own label selector. */
+export interface Scope {
+  readonly namespace?: string;
+  readonly labelSelector?: string;
+}
+
+/** The newest thing known about one name. Only an entry with an `object` is visible. */
+interface Entry<T> {
+  readonly namespace: string;
+  readonly name: string;
+  readonly uid: string;
+  readonly version: number;
+  /** How many lists had begun when it was learnt. */
+  readonly lists: number;
+  readonly object?: T;
+  readonly error?: string;
+  /** A tombstone: this uid is deleted, and the watch has yet to say so. */
+  readonly gone?: true;
+}
+
+const Identified = t.type({
+  metadata: t.intersection([
+    t.type({ name: t.string, uid: t.string, resourceVersion: t.string }),
+    t.partial({ namespace: t.string, labels: t.record(t.string, t.string) }),
+  ]),
+});
+type Identified = t.TypeOf<typeof Identified>;
+
+const keyOf = ({ namespace = '', name }: { namespace?: string; name: string }) => `${namespace}/${name}`;
+
+/** Understands `key`, `!key` and `key=value`, joined by commas. */
+export function matchesSelector(selector: string | undefined, labels: Labels): boolean {
+  if (!selector) return true;
+  return selector.split(',').every(term => {
+    if (term.startsWith('!')) return !Object.hasOwn(labels, term.slice(1));
+    const [key = '', value] = term.split('=');
+    return value === undefined ? Object.hasOwn(labels, key) : labels[key] === value;
+  });
+}
+
+/**
+ * The cache of one kind, fed by a watch and by the replies to our own requests, in any order. Nothing older
+ * replaces something newer or revives something deleted. Each input returns what it changed.
+ */
+export class Store<T extends KubeObject> {
+  /** The selector that the watch must use. */
+  readonly labelSelector: string | undefined;
+  readonly namespace: string | undefined;
+  private readonly entries = new Map<string, Entry<T>>();
+  private readonly indexes = new Map<string, Set<T>>();
+  /** The versions of objects seen outside the selector. They hold off older news until the watch passes them. */
+  private readonly outside = new Map<string, number>();
+  private incoming = new Map<string, Entry<T>>();
+  private lists = 0;
+  /** The watch has reported everything up to this version. */
+  private position = 0;
+
+  constructor(
+    readonly kind: Kind<T>,
+    scope: Scope = {},
+  ) {
+    this.labelSelector = [kind.labelSelector, scope.labelSelector].filter(Boolean).join(',') || undefined;
+    this.namespace = kind.resource.clusterScoped ? undefined : scope.namespace;
+  }
+
+  get(namespace: string, name: string): T | undefined {
+    return this.entries.get(keyOf({ namespace, name }))?.object;
+  }
+
+  /** In order of name, so that a plan does not depend on the order in which news came. */
+  indexed(key: string): T[] {
+    return [...(this.indexes.get(key) ?? [])].sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+  }
+
+  all(): T[] {
+    return [...this.entries.values()].flatMap(({ object }) => (object ? [object] : []));
+  }
+
+  /** How many names are remembered, tombstones included. */
+  get size(): number {
+    return this.entries.size;
+  }
+
+  /** Call before a list is requested: the list outranks all that was learnt until now, whatever its version. */
+  beginList(): void {
+    this.lists++;
+    this.incoming = new Map();
+  }
+
+  addPage(items: readonly unknown[]): void {
+    for (const raw of items) {
+      if (!Identified.is(raw)) continue;
+      const key = keyOf(raw.metadata);
+      this.incoming.set(key, this.shared(key, this.decoded(raw)));
+    }
+  }
+
+  completeList(resourceVersion: string): Change<T>[] {
+    const version = Number(resourceVersion);
+    const listed = this.incoming;
+    this.incoming = new Map();
+    const changes = [...new Set([...this.entries.keys(), ...listed.keys()])].flatMap(key => {
+      const known = this.entries.get(key);
+      const entry = listed.get(key);
+      // Only what was learnt during the list can be newer. An earlier, higher version means a restored etcd.
+      const newer =
+        known?.lists === this.lists && (known.version > version || (known.gone && known.uid === entry?.uid));
+      return newer ? [] : this.put(key, entry && this.shared(key, entry));
+    });
+    this.advance(resourceVersion);
+    return changes;
+  }
+
+  event(type: 'ADDED' | 'MODIFIED' | 'DELETED', raw: unknown): Change<T>[] {
+    if (!Identified.is(raw)) return [];
+    const { resourceVersion } = raw.metadata;
+    const key = keyOf(raw.metadata);
+    let changes: Change<T>[] = [];
+    if (type !== 'DELETED') {
+      if (this.isNews(raw)) changes = this.update(key, raw);
+    } else if (Number(resourceVersion) >= (this.entries.get(key)?.version ?? 0)) {
+      changes = this.put(key, undefined);
+    }
+    this.advance(resourceVersion);
+    return changes;
+  }
+
+  /** The watch has reached this version, as a bookmark says. */
+  advance(resourceVersion: string): void {
+    this.position = Number(resourceVersion);
+    for (const [key, version] of this.outside) {
+      if (version <= this.position) this.put(key, undefined);
+    }
+  }
+
+  /** An object from the reply to a read or a write. */
+  reply(raw: unknown): Change<T>[] {
+    if (!Identified.is(raw)) return [];
+    const { namespace, labels = {}, resourceVersion } = raw.metadata;
+    if (this.namespace !== undefined && namespace !== this.namespace) return [];
+    if (Number(resourceVersion) <= this.position || !this.isNews(raw)) return [];
+    const key = keyOf(raw.metadata);
+    if (matchesSelector(this.labelSelector, labels)) return this.update(key, raw);
+    const changes = this.put(key, this.entry(raw));
+    this.outside.set(key, Number(resourceVersion));
+    return changes;
+  }
+
+  /** The object with this uid is known to be deleted. */
+  gone(namespace: string, name: string, uid: string): Change<T>[] {
+    const key = keyOf({ namespace, name });
+    const known = this.entries.get(key);
+    if (!known?.object || known.uid !== uid) return [];
+    return this.put(key, { ...known, object: undefined, gone: true, lists: this.lists });
+  }
+
+  private isNews({ metadata }: Identified): boolean {
+    const known = this.entries.get(keyOf(metadata));
+    if (!known) return true;
+    return Number(metadata.resourceVersion) > known.version && !(known.gone && known.uid === metadata.uid);
+  }
+
+  private entry({ metadata }: Identified, object?: T, error?: string): Entry<T> {
+    const { namespace = '', name, uid, resourceVersion } = metadata;
+    return { namespace, name, uid, version: Number(resourceVersion), lists: this.lists, object, error };
+  }
+
+  private decoded(raw: Identified, earlier?: T): Entry<T> {
+    const result = E.flatten(E.tryCatch(() => this.kind.decode(raw, earlier), String));
+    return E.isRight(result) ? this.entry(raw, result.right) : this.entry(raw, undefined, result.left);
+  }
+
+  /** Not for a list: after a restore of etcd, the same uid and generation may stand for another spec. */
+  private update(key: string, raw: Identified): Change<T>[] {
+    const known = this.entries.get(key);
+    return this.put(key, this.decoded(raw, known?.uid === raw.metadata.uid ? known.object : undefined));
+  }
+
+  /** Reuses an unchanged object, so that a relist neither doubles the heap nor wakes every key. */
+  private shared(key: string, entry: Entry<T>): Entry<T> {
+    const cached = this.entries.get(key)?.object;
+    return isDeepStrictEqual(cached, entry.object) ? { ...entry, object: cached } : entry;
+  }
+
+  private put(key: string, entry: Entry<T> | undefined): Change<T>[] {
+    const known = this.entries.get(key);
+    this.outside.delete(key);
+    if (entry) this.entries.set(key, entry);
+    else this.entries.delete(key);
+
+    const [before, after] = [known?.object, entry?.object];
+    const error = entry?.error === known?.error ? undefined : entry?.error;
+    const named = entry ?? known;
+    if (!named || (before === after && error === undefined)) return [];
+    this.reindex(before, after);
+    return [{ kind: this.kind, namespace: named.namespace, name: named.name, before, after, error }];
+  }
+
+  private reindex(before: T | undefined, after: T | undefined): void {
+    if (before) {
+      for (const index of this.kind.indexes?.(before) ?? []) {
+        const objects = this.indexes.get(index);
+        objects?.delete(before);
+        if (objects?.size === 0) this.indexes.delete(index);
+      }
+    }
+    if (after) {
+      for (const index of this.kind.indexes?.(after) ?? []) {
+        this.indexes.set(index, (this.indexes.get(index) ?? new Set<T>()).add(after));
+      }
+    }
+  }
+}
+
+type Stores = Iterable<Store<KubeObject>>;
+
+const holding = (stores: Stores, resource: Resource) =>
+  [...stores].filter(store => resourceId(store.kind.resource) === resourceId(resource));
+
+/** The cached object's metadata: its uid for `record`, its version for a pass. */
+export const cachedMetadata = (stores: Stores, { resource, namespace, name }: Target): Metadata | undefined =>
+  holding(stores, resource)
+    .map(store => store.get(namespace, name))
+    .find(object => object !== undefined)?.metadata;
+
+/**
+ * Enters a request's outcome in the stores. `uidBefore` is the target's cached uid from before the request
+ * was sent: a 404 says nothing about an object that has been created since.
+ */
+export function record(stores: Stores, request: Request, outcome: Outcome, uidBefore?: string): Change[] {
+  // An evicted pod lives on until it has shut down.
+  if (!outcome.ok || request.verb === 'evict') return [];
+  const affected = holding(stores, request.verb === 'list' ? request.resource : request.target.resource);
+  const gone = ({ namespace, name }: Target, uid: string | undefined) =>
+    uid === undefined ? [] : affected.flatMap(store => store.gone(namespace, name, uid));
+
+  if (request.verb === 'get' && outcome.objects.length === 0) return gone(request.target, uidBefore);
+  if (request.verb === 'delete' && !outcome.objects.some(isTerminating)) {
+    return gone(request.target, request.uid);
+  }
+  return affected.flatMap(store => outcome.objects.flatMap(object => store.reply(object)));
+}
+
+/** A finalizer or a grace period keeps the object after its delete. */
+function isTerminating(raw: unknown): boolean {
+  const metadata = decodeMetadata(raw);
+  return E.isRight(metadata) && metadata.right.deletionTimestamp !== undefined;
+}

@@ -1,0 +1,70 @@
+import type { ReplicaSet } from '../../api/kinds/replica-set.js';
+import { wasStable } from '../../reconcile/analysis/evidence.js';
+import { isFastTracked, isRollback } from '../../reconcile/rollout/position/rollback.js';
+import type { World } from '../../reconcile/rollout/world/world.js';
+
+/** A command that helps. Its arguments leave out the namespace. */
+export interface Advice {
+  readonly purpose: string;
+  readonly program?: 'kubectl';
+  readonly args: string;
+  /** The revision that it moves towards, such as `revision 2 (web:2)`. */
+  readonly leadsTo?: string;
+}
+
+const titleOf = ({ revision, images }: ReplicaSet): string => `revision ${revision} (${images.join(', ')})`;
+
+const command = (w: World, purpose: string, words: string, towards?: ReplicaSet): Advice => ({
+  purpose,
+  args: `${words} ${w.rollout.metadata.name}`,
+  leadsTo: towards && titleOf(towards),
+});
+
+/** The update returns to an earlier release, as after `helm rollback`, so stable is what someone wants to leave. */
+const isReturning = (w: World): boolean =>
+  w.stage === 'updating' && w.current !== undefined && isRollback(w, w.current) && wasStable(w.current);
+
+export const goOn = (w: World, purpose = 'Go on', words = 'promote'): Advice =>
+  command(w, purpose, words, w.desired);
+
+export const retry = (w: World): Advice => command(w, 'Try again', 'retry rollout', w.desired);
+
+/** The ways out of an update that is under way. */
+export function waysOut(w: World): Advice[] {
+  if (w.stage !== 'updating') return [];
+  if (!isReturning(w)) return [command(w, 'Go back', 'abort', w.stable)];
+  const finish = isFastTracked(w) ? [] : [command(w, 'Finish now', 'promote --full', w.current)];
+  return [...finish, command(w, 'Call it off', 'abort', w.stable)];
+}
+
+export function rollbackNotes(w: World): string[] {
+  if (!w.current || w.stage !== 'updating' || !isRollback(w, w.current) || isFastTracked(w)) return [];
+  const window = w.spec.rollbackWindow?.revisions;
+  const cause = !wasStable(w.current)
+    ? 'it is not known to have been stable, which spec.rollbackWindow requires. `promote --full` skips them.'
+    : window
+      ? `that is further back than spec.rollbackWindow.revisions (${window}).`
+      : 'spec.rollbackWindow is not set. With that, a rollback to a recent revision skips them.';
+  return [
+    `This is a rollback to ${titleOf(w.current)}. It takes every step, like a new release, because ${cause}`,
+  ];
+}
+
+export const giveUp = ({ rollout, stable }: World): Advice[] =>
+  stable
+    ? [
+        {
+          purpose: 'Give it up',
+          args: `undo ${rollout.metadata.name} --to-revision ${stable.revision}`,
+          leadsTo: titleOf(stable),
+        },
+      ]
+    : [];
+
+export const fixIt = (w: World): Advice => ({ ...command(w, 'Fix it', 'edit rollout'), program: 'kubectl' });
+
+export const describe = (kind: string, name: string): Advice => ({
+  purpose: 'Look closer',
+  program: 'kubectl',
+  args: `describe ${kind.toLowerCase()} ${name}`,
+});

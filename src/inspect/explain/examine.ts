@@ -1,0 +1,85 @@
+import * as E from 'fp-ts/lib/Either.js';
+import { Rollouts } from '../../api/kinds/rollout.js';
+import { PINNED_HASH } from '../../api/names.js';
+import { ROLLOUTS } from '../../api/resources.js';
+import { isRead, readId, type Action, type Cause, type Write } from '../../dsl/action.js';
+import type { Key, Plan } from '../../dsl/reconciler.js';
+import type { Verdict } from '../../dsl/rule.js';
+import { rolloutReconciler } from '../../reconcile/rollout/index.js';
+import type { Observed } from '../../reconcile/rollout/world/observe.js';
+import type { Options } from '../../reconcile/rollout/world/settings.js';
+import { worldOf, type World } from '../../reconcile/rollout/world/world.js';
+import { routersOf } from '../../routers/index.js';
+import type { Replay } from './replay.js';
+
+/** What the controller's next pass would see and plan. */
+export interface Examination {
+  readonly w: World;
+  readonly plan: Plan;
+}
+
+/** Runs the controller's own `observe` and `reconcile`. It answers the plan's reads, and sends no write. */
+export function examine(replay: Replay, key: Key, now: number): Examination {
+  const { objects, code, message } = replay.ask({ verb: 'get', resource: ROLLOUTS, ...key });
+  if (code === 403) throw new Error(message);
+  if (objects.length === 0) {
+    const availability = replay.availability(Rollouts);
+    if (typeof availability === 'object') throw new Error(availability.unavailable);
+    throw new Error(`there is no Rollout "${key.name}" in namespace "${key.namespace}"`);
+  }
+  const rollout = Rollouts.decode(objects[0]);
+  if (E.isLeft(rollout)) throw new Error(`Rollout "${key.name}" cannot be read: ${rollout.left}`);
+
+  const replies: Record<string, readonly unknown[]> = {};
+  for (;;) {
+    const stored = rolloutReconciler.observe(replay, key, { replies, failures: {} });
+    const observed = { ...stored, defaults: defaultsBehind(stored) };
+    const plan = rolloutReconciler.reconcile(observed, now);
+    const reads = plan.actions.flatMap(action =>
+      isRead(action) && !(readId(action) in replies) ? [action] : [],
+    );
+    if (reads.length === 0) return { w: worldOf(observed, rollout.right, now), plan };
+    for (const read of reads)
+      replies[readId(read)] = replay.ask(
+        read.verb === 'get' ? { verb: 'get', ...read.target } : read,
+      ).objects;
+  }
+}
+
+/** The controller's flags cannot be seen from here, but the selector policy leaves a mark on what is pinned. */
+function defaultsBehind({ rollout, services, routing }: Observed): Options {
+  const { canary } = rollout?.spec.strategy ?? {};
+  const subsets = routersOf(canary).flatMap(router => router.pinned?.(routing[router.field]) ?? []);
+  return {
+    selectorPolicy: [...services, ...subsets].some(({ metadata }) => PINNED_HASH in metadata.annotations),
+  };
+}
+
+export const firedRule = ({ trace }: Plan, name: string): Verdict<unknown>['fired'] =>
+  trace.find(({ rule, fired }) => rule === name && fired)?.fired;
+
+/** These only keep notes on our own objects, which Argo Rollouts does not keep. */
+const BOOKKEEPING = [
+  'describe-replica-set',
+  'mark-stable',
+  'mark-aborted',
+  'record-rollout-size',
+  'record-revision',
+  'give-up-replicas',
+  'put-pod-spec-in-go-form',
+  'give-back-pod-spec',
+  'give-up-deployment-replicas',
+  // Argo Rollouts' CRDs refuse this one for good, and nothing waits for it.
+  'write-integer-generation',
+];
+
+export const writesOf = ({ actions }: Plan): Action<Write>[] =>
+  actions.filter((action): action is Action<Write> => !isRead(action) && !BOOKKEEPING.includes(action.rule));
+
+/** The status write, if it decides something or changes the phase. */
+export function statusChangeOf({ w, plan }: Examination): Cause | undefined {
+  const { rule, reason = '' } = plan.status?.action ?? {};
+  if (rule !== 'report-status') return rule ? { rule, reason } : undefined;
+  const isSamePhase = w.status.phase !== undefined && reason.startsWith(w.status.phase);
+  return isSamePhase ? undefined : { rule, reason: `the phase is now ${reason}` };
+}

@@ -1,0 +1,127 @@
+import { INSTANCE_ID_LABEL } from '../../api/names.js';
+import type { Key } from '../../dsl/reconciler.js';
+import { describeStep } from '../../reconcile/rollout/course/canary.js';
+import { dueRuns } from '../../reconcile/rollout/position/gates.js';
+import { currentStep, stepIndex, stepsOf } from '../../reconcile/rollout/position/goal.js';
+import { hasLostStable, servingWorld } from '../../reconcile/rollout/position/stable.js';
+import type { World } from '../../reconcile/rollout/world/world.js';
+import { rollbackNotes } from './advice.js';
+import { examine, type Examination } from './examine.js';
+import {
+  controllerWait,
+  lapsed,
+  lastChange,
+  leadersOf,
+  pendingWork,
+  refusedWait,
+  type Leader,
+} from './pending.js';
+import type { Replay } from './replay.js';
+import { runFindings } from './run-causes.js';
+import { storedWait, waitOf, type Wait } from './waits.js';
+
+export interface Explanation extends Key, Wait {
+  /** Epoch milliseconds. */
+  readonly at: number;
+  readonly phase?: string;
+  /** Where the update stands, such as `revision 3, step 2 of 4 (pause)`. */
+  readonly place?: string;
+  /** The rule that holds the Rollout. */
+  readonly rule?: string;
+  readonly notes: readonly string[];
+  /** Every rule that ran, in order. One that fired has a reason. */
+  readonly trace: readonly { readonly rule: string; readonly reason?: string }[];
+}
+
+/** The controllers that might run a Rollout with this instance id; undefined if the user may not know. */
+export type FindLeaders = (
+  replay: Replay,
+  instanceId: string | undefined,
+  now: number,
+) => Leader[] | undefined;
+
+export function explain(replay: Replay, key: Key, now: number, findLeaders: FindLeaders): Explanation {
+  const examination = examine(replay, key, now);
+  const { w, plan } = examination;
+  const { notes = [], ...wait } = diagnose(examination, replay, findLeaders);
+  const denied = [...replay.denied].join(', ');
+  return {
+    ...key,
+    at: now,
+    phase: w.status.phase,
+    place: placeOf(w),
+    ...wait,
+    notes: [
+      ...notes,
+      ...(denied ? [] : [...lostStableNotes(w), ...rollbackNotes(w)]),
+      ...(denied ? [`You may not read ${denied}, so a cause there is not shown.`] : []),
+    ],
+    trace: plan.trace.map(({ rule, fired }) => ({ rule, reason: fired?.reason })),
+  };
+}
+
+function diagnose(
+  examination: Examination,
+  replay: Replay,
+  findLeaders: FindLeaders,
+): Wait & { rule?: string; notes?: string[] } {
+  const { w } = examination;
+  if (w.rollout.metadata.deletionTimestamp) {
+    const args = `get rollout ${w.rollout.metadata.name} -o jsonpath={.metadata.finalizers}`;
+    return {
+      waitingFor: 'its finalizers: it is being deleted',
+      advice: [{ purpose: 'Look closer', program: 'kubectl', args }],
+    };
+  }
+  const isBlind = replay.denied.size > 0;
+  const changedAt = lastChange(replay);
+  const pending = pendingWork(examination, replay);
+  // What cannot be read looks missing, and the rules would set about replacing it.
+  if (isBlind && (pending.length > 0 || w.problems.length > 0))
+    return {
+      ...storedWait(examination, replay),
+      notes: ['This rests on the stored status, not on the rules.'],
+    };
+  if (pending.length === 0 && w.status.phase === 'Healthy') return waitOf(examination, replay);
+
+  const refused = pending.length > 0 && refusedWait(w);
+  if (refused) return refused;
+  const leaders = findLeaders(replay, w.rollout.metadata.labels[INSTANCE_ID_LABEL] || undefined, w.now);
+  const own = leadersOf(w, leaders ?? []);
+  const live = own.find(({ isLive }) => isLive);
+  const isArgo = live?.isGlidepath === false;
+  const notes = isArgo ? [`Argo Rollouts holds Lease ${live.lease}. These are Glidepath's rules.`] : [];
+  // What our rules would do differently is no sign that Argo Rollouts is late.
+  if (isArgo && pending[0] && String(w.status.observedGeneration) === String(w.rollout.metadata.generation))
+    return {
+      ...waitOf(examination, replay),
+      notes: [...notes, `Glidepath would act now: ${pending[0].reason}.`],
+    };
+  if (pending.length > 0)
+    return { ...controllerWait(examination, pending, leaders, changedAt), rule: pending[0]?.rule, notes };
+
+  const absent = live ? [] : own.map(leader => `No controller seems to run: ${lapsed(leader)}.`);
+  return { ...waitOf(examination, replay), notes: [...notes, ...absent, ...backgroundNotes(w, replay)] };
+}
+
+function backgroundNotes(w: World, replay: Replay): string[] {
+  const { run } = dueRuns(w).find(({ slot }) => slot === 'background') ?? {};
+  if (run?.outcome !== 'running') return [];
+  return runFindings(replay, w, run).causes.map(cause => `In the background, ${cause}.`);
+}
+
+function lostStableNotes(w: World): string[] {
+  if (!hasLostStable(w)) return [];
+  const { stable } = servingWorld(w);
+  const serving = stable
+    ? `Revision ${stable.revision} serves in its place, and the gates still hold.`
+    : 'Nothing serves in its place.';
+  return [`The stable ReplicaSet (${w.status.stableRS ?? ''}) is missing. ${serving}`];
+}
+
+function placeOf(w: World): string | undefined {
+  const revision = w.current && `revision ${w.current.revision}`;
+  const step = w.stage === 'updating' && currentStep(w);
+  if (!revision || !step) return revision;
+  return `${revision}, step ${stepIndex(w) + 1} of ${stepsOf(w).length} (${describeStep(step)})`;
+}

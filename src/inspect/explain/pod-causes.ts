@@ -1,0 +1,131 @@
+import * as t from 'io-ts';
+import type { ReplicaSet } from '../../api/kinds/replica-set.js';
+import type { Resource } from '../../api/object.js';
+import { EVENTS, PODS } from '../../api/resources.js';
+import { LabelSelector } from '../../api/schema/pod.js';
+import { selects } from '../../api/selector.js';
+import {
+  containerFault,
+  containersOf,
+  Event,
+  latest,
+  livePods,
+  schedulingFault,
+  sentence,
+  type Pod,
+} from '../../reconcile/analysis/pod-faults.js';
+import { listPods } from '../../reconcile/rollout/world/pods.js';
+import type { Replay } from './replay.js';
+
+/** Why pods are not available. */
+
+export interface PodFault {
+  readonly pod: string;
+  readonly cause: string;
+}
+
+const MAX_FAULTS = 3;
+
+const holds = ({ status }: Pod, condition: string) =>
+  status.conditions?.some(({ type, status }) => type === condition && status === 'True') ?? false;
+
+/** `mayHaveWarning`: only an event has the details, such as a probe's reply or a volume that is missing. */
+function faultOf(pod: Pod): { cause: string; mayHaveWarning?: true } {
+  const fault = schedulingFault(pod) ?? containersOf(pod).map(containerFault).find(Boolean);
+  if (fault) return { cause: sentence(fault.cause, fault.detail) };
+
+  const { initContainerStatuses: inits = [], containerStatuses = [] } = pod.status;
+  const init = inits.find(({ state, ready }) => state?.running && !ready);
+  if (init) return { cause: `init container ${init.name ?? ''} is still running`, mayHaveWarning: true };
+  const unready = containerStatuses.find(({ state, ready }) => state?.running && !ready);
+  if (unready) {
+    const probe = unready.started === false ? 'startup' : 'readiness';
+    return {
+      cause: `container ${unready.name ?? ''} runs, but has not passed its ${probe} probe`,
+      mayHaveWarning: true,
+    };
+  }
+  const gate = pod.spec?.readinessGates?.find(({ conditionType }) => !holds(pod, conditionType));
+  return gate && holds(pod, 'ContainersReady')
+    ? { cause: `the readiness gate ${gate.conditionType} is not open` }
+    : { cause: 'not started yet', mayHaveWarning: true };
+}
+
+function latestWarning(replay: Replay, { metadata: { namespace, name } }: Pod): string | undefined {
+  const fieldSelector = `involvedObject.kind=Pod,involvedObject.name=${name},type=Warning`;
+  const { objects } = replay.ask({ verb: 'list', resource: EVENTS, namespace, fieldSelector });
+  return latest(objects.filter(Event.is))?.message;
+}
+
+/** One line for each different fault, however many pods have it. */
+function faultsOf(replay: Replay, pods: readonly Pod[]): PodFault[] {
+  const unready = pods.filter(pod => !holds(pod, 'Ready')).map(pod => ({ pod, ...faultOf(pod) }));
+  const groupOf = ({ cause }: { cause: string }) => cause.split(/ \(|: /)[0];
+  return unready
+    .filter((fault, index) => unready.findIndex(other => groupOf(other) === groupOf(fault)) === index)
+    .slice(0, MAX_FAULTS)
+    .map(fault => {
+      const { name } = fault.pod.metadata;
+      const others = unready.filter(other => groupOf(other) === groupOf(fault)).length - 1;
+      const subject = `pod ${name}${others > 0 ? ` and ${others} more` : ''}`;
+      const warning = fault.mayHaveWarning && latestWarning(replay, fault.pod);
+      return { pod: name, cause: sentence(subject, fault.cause, warning) };
+    });
+}
+
+function podsIn(replay: Replay, set: ReplicaSet): Pod[] {
+  const read = listPods(set);
+  return livePods(read.verb === 'list' ? replay.ask(read).objects : []).filter(({ metadata }) =>
+    metadata.ownerReferences?.some(({ uid }) => uid === set.metadata.uid),
+  );
+}
+
+/** Why ReplicaSets have fewer available pods than they should. `pod` is empty where no pod is to blame. */
+export const shortfallCauses = (replay: Replay, sets: readonly ReplicaSet[]): PodFault[] =>
+  sets
+    .filter(set => set.available < set.size)
+    .flatMap(set => {
+      const { metadata, failure, ready, available, minReadySeconds } = set;
+      const own = [
+        failure && `ReplicaSet ${metadata.name} cannot create pods: ${failure.message}`,
+        ready > available && `pods must stay ready for ${minReadySeconds}s (minReadySeconds)`,
+      ];
+      return [
+        ...own.flatMap(cause => (cause ? [{ pod: '', cause }] : [])),
+        ...faultsOf(replay, podsIn(replay, set)),
+      ];
+    });
+
+export function jobCauses(replay: Replay, namespace: string, job: string): PodFault[] {
+  const { objects } = replay.ask({
+    verb: 'list',
+    resource: PODS,
+    namespace,
+    labelSelector: `job-name=${job}`,
+  });
+  return faultsOf(replay, livePods(objects));
+}
+
+const BUDGETS: Resource = {
+  apiVersion: 'policy/v1',
+  kind: 'PodDisruptionBudget',
+  plural: 'poddisruptionbudgets',
+};
+const Budget = t.type({
+  metadata: t.type({ name: t.string }),
+  spec: t.type({ selector: LabelSelector }),
+  status: t.type({ disruptionsAllowed: t.number, currentHealthy: t.number, desiredHealthy: t.number }),
+});
+
+/** The PodDisruptionBudgets that let none of these ReplicaSets' pods go. */
+export function budgetCauses(replay: Replay, namespace: string, sets: readonly ReplicaSet[]): string[] {
+  return replay
+    .ask({ verb: 'list', resource: BUDGETS, namespace })
+    .objects.filter(Budget.is)
+    .filter(({ status }) => status.disruptionsAllowed === 0)
+    .filter(({ spec }) => sets.some(set => set.size > 0 && selects(spec.selector, set.podLabels)))
+    .map(
+      ({ metadata, status }) =>
+        `PodDisruptionBudget ${metadata.name} allows no eviction: it wants ${status.desiredHealthy} healthy pods and has ${status.currentHealthy}`,
+    );
+}

@@ -1,0 +1,96 @@
+import { AnalysisRuns, type AnalysisRun } from '../../api/kinds/analysis.js';
+import type { Experiment } from '../../api/kinds/experiment.js';
+import { ReplicaSets } from '../../api/kinds/replica-set.js';
+import { childrenOf } from '../../api/object.js';
+import { ANALYSIS_RUNS, EXPERIMENTS } from '../../api/resources.js';
+import type { Measurement, MetricResult } from '../../api/schema/analysis.js';
+import { parseTime } from '../../api/time.js';
+import { earliest } from '../../dsl/rule.js';
+import { analysisRunReconciler } from '../../reconcile/analysis/index.js';
+import { experimentReconciler } from '../../reconcile/experiment/index.js';
+import type { Run } from '../../reconcile/rollout/world/runs.js';
+import type { World } from '../../reconcile/rollout/world/world.js';
+import { jobCauses, shortfallCauses } from './pod-causes.js';
+import type { Replay } from './replay.js';
+
+/** What an AnalysisRun or an Experiment has found so far, and when it looks again. */
+export interface Findings {
+  readonly causes: readonly string[];
+  readonly wakeAt?: number;
+}
+
+const NO_MEMORY = { replies: {}, failures: {} };
+const MAX_VALUE_LENGTH = 80;
+
+export function runFindings(replay: Replay, w: World, run: Run): Findings {
+  const named = ({ metadata }: AnalysisRun | Experiment) => metadata.uid === run.metadata.uid;
+  const analysis = run.resource === ANALYSIS_RUNS && w.observed.analysisRuns.find(named);
+  if (analysis) return analysisFindings(replay, analysis, w.now);
+  const experiment = w.observed.experiments.find(named);
+  return experiment ? experimentFindings(replay, experiment, w.now) : { causes: [] };
+}
+
+function analysisFindings(replay: Replay, run: AnalysisRun, now: number): Findings {
+  const { metricResults = [], message } = run.status ?? {};
+  const counted = metricResults.filter(({ dryRun, phase }) => !dryRun && phase !== 'Successful');
+  // Once one metric has ended the run, the others were only cut short.
+  const decisive = counted.filter(({ phase }) => phase === run.status?.phase);
+  const causes = (decisive.length > 0 ? decisive : counted).flatMap(result =>
+    metricCauses(replay, run, result),
+  );
+  const reconciler = analysisRunReconciler();
+  const { wakeAt } = reconciler.reconcile(reconciler.observe(replay, run.metadata, NO_MEMORY), now);
+  return { causes: causes.length === 0 && message ? [message] : causes, wakeAt };
+}
+
+function metricCauses(replay: Replay, run: AnalysisRun, result: MetricResult): string[] {
+  const { name, measurements = [], successful = 0 } = result;
+  const metric = run.spec.metrics.find(other => other.name === name);
+  const subject = `metric "${name}"`;
+  const last = measurements.at(-1);
+  const { 'job-name': job, 'job-namespace': namespace = run.metadata.namespace } = last?.metadata ?? {};
+  if (job && last?.phase === 'Running') {
+    const faults = jobCauses(replay, namespace, job).map(({ cause }) => cause);
+    // Only the controller's message tells of a Job that has no pod to blame.
+    const causes = faults.length === 0 && last.message ? [last.message] : faults;
+    return [`${subject}: Job ${job} has not finished`, ...causes];
+  }
+
+  const bad = measurements.findLast(({ phase }) => ['Failed', 'Error', 'Inconclusive'].includes(phase));
+  const tally = (['failed', 'error', 'inconclusive'] as const)
+    .flatMap(outcome => (result[outcome] ? `${result[outcome]} ${outcome.replace('error', 'in error')}` : []))
+    .concat(`${successful}${metric?.count ? ` of ${metric.count}` : ''} passed`)
+    .join(', ');
+  if (last?.phase === 'Running' && last.message) return [`${subject} (${tally}): ${last.message}`];
+  if (!bad) return [`${subject}: ${tally}`];
+  const conditions = (['successCondition', 'failureCondition'] as const)
+    .flatMap(field => (metric?.[field] && bad.value ? `; ${field} is ${metric[field]}` : []))
+    .join('');
+  return [`${subject} (${tally}): ${describeMeasurement(bad)}${conditions}`];
+}
+
+function describeMeasurement({ phase, value, message, metadata }: Measurement): string {
+  const job = metadata?.['job-name'];
+  const parts = [
+    value && `measured ${value.length > MAX_VALUE_LENGTH ? `${value.slice(0, MAX_VALUE_LENGTH)}...` : value}`,
+    job && `Job ${job} ${phase === 'Failed' ? 'failed' : 'gave no result'}`,
+    message,
+  ];
+  return parts.filter(Boolean).join(': ') || phase;
+}
+
+function experimentFindings(replay: Replay, experiment: Experiment, now: number): Findings {
+  const { namespace, name } = experiment.metadata;
+  const children = childrenOf(EXPERIMENTS.kind, namespace, name);
+  const runs = replay.indexed(AnalysisRuns, children).map(run => analysisFindings(replay, run, now));
+  const observed = experimentReconciler.observe(replay, { namespace, name }, NO_MEMORY);
+  const causes = [
+    experiment.status?.message ?? [],
+    shortfallCauses(replay, replay.indexed(ReplicaSets, children)).map(({ cause }) => cause),
+    runs.flatMap(run => run.causes),
+  ].flat();
+  const { wakeAt } = experimentReconciler.reconcile(observed, now);
+  return { causes, wakeAt: earliest(wakeAt, ...runs.map(run => run.wakeAt)) };
+}
+
+export const startOf = ({ metadata }: Run): number | undefined => parseTime(metadata.creationTimestamp);

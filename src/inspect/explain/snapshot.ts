@@ -1,0 +1,89 @@
+import * as E from 'fp-ts/lib/Either.js';
+import * as t from 'io-ts';
+import { decode } from '../../api/decode.js';
+import { stepHashes } from '../../api/hash/index.js';
+import { TEMPLATE_HASH } from '../../api/names.js';
+import type { Key } from '../../dsl/reconciler.js';
+import { observe } from '../../reconcile/rollout/world/observe.js';
+import { stepsChanged, worldOf } from '../../reconcile/rollout/world/world.js';
+import { examine } from './examine.js';
+import { Replay, type Answer, type Answers } from './replay.js';
+import { Censor } from './saving/censor.js';
+import { saverFor } from './saving/index.js';
+import { messageCleaner } from './saving/messages.js';
+
+const FORMAT = 'glidepath.dev/snapshot/v1';
+
+const Snapshot = t.type({
+  format: t.literal(FORMAT),
+  takenAt: t.refinement(t.string, text => !Number.isNaN(Date.parse(text)), 'a time'),
+  namespace: t.string,
+  name: t.string,
+  answers: t.record(
+    t.string,
+    t.intersection([
+      t.type({ objects: t.readonlyArray(t.unknown) }),
+      t.partial({ code: t.number, message: t.string }),
+    ]),
+  ),
+});
+/** The answers that one explanation used, with only the fields that `saving/` lists. */
+export type Snapshot = t.TypeOf<typeof Snapshot>;
+
+export const decodeSnapshot = (raw: unknown): E.Either<string, Snapshot> => decode(Snapshot, raw);
+
+export const replayOf = ({ answers, namespace }: Snapshot): Replay =>
+  new Replay(new Map(Object.entries(answers)), namespace);
+
+/** A copy with some strings replaced, each by its field's name and its text. */
+function rewrite(answers: Answers, replace: (key: string, text: string) => string): Answers {
+  const text = JSON.stringify([...answers], (key, value: unknown) =>
+    typeof value === 'string' ? replace(key, value) : value,
+  );
+  return new Map(JSON.parse(text) as [string, Answer][]);
+}
+
+const Named = t.type({ metadata: t.type({ name: t.string }) });
+
+/** A query's id begins with its verb and its resource. */
+const pluralIn = (id: string): string => id.split(' ')[1]?.split('/').at(-1) ?? '';
+
+/** Call with the replay that an explanation has just been made from. */
+export function snapshotOf(replay: Replay, key: Key, now: number): Snapshot {
+  const censor = new Censor();
+  const saved = [...replay.used].map(([id, names]): [string, Answer] => {
+    const { objects = [], code } = replay.answers.get(id) ?? {};
+    const used = objects.filter(
+      object => names === 'all' || (Named.is(object) && names.has(object.metadata.name)),
+    );
+    const save = saverFor(pluralIn(id));
+    return [id, { code, objects: used.map(object => save(object, censor)) }];
+  });
+  const clean = messageCleaner(censor);
+  const cleaned = rewrite(new Map(saved), (field, text) => (field === 'message' ? clean(text) : text));
+  const answers = withFreshHashes(replay.answers, cleaned, key, now);
+  return {
+    format: FORMAT,
+    takenAt: new Date(now).toISOString(),
+    ...key,
+    answers: Object.fromEntries(answers),
+  };
+}
+
+/** Hiding values changes the hashes of the template and the steps, which would read as a new revision. */
+function withFreshHashes(original: Answers, answers: Answers, key: Key, now: number): Answers {
+  // A replay that has been used asks more, about the kinds that it has met.
+  const { w } = examine(new Replay(original, key.namespace), key, now);
+  const observed = observe(new Replay(answers, key.namespace), key, { replies: {}, failures: {} });
+  const { template, spec } = worldOf(observed, observed.rollout ?? w.rollout, now);
+  // Status names a ReplicaSet by its label, which stays, or else one that is yet to be made from the template.
+  const isMade = w.replicaSets.some(({ hash }) => hash === w.template?.hash);
+  const hashFields = isMade ? [TEMPLATE_HASH] : [TEMPLATE_HASH, 'currentPodHash', 'stableRS'];
+  return rewrite(answers, (field, text) => {
+    if (hashFields.includes(field) && text === w.template?.hash) return template?.hash ?? text;
+    const isStepHash = field === 'currentStepHash' && text === w.status.currentStepHash;
+    return isStepHash && !stepsChanged(w.spec, w.status)
+      ? stepHashes(spec.strategy?.canary?.steps).current
+      : text;
+  });
+}

@@ -1,0 +1,248 @@
+import { POD_HASH_LABEL } from '../../api/names.js';
+import { findCondition, type ConditionType } from '../../api/stored-texts.js';
+import { parseTime } from '../../api/time.js';
+import { describeStep } from '../../reconcile/rollout/course/canary.js';
+import { closedGate, dueRuns } from '../../reconcile/rollout/position/gates.js';
+import { currentStep, stepIndex, stepsOf } from '../../reconcile/rollout/position/goal.js';
+import { reconcile } from '../../reconcile/rollout/reconcile.js';
+import type { Run } from '../../reconcile/rollout/world/runs.js';
+import type { World } from '../../reconcile/rollout/world/world.js';
+import { describe, fixIt, giveUp, goOn, retry, waysOut, type Advice } from './advice.js';
+import { firedRule, type Examination } from './examine.js';
+import { budgetCauses, shortfallCauses } from './pod-causes.js';
+import type { Replay } from './replay.js';
+import { startOf, runFindings } from './run-causes.js';
+
+/** What a Rollout is waiting for. Times are in epoch milliseconds. */
+export interface Wait {
+  readonly waitingFor: string;
+  readonly since?: number;
+  readonly causes?: readonly string[];
+  readonly next?: { readonly what: string; readonly at?: number };
+  readonly advice?: readonly Advice[];
+}
+
+interface Context extends Examination {
+  readonly replay: Replay;
+  /** What the rule gave as its reason, and when it looks again. */
+  readonly reason: string;
+  readonly wakeAt?: number;
+}
+
+export const changedAt = (w: World, type: ConditionType): number | undefined =>
+  parseTime(findCondition(w.status, type)?.lastUpdateTime);
+const pausedAt = (w: World) => parseTime(w.status.pauseConditions?.[0]?.startTime) ?? changedAt(w, 'Paused');
+const problemsOf = (w: World) => w.problems.map(({ field, message }) => `${field}: ${message}`);
+const titleOf = ({ resource, metadata }: Run) => `${resource.kind} ${metadata.name}`;
+
+/** What follows the present step. */
+function sequel(w: World): string {
+  if (w.strategy.kind === 'blueGreen') {
+    return closedGate(w)?.slot === 'postPromotion'
+      ? 'the new revision becomes the stable one'
+      : `Service ${w.strategy.activeService} switches to the new revision`;
+  }
+  const next = stepsOf(w)[stepIndex(w) + 1];
+  if (next) return `step ${stepIndex(w) + 2} (${describeStep(next)}) begins`;
+  return currentStep(w) ? 'the new revision takes over all pods and traffic' : 'the update ends';
+}
+
+function pause({ w, wakeAt }: Context): Wait {
+  const timed = wakeAt !== undefined;
+  return {
+    waitingFor: timed ? 'a timed pause to end' : 'someone to promote it',
+    since: pausedAt(w),
+    next: { what: timed ? sequel(w) : `after a promote, ${sequel(w)}`, at: wakeAt },
+    advice: [goOn(w, timed ? 'Go on now' : 'Go on'), ...waysOut(w)],
+  };
+}
+
+/** A step whose own pods are up goes on without those of a sick stable, well before the deadline. */
+function withoutStable({ w, plan }: Examination): Wait['next'] {
+  const at = firedRule(plan, 'await-stable')?.wakeAt;
+  if (!at || !firedRule(plan, 'await-pods')) return undefined;
+  const isStillHeld = firedRule(reconcile(w.observed, at), 'await-pods') !== undefined;
+  return isStillHeld ? undefined : { what: "it goes on without the stable revision's missing pods", at };
+}
+
+function atDeadline({ w, plan }: Examination): Wait['next'] {
+  const at = firedRule(plan, 'await-deadline')?.wakeAt;
+  const aborts = w.spec.progressDeadlineAbort && w.stage === 'updating';
+  if (at) return { what: `without progress, it ${aborts ? 'aborts' : 'turns Degraded'}`, at };
+  const isLate = findCondition(w.status, 'Progressing')?.reason === 'ProgressDeadlineExceeded';
+  return { what: `it ${isLate ? 'has missed its deadline, but ' : ''}goes on once the pods are available` };
+}
+
+function forPods(context: Omit<Context, 'wakeAt'>): Wait {
+  const { w, replay, reason } = context;
+  const faults = shortfallCauses(replay, w.replicaSets.toReversed());
+  const sickStable = firedRule(context.plan, 'await-stable');
+  const pod = faults.find(fault => fault.pod)?.pod;
+  return {
+    waitingFor: `pods: ${reason}`,
+    since: changedAt(w, 'Progressing'),
+    causes: [...(sickStable ? [sickStable.reason] : []), ...faults.map(({ cause }) => cause)],
+    next: withoutStable(context) ?? atDeadline(context),
+    advice: [...(pod ? [describe('pod', pod)] : []), ...waysOut(w)],
+  };
+}
+
+function aborted({ w, replay }: Context): Wait {
+  const { message = '' } = findCondition(w.status, 'Progressing') ?? {};
+  const [, why] = /^Rollout aborted update to revision \d+: (.*)/s.exec(message) ?? [];
+  const [failed] = w.runs
+    .filter(
+      ({ outcome, isCancelled }) =>
+        outcome === 'failed' && !isCancelled && /phase error\/failed/.test(message),
+    )
+    .filter(({ metadata }) => metadata.labels[POD_HASH_LABEL] === w.status.currentPodHash)
+    .sort((a, b) => (startOf(b) ?? 0) - (startOf(a) ?? 0));
+  return {
+    waitingFor: 'someone to retry the aborted update, or to change the pod template',
+    since: parseTime(w.status.abortedAt),
+    causes: [
+      ...(failed
+        ? [`${titleOf(failed)} failed`, ...runFindings(replay, w, failed).causes]
+        : [why ?? 'someone aborted the update']),
+      ...problemsOf(w).map(problem => `the spec is also invalid, which would hold a retry: ${problem}`),
+      ...shortfallCauses(replay, w.replicaSets).map(({ cause }) => cause),
+    ],
+    next: {
+      what: w.stable
+        ? `nothing: revision ${w.stable.revision} keeps serving`
+        : `nothing; after a retry, revision ${w.current?.revision ?? 0} takes its steps again`,
+    },
+    advice: [...(w.problems.length > 0 ? [fixIt(w)] : []), retry(w), ...giveUp(w)],
+  };
+}
+
+function gate({ w, replay, reason }: Context): Wait {
+  const run = closedGate(w)?.run;
+  if (!run) return { waitingFor: reason };
+  const { causes, wakeAt } = runFindings(replay, w, run);
+  return {
+    waitingFor: `${titleOf(run)} to pass`,
+    since: startOf(run),
+    causes,
+    next: { what: `${wakeAt ? 'it is checked again; ' : ''}if it passes, ${sequel(w)}`, at: wakeAt },
+    advice: [
+      w.strategy.kind === 'canary'
+        ? goOn(w, 'Skip it', 'promote --skip-current-step')
+        : goOn(w, 'Skip it', 'promote --full'),
+      ...waysOut(w),
+    ],
+  };
+}
+
+function inconclusive({ w, replay }: Context): Wait {
+  const runs = dueRuns(w).flatMap(({ run }) => (run?.outcome === 'inconclusive' ? run : []));
+  return {
+    waitingFor: 'someone to judge an inconclusive result',
+    since: pausedAt(w),
+    causes: runs.flatMap(run => [
+      `${titleOf(run)} is inconclusive`,
+      ...runFindings(replay, w, run).causes,
+    ]),
+    next: { what: 'nothing, until someone promotes or aborts' },
+    advice: [goOn(w, 'Try again'), ...waysOut(w)],
+  };
+}
+
+function restart({ w, replay, reason, wakeAt }: Context): Wait {
+  const budgets = budgetCauses(replay, w.rollout.metadata.namespace, w.replicaSets);
+  return {
+    waitingFor: `a restart to replace ${reason}`,
+    since: parseTime(w.spec.restartAt),
+    causes: [...budgets, ...shortfallCauses(replay, w.replicaSets).map(({ cause }) => cause)],
+    next: { what: 'the controller tries again to evict them', at: wakeAt },
+    advice: budgets.length > 0 ? [{ purpose: 'Look closer', program: 'kubectl', args: 'get pdb' }] : [],
+  };
+}
+
+const specPaused = ({ w }: Examination): Wait => ({
+  waitingFor: 'someone to resume it',
+  since: pausedAt(w),
+  causes: ['spec.paused is set'],
+  next: { what: 'no update moves until then; scaling still works' },
+  advice: [goOn(w), ...waysOut(w)],
+});
+
+const plain =
+  (waitingFor: string, what: string) =>
+  ({ w, reason, wakeAt }: Context): Wait => ({
+    waitingFor,
+    since: changedAt(w, 'Progressing'),
+    causes: [reason],
+    next: { what, at: wakeAt },
+  });
+
+/** The rules that hold a Rollout, in words. If several have fired, the first here is the one to tell of. */
+const WAITS: Readonly<Record<string, (context: Context) => Wait>> = {
+  'await-access': plain('a kind that the cluster does not serve', 'nothing, until it is served'),
+  'await-restore': plain('its ReplicaSets to be restored', 'it goes on with those that it has'),
+  'await-namesake': plain('a ReplicaSet to be deleted', 'the new revision starts once it is gone'),
+  'hold-invalid': ({ w }) => ({
+    waitingFor: 'a valid spec',
+    since: changedAt(w, 'InvalidSpec'),
+    causes: problemsOf(w),
+    next: { what: 'it goes on by itself once that is fixed; the pods that exist keep serving' },
+    advice: [fixIt(w)],
+  }),
+  'stay-aborted': aborted,
+  'hold-paused': specPaused,
+  'hold-at-zero': ({ w, reason }) => ({
+    waitingFor: 'a size above 0, or another pod template',
+    since: changedAt(w, 'Progressing'),
+    causes: [reason],
+    next: { what: 'once it is scaled up, the update goes on from this step' },
+    advice: [
+      { purpose: 'Go on', program: 'kubectl', args: `scale rollout ${w.rollout.metadata.name} --replicas 1` },
+      ...giveUp(w),
+    ],
+  }),
+  'hold-inconclusive': inconclusive,
+  'await-gate': gate,
+  'await-canary-service': forPods,
+  'await-overdue-measurement': plain('a measurement that is overdue', 'the promotion follows once it is in'),
+  'evict-old-pods': restart,
+  'hold-pause': pause,
+  'hold-preview': pause,
+  'await-pods': forPods,
+  'await-preview': forPods,
+  'await-full-size': forPods,
+  'await-traffic': plain('traffic to move', 'the step ends once the routes agree'),
+  'await-restart-time': plain('the time of its restart', 'its pods are replaced'),
+};
+
+/** The wait that the trace shows, and the rule that it comes from. */
+export function waitOf(examination: Examination, replay: Replay): Wait & { rule?: string } {
+  const { w, plan } = examination;
+  for (const [rule, tell] of Object.entries(WAITS)) {
+    const fired = firedRule(plan, rule);
+    if (fired) return { rule, ...tell({ ...examination, replay, ...fired }) };
+  }
+  const available = w.current?.available ?? 0;
+  if (available < w.replicas)
+    return forPods({ ...examination, replay, reason: `${available} of ${w.replicas} available` });
+  if (w.spec.paused) return specPaused(examination);
+  const retiring = firedRule(plan, 'retire-old-revision');
+  return {
+    waitingFor: w.status.message ?? 'nothing',
+    since: changedAt(w, w.status.message ? 'Progressing' : 'Healthy'),
+    next: retiring?.wakeAt ? { what: "the old revision's pods are removed", at: retiring.wakeAt } : undefined,
+  };
+}
+
+/** For a user who may not read enough to run the rules: what the controller last stored. */
+export function storedWait(examination: Examination, replay: Replay): Wait {
+  const { w } = examination;
+  const context = { ...examination, replay, reason: '' };
+  const { abort, pauseConditions = [], message = 'nothing' } = w.status;
+  if (w.spec.paused) return specPaused(context);
+  return {
+    waitingFor: pauseConditions.length > 0 ? `a pause to end (${message})` : message,
+    since: pauseConditions.length > 0 ? pausedAt(w) : changedAt(w, 'Progressing'),
+    causes: shortfallCauses(replay, w.replicaSets).map(({ cause }) => cause),
+    advice: abort ? [retry(w)] : pauseConditions.length > 0 ? [goOn(w)] : [],
+  };
+}

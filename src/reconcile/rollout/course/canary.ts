@@ -1,0 +1,132 @@
+import type { CanaryStep } from '../../../api/schema/rollout.js';
+import { pausedAtStep } from '../../../api/stored-texts.js';
+import { timestamp } from '../../../api/time.js';
+import { normal } from '../../../dsl/action.js';
+import { podGap } from '../pods/gap.js';
+import { overdueMeasurement } from '../position/gates.js';
+import { canaryOf, currentStep, isRouted, stepIndex, stepsOf } from '../position/goal.js';
+import { endOfPause, NO_PAUSE, pauseFor, pauseOf, wasPromoted } from '../position/pause.js';
+import { isFastTracked } from '../position/rollback.js';
+import { trafficGap } from '../traffic/shift.js';
+import { decide, firstOf, rule, type Decision } from '../world/language.js';
+import { pauseLength } from '../world/strategy.js';
+import type { World } from '../world/world.js';
+import { promote } from './commands.js';
+import { gates } from './gates.js';
+
+/**
+ * A canary takes its steps one at a time, and then becomes the stable revision. The first rule that fires is
+ * what the update is doing now. These rules only move it from step to step: `basic.ts` and `routed.ts` give
+ * each step its pods and its traffic.
+ */
+export const canaryCourse = firstOf(
+  // A run is an analysis or an experiment. One that is due is a gate: it holds the update until it has passed.
+  gates,
+
+  // A full promotion or a fast rollback skips every step. A person skips one by moving the step index.
+  rule('skip-steps', {
+    when: w => isFastTracked(w) && currentStep(w),
+    because: w =>
+      w.status.promoteFull ? 'someone asked for a full promotion' : 'this is a rollback within the window',
+    then: w => [decide({ ...NO_PAUSE, currentStepIndex: stepsOf(w).length }, { first: true })],
+  }),
+  rule('follow-skip', {
+    when: pauseIsOfAnotherStep,
+    because: () => 'someone skipped the step that was paused',
+    then: w => [decide(enterStep(w, stepIndex(w)), { first: true })],
+  }),
+
+  // A pause step lasts until its time is up, or until someone promotes the Rollout. Its end is tested first,
+  // as a promoted pause looks much like one that has not begun.
+  rule('end-pause', {
+    when: w => currentStep(w)?.pause !== undefined && (wasPromoted(w) || pauseEnd(w) <= w.now),
+    because: w => (wasPromoted(w) ? 'someone promoted the Rollout' : 'the pause is over'),
+    then: w => [completeStep(w)],
+  }),
+  rule('hold-pause', {
+    when: w => pauseOf(w, 'CanaryPauseStep'),
+    because: w =>
+      pauseEnd(w) === Infinity
+        ? 'the pause lasts until someone promotes the Rollout'
+        : `the pause lasts until ${timestamp(pauseEnd(w))}`,
+    wakeAt: w => (pauseEnd(w) === Infinity ? undefined : pauseEnd(w)),
+  }),
+  rule('begin-pause', {
+    when: w => currentStep(w)?.pause,
+    because: w => `step ${stepIndex(w) + 1} is a pause`,
+    then: w => [decide(enterStep(w, stepIndex(w)))],
+  }),
+
+  // An analysis or experiment step is done as soon as the gates above let it through.
+  rule('pass-gate', {
+    when: w => currentStep(w)?.analysis ?? currentStep(w)?.experiment,
+    because: w => `the gate of step ${stepIndex(w) + 1} has passed`,
+    then: w => [completeStep(w)],
+  }),
+
+  // Any other step is done once it has its pods, and then its traffic.
+  rule('await-pods', { when: podGap, because: (_, gap) => gap }),
+  rule('await-traffic', { when: trafficGap, because: (_, gap) => gap }),
+  rule('complete-step', {
+    when: currentStep,
+    because: w => `step ${stepIndex(w) + 1} has its pods and its traffic`,
+    then: w => [completeStep(w)],
+  }),
+
+  // After the last step the goal is all the pods and all the traffic, which the two `await` rules wait for.
+  // A background analysis that has fallen behind might have stopped the update, so that is waited for too.
+  rule('await-overdue-measurement', { when: overdueMeasurement, because: (_, cause) => cause }),
+  rule('finish-canary', {
+    when: w => w.current,
+    because: () => 'the new revision has all the pods and all the traffic',
+    then: (w, current) => [
+      {
+        ...promote(w, current, `Completed all ${stepsOf(w).length} canary steps`),
+        // Without a router, the update is complete only once the old pods have been told to go.
+        first: isRouted(w) || w.stable?.size === 0,
+      },
+    ],
+  }),
+);
+
+/** Entering and leaving a step. */
+
+/** A skip moves the index and leaves `controllerPause`, which must not pass for a promote of the next pause. */
+export function pauseIsOfAnotherStep(w: World): boolean {
+  if (!w.status.controllerPause && !w.status.pauseConditions?.length) return false;
+  return !currentStep(w)?.pause || (pausedAtStep(w.status) ?? stepIndex(w)) !== stepIndex(w);
+}
+
+export function pauseEnd(w: World): number {
+  const [pause, step] = [pauseOf(w, 'CanaryPauseStep'), currentStep(w)?.pause];
+  return pause && step ? endOfPause(pause, pauseLength(step) ?? Infinity) : Infinity;
+}
+
+export const enterStep = (w: World, index: number) => ({
+  currentStepIndex: stepsOf(w).length > 0 ? index : undefined,
+  ...(stepsOf(w)[index]?.pause ? pauseFor(w, 'CanaryPauseStep') : NO_PAUSE),
+});
+
+export function completeStep(w: World): Decision {
+  const next = stepIndex(w) + 1;
+  const message = `Rollout step ${next}/${stepsOf(w).length} completed (${describeStep(currentStep(w) ?? {})})`;
+  // A background analysis that starts at the next step must be running before that step can pause.
+  const status =
+    canaryOf(w).analysis?.startingStep === next
+      ? { ...NO_PAUSE, currentStepIndex: next }
+      : enterStep(w, next);
+  return decide(status, { events: [normal('RolloutStepCompleted', message)], first: true });
+}
+
+export function describeStep(step: CanaryStep): string {
+  const { setWeight, pause, setCanaryScale, setHeaderRoute, setMirrorRoute } = step;
+  if (setWeight !== undefined) return `setWeight: ${setWeight}`;
+  if (pause) return pause.duration === undefined ? 'pause' : `pause: ${pause.duration}`;
+  if (setCanaryScale) {
+    const [key = '', value = ''] = Object.entries(setCanaryScale)[0] ?? [];
+    return `setCanaryScale{${key}: ${String(value)}}`;
+  }
+  if (setHeaderRoute) return `setHeaderRoute: ${setHeaderRoute.name ?? ''}`;
+  if (setMirrorRoute) return `setMirrorRoute: ${setMirrorRoute.name}`;
+  return Object.keys(step).join(', ');
+}

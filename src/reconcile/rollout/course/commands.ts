@@ -1,0 +1,109 @@
+import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
+import { findCondition } from '../../../api/stored-texts.js';
+import { timestamp } from '../../../api/time.js';
+import { normal } from '../../../dsl/action.js';
+import { NO_PAUSE } from '../position/pause.js';
+import { isFastTracked } from '../position/rollback.js';
+import { decide, firstOf, rule, type Decision } from '../world/language.js';
+import { SLOTS, withoutEntries } from '../world/runs.js';
+import type { World } from '../world/world.js';
+
+/** Abort, retry and full promotion. They work whatever else is wrong. */
+export const commands = firstOf(
+  rule('nothing-to-abort', {
+    when: w =>
+      w.stage === 'settled' &&
+      (!w.specChanged || w.problems.length > 0) &&
+      Boolean(w.status.abort ?? w.status.abortedAt),
+    because: () => 'the current revision is already the stable one',
+    then: () => [decide({ abort: undefined, abortedAt: undefined })],
+  }),
+  rule('promote-despite-abort', {
+    // Recording an abort clears promoteFull, so this one came later.
+    when: w => w.stage === 'aborted' && w.status.promoteFull === true && w.status.abortedAt !== undefined,
+    because: () => 'someone asked for a full promotion after the abort',
+    then: () => [decide({ abort: undefined, abortedAt: undefined }, { starts: 'retry', first: true })],
+  }),
+  rule('record-abort', {
+    when: w => w.stage === 'aborted' && !isAbortRecorded(w),
+    because: () => 'someone aborted the update',
+    then: w => [abort(w)],
+  }),
+  rule('stay-aborted', {
+    when: w => w.stage === 'aborted',
+    because: () => 'the update is aborted until someone retries it or changes the pod template',
+  }),
+  rule('retry', {
+    when: w =>
+      w.stage !== 'settled' &&
+      (w.status.abortedAt !== undefined ||
+        findCondition(w.status, 'Progressing')?.reason === 'RolloutAborted'),
+    because: () => 'someone retried the update',
+    then: w => [
+      decide(
+        {
+          ...backToStart({ ...w.status, ...withoutEntries(w.status, SLOTS) }),
+          abort: undefined,
+          abortedAt: undefined,
+        },
+        { starts: 'retry', first: true },
+      ),
+    ],
+  }),
+);
+
+const isAbortRecorded = ({ status }: World): boolean =>
+  status.abortedAt !== undefined &&
+  !status.currentStepIndex &&
+  !status.pauseConditions?.length &&
+  !status.controllerPause;
+
+const backToStart = (status: RolloutStatus): RolloutStatus => ({
+  canary: status.canary,
+  currentStepIndex: status.currentStepIndex === undefined ? undefined : 0,
+  pauseConditions: undefined,
+  controllerPause: undefined,
+  blueGreen: { ...status.blueGreen, scaleUpPreviewCheckPoint: undefined },
+});
+
+export const abort = (w: World, abortCause?: string): Decision =>
+  decide(
+    {
+      ...backToStart(w.status),
+      abort: true,
+      abortedAt: w.status.abortedAt ?? timestamp(w.now),
+      promoteFull: undefined,
+    },
+    { abortCause },
+  );
+
+/** Makes the current revision the stable one, which finishes the update. */
+export function promote(w: World, current: ReplicaSet, why: string): Decision {
+  const { strategy, status } = w;
+  const stepCount = strategy.kind === 'canary' ? (strategy.steps?.length ?? 0) : 0;
+  const swapped = status.canary?.stablePingPong === 'ping' ? 'pong' : 'ping';
+  const shortcut = status.promoteFull ? 'Full promotion requested' : 'Rollback within window';
+  const message = `Rollout completed update to revision ${current.revision} (${current.hash}): ${isFastTracked(w) ? shortcut : why}`;
+  return decide(
+    {
+      ...NO_PAUSE,
+      stableRS: current.hash,
+      currentStepIndex: stepCount || undefined,
+      promoteFull: undefined,
+      canary: {
+        ...status.canary,
+        stablePingPong: strategy.kind === 'canary' && strategy.pingPong ? swapped : undefined,
+      },
+      blueGreen: { ...status.blueGreen, scaleUpPreviewCheckPoint: undefined },
+    },
+    { events: [normal('RolloutCompleted', message)], first: w.stage === 'updating' },
+  );
+}
+
+/** With nothing to compare it with or go back to, a revision is stable from the start. */
+export const firstDeploy = rule('first-deploy', {
+  when: w => w.stage === 'new' && w.current,
+  because: () => 'there is no stable revision',
+  then: (w, current) => [promote(w, current, 'Initial deploy')],
+});

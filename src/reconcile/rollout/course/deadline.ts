@@ -1,0 +1,195 @@
+import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import { targetOf } from '../../../api/object.js';
+import { REPLICA_SETS, ROLLOUTS } from '../../../api/resources.js';
+import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
+import {
+  BELOW_MINIMUM,
+  findCondition,
+  hasBeenHealthy,
+  hasTimedOut,
+  isClockRunning,
+  isLongUnavailable,
+  LONG_UNAVAILABLE,
+  peakOf,
+  type Peak,
+} from '../../../api/stored-texts.js';
+import { parseTime, SECOND, timestamp } from '../../../api/time.js';
+import type { Read } from '../../../dsl/action.js';
+import { earliest } from '../../../dsl/rule.js';
+import { wasStable } from '../../analysis/evidence.js';
+import { podGap } from '../pods/gap.js';
+import { backgroundRun, closedGate, overdueMeasurement } from '../position/gates.js';
+import { currentStep, goalOf } from '../position/goal.js';
+import { givesUpAt } from '../position/stable.js';
+import { trafficGap } from '../traffic/shift.js';
+import { afterReading, decide, firstOf, onlyIf, rule } from '../world/language.js';
+import { availableAt, podsOf } from '../world/pods.js';
+import { enoughOf, progressDeadlineMs } from '../world/strategy.js';
+import { total, type World } from '../world/world.js';
+import { abort } from './commands.js';
+
+/** The progress deadline. Only an unfinished update that should be moving, and is not, can miss it. */
+export const deadline = onlyIf(
+  isStalled,
+  firstOf(
+    rule('await-deadline', {
+      when: w => !hasTimedOut(w.status) && w.now < deadlineOf(w),
+      because: w => `without progress, the update times out at ${timestamp(deadlineOf(w))}`,
+      wakeAt: deadlineOf,
+    }),
+    rule('abort-at-deadline', {
+      when: w => w.spec.progressDeadlineAbort === true && w.stage === 'updating',
+      because: () => 'the update has missed its progress deadline',
+      then: w => afterReading(w, liveReads(w), [abort(w, timeoutMessage(w))]),
+    }),
+    rule('time-out', {
+      when: w => !hasTimedOut(w.status),
+      because: () => 'the update has missed its progress deadline',
+      then: w => afterReading(w, liveReads(w), [decide({}, { timedOut: true })]),
+    }),
+  ),
+);
+
+function isStalled(w: World): boolean {
+  const progressing = findCondition(w.status, 'Progressing');
+  // The clock starts with the status write that ends a wait, not at the last progress before it.
+  const clockIsRunning = progressing !== undefined && isClockRunning(progressing);
+  const isUp = w.stage === 'settled' && (w.current?.available ?? 0) >= enoughOf(w.strategy, w.replicas);
+  return (
+    clockIsRunning &&
+    !isUp &&
+    w.stage !== 'aborted' &&
+    !isFinished(w.status, w.current) &&
+    !w.held &&
+    !w.status.controllerPause &&
+    isWaitingOnPurpose(w, w.status) === undefined &&
+    !hasProgressed(w) &&
+    !isCountDisputed(w)
+  );
+}
+
+/** The listed pods fall short of their ReplicaSet's count. Either that lags, or our clock does, and both pass. */
+const isCountDisputed = ({ current, observed }: World): boolean =>
+  observed.replicaSets.some(set => set.metadata === current?.metadata && set.available > current.available);
+
+/** The stored time is rounded down to a second, so one is added. */
+function deadlineOf(w: World): number {
+  const lastProgress = parseTime(findCondition(w.status, 'Progressing')?.lastUpdateTime) ?? w.now;
+  return lastProgress + progressDeadlineMs(w.spec) + SECOND;
+}
+
+export const timeoutMessage = (w: World): string =>
+  `ReplicaSet "${w.current?.metadata.name ?? ''}" has timed out progressing.`;
+
+/** A cache that has fallen behind looks exactly like an update that has stalled. */
+const liveReads = (w: World): Read[] => [
+  { verb: 'get', target: targetOf(ROLLOUTS, w.rollout) },
+  ...w.replicaSets
+    .filter(set => set === w.current || set.size > 0 || set.pods > 0)
+    .map((set): Read => ({ verb: 'get', target: targetOf(REPLICA_SETS, set) })),
+];
+
+export const awaitSickStable = rule('await-stable', {
+  when: w => w.strategy.kind === 'canary' && (givesUpAt(w) ?? 0) > w.now && w.stable,
+  because: (_, stable) => `the stable revision has ${stable.available} of its ${stable.size} pods available`,
+  wakeAt: givesUpAt,
+});
+
+/**
+ * What counts as progress: a count above its highest so far in this step. Pods that flap, and an autoscaler
+ * that moves up and down, change the counts for ever without getting anywhere.
+ */
+export function presentCounts(w: World): Peak {
+  const { size = 0, available = 0 } = w.current ?? {};
+  // When a step lowers the weight, or an earlier canary is still leaving, it is stable that has to grow.
+  const waitsForStable =
+    w.strategy.kind === 'canary' &&
+    w.stage === 'updating' &&
+    (available >= goalOf(w).canary || total(w.old, 'size') > 0);
+  return { size, available, stable: waitsForStable ? (w.stable?.available ?? 0) : 0 };
+}
+
+export function hasProgressed(w: World): boolean {
+  const [present, peak] = [presentCounts(w), peakOf(w.status)];
+  // An update taken over from Argo Rollouts has no peak on record, and gets a full deadline if it has any left.
+  if (!peak) return !hasTimedOut(w.status);
+  // Pods that we have only now asked for get their time, unless an edit or a scaling added them to others.
+  const specIsUnchanged = String(w.status.observedGeneration) === String(w.rollout.metadata.generation);
+  return (
+    present.available > peak.available ||
+    present.stable > peak.stable ||
+    (present.size > peak.size && (specIsUnchanged || peak.size === 0)) ||
+    wasRetriedUnrecorded(w)
+  );
+}
+
+/**
+ * An abort is acted on before it is recorded, so one that a retry overtakes can take pods away and leave the
+ * clock running. Its only trace is an explicit `false`, which our next status write removes.
+ */
+function wasRetriedUnrecorded({ status, stage, now }: World): boolean {
+  const clock = parseTime(findCondition(status, 'Progressing')?.lastUpdateTime) ?? now;
+  // Within the same second, renewing the clock would change nothing, and so not be written.
+  return stage === 'updating' && status.abort === false && !hasTimedOut(status) && now >= clock + SECOND;
+}
+
+/** A wait that is part of the plan, and so no stall. Pauses are told apart by a reason of their own. */
+export function isWaitingOnPurpose(w: World, status: RolloutStatus): string | undefined {
+  if (w.problems.length > 0) return 'a valid spec';
+  if (w.replicas === 0 && !hasTimedOut(w.status) && status.stableRS !== status.currentPodHash)
+    return 'the Rollout to be scaled up from 0';
+  const { run } = closedGate(w) ?? (awaitsOnlyMeasurement(w) ? backgroundRun(w) : undefined) ?? {};
+  return run && !(run.awaitsTraffic && trafficGap(w)) && status.currentPodHash === w.status.currentPodHash
+    ? `${run.resource.kind} ${run.metadata.name}`
+    : undefined;
+}
+
+/** Pods that never come up give no data either, and that is a stall. */
+const awaitsOnlyMeasurement = (w: World): boolean =>
+  overdueMeasurement(w) !== undefined && !currentStep(w) && !podGap(w) && !trafficGap(w);
+
+/** A finished update can neither time out nor abort. A first deploy is finished once it has been Healthy. */
+export const isFinished = (status: RolloutStatus, current?: ReplicaSet): boolean =>
+  status.stableRS !== undefined &&
+  status.stableRS === status.currentPodHash &&
+  (hasBeenHealthy(status) || !current || current.revision > 1 || wasStable(current));
+
+/** A finished Rollout never turns Degraded, so a long spell without enough pods gets one warning instead. */
+export const availability = rule('watch-availability', {
+  when: w => {
+    const time = warningTime(w);
+    return time !== undefined && w.now < time && time;
+  },
+  because: () => 'the Rollout is below its minimum availability',
+  wakeAt: (_, time) => time,
+});
+
+/** By a clock that is behind the cluster's, a pod turns available after the last change that would wake us. */
+export const awaitMinReady = rule('await-min-ready', {
+  when: w => {
+    const times = w.replicaSets
+      .filter(set => !set.caughtUp)
+      .flatMap(set => podsOf(w.observed.memory, set)?.map(pod => availableAt(pod, set)) ?? []);
+    return earliest(...times.filter(time => time > w.now && time < Infinity));
+  },
+  because: () => 'a pod is ready, but not yet for minReadySeconds',
+  wakeAt: (_, time) => time,
+});
+
+const isBelowMinimum = ({ replicas, budget }: World, available: number): boolean =>
+  available < Math.max(Math.min(1, replicas), replicas - budget.unavailable);
+
+function warningTime(w: World): number | undefined {
+  const { message, lastUpdateTime } = findCondition(w.status, 'Progressing') ?? {};
+  return message === BELOW_MINIMUM
+    ? (parseTime(lastUpdateTime) ?? w.now) + progressDeadlineMs(w.spec) + SECOND
+    : undefined;
+}
+
+/** The Progressing message of a finished Rollout that lacks something. It is also the record of the spell. */
+export function availabilityNote(w: World, available: number): string {
+  if (!isBelowMinimum(w, available)) return 'Rollout is waiting on its pods or routes';
+  return isLongUnavailable(w.status) || (warningTime(w) ?? Infinity) <= w.now
+    ? LONG_UNAVAILABLE
+    : BELOW_MINIMUM;
+}

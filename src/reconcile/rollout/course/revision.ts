@@ -1,0 +1,229 @@
+import * as E from 'fp-ts/lib/Either.js';
+import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import {
+  OUR_MANAGER,
+  REVISION,
+  REVISION_HISTORY,
+  TEMPLATE_HASH,
+  WORKLOAD_GENERATION,
+} from '../../../api/names.js';
+import { decodeMetadata, targetId, targetOf } from '../../../api/object.js';
+import { REPLICA_SETS, ROLLOUTS } from '../../../api/resources.js';
+import { timestamp } from '../../../api/time.js';
+import { normal, type KubeEvent } from '../../../dsl/action.js';
+import { applyTo, editAnnotations, guardedPatch, set } from '../../../dsl/writes.js';
+import {
+  avoiding,
+  avoids,
+  createReplicaSet,
+  inheritedAnnotations,
+  nextRevision,
+} from '../pods/new-replica-set.js';
+import { missingStableOf, recoverStable, stableAtLostAbort } from '../pods/recovery.js';
+import { NO_PAUSE } from '../position/pause.js';
+import { isStillOnStandby, isWithinWindow } from '../position/rollback.js';
+import { allOf, annotate, decide, firstOf, onlyIf, rule, send, type Decision } from '../world/language.js';
+import { refusalOf, replicaSetTarget } from '../world/problems.js';
+import { strategyInForce } from '../world/strategy.js';
+import { hashesOfSteps, stepsChanged, type World } from '../world/world.js';
+
+/** From a changed spec to the status write that starts its update. */
+export const revision = onlyIf(
+  w => w.problems.length === 0,
+  allOf(
+    firstOf(
+      rule('await-namesake', {
+        when: w => holderOfName(w) === 'leaving',
+        because: () => 'an earlier ReplicaSet of the same name is still being deleted',
+      }),
+      rule('avoid-name-clash', {
+        when: w => holderOfName(w) === 'stranger',
+        because: () => "the new ReplicaSet's name is taken",
+        then: w => [decide({ collisionCount: (w.status.collisionCount ?? 0) + 1 }, { first: true })],
+      }),
+      rule('create-replica-set', {
+        when: w => !w.desired && w.template,
+        because: () => 'no ReplicaSet runs the pod template',
+        then: (w, template) => [send(createReplicaSet(w, template))],
+      }),
+      rule('reuse-replica-set', {
+        when: w =>
+          w.replicaSets.some(other => other !== w.desired && other.revision >= (w.desired?.revision ?? 0)) &&
+          w.desired,
+        because: (_, desired) => `the pod template is that of revision ${desired.revision}`,
+        then: (w, desired) => {
+          const history = [desired.metadata.annotations[REVISION_HISTORY], desired.revision]
+            .filter(Boolean)
+            .join(',');
+          return [
+            annotate(desired, {
+              [REVISION]: String(nextRevision(w)),
+              [REVISION_HISTORY]: history || undefined,
+            }),
+          ];
+        },
+      }),
+      rule('keep-off-stable-nodes', {
+        when: staleAntiAffinity,
+        because: w => `the anti-affinity must name the stable revision, ${w.stable?.hash ?? ''}`,
+        then: (_, { desired, affinity }) => [
+          send(
+            guardedPatch(REPLICA_SETS, desired, OUR_MANAGER, [set('/spec/template/spec/affinity', affinity)]),
+          ),
+        ],
+      }),
+      rule('record-revision', {
+        // A policy that refuses our annotation must not hold the update back.
+        when: w =>
+          refusalOf(w.observed, targetOf(ROLLOUTS, w.rollout)) === undefined && outdatedRolloutAnnotations(w),
+        because: (_, annotations) => `the Rollout is at revision ${annotations[REVISION] ?? ''}`,
+        then: (w, annotations) => [
+          send(
+            // Apply cannot remove an annotation that Argo Rollouts wrote.
+            !w.observed.workload && WORKLOAD_GENERATION in w.rollout.metadata.annotations
+              ? guardedPatch(ROLLOUTS, w.rollout, OUR_MANAGER, editAnnotations(w.rollout, annotations))
+              : applyTo(ROLLOUTS, w.rollout, OUR_MANAGER, { metadata: { annotations } }),
+          ),
+        ],
+      }),
+      rule('start-revision', {
+        when: w => w.desired !== w.current && w.desired,
+        because: (_, desired) => `revision ${desired.revision} is new to status`,
+        then: (w, desired) => [start(w, desired, 'revision')],
+      }),
+      rule('restart-steps', {
+        when: w => stepsChanged(w.spec, w.status) && w.desired,
+        because: () => 'the steps or the strategy have changed',
+        then: (w, desired) => [start(w, desired, 'steps')],
+      }),
+    ),
+    rule('describe-replica-set', {
+      when: outdatedReplicaSet,
+      because: () => "the ReplicaSet follows the Rollout's annotations and minReadySeconds",
+      then: (_, edit) => [edit],
+    }),
+  ),
+);
+
+/** An invalid spec stops new revisions, but not the return of the running one after someone deleted it. */
+export const restoreReplicaSet = rule('restore-replica-set', {
+  when: w =>
+    w.problems.length > 0 &&
+    !w.current &&
+    w.template?.hash === w.status.currentPodHash &&
+    !holderOfName(w) &&
+    w.template,
+  because: () => 'the ReplicaSet of the current revision is missing',
+  then: (w, template) => [send(createReplicaSet(w, template))],
+});
+
+/** Nor does it stop a Rollout that has lost its status from taking up its pods, without which it cannot scale them. */
+export const resumeRevision = rule('resume-revision', {
+  when: w => {
+    const stable =
+      w.problems.length > 0 && !w.status.currentPodHash && w.template && w.spec.strategy && recoverStable(w);
+    return stable && (w.desired ?? stable);
+  },
+  because: (_, set) => `status has no record of revision ${set.revision}`,
+  then: (w, set) => [start(w, set, 'revision')],
+});
+
+/** Who has the name that a create, earlier in this pass, found taken. */
+function holderOfName(w: World): 'leaving' | 'stranger' | undefined {
+  if (w.desired || !w.template) return undefined;
+  const [holder] = w.observed.memory.replies[targetId(replicaSetTarget(w.rollout, w.template.hash))] ?? [];
+  const metadata = decodeMetadata(holder);
+  if (E.isLeft(metadata)) return undefined;
+  const { controller, deletionTimestamp } = metadata.right;
+  // The garbage collector removes the children of a Rollout that was deleted and made again.
+  const ofNamesake =
+    controller?.kind === 'Rollout' &&
+    controller.name === w.rollout.metadata.name &&
+    controller.uid !== w.rollout.metadata.uid;
+  return deletionTimestamp !== undefined || ofNamesake ? 'leaving' : 'stranger';
+}
+
+function staleAntiAffinity({ spec, desired, stable, rollout }: World) {
+  const { antiAffinity } = strategyInForce(spec, {});
+  if (!antiAffinity || !desired || !stable || desired === stable) return undefined;
+  if (avoids(desired.affinity, antiAffinity, stable.hash)) return undefined;
+  return {
+    desired,
+    affinity: avoiding(desired.affinity, antiAffinity, rollout.metadata.namespace, stable.hash),
+  };
+}
+
+const differ = (
+  actual: Readonly<Record<string, string>>,
+  wanted: Readonly<Record<string, string | undefined>>,
+) => Object.entries(wanted).some(([key, value]) => actual[key] !== value);
+
+function outdatedRolloutAnnotations({ desired, observed: { workload }, rollout }: World) {
+  const annotations = {
+    [REVISION]: desired && String(desired.revision),
+    [WORKLOAD_GENERATION]: workload && String(workload.metadata.generation),
+  };
+  return desired && differ(rollout.metadata.annotations, annotations) && annotations;
+}
+
+function outdatedReplicaSet({ desired, template, rollout, spec: { minReadySeconds = 0 } }: World) {
+  if (!desired || !template) return undefined;
+  // With the hash on record, the match no longer rests on status being up to date.
+  const annotations = { ...inheritedAnnotations(rollout), [TEMPLATE_HASH]: template.hash };
+  const outdated =
+    differ(desired.metadata.annotations, annotations) || desired.minReadySeconds !== minReadySeconds;
+  return outdated && { ...annotate(desired, annotations), minReadySeconds };
+}
+
+/** Takes up a changed spec: `desired` becomes the current revision, at its first step. */
+export function start(w: World, desired: ReplicaSet, starts: 'revision' | 'steps'): Decision {
+  const { canary } = w.spec.strategy ?? {};
+  const recovered = w.status.stableRS ? undefined : recoverStable(w);
+  const lostAbort = stableAtLostAbort(w, desired);
+  const stableRS =
+    w.status.stableRS ?? lostAbort ?? missingStableOf(w, recovered ?? desired) ?? recovered?.hash;
+  const isStable = desired.hash === stableRS;
+  const stepCount = canary?.steps?.length ?? 0;
+  // New steps are no retry. And an abort that we have yet to record may be meant for this very revision.
+  const staysAborted =
+    lostAbort !== undefined ||
+    (w.status.abort === true && !isStable && (starts === 'steps' || !w.status.abortedAt));
+  const skipsSteps = isStable || (!staysAborted && isWithinWindow(w, desired));
+  const onStandby = starts === 'revision' && !isStable && !staysAborted && isStillOnStandby(w, desired);
+
+  // Finding the stable revision again after a lost status is no news.
+  const isNews = starts === 'revision' && recovered !== desired && !lostAbort;
+  const events = isNews
+    ? [...announce(desired), ...(skipsSteps && stepCount > 0 ? [skipped(isStable)] : [])]
+    : [];
+  const { weights, stablePingPong } = w.status.canary ?? {};
+  const { activeSelector, previewSelector } = w.status.blueGreen ?? {};
+  return decide(
+    {
+      currentPodHash: desired.hash,
+      stableRS,
+      currentStepHash: canary && hashesOfSteps(canary).current,
+      currentStepIndex: stepCount === 0 ? undefined : skipsSteps ? stepCount : 0,
+      ...NO_PAUSE,
+      // The standby ends as soon as the revision is current, so the shortcut is stored as a full promotion.
+      promoteFull: onStandby || (starts === 'steps' && !isStable && w.status.promoteFull),
+      ...(staysAborted ? {} : { abort: undefined, abortedAt: undefined }),
+      ...(lostAbort && { abort: true, abortedAt: timestamp(w.now) }),
+      canary: canary ? { weights, stablePingPong } : {},
+      blueGreen: canary ? {} : { activeSelector, previewSelector },
+    },
+    { starts, events, first: true, abortCause: lostAbort && 'it was aborted before its status was lost' },
+  );
+}
+
+function announce({ metadata, revision, firstRevision }: ReplicaSet): KubeEvent[] {
+  const updated = normal('RolloutUpdated', `Rollout updated to revision ${revision}`);
+  const created = normal(
+    'NewReplicaSetCreated',
+    `Created ReplicaSet ${metadata.name} (revision ${revision})`,
+  );
+  return revision === firstRevision ? [updated, created] : [updated];
+}
+
+const skipped = (isStable: boolean): KubeEvent =>
+  normal('SkipSteps', isStable ? 'Rollback to the stable ReplicaSet' : 'Rollback within the rollback window');

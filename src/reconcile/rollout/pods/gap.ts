@@ -1,0 +1,40 @@
+import { currentStep, goalAt, isRouted } from '../position/goal.js';
+import { hasGivenUpOnStable } from '../position/stable.js';
+import { pods } from '../world/language.js';
+import { enoughOf } from '../world/strategy.js';
+import { sizedFor, total, type World } from '../world/world.js';
+import { canaryMustShrink } from './routed.js';
+
+/**
+ * What the pods still lack for this step, if anything. They may fit the Rollout's size or the one that
+ * they were last sized for, so that an autoscaler which never rests cannot keep a step from ending.
+ */
+export function podGap(w: World): string | undefined {
+  const gap = podGapAt(w, w.replicas);
+  const earlier = w.current && sizedFor(w.current);
+  return gap && earlier && w.replicas > 0 && !podGapAt(w, earlier) ? undefined : gap;
+}
+
+function podGapAt(w: World, replicas: number): string | undefined {
+  const { current, stable } = w;
+  if (!current) return 'a ReplicaSet is missing';
+  const goal = goalAt(w, replicas);
+  // Without a stable revision, the new one has all the pods at every step.
+  const wanted = enoughOf(w.strategy, stable ? goal.canary : replicas);
+  if (current.available < wanted)
+    return `${current.available} of ${pods(wanted)} of the new revision available`;
+  if (!stable) return undefined;
+  if (!current.caughtUp || !stable.caughtUp) return 'the ReplicaSets are being resized';
+  // After the last step, the promotion itself retires whatever is left.
+  if (!currentStep(w)) return undefined;
+  if (isRouted(w)) return canaryMustShrink(w) ? 'the canary has more pods than the step wants' : undefined;
+
+  // What is left to do waits for stable's pods.
+  if (hasGivenUpOnStable(w)) return undefined;
+  const extra =
+    Math.max(0, current.pods - goal.canary) + Math.max(0, stable.pods - goal.stable) + total(w.old, 'pods');
+  if (extra > 0) return `${pods(extra)} still to be removed`;
+  return stable.size < goal.stable
+    ? `the stable revision has ${stable.size} of ${pods(goal.stable)}`
+    : undefined;
+}

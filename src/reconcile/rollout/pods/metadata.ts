@@ -1,0 +1,126 @@
+import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import {
+  EPHEMERAL_METADATA,
+  OUR_MANAGER,
+  REPLACED_POD_METADATA,
+  STALE_POD_METADATA,
+} from '../../../api/names.js';
+import type { Labels } from '../../../api/object.js';
+import { PODS, REPLICA_SETS } from '../../../api/resources.js';
+import type { PodMetadata } from '../../../api/schema/rollout.js';
+import type { Operation } from '../../../dsl/action.js';
+import { editAnnotations, editMap, guardedPatch } from '../../../dsl/writes.js';
+import { afterReading, allOf, deliver, onlyIf, ruleForEach, type Change } from '../world/language.js';
+import {
+  contested,
+  encodeMetadata,
+  entriesUnder,
+  metadataBeforeRoles,
+  metadataFor,
+  recordedMetadata,
+  replacedBy,
+  type Role,
+} from '../world/pod-roles.js';
+import { listPods, podsOf } from '../world/pods.js';
+import type { World } from '../world/world.js';
+
+/**
+ * Gives pods the labels and annotations of their role, without restarting them. The ReplicaSet's template
+ * changes first, so that no new pod is missed; an annotation on it lasts until its pods have followed.
+ */
+export const podMetadata = allOf(
+  onlyIf(
+    w => w.problems.length === 0 && !w.specChanged,
+    ruleForEach('relabel-template', {
+      when: w => w.replicaSets.filter(set => relabelling(w, set).length > 0),
+      because: (_, set) => `the role of revision ${set.revision}, or its metadata, has changed`,
+      then: (w, set) => [deliver(guardedPatch(REPLICA_SETS, set, OUR_MANAGER, relabelling(w, set)))],
+    }),
+  ),
+  ruleForEach('relabel-pods', {
+    when: w => w.replicaSets.filter(set => isRelabelling(set) && set.caughtUp),
+    because: (_, set) => `the pods of revision ${set.revision} follow their template`,
+    then: (w, set) => afterReading(w, [listPods(set)], relabelPods(w, set)),
+  }),
+);
+
+export const isRelabelling = (set: ReplicaSet): boolean => STALE_POD_METADATA in set.metadata.annotations;
+
+const recorded = (set: ReplicaSet) => recordedMetadata(set, EPHEMERAL_METADATA);
+
+function wantedFor(w: World, set: ReplicaSet): PodMetadata {
+  const roleOfCurrent: Role = w.stage === 'new' ? 'stable' : 'candidate';
+  return metadataFor(w.strategy, set === w.stable ? 'stable' : set === w.current ? roleOfCurrent : undefined);
+}
+
+/** The value that each of some keys has in `source`; undefined, which removes it, where it has none. */
+const valuesFrom = (source: Labels, ...keys: (Labels | undefined)[]) =>
+  Object.fromEntries(keys.flatMap(map => Object.keys(map ?? {})).map(key => [key, source[key]]));
+
+/** Of some keys, those whose value in `wanted` is not the live one. */
+const changed = (live: Labels, wanted: Labels, keys: Labels): Labels =>
+  Object.fromEntries(Object.entries(keys).filter(([key]) => live[key] !== wanted[key]));
+
+/** What gives a ReplicaSet's template its role on top of the user's values, and keeps a record of those. */
+function relabelling(w: World, set: ReplicaSet): Operation[] {
+  const [before, after, keys] = [recorded(set), wantedFor(w, set), contested(w.spec, set)];
+  const users: PodMetadata =
+    set === w.desired && w.template ? (w.template.pods.metadata ?? {}) : metadataBeforeRoles(w.spec, set);
+  const labels = { ...users.labels, ...after.labels };
+  const annotations = { ...users.annotations, ...after.annotations };
+  const ofPods = [
+    ...editMap('/spec/template/metadata/labels', set.podLabels, valuesFrom(labels, keys.labels)),
+    ...editMap(
+      '/spec/template/metadata/annotations',
+      set.podAnnotations,
+      valuesFrom(annotations, keys.annotations),
+    ),
+  ];
+  const stale = recordedMetadata(set, STALE_POD_METADATA);
+  const leftOnPods = {
+    labels: {
+      ...changed(set.podLabels, labels, entriesUnder(keys.labels, users.labels)),
+      ...stale.labels,
+      ...before.labels,
+    },
+    annotations: {
+      ...changed(set.podAnnotations, annotations, entriesUnder(keys.annotations, users.annotations)),
+      ...stale.annotations,
+      ...before.annotations,
+    },
+  };
+  const hasPods = set.size > 0 || set.pods > 0;
+  const isNewRole = ofPods.length > 0 || encodeMetadata(after) !== encodeMetadata(before);
+  return [
+    ...ofPods,
+    ...editMap('/metadata/labels', set.metadata.labels, valuesFrom(users.labels ?? {}, keys.labels)),
+    ...editAnnotations(set, {
+      [REPLACED_POD_METADATA]: replacedBy(after, users),
+      ...(isNewRole && {
+        [EPHEMERAL_METADATA]: encodeMetadata(after),
+        [STALE_POD_METADATA]: hasPods ? (encodeMetadata(leftOnPods) ?? '{}') : undefined,
+      }),
+    }),
+  ];
+}
+
+function relabelPods(w: World, set: ReplicaSet): Change[] {
+  const [stale, wanted] = [recordedMetadata(set, STALE_POD_METADATA), recorded(set)];
+  const patches = (podsOf(w.observed.memory, set) ?? []).flatMap(pod => {
+    const operations = [
+      ...editMap(
+        '/metadata/labels',
+        pod.metadata.labels,
+        valuesFrom(set.podLabels, stale.labels, wanted.labels),
+      ),
+      ...editAnnotations(pod, valuesFrom(set.podAnnotations, stale.annotations, wanted.annotations)),
+    ];
+    return operations.length > 0 ? [deliver(guardedPatch(PODS, pod, OUR_MANAGER, operations))] : [];
+  });
+  if (patches.length > 0) return patches;
+  return [
+    deliver(
+      guardedPatch(REPLICA_SETS, set, OUR_MANAGER, editAnnotations(set, { [STALE_POD_METADATA]: undefined })),
+    ),
+  ];
+}

@@ -1,0 +1,133 @@
+/** An abort is kept in status, which a backup leaves out. So the aborted ReplicaSet carries it too. */
+import { revisionOf, type ReplicaSet } from '../../../api/kinds/replica-set.js';
+import {
+  ABORTED_AT_REVISION,
+  EXPERIMENT_NAME,
+  REPLACES,
+  STABLE_AT_REVISION,
+  TEMPLATE_HASH,
+} from '../../../api/names.js';
+import { controlledBy, targetOf } from '../../../api/object.js';
+import { REPLICA_SETS, ROLLOUTS } from '../../../api/resources.js';
+import { selects } from '../../../api/selector.js';
+import { hasBeenHealthy } from '../../../api/stored-texts.js';
+import { parseTime, SECOND } from '../../../api/time.js';
+import { applyTo } from '../../../dsl/writes.js';
+import { wasStable } from '../../analysis/evidence.js';
+import { afterReading, annotate, firstOf, rule, ruleForEach, send } from '../world/language.js';
+import { refusalOf } from '../world/problems.js';
+import { selectorOf } from '../world/template.js';
+import { serviceNamed, type World } from '../world/world.js';
+
+const markFor = ({ stage, status }: World, set: ReplicaSet): string | undefined =>
+  stage === 'aborted' ? `${set.revision}:${status.stableRS ?? ''}` : undefined;
+
+export const markAborted = rule('mark-aborted', {
+  when: w =>
+    w.current && w.current.metadata.annotations[ABORTED_AT_REVISION] !== markFor(w, w.current) && w.current,
+  because: w =>
+    `the revision is ${w.stage === 'aborted' ? '' : 'no longer '}aborted, which must outlast a lost status`,
+  then: (w, current) => [annotate(current, { [ABORTED_AT_REVISION]: markFor(w, current) })],
+});
+
+/** For a Rollout that has lost its status: the hash that was stable when this revision was aborted, if it was. */
+export function stableAtLostAbort({ status }: World, set: ReplicaSet): string | undefined {
+  const [revision, stable] = set.metadata.annotations[ABORTED_AT_REVISION]?.split(':') ?? [];
+  const isRetried = status.abort === false;
+  return !status.currentPodHash && !isRetried && revision === String(set.revision) ? stable : undefined;
+}
+
+/** Which ReplicaSet was stable, for a Rollout that has lost its status. Never an unfinished revision. */
+export function recoverStable(w: World): ReplicaSet | undefined {
+  const running = w.replicaSets.filter(set => set.size > 0).sort((a, b) => a.revision - b.revision);
+  return provenStable(w) ?? running.find(set => set !== w.desired) ?? running[0];
+}
+
+/** The stable hash of a Rollout that has lost both its status and its stable ReplicaSet in the middle of an update. */
+export function missingStableOf(w: World, survivor: ReplicaSet): string | undefined {
+  const replaced = wasStable(survivor) ? undefined : survivor.metadata.annotations[REPLACES];
+  // One that is younger than the survivor has been made again, by a return to the stable template.
+  const isThere = w.replicaSets.some(
+    set => set.hash === replaced && set.firstRevision < survivor.firstRevision,
+  );
+  return isThere ? undefined : replaced;
+}
+
+/** By our mark, or by the Service that is pinned to it. */
+export function provenStable(w: World): ReplicaSet | undefined {
+  const markOf = (set: ReplicaSet) => Number(set.metadata.annotations[STABLE_AT_REVISION] ?? 0);
+  const [marked] = w.replicaSets.filter(set => markOf(set) > 0).sort((a, b) => markOf(b) - markOf(a));
+  // Argo Rollouts leaves no marks, so ours say nothing once it has run a later revision.
+  const ranElsewhere = (set: ReplicaSet) => !(TEMPLATE_HASH in set.metadata.annotations);
+  if (marked && !w.replicaSets.some(set => set.revision > marked.revision && ranElsewhere(set)))
+    return marked;
+
+  const { canary, blueGreen } = w.spec.strategy ?? {};
+  const pinned = serviceNamed(w, canary?.stableService ?? blueGreen?.activeService)?.hash;
+  return w.replicaSets.find(set => set.hash === pinned);
+}
+
+export const markStable = rule('mark-stable', {
+  when: ({ status, stable, replicas }) =>
+    stable !== undefined &&
+    stable.hash === status.stableRS &&
+    (hasBeenHealthy(status) || stable.revision > 1 || stable.available >= replicas) &&
+    stable.metadata.annotations[STABLE_AT_REVISION] !== String(stable.revision) &&
+    stable,
+  because: () => 'the mark tells which revision is stable, should status be lost',
+  then: (_, stable) => [annotate(stable, { [STABLE_AT_REVISION]: String(stable.revision) })],
+});
+
+/** A manager of its own, so that our other applies need not repeat the owner reference. */
+const ADOPTION_MANAGER = 'glidepath-adoption';
+
+/** How long a Rollout that comes back from a backup waits for its ReplicaSets to come back too. */
+const RESTORE_WAIT_MS = 30 * SECOND;
+
+/** While one of these fires, the Rollout's own ReplicaSets are not all known, so nothing else may run. */
+export const adoption = firstOf(
+  ruleForEach('adopt-orphan', {
+    when: orphans,
+    because: (_, set) => `ReplicaSet ${set.metadata.name} matches the selector and has no owner`,
+    then: (w, set) =>
+      // The cache may show the orphans of `--cascade=orphan` before it shows the deletion.
+      afterReading(
+        w,
+        [{ verb: 'get', target: targetOf(ROLLOUTS, w.rollout) }],
+        [
+          send(
+            applyTo(REPLICA_SETS, set, ADOPTION_MANAGER, {
+              metadata: { ownerReferences: [controlledBy(ROLLOUTS, w.rollout)] },
+            }),
+          ),
+        ],
+      ),
+  }),
+  rule('await-restore', {
+    when: w => {
+      const until = (parseTime(w.rollout.metadata.creationTimestamp) ?? 0) + RESTORE_WAIT_MS;
+      const restored = !w.status.currentPodHash && revisionOf(w.rollout.metadata) > 1;
+      return restored && w.now < until && !isRestored(w) && until;
+    },
+    because: () => 'the Rollout has a history but no status, and its stable ReplicaSet may still arrive',
+    wakeAt: (_, until) => until,
+  }),
+);
+
+function orphans(w: World): ReplicaSet[] {
+  const selector = selectorOf(w.rollout, w.observed);
+  if (!selector || !w.template) return [];
+  return w.observed.replicaSets.filter(
+    set =>
+      !set.metadata.controller &&
+      !set.metadata.deletionTimestamp &&
+      !(EXPERIMENT_NAME in set.metadata.annotations) &&
+      selects(selector, set.metadata.labels) &&
+      refusalOf(w.observed, targetOf(REPLICA_SETS, set)) === undefined,
+  );
+}
+
+/** The newest revision and the stable one are both back. */
+const isRestored = (w: World): boolean =>
+  w.replicaSets.some(set => set.revision >= revisionOf(w.rollout.metadata)) &&
+  (provenStable(w)?.size ?? 0) >= Math.min(1, w.replicas);

@@ -1,0 +1,124 @@
+import { SECOND } from '../../../api/time.js';
+import { wasStable } from '../../analysis/evidence.js';
+import { canaryOf, goalOf, maxWeight, podsToCarry } from '../position/goal.js';
+import { podsForWeight, weightForPods } from '../position/split.js';
+import { isInUse, podsInUse } from '../traffic/in-use.js';
+import { trafficRules } from '../traffic/shift.js';
+import { trafficOn } from '../world/channels.js';
+import { allOf, onlyIf } from '../world/language.js';
+import type { World } from '../world/world.js';
+import {
+  abortDelayMs,
+  deadlineOf,
+  oldRetirees,
+  resizing,
+  retiring,
+  to,
+  type Resize,
+  type Retiree,
+} from './sizes.js';
+
+/** A canary behind a router. Pods are added as the step asks, and removed only as live traffic allows. */
+export const routedPodsAndTraffic = allOf(
+  // Selectors and weights follow the pods that are available.
+  trafficRules,
+
+  resizing('size-stable', w => [to(w.stable, stableSize(w))]),
+  onlyIf(
+    w => w.stage === 'updating',
+    resizing('size-canary', w => [canarySize(w)]),
+  ),
+
+  // After an abort the canary keeps its pods for a while, unless it is to shrink as its traffic does.
+  onlyIf(
+    w => w.stage === 'aborted',
+    allOf(
+      resizing('follow-traffic-down', w =>
+        w.current && abortDelayMs(w) === 0 && isInUse(w, w.current)
+          ? [to(w.current, podsInUse(w, w.current))]
+          : [],
+      ),
+      retiring('retire-aborted-canary', w =>
+        w.current && !isInUse(w, w.current)
+          ? [afterSettling(w, { set: w.current, delayMs: abortDelayMs(w) })]
+          : [],
+      ),
+    ),
+  ),
+
+  // Earlier revisions go once no traffic reaches them.
+  retiring('retire-old-revision', w =>
+    oldRetirees(
+      w,
+      w.old.filter(set => set.size > 0 && !isInUse(w, set)),
+      // A canary that was overtaken mid-update, or that never came up, is nothing to go back to.
+      set =>
+        !canaryOf(w).dynamicStableScale && (wasStable(set) || (w.stage === 'settled' && set.available > 0)),
+    ).map(retiree => (w.strategy.scaleDownDelaySeconds === 0 ? retiree : afterSettling(w, retiree))),
+  ),
+);
+
+/** A proxy follows a route some seconds late, and until then still sends requests to the pods that it knew. */
+const SETTLING_MS = 5 * SECOND;
+
+function afterSettling(w: World, { set, delayMs }: Retiree): Retiree {
+  // One that is cut short in a longer delay has been out of traffic for a while already.
+  const hasSettled = set.available === 0 || (deadlineOf(set) ?? 0) > w.now + SETTLING_MS;
+  return { set, delayMs: delayMs === 0 && !hasSettled ? SETTLING_MS : delayMs };
+}
+
+function stableSize(w: World): number {
+  const { stable, current, channels } = w;
+  const routed = channels.filter(channel => channel.routers.length > 0);
+  const canaryIsLive =
+    routed.length > 0 &&
+    routed.every(channel => channel.weights.length > 0 && channel.canary?.hash === current?.hash);
+  // Until the canary side selects the new revision, stable must be able to take everything back.
+  if (
+    !stable ||
+    !canaryOf(w).dynamicStableScale ||
+    w.stage !== 'updating' ||
+    !canaryIsLive ||
+    current?.available === 0
+  ) {
+    return w.replicas;
+  }
+  // Nor may it shrink while the stable side is still to come back to it.
+  if (routed.some(channel => (channel.stable?.hash ?? stable.hash) !== stable.hash)) return w.replicas;
+  const forTraffic = podsToCarry(w, trafficOn(routed, stable.hash, maxWeight(w)));
+  return Math.max(goalOf(w).stable, forTraffic, isInUse(w, stable) ? 1 : 0);
+}
+
+/** Whether the canary has pods that the step does not want and that traffic does not need. */
+export function canaryMustShrink(w: World): boolean {
+  const wanted = canarySize(w);
+  return wanted !== undefined && wanted.size < Math.max(wanted.set.size, wanted.set.pods);
+}
+
+function canarySize(w: World): Resize | undefined {
+  if (!w.current) return undefined;
+  const goal = goalOf(w);
+  const byUsersChoice =
+    goal.scaledByHand &&
+    goal.canary > 0 &&
+    w.channels.every(({ weights }) => Math.max(0, ...weights) <= goal.weight);
+  return to(
+    w.current,
+    byUsersChoice ? goal.canary : Math.max(goal.canary, podsInUse(w, w.current), podsToTakeOver(w)),
+  );
+}
+
+/** What an overtaken canary still carries because a sick stable cannot, the new one must be able to take. */
+function podsToTakeOver(w: World): number {
+  if (
+    w.held ||
+    canaryOf(w).dynamicStableScale ||
+    !w.stable ||
+    w.stable.size < w.replicas ||
+    goalOf(w).canary === 0
+  )
+    return 0;
+  const beyondStable = maxWeight(w) - weightForPods(w.replicas, w.stable.available, maxWeight(w));
+  const overtaken = w.old.map(set => trafficOn(w.channels, set.hash, maxWeight(w)));
+  return podsForWeight(w.replicas, Math.min(beyondStable, Math.max(0, ...overtaken)), maxWeight(w));
+}

@@ -1,0 +1,130 @@
+import { ANALYSIS_RUNS } from '../../../api/resources.js';
+import type { RolloutStatus, TrafficWeights } from '../../../api/schema/rollout-status.js';
+import { formatSelector } from '../../../api/selector.js';
+import { normal, warning, type KubeEvent } from '../../../dsl/action.js';
+import { activeHash } from '../position/blue-green.js';
+import { canaryServiceGap, canTellWhatIsDue, dueRuns, overdueMeasurement } from '../position/gates.js';
+import { currentStep, isRouted, maxWeight } from '../position/goal.js';
+import { servingWorld } from '../position/stable.js';
+import { isCallingBackSubsets } from '../traffic/in-use.js';
+import { experimentDestinations, shiftsOf, weightOf } from '../traffic/shift.js';
+import { routingProblems } from '../world/channels.js';
+import { ANALYSIS_SLOTS, entryOf, SLOTS, withEntry, type Slot } from '../world/runs.js';
+import { selectorOf } from '../world/template.js';
+import { serviceNamed, total, type World } from '../world/world.js';
+
+/** The part of status that only reports on pods, Services and routes. */
+export function countsOf(w: World, status: RolloutStatus): RolloutStatus {
+  const { strategy } = w;
+  const isBlueGreen = strategy.kind === 'blueGreen' && status.currentStepHash === undefined;
+  const active = isBlueGreen ? w.replicaSets.find(set => set.hash === activeHash(w)) : undefined;
+  const serving = active ? [active] : w.replicaSets;
+  const selector = active?.selector ?? (w.template && selectorOf(w.rollout, w.observed));
+  // An HPA with an average-value target adopts this count as its size, so the extra pods of a routed
+  // canary would feed back into spec.replicas.
+  const hpaLimit = w.observed.hpa && isRouted(w) ? w.replicas : Infinity;
+  return {
+    replicas: total(w.replicaSets, 'pods'),
+    updatedReplicas: w.replicaSets.find(set => set.hash === status.currentPodHash)?.pods,
+    readyReplicas: total(serving, 'ready'),
+    availableReplicas: total(serving, 'available'),
+    HPAReplicas: Math.min(total(serving, 'pods'), hpaLimit),
+    selector: selector ? formatSelector(selector) : status.selector,
+    canary: { ...status.canary, weights: observedWeights(servingWorld(w)) },
+    blueGreen: isBlueGreen
+      ? {
+          ...status.blueGreen,
+          // Kept while a sync has unpinned the Service: it is how the pin is restored.
+          activeSelector: activeHash(w) ?? status.blueGreen?.activeSelector,
+          previewSelector: serviceNamed(w, strategy.previewService)?.hash,
+        }
+      : status.blueGreen,
+  };
+}
+
+/** `status.canary.weights`: what the routes say, not what we want of them. */
+export function observedWeights(w: World): TrafficWeights | undefined {
+  if (isCallingBackSubsets(w) && w.observed.releases.length === 0) return undefined;
+  // Without a route to read, a canary side that rests on stable still shows that the canary has no traffic.
+  const channel =
+    w.channels.find(
+      ({ weights, isContested, isMisnamed }) => weights.length > 0 && !isContested && !isMisnamed,
+    ) ?? w.channels.find(({ canary }) => w.status.canary?.weights && canary?.hash === w.status.stableRS);
+  if (!channel || !w.stable)
+    return w.channels.length > 0 || w.problems.length > 0 ? w.status.canary?.weights : undefined;
+  const weight = Math.max(0, ...channel.weights);
+  const { stableService, canaryService } = channel.context;
+  // An idle canary side may rest on the stable pods; it is still the current revision's.
+  const canaryHash = weight > 0 ? channel.canary?.hash : undefined;
+  const additional = experimentWeights(w);
+  return {
+    additional,
+    canary: {
+      weight,
+      serviceName: canaryService || undefined,
+      podTemplateHash: canaryHash ?? w.status.currentPodHash,
+    },
+    stable: {
+      weight: Math.max(0, maxWeight(w) - weight - weightOf(additional)),
+      serviceName: stableService || undefined,
+      podTemplateHash: channel.stable?.hash ?? w.stable.hash,
+    },
+  };
+}
+
+/** An Experiment keeps its pods while it is listed here, so it stays listed until every route has dropped it. */
+function experimentWeights(w: World) {
+  const listed = w.status.canary?.weights?.additional ?? [];
+  if (shiftsOf(w).some(({ writes }) => writes.length > 0)) return listed;
+  const isOutOfSight =
+    routingProblems(w.channels).length > 0 || w.channels.some(({ isMisnamed }) => isMisnamed);
+  if (isOutOfSight) return listed;
+  return experimentDestinations(w).map(({ serviceName, podTemplateHash, weight }) => ({
+    serviceName,
+    podTemplateHash,
+    weight,
+  }));
+}
+
+const runNamed = (w: World, name?: string) =>
+  w.runs.find(run => run.resource === ANALYSIS_RUNS && run.metadata.name === name);
+
+/** Copies each run's phase into its slot, and empties the canary's slots once the update has left them behind. */
+export function withRuns(w: World, decided: RolloutStatus): RolloutStatus {
+  const due = dueRuns(w).map(({ slot }) => slot);
+  const isLeftBehind = (slot: Slot) =>
+    decided.currentStepHash !== undefined &&
+    !decided.abort &&
+    canTellWhatIsDue(w) &&
+    (!due.includes(slot) ||
+      decided.stableRS !== w.status.stableRS ||
+      (slot !== 'background' && decided.currentStepIndex !== w.status.currentStepIndex));
+
+  return SLOTS.reduce((status, slot) => {
+    const entry = entryOf(status, slot);
+    if (!entry) return status;
+    if (isLeftBehind(slot)) return withEntry(status, slot, undefined);
+    const run = slot === 'experiment' ? undefined : runNamed(w, entry.name);
+    return run
+      ? withEntry(status, slot, { name: entry.name, status: run.phase, message: run.message })
+      : status;
+  }, decided);
+}
+
+/** Why a run is held up, for `status.message`. */
+export function runNote(w: World): string | undefined {
+  const { run } = dueRuns(w).find(({ run }) => run?.message && run.outcome === 'running') ?? {};
+  if (run) return `${run.resource.kind} ${run.metadata.name}: ${run.message ?? ''}`;
+  return currentStep(w) ? canaryServiceGap(w) : overdueMeasurement(w);
+}
+
+/** A run's phase is told with the status write that records it or acts on it. */
+export function runEvents(w: World): KubeEvent[] {
+  return SLOTS.flatMap(slot => {
+    const before = entryOf(w.status, slot);
+    const run = runNamed(w, before?.name);
+    if (slot === 'experiment' || !before || !run || run.isCancelled || run.phase === before.status) return [];
+    const message = `${ANALYSIS_SLOTS[slot].type} Analysis Run '${before.name}' Status New: '${run.phase}' Previous: '${before.status}'`;
+    return [(run.outcome === 'failed' ? warning : normal)(`AnalysisRun${run.phase}`, message)];
+  });
+}

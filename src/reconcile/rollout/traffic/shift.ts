@@ -1,0 +1,127 @@
+import * as t from 'io-ts';
+import { targetOf } from '../../../api/object.js';
+import { ROLLOUTS } from '../../../api/resources.js';
+import type { Write } from '../../../dsl/action.js';
+import { oncePerWorld } from '../../../dsl/memoize.js';
+import type { ExtraDestination, RouteWrite, Split } from '../../../routers/common/router.js';
+import { servicePorts } from '../../experiment/children.js';
+import { dueRuns } from '../position/gates.js';
+import { currentStep, goalOf, isRouted, maxWeight } from '../position/goal.js';
+import { hasGivenUpOnStable } from '../position/stable.js';
+import { routeWrites, type Channel } from '../world/channels.js';
+import { afterReading, allOf, deliver, ruleForEach } from '../world/language.js';
+import type { World } from '../world/world.js';
+import { nextCanaryHash, nextStableHash } from './selectors.js';
+import { hasSelectorPolicy, pinning } from './services.js';
+import { isAboutToBePinned, isCanaryUp, isStranded, nextWeight, selectsCanary } from './weight.js';
+
+/** The next safe state of a channel, and the writes that bring its routes there. */
+export interface Shift {
+  readonly channel: Channel;
+  readonly split: Split;
+  readonly writes: readonly RouteWrite[];
+}
+
+/**
+ * The order of selectors and weights, for every router. Each part of a split is the next safe value of one
+ * thing, given what is live now. So a change that depends on another waits until that one is observed:
+ *
+ *   to the canary   pods, then its selector, then weight
+ *   promotion       stable's selector, then weight, then the old pods
+ *   back to stable  stable's pods, then weight, then the canary's selector, then its pods
+ */
+export const shiftsOf = oncePerWorld((w: World): readonly Shift[] =>
+  w.channels.map(channel => {
+    const split = nextSplit(w, channel);
+    return { channel, split, writes: writesFor(w, channel, split) };
+  }),
+);
+
+function nextSplit(w: World, channel: Channel): Split {
+  const canaryWeight = nextWeight(w, channel);
+  const extra = experimentDestinations(w);
+  const leadsToCanary =
+    selectsCanary(w, channel) || (channel.hasManagedRoutes && isAboutToBePinned(w, channel));
+  const split = {
+    canaryWeight,
+    stableWeight: Math.max(0, maxWeight(w) - canaryWeight - weightOf(extra)),
+    stableHash: nextStableHash(w, channel),
+    canaryHash: channel.canary?.hash,
+    extra,
+    managedRoutes: leadsToCanary && isCanaryUp(w) ? goalOf(w).managedRoutes : [],
+    atRest: w.stage !== 'updating' && canaryWeight === 0 && extra.length === 0,
+    hasSelectorPolicy: hasSelectorPolicy(w),
+  };
+  return { ...split, canaryHash: nextCanaryHash(w, channel, split) };
+}
+
+/** A stranded weight is not copied to a router that has less. */
+function writesFor(w: World, channel: Channel, split: Split): RouteWrite[] {
+  if (!isStranded(w, channel, split.canaryWeight)) return routeWrites(channel, split);
+  return channel.routers.flatMap(router => {
+    const canaryWeight = Math.min(split.canaryWeight, Math.max(0, ...router.routes.weights));
+    const stableWeight = split.stableWeight + split.canaryWeight - canaryWeight;
+    return routeWrites({ ...channel, routers: [router] }, { ...split, canaryWeight, stableWeight });
+  });
+}
+
+export const weightOf = (destinations: readonly { weight: number }[]): number =>
+  destinations.reduce((sum, { weight }) => sum + weight, 0);
+
+/** What the routes still lack for this step, if anything. */
+export function trafficGap(w: World): string | undefined {
+  // Without a stable revision there is no split to wait for.
+  if (!isRouted(w) || !w.stable) return undefined;
+  const goal = goalOf(w);
+  const weight = goal.canary > 0 ? goal.weight : 0;
+  for (const { channel, writes } of shiftsOf(w)) {
+    if (goal.canary > 0 && channel.canary && !selectsCanary(w, channel))
+      return 'the canary side does not select the new revision yet';
+    const live = channel.weights.find(other => other < weight || (other > weight && !hasGivenUpOnStable(w)));
+    if (live !== undefined) return `the canary has weight ${live}, and the step wants ${weight}`;
+    if (writes.length > 0) return 'the routes are being updated';
+  }
+  return undefined;
+}
+
+/** The weighted templates of the step's Experiment, for as long as it runs and they have pods. */
+export function experimentDestinations(serving: World): ExtraDestination[] {
+  const w = serving.update ?? serving;
+  const { run } = dueRuns(w).find(({ slot }) => slot === 'experiment') ?? {};
+  if (run?.phase !== 'Running' || run.isEnding) return [];
+  const experiment = w.observed.experiments.find(({ metadata }) => metadata.uid === run.metadata.uid);
+  return (experiment?.status?.templateStatuses ?? []).flatMap(
+    ({ name, serviceName, podTemplateHash, availableReplicas }) => {
+      const weight = currentStep(w)?.experiment?.templates.find(template => template.name === name)?.weight;
+      const ports = experiment?.spec.templates
+        .filter(template => template.name === name)
+        .flatMap(servicePorts);
+      const port = (ports?.find(candidate => candidate.name === 'http') ?? ports?.[0])?.port;
+      return weight !== undefined && serviceName && podTemplateHash && availableReplicas > 0
+        ? [{ serviceName, podTemplateHash, weight, port }]
+        : [];
+    },
+  );
+}
+
+const WithOwners = t.type({ metadata: t.type({ ownerReferences: t.UnknownArray }) });
+const adopts = (write: Write): boolean => write.verb === 'apply' && WithOwners.is(write.body);
+
+export const trafficRules = allOf(
+  pinning('point-stable-service', w =>
+    shiftsOf(w).map(({ channel, split }) => ({ service: channel.stable?.service, hash: split.stableHash })),
+  ),
+  pinning('point-canary-service', w =>
+    shiftsOf(w).map(({ channel, split }) => ({ service: channel.canary?.service, hash: split.canaryHash })),
+  ),
+  ruleForEach('update-route', {
+    when: w => shiftsOf(w).flatMap(({ split, writes }) => writes.map(write => ({ write, split }))),
+    because: (_, { write: { target }, split }) =>
+      `${target.resource.kind} ${target.name} should give the canary weight ${split.canaryWeight}`,
+    // A child that looks orphaned may belong to a Rollout whose deletion has yet to reach the cache.
+    then: (w, { write }) =>
+      afterReading(w, adopts(write) ? [{ verb: 'get', target: targetOf(ROLLOUTS, w.rollout) }] : [], [
+        deliver(write, ...(write.events ?? [])),
+      ]),
+  }),
+);

@@ -1,0 +1,84 @@
+import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import { canaryOf, goalOf, maxWeight, podsToCarry } from '../position/goal.js';
+import { isFastTracked } from '../position/rollback.js';
+import { podsForWeight, weightForPods } from '../position/split.js';
+import { hasGivenUpOnStable } from '../position/stable.js';
+import { highestWeight, lowestWeight, type Channel } from '../world/channels.js';
+import { enoughOf } from '../world/strategy.js';
+import type { World } from '../world/world.js';
+import { mayPinFirst } from './services.js';
+
+/** What traffic each revision is fit to take. */
+
+/** The most weight that a revision's available pods carry. */
+export const capacityOf = (w: World, set?: ReplicaSet): number =>
+  weightForPods(w.replicas, set?.available ?? 0, maxWeight(w));
+
+export const isCanaryUp = (w: World): boolean => goalOf(w).canary > 0 && (w.current?.available ?? 0) > 0;
+
+export const selectsCanary = (w: World, channel: Channel): boolean =>
+  w.stage === 'updating' && w.current !== undefined && channel.canary?.hash === w.current.hash;
+
+/** Whether the new revision can have the canary side as it is, weight and all. */
+export function canaryCanTakeOver(w: World, channel: Channel): boolean {
+  const live = highestWeight(channel);
+  const goal = goalOf(w);
+  return (
+    isCanaryUp(w) &&
+    (live <= goal.weight || hasGivenUpOnStable(w)) &&
+    (goal.scaledByHand || live <= capacityOf(w, w.current))
+  );
+}
+
+/** A sync that removes the pin is undone by pinning again, not by taking the traffic away. */
+export const isAboutToBePinned = (w: World, channel: Channel): boolean =>
+  channel.canary?.hash === undefined && canaryCanTakeOver(w, channel);
+
+/** The most weight that may go to the stable side. */
+export function stableCanTake(w: World, channel: Channel): number {
+  const all = maxWeight(w);
+  // A side that a sync has unpinned is pinned again in this very pass.
+  const side = channel.stable;
+  const hash = side?.hash ?? (side && w.stable && mayPinFirst(w, side, w.stable) ? w.stable.hash : undefined);
+  const weightMovesNothing = w.replicas === 0 || hash === undefined || hash === channel.canary?.hash;
+  if (weightMovesNothing) return all;
+  if (hash !== w.stable?.hash || w.stable.available === 0) return 0;
+  const isShrunk =
+    canaryOf(w).dynamicStableScale &&
+    podsForWeight(w.replicas, all - highestWeight(channel), all) < w.replicas;
+  // An abort or a rollback must not wait for a sick stable to recover, only for pods that we removed.
+  return w.stage !== 'updating' && !isShrunk ? all : capacityOf(w, w.stable);
+}
+
+/** The canary's weight rises as far as its pods have earned, and falls as far as stable can take it back. */
+export function nextWeight(w: World, channel: Channel): number {
+  const [live, wanted] = [highestWeight(channel), wantedWeight(w, channel)];
+  if (wanted >= live) return wanted;
+  const beyondStable = maxWeight(w) - stableCanTake(w, channel);
+  return Math.min(live, Math.max(wanted, beyondStable));
+}
+
+/** The weight stays only because stable cannot take it back, and the canary side lacks the pods for it too. */
+export function isStranded(w: World, channel: Channel, weight: number): boolean {
+  const selected = w.replicaSets.find(set => set.hash === channel.canary?.hash);
+  return weight > wantedWeight(w, channel) && weight > capacityOf(w, selected);
+}
+
+function wantedWeight(w: World, channel: Channel): number {
+  if (selectsCanary(w, channel)) return earnedWeight(w, channel);
+  return isAboutToBePinned(w, channel) ? highestWeight(channel) : 0;
+}
+
+/** The step's weight, once the canary has the pods for it. */
+function earnedWeight(w: World, channel: Channel): number {
+  if (!w.current || !isCanaryUp(w)) return 0;
+  const goal = goalOf(w);
+  const size = goal.scaledByHand ? goal.canary : podsToCarry(w, goal.weight);
+  if (w.current.available >= enoughOf(w.strategy, size)) return goal.weight;
+
+  // Short of those pods, it keeps what it has, and regains what a sync took from it.
+  const kept = Math.min(lowestWeight(channel), goal.weight);
+  // With no steps to honour, a shrinking stable hands its traffic over pod by pod.
+  const owed = isFastTracked(w) && canaryOf(w).dynamicStableScale ? goal.weight : goal.reachedWeight;
+  return Math.max(kept, Math.min(owed, capacityOf(w, w.current)));
+}

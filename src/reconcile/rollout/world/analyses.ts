@@ -1,0 +1,184 @@
+import * as E from 'fp-ts/lib/Either.js';
+import type { Rollout } from '../../../api/kinds/rollout.js';
+import { unless, within, type Problem } from '../../../api/problem.js';
+import type { Argument, RolloutAnalysis, RolloutArgument } from '../../../api/schema/analysis.js';
+import type { CanaryStep, CanaryStrategy, RolloutSpec } from '../../../api/schema/rollout.js';
+import { memoize, memoizeWhileSame } from '../../../dsl/memoize.js';
+import { routerContext } from '../../../routers/common/router.js';
+import { metricsOf } from '../../analysis/metrics.js';
+import { runsForever, runSpecFrom, type ObservedTemplates } from '../../analysis/templates.js';
+import { serviceNamed, type World } from './world.js';
+
+/** Gives each argument its value: as written, a pod hash, or a field of the Rollout. */
+export function resolveArguments(
+  rollout: Rollout,
+  args: readonly RolloutArgument[] = [],
+): E.Either<Problem, Argument[]> {
+  const resolved: Argument[] = [];
+  for (const [
+    index,
+    { name, value = '', valueFrom: { podTemplateHashValue, fieldRef } = {} },
+  ] of args.entries()) {
+    const found = podTemplateHashValue
+      ? podHash(rollout, podTemplateHashValue)
+      : fieldRef
+        ? fieldValue(rollout, fieldRef.fieldPath)
+        : E.right(value);
+    if (E.isLeft(found)) return E.left({ field: `args[${index}].valueFrom`, message: found.left });
+    resolved.push({ name, value: found.right });
+  }
+  return E.right(resolved);
+}
+
+/** Before an update has begun. Status has its values only once that is under way, so they are empty. */
+export const argumentsUpFront = (
+  rollout: Rollout,
+  args: readonly RolloutArgument[] = [],
+): E.Either<Problem, Argument[]> =>
+  resolveArguments(
+    rollout,
+    args.map(arg => (arg.valueFrom?.fieldRef?.fieldPath.startsWith('status') ? { name: arg.name } : arg)),
+  );
+
+function podHash({ status }: Rollout, which: string): E.Either<string, string> {
+  if (which === 'Latest') return E.right(status?.currentPodHash ?? '');
+  return which === 'Stable'
+    ? E.right(status?.stableRS ?? '')
+    : E.left('podTemplateHashValue must be Stable or Latest');
+}
+
+/** Paths look like `metadata.labels['app']` or `spec.template.spec.containers[0].image`. */
+function fieldValue(rollout: Rollout, path: string): E.Either<string, string> {
+  const keys = [...path.matchAll(/\['([^']*)'\]|[^.[\]]+/g)].map(([whole, quoted]) => quoted ?? whole);
+  const value = keys.reduce<unknown>(
+    (node, key) =>
+      typeof node === 'object' && node !== null && Object.hasOwn(node, key)
+        ? (node as Record<string, unknown>)[key]
+        : undefined,
+    rollout,
+  );
+  if (typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean')
+    return E.right(String(value));
+  // As in a pod's downward API, a label or an annotation that is not set is empty.
+  if (value === undefined && /^metadata\.(labels|annotations)\[/.test(path)) return E.right('');
+  return E.left(value === undefined ? `the Rollout has no field ${path}` : `${path} is not a single value`);
+}
+
+export interface PlannedAnalysis {
+  readonly field: string;
+  readonly analysis: RolloutAnalysis;
+  readonly isGate: boolean;
+}
+
+/** An experiment's analyses each name one template. */
+const analysesOfExperiment = ({ experiment }: CanaryStep): RolloutAnalysis[] =>
+  (experiment?.analyses ?? []).map(({ templateName, clusterScope, args }) => ({
+    templates: [{ templateName, clusterScope }],
+    args,
+  }));
+
+export const analysesOfStep = memoize((step: CanaryStep): readonly RolloutAnalysis[] => [
+  ...(step.analysis ? [step.analysis] : []),
+  ...analysesOfExperiment(step),
+]);
+
+/** Every analysis in a spec, with its field. */
+export const analysesIn = memoize(({ strategy }: RolloutSpec): readonly PlannedAnalysis[] => {
+  const { canary, blueGreen } = strategy ?? {};
+  const all = [
+    { field: 'canary.analysis', analysis: canary?.analysis, isGate: false },
+    { field: 'blueGreen.prePromotionAnalysis', analysis: blueGreen?.prePromotionAnalysis, isGate: true },
+    { field: 'blueGreen.postPromotionAnalysis', analysis: blueGreen?.postPromotionAnalysis, isGate: true },
+    ...(canary?.steps ?? []).flatMap((step, index) => [
+      { field: `canary.steps[${index}].analysis`, analysis: step.analysis, isGate: true },
+      ...analysesOfExperiment(step).map((analysis, position) => ({
+        field: `canary.steps[${index}].experiment.analyses[${position}]`,
+        analysis,
+        isGate: false,
+      })),
+    ]),
+  ];
+  return all.flatMap(({ field, analysis, isGate }) =>
+    analysis?.templates?.length ? [{ field: `spec.strategy.${field}`, analysis, isGate }] : [],
+  );
+});
+
+/** While the new revision has no pod, the canary Service selects the stable ones, and a test through it would pass on those. */
+
+/** A name with a hyphen or a digit. A plain word, such as `canary`, means many things, so it must stand as a host. */
+const SERVICE_NAMES = /(?<![\w-])(?:[a-z]*[\d-][\w-]*|(?<=\/\/|@)[a-z]+|[a-z]+(?=:\d|\.[\w-]+\.svc))/g;
+
+/** Every word in an analysis's providers that could be the name of a Service. */
+const wordsIn = memoizeWhileSame(
+  (analysis: RolloutAnalysis, templates: ObservedTemplates, args: Argument[]) => {
+    const metrics = E.flatMap(runSpecFrom(templates, analysis.templates ?? [], args, analysis), metricsOf);
+    const providers = E.isRight(metrics) ? metrics.right.map(({ resolved }) => resolved.provider) : [];
+    return new Set(JSON.stringify(providers).replace(/\\./g, ' ').match(SERVICE_NAMES));
+  },
+);
+
+function names(
+  rollout: Rollout,
+  templates: ObservedTemplates,
+  analysis: RolloutAnalysis,
+  service: string,
+): boolean {
+  const args = argumentsUpFront(rollout, analysis.args);
+  return E.isRight(args) && wordsIn(analysis, templates, args.right).has(service);
+}
+
+/** The Services that have the canary's role in this update, of those that these analyses name. */
+export function canaryServicesIn(w: World, analyses: readonly RolloutAnalysis[]): string[] {
+  const { rollout, strategy, observed } = w;
+  if (strategy.kind !== 'canary' || analyses.length === 0) return [];
+  const pingPong = strategy.pingPong && routerContext(rollout, strategy, 'pingPong', []).canaryService;
+  return [strategy.canaryService, pingPong].flatMap(service =>
+    service && analyses.some(analysis => names(rollout, observed.templates, analysis, service))
+      ? service
+      : [],
+  );
+}
+
+/** The first of those that does not lead to a pod of the new revision yet. */
+export const awaitsCanaryService = (w: World, analyses: readonly RolloutAnalysis[]): string | undefined =>
+  canaryServicesIn(w, analyses).find(
+    name => !w.current?.available || serviceNamed(w, name)?.hash !== w.current.hash,
+  );
+
+/** Checks every analysis against its templates up front, so that a mistake shows before a release rests on it. */
+export const analysisProblems = (rollout: Rollout, templates: ObservedTemplates): Problem[] =>
+  analysesIn(rollout.spec).flatMap(planned => {
+    const args = argumentsUpFront(rollout, planned.analysis.args);
+    return within(
+      planned.field,
+      E.isLeft(args) ? [args.left] : templateProblems(planned, templates, args.right),
+    );
+  });
+
+const templateProblems = memoizeWhileSame(
+  ({ analysis, isGate }: PlannedAnalysis, templates: ObservedTemplates, args: Argument[]): Problem[] => {
+    const spec = runSpecFrom(templates, analysis.templates ?? [], args, analysis);
+    if (E.isLeft(spec)) return [spec.left];
+    return unless(
+      !isGate || !runsForever(spec.right),
+      'templates',
+      'a metric has an interval and no count, so the gate would never open',
+    );
+  },
+);
+
+/** Without a router every pod gets traffic, so a pod cannot be started for the test alone. */
+export function untestableGates(rollout: Rollout, templates: ObservedTemplates): Problem[] {
+  const { canaryService, trafficRouting, steps = [] }: CanaryStrategy = rollout.spec.strategy?.canary ?? {};
+  if (!canaryService || trafficRouting) return [];
+  let weight = 0;
+  return steps.flatMap((step, index) => {
+    weight = step.setWeight ?? weight;
+    return unless(
+      weight > 0 ||
+        !analysesOfStep(step).some(analysis => names(rollout, templates, analysis, canaryService)),
+      `spec.strategy.canary.steps[${index}]`,
+      `tests Service "${canaryService}" while that still selects the stable pods: add a step such as "setWeight: 10" before it`,
+    );
+  });
+}

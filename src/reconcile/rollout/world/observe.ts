@@ -1,0 +1,130 @@
+import { AnalysisRuns, type AnalysisRun } from '../../../api/kinds/analysis.js';
+import { Experiments, type Experiment } from '../../../api/kinds/experiment.js';
+import { Hpas, type Hpa } from '../../../api/kinds/hpa.js';
+import { orphansFor, ReplicaSets, type ReplicaSet } from '../../../api/kinds/replica-set.js';
+import { inArgoForm, isNewFromHelmOrFlux, Rollouts, type Rollout } from '../../../api/kinds/rollout.js';
+import { Services, type Service } from '../../../api/kinds/service.js';
+import { workloadKind, type Workload } from '../../../api/kinds/workload.js';
+import { childrenOf } from '../../../api/object.js';
+import type { RolloutSpec } from '../../../api/schema/rollout.js';
+import type { Write } from '../../../dsl/action.js';
+import type { Availability, Key, PassMemory, View } from '../../../dsl/reconciler.js';
+import { routerContext } from '../../../routers/common/router.js';
+import { ROUTERS, routersOf } from '../../../routers/index.js';
+import { observeTemplates, type ObservedTemplates } from '../../analysis/templates.js';
+import { analysesIn } from './analyses.js';
+import type { Options } from './settings.js';
+
+/** All that `reconcile` knows, as plain data. */
+export interface Observed {
+  readonly key: Key;
+  /** Undefined once it is deleted. */
+  readonly rollout?: Rollout;
+  /** Those of a Rollout of this name, and the orphans that its selector may match. */
+  readonly replicaSets: readonly ReplicaSet[];
+  /** Those that the strategy names, and those that the Rollout has claimed. */
+  readonly services: readonly Service[];
+  readonly analysisRuns: readonly AnalysisRun[];
+  readonly experiments: readonly Experiment[];
+  readonly templates: ObservedTemplates;
+  readonly hpa?: Hpa;
+  /** Why ReplicaSets, Services or HPAs cannot be watched. An empty cache then proves nothing. */
+  readonly blindSpot?: string;
+  readonly workload?: Workload;
+  readonly workloadAvailability?: Availability;
+  /** Each router's own objects, by its field. */
+  readonly routing: Readonly<Record<string, unknown>>;
+  /** The writes that would hand back the routing objects that the Rollout no longer names. */
+  readonly releases: readonly Write[];
+  /** The spec has dropped the router while a subset has the canary's weight, and `releases` has all that undoes that. */
+  readonly hasStraySubsets?: boolean;
+  /** For a Rollout that is new from Helm or Flux: the others in its namespace that Argo Rollouts' plugin can read. */
+  readonly neighboursInArgoForm?: readonly Rollout[];
+  readonly defaults?: Options;
+  readonly memory: PassMemory;
+}
+
+interface NamedService {
+  field: string;
+  name: string;
+}
+
+/** Every Service that a strategy names, with the field that names it. */
+export function namedServices({ strategy }: RolloutSpec): NamedService[] {
+  const { canary, blueGreen } = strategy ?? {};
+  return [
+    { field: 'spec.strategy.canary.stableService', name: canary?.stableService },
+    { field: 'spec.strategy.canary.canaryService', name: canary?.canaryService },
+    { field: 'spec.strategy.canary.pingPong.pingService', name: canary?.pingPong?.pingService },
+    { field: 'spec.strategy.canary.pingPong.pongService', name: canary?.pingPong?.pongService },
+    { field: 'spec.strategy.blueGreen.activeService', name: blueGreen?.activeService },
+    { field: 'spec.strategy.blueGreen.previewService', name: blueGreen?.previewService },
+  ].filter((service): service is NamedService => Boolean(service.name));
+}
+
+export function observe(view: View, key: Key, memory: PassMemory): Observed {
+  const { namespace, name } = key;
+  const ours = childrenOf('Rollout', namespace, name);
+  const claimed = view.indexed(Services, ours);
+  const rollout = view.get(Rollouts, namespace, name);
+  const staying = rollout?.metadata.deletionTimestamp ? undefined : rollout;
+  const releases = ROUTERS.flatMap(router => router.release?.(view, key, staying) ?? []);
+  if (!rollout)
+    return {
+      key,
+      replicaSets: [],
+      analysisRuns: view.indexed(AnalysisRuns, ours),
+      experiments: view.indexed(Experiments, ours),
+      templates: {},
+      services: claimed,
+      routing: {},
+      releases,
+      memory,
+    };
+
+  const named = namedServices(rollout.spec).flatMap(
+    service => view.get(Services, namespace, service.name) ?? [],
+  );
+  const services = [...new Set([...named, ...claimed])];
+  const { workloadRef, strategy: { canary } = {} } = rollout.spec;
+  const workloads = workloadKind(workloadRef?.kind);
+  const workload = workloads && view.get(workloads, namespace, workloadRef?.name ?? '');
+  const orphans = orphansFor(rollout.metadata, rollout.spec.selector ?? workload?.selector);
+  const routing = routersOf(canary).map((router): [string, unknown] => [
+    router.field,
+    canary && router.observe(view, routerContext(rollout, canary, router.backends(canary), services)),
+  ]);
+  return {
+    key,
+    rollout,
+    replicaSets: [...view.indexed(ReplicaSets, ours), ...view.indexed(ReplicaSets, orphans)],
+    services,
+    blindSpot: [ReplicaSets, Services, Hpas]
+      .map(kind => view.availability(kind))
+      .find(state => typeof state === 'object')?.unavailable,
+    analysisRuns: view.indexed(AnalysisRuns, ours),
+    experiments: view.indexed(Experiments, ours),
+    templates: observeTemplates(
+      view,
+      namespace,
+      analysesIn(rollout.spec).flatMap(({ analysis }) => analysis.templates ?? []),
+    ),
+    hpa: view.indexed(Hpas, ours)[0],
+    workload,
+    workloadAvailability: workloads && view.availability(workloads),
+    routing: Object.fromEntries(routing),
+    releases,
+    neighboursInArgoForm: isNewFromHelmOrFlux(rollout)
+      ? view.indexed(Rollouts, inArgoForm(namespace))
+      : undefined,
+    hasStraySubsets:
+      hasDroppedSubsets(rollout) && ROUTERS.every(router => router.seesSubsets?.(view) ?? true),
+    memory,
+  };
+}
+
+/** Status names no Service for a side that is a subset. */
+function hasDroppedSubsets({ spec, status }: Rollout): boolean {
+  const side = status?.canary?.weights?.canary;
+  return !spec.strategy?.canary?.trafficRouting && side !== undefined && side.weight > 0 && !side.serviceName;
+}

@@ -1,0 +1,82 @@
+import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import { EPHEMERAL_METADATA, REPLACED_POD_METADATA } from '../../../api/names.js';
+import type { Labels } from '../../../api/object.js';
+import { PodMetadata, type RolloutSpec } from '../../../api/schema/rollout.js';
+import type { Strategy } from './strategy.js';
+
+export type Role = 'stable' | 'candidate';
+
+/** The labels and annotations that pods carry while they have a role. */
+export function metadataFor(strategy: Strategy, role: Role | undefined): PodMetadata {
+  if (!role) return {};
+  const [stable, candidate] =
+    strategy.kind === 'canary'
+      ? [strategy.stableMetadata, strategy.canaryMetadata]
+      : [strategy.activeMetadata, strategy.previewMetadata];
+  return (role === 'stable' ? stable : candidate) ?? {};
+}
+
+/** The form kept in an annotation: sorted keys, no empty map, and undefined for no metadata at all. */
+export function encodeMetadata({ labels, annotations }: PodMetadata): string | undefined {
+  if (!labels && !annotations) return undefined;
+  const sorted = (map: object = {}) => {
+    const entries = Object.entries(map).sort(([a], [b]) => (a < b ? -1 : 1));
+    return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+  };
+  const text = JSON.stringify({ labels: sorted(labels), annotations: sorted(annotations) });
+  return text === '{}' ? undefined : text;
+}
+
+export function recordedMetadata(set: ReplicaSet, annotation: string): PodMetadata {
+  const text = set.metadata.annotations[annotation];
+  if (text === undefined) return {};
+  try {
+    const recorded: unknown = JSON.parse(text);
+    return PodMetadata.is(recorded) ? recorded : {};
+  } catch {
+    // Someone has edited the annotation. It is written again from the spec.
+    return {};
+  }
+}
+
+/** The entries of `source` under the keys of `keys`. */
+export const entriesUnder = (keys: Labels = {}, source: Labels = {}): Labels =>
+  Object.fromEntries(Object.entries(source).filter(([key]) => Object.hasOwn(keys, key)));
+
+const without = (keys: Labels = {}, source: Labels): Labels =>
+  Object.fromEntries(Object.entries(source).filter(([key]) => !Object.hasOwn(keys, key)));
+
+/** The value of `REPLACED_POD_METADATA` for a template in a role. */
+export const replacedBy = (role: PodMetadata, users: PodMetadata = {}): string | undefined =>
+  encodeMetadata({ annotations: entriesUnder(role.annotations, users.annotations) });
+
+/** What any role sets, or has set in this ReplicaSet. Only the keys count. */
+export function contested({ strategy }: RolloutSpec, set: ReplicaSet): Required<PodMetadata> {
+  const { canary, blueGreen } = strategy ?? {};
+  const roles = [
+    canary?.stableMetadata,
+    canary?.canaryMetadata,
+    blueGreen?.activeMetadata,
+    blueGreen?.previewMetadata,
+    recordedMetadata(set, EPHEMERAL_METADATA),
+  ];
+  const all = (field: keyof PodMetadata): Labels =>
+    Object.fromEntries(roles.flatMap(role => Object.entries(role?.[field] ?? {})));
+  return { labels: all('labels'), annotations: all('annotations') };
+}
+
+/** The metadata of a ReplicaSet's pods as it was before any role, with the pod hash. */
+export function metadataBeforeRoles(spec: RolloutSpec, set: ReplicaSet): Required<PodMetadata> {
+  const role = recordedMetadata(set, EPHEMERAL_METADATA);
+  return {
+    // Argo Rollouts takes a label away when its role ends, even one that the template had.
+    labels: {
+      ...entriesUnder(contested(spec, set).labels, set.metadata.labels),
+      ...without(role.labels, set.podLabels),
+    },
+    annotations: {
+      ...recordedMetadata(set, REPLACED_POD_METADATA).annotations,
+      ...without(role.annotations, set.podAnnotations),
+    },
+  };
+}

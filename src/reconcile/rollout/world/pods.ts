@@ -1,0 +1,53 @@
+import * as E from 'fp-ts/lib/Either.js';
+import { decodePod, type Pod } from '../../../api/kinds/pod.js';
+import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import { POD_HASH_LABEL } from '../../../api/names.js';
+import { PODS } from '../../../api/resources.js';
+import { formatSelector } from '../../../api/selector.js';
+import { SECOND } from '../../../api/time.js';
+import { readId, type Read } from '../../../dsl/action.js';
+import { memoize } from '../../../dsl/memoize.js';
+import type { PassMemory } from '../../../dsl/reconciler.js';
+
+export const listPods = (set: ReplicaSet): Read => ({
+  verb: 'list',
+  resource: PODS,
+  namespace: set.metadata.namespace,
+  labelSelector: formatSelector(set.selector) || POD_HASH_LABEL,
+});
+
+/** A ReplicaSet's live pods, or undefined until this pass has listed them. */
+export function podsOf({ replies }: PassMemory, set: ReplicaSet): Pod[] | undefined {
+  // Most passes read nothing.
+  if (Object.keys(replies).length === 0) return undefined;
+  const listed = replies[readId(listPods(set))];
+  return (
+    listed && decodePods(listed).filter(pod => pod.metadata.controller?.uid === set.metadata.uid && !pod.over)
+  );
+}
+
+const decodePods = memoize((listed: readonly unknown[]): Pod[] =>
+  listed
+    .map(decodePod)
+    .filter(E.isRight)
+    .map(pod => pod.right),
+);
+
+export function availableAt({ readySince }: Pod, { minReadySeconds }: ReplicaSet): number {
+  if (readySince === undefined) return Infinity;
+  return minReadySeconds === 0 ? 0 : readySince + minReadySeconds * SECOND;
+}
+
+export const isAvailable = (pod: Pod, set: ReplicaSet, now: number): boolean => availableAt(pod, set) <= now;
+
+/** A ReplicaSet's counts lag an eviction, so the pods that were just listed overrule them. */
+export function recount(memory: PassMemory, set: ReplicaSet, now: number): ReplicaSet {
+  const pods = podsOf(memory, set);
+  const available = pods?.filter(pod => isAvailable(pod, set, now)).length ?? set.available;
+  if (!pods || available >= set.available) return set;
+  const ready = Math.min(set.ready, pods.filter(pod => pod.readySince !== undefined).length);
+  return { ...set, available, ready, caughtUp: false };
+}
+
+/** Only our clock may say that a listed pod is short of `minReadySeconds`, so it is not removed as unavailable. */
+export const mayBeAvailable = (set: ReplicaSet): number => (set.caughtUp ? set.available : set.ready);

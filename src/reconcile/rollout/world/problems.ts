@@ -1,0 +1,76 @@
+import { isTrackedByArgoCd } from '../../../api/deployers.js';
+import { unknownPodFields } from '../../../api/hash/index.js';
+import type { Rollout } from '../../../api/kinds/rollout.js';
+import { POD_HASH_LABEL } from '../../../api/names.js';
+import { targetId, type Target } from '../../../api/object.js';
+import { unless, type Problem } from '../../../api/problem.js';
+import { REPLICA_SETS, SERVICES } from '../../../api/resources.js';
+import { isRefusal } from '../../../dsl/action.js';
+import { namedServices, type Observed } from './observe.js';
+import type { Template } from './template.js';
+
+/** Problems that only the cluster can show: what the spec refers to, and what the API server refused. */
+
+export function serviceProblems(rollout: Rollout, observed: Observed, template?: Template): Problem[] {
+  const { name: rolloutName, namespace } = rollout.metadata;
+  const { canary, blueGreen } = rollout.spec.strategy ?? {};
+  const labelSets = [
+    template?.pods.metadata,
+    canary?.stableMetadata,
+    canary?.canaryMetadata,
+    blueGreen?.activeMetadata,
+    blueGreen?.previewMetadata,
+  ];
+  return namedServices(rollout.spec).flatMap(({ field, name }) => {
+    const service = observed.services.find(({ metadata }) => metadata.name === name);
+    if (!service) return [{ field, message: `Service "${name}" not found` }];
+    const { managedBy = rolloutName } = service;
+    const refusal = refusalOf(observed, { resource: SERVICES, namespace, name });
+    return [
+      ...unless(
+        managedBy === rolloutName,
+        field,
+        `Service "${name}" is managed by another Rollout, "${managedBy}"`,
+      ),
+      ...Object.entries(service.selector).flatMap(([key, value]) =>
+        unless(
+          !template || key === POD_HASH_LABEL || labelSets.some(set => set?.labels?.[key] === value),
+          field,
+          `Service "${name}" selects ${key}=${value}, which the pod template does not have`,
+        ),
+      ),
+      ...unless(refusal === undefined, field, `Service "${name}" cannot be changed: ${refusal ?? ''}`),
+    ];
+  });
+}
+
+/** Only the router could take its weight off the canary again. */
+export function droppedRouting({ spec, status }: Rollout): Problem[] {
+  const weight = status?.canary?.weights?.canary.weight ?? 0;
+  return unless(
+    weight === 0 || spec.strategy?.canary?.trafficRouting !== undefined,
+    'spec.strategy.canary.trafficRouting',
+    `cannot be removed while the canary has weight ${weight}: put it back, and finish or abort the update first`,
+  );
+}
+
+/** Argo CD cannot see a field that Kubernetes lacks, so a sync may keep one that Git no longer has. */
+export function refusedTemplateProblem(rollout: Rollout, refusal: string): Problem {
+  const isStuck = isTrackedByArgoCd(rollout) && unknownPodFields(rollout.spec.template ?? {}).length > 0;
+  const advice = isStuck
+    ? ' (correct it with kubectl edit as well as in Git, as Argo CD may not remove it)'
+    : '';
+  return { field: 'spec.template', message: refusal + advice };
+}
+
+export const replicaSetTarget = ({ metadata }: Rollout, hash: string): Target => ({
+  resource: REPLICA_SETS,
+  namespace: metadata.namespace,
+  name: `${metadata.name}-${hash}`,
+});
+
+/** The server's reason, if it has refused a write to this object during the pass. */
+export function refusalOf({ memory }: Observed, target: Target): string | undefined {
+  const failure = memory.failures[targetId(target)];
+  return failure && isRefusal(failure) ? failure.message : undefined;
+}

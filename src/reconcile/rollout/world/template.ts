@@ -1,0 +1,99 @@
+import * as E from 'fp-ts/lib/Either.js';
+import { isDeepStrictEqual } from 'node:util';
+import { podHashes, podSpecDigest } from '../../../api/hash/index.js';
+import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { Rollout } from '../../../api/kinds/rollout.js';
+import { EPHEMERAL_METADATA, POD_HASH_LABEL, TEMPLATE_HASH } from '../../../api/names.js';
+import type { Labels } from '../../../api/object.js';
+import type { Problem } from '../../../api/problem.js';
+import type { LabelSelector, PodTemplate } from '../../../api/schema/pod.js';
+import { findCondition } from '../../../api/stored-texts.js';
+import { memoize, memoizeWhileSame } from '../../../dsl/memoize.js';
+import type { Observed } from './observe.js';
+import { recordedMetadata } from './pod-roles.js';
+import { validatePods } from './validate.js';
+
+/** The pods that the spec asks for, whether it holds their template or refers to it. */
+export interface Template {
+  readonly pods: PodTemplate;
+  readonly selector: LabelSelector;
+  readonly hash: string;
+  /** What earlier versions of Argo Rollouts made of the same template. */
+  readonly olderHashes: readonly string[];
+}
+
+export const selectorOf = ({ spec }: Rollout, { workload }: Observed): LabelSelector | undefined =>
+  spec.selector ?? workload?.selector;
+
+export function resolveTemplate(rollout: Rollout, observed: Observed): E.Either<Problem[], Template> {
+  const { spec, status } = rollout;
+  const { workload, workloadAvailability } = observed;
+  if (spec.workloadRef && !workload) {
+    const cause =
+      typeof workloadAvailability === 'object'
+        ? `cannot be read: ${workloadAvailability.unavailable}`
+        : 'not found';
+    const { kind = '', name = '' } = spec.workloadRef;
+    return E.left([{ field: 'spec.workloadRef', message: `${kind} "${name}" ${cause}` }]);
+  }
+  const pods = workload?.template ?? spec.template;
+  const selector = selectorOf(rollout, observed);
+  const problems = validatePods(spec, pods, selector);
+  if (!pods || !selector || problems.length > 0) return E.left(problems);
+
+  const hashes = hashesOf(pods, status?.collisionCount);
+  if (E.isLeft(hashes)) return E.left([hashes.left]);
+  return E.right({ pods, selector, hash: hashes.right.current, olderHashes: hashes.right.older });
+}
+
+const hashesOf = memoizeWhileSame(podHashes);
+const digestOf = memoize((pods: PodTemplate) => podSpecDigest(pods.spec));
+
+/**
+ * The ReplicaSet that already runs a template. The hash alone would not do: it has changed between
+ * versions of Argo Rollouts, and an undo writes a template that the API server has filled with defaults.
+ */
+export function findReplicaSet(
+  rollout: Rollout,
+  observed: Observed,
+  template: Template,
+  replicaSets: readonly ReplicaSet[],
+): ReplicaSet | undefined {
+  const recorded = (set: ReplicaSet) => set.metadata.annotations[TEMPLATE_HASH];
+  // Of several that fit, the current one wins, so that nothing restarts.
+  const isCurrent = (set: ReplicaSet) => set.hash === rollout.status?.currentPodHash;
+  const candidates = [...replicaSets.filter(isCurrent), ...replicaSets.filter(set => !isCurrent(set))];
+  const hashes = [template.hash, ...template.olderHashes];
+  return candidates.find(
+    set =>
+      hashes.includes(set.hash) ||
+      recorded(set) === template.hash ||
+      (isCurrent(set) && recorded(set) === undefined && statusIsUpToDate(rollout, observed)) ||
+      runsTemplate(set, template.pods),
+  );
+}
+
+function statusIsUpToDate({ metadata, status = {} }: Rollout, { workload }: Observed): boolean {
+  return (
+    String(status.observedGeneration) === String(metadata.generation) &&
+    status.workloadObservedGeneration === (workload && String(workload.metadata.generation)) &&
+    !findCondition(status, 'InvalidSpec') &&
+    findCondition(status, 'Progressing')?.reason !== 'ReplicaSetCreateError'
+  );
+}
+
+export function runsTemplate(set: ReplicaSet, pods: PodTemplate): boolean {
+  if (digestOf(pods) !== set.podSpecDigest) return false;
+
+  const injected = recordedMetadata(set, EPHEMERAL_METADATA);
+  const same = (ignored: Labels, ...both: [Labels, Labels]) => {
+    const [a, b] = both.map(map =>
+      Object.fromEntries(Object.entries(map).filter(([key]) => !(key in ignored))),
+    );
+    return isDeepStrictEqual(a, b);
+  };
+  return (
+    same({ ...injected.labels, [POD_HASH_LABEL]: '' }, set.podLabels, pods.metadata?.labels ?? {}) &&
+    same({ ...injected.annotations }, set.podAnnotations, pods.metadata?.annotations ?? {})
+  );
+}

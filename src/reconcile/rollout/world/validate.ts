@@ -1,0 +1,209 @@
+import { workloadKind } from '../../../api/kinds/workload.js';
+import { POD_HASH_LABEL } from '../../../api/names.js';
+import { unless, within, type Problem } from '../../../api/problem.js';
+import type { LabelSelector, PodTemplate } from '../../../api/schema/pod.js';
+import type {
+  AntiAffinity,
+  BlueGreenStrategy,
+  CanaryStep,
+  CanaryStrategy,
+  PodMetadata,
+  RolloutSpec,
+} from '../../../api/schema/rollout.js';
+import { SELECTOR_OPERATORS, selectorKeys, selects } from '../../../api/selector.js';
+import { memoize } from '../../../dsl/memoize.js';
+import { maxWeightOf } from '../../../routers/common/router.js';
+import { validateRouting } from '../../../routers/validate.js';
+import { validateExperimentStep } from '../../experiment/from-step.js';
+import { DEFAULTS, pauseLength, podCount } from './strategy.js';
+
+/** Everything that can be checked from the manifest alone. */
+export const validateSpec = memoize((spec: RolloutSpec): readonly Problem[] => {
+  const { canary, blueGreen } = spec.strategy ?? {};
+  const deadline = spec.progressDeadlineSeconds ?? DEFAULTS.progressDeadlineSeconds;
+  return within('spec', [
+    ...(spec.workloadRef ? validateWorkloadRef(spec) : []),
+    ...notNegative(spec, ['replicas', 'minReadySeconds', 'revisionHistoryLimit']),
+    ...within('rollbackWindow', notNegative(spec.rollbackWindow ?? {}, ['revisions'])),
+    ...unless(
+      deadline > (spec.minReadySeconds ?? 0),
+      'progressDeadlineSeconds',
+      'must be greater than minReadySeconds',
+    ),
+    ...unless(Boolean(canary ?? blueGreen), 'strategy', 'needs either canary or blueGreen'),
+    ...unless(!canary || !blueGreen, 'strategy', 'cannot have both canary and blueGreen'),
+    ...within('strategy.canary', canary ? validateCanary(canary) : []),
+    ...within('strategy.blueGreen', blueGreen ? validateBlueGreen(blueGreen, spec) : []),
+  ]);
+});
+
+/** Checks the selector against the template, which may both come from a `workloadRef`. */
+export function validatePods(spec: RolloutSpec, template?: PodTemplate, selector?: LabelSelector): Problem[] {
+  if (!selector) return [{ field: 'spec.selector', message: 'is required' }];
+  const keys = selectorKeys(selector);
+  const { canary, blueGreen } = spec.strategy ?? {};
+  const keepsOffSelector = (field: string, metadata?: PodMetadata) =>
+    Object.keys(metadata?.labels ?? {}).flatMap(key =>
+      unless(
+        ![...keys, POD_HASH_LABEL].includes(key),
+        `strategy.${field}.labels`,
+        `"${key}" is a selector label, which must not change`,
+      ),
+    );
+  return within('spec', [
+    ...unless(keys.length > 0, 'selector', 'must not be empty, as it would select every pod'),
+    ...(selector.matchExpressions ?? []).flatMap(({ operator }, index) =>
+      unless(
+        SELECTOR_OPERATORS.includes(operator),
+        `selector.matchExpressions[${index}].operator`,
+        `must be one of ${SELECTOR_OPERATORS.join(', ')}`,
+      ),
+    ),
+    ...unless(hasContainers(template), 'template.spec.containers', 'needs at least one container'),
+    ...unless(
+      selects(selector, template?.metadata?.labels ?? {}),
+      'template.metadata.labels',
+      'do not match spec.selector',
+    ),
+    ...keepsOffSelector('canary.canaryMetadata', canary?.canaryMetadata),
+    ...keepsOffSelector('canary.stableMetadata', canary?.stableMetadata),
+    ...keepsOffSelector('blueGreen.activeMetadata', blueGreen?.activeMetadata),
+    ...keepsOffSelector('blueGreen.previewMetadata', blueGreen?.previewMetadata),
+  ]);
+}
+
+function hasContainers(template?: PodTemplate): boolean {
+  const containers = template?.spec?.containers;
+  return Array.isArray(containers) && containers.length > 0;
+}
+
+function validateWorkloadRef({ workloadRef = {}, template }: RolloutSpec): Problem[] {
+  const { kind, name, scaleDown = 'never' } = workloadRef;
+  const hasTemplate = hasContainers(template) || Object.keys(template?.metadata?.labels ?? {}).length > 0;
+  return [
+    ...unless(!hasTemplate, 'template', 'template must be empty for workload reference rollout'),
+    ...unless(
+      Boolean(workloadKind(kind)),
+      'workloadRef.kind',
+      'must be Deployment, ReplicaSet or PodTemplate',
+    ),
+    ...unless(Boolean(name), 'workloadRef.name', 'is required'),
+    ...unless(
+      ['', 'never', 'onsuccess', 'progressively'].includes(scaleDown),
+      'workloadRef.scaleDown',
+      'must be never, onsuccess or progressively',
+    ),
+  ];
+}
+
+function validateCanary(canary: CanaryStrategy): Problem[] {
+  const { maxSurge = DEFAULTS.maxSurge, maxUnavailable = DEFAULTS.maxUnavailable } = canary;
+  const threshold = canary.replicaProgressThreshold;
+  const isZero = (amount: number | string) => podCount(amount, 100, Math.ceil) === 0;
+  return [
+    ...validAmount('maxSurge', maxSurge),
+    ...validAmount('maxUnavailable', maxUnavailable),
+    ...unless(
+      !isZero(maxSurge) || !isZero(maxUnavailable),
+      'maxSurge',
+      'cannot be 0 when maxUnavailable is 0 too',
+    ),
+    ...unless(
+      !canary.stableService || canary.stableService !== canary.canaryService,
+      'stableService',
+      'must differ from canaryService',
+    ),
+    ...unless(
+      !threshold || ['Percent', 'Pods'].includes(threshold.type),
+      'replicaProgressThreshold.type',
+      'must be Percent or Pods',
+    ),
+    ...within('replicaProgressThreshold', notNegative(threshold ?? {}, ['value'])),
+    ...notNegative(canary, [...DELAYS, 'minPodsPerReplicaSet']),
+    ...validateAntiAffinity(canary.antiAffinity),
+    ...(canary.steps ?? []).flatMap((step, index) =>
+      within(`steps[${index}]`, validateStep(step, maxWeightOf(canary))),
+    ),
+    ...validateRouting(canary),
+  ];
+}
+
+function validateStep(step: CanaryStep, maxWeight: number): Problem[] {
+  const { setWeight = 0, pause, setCanaryScale = {} } = step;
+  const exclusive = [step.setWeight, pause, step.analysis, step.experiment].filter(
+    part => part !== undefined,
+  );
+  return [
+    ...unless(Object.keys(step).length > 0, '', 'is empty: it needs an action such as setWeight or pause'),
+    ...unless(exclusive.length <= 1, '', 'may have only one of setWeight, pause, analysis and experiment'),
+    ...unless(setWeight >= 0 && setWeight <= maxWeight, 'setWeight', `must be between 0 and ${maxWeight}`),
+    ...unless(
+      !pause || pauseLength(pause) !== undefined,
+      'pause.duration',
+      `"${pause?.duration ?? ''}" is not a number of seconds or a time such as 30s, 10m or 1h`,
+    ),
+    ...within('setCanaryScale', notNegative(setCanaryScale, ['weight', 'replicas'])),
+    ...unless(
+      !step.analysis || Boolean(step.analysis.templates?.length),
+      'analysis.templates',
+      'is required',
+    ),
+    ...within('experiment', step.experiment ? validateExperimentStep(step.experiment) : []),
+    ...unless(!step.plugin, 'plugin', 'step plugins are not supported by Glidepath'),
+  ];
+}
+
+function validateBlueGreen(blueGreen: BlueGreenStrategy, spec: RolloutSpec): Problem[] {
+  const historyLimit = spec.revisionHistoryLimit ?? DEFAULTS.revisionHistoryLimit;
+  return [
+    ...unless(blueGreen.activeService !== '', 'activeService', 'is required'),
+    ...unless(
+      blueGreen.activeService !== blueGreen.previewService,
+      'previewService',
+      'must differ from activeService',
+    ),
+    ...unless(
+      (blueGreen.scaleDownDelayRevisionLimit ?? 0) <= historyLimit,
+      'scaleDownDelayRevisionLimit',
+      'must not be greater than spec.revisionHistoryLimit',
+    ),
+    ...validAmount('maxUnavailable', blueGreen.maxUnavailable ?? DEFAULTS.maxUnavailable),
+    ...notNegative(blueGreen, [...DELAYS, 'previewReplicaCount', 'autoPromotionSeconds']),
+    ...validateAntiAffinity(blueGreen.antiAffinity),
+  ];
+}
+
+function validateAntiAffinity(antiAffinity?: AntiAffinity): Problem[] {
+  if (!antiAffinity) return [];
+  const weight = antiAffinity.preferredDuringSchedulingIgnoredDuringExecution?.weight ?? 1;
+  return within('antiAffinity', [
+    ...unless(
+      Object.keys(antiAffinity).length === 1,
+      '',
+      'needs exactly one of its preferred and required forms',
+    ),
+    ...unless(
+      weight >= 1 && weight <= 100,
+      'preferredDuringSchedulingIgnoredDuringExecution.weight',
+      'must be between 1 and 100',
+    ),
+  ]);
+}
+
+const DELAYS = [
+  'scaleDownDelaySeconds',
+  'scaleDownDelayRevisionLimit',
+  'abortScaleDownDelaySeconds',
+] as const;
+
+const notNegative = <Field extends string>(
+  fields: Partial<Record<NoInfer<Field>, number>>,
+  names: readonly Field[],
+) => names.flatMap(name => unless((fields[name] ?? 0) >= 0, name, 'must not be negative'));
+
+const validAmount = (field: string, amount: number | string) =>
+  unless(
+    podCount(amount, 100, Math.ceil) !== undefined,
+    field,
+    `"${amount}" is not a number of pods or a percentage such as 25%`,
+  );

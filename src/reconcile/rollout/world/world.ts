@@ -1,0 +1,213 @@
+import * as E from 'fp-ts/lib/Either.js';
+import { stepHashes } from '../../../api/hash/index.js';
+import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { Rollout } from '../../../api/kinds/rollout.js';
+import type { Service } from '../../../api/kinds/service.js';
+import { DESIRED_REPLICAS } from '../../../api/names.js';
+import type { Problem } from '../../../api/problem.js';
+import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
+import type { CanaryStrategy, RolloutSpec } from '../../../api/schema/rollout.js';
+import { hasTimedOut, peakOf } from '../../../api/stored-texts.js';
+import { memoize } from '../../../dsl/memoize.js';
+import { analysisProblems, untestableGates } from './analyses.js';
+import { channelsOf, routingProblems, type Channel } from './channels.js';
+import type { Observed } from './observe.js';
+import { recount } from './pods.js';
+import {
+  droppedRouting,
+  refusalOf,
+  refusedTemplateProblem,
+  replicaSetTarget,
+  serviceProblems,
+} from './problems.js';
+import { runsIn, type Run } from './runs.js';
+import { optionProblems } from './settings.js';
+import { budgetOf, strategyInForce, type Budget, type Strategy } from './strategy.js';
+import { findReplicaSet, resolveTemplate, type Template } from './template.js';
+import { validateSpec } from './validate.js';
+
+/**
+ * - `new`: there is no stable revision yet.
+ * - `updating`: the current revision is on its way to becoming stable.
+ * - `aborted`: it was, until an abort.
+ * - `settled`: the current revision is the stable one.
+ */
+export type Stage = 'new' | 'updating' | 'aborted' | 'settled';
+
+/** What the rules read: the observed objects, and the facts that follow from them. */
+export interface World {
+  readonly observed: Observed;
+  readonly now: number;
+  readonly rollout: Rollout;
+  readonly spec: RolloutSpec;
+  /** As stored. Pods and traffic follow it, never a decision that is still to be written. */
+  readonly status: RolloutStatus;
+  readonly strategy: Strategy;
+  readonly stage: Stage;
+  /** The Rollout's size: `spec.replicas`, corrected where it is missing or undercuts an HPA. */
+  readonly replicas: number;
+  readonly budget: Budget;
+  /** Any of these makes the Rollout `InvalidSpec`. */
+  readonly problems: readonly Problem[];
+  /** Every problem concerns an object that the spec names, so that object's arrival or edit may end it. */
+  readonly awaitsOtherObjects: boolean;
+  /** Why the API server will not create the template's ReplicaSet. It is one of the problems too. */
+  readonly refusedTemplate?: string;
+  /** Undefined if it is invalid. */
+  readonly template?: Template;
+
+  /**
+   * Every ReplicaSet that the Rollout owns, oldest first. A revision takes three roles in turn:
+   *
+   *   the spec is edited ─▶ desired ─ the update starts ─▶ current ─ it is promoted ─▶ stable
+   */
+  readonly replicaSets: readonly ReplicaSet[];
+  /** Runs the spec's template. */
+  readonly desired?: ReplicaSet;
+  /** Named by `status.currentPodHash`: mid-update, the canary or the preview. */
+  readonly current?: ReplicaSet;
+  /** Named by `status.stableRS`: what an abort goes back to. If that is deleted, an earlier one that still has pods. */
+  readonly stable?: ReplicaSet;
+  /** Where the current revision only serves in place of a deleted stable one: the world of the update itself. */
+  readonly update?: World;
+  /** Those that are none of the three. */
+  readonly old: readonly ReplicaSet[];
+  readonly channels: readonly Channel[];
+  readonly runs: readonly Run[];
+
+  /** The spec has a template, steps or a strategy that status has not taken up yet. */
+  readonly specChanged: boolean;
+  /**
+   * The update may not move forward: its spec is changed, invalid or paused, or it is at 0 replicas and its
+   * pods never came up. Scaling and abort still work.
+   */
+  readonly held: boolean;
+}
+
+export function worldOf(observed: Observed, rollout: Rollout, now: number): World {
+  const { spec, status = {} } = rollout;
+  const replicaSets = observed.replicaSets
+    .filter(
+      ({ metadata }) => metadata.controller?.uid === rollout.metadata.uid && !metadata.deletionTimestamp,
+    )
+    .map(set => recount(observed.memory, set, now))
+    .sort((a, b) => a.firstRevision - b.firstRevision || a.hash.localeCompare(b.hash));
+  const current = replicaSets.find(set => set.hash === status.currentPodHash);
+  const stable = replicaSets.find(set => set.hash === status.stableRS) ?? standIn(status, replicaSets);
+
+  const resolved = resolveTemplate(rollout, observed);
+  const template = E.isRight(resolved) ? resolved.right : undefined;
+  const desired = template && findReplicaSet(rollout, observed, template, replicaSets);
+  const refusedTemplate =
+    template && !desired ? refusalOf(observed, replicaSetTarget(rollout, template.hash)) : undefined;
+
+  const strategy = strategyInForce(spec, status);
+  const channels = strategy.kind === 'canary' ? channelsOf(rollout, strategy, observed) : [];
+  const ownProblems = rollout.unreadableSpec
+    ? [{ field: 'spec', message: rollout.unreadableSpec }]
+    : [...validateSpec(spec), ...optionProblems(rollout)];
+  const templateProblems = E.isLeft(resolved) ? resolved.left : [];
+  const problemsWithOthers = [
+    ...serviceProblems(rollout, observed, template),
+    ...analysisProblems(rollout, observed.templates),
+    ...untestableGates(rollout, observed.templates),
+    ...routingProblems(channels),
+  ];
+  const problems = rollout.unreadableSpec
+    ? ownProblems
+    : [
+        ...ownProblems,
+        ...templateProblems,
+        ...problemsWithOthers,
+        ...droppedRouting(rollout),
+        ...(refusedTemplate === undefined ? [] : [refusedTemplateProblem(rollout, refusedTemplate)]),
+      ];
+  const mendable = spec.workloadRef ? [...problemsWithOthers, ...templateProblems] : problemsWithOthers;
+
+  const replicas = wantedReplicas(rollout, observed, replicaSets);
+  const specChanged = !desired || desired !== current || stepsChanged(spec, status);
+  return {
+    observed,
+    now,
+    rollout,
+    spec,
+    status,
+    strategy,
+    stage: stageOf(status),
+    replicas,
+    budget: budgetOf(strategy, replicas),
+    problems,
+    awaitsOtherObjects: problems.length > 0 && problems.every(problem => mendable.includes(problem)),
+    refusedTemplate,
+    template,
+    replicaSets,
+    desired,
+    current,
+    stable,
+    old: replicaSets.filter(
+      set => set !== current && set !== stable && (set !== desired || problems.length > 0),
+    ),
+    channels,
+    runs: runsIn(observed).filter(({ metadata }) => metadata.controller?.uid === rollout.metadata.uid),
+    specChanged,
+    held: specChanged || problems.length > 0 || spec.paused === true || isUnprovenAtZero(replicas, status),
+  };
+}
+
+/** At 0 replicas every step is met at once, which must not promote a revision whose pods did not start. */
+export function isUnprovenAtZero(replicas: number, status: RolloutStatus): boolean {
+  if (replicas > 0) return false;
+  const peak = peakOf(status);
+  const isUpdating =
+    status.stableRS !== undefined && status.stableRS !== status.currentPodHash && !status.promoteFull;
+  return isUpdating && (hasTimedOut(status) || (peak !== undefined && peak.size > 0 && peak.available === 0));
+}
+
+function stageOf({ stableRS, currentPodHash, abort }: RolloutStatus): Stage {
+  if (!stableRS) return 'new';
+  if (stableRS === currentPodHash) return 'settled';
+  return abort ? 'aborted' : 'updating';
+}
+
+/** In place of a deleted stable ReplicaSet: the oldest that has pods, so that a new revision is still a canary. */
+function standIn({ stableRS, currentPodHash }: RolloutStatus, replicaSets: readonly ReplicaSet[]) {
+  const oldest = stableRS && stableRS !== currentPodHash ? replicaSets.find(set => set.size > 0) : undefined;
+  return oldest?.hash === currentPodHash ? undefined : oldest;
+}
+
+export const hashesOfSteps = memoize((canary: CanaryStrategy) => stepHashes(canary.steps));
+
+/** Blue-green has no step hash, so a change of strategy shows here too. */
+export function stepsChanged({ strategy }: RolloutSpec, { currentStepHash }: RolloutStatus): boolean {
+  if (!strategy?.canary) return currentStepHash !== undefined;
+  const { current, older } = hashesOfSteps(strategy.canary);
+  return ![current, ...older].includes(currentStepHash ?? '');
+}
+
+function wantedReplicas({ spec }: Rollout, { hpa }: Observed, replicaSets: readonly ReplicaSet[]): number {
+  const sizes = replicaSets.filter(set => set.size > 0).sort((a, b) => b.revision - a.revision);
+  const presentSize = sizes[0] && (sizedFor(sizes[0]) ?? sizes[0].size);
+  if (spec.replicas === undefined) return hpa ? Math.max(presentSize ?? 0, hpa.minReplicas) : 1;
+  if (spec.replicas < 0) return presentSize ?? 0;
+  // A GitOps sync that resets the field must not undercut the HPA. Zero turns an HPA off, so it stands.
+  return hpa && spec.replicas > 0 ? Math.max(spec.replicas, hpa.minReplicas) : spec.replicas;
+}
+
+/** The Rollout's size when this ReplicaSet was last sized. */
+export function sizedFor({ metadata }: ReplicaSet): number | undefined {
+  const replicas = Number.parseInt(metadata.annotations[DESIRED_REPLICAS] ?? '');
+  return replicas >= 0 ? replicas : undefined;
+}
+
+export const serviceNamed = ({ observed }: World, name: string | undefined): Service | undefined =>
+  observed.services.find(
+    ({ metadata, managedBy = observed.key.name }) =>
+      metadata.name === name && managedBy === observed.key.name,
+  );
+
+export const total = (sets: readonly ReplicaSet[], count: 'size' | 'pods' | 'ready' | 'available'): number =>
+  sets.reduce((sum, set) => sum + set[count], 0);
+
+/** An adopted ReplicaSet with the hash of one that we already have. Selectors cannot tell them apart, and one is enough. */
+export const isTwin = (w: World, set: ReplicaSet): boolean =>
+  w.replicaSets.find(({ hash }) => hash === set.hash) !== set;

@@ -1,0 +1,90 @@
+import { unless, within, type Problem } from '../../api/problem.js';
+import type { CanaryStep, CanaryStrategy } from '../../api/schema/rollout.js';
+import type { AlbRouting } from '../../api/schema/traffic.js';
+import { checkHeaderTests, type HeaderTest } from '../common/header-tests.js';
+import { headerPaths, pathsTo, type Ingress, type Path } from './paths.js';
+
+// Past one of AWS's limits, the API server still takes the Ingress. The load balancer then follows no more
+// of its weights, and we would never hear of it.
+const MAX_STICKY_SECONDS = 7 * 24 * 3600;
+const MAX_TARGET_GROUPS = 5;
+const MAX_VALUES_IN_RULE = 5;
+const MAX_HEADER_NAME = 40;
+const MAX_HEADER_VALUE = 128;
+/** Kubernetes' limit on what follows the slash in an annotation's key. */
+const MAX_KEY_NAME = 63;
+
+export const settingsOf = (canary: CanaryStrategy): Partial<AlbRouting> => canary.trafficRouting?.alb ?? {};
+
+export const rootOf = (canary: CanaryStrategy): string =>
+  settingsOf(canary).rootService || (canary.stableService ?? '');
+
+const atMost = (limit: number, text: string, field: string): Problem[] =>
+  unless(text.length <= limit, field, `must be at most ${limit} characters with alb`);
+
+export function settingProblems(canary: CanaryStrategy): Problem[] {
+  const { ingress, ingresses = [], rootService, stickinessConfig: sticky } = settingsOf(canary);
+  const rootField = rootService ? 'trafficRouting.alb.rootService' : 'stableService';
+  return [
+    ...within('trafficRouting.alb', [
+      ...unless(
+        ingress ? ingresses.length === 0 : ingresses.length > 0,
+        '',
+        'needs either ingress or ingresses',
+      ),
+      ...unless(rootOf(canary) !== '', 'rootService', 'is required without a stableService'),
+      ...unless(
+        !sticky?.enabled || (sticky.durationSeconds >= 1 && sticky.durationSeconds <= MAX_STICKY_SECONDS),
+        'stickinessConfig.durationSeconds',
+        `must be from 1 to ${MAX_STICKY_SECONDS}`,
+      ),
+    ]),
+    ...atMost(MAX_KEY_NAME - 'actions.'.length, rootOf(canary), rootField),
+    ...(canary.steps ?? []).flatMap((step, index) => within(`steps[${index}]`, stepProblems(step))),
+    ...checkHeaderTests(canary, headerProblems),
+  ];
+}
+
+function stepProblems({ experiment, setHeaderRoute: { name = '', match = [] } = {} }: CanaryStep): Problem[] {
+  const weighted = experiment?.templates.filter(({ weight }) => weight !== undefined) ?? [];
+  const room = MAX_TARGET_GROUPS - ['stable', 'canary'].length;
+  return [
+    ...unless(weighted.length <= room, 'experiment.templates', `at most ${room} may have a weight with alb`),
+    ...(match.length > 0 ? atMost(MAX_KEY_NAME - 'conditions.'.length, name, 'setHeaderRoute.name') : []),
+  ];
+}
+
+const headerProblems = ({ headerName, headerValue: { exact = '', prefix, regex } }: HeaderTest) => [
+  ...unless(exact !== '' && !prefix && !regex, 'headerValue', 'must be an exact match with alb'),
+  ...unless(headerName.toLowerCase() !== 'host', 'headerName', 'cannot be Host with alb'),
+  ...atMost(MAX_HEADER_NAME, headerName, 'headerName'),
+  ...atMost(MAX_HEADER_VALUE, exact, 'headerValue.exact'),
+];
+
+/** The prefix `/a` becomes the two patterns `/a` and `/a/*`. */
+const patternsIn = ({ path, pathType }: Path): number => (pathType === 'Prefix' && path !== '/' ? 2 : 1);
+
+export function ingressProblems(
+  { metadata, spec }: Ingress,
+  canary: CanaryStrategy,
+  field: string,
+): Problem[] {
+  const root = rootOf(canary);
+  const rules = (spec.rules ?? []).filter(rule => pathsTo(rule, root).length > 0);
+  const overfull = (canary.steps ?? []).find(({ setHeaderRoute: { name = '', match = [] } = {} }) =>
+    rules.some(rule =>
+      headerPaths(rule, root, name).some(
+        path => (rule.host ? 1 : 0) + patternsIn(path) + match.length > MAX_VALUES_IN_RULE,
+      ),
+    ),
+  );
+  return [
+    ...unless(rules.length > 0, field, `Ingress "${metadata.name}" has no rule for Service "${root}"`),
+    ...unless(
+      !overfull,
+      field,
+      `header route "${overfull?.setHeaderRoute?.name ?? ''}" tests too many values for Ingress "${metadata.name}": ` +
+        `a load balancer's rule takes ${MAX_VALUES_IN_RULE}, its host and path included`,
+    ),
+  ];
+}

@@ -1,0 +1,129 @@
+import type { Rollout } from '../../api/kinds/rollout.js';
+import type { Service } from '../../api/kinds/service.js';
+import type { KubeObject } from '../../api/object.js';
+import type { Problem } from '../../api/problem.js';
+import type { CanaryStrategy } from '../../api/schema/rollout.js';
+import type { SetHeaderRoute, SetMirrorRoute } from '../../api/schema/traffic.js';
+import type { KubeEvent, Write } from '../../dsl/action.js';
+import type { Key, View } from '../../dsl/reconciler.js';
+
+/** How a route tells the stable pods from the canary's. Routers with the same answer share those selectors. */
+export type Backends = 'services' | 'pingPong' | 'subsets';
+
+export type Feature = 'headerRoutes' | 'mirrorRoutes' | 'maxTrafficWeight' | 'pingPong' | 'experimentWeights';
+
+export interface RouterContext {
+  readonly rollout: Rollout;
+  readonly canary: CanaryStrategy;
+  /** The Services that now have each role; with ping-pong they swap at every promotion. Empty if unset. */
+  readonly stableService: string;
+  readonly canaryService: string;
+  /** The weight that stands for all traffic. */
+  readonly maxWeight: number;
+  /** The Services that the strategy names, where they exist. */
+  readonly services: readonly Service[];
+}
+
+/** One side of a split: the revision that it selects, if it is pinned to one. */
+export interface Selector {
+  readonly hash?: string;
+  /** Whether this Rollout has pinned it before. */
+  readonly claimed: boolean;
+}
+
+/** What a router's objects say right now. */
+export interface Routes {
+  /** Missing or ambiguous routes, or a missing CRD. The routes that were found are still reported and driven. */
+  readonly problems: readonly Problem[];
+  /** The canary's weight in each route that was found, out of `maxWeight`. */
+  readonly weights: readonly number[];
+  /** The canary's weight as we last wrote it, if the objects have it on record. A sync may have reset it since. */
+  readonly writtenWeight?: number;
+  /** Whether a header or mirror route leads to the canary. */
+  readonly hasManagedRoutes: boolean;
+  /** For a router whose backends are `subsets`. */
+  readonly subsets?: { readonly stable?: Selector; readonly canary?: Selector };
+}
+
+export type ManagedRoute =
+  | { readonly name: string; readonly header: SetHeaderRoute }
+  | { readonly name: string; readonly mirror: SetMirrorRoute };
+
+/** An experiment's pods. Their weight comes out of the stable revision's. */
+export interface ExtraDestination {
+  readonly serviceName: string;
+  readonly podTemplateHash: string;
+  readonly weight: number;
+  /** The Service's port named `http`, or else its first. */
+  readonly port?: number;
+}
+
+/** The next state of the routes. Every difference from the present one is safe, alone and in any order. */
+export interface Split {
+  readonly canaryWeight: number;
+  /** What is left after the canary and `extra`. */
+  readonly stableWeight: number;
+  /** For subsets. Undefined leaves the subset as it is. */
+  readonly canaryHash?: string;
+  readonly stableHash?: string;
+  readonly extra: readonly ExtraDestination[];
+  /** The header and mirror routes that should exist, in the order of `managedRoutes`. */
+  readonly managedRoutes: readonly ManagedRoute[];
+  /** No update is using the routes, so fields that are back at the user's values can be given up. */
+  readonly atRest: boolean;
+  /** For subsets: an admission policy keeps their pins. */
+  readonly hasSelectorPolicy?: boolean;
+}
+
+/** Its events are recorded on the Rollout once it has succeeded. */
+export type RouteWrite = Write & { readonly events?: readonly KubeEvent[] };
+
+/**
+ * A router translates between a split and its own objects. It decides nothing: the order of pods,
+ * selectors and weights is settled once, in `shift.ts`.
+ */
+export interface Router<Objects = unknown> {
+  /** Its place under `trafficRouting`, such as `istio`. */
+  readonly field: string;
+  readonly features: readonly Feature[];
+  /** Whether a Service without endpoints breaks the whole route, even at weight 0. */
+  readonly needsEndpoints?: true;
+  isUsed(canary: CanaryStrategy): boolean;
+  backends(canary: CanaryStrategy): Backends;
+  /** Checks its own settings, without a cluster. */
+  validate(canary: CanaryStrategy): Problem[];
+  /** Looks its objects up in the cache, as plain data. */
+  observe(view: View, context: RouterContext): Objects;
+  read(objects: Objects, context: RouterContext): Routes;
+  /** At most one write per object, and none once the objects show the split. */
+  write(objects: Objects, context: RouterContext, split: Split): RouteWrite[];
+  /**
+   * The next writes that hand back what a Rollout holds and no longer names. It is asked for every Rollout,
+   * whichever routers it uses, and without `rollout` once that is deleted.
+   */
+  release?(view: View, key: Key, rollout?: Rollout): Write[];
+  /** For subsets: the objects that hold their pins. */
+  pinned?(objects: Objects): KubeObject[];
+  /** Whether `release` can find subsets and their routes. Asking starts watches that no spec may call for any more. */
+  seesSubsets?(view: View): boolean;
+}
+
+export const maxWeightOf = (canary: CanaryStrategy): number => canary.trafficRouting?.maxTrafficWeight ?? 100;
+
+export function routerContext(
+  rollout: Rollout,
+  canary: CanaryStrategy,
+  backends: Backends,
+  services: readonly Service[],
+): RouterContext {
+  const { pingService = '', pongService = '' } = canary.pingPong ?? {};
+  const pingIsStable = rollout.status?.canary?.stablePingPong === 'ping';
+  const names =
+    backends === 'pingPong'
+      ? {
+          stableService: pingIsStable ? pingService : pongService,
+          canaryService: pingIsStable ? pongService : pingService,
+        }
+      : { stableService: canary.stableService ?? '', canaryService: canary.canaryService ?? '' };
+  return { rollout, canary, ...names, maxWeight: maxWeightOf(canary), services };
+}

@@ -1,0 +1,15 @@
+import type { CanaryStrategy } from '../api/schema/rollout.js';
+import { alb } from './alb/index.js';
+import { ambassador } from './ambassador.js';
+import { apisix } from './apisix.js';
+import type { Router } from './common/router.js';
+import { gatewayApi } from './gateway-api/index.js';
+import { istio } from './istio/index.js';
+import { nginx } from './nginx.js';
+import { smi } from './smi.js';
+import { traefik } from './traefik.js';
+
+export const ROUTERS: readonly Router[] = [alb, ambassador, apisix, gatewayApi, istio, nginx, smi, traefik];
+
+export const routersOf = (canary: CanaryStrategy | undefined): Router[] =>
+  canary ? ROUTERS.filter(router => router.isUsed(canary)) : [];

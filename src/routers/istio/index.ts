@@ -1,0 +1,90 @@
+import { unless, within } from '../../api/problem.js';
+import type { Router } from '../common/router.js';
+import {
+  observeDestinationRule,
+  readSubsets,
+  releaseDestinationRules,
+  writeSubsets,
+  type ObservedRule,
+} from './destination-rule.js';
+import { DestinationRules, VirtualServices } from './kinds.js';
+import {
+  observeVirtualServices,
+  readVirtualService,
+  releaseVirtualServices,
+  writeVirtualService,
+  type ObservedService,
+} from './virtual-service.js';
+
+interface Objects {
+  readonly virtualServices: readonly ObservedService[];
+  readonly destinationRule?: ObservedRule;
+}
+
+/** Weights go in VirtualServices. The two sides are Services, or the subsets of a DestinationRule. */
+export const istio: Router<Objects> = {
+  field: 'istio',
+  features: ['headerRoutes', 'mirrorRoutes', 'pingPong', 'experimentWeights'],
+  isUsed: canary => canary.trafficRouting?.istio !== undefined,
+
+  backends({ trafficRouting, pingPong, stableService, canaryService }) {
+    if (trafficRouting?.istio?.destinationRule) return 'subsets';
+    return pingPong && !stableService && !canaryService ? 'pingPong' : 'services';
+  },
+
+  validate({ trafficRouting }) {
+    const { virtualService, virtualServices = [], destinationRule: rule } = trafficRouting?.istio ?? {};
+    const names = virtualServices.map(({ name }) => name);
+    return within('trafficRouting.istio', [
+      ...unless(
+        virtualService ? names.length === 0 : names.length > 0,
+        '',
+        'needs either virtualService or virtualServices',
+      ),
+      ...unless(new Set(names).size === names.length, 'virtualServices', 'names a VirtualService twice'),
+      ...unless(
+        !rule || rule.canarySubsetName !== rule.stableSubsetName,
+        'destinationRule.canarySubsetName',
+        'must differ from stableSubsetName',
+      ),
+    ]);
+  },
+
+  observe: (view, context) => ({
+    virtualServices: observeVirtualServices(view, context),
+    destinationRule: observeDestinationRule(view, context),
+  }),
+
+  read({ virtualServices, destinationRule }, context) {
+    const routes = virtualServices.map(service =>
+      readVirtualService(service, context, destinationRule?.object?.spec.host),
+    );
+    return {
+      problems: [...routes.flatMap(({ problems }) => problems), ...(destinationRule?.problems ?? [])],
+      weights: routes.flatMap(({ weights }) => weights),
+      writtenWeight: Math.max(0, ...routes.map(({ writtenWeight = 0 }) => writtenWeight)),
+      hasManagedRoutes: routes.some(({ hasManagedRoutes }) => hasManagedRoutes),
+      subsets: destinationRule && readSubsets(destinationRule),
+    };
+  },
+
+  write: ({ virtualServices, destinationRule }, context, split) => [
+    ...(destinationRule ? writeSubsets(destinationRule, context, split) : []),
+    ...virtualServices.flatMap(service =>
+      writeVirtualService(service, context, split, destinationRule?.object?.spec.host),
+    ),
+  ],
+
+  pinned: ({ destinationRule }) => (destinationRule?.object ? [destinationRule.object] : []),
+
+  seesSubsets: view =>
+    [view.availability(VirtualServices), view.availability(DestinationRules)].every(
+      state => state === 'ready',
+    ),
+
+  // A subset that is unpinned selects every revision, so the weights go back first.
+  release(view, key, rollout) {
+    const routes = releaseVirtualServices(view, key, rollout);
+    return routes.length > 0 ? routes : releaseDestinationRules(view, key, rollout);
+  },
+};

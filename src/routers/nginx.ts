@@ -1,0 +1,240 @@
+import * as t from 'io-ts';
+import { sameJson } from '../api/json.js';
+import { OUR_MANAGER } from '../api/names.js';
+import { childrenOf, controlledBy, type Labels } from '../api/object.js';
+import { unless, within, type Problem } from '../api/problem.js';
+import { ROLLOUTS } from '../api/resources.js';
+import type { CanaryStrategy } from '../api/schema/rollout.js';
+import type { NginxRouting } from '../api/schema/traffic.js';
+import type { Write } from '../dsl/action.js';
+import type { View } from '../dsl/reconciler.js';
+import { applyTo, editAnnotations, guardedPatch, set } from '../dsl/writes.js';
+import { canaryNameOf, nameClash } from './common/canary-names.js';
+import {
+  childKind,
+  claimedBy,
+  createChild,
+  deleteChild,
+  lookUp,
+  shareOf,
+  type RouteObject,
+} from './common/objects.js';
+import type { Router, RouterContext } from './common/router.js';
+
+/** ingress-nginx splits traffic between the user's Ingress and a copy of it that is marked as the canary. */
+
+const Path = t.type({ backend: t.partial({ service: t.type({ name: t.string }) }) });
+const IngressSpec = t.partial({
+  ingressClassName: t.string,
+  tls: t.UnknownArray,
+  rules: t.array(t.partial({ http: t.type({ paths: t.array(Path) }) })),
+});
+type IngressSpec = t.TypeOf<typeof IngressSpec>;
+type Ingress = RouteObject<IngressSpec>;
+
+const INGRESSES = { apiVersion: 'networking.k8s.io/v1', kind: 'Ingress', plural: 'ingresses' };
+const Ingresses = childKind(INGRESSES, IngressSpec);
+
+const CLASS = 'kubernetes.io/ingress.class';
+const TOTAL = 'canary-weight-total';
+/** ingress-nginx reads any smaller total as this one. */
+const LEAST_TOTAL = 100;
+
+/** A canary Ingress that is ours, or will be, and the Ingress that it copies. */
+interface Pair {
+  readonly name: string;
+  readonly stable?: Ingress;
+  readonly canary?: Ingress;
+  /** The Rollout no longer names its stable Ingress. */
+  readonly isLeftOver?: boolean;
+  readonly problems: readonly Problem[];
+}
+
+export const nginx: Router<readonly Pair[]> = {
+  field: 'nginx',
+  features: ['maxTrafficWeight'],
+  isUsed: canary => canary.trafficRouting?.nginx !== undefined,
+  backends: () => 'services',
+
+  validate(canary) {
+    const { stableIngress, stableIngresses = [] } = settingsOf(canary);
+    const hasOneForm = stableIngress ? stableIngresses.length === 0 : stableIngresses.length > 0;
+    return within('trafficRouting.nginx', [
+      ...unless(hasOneForm, '', 'needs either stableIngress or stableIngresses, and not both'),
+      ...unless(
+        // Stable would shrink for traffic that it still carries.
+        !hasOwnTotal(canary) || !canary.dynamicStableScale,
+        '',
+        `with dynamicStableScale, set trafficRouting.maxTrafficWeight in place of the annotation ${TOTAL}`,
+      ),
+    ]);
+  },
+
+  observe(view, context) {
+    const { namespace, name, uid } = context.rollout.metadata;
+    const named = stableIngressesOf(context.canary);
+    const bases = named.map(stable => `${name}-${stable.name}`);
+    const pairs = named.map((stable, index): Pair => {
+      const base = `${name}-${stable.name}`;
+      const clash = nameClash(base, bases.slice(0, index), stable.field);
+      return clash.length > 0
+        ? { name: '', problems: clash }
+        : findPair(view, context, stable, canaryNameOf(base));
+    });
+    const leftOver = view
+      .indexed(Ingresses, childrenOf(ROLLOUTS.kind, namespace, name))
+      .filter(ingress => ingress.metadata.controller?.uid === uid && isMarkedCanary(ingress))
+      .filter(({ metadata }) => !pairs.some(pair => pair.name === metadata.name))
+      .map(canary => ({ name: canary.metadata.name, canary, isLeftOver: true, problems: [] }));
+    return [...pairs, ...leftOver];
+  },
+
+  read: (pairs, context) => ({
+    problems: pairs.flatMap(({ problems }) => problems),
+    weights: pairs.flatMap(({ stable, canary }) =>
+      canary ? [weightOf(canary, context)] : stable ? [0] : [],
+    ),
+    hasManagedRoutes: false,
+  }),
+
+  write: (pairs, context, { canaryWeight }) =>
+    pairs.flatMap(pair => writeCanary(pair, context, canaryWeight)),
+
+  // While NGINX is in use, `write` sees to left-overs. A deleted Rollout's are garbage collected.
+  release: (view, key, rollout) =>
+    rollout && !rollout.spec.strategy?.canary?.trafficRouting?.nginx
+      ? claimedBy(view, Ingresses, key)
+          .filter(ingress => isMarkedCanary(ingress) && !ingress.metadata.deletionTimestamp)
+          .map(ingress => deleteChild(INGRESSES, ingress))
+      : [],
+};
+
+const settingsOf = (canary: CanaryStrategy): NginxRouting => canary.trafficRouting?.nginx ?? {};
+
+const prefixOf = ({ canary }: RouterContext): string =>
+  settingsOf(canary).annotationPrefix || 'nginx.ingress.kubernetes.io';
+
+/** The user's own total gives the canary less traffic than its pods are sized for. */
+function hasOwnTotal(canary: CanaryStrategy): boolean {
+  const { additionalIngressAnnotations, canaryIngressAnnotations } = settingsOf(canary);
+  return (
+    canary.trafficRouting?.maxTrafficWeight === undefined &&
+    Object.entries({ ...additionalIngressAnnotations, ...canaryIngressAnnotations }).some(
+      ([key, value]) => key.split('/').at(-1) === TOTAL && Number(value) > LEAST_TOTAL,
+    )
+  );
+}
+
+function stableIngressesOf(canary: CanaryStrategy): { name: string; field: string }[] {
+  const { stableIngress, stableIngresses = [] } = settingsOf(canary);
+  const named = [
+    ...(stableIngress ? [{ name: stableIngress, field: 'stableIngress' }] : []),
+    ...stableIngresses.map((name, index) => ({ name, field: `stableIngresses[${index}]` })),
+  ];
+  return named.filter(({ name }, index) => named.findIndex(other => other.name === name) === index);
+}
+
+function findPair(
+  view: View,
+  context: RouterContext,
+  named: { name: string; field: string },
+  name: string,
+): Pair {
+  const { namespace, uid } = context.rollout.metadata;
+  const { field } = named;
+  const { object: stable, problems } = lookUp(view, Ingresses, { namespace, ...named });
+  const canary = view.get(Ingresses, namespace, name);
+
+  const owner = canary?.metadata.controller;
+  if (canary && (owner ? owner.uid !== uid : !isMarkedCanary(canary))) {
+    const why = owner ? `belongs to ${owner.kind} "${owner.name}"` : 'is not marked as a canary';
+    const message = `the canary Ingress needs the name "${name}", but that Ingress ${why}`;
+    return { name, problems: [...problems, { field, message }] };
+  }
+  if (stable && canaryRules(stable, context).length === 0) {
+    const message = `Ingress "${named.name}" has no rule that leads to Service "${context.stableService}"`;
+    return { name, canary, problems: [{ field, message }] };
+  }
+  return { name, stable, canary, problems };
+}
+
+const isMarkedCanary = ({ metadata }: Ingress): boolean =>
+  Object.entries(metadata.annotations).some(([key, value]) => key.endsWith('/canary') && value === 'true');
+
+function weightOf({ metadata: { annotations } }: Ingress, context: RouterContext): number {
+  const numberAt = (key: string) => Math.max(0, Number(annotations[`${prefixOf(context)}/${key}`]) || 0);
+  const total = hasOwnTotal(context.canary) ? context.maxWeight : Math.max(LEAST_TOTAL, numberAt(TOTAL));
+  return shareOf(numberAt('canary-weight'), total, context.maxWeight);
+}
+
+/** Each rule that leads to the stable Service, whole, with the canary Service in its place. */
+function canaryRules({ spec }: Ingress, { stableService, canaryService }: RouterContext) {
+  const isStable = ({ backend }: t.TypeOf<typeof Path>) => backend.service?.name === stableService;
+  return (spec.rules ?? []).flatMap(rule => {
+    if (!rule.http?.paths.some(isStable)) return [];
+    const paths = rule.http.paths.map(path =>
+      isStable(path)
+        ? { ...path, backend: { service: { ...path.backend.service, name: canaryService } } }
+        : path,
+    );
+    return [{ ...rule, http: { paths } }];
+  });
+}
+
+function canaryAnnotations(source: Ingress, context: RouterContext, weight: number): Labels {
+  const { additionalIngressAnnotations = {}, canaryIngressAnnotations } = settingsOf(context.canary);
+  const prefix = prefixOf(context);
+  const ingressClass = source.metadata.annotations[CLASS];
+  const total = context.canary.trafficRouting?.maxTrafficWeight;
+  const scale = total && weight > 0 ? Math.ceil(LEAST_TOTAL / total) : 1;
+  const additional = Object.entries(additionalIngressAnnotations).map(([key, value]): [string, string] => [
+    key.startsWith(prefix) ? key : `${prefix}/${key}`,
+    value,
+  ]);
+  return {
+    ...(ingressClass !== undefined && { [CLASS]: ingressClass }),
+    ...Object.fromEntries(additional),
+    ...canaryIngressAnnotations,
+    [`${prefix}/canary`]: 'true',
+    [`${prefix}/canary-weight`]: String(weight * scale),
+    ...(total !== undefined && { [`${prefix}/${TOTAL}`]: String(total * scale) }),
+  };
+}
+
+function writeCanary(
+  { name, stable, canary, isLeftOver }: Pair,
+  context: RouterContext,
+  weight: number,
+): Write[] {
+  // Without its stable Ingress, a canary Ingress keeps its rules, and its weight still follows an abort.
+  const source = stable ?? canary;
+  if (!source || canary?.metadata.deletionTimestamp) return [];
+  if (canary && isLeftOver && weight === 0) return [deleteChild(INGRESSES, canary)];
+
+  const { ingressClassName, tls, rules } = source.spec;
+  const spec = { ingressClassName, tls, rules: stable ? canaryRules(stable, context) : rules };
+  const annotations = canaryAnnotations(source, context, weight);
+  if (!canary) return [createChild(INGRESSES, context.rollout, { name, annotations }, spec)];
+
+  const live = canary.metadata.annotations;
+  // Other programs annotate Ingresses too, so only the keys that steer traffic are taken away.
+  const stale = Object.keys(live).filter(
+    key => !(key in annotations) && (key === CLASS || key.startsWith(`${prefixOf(context)}/canary-`)),
+  );
+  // The API server gives an Ingress without a class the default one, if there is one by then.
+  const keptClass = CLASS in annotations ? undefined : canary.spec.ingressClassName;
+  const whole = { ...spec, ingressClassName: ingressClassName ?? keptClass };
+  const losesField = Object.keys(canary.spec).some(key => Reflect.get(whole, key) === undefined);
+  if (stale.length > 0 || losesField) {
+    // An apply cannot remove what a create, or Argo Rollouts, has set.
+    const edits = { ...annotations, ...Object.fromEntries(stale.map(key => [key, undefined])) };
+    const operations = [set('/spec', whole), ...editAnnotations(canary, edits)];
+    return [guardedPatch(INGRESSES, canary, OUR_MANAGER, operations)];
+  }
+  const isCurrent =
+    canary.metadata.controller !== undefined &&
+    sameJson(canary.spec, whole) &&
+    Object.entries(annotations).every(([key, value]) => live[key] === value);
+  const metadata = { annotations, ownerReferences: [controlledBy(ROLLOUTS, context.rollout)] };
+  return isCurrent ? [] : [applyTo(INGRESSES, canary, OUR_MANAGER, { metadata, spec: whole })];
+}

@@ -1,0 +1,120 @@
+import * as t from 'io-ts';
+import type { Resource } from '../api/object.js';
+import { unless, type Problem } from '../api/problem.js';
+import {
+  changedKind,
+  changeRoute,
+  changesBy,
+  namesOf,
+  undoChanges,
+  usersTotal,
+  writtenWeight,
+  type Changes,
+  type Names,
+} from './common/changes.js';
+import { claimedBy, lookUp, servedKind, type Lookup, type RouteObject } from './common/objects.js';
+import type { Router } from './common/router.js';
+import { canaryPercent, totalOf, withWeights, type Weighed } from './common/weights.js';
+
+/** Traefik splits traffic by the weights in the user's TraefikService. */
+
+const Backend = t.intersection([
+  t.type({ name: t.string }),
+  t.partial({ namespace: t.string, weight: t.number }),
+]);
+type Backend = t.TypeOf<typeof Backend>;
+const Spec = t.partial({ weighted: t.partial({ services: t.array(Backend) }) });
+type TraefikService = RouteObject<t.TypeOf<typeof Spec>>;
+
+const inGroup = (group: string) =>
+  changedKind({ apiVersion: `${group}/v1alpha1`, kind: 'TraefikService', plural: 'traefikservices' }, Spec);
+const KINDS = [inGroup('traefik.io'), inGroup('traefik.containo.us')] as const;
+
+const FIELD = 'weightedTraefikServiceName';
+const LIST = 'weighted';
+const DEFAULT_WEIGHT = 1;
+
+export const traefik: Router<Lookup<TraefikService> & { readonly resource: Resource }> = {
+  field: 'traefik',
+  features: [],
+  needsEndpoints: true,
+  isUsed: canary => canary.trafficRouting?.traefik !== undefined,
+  backends: () => 'services',
+  validate: canary =>
+    unless(
+      Boolean(canary.trafficRouting?.traefik?.[FIELD]),
+      `trafficRouting.traefik.${FIELD}`,
+      'is required',
+    ),
+
+  observe(view, { rollout, canary }) {
+    const kind = servedKind(view, KINDS);
+    const name = canary.trafficRouting?.traefik?.[FIELD] ?? '';
+    const found = lookUp(view, kind, { namespace: rollout.metadata.namespace, name, field: FIELD });
+    return { ...found, resource: kind.resource };
+  },
+
+  read({ object, problems }, context) {
+    if (!object) return { problems, weights: [], hasManagedRoutes: false };
+    const { list, problems: flaws } = listOf(object, namesOf(context), 0);
+    return {
+      problems: flaws,
+      weights: list ? canaryPercent(list, 'ours') : [],
+      writtenWeight: writtenWeight(context.rollout.metadata, object, context.canaryService),
+      hasManagedRoutes: false,
+    };
+  },
+
+  write({ object, resource }, context, split) {
+    const names = namesOf(context);
+    const list = object && listOf(object, names, split.canaryWeight).list;
+    if (!object || !list) return [];
+    const key = context.rollout.metadata;
+    const edit = weighed(object, list, changesBy(key, object));
+    return changeRoute({ resource }, object, key, edit, split, {
+      ...names,
+      totals: { [LIST]: totalOf(list) },
+    });
+  },
+
+  release: (view, key, rollout) =>
+    KINDS.flatMap(kind =>
+      claimedBy(view, kind, key)
+        .filter(
+          ({ metadata }) =>
+            metadata.name !== rollout?.spec.strategy?.canary?.trafficRouting?.traefik?.[FIELD],
+        )
+        .flatMap(object =>
+          undoChanges(kind, object, key, changes => {
+            const { list } = listOf(object, changes, 0);
+            return list ? weighed(object, list, changes) : {};
+          }),
+        ),
+    ),
+};
+
+function weighed({ spec }: TraefikService, list: readonly Weighed[], changes?: Changes) {
+  const services = withWeights(spec.weighted?.services ?? [], list, 'ours', usersTotal(changes, LIST));
+  return { spec: { weighted: { ...spec.weighted, services } } };
+}
+
+/** There is a list only if it has each of the two Services once. */
+function listOf({ metadata, spec }: TraefikService, names: Names, percent: number) {
+  const find = (service: string): { backend?: Backend; problems: Problem[] } => {
+    const found = (spec.weighted?.services ?? []).filter(
+      ({ name, namespace }) => name === service && (namespace ?? metadata.namespace) === metadata.namespace,
+    );
+    if (found.length === 1) return { backend: found[0], problems: [] };
+    const lists = found.length === 0 ? `does not list "${service}"` : `lists "${service}" more than once`;
+    const message = `TraefikService "${metadata.name}" ${lists} in spec.weighted.services`;
+    return { problems: [{ field: FIELD, message }] };
+  };
+  const [stable, canary] = [find(names.stable), find(names.canary)];
+  const problems = [...stable.problems, ...canary.problems];
+  const list = spec.weighted?.services?.map((backend): Weighed => {
+    const weight = backend.weight ?? DEFAULT_WEIGHT;
+    if (backend === canary.backend) return { role: 'canary', weight, percent };
+    return { role: backend === stable.backend ? 'stable' : 'other', weight };
+  });
+  return { list: problems.length === 0 ? list : undefined, problems };
+}

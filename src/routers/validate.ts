@@ -1,0 +1,104 @@
+import { unless, within, type Problem } from '../api/problem.js';
+import type { CanaryStep, CanaryStrategy } from '../api/schema/rollout.js';
+import type { Feature } from './common/router.js';
+import { routersOf } from './index.js';
+
+const NEEDS_ROUTER = 'needs trafficRouting';
+const EXPERIMENT_WEIGHT = 'experiment.templates[*].weight';
+
+function experimentWeight({ experiment }: CanaryStep): number | undefined {
+  const weights = experiment?.templates.flatMap(({ weight }) => weight ?? []) ?? [];
+  return weights.length > 0 ? weights.reduce((sum, weight) => sum + weight) : undefined;
+}
+
+const weightAt = ({ steps = [] }: CanaryStrategy, step: CanaryStep): number =>
+  steps.slice(0, steps.indexOf(step)).findLast(({ setWeight }) => setWeight !== undefined)?.setWeight ?? 0;
+
+/** The parts of a canary that have to do with routers. Fields are relative to the strategy. */
+export function validateRouting(canary: CanaryStrategy): Problem[] {
+  const steps = (check: (step: CanaryStep) => Problem[]) =>
+    (canary.steps ?? []).flatMap((step, index) => within(`steps[${index}]`, check(step)));
+  if (!canary.trafficRouting) {
+    return [
+      ...unless(canary.scaleDownDelaySeconds === undefined, 'scaleDownDelaySeconds', NEEDS_ROUTER),
+      ...unless(!canary.dynamicStableScale, 'dynamicStableScale', NEEDS_ROUTER),
+      ...unless(!canary.pingPong, 'pingPong', NEEDS_ROUTER),
+      ...steps(step => [
+        ...unless(!step.setCanaryScale, 'setCanaryScale', NEEDS_ROUTER),
+        ...unless(!step.setHeaderRoute, 'setHeaderRoute', NEEDS_ROUTER),
+        ...unless(!step.setMirrorRoute, 'setMirrorRoute', NEEDS_ROUTER),
+        ...unless(experimentWeight(step) === undefined, EXPERIMENT_WEIGHT, NEEDS_ROUTER),
+      ]),
+    ];
+  }
+
+  const { managedRoutes = [], maxTrafficWeight, plugins = {}, ...settings } = canary.trafficRouting;
+  const routers = routersOf(canary);
+  const configured = [...Object.keys(settings), ...Object.keys(plugins).map(name => `plugins["${name}"]`)];
+  const needsServices = routers.some(router => router.backends(canary) === 'services');
+  const has = (feature: Feature) => routers.some(router => router.features.includes(feature));
+  const lacking = `is not supported by ${routers.map(router => router.field).join(' or ')}`;
+  const managedRoute = (field: string, feature: Feature, route?: { name?: string }) =>
+    route
+      ? [
+          ...unless(has(feature), field, lacking),
+          ...unless(
+            managedRoutes.some(({ name }) => name === route.name),
+            `${field}.name`,
+            `"${route.name ?? ''}" is not listed in trafficRouting.managedRoutes`,
+          ),
+        ]
+      : [];
+  const { pingService, pongService } = canary.pingPong ?? {};
+  return [
+    ...configured.flatMap(field =>
+      unless(
+        routers.some(router => router.field === field),
+        `trafficRouting.${field}`,
+        'is not supported by Glidepath',
+      ),
+    ),
+    ...unless(configured.length > 0, 'trafficRouting', 'names no router'),
+    ...unless(
+      !needsServices || Boolean(canary.stableService),
+      'stableService',
+      'is required by trafficRouting',
+    ),
+    ...unless(
+      !needsServices || Boolean(canary.canaryService),
+      'canaryService',
+      'is required by trafficRouting',
+    ),
+    ...unless(
+      !canary.dynamicStableScale || canary.scaleDownDelaySeconds === undefined,
+      'scaleDownDelaySeconds',
+      'cannot be used with dynamicStableScale',
+    ),
+    ...unless(!canary.pingPong || has('pingPong'), 'pingPong', lacking),
+    ...unless(
+      !canary.pingPong || pingService !== pongService,
+      'pingPong.pongService',
+      'must differ from pingService',
+    ),
+    ...unless((maxTrafficWeight ?? 1) > 0, 'trafficRouting.maxTrafficWeight', 'must be greater than 0'),
+    ...routers.flatMap(router =>
+      unless(
+        (maxTrafficWeight ?? 100) === 100 || router.features.includes('maxTrafficWeight'),
+        'trafficRouting.maxTrafficWeight',
+        `is not supported by ${router.field}`,
+      ),
+    ),
+    ...steps(step => [
+      ...managedRoute('setHeaderRoute', 'headerRoutes', step.setHeaderRoute),
+      ...managedRoute('setMirrorRoute', 'mirrorRoutes', step.setMirrorRoute),
+      ...unless(experimentWeight(step) === undefined || has('experimentWeights'), EXPERIMENT_WEIGHT, lacking),
+      ...unless(
+        (experimentWeight(step) ?? 0) + weightAt(canary, step) <= (maxTrafficWeight ?? 100) ||
+          !step.experiment,
+        EXPERIMENT_WEIGHT,
+        "together with the canary's weight, is more than all the traffic",
+      ),
+    ]),
+    ...routers.flatMap(router => router.validate(canary)),
+  ];
+}
