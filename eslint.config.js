@@ -1,9 +1,9 @@
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import tseslint from 'typescript-eslint';
+import { LAYERS, layers } from './scripts/layers.js';
 
-const PURE = ['api', 'dsl', 'reconcile', 'expression', 'simulation'];
-const IMPURE = ['kube', 'operator', 'integrations', 'sandbox', 'cli'];
+const PURE = LAYERS[''].slice(0, LAYERS[''].indexOf('kube'));
 const why = 'Pure folders do no I/O and read no clock: take the value as an argument.';
 
 export default defineConfig(
@@ -18,7 +18,9 @@ export default defineConfig(
     files: ['src/**/*.ts'],
     extends: [tseslint.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    plugins: { glidepath: { rules: { layers } } },
     rules: {
+      'glidepath/layers': 'error',
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
       '@typescript-eslint/switch-exhaustiveness-check': [
         'error',
@@ -33,10 +35,7 @@ export default defineConfig(
       'no-restricted-imports': [
         'error',
         {
-          patterns: [
-            { regex: `^(\\.\\./)+(${IMPURE.join('|')})/`, message: why },
-            { regex: '^(?!\\.|(fp-ts|io-ts|re2js|yaml)(/|$)|node:(crypto|util)$)', message: why },
-          ],
+          patterns: [{ regex: '^(?!\\.|(fp-ts|io-ts|re2js|yaml)(/|$)|node:(crypto|util)$)', message: why }],
         },
       ],
       'no-restricted-globals': [

@@ -1,4 +1,4 @@
-// `npm run mutation`. For part of it, add `-- --mutate src/reconcile/rollout/deadline.ts`.
+// `npm run mutation`. For part of it, add `-- --mutate src/reconcile/rollout/course/deadline.ts`.
 export default {
   mutate: ['src/reconcile/rollout/**/*.ts', 'src/reconcile/analysis/**/*.ts'],
   thresholds: { high: 95, low: 90, break: 90 },

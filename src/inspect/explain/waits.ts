@@ -139,10 +139,7 @@ function inconclusive({ w, replay }: Context): Wait {
   return {
     waitingFor: 'someone to judge an inconclusive result',
     since: pausedAt(w),
-    causes: runs.flatMap(run => [
-      `${titleOf(run)} is inconclusive`,
-      ...runFindings(replay, w, run).causes,
-    ]),
+    causes: runs.flatMap(run => [`${titleOf(run)} is inconclusive`, ...runFindings(replay, w, run).causes]),
     next: { what: 'nothing, until someone promotes or aborts' },
     advice: [goOn(w, 'Try again'), ...waysOut(w)],
   };

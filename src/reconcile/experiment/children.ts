@@ -15,7 +15,6 @@ import type { Write } from '../../dsl/action.js';
 export type TemplateSpec = ExperimentSpec['templates'][number];
 export type AnalysisSpec = NonNullable<ExperimentSpec['analyses']>[number];
 
-
 export const replicaSetName = ({ metadata }: Experiment, template: TemplateSpec): string =>
   `${metadata.name}-${template.name}`;
 

@@ -8,7 +8,7 @@ export const METRIC = { name: 'errors', provider: { web: { url: 'http://metrics'
 export const template = (spec = {}) =>
   object('AnalysisTemplate', 'check', { spec: { metrics: [METRIC], ...spec } });
 
-const run = (kind, name, spec, status, metadata) =>
+const owned = (kind, name, spec, status, metadata) =>
   object(kind, name, {
     metadata: { labels: { [HASH]: 'v2' }, ownerReferences: ownedBy('Rollout', 'web'), ...metadata },
     spec,
@@ -23,7 +23,7 @@ export const run = (
   phase,
   { message, terminate, results = resultsFor(phase, terminate), ...metadata } = {},
 ) =>
-  run(
+  owned(
     'AnalysisRun',
     name,
     { metrics: [METRIC], terminate },
@@ -42,7 +42,7 @@ export const experiment = (
     ...metadata
   } = {},
 ) =>
-  run(
+  owned(
     'Experiment',
     name,
     { templates, terminate },

@@ -160,9 +160,7 @@ function beyondHistory(w: World): Run[] {
   return over.filter(run => {
     const peers = over.filter(
       other =>
-        other.resource === run.resource &&
-        isSuccessful(other) === isSuccessful(run) &&
-        hasRevision(other),
+        other.resource === run.resource && isSuccessful(other) === isSuccessful(run) && hasRevision(other),
     );
     return (
       !hasRevision(run) ||

@@ -1,0 +1,65 @@
+import { dirname, join, relative, sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+/**
+ * The layers inside each folder of `src`, lowest first. A layer imports only those before it, so no two folders
+ * import each other. `.` stands for the folder's own files.
+ */
+export const LAYERS = {
+  '': [
+    ...['api', 'dsl', 'expression', 'engine', 'routers', 'reconcile', 'simulation', 'inspect'],
+    ...['kube', 'integrations', 'operator', 'sandbox', 'cli'],
+  ],
+
+  api: ['.', 'schema', 'hash', 'kinds'],
+
+  expression: ['go', 'expr', 'template', '.'],
+  'expression/template': ['.', 'sprig'],
+
+  routers: ['common', 'alb', 'gateway-api', 'istio', '.'],
+  reconcile: ['analysis', 'experiment', 'rollout', 'notify', '.'],
+  'reconcile/experiment': ['.', 'status'],
+  'reconcile/rollout': ['world', 'position', 'traffic', 'pods', 'course', 'status', '.'],
+
+  simulation: ['.', 'release'],
+
+  inspect: ['explain', 'plan', 'lint'],
+  'inspect/explain': ['saving', '.'],
+
+  integrations: ['http', 'providers', 'notifiers'],
+
+  operator: ['gauges', 'election', 'notifications', '.'],
+  sandbox: ['node', '.'],
+
+  cli: ['manifests', 'lint', 'verbs', 'inspect', 'setup', 'demo', '.'],
+};
+
+const SOURCE = fileURLToPath(new URL('../src', import.meta.url));
+const foldersOf = file => [...relative(SOURCE, file).split(sep).slice(0, -1), '.'];
+
+/** Why one file may not import another, if it may not. */
+export function objection(importer, imported) {
+  const [from, to] = [foldersOf(importer), foldersOf(imported)];
+  const depth = from.findIndex((name, i) => name !== to[i]);
+  if (depth === -1 || to[0] === '..') return undefined;
+
+  const parent = from.slice(0, depth).join('/');
+  const order = LAYERS[parent] ?? [];
+  const path = name => join('src', parent, name);
+  const unlisted = [from[depth], to[depth]].find(name => !order.includes(name));
+  if (unlisted) return `Give ${path(unlisted)} its place among the layers, in scripts/layers.js.`;
+  return order.indexOf(to[depth]) < order.indexOf(from[depth])
+    ? undefined
+    : `${path(from[depth])} lies below ${path(to[depth])}, so it may not import it. See scripts/layers.js.`;
+}
+
+/** The ESLint rule. */
+export const layers = {
+  create: context => ({
+    'ImportDeclaration, ImportExpression, ExportNamedDeclaration, ExportAllDeclaration'({ source }) {
+      if (!source?.value?.startsWith('.')) return;
+      const message = objection(context.filename, join(dirname(context.filename), source.value));
+      if (message) context.report({ node: source, message });
+    },
+  }),
+};
