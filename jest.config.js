@@ -1,11 +1,18 @@
 // No test, nor any process that one starts, may look for credentials at a cloud's metadata address.
 process.env.AWS_EC2_METADATA_DISABLED = 'true';
 
+const ES_MODULES = [
+  ...['@kubernetes/client-node', 'openid-client', 'oauth4webapi', 'jose'],
+  ...['string-width', 'strip-ansi', 'ansi-regex', 'get-east-asian-width'],
+  ...['get-stream', 'is-stream', '@sec-ant/readable-stream'],
+  '@exodus/bytes',
+];
+
 // Jest's ESM mode cannot load the operator library, so everything is compiled to CommonJS.
 const compile = {
   moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
   transform: { '\\.[tj]s$': ['@swc/jest', { module: { type: 'commonjs' }, jsc: { target: 'es2022' } }] },
-  transformIgnorePatterns: ['/node_modules/(?!(@kubernetes/client-node|openid-client|oauth4webapi|jose)/)'],
+  transformIgnorePatterns: [`/node_modules/(?!(${ES_MODULES.join('|')})/)`],
 };
 
 const project = (name, extra = {}) => ({
