@@ -20,23 +20,27 @@ describe('adoption', () => {
     },
   );
   it(
-    'not one that does not match',
+    'leaves an orphan that does not match the selector',
     { objects: [orphan('v1', { metadata: { labels: { app: 'api' } } })] },
     isLeftAlone,
   );
   it(
-    'or is being deleted',
+    'leaves an orphan that is being deleted',
     { objects: [orphan('v1', { metadata: { deletionTimestamp: ago(1) } })] },
     isLeftAlone,
   );
   it(
-    "or was an Experiment's",
+    "leaves an orphan that was an Experiment's",
     { objects: [orphan('v1', { annotations: { 'experiment.argoproj.io/name': 'x' } })] },
     isLeftAlone,
   );
-  it('nor by an invalid selector', { objects: [orphan('v1')], spec: { selector: {} } }, isLeftAlone);
   it(
-    'a refusal holds nothing else back',
+    'takes no orphan while the selector is invalid',
+    { objects: [orphan('v1')], spec: { selector: {} } },
+    isLeftAlone,
+  );
+  it(
+    'holds nothing else back if it is refused',
     { objects: [orphan('v1')], refuses: { 'ReplicaSet web-v1': 403 } },
     { isWritten: true },
   );
@@ -62,12 +66,12 @@ describe('a Rollout that has lost its status', () => {
     { status: { stableRS: 'v2', currentPodHash: 'v3', currentStepIndex: 0 } },
   );
   it(
-    'unless Argo Rollouts has run a later revision',
+    'ignores the highest mark if Argo Rollouts has run a later revision',
     { sets: { v1: marked(0, '1'), v2: ofArgo(2), v3: 2 } },
     finds('v2'),
   );
   it(
-    'an earlier one does not matter',
+    'trusts the highest mark if Argo Rollouts ran only an earlier revision',
     {
       sets: {
         v1: ofArgo(2),
@@ -78,31 +82,47 @@ describe('a Rollout that has lost its status', () => {
     finds('v2'),
   );
   it(
-    'or by the stable Service',
+    'finds stable by the stable Service, if nothing is marked',
     { canary: { stableService: 'stable' }, services: { stable: 'v2' }, sets: { v1: 2, v2: 2, v3: 2 } },
     finds('v2'),
   );
   it(
-    'or the active one',
+    'finds stable by the active Service, if nothing is marked',
     { blueGreen: { activeService: 'active' }, services: { active: 'v2' }, sets: { v1: 2, v2: 2, v3: 2 } },
     finds('v2'),
   );
   it(
-    'or else takes the oldest that has pods',
+    'takes the oldest revision with pods for stable, if nothing else tells',
     { sets: { v1: 0, v2: reused('2', 4, { size: 2 }), v3: 2, v5: 2 } },
     finds('v3'),
   );
   it(
-    'unless that alone has pods, which is no news',
+    'takes the only revision with pods for stable, and announces no update',
     { sets: { v1: 0, v2: 4 } },
     { status: { stableRS: 'v2', currentStepIndex: 2 }, reasons: ['RolloutAddedToInformer'] },
   );
   it('waits up to 30 s for its ReplicaSets', { ...restored(29), sets: {} }, waits);
-  it('and no longer', { ...restored(30), sets: {} }, goesOn);
-  it('for the newest', { ...restored(29), sets: { v2: marked(4, '2') } }, waits);
-  it('and for stable', { ...restored(29), sets: { v1: marked(0, '1'), v3: 2 } }, waits);
-  it('not once both are back', { ...restored(29), sets: { v2: marked(1, '2'), v3: 2 } }, goesOn);
-  it('nor at its first revision', { ...restored(29, '1'), sets: {} }, goesOn);
-  it('nor if it has a status', { ...restored(29), sets: {}, status: {} }, goesOn);
-  it('or for anything that tells which is stable', { ...restored(29), sets: { v3: 2 } }, waits);
+  it('stops waiting for its ReplicaSets after 30 s', { ...restored(30), sets: {} }, goesOn);
+  it(
+    'waits for its newest ReplicaSet to be restored',
+    { ...restored(29), sets: { v2: marked(4, '2') } },
+    waits,
+  );
+  it(
+    'waits for its stable ReplicaSet to be restored',
+    { ...restored(29), sets: { v1: marked(0, '1'), v3: 2 } },
+    waits,
+  );
+  it(
+    'stops waiting once its stable and newest ReplicaSets are back',
+    { ...restored(29), sets: { v2: marked(1, '2'), v3: 2 } },
+    goesOn,
+  );
+  it('does not wait for ReplicaSets at its first revision', { ...restored(29, '1'), sets: {} }, goesOn);
+  it(
+    'does not wait for ReplicaSets once it has a status again',
+    { ...restored(29), sets: {}, status: {} },
+    goesOn,
+  );
+  it('waits while no ReplicaSet tells which revision is stable', { ...restored(29), sets: { v3: 2 } }, waits);
 });

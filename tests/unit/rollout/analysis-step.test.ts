@@ -33,34 +33,34 @@ describe('an analysis step', () => {
     },
   );
   it(
-    'a name that is taken gains a number',
+    "adds a number to a run's name that is taken",
     { ...EMPTY, ...having(run(NAME, 'Failed'), run(`${NAME}.1`, 'Failed')) },
     { ...reserves(`${NAME}.2`), reads: [`get AnalysisRun ${NAME}.2`] },
   );
   it(
-    'also if only the server knows it',
+    'adds a number to a name that only the server knows to be taken',
     { ...EMPTY, ...having({ ...run(NAME, 'Successful'), unseen: true }) },
     reserves(`${NAME}.1`),
   );
   it(
-    'or a stranger has taken it since',
+    'picks a new name if a stranger has taken the stored one',
     having({ ...run(NAME, 'Successful', { ownerReferences: undefined }), unseen: true }),
     reserves(`${NAME}.1`),
   );
   it(
-    'the run of an earlier Rollout of this name is a stranger',
+    "takes the run of an earlier Rollout of this name for a stranger's",
     having(run(NAME, 'Successful', { ownerReferences: ownedBy('Rollout', 'web', 'other') })),
     reserves(`${NAME}.1`),
   );
   for (const other of ['web-v2-2-0', 'web-v2-1-1', 'web-v2-2-11', 'web-x-v2-2-1'])
     it(
-      `the run ${other} is not this step's`,
+      `does not take the run ${other} for its own`,
       { status: { canary: inSlot(STEP, other) }, ...having(run(other, 'Successful')) },
       reserves(NAME),
     );
   for (const other of ['web-58c48fdff5-2-1', 'web-v2-2-1.12'])
     it(
-      `the run ${other} is`,
+      `takes the run ${other} for its own`,
       { status: { canary: inSlot(STEP, other) }, ...having(run(other, 'Successful')) },
       passes,
     );
@@ -71,7 +71,7 @@ describe('an analysis step', () => {
     dryRun: [{ metricName: 'errors' }],
   };
   it(
-    'then makes the run',
+    'makes the run once its name is stored',
     {
       ...having(),
       canary: { steps: [{ setWeight: 50 }, { analysis }] },
@@ -104,17 +104,17 @@ describe('an analysis step', () => {
     },
   );
   it(
-    'or takes over its own from another instance',
+    'takes its run over from another instance',
     having({ ...run(NAME, 'Running', { labels: { [INSTANCE]: 'blue' } }), unseen: true }),
     { patches: { [`AnalysisRun ${NAME}`]: { [`metadata/labels/${INSTANCE}`]: null } } },
   );
   it(
-    'and brings it to this one',
+    "labels its run for the Rollout's instance",
     { ...having({ ...run(NAME, 'Running'), unseen: true }), metadata: { labels: { [INSTANCE]: 'blue' } } },
     { patches: { [`AnalysisRun ${NAME}`]: { [`metadata/labels/${INSTANCE}`]: 'blue' } } },
   );
   it(
-    'waits for it, and that is no stall',
+    'waits for its run without timing out',
     { ...having(run(NAME, 'Running')), idle: 9999 },
     {
       fired: { 'await-gate': `AnalysisRun ${NAME} has not passed yet` },
@@ -125,7 +125,7 @@ describe('an analysis step', () => {
       cause: expect.stringMatching(/^report-status/),
     },
   );
-  it('tells a change of its phase', having(run(NAME, '')), {
+  it("reports a change of its run's phase in an event", having(run(NAME, '')), {
     status: { canary: inSlot(STEP, NAME, 'Pending') },
     events: {
       AnalysisRunPending: `Normal: Step Analysis Run '${NAME}' Status New: 'Pending' Previous: 'Running'`,
@@ -145,18 +145,26 @@ describe('an analysis step', () => {
     },
   });
   it(
-    "or a person's terminate",
+    'passes when a person terminates its run',
     having(run(NAME, 'Successful', { message: 'Run Terminated', terminate: true })),
     passes,
   );
-  it('not one that was taken back', having(run(NAME, 'Successful', { message: 'Run Terminated' })), {
-    status: { message: 'InconclusiveAnalysisRun' },
-  });
-  it('nor one that had to stop a Job', having(run(NAME, 'Inconclusive', { terminate: true })), {
-    status: { message: 'InconclusiveAnalysisRun' },
-  });
   it(
-    'nor our own',
+    'is inconclusive if a terminate was taken back',
+    having(run(NAME, 'Successful', { message: 'Run Terminated' })),
+    {
+      status: { message: 'InconclusiveAnalysisRun' },
+    },
+  );
+  it(
+    'is inconclusive if a terminate had to stop a Job',
+    having(run(NAME, 'Inconclusive', { terminate: true })),
+    {
+      status: { message: 'InconclusiveAnalysisRun' },
+    },
+  );
+  it(
+    'starts a new run in place of one that Glidepath cancelled',
     having(run(NAME, 'Successful', { annotations: { [CANCELLED]: 'true' }, terminate: true })),
     { ...reserves(`${NAME}.1`), reasons: [] },
   );
@@ -176,12 +184,12 @@ describe('an analysis step', () => {
       },
     );
   }
-  it('pauses if it is inconclusive', having(run(NAME, 'Inconclusive')), {
+  it('pauses if its run is inconclusive', having(run(NAME, 'Inconclusive')), {
     status: pausedFor('InconclusiveAnalysisRun', 0),
     conditions: INCONCLUSIVE,
   });
   it(
-    'until a person acts',
+    'stays paused on an inconclusive run until a person acts',
     {
       ...having(run(NAME, 'Inconclusive')),
       status: pausedFor('InconclusiveAnalysisRun'),
@@ -190,17 +198,17 @@ describe('an analysis step', () => {
     { status: pausedFor('InconclusiveAnalysisRun') },
   );
   it(
-    'and is run again after a resume',
+    'drops an inconclusive run after a resume, to run again',
     { ...having(run(NAME, 'Inconclusive')), status: PROMOTED, conditions: INCONCLUSIVE },
     { status: { ...holds.status, ...NO_PAUSE, canary: {} }, first: true },
   );
   it(
-    'a skip that leaves the pause ends it',
+    'ends an inconclusive pause when someone skips the step',
     { ...having(run(NAME, 'Inconclusive')), step: 2, status: pausedFor('InconclusiveAnalysisRun') },
     { status: NO_PAUSE },
   );
   it(
-    'a new revision does not wait for it',
+    'has its run dropped from status by a new revision',
     { ...having(run(NAME, 'Running')), image: 'v3', sets: { v3: 0, v1: 2, v2: 2 } },
     { status: { canary: {} }, conditions: { Progressing: expect.stringContaining('NewReplicaSetCreated') } },
   );

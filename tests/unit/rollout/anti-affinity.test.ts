@@ -29,10 +29,14 @@ describe('anti-affinity', () => {
     {},
     creates({ podAntiAffinity: { [REQUIRED]: [term('v1')] } }),
   );
-  it('or prefers to', PREFERS, creates({ podAntiAffinity: { [PREFERRED]: [weighted('v1')] } }));
+  it(
+    "only prefers other nodes than stable's, if the spec says so",
+    PREFERS,
+    creates({ podAntiAffinity: { [PREFERRED]: [weighted('v1')] } }),
+  );
   it('a first revision has nothing to avoid', { sets: {}, status: null }, creates(undefined));
   it(
-    'after a lost status, it avoids the one that runs',
+    'avoids the running revision after a lost status',
     { status: null },
     creates({ podAntiAffinity: { [REQUIRED]: [term('v1')] } }),
   );
@@ -45,17 +49,23 @@ describe('anti-affinity', () => {
     },
   );
   it(
-    'it is added to a revision that has none',
+    'is added to a revision that has no affinity',
     { sets: { v1: 4, v2: 0 } },
     becomes({ [REQUIRED]: [term('v1')] }),
   );
   it(
-    'or none of this kind',
+    'is added to a revision that has only a node affinity',
     having(undefined, { nodeAffinity: {} }),
     becomes({ [REQUIRED]: [term('v1')] }, { nodeAffinity: {} }),
   );
-  it('a right term is left alone', having({ [REQUIRED]: [users, term('v1')] }), { patches: {} });
-  it('in either form', { ...PREFERS, ...having({ [PREFERRED]: [weighted('v1')] }) }, { patches: {} });
+  it('leaves a required term alone if it names stable', having({ [REQUIRED]: [users, term('v1')] }), {
+    patches: {},
+  });
+  it(
+    'leaves a preferred term alone if it names stable',
+    { ...PREFERS, ...having({ [PREFERRED]: [weighted('v1')] }) },
+    { patches: {} },
+  );
   it('stable does not avoid itself', { image: 'v1' }, { writes: [] });
   test.each([
     [undefined, undefined],

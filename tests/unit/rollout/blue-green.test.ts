@@ -39,7 +39,7 @@ describe('a preview', () => {
     },
   );
   it(
-    'or at previewReplicaCount',
+    'comes up at previewReplicaCount, if that is set',
     { blueGreen: { previewReplicaCount: 2 }, sets: { v1: 4, v2: 1 } },
     { sizes: { v2: 2 }, fired: { 'await-preview': '1 of 2 pods of the new revision available' } },
   );
@@ -63,7 +63,7 @@ describe('a preview', () => {
     },
   );
   it(
-    'and waits for a person',
+    'waits for a person without automatic promotion, even with autoPromotionSeconds',
     { blueGreen: { ...MANUAL, autoPromotionSeconds: 5 }, status: PAUSED },
     {
       fired: { 'hold-preview': 'the preview waits for someone to promote it' },
@@ -77,12 +77,12 @@ describe('a preview', () => {
     { status: { phase: 'Paused' }, pins: {} },
   );
   it(
-    'from when the pause began',
+    'counts autoPromotionSeconds from when the pause began',
     { blueGreen: { autoPromotionSeconds: 60 }, status: PAUSED },
     { fired: { 'hold-preview': `the preview is promoted at ${inSeconds(50)}` }, wakesIn: 50 },
   );
   it(
-    'and is then approved',
+    'is approved when autoPromotionSeconds have passed',
     { blueGreen: { autoPromotionSeconds: 10 }, status: PAUSED },
     { fired: { 'end-preview': 'the preview needs no more waiting' }, status: isApproved },
   );
@@ -92,7 +92,7 @@ describe('a preview', () => {
     { fired: { 'end-preview': 'someone promoted the preview' }, status: isApproved, pins: { active: 'v2' } },
   );
   it(
-    'or by a full promotion',
+    'is approved by a full promotion',
     { blueGreen: MANUAL, status: { ...PAUSED, promoteFull: true } },
     { status: isApproved },
   );
@@ -102,7 +102,7 @@ describe('a preview', () => {
     { sizes: { v2: 4 }, pins: {} },
   );
   it(
-    'which starts the deadline afresh',
+    'starts the deadline afresh when it is approved',
     { blueGreen: { previewReplicaCount: 2 }, sets: { v1: 4, v2: 2 }, idle: 60 },
     { restartsClock: true },
   );
@@ -111,9 +111,13 @@ describe('a preview', () => {
     { spec: { paused: true }, sets: { v1: 4, v2: 1 }, services: { preview: 'v1' } },
     { sizes: {}, pins: {} },
   );
-  it('but does shrink', { spec: { paused: true, replicas: 2 } }, { sizes: { v1: 2, v2: 2 } });
   it(
-    "a finished Rollout's preview Service is pinned even then",
+    'shrinks with a scale-in while it is held',
+    { spec: { paused: true, replicas: 2 } },
+    { sizes: { v1: 2, v2: 2 } },
+  );
+  it(
+    'has its Service pinned under spec.paused, if the Rollout is finished',
     { spec: { paused: true }, sets: { v1: 4 } },
     { pins: { preview: 'v1' } },
   );
@@ -123,7 +127,7 @@ describe('a preview', () => {
     { fired: { 'await-full-size': '3 of 4 pods of the new revision available' } },
   );
   it(
-    'is approved once',
+    'is not approved a second time',
     { status: APPROVED, sets: { v1: 4, v2: 1 } },
     { fired: { 'end-preview': undefined } },
   );
@@ -137,8 +141,8 @@ describe('the active Service', () => {
     {},
     { pins: { active: 'v2' }, status: { stableRS: 'v1', message: 'active service cutover pending' } },
   );
-  it('not before', { sets: { v1: 4, v2: starting(4, 3) } }, { pins: {} });
-  it('nor while the update is held', { spec: INVALID }, { pins: {} });
+  it('does not switch while a new pod is unavailable', { sets: { v1: 4, v2: starting(4, 3) } }, { pins: {} });
+  it('does not switch while the update is held', { spec: INVALID }, { pins: {} });
   it(
     'finishes the update once it has switched',
     { services: { active: 'v2' }, status: APPROVED },
@@ -171,12 +175,12 @@ describe('the active Service', () => {
     { pins: { active: 'v1' }, annotated: {} },
   );
   it(
-    'and stays if it has none',
+    'stays on the new revision after an abort, if stable has no pod',
     { status: ABORTED, services: { active: 'v2' }, sets: { v1: starting(4), v2: 4 } },
     { pins: {} },
   );
   it(
-    'goes back at 0 replicas too',
+    'goes back on an abort at 0 replicas',
     { status: ABORTED, spec: { replicas: 0 }, services: { active: 'v2' }, sets: { v1: 0, v2: 0 } },
     { pins: { active: 'v1' } },
   );
@@ -189,12 +193,12 @@ describe('the active Service', () => {
     { pins: { active: 'v2' }, status: { 'blueGreen.activeSelector': 'v2' } },
   );
   it(
-    "or stable's, if that revision has no pod",
+    'is pinned to stable after a sync, if its last revision has no pod',
     { ...UNPINNED, status: lastOn('v2'), sets: { v1: 4, v2: starting(4) } },
     { pins: { active: 'v1' } },
   );
   it(
-    'or has been aborted',
+    'is pinned to stable after a sync, if its last revision is aborted',
     { ...UNPINNED, status: { ...ABORTED, ...lastOn('v2') } },
     { pins: { active: 'v1' } },
   );
@@ -238,7 +242,7 @@ describe('an active Service that was never pinned', () => {
     { pins: {}, conditions: { Available: expect.stringMatching(/^False/) } },
   );
   it(
-    'and is then pinned',
+    'is pinned once a first deploy has all its pods',
     {},
     { pins: { active: 'v1' }, conditions: { Available: expect.stringMatching(/^False/) } },
   );
@@ -254,33 +258,40 @@ describe('an active Service that was never pinned', () => {
   );
   const pauses = { status: { phase: 'Paused' } };
   it(
-    'not if that has a pod up',
+    'waits for a promote if the first deploy has a pod up',
     { blueGreen: MANUAL, sets: { v1: { ...NEVER_UP, available: 1 }, v2: 4 } },
     pauses,
   );
-  it('nor if it was ever up', { blueGreen: MANUAL, sets: { v1: starting(4), v2: 4 } }, pauses);
   it(
-    'nor if the Rollout has been Healthy',
+    'waits for a promote if the first deploy was ever up',
+    { blueGreen: MANUAL, sets: { v1: starting(4), v2: 4 } },
+    pauses,
+  );
+  it(
+    'waits for a promote if the Rollout has been Healthy',
     { blueGreen: MANUAL, sets: { v1: NEVER_UP, v2: 4 }, conditions: { Healthy: 'False RolloutHealthy: No' } },
     pauses,
   );
   it(
-    'nor if it is pinned after all',
+    'waits for a promote if it turns out to be pinned',
     { blueGreen: MANUAL, sets: { v1: NEVER_UP, v2: 4 }, services: { active: 'v1' } },
     pauses,
   );
-  it('stays so at 0 replicas, and the update finishes', AT_ZERO, { pins: {}, status: { stableRS: 'v2' } });
+  it('stays unpinned at 0 replicas, and the update finishes', AT_ZERO, {
+    pins: {},
+    status: { stableRS: 'v2' },
+  });
   it(
-    'and is Healthy',
+    'does not keep a Rollout at 0 replicas from Healthy',
     { ...AT_ZERO, sets: { v1: 0 } },
     {
       status: { phase: 'Healthy' },
       conditions: { Available: 'True AvailableReason: Rollout has minimum availability' },
     },
   );
-  it('unless it needs a promote', { ...AT_ZERO, blueGreen: MANUAL }, pauses);
+  it('does not skip a manual promotion at 0 replicas', { ...AT_ZERO, blueGreen: MANUAL }, pauses);
   it(
-    'one that is pinned switches even at 0 replicas',
+    'switches at 0 replicas if it turns out to be pinned',
     { ...AT_ZERO, services: { active: 'v1' } },
     { pins: { active: 'v2' }, status: { stableRS: 'v1' } },
   );
@@ -291,24 +302,28 @@ describe('an active Service that was never pinned', () => {
   );
 });
 
-describe('blue-green retires', () => {
+describe('blue-green retirement', () => {
   const it = given(PREVIEWING);
   const FINISHED = { status: { stableRS: 'v2' } };
   const goingAt = seconds => ({ size: 4, annotations: { [DEADLINE]: inSeconds(seconds) } });
 
-  it('the old pods after 30 s', FINISHED, {
+  it('takes the old pods after 30 s', FINISHED, {
     annotated: { v1: { [DEADLINE]: inSeconds(30) } },
     wakesIn: 30,
     status: { phase: 'Healthy' },
   });
   it(
-    'or after scaleDownDelaySeconds',
+    'takes the old pods after scaleDownDelaySeconds',
     { ...FINISHED, blueGreen: { scaleDownDelaySeconds: 0 }, sets: { v1: goingAt(9), v2: 4 } },
     { sizes: { v1: 0 } },
   );
-  it('not while they are active', { ...FINISHED, services: { active: 'v1' } }, { annotated: {} });
   it(
-    'all but the newest scaleDownDelayRevisionLimit at once',
+    'spares the old pods while they are active',
+    { ...FINISHED, services: { active: 'v1' } },
+    { annotated: {} },
+  );
+  it(
+    'takes all but the newest scaleDownDelayRevisionLimit revisions at once',
     {
       status: { stableRS: 'v4' },
       blueGreen: { scaleDownDelayRevisionLimit: 1 },
@@ -317,19 +332,27 @@ describe('blue-green retires', () => {
     { sizes: { v1: 0 }, wakesIn: 8 },
   );
   it(
-    'nothing while stable is missing',
+    'takes nothing while stable is missing',
     { status: { stableRS: 'v0' }, services: { active: 'v2' }, spec: { paused: true } },
     { annotated: {} },
   );
   it(
-    'an aborted preview after 30 s',
+    'takes an aborted preview after 30 s',
     { status: ABORTED },
     { annotated: { v2: { [DEADLINE]: inSeconds(30) } }, sizes: {} },
   );
-  it('and leaves it down', { status: ABORTED, sets: { v1: 4, v2: 0 } }, { writes: [], wakesIn: undefined });
-  it('not if there is no stable to go back to', { status: ABORTED, sets: { v2: 4 } }, { annotated: {} });
   it(
-    'a twin of the active revision',
+    'leaves an aborted preview down',
+    { status: ABORTED, sets: { v1: 4, v2: 0 } },
+    { writes: [], wakesIn: undefined },
+  );
+  it(
+    'spares an aborted preview if there is no stable to go back to',
+    { status: ABORTED, sets: { v2: 4 } },
+    { annotated: {} },
+  );
+  it(
+    "takes a second ReplicaSet that has the active revision's hash",
     {
       ...FINISHED,
       status: { stableRS: 'v2', currentPodHash: 'v2' },

@@ -1,11 +1,11 @@
 import { stepHashes } from '../../../src/api/hash/index.js';
 import { ABORTED, DESIRED, given, INVALID, weights, starting } from './scene.js';
 
-describe('a canary without a router grows within maxSurge', () => {
+describe('the growth of a canary without a router', () => {
   const it = given({ spec: { replicas: 10 } });
 
   it(
-    '25% rounds up',
+    'rounds the default maxSurge of 25% up',
     { canary: { maxUnavailable: 0 }, sets: { v1: 10, v2: 0 } },
     {
       sizes: { v2: 3 },
@@ -14,23 +14,27 @@ describe('a canary without a router grows within maxSurge', () => {
     },
   );
   it(
-    'a number is pods',
+    'takes a numeric maxSurge for a count of pods',
     { canary: { maxSurge: 2, maxUnavailable: 0 }, sets: { v1: 10, v2: 0 } },
     { sizes: { v2: 2 } },
   );
-  it('never past the step', { canary: { steps: weights(10) }, sets: { v1: 9, v2: 0 } }, { sizes: { v2: 1 } });
   it(
-    'with one extra pod, if that is nearer the weight',
+    "never goes past the step's weight",
+    { canary: { steps: weights(10) }, sets: { v1: 9, v2: 0 } },
+    { sizes: { v2: 1 } },
+  );
+  it(
+    'adds one extra pod, if that is nearer the weight',
     { canary: { steps: weights(5) }, sets: { v1: 10, v2: 0 } },
     { sizes: { v2: 1 } },
   );
   it(
-    'both sides share a scale-up',
+    'shares a scale-up between stable and the canary',
     { canary: { steps: weights(50) }, sets: { v1: 2, v2: 2 } },
     { sizes: { v1: 5, v2: 5 } },
   );
   it(
-    'stable comes first',
+    'scales stable before the canary',
     {
       canary: { steps: weights(50), maxSurge: 1, maxUnavailable: 0 },
       sets: { v1: 2, v2: 2 },
@@ -39,28 +43,28 @@ describe('a canary without a router grows within maxSurge', () => {
     { writes: ['apply ReplicaSet web-v1', 'apply ReplicaSet web-v2'] },
   );
   it(
-    'unless a new canary can free the pods of an overtaken one',
+    'favours a new canary that can free the pods of an overtaken one',
     { canary: { steps: weights(50), maxSurge: 2, maxUnavailable: 0 }, sets: { v1: 4, v2: 6, v3: 0 } },
     { sizes: { v3: 2 } },
   );
   it(
-    'what is left of the surge goes to the other side',
+    'gives stable what the canary leaves of the surge',
     { canary: { steps: weights(20), maxSurge: 3, maxUnavailable: 0 }, sets: { v1: 4, v2: 6, v3: 0 } },
     { sizes: { v3: 2, v1: 5 } },
   );
-  it('not while a shrink is still under way', { sets: { v1: { size: 8, pods: 9 } } }, { sizes: {} });
+  it('waits for a shrink that is still under way', { sets: { v1: { size: 8, pods: 9 } } }, { sizes: {} });
   it(
-    'unless the ReplicaSet cannot finish it',
+    'does not wait for a shrink that the ReplicaSet cannot finish',
     { sets: { v1: { size: 8, pods: 9, failure: 'forbidden' } } },
     { sizes: { v1: 10 } },
   );
 });
 
-describe('it shrinks within maxUnavailable', () => {
+describe('the shrinking of a canary without a router', () => {
   const it = given({ spec: { replicas: 10 } });
 
   it(
-    '25% rounds down, and removals come before additions',
+    'rounds the default maxUnavailable of 25% down, and comes before additions',
     { sets: { v1: 10, v2: 0 } },
     {
       sizes: { v1: 8 },
@@ -68,36 +72,48 @@ describe('it shrinks within maxUnavailable', () => {
     },
   );
   it(
-    'by one pod if both budgets come to 0',
+    'takes one pod if both budgets come to 0',
     { canary: { maxSurge: 0, maxUnavailable: '5%' }, sets: { v1: 10, v2: 0 } },
     { sizes: { v1: 9 } },
   );
   it(
-    'by more if there is no surge',
+    'takes all of maxUnavailable if there is no surge',
     { canary: { maxSurge: 0, maxUnavailable: 3 }, sets: { v1: 10, v2: 0 } },
     { sizes: { v1: 7 } },
   );
-  it("as the canary's pods turn available", { sets: { v1: 8, v2: starting(5, 3) } }, { sizes: { v1: 5 } });
   it(
-    'an overtaken canary and stable share the budget',
+    "takes stable's pods as the canary's turn available",
+    { sets: { v1: 8, v2: starting(5, 3) } },
+    { sizes: { v1: 5 } },
+  );
+  it(
+    'shares the budget between an overtaken canary and stable',
     { sets: { v1: 9, v2: 1, v3: 0 } },
     { sizes: { v2: 0, v1: 8 } },
   );
-  it('pods that are down cost nothing', { sets: { v1: 6, v2: starting(4, 1), v3: 0 } }, { sizes: { v2: 1 } });
-  it("but stable's may only be starting", { sets: { v1: starting(8, 2), v2: starting(5) } }, { sizes: {} });
   it(
-    'a refused removal does not hold growth back',
+    "takes an overtaken canary's unavailable pods at no cost",
+    { sets: { v1: 6, v2: starting(4, 1), v3: 0 } },
+    { sizes: { v2: 1 } },
+  );
+  it(
+    "spares stable's unavailable pods, which may only be starting",
+    { sets: { v1: starting(8, 2), v2: starting(5) } },
+    { sizes: {} },
+  );
+  it(
+    'does not hold growth back if it is refused',
     { sets: { v1: 10, v2: 0 }, refuses: { 'ReplicaSet web-v1': 403 } },
     { sizes: { v2: 3 } },
   );
   it(
-    'an abort takes the canary down as far as the budget allows',
+    'takes an aborted canary down as far as the budget allows',
     { sets: { v1: 5, v2: 5 }, status: ABORTED },
     { sizes: { v2: 3 } },
   );
-  it('a finished Rollout follows a scale-in', { sets: { v1: 20 } }, { sizes: { v1: 10 } });
+  it('follows a scale-in of a finished Rollout', { sets: { v1: 20 } }, { sizes: { v1: 10 } });
   it(
-    'stragglers count as up under replicaProgressThreshold',
+    "counts the canary's stragglers as up under replicaProgressThreshold",
     {
       canary: { maxUnavailable: 0, replicaProgressThreshold: { type: 'Percent', value: 50 } },
       sets: { v1: 10, v2: starting(5, 2) },
@@ -105,7 +121,7 @@ describe('it shrinks within maxUnavailable', () => {
     { sizes: { v1: 6 } },
   );
   it(
-    "but stable's do not",
+    "does not count stable's stragglers as up under replicaProgressThreshold",
     {
       canary: {
         maxUnavailable: 0,
@@ -117,62 +133,70 @@ describe('it shrinks within maxUnavailable', () => {
     { sizes: {} },
   );
   it(
-    'an unreadable maxUnavailable lets no pod go down',
+    'lets no pod go down if maxUnavailable is unreadable',
     { canary: { maxUnavailable: 'some', maxSurge: 'many' }, sets: { v1: 5, v2: 5 }, status: ABORTED },
     { sizes: { v1: 6 } },
   );
 });
 
-describe('it makes room', () => {
+describe('making room within maxSurge', () => {
   const it = given({ canary: { maxSurge: 1, maxUnavailable: 0 } });
 
   it(
-    'after a scale-in, by giving up canary pods that are not up',
+    'gives up canary pods that are not up, after a scale-in',
     { sets: { v1: 4, v2: starting(3) } },
     { sizes: { v2: 1 } },
   );
-  it('only as many as the surge calls for', { sets: { v1: 3, v2: starting(4, 1) } }, { sizes: { v2: 2 } });
   it(
-    'and never the last',
+    'gives up only as many pods as the surge calls for',
+    { sets: { v1: 3, v2: starting(4, 1) } },
+    { sizes: { v2: 2 } },
+  );
+  it(
+    "never gives up the canary's last pod",
     { canary: { maxSurge: 0, maxUnavailable: 1 }, spec: { replicas: 1 }, sets: { v1: 0, v2: starting(1) } },
     { sizes: {} },
   );
   it(
-    'not while the update is held',
+    'gives up no pod while the update is held',
     { spec: { paused: true }, sets: { v1: 4, v2: starting(3) } },
     { sizes: {} },
   );
 
   const CROWDED = { canary: { steps: weights(25) }, sets: { v1: starting(3, 1), v2: 2, v3: 0 } };
-  it("for a fix, by one of a sick stable's dead pods", CROWDED, { sizes: { v1: 2 } });
+  it("takes one of a sick stable's dead pods for a fix", CROWDED, { sizes: { v1: 2 } });
   it(
-    'or more, if the surge is exceeded',
+    "takes several of a sick stable's dead pods, if the surge is exceeded",
     { ...CROWDED, sets: { v1: starting(3, 0), v2: 3, v3: 0 } },
     { sizes: { v1: 1 } },
   );
-  it('never by a live one', { ...CROWDED, sets: { v1: 3, v2: starting(1), v3: 0 } }, { sizes: { v2: 0 } });
   it(
-    'not if the surge has room',
+    'never takes a live pod of stable for a fix',
+    { ...CROWDED, sets: { v1: 3, v2: starting(1), v3: 0 } },
+    { sizes: { v2: 0 } },
+  );
+  it(
+    'spares a sick stable if the surge has room',
     { ...CROWDED, sets: { v1: starting(3, 1), v2: 1, v3: 0 } },
     { sizes: { v3: 1 } },
   );
   it(
-    'not if the fix has its pods',
+    'spares a sick stable if the fix has its pods',
     { ...CROWDED, sets: { v1: starting(3, 1), v2: 1, v3: 1 } },
     { sizes: {} },
   );
   it(
-    'not while a pod of the fix is starting',
+    'spares a sick stable while a pod of the fix is starting',
     { canary: { steps: weights(50) }, sets: { v1: starting(2, 1), v2: 2, v3: starting(1) } },
     { sizes: {} },
   );
   it(
-    'not without an overtaken canary',
+    'is not needed without an overtaken canary, while the surge has room',
     { canary: { steps: weights(75) }, sets: { v1: starting(3, 1), v2: 1 } },
     { sizes: { v2: 2 } },
   );
   it(
-    'nor when that leaves the surge full',
+    "takes a sick stable's dead pod if the surge is full, with no overtaken canary",
     { canary: { steps: weights(75) }, sets: { v1: starting(3, 1), v2: 2 } },
     { sizes: { v1: 2 } },
   );
@@ -206,15 +230,23 @@ describe('a held canary', () => {
     { sizes: {} },
   );
   it('keeps its share when its steps are edited', { ...NEW_STEPS, sets: { v1: 2, v2: 2 } }, { sizes: {} });
-  it('and through a scale-in', { ...NEW_STEPS, sets: { v1: 6, v2: 2 } }, { sizes: { v1: 3, v2: 1 } });
-  it('gets no pod if it had none', { ...NEW_STEPS, sets: { v1: 0, v2: 0 } }, { sizes: { v1: 4 } });
+  it(
+    'keeps its share through a scale-in when its steps are edited',
+    { ...NEW_STEPS, sets: { v1: 6, v2: 2 } },
+    { sizes: { v1: 3, v2: 1 } },
+  );
+  it(
+    'gets no pod from edited steps if it had none',
+    { ...NEW_STEPS, sets: { v1: 0, v2: 0 } },
+    { sizes: { v1: 4 } },
+  );
   it(
     'keeps its share when the strategy is gone',
     { spec: { strategy: undefined }, sets: { v1: 2, v2: 2 } },
     { sizes: {} },
   );
   it(
-    'takes a weight out of range for the nearest',
+    'takes a weight above 100 for 100',
     { canary: { steps: [{ setWeight: 500 }, { pause: {} }] }, sets: { v1: 0, v2: 4 } },
     { sizes: {} },
   );
@@ -224,18 +256,18 @@ describe('a held canary', () => {
     { sizes: {} },
   );
   it(
-    'but not while an invalid spec keeps it from that',
+    'retires a revision that an invalid spec keeps from becoming current',
     { spec: INVALID, image: 'v3', sets: { v3: 1, v1: 3, v2: 1 } },
     { sizes: { v3: 0 } },
   );
 });
 
-describe("the Rollout's size is recorded", () => {
+describe("the Rollout's size", () => {
   const it = given({ canary: { steps: weights(50) } });
   const sizedFor = (size, text = '5') => ({ size, annotations: { [DESIRED]: text } });
 
   it(
-    'on stable and the canary',
+    'is recorded on stable and the canary',
     { sets: { v1: sizedFor(2), v2: sizedFor(0), v3: sizedFor(2, 'some') } },
     {
       annotated: { v1: { [DESIRED]: '4' }, v3: { [DESIRED]: '4' } },
@@ -243,14 +275,18 @@ describe("the Rollout's size is recorded", () => {
       events: { ScalingReplicaSet: undefined },
     },
   );
-  it('with every resize', { sets: { v1: 2, v2: sizedFor(0) } }, { annotated: { v2: { [DESIRED]: '4' } } });
   it(
-    'not on one without pods',
+    'is recorded with every resize',
+    { sets: { v1: 2, v2: sizedFor(0) } },
+    { annotated: { v2: { [DESIRED]: '4' } } },
+  );
+  it(
+    'is not recorded on a ReplicaSet without pods',
     { canary: { steps: weights(0) }, sets: { v1: 4, v2: sizedFor(0) } },
     { annotated: {} },
   );
   it(
-    'nor on an old one',
+    'is not recorded on an old revision',
     { blueGreen: { activeService: 'active' }, sets: { v0: sizedFor(4), v1: 4 } },
     { fired: { 'record-rollout-size': undefined } },
   );

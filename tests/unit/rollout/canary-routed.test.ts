@@ -24,17 +24,17 @@ describe('behind a router, a step', () => {
     { sizes: { v2: 5 }, pins: {}, weight: undefined },
   );
   it(
-    'then points the canary side',
+    'points the canary Service once the canary has its pods',
     { services: { canary: 'v1' } },
     { pins: { canary: 'v2' }, weight: undefined },
   );
   it(
-    'then sets the weight',
+    'sets the weight once the canary Service has moved',
     {},
     { weight: 50, fired: { 'await-traffic': 'the canary has weight 0, and the step wants 50' } },
   );
   it(
-    'then ends, and reports the weights',
+    'ends once the weight is set, and reports the weights',
     { weight: 50 },
     {
       status: { currentStepIndex: 1, ...recorded(50) },
@@ -47,12 +47,12 @@ describe('behind a router, a step', () => {
     { weight: 25, sizes: {} },
   );
   it(
-    'and ends only after them',
+    'removes surplus canary pods before it ends',
     { canary: { steps: weights(25) }, weight: 25 },
     { sizes: { v2: 1 }, fired: { 'await-pods': 'the canary has more pods than the step wants' } },
   );
   it(
-    'when they have really gone',
+    'does not end until the surplus canary pods have really gone',
     { canary: { steps: weights(25) }, weight: 25, sets: { v1: 4, v2: { size: 1, pods: 2 } } },
     { status: { currentStepIndex: 0 } },
   );
@@ -61,10 +61,14 @@ describe('behind a router, a step', () => {
     { canary: { steps: weights(0) } },
     { sizes: { v2: 1 }, pins: { canary: 'v1' } },
   );
-  it('is lifted to minPodsPerReplicaSet', { canary: { minPodsPerReplicaSet: 3 } }, { sizes: { v2: 3 } });
-  it('but not above replicas', { canary: { minPodsPerReplicaSet: 9 } }, { sizes: { v2: 4 } });
   it(
-    'nor from no weight',
+    'lifts the canary to minPodsPerReplicaSet',
+    { canary: { minPodsPerReplicaSet: 3 } },
+    { sizes: { v2: 3 } },
+  );
+  it('caps minPodsPerReplicaSet at replicas', { canary: { minPodsPerReplicaSet: 9 } }, { sizes: { v2: 4 } });
+  it(
+    'ignores minPodsPerReplicaSet at a weight of 0',
     { canary: { minPodsPerReplicaSet: 3, steps: weights(0) }, services: { canary: 'v1' } },
     { sizes: { v2: 0 } },
   );
@@ -73,30 +77,38 @@ describe('behind a router, a step', () => {
     { canary: scaled({ replicas: 7 }), step: 1 },
     { sizes: { v2: 7 } },
   );
-  it('or by its weight', { canary: scaled({ weight: 75 }), step: 1 }, { sizes: { v2: 3 } });
   it(
-    'even below what its traffic needs',
+    'sizes the canary by setCanaryScale.weight',
+    { canary: scaled({ weight: 75 }), step: 1 },
+    { sizes: { v2: 3 } },
+  );
+  it(
+    'follows setCanaryScale.replicas below what the traffic needs',
     { canary: scaled({ replicas: 1 }), step: 1, weight: 50 },
     { sizes: { v2: 1 } },
   );
-  it('in either form', { canary: scaled({ weight: 25 }), step: 1, weight: 50 }, { sizes: { v2: 1 } });
   it(
-    'but not while a higher weight is still live',
+    'follows setCanaryScale.weight below what the traffic needs',
+    { canary: scaled({ weight: 25 }), step: 1, weight: 50 },
+    { sizes: { v2: 1 } },
+  );
+  it(
+    'does not follow setCanaryScale down while a higher weight is still live',
     { canary: scaled({ replicas: 1 }), step: 1, weight: 75 },
     { sizes: {} },
   );
   it(
-    'nor to 0 while it has traffic',
+    'takes the traffic away before setCanaryScale takes the last pod',
     { canary: scaled({ replicas: 0 }), step: 1, weight: 50 },
     { sizes: {}, weight: 0 },
   );
   it(
-    'nor at 0 replicas',
+    'ignores setCanaryScale at 0 replicas',
     { canary: scaled({ replicas: 7 }), step: 1, spec: { replicas: 0 } },
     { sizes: { v1: 0, v2: 0 } },
   );
   it(
-    'until matchTrafficWeight',
+    'ends a setCanaryScale with matchTrafficWeight',
     {
       canary: scaled({ replicas: 7 }, { matchTrafficWeight: true, replicas: 7 }),
       step: 2,
@@ -104,7 +116,11 @@ describe('behind a router, a step', () => {
     },
     { sizes: { v2: 2 } },
   );
-  it('or the end of the steps', { canary: scaled({ replicas: 1 }), step: 3 }, { sizes: { v2: 4 } });
+  it(
+    'drops a setCanaryScale at the end of the steps',
+    { canary: scaled({ replicas: 1 }), step: 3 },
+    { sizes: { v2: 4 } },
+  );
   it(
     'names a setCanaryScale that is done',
     { canary: scaled({ replicas: 2 }), step: 1, weight: 50 },
@@ -120,7 +136,7 @@ describe('behind a router, a step', () => {
     { weight: 50 },
   );
   it(
-    'but not on a full promotion',
+    'does not regain an earlier weight on a full promotion',
     {
       canary: { steps: [{ setWeight: 50 }, { setWeight: 100 }] },
       step: 1,
@@ -130,17 +146,17 @@ describe('behind a router, a step', () => {
     { weight: undefined },
   );
   it(
-    'a router that has left at a weight of 0 sizes nothing',
+    'is sized without the router, if that has left at a weight of 0',
     { canary: { trafficRouting: undefined }, status: recorded(0) },
     { sizes: { v1: 2 } },
   );
   it(
-    'tells a weight once',
+    'does not announce a weight a second time',
     { weight: 50, status: recorded(50) },
     { events: { TrafficWeightUpdated: undefined } },
   );
   it(
-    'and from where it came',
+    'announces a new weight along with the old one',
     { weight: 50, status: recorded(25) },
     { events: { TrafficWeightUpdated: 'Normal: Traffic weight updated from 25 to 50' } },
   );
@@ -150,7 +166,7 @@ describe('behind a router, a step', () => {
     { status: recorded(50) },
   );
   it(
-    'and reports the route as it is while stable is missing',
+    'reports the route as it is while stable is missing',
     { sets: { v2: starting(2) }, status: recorded(50) },
     { status: recorded(0) },
   );
@@ -170,7 +186,7 @@ describe('a held canary behind a router', () => {
   it('stays where it is', {}, staysPut);
   it('keeps pods that are ahead of its weight', { weight: 25, sets: { v1: 4, v2: 3 } }, staysPut);
   it(
-    'which shrink with a scale-in',
+    'shrinks the pods that are ahead of its weight with a scale-in',
     { weight: 25, spec: { replicas: 2 }, sets: { v1: 2, v2: sizedFor4(4) } },
     { sizes: { v2: 2 } },
   );
@@ -182,9 +198,13 @@ describe('a held canary behind a router', () => {
   it("gives up a weight above the step's", { weight: 100, sets: { v1: 4, v2: 4 } }, { weight: 75 });
   it('keeps its weight when its steps are edited', NEW_STEPS, staysPut);
   it('gets back the recorded weight after a sync', { weight: 0, status: recorded(50) }, { weight: 50 });
-  it("but not an earlier canary's", { weight: 0, status: recorded(50, { hash: 'v0' }) }, { weight: 25 });
   it(
-    "and does not inherit an earlier canary's live weight",
+    "does not get back an earlier canary's recorded weight",
+    { weight: 0, status: recorded(50, { hash: 'v0' }) },
+    { weight: 25 },
+  );
+  it(
+    "does not inherit an earlier canary's live weight",
     { ...NEW_STEPS, sets: { v1: 4, v2: 2, v3: 2 } },
     { weight: 0, pins: {} },
   );
@@ -209,37 +229,45 @@ describe('dynamicStableScale', () => {
     { canary: { steps: weights(41) }, spec: { replicas: 10 }, sets: { v1: 10, v2: 5 }, weight: 41 },
     { sizes: { v1: 6 } },
   );
-  it('not ahead of it', { weight: 25 }, { sizes: { v1: 3 } });
+  it('does not shrink stable ahead of its traffic', { weight: 25 }, { sizes: { v1: 3 } });
   it(
-    'grows it ahead of a lower weight',
+    'grows stable ahead of a lower canary weight',
     { canary: { steps: weights(25) }, sets: { v1: 2, v2: 2 } },
     { sizes: { v1: 3 }, weight: undefined },
   );
   it('leaves a pod behind the stable side', ALL, { sizes: { v1: 1 } });
   it(
-    'keeps it whole until the canary side has moved',
+    'keeps stable whole until the canary side has moved',
     { sets: { v1: 2, v2: 2, v3: 2 } },
     { sizes: { v1: 4 } },
   );
-  it('or if the canary has no pod up', { sets: { v1: 2, v2: starting(2) } }, { sizes: { v1: 4 } });
-  it('or if the route is gone', { sets: { v1: 2, v2: 2 }, weight: 'missing' }, { sizes: { v1: 4 } });
   it(
-    'keeps it as it is while the update is held',
+    'keeps stable whole if the canary has no pod up',
+    { sets: { v1: 2, v2: starting(2) } },
+    { sizes: { v1: 4 } },
+  );
+  it(
+    'keeps stable whole if the route is gone',
+    { sets: { v1: 2, v2: 2 }, weight: 'missing' },
+    { sizes: { v1: 4 } },
+  );
+  it(
+    'keeps stable as it is while the update is held',
     { spec: { paused: true }, sets: { v1: 2, v2: 2 } },
     { sizes: {} },
   );
   it(
-    'an abort regrows it before traffic returns',
+    'regrows stable on an abort before traffic returns',
     { status: ABORTED, sets: { v1: 2, v2: 2 } },
     { sizes: { v1: 4 }, weight: undefined },
   );
   it(
-    'and the canary follows its traffic down',
+    'shrinks an aborted canary as its traffic falls',
     { status: ABORTED, sets: { v1: starting(4, 3), v2: 2 }, weight: 25 },
     { sizes: { v2: 1 } },
   );
   it(
-    'unless a delay is set',
+    'does not shrink an aborted canary early if a delay is set',
     {
       canary: { abortScaleDownDelaySeconds: 9 },
       status: ABORTED,
@@ -249,17 +277,17 @@ describe('dynamicStableScale', () => {
     { sizes: {} },
   );
   it(
-    'its last pods stay for 5 s',
+    "keeps an aborted canary's last pods for 5 s",
     { status: ABORTED, weight: 0, services: { canary: 'v1' } },
     { sizes: {}, wakesIn: 5 },
   );
   it(
-    "as do the old stable's",
+    "keeps the old stable's last pods for 5 s",
     { status: { stableRS: 'v2' }, sets: { v1: 1, v2: 4 }, weight: 0 },
     { sizes: {}, wakesIn: 5 },
   );
   it(
-    'keeps it whole beside a canary that is scaled to 0',
+    'keeps stable whole beside a canary that is scaled to 0',
     {
       canary: { steps: [{ setWeight: 50 }, { setCanaryScale: { replicas: 0 } }, PAUSE] },
       step: 1,
@@ -279,16 +307,20 @@ describe('a third revision, when a sick stable cannot take the traffic back', ()
 
   it('grows to take over what the second carries', {}, { sizes: { v3: 3 } });
   it(
-    'less what stable can take',
+    'grows only for the traffic that stable cannot take',
     { sets: { v1: starting(4, 2), v2: 3, v3: 1 } },
     { sizes: { v3: 2 }, weight: 50 },
   );
-  it('and no more than the second has', { weight: 50 }, { sizes: { v3: 2 } });
-  it('not while it is held', { spec: { paused: true } }, { sizes: {} });
-  it('nor while stable is still to be scaled up', { sets: { v1: 1, v2: 3, v3: 1 } }, { sizes: { v1: 4 } });
-  it('nor with dynamicStableScale', { canary: { dynamicStableScale: true } }, { sizes: {} });
+  it('grows for no more traffic than the second has', { weight: 50 }, { sizes: { v3: 2 } });
+  it('does not grow while it is held', { spec: { paused: true } }, { sizes: {} });
   it(
-    'nor at a step without pods',
+    'does not grow while stable is still to be scaled up',
+    { sets: { v1: 1, v2: 3, v3: 1 } },
+    { sizes: { v1: 4 } },
+  );
+  it('does not grow with dynamicStableScale', { canary: { dynamicStableScale: true } }, { sizes: {} });
+  it(
+    'does not grow at a step without pods',
     { canary: { steps: weights(0) }, sets: { v1: starting(4, 1), v2: 3, v3: 0 } },
     { sizes: {} },
   );

@@ -118,14 +118,22 @@ describe('a step that waits for a sick stable', () => {
       wakesIn: 1,
     },
   );
-  it('then goes on without it', { idle: 300 }, { ...isDone, fired: { 'await-stable': undefined } });
+  it(
+    'goes on without stable after half the progress deadline',
+    { idle: 300 },
+    { ...isDone, fired: { 'await-stable': undefined } },
+  );
   it('goes on at once if it has timed out', { conditions: TIMED_OUT }, isDone);
   it(
-    'does not count a pause',
+    'does not count a pause towards the wait',
     { idle: 300, conditions: { Progressing: 'Unknown RolloutPaused: Paused' } },
     waits,
   );
-  it('needs a clock to go by', { idle: 300, conditions: { Progressing: undefined } }, waits);
+  it(
+    'goes on waiting if no condition says since when',
+    { idle: 300, conditions: { Progressing: undefined } },
+    waits,
+  );
   it('never gives up on a stable that has its pods', { idle: 300, sets: { v1: 3, v2: 2 } }, waits);
 
   const noTimer = { fired: { 'await-stable': undefined } };
@@ -253,30 +261,42 @@ describe('a pause step', () => {
   );
 });
 
-describe('a held update takes no step', () => {
+describe('an update', () => {
   const it = given({ canary: { steps: weights(50) }, sets: { v1: 2, v2: 2 } });
   const isHeldBy = (rule, reason) => ({ fired: { [rule]: reason }, status: { currentStepIndex: 0 } });
   const AT_ZERO = { spec: { replicas: 0 }, sets: { v1: 0, v2: 0 } };
   const neverCameUp = isHeldBy('hold-at-zero', expect.stringContaining('never came up'));
 
-  it('under spec.paused', { spec: { paused: true } }, isHeldBy('hold-paused', 'spec.paused is set'));
   it(
-    'with an invalid spec',
+    'takes no step under spec.paused',
+    { spec: { paused: true } },
+    isHeldBy('hold-paused', 'spec.paused is set'),
+  );
+  it(
+    'takes no step with an invalid spec',
     { spec: INVALID },
     isHeldBy('hold-invalid', 'spec.rollbackWindow.revisions: must not be negative'),
   );
-  it('with a template that is yet to be taken up', { image: 'v3' }, isHeldBy('hold-at-zero', undefined));
-  it('at 0 replicas, if its pods never came up', { ...AT_ZERO, peak: [2, 0, 0] }, neverCameUp);
-  it('at 0 replicas, if it has timed out', { ...AT_ZERO, conditions: TIMED_OUT }, neverCameUp);
-  it('but goes on at 0 if it never asked for pods', { ...AT_ZERO, peak: [0, 0, 0] }, isDone);
-  it('or has no record of them', { ...AT_ZERO, conditions: { Completed: undefined } }, isDone);
   it(
-    'or is promoted in full',
+    'takes no step while a new template is yet to be taken up',
+    { image: 'v3' },
+    isHeldBy('hold-at-zero', undefined),
+  );
+  it('takes no step at 0 replicas, if its pods never came up', { ...AT_ZERO, peak: [2, 0, 0] }, neverCameUp);
+  it('takes no step at 0 replicas, if it has timed out', { ...AT_ZERO, conditions: TIMED_OUT }, neverCameUp);
+  it('goes on at 0 replicas if it never asked for pods', { ...AT_ZERO, peak: [0, 0, 0] }, isDone);
+  it(
+    'goes on at 0 replicas if it has no record of its pods',
+    { ...AT_ZERO, conditions: { Completed: undefined } },
+    isDone,
+  );
+  it(
+    'goes on at 0 replicas if it is promoted in full',
     { ...AT_ZERO, peak: [2, 0, 0], status: { promoteFull: true } },
     { status: { currentStepIndex: 2 } },
   );
   it(
-    'a finished one is not held',
+    'is not held by spec.paused once it is finished',
     { spec: { paused: true }, sets: { v1: 4 } },
     { fired: { 'hold-paused': undefined } },
   );
@@ -360,7 +380,7 @@ describe('the end of a canary', () => {
     { ...BACK, step: 0 },
     { fired: { 'skip-steps': 'this is a rollback within the window' } },
   );
-  it('names such a rollback', BACK, {
+  it('names a rollback within the window in its event', BACK, {
     events: {
       RolloutCompleted: 'Normal: Rollout completed update to revision 3 (v1): Rollback within window',
     },

@@ -28,7 +28,7 @@ describe('an abort', () => {
       cause: 'record-abort: someone aborted the update',
     },
   );
-  it('is recorded at step 0 too', { status: { abort: true } }, { status: { abortedAt: ago(0) } });
+  it('is recorded at step 0', { status: { abort: true } }, { status: { abortedAt: ago(0) } });
   it(
     'works with an invalid spec',
     { spec: INVALID, status: { abort: true } },
@@ -69,11 +69,11 @@ describe('an abort', () => {
     { status: { ...ABORTED, currentStepIndex: 0 } },
   );
   it(
-    'and a pause',
+    'drops a pause that came after it',
     { status: { ...ABORTED, ...pausedFor('CanaryPauseStep'), controllerPause: undefined } },
     { status: NO_PAUSE },
   );
-  it('and a promote', { status: { ...ABORTED, ...PROMOTED } }, { status: NO_PAUSE });
+  it('drops a promote that came after it', { status: { ...ABORTED, ...PROMOTED } }, { status: NO_PAUSE });
   it(
     'gives way to a later full promotion',
     { status: { ...ABORTED, promoteFull: true }, conditions: RECORDED },
@@ -91,28 +91,40 @@ describe('an abort', () => {
   );
 });
 
-describe('an abort of a finished update', () => {
+describe('on a finished update', () => {
   const it = given({ canary: { steps: weights(50) } });
 
   it(
-    'is cleared',
+    'an abort is cleared',
     { status: ABORTED, conditions: RECORDED },
     { status: { ...NOT_ABORTED, phase: 'Healthy', currentStepIndex: 2 }, reasons: [] },
   );
-  it('before it is recorded', { status: { abort: true } }, { status: NOT_ABORTED });
-  it('or when only its time is left', { status: { abortedAt: ago(9) } }, { status: NOT_ABORTED });
+  it('an abort is cleared before it is recorded', { status: { abort: true } }, { status: NOT_ABORTED });
   it(
-    'is no retry',
+    'an abort is cleared when only its time is left',
+    { status: { abortedAt: ago(9) } },
+    { status: NOT_ABORTED },
+  );
+  it(
+    'a cleared abort is not taken for a retry',
     { conditions: RECORDED },
     { status: { currentStepIndex: 2 }, fired: { 'nothing-to-abort': undefined } },
   );
-  it('is kept for a new template', { status: { abort: true }, image: 'v2' }, { status: { abort: true } });
   it(
-    'but not for an invalid one',
+    'an abort is kept for a new template',
+    { status: { abort: true }, image: 'v2' },
+    { status: { abort: true } },
+  );
+  it(
+    'an abort is cleared if the new template comes with an invalid spec',
     { status: { abort: true }, image: 'v2', spec: INVALID },
     { status: NOT_ABORTED },
   );
-  it('as is a full promotion', { status: { promoteFull: true } }, { status: { promoteFull: undefined } });
+  it(
+    'a full promotion is cleared',
+    { status: { promoteFull: true } },
+    { status: { promoteFull: undefined } },
+  );
 });
 
 describe('a retry', () => {
@@ -136,7 +148,7 @@ describe('a retry', () => {
   );
   it('is known by the condition alone', {}, { cause: 'retry: someone retried the update' });
   it(
-    'or by the time alone',
+    'is known by the time of the abort alone',
     { status: { abortedAt: ago(9) }, conditions: { Progressing: undefined } },
     { cause: 'retry: someone retried the update' },
   );

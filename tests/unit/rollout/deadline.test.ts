@@ -42,9 +42,13 @@ describe('an update without progress', () => {
       reads: [],
     },
   );
-  it('or progressDeadlineSeconds', { idle: 10, spec: { progressDeadlineSeconds: 60 } }, { wakesIn: 51 });
   it(
-    'then times out, and goes on trying',
+    'has progressDeadlineSeconds, if that is set',
+    { idle: 10, spec: { progressDeadlineSeconds: 60 } },
+    { wakesIn: 51 },
+  );
+  it(
+    'times out at its deadline, and goes on trying',
     {},
     {
       status: { phase: 'Degraded', message: `ProgressDeadlineExceeded: ${MESSAGE}`, abort: undefined },
@@ -53,7 +57,7 @@ describe('an update without progress', () => {
     },
   );
   it(
-    'after a live read of the ReplicaSets that matter',
+    'times out only after a live read of the ReplicaSets that matter',
     {
       canary: { maxUnavailable: 0, maxSurge: 1 },
       sets: { v0: 0, v1: { size: 4, pods: 0 }, v2: { size: 0, pods: 1 }, v3: 0 },
@@ -62,7 +66,7 @@ describe('an update without progress', () => {
     { reads: ['get Rollout web', 'get ReplicaSet web-v1', 'get ReplicaSet web-v2', 'get ReplicaSet web-v3'] },
   );
   it(
-    'only once',
+    'does not time out a second time',
     { conditions: TIMED_OUT, idle: 5 },
     { ...isInTime, conditions: TIMED_OUT, reasons: [], wakesIn: undefined },
   );
@@ -75,7 +79,7 @@ describe('an update without progress', () => {
     },
   );
   it(
-    'even if that is set after the time-out',
+    'aborts if progressDeadlineAbort is set after the time-out',
     { spec: { progressDeadlineAbort: true }, conditions: TIMED_OUT, idle: 5 },
     { status: { abort: true } },
   );
@@ -102,7 +106,7 @@ describe('progress', () => {
     },
   );
   it(
-    'even if the condition already says so',
+    "restarts the clock even if the condition's text stays the same",
     {
       sets: { v1: 3, v2: starting(2, 1) },
       conditions: { Progressing: 'True ReplicaSetUpdated: ReplicaSet "web-v2" is progressing.' },
@@ -111,25 +115,29 @@ describe('progress', () => {
   );
   it('is not a pod that comes back', { sets: { v1: 3, v2: starting(2, 1) }, peak: [2, 1, 0] }, timesOut);
   it(
-    'nor is the record lowered',
+    'keeps its record when the counts fall',
     { peak: [12, 11, 10], idle: 5 },
     { conditions: peak(12, 11, 10), restartsClock: false },
   );
   it('is a pod that we have only now asked for', { peak: [1, 0, 0] }, isProgress([2, 0, 0]));
-  it('unless a scaling asked for it', { peak: [1, 0, 0], metadata: { generation: 2 } }, timesOut);
+  it('is not a pod that a scaling asked for', { peak: [1, 0, 0], metadata: { generation: 2 } }, timesOut);
   it(
     'is a pod of stable, when the step waits for stable',
     { sets: { v1: starting(2, 1), v2: { size: 2, isLagging: true } }, peak: [2, 2, 0] },
     isProgress([2, 2, 1]),
   );
   it(
-    'or when an overtaken canary is leaving',
+    'is a pod of stable, when an overtaken canary is leaving',
     { sets: { v1: 2, v2: 1, v3: starting(2) } },
     isProgress([2, 0, 2]),
   );
-  it('but not the same pod again', { sets: { v1: 2, v2: 1, v3: starting(2) }, peak: [2, 0, 2] }, timesOut);
   it(
-    'nor in blue-green',
+    'is not the same pod of stable again',
+    { sets: { v1: 2, v2: 1, v3: starting(2) }, peak: [2, 0, 2] },
+    timesOut,
+  );
+  it(
+    'is not a pod of stable in blue-green',
     {
       canary: undefined,
       blueGreen: { activeService: 'active' },
@@ -154,7 +162,7 @@ describe('progress', () => {
     isProgress([2, 0, 0]),
   );
   it(
-    'unless that has timed out',
+    'is not assumed of an update that had timed out under Argo Rollouts',
     { conditions: { Completed: undefined, ...TIMED_OUT } },
     { conditions: TIMED_OUT },
   );
@@ -169,15 +177,19 @@ describe('progress', () => {
     { ...RETRIED, idle: 1 },
     { restartsClock: true, status: { abort: undefined } },
   );
-  it('but that ends no time-out', { ...RETRIED, conditions: TIMED_OUT }, { conditions: TIMED_OUT });
+  it(
+    'is not a retry that overtook its abort, if the update has timed out',
+    { ...RETRIED, conditions: TIMED_OUT },
+    { conditions: TIMED_OUT },
+  );
 });
 
-describe('the clock stands still', () => {
+describe("the deadline's clock", () => {
   const it = given(STALLED);
   const waitsFor = what => ({ Progressing: `True ReplicaSetUpdated: Rollout is waiting for ${what}` });
 
   it(
-    'under spec.paused',
+    'stands still under spec.paused',
     { spec: { paused: true } },
     {
       ...isInTime,
@@ -185,24 +197,28 @@ describe('the clock stands still', () => {
     },
   );
   it(
-    'with an invalid spec',
+    'stands still with an invalid spec',
     { spec: INVALID },
     { ...isInTime, conditions: { ...peak(0, 0, 0), ...waitsFor('a valid spec') } },
   );
   it(
-    'at 0 replicas, where the peak is kept',
+    'stands still at 0 replicas, where the peak is kept',
     { spec: { replicas: 0 }, sets: { v1: 0, v2: 0 } },
     { ...isInTime, conditions: { ...peak(2, 0, 0), ...waitsFor('the Rollout to be scaled up from 0') } },
   );
   it(
-    'but a time-out stands there',
+    'leaves a time-out standing at 0 replicas',
     { spec: { replicas: 0 }, sets: { v1: 0, v2: 0 }, conditions: TIMED_OUT },
     { conditions: TIMED_OUT },
   );
-  it('at 0 replicas, while the old pods go', { spec: { replicas: 0 }, peak: [9, 9, 9] }, isInTime);
-  it('after an abort', { status: ABORTED, peak: [9, 9, 9] }, isInTime);
-  it('until a promote is acted on', { status: PROMOTED }, isInTime);
-  it('until a new template is taken up', { image: 'v3' }, isInTime);
+  it(
+    'stands still at 0 replicas, while the old pods go',
+    { spec: { replicas: 0 }, peak: [9, 9, 9] },
+    isInTime,
+  );
+  it('stands still after an abort', { status: ABORTED, peak: [9, 9, 9] }, isInTime);
+  it('stands still until a promote is acted on', { status: PROMOTED }, isInTime);
+  it('stands still until a new template is taken up', { image: 'v3' }, isInTime);
 
   for (const [Progressing, next] of [
     ['Unknown RolloutPaused: Rollout is paused', 'Unknown RolloutResumed: Rollout is resumed'],
@@ -213,7 +229,7 @@ describe('the clock stands still', () => {
     [undefined],
   ]) {
     it(
-      `and starts afresh after ${Progressing}`,
+      `starts afresh after ${Progressing}`,
       { conditions: { Progressing } },
       {
         ...isInTime,
@@ -239,33 +255,33 @@ describe('a first deploy', () => {
     { ...timesOut, annotated: {} },
   );
   it(
-    'not if it has enough pods',
+    'does not time out if it has enough pods',
     { canary: { replicaProgressThreshold: { type: 'Pods', value: 3 } } },
     isInTime,
   );
   it(
-    'nor once it has been Healthy',
+    'does not time out once it has been Healthy',
     { conditions: { Healthy: 'False RolloutHealthy: No' } },
     { ...isInTime, annotated: { v1: { [STABLE_AT]: '1' } } },
   );
-  it('nor once it is marked', { sets: { v1: starting(4, 3) } }, isInTime);
+  it('does not time out once it is marked as stable', { sets: { v1: starting(4, 3) } }, isInTime);
   it(
-    'which it is when all its pods are up',
+    'is marked as stable when all its pods are up',
     { sets: { v1: unmarked(4) } },
     { annotated: { v1: { [STABLE_AT]: '1' } } },
   );
   it(
-    'a later revision is finished as soon as it is stable',
+    'differs from a later revision, which is finished as soon as it is stable',
     { sets: { v1: unmarked(3, { revision: 2 }) } },
     { ...isInTime, annotated: { v1: { [STABLE_AT]: '2' } } },
   );
   it(
-    'one that is stable again is marked again',
+    'is marked again when it becomes stable again',
     { sets: { v1: { size: 4, revision: 3, annotations: { [STABLE_AT]: '1' } } } },
     { annotated: { v1: { [STABLE_AT]: '3' } } },
   );
   it(
-    'unlike an update, which can time out with all its pods',
+    'differs from an update, which can time out with all its pods up',
     { canary: { steps: weights(100) }, sets: { v1: { size: 0, pods: 1 }, v2: 4 }, peak: [9, 9, 9] },
     timesOut,
   );
@@ -288,27 +304,27 @@ describe('a finished Rollout that lacks pods', () => {
     { conditions: says('Rollout is waiting on its pods or routes'), wakesIn: undefined },
   );
   it(
-    'but is with no pod at all',
+    'is below its minimum with no pod at all, whatever maxUnavailable says',
     { canary: { maxUnavailable: '100%' }, sets: { v1: starting(4) } },
     { conditions: BELOW },
   );
   it(
-    'not with one',
+    'is not below its minimum with one pod and a maxUnavailable of 100%',
     { canary: { maxUnavailable: '100%' }, sets: { v1: starting(4, 1) } },
     { conditions: says('Rollout is waiting on its pods or routes') },
   );
   it(
-    'waits for the length of the deadline',
+    'gives no warning for the length of the deadline',
     { conditions: BELOW, idle: 600 },
     { conditions: BELOW, wakesIn: 1, reasons: [] },
   );
   it(
-    'then warns',
+    'warns after the length of the deadline',
     { conditions: BELOW, idle: 601 },
     { conditions: says(LONG), events: { RolloutUnavailable: `Warning: ${LONG}` }, wakesIn: undefined },
   );
   it(
-    'once',
+    'does not warn a second time',
     { conditions: says(LONG), idle: 5 },
     { conditions: says(LONG), reasons: [], wakesIn: undefined },
   );

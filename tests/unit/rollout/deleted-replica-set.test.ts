@@ -26,9 +26,14 @@ describe.each(Object.entries(STRATEGIES))('%s', (_, strategy) => {
       {},
       { ...regrowsStable, writes: expect.arrayContaining([`create ReplicaSet web-${hashOf('v2')}`]) },
     );
-    it('does the latter with an invalid spec too', { spec: INVALID }, regrowsStable);
-    it('and after an abort', { spec: INVALID, status: ABORTED, services: { stray: 'v2' } }, regrowsStable);
-    if (strategy.canary) it('and with steps that are yet to be taken up', NEW_STEPS, regrowsStable);
+    it('gives stable all the pods with an invalid spec', { spec: INVALID }, regrowsStable);
+    it(
+      'gives stable all the pods after an abort',
+      { spec: INVALID, status: ABORTED, services: { stray: 'v2' } },
+      regrowsStable,
+    );
+    if (strategy.canary)
+      it('gives stable all the pods while new steps are yet to be taken up', NEW_STEPS, regrowsStable);
   });
 
   describe('whose stable ReplicaSet is deleted', () => {
@@ -44,17 +49,17 @@ describe.each(Object.entries(STRATEGIES))('%s', (_, strategy) => {
     );
     it('does not make the new one stable', { sets: { v2: 4 }, step: 1 }, { status: { stableRS: 'v1' } });
     it(
-      'lets an aborted one that still has pods serve',
+      'lets an aborted revision that still has pods serve',
       { spec: INVALID, status: ABORTED },
       { ...serves, status: isNamed },
     );
     it(
-      'leaves an aborted one that has none down',
+      'leaves an aborted revision that has no pods down',
       { spec: INVALID, status: ABORTED, sets: { v2: 0 } },
       { writes: [], status: isNamed },
     );
     it(
-      'and waits if that is gone too',
+      'waits if the new ReplicaSet is gone too',
       { sets: {}, status: { currentPodHash: 'v2' }, spec: INVALID },
       { writes: [], status: isNamed },
     );

@@ -36,7 +36,7 @@ describe('a deleted Rollout', () => {
     },
   );
   it(
-    'and its routes',
+    'hands its routes back, after a live read',
     { services: { stable: 'missing' }, objects: [route] },
     {
       reads: ['get Rollout web'],
@@ -51,7 +51,7 @@ describe('a deleted Rollout', () => {
     { reads: [], writes: [], isWritten: false },
   );
   it(
-    'one that has moved to another instance keeps its Services, and its runs follow it',
+    'keeps its Services if it has only moved to another instance, and its runs follow it',
     { objects: [elsewhere, child('AnalysisRun', { metrics: [] }), child('Experiment', { templates: [] })] },
     {
       patches: {

@@ -14,16 +14,20 @@ describe('status.duration', () => {
   const PREVIEW = { sets: { v1: 4, v2: 4 } };
 
   it('ends with the promotion', AT_END, ends('Promoted'));
-  it('or a full one', { ...AT_END, status: { promoteFull: true } }, ends('FastPromoted'));
-  it('which is not known before it is over', { status: { promoteFull: true } }, is({}));
-  it('or an abort', { status: { abort: true } }, ends('Aborted'));
   it(
-    'a rollback keeps its name',
+    'ends as FastPromoted with a full promotion',
+    { ...AT_END, status: { promoteFull: true } },
+    ends('FastPromoted'),
+  );
+  it('is not called FastPromoted before the update is over', { status: { promoteFull: true } }, is({}));
+  it('ends with an abort', { status: { abort: true } }, ends('Aborted'));
+  it(
+    'keeps the name of a rollback when it ends',
     { ...AT_END, status: { duration: { ...STARTED, completionStatus: 'RolledBack' } } },
     ends('RolledBack'),
   );
   it(
-    'and is not over until it has its pods',
+    'does not end a rollback until that has its pods',
     {
       sets: { v1: starting(4, 3) },
       status: { duration: { ...STARTED, completionStatus: 'FastRolledBack' } },
@@ -36,20 +40,24 @@ describe('status.duration', () => {
     is({ finishedAt: ago(9) }),
   );
   it('notes a pause without a duration', {}, waitsFromNow);
-  it('and spec.paused', { spec: { paused: true } }, waitsFromNow);
+  it('notes spec.paused as a manual pause', { spec: { paused: true } }, waitsFromNow);
   it(
-    'and a preview that waits for a person',
+    'notes a preview that waits for a person as a manual pause',
     { ...PREVIEW, blueGreen: { activeService: 'active', autoPromotionEnabled: false } },
     waitsFromNow,
   );
-  it('not a timed pause', { canary: { steps: [{ setWeight: 50 }, { pause: { duration: 9 } }] } }, is({}));
   it(
-    'nor a timed preview',
+    'does not note a timed pause',
+    { canary: { steps: [{ setWeight: 50 }, { pause: { duration: 9 } }] } },
+    is({}),
+  );
+  it(
+    'does not note a timed preview',
     { ...PREVIEW, blueGreen: { activeService: 'active', autoPromotionSeconds: 9 } },
     is({}),
   );
   it(
-    'but an inconclusive result during either',
+    'notes an inconclusive result during a timed pause',
     {
       canary: { steps: [{ pause: { duration: 99 } }] },
       spec: INVALID,
@@ -58,17 +66,17 @@ describe('status.duration', () => {
     waitsFromNow,
   );
   it(
-    'keeps the start of the wait',
+    'keeps the start of a manual pause',
     { step: 1, status: { ...pausedFor('CanaryPauseStep'), duration: WAITING } },
     is(WAITING),
   );
   it(
-    'and adds it up when it ends',
+    'adds a manual pause up when it ends',
     { step: 1, status: { ...PROMOTED, duration: WAITING } },
     is({ totalManualPauseDurationSeconds: 35 }),
   );
   it(
-    'never below 0',
+    'never counts a manual pause as less than 0',
     { step: 1, status: { ...PROMOTED, duration: { ...STARTED, manualPauseStartedAt: ago(-5) } } },
     is({ totalManualPauseDurationSeconds: 0 }),
   );

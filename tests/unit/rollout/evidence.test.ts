@@ -48,17 +48,17 @@ describe('the promotion of a canary with a background analysis', () => {
 
   it('waits for a first measurement that is due, and says so', watchedBy({}), WAITS);
   it(
-    'waits for a later one that is long overdue',
+    'waits for a later measurement that is long overdue',
     watchedBy({}, { phase: 'Successful', finishedAt: ago(80) }),
     WAITS,
   );
   it(
-    'waits for one that ended in an error to be taken again',
+    'waits for a measurement that ended in an error to be taken again',
     watchedBy({}, { phase: 'Error', finishedAt: ago(1) }),
     WAITS,
   );
   it(
-    'waits for one that has found no data yet',
+    'waits for a measurement that has found no data yet',
     watchedBy({}, { phase: 'Running', message: 'no data: the query matched no series' }),
     WAITS,
   );
@@ -69,7 +69,7 @@ describe('the promotion of a canary with a background analysis', () => {
     GOES_AHEAD,
   );
   it(
-    'does not wait for one that has only just come due',
+    'does not wait for a measurement that has only just come due',
     watchedBy({}, { phase: 'Successful', finishedAt: ago(62) }),
     GOES_AHEAD,
   );
@@ -90,26 +90,26 @@ describe('an analysis that comes before the canary has pods', () => {
   const IS_UP = { sets: { v1: 4, v2: 1 }, services: { canary: 'v2' } };
 
   it(
-    'and tests the canary Service first gets one new pod',
+    'gets one new pod first, if it tests the canary Service',
     {},
     { sizes: { v2: 1 }, status: { [STEP_RUN]: undefined } },
   );
   it(
-    'and tests the canary Service waits for that pod',
+    'waits for one new pod to be up, if it tests the canary Service',
     { sets: { v1: 4, v2: starting(1) } },
     { status: { [STEP_RUN]: undefined } },
   );
   it(
-    'and tests the canary Service waits for that to select the pod',
+    'waits for the canary Service to select the new pod, if it tests that Service',
     { sets: { v1: 4, v2: 1 } },
     { pins: { canary: 'v2' }, status: { [STEP_RUN]: undefined } },
   );
-  it('and tests the canary Service then starts, at weight 0', IS_UP, {
+  it('starts at weight 0 once the canary Service selects the new pod', IS_UP, {
     weight: undefined,
     status: { [STEP_RUN]: 'web-v2-2-0' },
   });
   it(
-    'gives the pod no traffic, though an earlier step has set a weight',
+    'gives its one new pod no traffic, though an earlier step has set a weight',
     {
       ...IS_UP,
       step: 2,
@@ -118,7 +118,7 @@ describe('an analysis that comes before the canary has pods', () => {
     { sizes: {}, weight: undefined, status: { [STEP_RUN]: 'web-v2-2-2' } },
   );
   it(
-    'and tests something else starts before any pod',
+    'starts before any pod, if it does not test the canary Service',
     { objects: [testing('canary-db')] },
     { sizes: {}, status: { [STEP_RUN]: 'web-v2-2-0' } },
   );
@@ -132,16 +132,16 @@ describe('an analysis that comes before the canary has pods', () => {
     },
   );
   it(
-    'is valid without a router once that step is there',
+    'is valid without a router once a setWeight step comes first',
     { canary: { trafficRouting: undefined, steps: [{ setWeight: 10 }, ...steps] } },
     { status: { phase: 'Progressing' } },
   );
   const inBackground = { canary: { analysis: CHECK, steps: [{ setWeight: 25 }, PAUSE] } };
-  it('in the background waits for the canary Service too', inBackground, {
+  it('waits for the canary Service when it runs in the background', inBackground, {
     status: { [BACKGROUND_RUN]: undefined },
   });
   it(
-    'in the background starts once that selects the new pod',
+    'starts in the background once the canary Service selects the new pod',
     { ...inBackground, ...IS_UP },
     { status: { [BACKGROUND_RUN]: 'web-v2-2' } },
   );

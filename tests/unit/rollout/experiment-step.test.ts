@@ -21,7 +21,7 @@ describe('an experiment step', () => {
     { status: { canary: { currentExperiment: `${NAME}-1` } } },
   );
   it(
-    'then makes the Experiment from the live templates',
+    'makes the Experiment from the live templates, once its name is stored',
     { metadata: { labels: { team: 'a' } }, spec: { progressDeadlineSeconds: 90 } },
     {
       reads: [`get Experiment ${NAME}`, 'get ReplicaSet web-v1', 'get ReplicaSet web-v2'],
@@ -53,30 +53,32 @@ describe('an experiment step', () => {
       ],
     },
   });
-  it('with the values of its arguments', analyses('status.stableRS'), {
+  it('gives the Experiment the values of its arguments', analyses('status.stableRS'), {
     bodies: { [`Experiment ${NAME}.spec.analyses.0.args`]: [{ name: 'a', value: 'v1' }] },
   });
-  it('and aborts if one has none', analyses('status.nothing'), {
+  it('aborts if an argument has no value', analyses('status.nothing'), {
     status: {
       message:
         'RolloutAborted: Rollout aborted update to revision 2: Experiment analysis cannot start: analyses[0].args[0].valueFrom: the Rollout has no field status.nothing',
     },
   });
-  it('waits for it', inPhase('Running'), {
+  it('waits for its Experiment', inPhase('Running'), {
     status: { currentStepIndex: 0, canary: { currentExperiment: NAME } },
     conditions: { Progressing: `True ReplicaSetUpdated: Rollout is waiting for Experiment ${NAME}` },
     reasons: [],
   });
   it(
-    'and not for a run of the same name',
+    'does not take an AnalysisRun of the same name for its Experiment',
     { objects: [run(NAME, 'Successful'), experiment(NAME, 'Running')] },
     { status: { currentStepIndex: 0 }, reasons: [] },
   );
-  it('passes with it', inPhase('Successful'), { status: { currentStepIndex: 1, canary: {} } });
-  it('pauses if it is inconclusive', inPhase('Inconclusive'), {
+  it('passes when its Experiment does', inPhase('Successful'), {
+    status: { currentStepIndex: 1, canary: {} },
+  });
+  it('pauses if its Experiment is inconclusive', inPhase('Inconclusive'), {
     status: { message: 'InconclusiveExperiment' },
   });
-  it('aborts if it fails', inPhase('Failed'), {
+  it('aborts if its Experiment fails', inPhase('Failed'), {
     status: {
       message: 'RolloutAborted: Rollout aborted update to revision 2: Experiment analysis phase error/failed',
     },
@@ -111,7 +113,7 @@ describe('an experiment step', () => {
     const additional = [{ serviceName: 'ex-new', podTemplateHash: 'h-new', weight: 10 }];
 
     it(
-      'routes to its pods, and reports that only later',
+      "routes to the Experiment's pods, and does not report that yet",
       { objects: [IDLE, experiment('earlier', 'Failed'), running()] },
       {
         patches: {
@@ -125,7 +127,7 @@ describe('an experiment step', () => {
     const ROUTED_TO = virtualService(['stable', 90], ['canary', 0], ['ex-new', 10]);
     ROUTED_TO.metadata.annotations = { 'glidepath.dev/experiment-destinations': 'shop/web/ex-new' };
     it(
-      'once the route has them',
+      'reports the weights once the route has them',
       { objects: [ROUTED_TO, running()] },
       { writes: [], status: { 'canary.weights.additional': additional, 'canary.weights.stable.weight': 90 } },
     );
@@ -137,12 +139,12 @@ describe('an experiment step', () => {
     };
     const ending = running({}, { terminate: true });
     it(
-      'and no longer once the route has dropped them',
+      'stops reporting the weights once the route has dropped them',
       { objects: [IDLE, ending], status: listed },
       { status: { 'canary.weights.additional': undefined } },
     );
     it(
-      'which a route that is out of sight does not show',
+      'goes on reporting the weights while a route is out of sight',
       {
         canary: { trafficRouting: { istio: { virtualServices: [{ name: 'web' }, { name: 'gone' }] } } },
         objects: [IDLE, ending],
@@ -150,10 +152,26 @@ describe('an experiment step', () => {
       },
       { status: { 'canary.weights.additional': additional } },
     );
-    it('not before a pod is available', { objects: [IDLE, running({ availableReplicas: 0 })] }, getsNone);
-    it('nor without a Service', { objects: [IDLE, running({ serviceName: undefined })] }, getsNone);
-    it('nor while it is Pending', { objects: [IDLE, running({}, {}, 'Pending')] }, getsNone);
-    it('nor once it is ending', { objects: [IDLE, running({}, { terminate: true })] }, getsNone);
+    it(
+      'routes nothing before a pod is available',
+      { objects: [IDLE, running({ availableReplicas: 0 })] },
+      getsNone,
+    );
+    it(
+      'routes nothing to a template without a Service',
+      { objects: [IDLE, running({ serviceName: undefined })] },
+      getsNone,
+    );
+    it(
+      'routes nothing while the Experiment is Pending',
+      { objects: [IDLE, running({}, {}, 'Pending')] },
+      getsNone,
+    );
+    it(
+      'routes nothing once the Experiment is ending',
+      { objects: [IDLE, running({}, { terminate: true })] },
+      getsNone,
+    );
 
     const ported = (name, ...ports) => ({
       name,
@@ -192,10 +210,14 @@ describe('an experiment step', () => {
       },
     });
     it(
-      'on their port named http',
+      "routes to the pods' port named http",
       listening({ containerPort: 2 }, { name: 'http', containerPort: 3 }),
       leadsTo(3),
     );
-    it('or else their first', listening({ containerPort: 2 }, { containerPort: 3 }), leadsTo(2));
+    it(
+      "routes to the pods' first port if none is named http",
+      listening({ containerPort: 2 }, { containerPort: 3 }),
+      leadsTo(2),
+    );
   });
 });

@@ -22,13 +22,23 @@ describe('history', () => {
       },
     },
   );
-  it('which is 10 by default', { ...old(11), spec: { revisionHistoryLimit: undefined } }, deletes('v1'));
   it(
-    'and any that has pods, or may have',
+    'keeps 10 revisions by default',
+    { ...old(11), spec: { revisionHistoryLimit: undefined } },
+    deletes('v1'),
+  );
+  it(
+    'keeps any revision that has pods, or may have',
     old(4, { v1: { size: 0, pods: 1 }, v2: { size: 0, isLagging: true } }),
     deletes('v3'),
   );
-  it('or is asked for some', old(2, { v1: { size: 1, pods: 0 } }), { fired: { 'prune-history': undefined } });
-  it('and all while the spec is invalid', { spec: INVALID }, deletes());
-  it('or is yet to be taken up', { image: 'v21' }, { fired: { 'prune-history': undefined } });
+  it('keeps any revision that is asked for pods', old(2, { v1: { size: 1, pods: 0 } }), {
+    fired: { 'prune-history': undefined },
+  });
+  it('keeps every revision while the spec is invalid', { spec: INVALID }, deletes());
+  it(
+    'keeps every revision while a new template is yet to be taken up',
+    { image: 'v21' },
+    { fired: { 'prune-history': undefined } },
+  );
 });

@@ -12,17 +12,17 @@ describe('a Rollout with an invalid spec that has lost its status', () => {
     },
   );
   it(
-    'also if the template has changed',
+    'takes up its running revision though the template has changed',
     { image: 'v2' },
     { status: { currentPodHash: 'v1', stableRS: 'v1' } },
   );
   it(
-    'or the update that it was in',
+    'takes up the update that it was in',
     { sets: { v1: 4, v2: 1 } },
     { status: { currentPodHash: 'v2', stableRS: 'v1' } },
   );
   it(
-    'a valid spec needs no such rule',
+    'needs no resume-revision once the spec is valid',
     { spec: { rollbackWindow: undefined } },
     { fired: { 'resume-revision': undefined } },
   );
@@ -37,7 +37,7 @@ describe('at 0 replicas', () => {
     { sizes: { v2: 0, v3: 0 } },
   );
   it(
-    'so does an aborted one that is otherwise kept for ever',
+    'an aborted revision goes, though it is otherwise kept for ever',
     { canary: { ...ROUTED, abortScaleDownDelaySeconds: 0 }, sets: { v1: 0, v2: starting(2) } },
     { sizes: { v2: 0 } },
   );
@@ -57,5 +57,9 @@ describe('an aborted blue-green revision that is still active, and short of the 
     { sets: { v1: starting(4), v2: 2 } },
     { pins: {}, sizes: { v2: 4 } },
   );
-  it('or the Service cannot be written', { refuses: { 'Service active': 500 } }, { sizes: { v2: 4 } });
+  it(
+    'grows while the Service cannot be written',
+    { refuses: { 'Service active': 500 } },
+    { sizes: { v2: 4 } },
+  );
 });

@@ -27,31 +27,41 @@ describe('header and mirror routes', () => {
   const after = (...steps) => ({ canary: { steps: [...steps, PAUSE] }, step: steps.length });
 
   it('a header route at a weight of 0 gets a pod', after(header('a')), { sizes: { v2: 1 } });
-  it('as does a mirror', after(mirror('b')), { sizes: { v2: 1 } });
+  it('a mirror route at a weight of 0 gets a pod', after(mirror('b')), { sizes: { v2: 1 } });
   it('a step without match removes the header route', after(header('a'), { setHeaderRoute: { name: 'a' } }), {
     sizes: {},
   });
-  it('or the mirror', after(mirror('a'), { setMirrorRoute: { name: 'a' } }), { sizes: {} });
-  it('and no other route', after(header('a'), header('b', []), mirror('b', [])), { sizes: { v2: 1 } });
-  it('a canary sized by hand gets none', after({ setCanaryScale: { replicas: 0 } }, header('a')), {
+  it('a step without match removes the mirror route', after(mirror('a'), { setMirrorRoute: { name: 'a' } }), {
     sizes: {},
   });
+  it(
+    'a step without match leaves routes of other names',
+    after(header('a'), header('b', []), mirror('b', [])),
+    { sizes: { v2: 1 } },
+  );
+  it(
+    'a canary sized by hand gets no pod for a header route',
+    after({ setCanaryScale: { replicas: 0 } }, header('a')),
+    {
+      sizes: {},
+    },
+  );
   it(
     'the event names a header route',
     { ...after({ setHeaderRoute: { name: 'a' } }), step: 0 },
     { events: { RolloutStepCompleted: 'Normal: Rollout step 1/2 completed (setHeaderRoute: a)' } },
   );
   it(
-    'and a mirror',
+    'the event names a mirror route',
     { ...after({ setMirrorRoute: { name: 'b' } }), step: 0 },
     { events: { RolloutStepCompleted: 'Normal: Rollout step 1/2 completed (setMirrorRoute: b)' } },
   );
 
-  describe('and ping-pong', () => {
+  describe('with ping-pong', () => {
     const pingPong = { pingService: 'stable', pongService: 'canary' };
     const it = given({ canary: { trafficRouting, pingPong }, sets: { v1: 4, v2: 4 } });
     it(
-      'a promotion makes pong stable',
+      'a promotion makes pong stable after ping',
       {
         status: { canary: { stablePingPong: 'ping' } },
         services: { stable: 'v1', canary: 'v2' },
@@ -60,7 +70,7 @@ describe('header and mirror routes', () => {
       { status: { stableRS: 'v2', 'canary.stablePingPong': 'pong' } },
     );
     it(
-      'and the next one ping',
+      'a promotion makes ping stable after pong',
       {
         status: { canary: { stablePingPong: 'pong' } },
         services: { stable: 'v2', canary: 'v1' },
@@ -99,11 +109,15 @@ describe('header and mirror routes', () => {
     },
   });
   it(
-    'the header route is written once that pod is up',
+    'a header route is written once the canary has a pod up',
     { ...after(header('a')), ...UP },
     adds({ name: 'a', match: [{ headers: { X: { exact: 'y' } } }] }),
   );
-  it('as is the mirror', { ...after(mirror('b')), ...UP }, adds({ name: 'b', mirror: expect.anything() }));
+  it(
+    'a mirror route is written once the canary has a pod up',
+    { ...after(mirror('b')), ...UP },
+    adds({ name: 'b', mirror: expect.anything() }),
+  );
   it(
     'an aborted canary keeps its pods while an idle ping-pong Service has weight',
     {

@@ -29,22 +29,22 @@ describe('the metadata of a role', () => {
 
   it('is in a new canary from the start', { image: 'v2' }, createsAs('canary'));
   it(
-    'and in a first revision, which is stable',
+    "is stable's in a first revision, from the start",
     { image: 'v2', sets: {}, status: null },
     createsAs('stable'),
   );
   it(
-    'which keeps it until it is called so',
+    "stays stable's in a first revision that status does not call stable yet",
     { sets: { v1: playing('stable', 4) }, status: { stableRS: undefined } },
     { patches: {} },
   );
   it(
-    'and in a preview',
+    'is in a new preview from the start',
     { image: 'v2', blueGreen: { activeService: 'active', previewMetadata: role('preview') } },
     createsAs('preview'),
   );
   it(
-    'and in an active revision',
+    'is left alone in an active revision that has it',
     {
       blueGreen: { activeService: 'active', activeMetadata: role('stable') },
       sets: { v1: playing('stable', 4) },
@@ -73,7 +73,7 @@ describe('the metadata of a role', () => {
     },
   );
   it(
-    'which adds to an earlier note',
+    'adds what the pods still carry to an earlier note',
     {
       sets: {
         v1: {
@@ -87,40 +87,40 @@ describe('the metadata of a role', () => {
       '{"labels":{"a":"2","role":"canary","z":"1"},"annotations":{"b":"3","canary":"yes"}}',
     ),
   );
-  it('or is empty, if they had no role', {}, recordOf(text('stable'), '{}'));
+  it('leaves an empty note if the pods had no role', {}, recordOf(text('stable'), '{}'));
   it(
-    'as when the record is unreadable',
+    'leaves an empty note if the record is unreadable',
     { sets: { v1: { size: 4, annotations: { [RECORD]: '{' } } } },
     recordOf(text('stable'), '{}'),
   );
   it(
-    'or is of the wrong form',
+    'leaves an empty note if the record is of the wrong form',
     { sets: { v1: { size: 4, annotations: { [RECORD]: '{"labels":{"a":1}}' } } } },
     recordOf(text('stable'), '{}'),
   );
   it(
-    'an empty map is not recorded',
+    'is recorded without an empty map',
     { canary: { stableMetadata: { labels: {}, annotations: { a: 'b' } } } },
     recordOf('{"annotations":{"a":"b"}}', '{}'),
   );
   it(
-    'and two are no metadata',
+    'counts as none if both its maps are empty',
     { canary: { stableMetadata: { labels: {}, annotations: {} } } },
     { patches: {} },
   );
   const RETIRED = { status: { stableRS: 'v2' } };
   it(
-    'a revision without pods needs no note',
+    'leaves no note on a revision without pods',
     { ...RETIRED, sets: { v1: playing('stable', 0), v2: playing('stable', 4) } },
     recordOf(null),
   );
   it(
-    'one whose pods are leaving does',
+    'leaves a note on a revision whose pods are leaving',
     { ...RETIRED, sets: { v1: { ...playing('stable', 0), pods: 1 }, v2: playing('stable', 4) } },
     recordOf(null, text('stable')),
   );
   it(
-    'as does one whose pods are on their way',
+    'leaves a note on a revision whose pods are on their way',
     { sets: { v1: { size: 4, pods: 0, available: 0 } } },
     recordOf(text('stable'), '{}'),
   );
@@ -130,7 +130,7 @@ describe('the metadata of a role', () => {
     metadata: { labels: { app: 'web', role: 'mine' }, annotations: { canary: 'mine' } },
   };
   it(
-    "a key goes back to the user's value",
+    "gives a key back to the user's value",
     { canary: { stableMetadata: undefined }, spec: { template: own }, sets: { v1: playing('canary', 4) } },
     {
       patches: {
@@ -142,7 +142,7 @@ describe('the metadata of a role', () => {
     },
   );
   it(
-    'only in the revision that has it',
+    "gives the user's value back only in the revision that has it",
     {
       canary: { stableMetadata: undefined },
       spec: { template: own },
@@ -162,12 +162,12 @@ describe('the metadata of a role', () => {
       },
     },
   );
-  it('nothing changes while the spec is invalid', { spec: INVALID }, { patches: {} });
-  it('or is yet to be taken up', { image: 'v2' }, { patches: {} });
+  it('does not change while the spec is invalid', { spec: INVALID }, { patches: {} });
+  it('does not change while a new template is yet to be taken up', { image: 'v2' }, { patches: {} });
 
   const FOLLOWING = { sets: { v1: playing('stable', 4, { [STALE]: text('canary') }) } };
   it(
-    'then the pods follow',
+    'reaches the pods after the template',
     { ...FOLLOWING, objects: [pod('v1-old', role('canary')), ...podsOf('v1', 3, role('stable'))] },
     {
       reads: ['list Pod'],
@@ -181,12 +181,12 @@ describe('the metadata of a role', () => {
     },
   );
   it(
-    'once the ReplicaSet has seen its template',
+    'reaches no pod until the ReplicaSet has seen its template',
     { sets: { v1: { ...FOLLOWING.sets.v1, isLagging: true } } },
     { reads: [], status: { phase: 'Progressing' } },
   );
   it(
-    'and then the note goes',
+    'loses its note once every pod has followed',
     { ...FOLLOWING, objects: podsOf('v1', 4, role('stable')) },
     { annotated: { v1: { [STALE]: null } } },
   );

@@ -33,14 +33,14 @@ describe('a restart', () => {
       wakesIn: 30,
     },
   );
-  it('and at least one', { canary: { maxUnavailable: 0 } }, takes('v1-0'));
+  it('evicts one pod even if maxUnavailable is 0', { canary: { maxUnavailable: 0 } }, takes('v1-0'));
   it(
-    'none while a replacement is starting',
+    'evicts no pod while a replacement is starting',
     { objects: [...podsOf('v1', 3), pod('v1-new', { ...FRESH, ...DOWN })] },
     { evicted: [], status: { availableReplicas: 3, readyReplicas: 3 } },
   );
   it(
-    'or is not yet available',
+    'evicts no pod while a replacement is ready but not yet available',
     {
       spec: { minReadySeconds: 10 },
       sets: { v1: { size: 4, minReadySeconds: 10 } },
@@ -49,7 +49,7 @@ describe('a restart', () => {
     takes(),
   );
   it(
-    'which it is after minReadySeconds',
+    'goes on once a replacement has been ready for minReadySeconds',
     {
       spec: { minReadySeconds: 10 },
       sets: { v1: { size: 4, minReadySeconds: 10 } },
@@ -58,22 +58,22 @@ describe('a restart', () => {
     takes('v1-0'),
   );
   it(
-    "whatever its node's clock says, if that is 0",
+    "ignores a node's clock if minReadySeconds is 0",
     { objects: [...podsOf('v1', 3), pod('v1-new', { ...FRESH, readyFor: -5 })] },
     takes('v1-0'),
   );
   it(
-    'pods that are down go first, and cost nothing',
+    'evicts pods that are down first, and at no cost',
     { canary: { maxUnavailable: 2 }, objects: [pod('v1-down', DOWN), ...podsOf('v1', 3)] },
     takes('v1-down', 'v1-0'),
   );
   it(
-    'a pod that is leaving is not there',
+    'does not count a pod that is leaving as available',
     { objects: [...podsOf('v1', 3), pod('v1-3', { deletionTimestamp: ago(1) })] },
     takes(),
   );
   it(
-    "nor is another owner's",
+    "does not count another owner's pod as available",
     {
       objects: [
         ...podsOf('v1', 3),
@@ -84,20 +84,24 @@ describe('a restart', () => {
     takes(),
   );
   it(
-    'a refused eviction uses the budget, and is no fault',
+    'counts a refused eviction against the budget, and not as a fault',
     { canary: { maxUnavailable: 2 }, refuses: { 'Pod v1-0': 429 } },
     { ...isNotDone, evicted: ['v1-1'] },
   );
   it('waits while pods are being resized', { spec: { replicas: 3 } }, { sizes: { v1: 3 }, evicted: [] });
   it(
-    'but not for an annotation',
+    'does not wait for a change of annotation',
     { sets: { v1: { size: 4, annotations: { 'scale-down-deadline': ago(1) } } } },
     takes('v1-0'),
   );
   it('is done when every pod is new', { objects: podsOf('v1', 4, FRESH) }, isDone);
-  it('and the counts have noticed', { objects: podsOf('v1', 3, FRESH) }, isNotDone);
   it(
-    'of every revision',
+    "is not done until the ReplicaSet's counts agree with its pods",
+    { objects: podsOf('v1', 3, FRESH) },
+    isNotDone,
+  );
+  it(
+    "is not done while any revision's counts lag",
     {
       canary: { steps: weights(50) },
       sets: { v1: 2, v2: { size: 2, isLagging: true } },
@@ -105,8 +109,8 @@ describe('a restart', () => {
     },
     isNotDone,
   );
-  it('and is not done again', { status: { restartedAt: ago(60) } }, { ...isDone, reads: [] });
-  it('a later one is', { status: { restartedAt: ago(600) } }, takes('v1-0'));
+  it('is not repeated once it is done', { status: { restartedAt: ago(60) } }, { ...isDone, reads: [] });
+  it('starts again for a later restartAt', { status: { restartedAt: ago(600) } }, takes('v1-0'));
   const WARMING = { spec: { minReadySeconds: 10 }, sets: { v1: { size: 4, minReadySeconds: 10 } } };
   it(
     'wakes when a new pod turns available',
@@ -117,7 +121,7 @@ describe('a restart', () => {
     { wakesIn: 3 },
   );
   it(
-    'which one that is not ready never does',
+    'sets no timer for a pod that is not ready',
     { ...WARMING, objects: podsOf('v1', 4, { ...FRESH, ...DOWN }) },
     { wakesIn: undefined },
   );
@@ -142,10 +146,14 @@ describe('a restart during an update', () => {
   const takesOne = { evicted: ['v1-0'] };
 
   it('gets only what the budget has left', {}, { evicted: [] });
-  it('also when a new template is waiting', { sets: { v1: 1 }, image: 'v2' }, { evicted: [] });
-  it('but one pod at a pause', { status: pausedFor('BlueGreenPause') }, takesOne);
-  it('or under spec.paused', { spec: { paused: true } }, takesOne);
-  it('or with an invalid spec', { spec: INVALID }, takesOne);
+  it(
+    'gets only what the budget has left when a new template is waiting',
+    { sets: { v1: 1 }, image: 'v2' },
+    { evicted: [] },
+  );
+  it('may take one pod at a pause', { status: pausedFor('BlueGreenPause') }, takesOne);
+  it('may take one pod under spec.paused', { spec: { paused: true } }, takesOne);
+  it('may take one pod with an invalid spec', { spec: INVALID }, takesOne);
   it(
     "takes stable's pods, then the new ones, then older ones",
     {
@@ -162,13 +170,13 @@ describe('a restart during an update', () => {
     { evicted: ['v2-0', 'v1-0', 'v0-0'] },
   );
   it(
-    'counts a preview that is down',
+    'counts a preview that is down against the budget',
     { ...DEAD_PREVIEW, status: pausedFor('BlueGreenPause') },
     { evicted: [] },
   );
-  it('not once it is aborted', { ...DEAD_PREVIEW, status: ABORTED }, takesOne);
+  it('does not count an aborted preview against the budget', { ...DEAD_PREVIEW, status: ABORTED }, takesOne);
   it(
-    'counts a stable that is down',
+    'counts a stable that is down against the budget',
     {
       status: pausedFor('BlueGreenPause'),
       sets: { v1: starting(1), v2: 1 },
@@ -176,6 +184,14 @@ describe('a restart during an update', () => {
     },
     { evicted: [] },
   );
-  it('and an old revision that is partly up', { sets: { v0: starting(2, 1), v1: 1 } }, { evicted: [] });
-  it('not one that is all down', { sets: { v0: starting(2), v1: 1 }, objects: [pod('v1-0')] }, takesOne);
+  it(
+    'counts an old revision that is partly up against the budget',
+    { sets: { v0: starting(2, 1), v1: 1 } },
+    { evicted: [] },
+  );
+  it(
+    'does not count an old revision that is all down against the budget',
+    { sets: { v0: starting(2), v1: 1 }, objects: [pod('v1-0')] },
+    takesOne,
+  );
 });

@@ -62,7 +62,7 @@ describe('a new template', () => {
     },
   );
   it(
-    "with the Rollout's own annotations",
+    "gets a ReplicaSet with the Rollout's own annotations",
     {
       metadata: {
         annotations: { cause: 'fix', [STABLE_AT]: '1', 'notified.example.com': '{}', 'was.notified.': 'x' },
@@ -71,7 +71,7 @@ describe('a new template', () => {
     annotationsAre({ [REVISION]: '2', cause: 'fix', 'was.notified.': 'x' }),
   );
   it(
-    'and the revision after the highest',
+    'gets the revision after the highest',
     { sets: { v7: 0, v1: 4 }, metadata: { annotations: { [REVISION]: '9' } } },
     annotationsAre({ [REVISION]: '8' }),
   );
@@ -81,16 +81,28 @@ describe('a new template', () => {
     status: { currentPodHash: hashOf('v2'), stableRS: hashOf('v2') },
     metadata: { annotations: { [REVISION]: '5' } },
   };
-  it('a deleted ReplicaSet comes back as the revision that it was', DELETED, {
+  it('gets its revision back if its ReplicaSet was deleted', DELETED, {
     ...annotationsAre({ [REVISION]: '5', [REPLACES]: undefined }),
     writes: [`create ${NEW}`],
     status: { message: 'more replicas need to be updated' },
   });
-  it('even while the spec is invalid', { ...DELETED, spec: INVALID }, { writes: [`create ${NEW}`] });
-  it('but no new one is made then', { ...DELETED, spec: INVALID, image: 'v3' }, { writes: [] });
-  it('nor one from an invalid template', { ...DELETED, spec: { selector: {} } }, { writes: [] });
   it(
-    'nor one that is there',
+    'gets its deleted ReplicaSet back even while the spec is invalid',
+    { ...DELETED, spec: INVALID },
+    { writes: [`create ${NEW}`] },
+  );
+  it(
+    'gets no first ReplicaSet while the spec is invalid',
+    { ...DELETED, spec: INVALID, image: 'v3' },
+    { writes: [] },
+  );
+  it(
+    'does not get its deleted ReplicaSet back if it is itself invalid',
+    { ...DELETED, spec: { selector: {} } },
+    { writes: [] },
+  );
+  it(
+    'gets no second ReplicaSet while the spec is invalid',
     {
       ...DELETED,
       spec: INVALID,
@@ -100,7 +112,7 @@ describe('a new template', () => {
   );
 
   it(
-    'that the API server refuses is InvalidSpec',
+    'is InvalidSpec if the API server refuses it',
     { refuses: { [NEW]: 422 } },
     {
       status: {
@@ -113,12 +125,12 @@ describe('a new template', () => {
     },
   );
   it(
-    'also on a first deploy',
+    'is a ReplicaSetCreateError if it is refused on a first deploy',
     { refuses: { [NEW]: 422 }, sets: {}, status: null },
     { conditions: { Progressing: expect.stringContaining('ReplicaSetCreateError'), Available: undefined } },
   );
   it(
-    'a fault that may pass is only reported',
+    'is not InvalidSpec after a fault that may pass',
     { refuses: { [NEW]: 500 } },
     {
       status: { phase: 'Progressing', message: `cannot write ReplicaSet "web-${hashOf('v2')}": denied` },
@@ -126,7 +138,7 @@ describe('a new template', () => {
     },
   );
   it(
-    'and leaves an earlier verdict standing',
+    'stays InvalidSpec after a fault that may pass',
     { refuses: { [NEW]: 500 }, conditions: { InvalidSpec: 'True InvalidSpec: Bad' } },
     { status: { message: 'InvalidSpec: Bad' } },
   );
@@ -140,27 +152,35 @@ describe('a new template', () => {
     fired: { 'await-namesake': expect.stringContaining('still being deleted') },
     status: { collisionCount: undefined },
   };
-  it('whose name is taken is salted', taken({}), isSalted);
+  it("gets a salted hash if its ReplicaSet's name is taken", taken({}), isSalted);
   it(
-    "also if the holder is another Rollout's",
+    "gets a salted hash if another Rollout's ReplicaSet has the name",
     taken({ ownerReferences: ownedBy('Rollout', 'api') }),
     isSalted,
   );
   it(
-    "or a Deployment's of the same name",
+    "gets a salted hash if a Deployment's ReplicaSet has the name",
     taken({ ownerReferences: ownedBy('Deployment', 'web', 'other') }),
     isSalted,
   );
-  it('or ours, with other pods', taken({ ownerReferences: ownedBy('Rollout', 'web') }), isSalted);
-  it('it waits for a holder that is being deleted', taken({ deletionTimestamp: ago(1) }), waits);
   it(
-    'or that belongs to a deleted Rollout of this name',
+    'gets a salted hash if a ReplicaSet of ours with other pods has the name',
+    taken({ ownerReferences: ownedBy('Rollout', 'web') }),
+    isSalted,
+  );
+  it(
+    'waits if the ReplicaSet that has the name is being deleted',
+    taken({ deletionTimestamp: ago(1) }),
+    waits,
+  );
+  it(
+    'waits if the name is held for a deleted Rollout of this name',
     taken({ ownerReferences: ownedBy('Rollout', 'web', 'other') }),
     waits,
   );
 });
 
-describe('a ReplicaSet that runs the template is reused', () => {
+describe("a ReplicaSet's match with the template", () => {
   const foreign = (more = {}) => ({
     size: 4,
     ...more,
@@ -172,12 +192,16 @@ describe('a ReplicaSet that runs the template is reused', () => {
   const OTHER_PODS = { sets: { v1: foreign({ image: 'v9' }) } };
   const UP_TO_DATE = { ...OTHER_PODS, status: { observedGeneration: '2' } };
 
-  it('by equal pods, and the match is recorded', { sets: { v1: foreign() } }, isMatched);
-  it('not if a label differs', { sets: { v1: foreign({ podLabels: { tier: 'x' } }) } }, isNotMatched);
-  it('or an annotation', { sets: { v1: foreign({ podAnnotations: { tier: 'x' } }) } }, isNotMatched);
-  it('or the pod spec', OTHER_PODS, isNotMatched);
+  it('follows from equal pods, and is recorded', { sets: { v1: foreign() } }, isMatched);
+  it('fails if a label differs', { sets: { v1: foreign({ podLabels: { tier: 'x' } }) } }, isNotMatched);
   it(
-    'the metadata of a role is no difference',
+    'fails if an annotation differs',
+    { sets: { v1: foreign({ podAnnotations: { tier: 'x' } }) } },
+    isNotMatched,
+  );
+  it('fails if the pod spec differs', OTHER_PODS, isNotMatched);
+  it(
+    'ignores the metadata of a role',
     {
       sets: {
         v1: foreign({
@@ -192,43 +216,51 @@ describe('a ReplicaSet that runs the template is reused', () => {
     { fired: { 'create-replica-set': undefined } },
   );
   it(
-    'by its hash',
+    'follows from its hash',
     {
       sets: { v1: foreign({ image: 'v9', hash: hashOf('v1') }) },
       status: { stableRS: hashOf('v1'), currentPodHash: hashOf('v1') },
     },
     { fired: { 'create-replica-set': undefined } },
   );
-  it('by the recorded match', { sets: { v1: { size: 4, podLabels: { tier: 'x' } } } }, { writes: [] });
-  it('by a status that is up to date', UP_TO_DATE, isMatched);
   it(
-    'unless that calls the spec invalid',
+    'follows from a match on record',
+    { sets: { v1: { size: 4, podLabels: { tier: 'x' } } } },
+    { writes: [] },
+  );
+  it('follows from a status that is up to date', UP_TO_DATE, isMatched);
+  it(
+    'does not follow from a status that calls the spec invalid',
     { ...UP_TO_DATE, conditions: { InvalidSpec: 'True InvalidSpec: Bad' } },
     isNotMatched,
   );
   it(
-    'or could not create a ReplicaSet',
+    'does not follow from a status that could not create a ReplicaSet',
     { ...UP_TO_DATE, conditions: { Progressing: 'False ReplicaSetCreateError: No' } },
     isNotMatched,
   );
   it(
-    'or is of an earlier workload',
+    'does not follow from a status of an earlier workload',
     { ...OTHER_PODS, status: { observedGeneration: '2', workloadObservedGeneration: '1' } },
     isNotMatched,
   );
   it(
-    'or another match is on record',
+    'does not follow from status if another match is on record',
     { ...UP_TO_DATE, sets: { v1: { size: 4, image: 'v9' } } },
     isNotMatched,
   );
   it(
-    'and only the one that it names',
+    'does not follow from a status that names another ReplicaSet',
     { ...UP_TO_DATE, sets: { v0: foreign({ size: 0 }), v1: { size: 4, image: 'v9' } } },
     isNotMatched,
   );
-  it('of two, the current one wins', { sets: { v0: { size: 0, image: 'v1' }, v1: 4 } }, { writes: [] });
   it(
-    'or else the oldest',
+    'goes to the current one of two that match',
+    { sets: { v0: { size: 0, image: 'v1' }, v1: 4 } },
+    { writes: [] },
+  );
+  it(
+    'goes to the older of two that match, if neither is current',
     {
       image: 'v9',
       sets: { v3: { size: 0, image: 'v9' }, v2: { size: 0, image: 'v9' }, v4: 4 },
@@ -237,12 +269,12 @@ describe('a ReplicaSet that runs the template is reused', () => {
     { annotated: { v2: { [REVISION]: '5', [HISTORY]: '2' } } },
   );
   it(
-    'not one that is being deleted',
+    'fails if it is being deleted',
     { sets: { v1: { size: 4, metadata: { deletionTimestamp: ago(1) } } } },
     isNotMatched,
   );
   it(
-    'nor one of an earlier Rollout of this name',
+    'fails if it belongs to an earlier Rollout of this name',
     { sets: { v1: { size: 4, metadata: { ownerReferences: ownedBy('Rollout', 'web', 'other') } } } },
     isNotMatched,
   );
@@ -253,7 +285,7 @@ describe('the bookkeeping of a revision', () => {
   const FINISHED = { image: 'v1', status: { stableRS: 'v5' } };
 
   it(
-    'an earlier one gets the next number, and remembers its last',
+    'a reused ReplicaSet gets the next number, and remembers its last',
     { ...FINISHED, sets: { v1: reused('1,2', 3), v5: 4 } },
     {
       annotated: { v1: { [REVISION]: '6', [HISTORY]: '1,2,3' } },
@@ -262,12 +294,12 @@ describe('the bookkeeping of a revision', () => {
     },
   );
   it(
-    'also if its number is shared',
+    'a reused ReplicaSet gets the next number if its own is shared',
     { ...FINISHED, sets: { v1: { size: 0, revision: 5 }, v5: 4 } },
     { annotated: { v1: { [REVISION]: '6', [HISTORY]: '5' } } },
   );
   it(
-    'or missing',
+    'a reused ReplicaSet gets the next number if it has none',
     { ...FINISHED, sets: { v1: { size: 0, annotations: { [REVISION]: undefined } }, v5: 4 } },
     { annotated: { v1: { [REVISION]: '6' } } },
   );
@@ -281,7 +313,7 @@ describe('the bookkeeping of a revision', () => {
     },
   );
   it(
-    'unless a policy refuses that',
+    'the update starts if a policy refuses to let the Rollout get the number',
     {
       image: 'v2',
       sets: { v2: 0, v1: 4 },
@@ -305,12 +337,12 @@ describe('the bookkeeping of a revision', () => {
     },
   );
   it(
-    'and its minReadySeconds',
+    "the ReplicaSet follows the Rollout's minReadySeconds",
     { spec: { minReadySeconds: 5 } },
     { bodies: { 'ReplicaSet web-v1.spec': { replicas: 4, minReadySeconds: 5 } } },
   );
   it(
-    'back to 0',
+    'the ReplicaSet follows minReadySeconds back to 0',
     { sets: { v1: { size: 4, minReadySeconds: 5 } } },
     { bodies: { 'ReplicaSet web-v1.spec': { replicas: 4, minReadySeconds: 0 } } },
   );

@@ -29,9 +29,13 @@ describe('an aborted canary', () => {
     { weight: 50, services: { canary: 'v2' } },
     { weight: 0, pins: {}, annotated: {} },
   );
-  it('then its Service', { services: { canary: 'v2' } }, { pins: { canary: 'v1' }, annotated: {} });
   it(
-    'then keeps its pods for 30 s',
+    'loses its Service once it has no weight',
+    { services: { canary: 'v2' } },
+    { pins: { canary: 'v1' }, annotated: {} },
+  );
+  it(
+    'keeps its pods for 30 s after its traffic',
     {},
     {
       annotated: { v2: { [DEADLINE]: inSeconds(30) } },
@@ -41,10 +45,18 @@ describe('an aborted canary', () => {
       wakesIn: 30,
     },
   );
-  it('or for abortScaleDownDelaySeconds', { canary: { abortScaleDownDelaySeconds: 7 } }, { wakesIn: 7 });
-  it('by the stored deadline', { sets: { v1: 4, v2: goingAt(12) } }, { writes: [], wakesIn: 12 });
   it(
-    'and then loses them',
+    'keeps its pods for abortScaleDownDelaySeconds',
+    { canary: { abortScaleDownDelaySeconds: 7 } },
+    { wakesIn: 7 },
+  );
+  it(
+    'keeps its pods until the stored deadline',
+    { sets: { v1: 4, v2: goingAt(12) } },
+    { writes: [], wakesIn: 12 },
+  );
+  it(
+    'loses its pods at the deadline',
     { sets: { v1: 4, v2: goingAt(0) } },
     {
       sizes: { v2: 0 },
@@ -54,7 +66,7 @@ describe('an aborted canary', () => {
     },
   );
   it(
-    'a delay of 0 is for ever',
+    'keeps its pods for ever with a delay of 0',
     { canary: { abortScaleDownDelaySeconds: 0 }, sets: { v1: 4, v2: goingAt(0) } },
     {
       writes: [],
@@ -62,14 +74,14 @@ describe('an aborted canary', () => {
       wakesIn: undefined,
     },
   );
-  it('and sets no deadline', { canary: { abortScaleDownDelaySeconds: 0 } }, { writes: [] });
+  it('gets no deadline with a delay of 0', { canary: { abortScaleDownDelaySeconds: 0 } }, { writes: [] });
   it(
-    'a retry cancels the deadline',
+    'loses its deadline on a retry',
     { status: { abort: undefined, abortedAt: undefined }, sets: { v1: 4, v2: goingAt(12, 2) } },
     { annotated: { v2: { [DEADLINE]: null } }, fired: { 'cancel-scale-down': 'revision 2 is in use' } },
   );
   it(
-    'that is deleted leaves nothing to do',
+    'leaves nothing to do if it is deleted',
     { status: { currentPodHash: 'v2' }, sets: { v1: 4 }, canary: { dynamicStableScale: true } },
     { sizes: {} },
   );
@@ -85,12 +97,16 @@ describe('an old revision', () => {
     { annotated: {}, pins: { stable: 'v2' } },
   );
   it(
-    'and for 30 s after',
+    'keeps its pods for 30 s after the stable side has left',
     {},
     { annotated: { v1: { [DEADLINE]: inSeconds(30) } }, wakesIn: 30, status: { phase: 'Healthy' } },
   );
-  it('or for scaleDownDelaySeconds', { canary: { scaleDownDelaySeconds: 2 } }, { wakesIn: 2 });
-  it('which may be 0', { canary: { scaleDownDelaySeconds: 0 } }, { sizes: { v1: 0 } });
+  it('keeps its pods for scaleDownDelaySeconds', { canary: { scaleDownDelaySeconds: 2 } }, { wakesIn: 2 });
+  it(
+    'goes at once if scaleDownDelaySeconds is 0',
+    { canary: { scaleDownDelaySeconds: 0 } },
+    { sizes: { v1: 0 } },
+  );
   it(
     'is in use by nothing at 0 replicas',
     { spec: { replicas: 0 }, services: { stable: 'v1' }, canary: { scaleDownDelaySeconds: 0 } },
@@ -111,7 +127,7 @@ describe('an old revision', () => {
     },
   );
   it(
-    'a stale deadline on stable is removed',
+    'loses a stale deadline if it is stable',
     { ...OVERTAKEN, sets: { v1: goingAt(-9), v2: 0 } },
     { annotated: { v1: { [DEADLINE]: null } }, sizes: {} },
   );
@@ -121,7 +137,7 @@ describe('an old revision', () => {
     { annotated: { v2: { [DEADLINE]: inSeconds(5) } } },
   );
   it(
-    'or none, if no pod is up',
+    'that was an overtaken canary goes at once if no pod is up',
     { ...OVERTAKEN, sets: { v1: 4, v2: starting(2), v3: 0 } },
     { sizes: { v2: 0 } },
   );
@@ -131,12 +147,12 @@ describe('an old revision', () => {
     { wakesIn: 30 },
   );
   it(
-    'as does one with a deadline',
+    'that has a deadline keeps it into the next update',
     { ...OVERTAKEN, sets: { v0: goingAt(20), v1: 4, v2: 0 } },
     { wakesIn: 20, sizes: {} },
   );
   it(
-    'whose 5 s have just begun keeps them',
+    'keeps its last 5 s beyond scaleDownDelayRevisionLimit',
     { canary: { scaleDownDelayRevisionLimit: 0 }, sets: { v1: goingAt(5), v2: 4 } },
     { sizes: {}, wakesIn: 5 },
   );
@@ -151,7 +167,7 @@ describe('an old revision', () => {
     { sizes: { v2: 0 } },
   );
   it(
-    'that never came up gets no delay after the update either',
+    'that never came up gets no delay after the update',
     { sets: { v1: starting(4), v2: 4 } },
     { sizes: { v1: 0 } },
   );
@@ -198,24 +214,28 @@ describe('when the routes are out of sight', () => {
   });
   const [isKept, isRetired] = [{ sizes: {}, wakesIn: undefined }, { wakesIn: 1 }];
 
-  it('the canary keeps its pods, if subsets last gave it weight', bySubsets(50), {
+  it('an aborted canary keeps its pods, if subsets last gave it weight', bySubsets(50), {
     ...isKept,
     status: recorded(50, { services: [] }),
   });
-  it('not if they gave it none', bySubsets(0), isRetired);
+  it('an aborted canary is retired, if subsets last gave it no weight', bySubsets(0), isRetired);
   it(
-    'also if only the VirtualService is missing',
+    'an aborted canary keeps its pods, if only the VirtualService is missing',
     { ...bySubsets(50), objects: [destinationRule('stable', 'canary')] },
     isKept,
   );
-  it('or only a subset', { ...bySubsets(50), objects: [destinationRule('stable'), virtualService] }, isKept);
   it(
-    'not once both show that it has none',
+    'an aborted canary keeps its pods, if only a subset is missing',
+    { ...bySubsets(50), objects: [destinationRule('stable'), virtualService] },
+    isKept,
+  );
+  it(
+    'an aborted canary is retired once the routes are back and show no weight',
     { ...bySubsets(50), objects: [destinationRule('stable', 'canary'), virtualService] },
     { ...isRetired, status: { 'canary.weights.canary': { weight: 0, podTemplateHash: 'v2' } } },
   );
   it(
-    'all of them, even with no delay',
+    'an aborted canary keeps all its pods, even with no delay',
     {
       ...bySubsets(50),
       canary: { ...SUBSETS, dynamicStableScale: true, abortScaleDownDelaySeconds: undefined },
@@ -223,7 +243,7 @@ describe('when the routes are out of sight', () => {
     isKept,
   );
   it(
-    'also if the router has left the spec',
+    'an aborted canary keeps its pods, if the router has left the spec',
     { ...bySubsets(50), canary: { ...SUBSETS, trafficRouting: undefined } },
     {
       ...isKept,
@@ -238,48 +258,50 @@ describe('when the routes are out of sight', () => {
   const claimed = [destinationRule('stable', 'canary')];
   const released = reason => ({ fired: { 'release-route': reason }, status: recorded(50, { services: [] }) });
   it(
-    'the abort then hands the subsets back',
+    'an abort hands back the subsets of a router that has left the spec',
     { ...dropped, objects: claimed },
     released('the strategy no longer names DestinationRule web'),
   );
-  it('after which the weight is gone', dropped, { status: { 'canary.weights': undefined } });
+  it('the recorded weight goes once the subsets are handed back', dropped, {
+    status: { 'canary.weights': undefined },
+  });
   it(
-    'not while they cannot be read',
+    'an abort does not hand back subsets that cannot be read',
     { ...dropped, unavailable: { VirtualService: 'forbidden' } },
     released(undefined),
   );
   it(
-    'nor to a stable that may have been shrunk',
+    'an abort does not hand subsets back to a stable that may have been shrunk',
     { ...dropped, objects: claimed, sets: { v1: starting(4, 3), v2: 2 } },
     released(undefined),
   );
   it(
-    'its Service is called back instead, if it has one',
+    'an abort calls the canary Service back to stable',
     { canary: { trafficRouting: undefined } },
     { ...isKept, pins: { canary: 'v1' } },
   );
   it(
-    'after which it is retired',
+    'an aborted canary is retired once its Service is called back',
     { canary: { trafficRouting: undefined }, services: { canary: 'v1' } },
     isRetired,
   );
   it(
-    'not to a stable without pods',
+    'an abort does not call the canary Service back to a stable without pods',
     { canary: { trafficRouting: undefined }, sets: { v1: starting(4), v2: 2 } },
     { pins: {} },
   );
   it(
-    'nor to one that is short of pods, and may have been shrunk',
+    'an abort does not call the canary Service back to a stable that may have been shrunk',
     { canary: { trafficRouting: undefined }, sets: { v1: starting(4, 3), v2: 2 } },
     { pins: {} },
   );
   it(
-    'nor without an abort',
+    'the canary Service is not called back without an abort',
     { canary: { trafficRouting: undefined }, status: { abort: undefined, abortedAt: undefined } },
     { pins: {}, sizes: {} },
   );
   it(
-    'but also from an overtaken canary',
+    'an abort calls the canary Service back from an overtaken canary',
     { canary: { trafficRouting: undefined }, services: { canary: 'v0' } },
     { pins: { canary: 'v1' } },
   );
@@ -289,7 +311,7 @@ describe('when the routes are out of sight', () => {
     { status: { 'canary.weights.canary.weight': 0 } },
   );
   it(
-    'otherwise the recorded weights stand',
+    'the recorded weights stand while the canary side is on the canary',
     { weight: 'missing', status: { abort: undefined, abortedAt: undefined } },
     { status: recorded(50) },
   );
@@ -307,7 +329,7 @@ describe('when the routes are out of sight', () => {
     },
   );
   it(
-    'once',
+    'a refused route gets no second warning',
     {
       refuses: { 'TraefikService web': 403 },
       status: {

@@ -51,12 +51,12 @@ describe("an argument of a Rollout's analysis", () => {
   }
 
   it(
-    'may name a revision before there is one',
+    'may name the latest revision before there is one',
     { ...giving({ valueFrom: { podTemplateHashValue: 'Latest' } }), sets: {}, status: null },
     invalid(undefined),
   );
   it(
-    'in either role',
+    'may name the stable revision before there is one',
     { ...giving({ valueFrom: { podTemplateHashValue: 'Stable' } }), sets: {}, status: null },
     invalid(undefined),
   );
@@ -68,7 +68,7 @@ describe("an argument of a Rollout's analysis", () => {
   });
 });
 
-describe('an analysis is checked before any update', () => {
+describe('before any update', () => {
   const it = given({ objects: [template({ metrics: [{ ...METRIC, interval: '1m' }] })] });
   const ENDLESS = 'templates: a metric has an interval and no count, so the gate would never open';
   const inExperiment = analysis => ({
@@ -85,20 +85,20 @@ describe('an analysis is checked before any update', () => {
   });
 
   it(
-    'a step must end',
+    "a step's analysis that never ends is invalid",
     { canary: { steps: [{ pause: {} }, { analysis: CHECK }] } },
     invalid(`canary.steps[1].analysis.${ENDLESS}`),
   );
   for (const field of ['prePromotionAnalysis', 'postPromotionAnalysis'])
     it(
-      `as must a ${field}`,
+      `a ${field} that never ends is invalid`,
       { blueGreen: { activeService: 'active', [field]: CHECK } },
       invalid(`blueGreen.${field}.${ENDLESS}`),
     );
-  it('a background one need not', { canary: { analysis: CHECK } }, invalid(undefined));
-  it("nor an experiment's", inExperiment({ templateName: 'check' }), invalid(undefined));
+  it('a background analysis need not end', { canary: { analysis: CHECK } }, invalid(undefined));
+  it("an experiment's analysis need not end", inExperiment({ templateName: 'check' }), invalid(undefined));
   it(
-    'its template must exist',
+    "an experiment's analysis is invalid if its template is missing",
     inExperiment({ templateName: 'check', clusterScope: true }),
     invalid(
       "canary.steps[0].experiment.analyses[0].templates[0].templateName: ClusterAnalysisTemplate 'check' not found",

@@ -29,7 +29,7 @@ describe('a run that is not needed', () => {
     },
   );
   it(
-    'unless it is ending',
+    'is not cancelled if it is already ending',
     {
       objects: [run('a', 'Running', { terminate: true }), run('b', 'Running', { deletionTimestamp: ago(1) })],
     },
@@ -37,7 +37,7 @@ describe('a run that is not needed', () => {
   );
   it('is deleted beyond the history limit, oldest last', TOO_MANY, deletes('c', 'a'));
   it(
-    'of its own outcome',
+    'counts only against the history limit of its own outcome',
     {
       objects: [
         ended('a', 'Error', 4),
@@ -49,7 +49,7 @@ describe('a run that is not needed', () => {
     deletes('a'),
   );
   it(
-    'and kind',
+    'counts only against the history limit of its own kind',
     {
       objects: [
         ended('a', 'Successful', 2),
@@ -59,7 +59,7 @@ describe('a run that is not needed', () => {
     deletes(),
   );
   it(
-    'which is 5 by default',
+    'is deleted beyond a history of 5 by default',
     {
       spec: { analysis: undefined },
       objects: [1, 2, 3, 4, 5, 6].map(age => ended(`r${age}`, 'Failed', age)),
@@ -67,12 +67,16 @@ describe('a run that is not needed', () => {
     deletes('r6'),
   );
   it(
-    'or with its revision, and then takes up no place',
+    'is deleted with its revision, and then takes up no place in the history',
     { objects: [ended('a', 'Successful', 2), ended('b', 'Successful', 1, 'gone')] },
     deletes('b'),
   );
   it('is kept while the spec is invalid', { ...TOO_MANY, spec: INVALID }, deletes());
-  it('or the update is aborted', { ...TOO_MANY, sets: { v1: 4, v2: 0 }, status: ABORTED }, deletes());
+  it(
+    'is kept while the update is aborted',
+    { ...TOO_MANY, sets: { v1: 4, v2: 0 }, status: ABORTED },
+    deletes(),
+  );
   it(
     'is left alone while the strategy in force is not in the spec',
     {
@@ -84,7 +88,7 @@ describe('a run that is not needed', () => {
     { patches: {} },
   );
   it(
-    'but not after an abort',
+    'is cancelled after an abort, though the strategy in force is not in the spec',
     {
       spec: { strategy: undefined },
       sets: { v1: 4, v2: 0 },

@@ -24,23 +24,23 @@ describe('a background analysis', () => {
     status: { canary: inSlot(BACKGROUND, NAME, 'Pending'), currentStepIndex: 0 },
   });
   it(
-    'or at its startingStep',
+    'starts at its startingStep',
     { ...EMPTY, canary: { analysis: { ...CHECK, startingStep: 1 } }, step: 1 },
     { status: { canary: inSlot(BACKGROUND, NAME, 'Pending') } },
   );
   it(
-    'not before',
+    'does not start before its startingStep',
     { ...EMPTY, canary: { analysis: { ...CHECK, startingStep: 1 } } },
     { status: { canary: {}, currentStepIndex: 1 } },
   );
   it(
-    'nor on a full promotion',
+    'does not start on a full promotion',
     { ...EMPTY, status: { canary: undefined, promoteFull: true } },
     { status: { canary: {}, currentStepIndex: 2 } },
   );
-  it('nor at rest', { ...EMPTY, sets: { v1: 4 } }, { status: { canary: {} }, reads: [] });
+  it('does not start at rest', { ...EMPTY, sets: { v1: 4 } }, { status: { canary: {} }, reads: [] });
   it(
-    'is labelled as such',
+    'is labelled Background',
     { objects: [template()] },
     {
       bodies: {
@@ -54,7 +54,7 @@ describe('a background analysis', () => {
     { status: { currentStepIndex: 1, canary: inSlot(BACKGROUND, NAME) } },
   );
   it(
-    'nor a pause',
+    'does not hold a pause back',
     { step: 1, status: pausedFor('CanaryPauseStep') },
     { fired: { 'hold-pause': expect.any(String) } },
   );
@@ -68,12 +68,12 @@ describe('a background analysis', () => {
     { status: { stableRS: 'v2', canary: {} } },
   );
   it(
-    'or when the spec drops it',
+    'leaves status when the spec drops it',
     { canary: { analysis: undefined }, sets: { v1: 3, v2: 1 } },
     { status: { canary: {} } },
   );
   it(
-    'not while new steps are invalid',
+    'stays in status while new steps that drop it are invalid',
     { canary: { analysis: undefined }, spec: INVALID, status: { currentStepHash: 'other' } },
     { status: { canary: inSlot(BACKGROUND, NAME) }, writes: [] },
   );
@@ -83,7 +83,7 @@ describe('a background analysis', () => {
     },
   });
   it(
-    'if inconclusive, replaces a pause',
+    'replaces a pause if it is inconclusive',
     {
       ...inPhase('Inconclusive'),
       step: 1,
@@ -93,7 +93,7 @@ describe('a background analysis', () => {
     { status: pausedFor('InconclusiveAnalysisRun', 0), conditions: INCONCLUSIVE },
   );
   it(
-    'but lets a promote of that pause go first',
+    'lets a promote of a pause go first if it is inconclusive',
     { ...inPhase('Inconclusive'), step: 1, status: PROMOTED },
     { status: { currentStepIndex: 2 } },
   );
@@ -109,7 +109,7 @@ describe('a background analysis', () => {
   );
 });
 
-describe('the analyses of blue-green', () => {
+describe('in blue-green', () => {
   const [PRE, POST] = ['prePromotionAnalysisRunStatus', 'postPromotionAnalysisRunStatus'];
   const it = given({
     blueGreen: { activeService: 'active', prePromotionAnalysis: CHECK, postPromotionAnalysis: CHECK },
@@ -132,39 +132,47 @@ describe('the analyses of blue-green', () => {
   });
 
   it(
-    'the first starts when the preview is up',
+    'the pre-promotion analysis starts when the preview is up',
     {},
     { status: { blueGreen: { activeSelector: 'v1', ...inSlot(PRE, 'web-v2-2-pre', 'Pending') } }, pins: {} },
   );
   it(
-    'not before',
+    'the pre-promotion analysis does not start before the preview is up',
     { sets: { v1: 4, v2: starting(4, 3) } },
     { status: { blueGreen: { activeSelector: 'v1' } } },
   );
   it(
-    'nor once the preview is approved',
+    'the pre-promotion analysis does not start once the preview is approved',
     { status: { blueGreen: { scaleUpPreviewCheckPoint: true } } },
     { pins: { active: 'v2' }, reads: [] },
   );
-  it('is labelled as such', pre(), labelled('web-v2-2-pre', 'PrePromotion'));
+  it('the pre-promotion analysis is labelled PrePromotion', pre(), labelled('web-v2-2-pre', 'PrePromotion'));
   it(
-    'holds the switch back, even after a promote',
+    'the pre-promotion analysis holds the switch back, even after a promote',
     { ...pre('Running'), status: { ...pre().status, ...PROMOTED } },
     { pins: {}, status: { 'blueGreen.scaleUpPreviewCheckPoint': undefined } },
   );
-  it('goes on if a pod dies', { ...pre('Running'), sets: { v1: 4, v2: starting(4, 3) } }, { writes: [] });
-  it('approves the preview when it passes', pre('Successful'), {
+  it(
+    'the pre-promotion analysis goes on if a pod dies',
+    { ...pre('Running'), sets: { v1: 4, v2: starting(4, 3) } },
+    { writes: [] },
+  );
+  it('the pre-promotion analysis approves the preview when it passes', pre('Successful'), {
     status: { 'blueGreen.scaleUpPreviewCheckPoint': true, [`blueGreen.${PRE}.status`]: 'Successful' },
     pins: {},
   });
   it(
-    'and stays in status',
+    'the pre-promotion analysis stays in status after the switch',
     { ...pre('Successful'), services: { active: 'v2' } },
     { status: { [`blueGreen.${PRE}.status`]: 'Successful' } },
   );
-  it('aborts when it fails', pre('Failed'), abortsWith('Blue/green pre-promotion'));
   it(
-    'the second starts after the switch',
+    'the pre-promotion analysis aborts the update when it fails',
+    pre('Failed'),
+    abortsWith('Blue/green pre-promotion'),
+  );
+  it(
+    'the post-promotion analysis starts after the switch',
     { services: { active: 'v2' }, status: { blueGreen: { scaleUpPreviewCheckPoint: true } } },
     {
       status: {
@@ -177,12 +185,22 @@ describe('the analyses of blue-green', () => {
       },
     },
   );
-  it('is labelled as such too', post(), labelled('web-v2-2-post', 'PostPromotion'));
-  it('holds the end of the update back', post('Running'), {
+  it(
+    'the post-promotion analysis is labelled PostPromotion',
+    post(),
+    labelled('web-v2-2-post', 'PostPromotion'),
+  );
+  it('the post-promotion analysis holds the end of the update back', post('Running'), {
     status: { stableRS: 'v1', message: 'waiting for analysis to complete' },
   });
-  it('until it passes', post('Successful'), { status: { stableRS: 'v2' } });
-  it('and aborts when it fails', post('Failed'), abortsWith('Blue/green post-promotion'));
+  it('the post-promotion analysis ends the update when it passes', post('Successful'), {
+    status: { stableRS: 'v2' },
+  });
+  it(
+    'the post-promotion analysis aborts the update when it fails',
+    post('Failed'),
+    abortsWith('Blue/green post-promotion'),
+  );
 
   const NO_PODS = {
     blueGreen: { prePromotionAnalysis: undefined },
@@ -190,24 +208,26 @@ describe('the analyses of blue-green', () => {
     sets: { v1: 0, v2: 0 },
     services: { active: null },
   };
-  it('it cannot be skipped for lack of pods', NO_PODS, { status: { stableRS: 'v1' } });
+  it('the post-promotion analysis is not skipped for lack of pods', NO_PODS, { status: { stableRS: 'v1' } });
   it(
-    'but by a full promotion',
+    'the post-promotion analysis is skipped by a full promotion',
     { ...NO_PODS, status: { promoteFull: true } },
     { status: { stableRS: 'v2' } },
   );
   it(
-    'an analysis without templates is none',
+    'a pre-promotion analysis without templates counts as none',
     { blueGreen: { prePromotionAnalysis: {} } },
     { pins: { active: 'v2' } },
   );
   it(
-    'on either side',
+    'a post-promotion analysis without templates counts as none',
     { ...NO_PODS, blueGreen: { prePromotionAnalysis: undefined, postPromotionAnalysis: {} } },
     { status: { stableRS: 'v2' } },
   );
   it('a promotion leaves the last run in status', post('Successful'), {
     status: { [`blueGreen.${POST}.status`]: 'Successful' },
   });
-  it('as does an abort', post('Failed'), { status: { [`blueGreen.${POST}.status`]: 'Failed' } });
+  it('an abort leaves the last run in status', post('Failed'), {
+    status: { [`blueGreen.${POST}.status`]: 'Failed' },
+  });
 });

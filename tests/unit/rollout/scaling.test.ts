@@ -22,14 +22,18 @@ describe('a missing spec.replicas', () => {
     },
   );
   it('under an HPA, becomes the present size', { objects: [hpa(2)] }, becomes(4));
-  it("or the HPA's minimum", { objects: [hpa(6)] }, becomes(6));
-  it('as for a new Rollout', { objects: [hpa(2)], sets: {}, status: null }, becomes(2));
+  it("becomes the HPA's minimum, if that is above the present size", { objects: [hpa(6)] }, becomes(6));
+  it("becomes the HPA's minimum in a new Rollout", { objects: [hpa(2)], sets: {}, status: null }, becomes(2));
   it(
-    'which the newest revision with pods has on record',
+    'under an HPA, becomes the size on record in the newest revision with pods',
     { objects: [hpa(2)], sets: { v1: sizedFor(2, '5'), v2: sizedFor(2, '7'), v3: sizedFor(0, '9') } },
     becomes(7),
   );
-  it('or else has', { objects: [hpa(2)], sets: { v1: sizedFor(3, '-1') } }, becomes(3));
+  it(
+    'under an HPA, becomes the count of pods if the record is unusable',
+    { objects: [hpa(2)], sets: { v1: sizedFor(3, '-1') } },
+    becomes(3),
+  );
   it('is left out of a spec that has no strategy', { spec: { strategy: undefined } }, { patches: {} });
   it(
     'is given up once it is written',
@@ -41,11 +45,19 @@ describe('a missing spec.replicas', () => {
 describe('spec.replicas', () => {
   const it = given({ objects: [hpa(3)] });
 
-  it("below the HPA's minimum counts as that", { spec: { replicas: 1 } }, { sizes: { v1: 3 }, patches: {} });
-  it('above it stands', { spec: { replicas: 5 } }, { sizes: { v1: 5 } });
-  it('as does 0', { spec: { replicas: 0 } }, { sizes: { v1: 0 } });
-  it('a negative one changes nothing', { spec: { replicas: -1 } }, { sizes: {} });
-  it('even with no pods to go by', { spec: { replicas: -1 }, sets: { v1: 0 } }, { sizes: {} });
+  it(
+    "counts as the HPA's minimum if it is below that",
+    { spec: { replicas: 1 } },
+    { sizes: { v1: 3 }, patches: {} },
+  );
+  it("stands if it is above the HPA's minimum", { spec: { replicas: 5 } }, { sizes: { v1: 5 } });
+  it('stands at 0 under an HPA', { spec: { replicas: 0 } }, { sizes: { v1: 0 } });
+  it('changes nothing if it is negative', { spec: { replicas: -1 } }, { sizes: {} });
+  it(
+    'changes nothing if it is negative and there are no pods to go by',
+    { spec: { replicas: -1 }, sets: { v1: 0 } },
+    { sizes: {} },
+  );
   it(
     'works when the rest of the spec is unreadable',
     { spec: { replicas: 6, paused: 'maybe' } },
@@ -57,18 +69,18 @@ describe('spec.replicas', () => {
     },
   );
   it(
-    'an HPA sees no more than that of a routed canary',
+    'caps the count that an HPA sees of a routed canary',
     { canary: { ...ROUTED, steps: weights(50) }, sets: { v1: 4, v2: 2 } },
     { status: { HPAReplicas: 4, replicas: 6 } },
   );
   it(
-    'without one, every pod is counted',
+    'does not cap HPAReplicas without an HPA',
     { canary: { ...ROUTED, steps: weights(50) }, sets: { v1: 4, v2: 2 }, objects: [] },
     { status: { HPAReplicas: 6 } },
   );
-  it('as it is without a router', { sets: { v1: 4, v2: 1 } }, { status: { HPAReplicas: 5 } });
+  it('does not cap HPAReplicas without a router', { sets: { v1: 4, v2: 1 } }, { status: { HPAReplicas: 5 } });
   it(
-    'nothing is done while HPAs cannot be watched',
+    'is not acted on while HPAs cannot be watched',
     { spec: { replicas: 1 }, unavailable: { HorizontalPodAutoscaler: 'forbidden' } },
     { fired: { 'await-access': 'forbidden' }, writes: [], isWritten: false },
   );
@@ -106,7 +118,7 @@ describe('workloadRef', () => {
     { writes: [], status: { phase: 'Healthy', selector: 'app=web', workloadObservedGeneration: '7' } },
   );
   it(
-    'records its generation',
+    "records the Deployment's generation",
     { metadata: { annotations: { [GENERATION]: '6' } } },
     {
       bodies: {
@@ -115,7 +127,7 @@ describe('workloadRef', () => {
     },
   );
   it(
-    'trusts a status that is up to date with it',
+    'trusts a status that is up to date with the Deployment',
     {
       status: { workloadObservedGeneration: '7' },
       image: 'v9',
@@ -124,7 +136,7 @@ describe('workloadRef', () => {
     { fired: { 'create-replica-set': undefined } },
   );
   it(
-    'names one that is missing',
+    'names a Deployment that is missing',
     { objects: [], status: { selector: 'app=web' } },
     {
       status: {
@@ -135,51 +147,59 @@ describe('workloadRef', () => {
     },
   );
   it(
-    'or cannot be read',
+    'names a Deployment that cannot be read',
     { objects: [], unavailable: { Deployment: 'forbidden' } },
     { status: { message: expect.stringMatching(/Deployment "app" cannot be read: forbidden$/) } },
   );
-  it('onsuccess drains it once stable is fully available', ref('onsuccess'), {
+  it('onsuccess drains the Deployment once stable is fully available', ref('onsuccess'), {
     ...drainsTo(0),
     guards: { 'Deployment app': { 'metadata/uid': 'uid-app', 'spec/replicas': 4 } },
     fired: { 'drain-deployment': 'our pods have taken over, so the Deployment needs 0 pods' },
     status: { phase: 'Progressing' },
   });
-  it('not before', { ...ref('onsuccess'), sets: { v1: starting(4, 3) } }, drainsTo(undefined));
   it(
-    'nor during an update',
+    'onsuccess drains nothing before stable is fully available',
+    { ...ref('onsuccess'), sets: { v1: starting(4, 3) } },
+    drainsTo(undefined),
+  );
+  it(
+    'onsuccess drains nothing during an update',
     { ...ref('onsuccess'), ...UPDATING, sets: { v0: 4, v1: 1 } },
     drainsTo(undefined),
   );
-  it('nor at 0 replicas', { ...ref('onsuccess', { replicas: 0 }), sets: { v1: 0 } }, drainsTo(undefined));
-  it('nor with an invalid spec', ref('onsuccess', INVALID), drainsTo(undefined));
   it(
-    'nor without a stable revision',
+    'onsuccess drains nothing at 0 replicas',
+    { ...ref('onsuccess', { replicas: 0 }), sets: { v1: 0 } },
+    drainsTo(undefined),
+  );
+  it('onsuccess drains nothing with an invalid spec', ref('onsuccess', INVALID), drainsTo(undefined));
+  it(
+    'progressively drains nothing without a stable revision',
     { ...ref('progressively'), status: { stableRS: undefined } },
     drainsTo(undefined),
   );
   it(
-    'and then gives the field up',
+    "gives up the Deployment's replicas field once it is drained",
     { ...ref('onsuccess'), objects: [deployment(0, OURS)] },
     { patches: { 'Deployment app': { 'metadata/managedFields/1': null } } },
   );
   it(
-    'progressively drains it as our pods come',
+    'progressively drains the Deployment as our pods come',
     { ...ref('progressively'), sets: { v1: starting(4, 1) } },
     drainsTo(3),
   );
   it(
-    'not before the first',
+    'progressively drains nothing before our first pod is up',
     { ...ref('progressively'), sets: { v1: starting(4) }, objects: [deployment(9)] },
     drainsTo(undefined),
   );
   it(
-    'never upwards',
+    'progressively never scales the Deployment up',
     { ...ref('progressively'), sets: { v1: starting(4, 1) }, objects: [deployment(2)] },
     drainsTo(undefined),
   );
   it(
-    'to 0 once there are enough',
+    'progressively drains the Deployment to 0 once we have enough pods',
     {
       ...ref('progressively'),
       canary: { replicaProgressThreshold: { type: 'Pods', value: 3 } },
@@ -187,19 +207,19 @@ describe('workloadRef', () => {
     },
     drainsTo(0),
   );
-  it("counting a canary's pods", { ...ref('progressively'), ...UPDATING }, drainsTo(1));
+  it("progressively counts a canary's pods", { ...ref('progressively'), ...UPDATING }, drainsTo(1));
   it(
-    'not behind a router',
+    "progressively does not count a canary's pods behind a router",
     { ...ref('progressively'), ...UPDATING, canary: ROUTED, services: { canary: 'v1' } },
     drainsTo(2),
   );
   it(
-    "nor a preview's",
+    "progressively does not count a preview's pods",
     { ...ref('progressively'), ...UPDATING, blueGreen: { activeService: 'active' } },
     drainsTo(2),
   );
   it(
-    'a ReplicaSet is never scaled',
+    'never scales a ReplicaSet that it names',
     {
       ...ref('onsuccess', { workloadRef: { kind: 'ReplicaSet', name: 'app', scaleDown: 'onsuccess' } }),
       objects: [

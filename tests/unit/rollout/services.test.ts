@@ -12,7 +12,7 @@ const invalid = cause => ({
   conditions: { InvalidSpec: `True InvalidSpec: The Rollout "web" is invalid: spec.strategy.${cause}` },
 });
 
-describe('a Service makes the Rollout invalid', () => {
+describe('the Rollout', () => {
   const it = given({ canary: { stableService: 'stable' } });
   const isValid = { conditions: { InvalidSpec: undefined } };
   const SELECTS_ROLE = { services: { stable: { hash: 'v1', selector: { role: 'x' } } } };
@@ -24,35 +24,35 @@ describe('a Service makes the Rollout invalid', () => {
     ['blueGreen', 'previewService', { activeService: 'active' }],
   ]) {
     it(
-      `if the ${field} is missing`,
+      `is invalid if the ${field} is missing`,
       { [kind]: { ...others, [field]: 'gone' }, services: { gone: 'missing' } },
       invalid(`${kind}.${field}: Service "gone" not found`),
     );
   }
   it(
-    "if it is another Rollout's",
+    "is invalid if a Service is another Rollout's",
     { services: { stable: { hash: 'x', managedBy: 'api' } } },
     { ...invalid('canary.stableService: Service "stable" is managed by another Rollout, "api"'), writes: [] },
   );
   it(
-    'if it selects no pod of ours',
+    'is invalid if a Service selects no pod of ours',
     SELECTS_ROLE,
     invalid('canary.stableService: Service "stable" selects role=x, which the pod template does not have'),
   );
   for (const field of ['stableMetadata', 'canaryMetadata'])
     it(
-      `not if ${field} has the label`,
+      `is valid if a canary's Service selects a label of ${field}`,
       { ...SELECTS_ROLE, canary: { [field]: { labels: { role: 'x' } } } },
       isValid,
     );
   for (const field of ['activeMetadata', 'previewMetadata'])
     it(
-      `not if ${field} has the label`,
+      `is valid if the active Service selects a label of ${field}`,
       { ...SELECTS_ROLE, blueGreen: { activeService: 'stable', [field]: { labels: { role: 'x' } } } },
       isValid,
     );
   it(
-    'with another value',
+    "is invalid if a Service selects another value of a role's label",
     {
       ...SELECTS_ROLE,
       canary: { stableMetadata: { labels: { role: 'y' } }, canaryMetadata: { annotations: {} } },
@@ -60,12 +60,12 @@ describe('a Service makes the Rollout invalid', () => {
     { status: { phase: 'Degraded' } },
   );
   it(
-    'it is not blamed for an invalid template',
+    'does not blame a Service for an invalid template',
     { spec: { selector: undefined } },
     { status: { message: 'InvalidSpec: The Rollout "web" is invalid: spec.selector: is required' } },
   );
   it(
-    'if it cannot be changed',
+    'is invalid if a Service cannot be changed',
     { services: { stable: null }, refuses: { 'Service stable': 403 } },
     {
       status: {
@@ -90,17 +90,17 @@ describe('a Service that the strategy no longer names', () => {
     },
   );
   it(
-    'then its fields are given up',
+    'has its fields given up once it is unpinned',
     { services: { old: { managedBy: 'web', managers: MANAGERS } } },
     { patches: { 'Service old': { 'metadata/managedFields/1': null } } },
   );
   it(
-    'and last the claim',
+    "loses the Rollout's claim last",
     { services: { old: { managedBy: 'web' } } },
     { patches: { 'Service old': { [CLAIM]: null } } },
   );
   it('is kept while the spec is invalid', { spec: INVALID }, { patches: {} });
-  it('or is yet to be taken up', { image: 'v2' }, { patches: {} });
+  it('is kept while a new template is yet to be taken up', { image: 'v2' }, { patches: {} });
   it('does not keep the Rollout from Healthy', {}, { status: { phase: 'Healthy' } });
 });
 
@@ -124,12 +124,12 @@ describe('a Service that a mistake has put out of reach', () => {
     calledBack('old'),
   );
   it(
-    'and from a preview',
+    'is called back from an aborted preview',
     { blueGreen: { activeService: 'a', previewService: 'b' }, services: { a: 'v2', b: 'v2' } },
     calledBack('old'),
   );
   it(
-    "not if it is another Rollout's",
+    "is not called back if it is another Rollout's",
     {
       spec: { strategy: { blueGreen: { activeService: 'old' } } },
       services: { old: { hash: 'v2', managedBy: 'api' } },
@@ -137,20 +137,20 @@ describe('a Service that a mistake has put out of reach', () => {
     calledBack(),
   );
   const toSickStable = canary => ({ sets: { v1: { size: 4, available: 1 }, v2: 4 }, canary });
-  it('one stable pod is enough', toSickStable({}), calledBack('old'));
-  it('behind a router too', toSickStable(ROUTED), calledBack('old'));
+  it('is called back to a stable that has one pod', toSickStable({}), calledBack('old'));
+  it('is called back to a stable that has one pod, behind a router', toSickStable(ROUTED), calledBack('old'));
   it(
-    'unless stable may have been shrunk',
+    'is not called back to a stable that may have been shrunk',
     toSickStable({ ...ROUTED, dynamicStableScale: true }),
     calledBack(),
   );
   it(
-    'with a valid spec it is released instead',
+    'is released, not called back, once the spec is valid',
     { spec: { rollbackWindow: undefined } },
     { pins: { old: null } },
   );
   it(
-    'ping-pong without its route counts as out of reach',
+    'is called back if it is a ping-pong Service whose route is missing',
     {
       canary: {
         pingPong: { pingService: 'old', pongService: 'b' },
@@ -161,7 +161,7 @@ describe('a Service that a mistake has put out of reach', () => {
     calledBack('old'),
   );
   it(
-    'plain Services without their route do not',
+    'is not called back if it is a plain Service whose route is missing',
     {
       canary: {
         stableService: 'b',
@@ -196,15 +196,19 @@ describe('the selector policy', () => {
     },
   );
   it(
-    'or of a pin that is there',
+    'records the hash of a pin that is already there',
     { services: { stable: { hash: 'v1', managers: ['helm'] } } },
     {
       ...patches({ [RECORD]: 'v1' }),
       fired: { 'share-selector': 'the selector policy is on for Service stable' },
     },
   );
-  it('and then gives the field up', recorded(MANAGERS), patches({ 'metadata/managedFields/1': null }));
-  it('and rests', recorded(['helm']), { writes: [] });
+  it(
+    'gives the selector up once the hash is on record',
+    recorded(MANAGERS),
+    patches({ 'metadata/managedFields/1': null }),
+  );
+  it('writes nothing once it has given the selector up', recorded(['helm']), { writes: [] });
   it(
     'leaves alone a Service that is not pinned',
     {
@@ -224,7 +228,7 @@ describe('the selector policy', () => {
     { writes: [] },
   );
   it(
-    'turned off, it takes the field back',
+    'takes the selector back when it is turned off',
     { ...policy('false'), ...recorded(['helm']) },
     {
       ...patches({
@@ -240,9 +244,13 @@ describe('the selector policy', () => {
       fired: { 'share-selector': 'the selector policy is off for Service stable' },
     },
   );
-  it('unless it has it', { ...policy('false'), ...recorded(MANAGERS) }, patches({ [RECORD]: null }));
   it(
-    'or the Service tracks no fields',
+    'only drops its record when it is turned off, if the selector is still ours',
+    { ...policy('false'), ...recorded(MANAGERS) },
+    patches({ [RECORD]: null }),
+  );
+  it(
+    'only drops its record when it is turned off, if the Service tracks no fields',
     { ...policy('false'), ...recorded(undefined) },
     patches({ [RECORD]: null }),
   );

@@ -22,15 +22,23 @@ describe('standard status', () => {
     },
   );
   for (const hash of ['5cb4', 'c54'])
-    it(`not from the hash ${hash}`, { status: { observedGeneration: hash } }, { writes: [] });
-  it('keeps it one', { metadata: { generation: 2 } }, { writes: [], status: { observedGeneration: 2 } });
-  it('has neither condition when Healthy', BOTH, has(undefined, undefined));
+    it(`makes no integer of the hash ${hash}`, { status: { observedGeneration: hash } }, { writes: [] });
+  it(
+    'keeps observedGeneration an integer in a new generation',
+    { metadata: { generation: 2 } },
+    { writes: [], status: { observedGeneration: 2 } },
+  );
+  it('has neither Reconciling nor Stalled when Healthy', BOTH, has(undefined, undefined));
   it(
     'is Reconciling while Progressing',
     { sets: { v1: starting(4) } },
     has('True RolloutProgressing: Rollout is progressing', undefined),
   );
-  it('or Paused', { spec: { paused: true } }, has('True RolloutPaused: manually paused', undefined));
+  it(
+    'is Reconciling while Paused',
+    { spec: { paused: true } },
+    has('True RolloutPaused: manually paused', undefined),
+  );
   it(
     'is Stalled while Degraded',
     { ...HALFWAY, status: ABORTED },
@@ -53,7 +61,7 @@ describe('standard status', () => {
     has(undefined, undefined),
   );
   it(
-    'and its integer, even before a new spec is taken up',
+    'turned off, makes observedGeneration a string, even before a new spec is taken up',
     { defaults: { standardStatus: false }, image: 'v2' },
     { status: { observedGeneration: '1' } },
   );
@@ -76,7 +84,7 @@ describe('with no flag or annotation, the form of status', () => {
     it(`is standard for a new Rollout that ${manager} applied`, by(manager), STANDARD);
   for (const manager of ['kubectl', 'argocd-controller'])
     it(`is Argo Rollouts' for a new Rollout that ${manager} applied`, by(manager), ARGOS);
-  it("is Argo Rollouts' for one that Helm 3 created", by('helm', 'Update'), ARGOS);
+  it("is Argo Rollouts' for a Rollout that Helm 3 created", by('helm', 'Update'), ARGOS);
   it(
     "is Argo Rollouts' under a CRD that has no default status",
     { ...by('helm'), status: { conditions: undefined } },
@@ -110,7 +118,7 @@ describe('with no flag or annotation, the form of status', () => {
     ...STANDARD,
     events: { MixedStatusForms: expect.stringMatching(/^Warning: .*"cart".*--as-argo-rollouts/) },
   });
-  it('is standard beside a Rollout that has that form too', beside(3), STANDARD);
+  it('is standard beside a Rollout that has the standard form', beside(3), STANDARD);
   it('follows the flag, if that is false', { ...by('helm'), defaults: { standardStatus: false } }, ARGOS);
   it('counts the default for no status, so the Rollout is announced as new', by('kubectl'), {
     reasons: expect.arrayContaining(['RolloutAddedToInformer']),

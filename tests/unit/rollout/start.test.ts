@@ -14,13 +14,13 @@ import {
 
 const STEPS = { steps: weights(50) };
 
-describe('an update starts', () => {
+describe('an update', () => {
   const it = given({ canary: STEPS, image: 'v2', sets: { v2: 0, v1: 4 }, metadata: { generation: 2 } });
   const MID_UPDATE = { image: 'v3', sets: { v3: 0, v1: 2, v2: 2 }, step: 1 };
   const NEW_STEPS = { sets: { v1: 2, v2: 2 }, step: 1, status: { currentStepHash: 'other' } };
 
   it(
-    'at step 0, and takes up the generation',
+    'starts at step 0, and takes up the generation',
     {},
     {
       status: {
@@ -43,27 +43,27 @@ describe('an update starts', () => {
     },
   );
   it(
-    'and says that the Rollout is no longer complete',
+    'says at its start that the Rollout is no longer complete',
     { conditions: { Completed: 'True RolloutCompleted: RolloutCompleted' } },
     { events: { RolloutNotCompleted: 'Normal: Rollout not completed, started update to revision 2 (v2)' } },
   );
   it(
-    'ending an earlier InvalidSpec',
+    'ends an earlier InvalidSpec when it starts',
     { conditions: { InvalidSpec: 'True InvalidSpec: Bad' } },
     { conditions: { InvalidSpec: undefined } },
   );
   it(
-    'with the step hash that Argo Rollouts gives it',
+    'starts with the step hash that Argo Rollouts gives it',
     { canary: { steps: [{ pause: {} }] }, status: { currentStepHash: 'other' } },
     { status: { currentStepHash: '6b9b86fbd5' } },
   );
   it(
-    'without steps, at none',
+    'starts with no step index if it has no steps',
     { canary: { steps: undefined } },
     { status: { currentStepHash: '5ffbfbbd64', currentStepIndex: undefined } },
   );
   it(
-    'without the pause and the full promotion of the last',
+    'starts without the pause and the full promotion of the last update',
     { ...MID_UPDATE, status: { ...pausedFor('CanaryPauseStep'), promoteFull: true } },
     {
       status: {
@@ -75,17 +75,17 @@ describe('an update starts', () => {
     },
   );
   it(
-    'or its abort',
+    'starts without the abort of the last update',
     { ...MID_UPDATE, status: ABORTED },
     { status: { abort: undefined, abortedAt: undefined } },
   );
   it(
-    'but with an abort that is yet to be recorded',
+    'starts with an abort that is yet to be recorded',
     { ...MID_UPDATE, status: { abort: true } },
     { status: { currentPodHash: 'v3', abort: true } },
   );
   it(
-    'again when the steps change',
+    'starts again when the steps change',
     { ...NEW_STEPS, conditions: { Progressing: 'True NewReplicaSetCreated: Created' }, idle: 9 },
     {
       status: {
@@ -98,24 +98,28 @@ describe('an update starts', () => {
       reasons: [],
     },
   );
-  it('which restarts the clock at step 0 too', { ...NEW_STEPS, step: 0, idle: 9 }, { restartsClock: true });
   it(
-    'and keeps a full promotion',
+    'restarts the clock when the steps change at step 0',
+    { ...NEW_STEPS, step: 0, idle: 9 },
+    { restartsClock: true },
+  );
+  it(
+    'keeps a full promotion when the steps change',
     { ...NEW_STEPS, status: { ...NEW_STEPS.status, promoteFull: true } },
     { status: { promoteFull: true } },
   );
   it(
-    'and an abort',
+    'keeps an abort when the steps change',
     { ...NEW_STEPS, status: { ...NEW_STEPS.status, ...ABORTED } },
     { status: { ...ABORTED, duration: undefined } },
   );
   it(
-    'a finished one takes new steps as done',
+    'takes new steps as done if it is finished',
     { ...NEW_STEPS, image: 'v1', sets: { v1: 4 } },
     { status: { currentStepIndex: 2, phase: 'Healthy', duration: undefined }, reasons: [] },
   );
   it(
-    'as blue-green, when the strategy changes',
+    'starts again as blue-green when the strategy changes to that',
     {
       image: 'v1',
       sets: { v1: 4 },
@@ -129,7 +133,7 @@ describe('an update starts', () => {
     },
   );
   it(
-    'or as a canary',
+    'starts again as a canary when the strategy changes to that',
     {
       image: 'v1',
       sets: { v1: 4 },
@@ -142,7 +146,7 @@ describe('an update starts', () => {
     { status: { currentStepIndex: 2, blueGreen: {} } },
   );
   it(
-    'a blue-green one keeps its selectors, and no approval',
+    'keeps its selectors and drops its approval when it starts in blue-green',
     {
       blueGreen: { activeService: 'active' },
       services: { active: null },
@@ -151,7 +155,7 @@ describe('an update starts', () => {
     { status: { currentPodHash: 'v2', blueGreen: { activeSelector: 'v1' } } },
   );
   it(
-    'a canary whose step hash is lost is still a canary',
+    'is still a canary if its step hash is lost',
     { sets: { v1: 2, v2: 2 }, status: { currentStepHash: undefined }, spec: INVALID },
     { sizes: {} },
   );
@@ -178,18 +182,18 @@ describe('a rollback', () => {
     {},
     { ...takesSteps, conditions: { Progressing: 'True FoundNewReplicaSet: Found new replica set "web-v1"' } },
   );
-  it('outside the window too', window(2), takesSteps);
+  it('takes the steps outside the window', window(2), takesSteps);
   it(
-    'within it too, if the revision was never stable',
+    'takes the steps within the window, if the revision was never stable',
     { ...window(3), sets: { v1: reused('1', 5), v2: 0, v3: 0, v4: 4 } },
     takesSteps,
   );
-  it('within it, skips them', window(3), {
+  it('skips the steps within the window', window(3), {
     status: { currentStepIndex: 2, ...ends('FastRolledBack') },
     events: { SkipSteps: 'Normal: Rollback within the rollback window' },
   });
   it(
-    'later revisions do not count towards the window',
+    'does not count revisions after stable towards the window',
     {
       ...window(1),
       sets: { v1: reused('1', 5, WAS_STABLE), v2: 2, v3: 0, v4: 2 },
@@ -198,22 +202,22 @@ describe('a rollback', () => {
     { status: { currentStepIndex: 2 } },
   );
   it(
-    'nor do earlier ones',
+    'does not count revisions before its own towards the window',
     { ...window(1), sets: { v0: 0, v1: reused('1', 5, WAS_STABLE), v2: 4 }, status: { stableRS: 'v2' } },
     { status: { currentStepIndex: 2 } },
   );
   it(
-    'an abort that comes with it stands',
+    'leaves standing an abort that comes with it',
     { ...window(3), status: { abort: true } },
     { status: { currentStepIndex: 0, abort: true } },
   );
   it(
-    'a newer revision is none',
+    'is not an update to a newer revision',
     { ...window(9), image: 'v5', sets: { v5: 0, v4: 4 } },
     { status: { currentStepIndex: 0, ...ends(undefined) } },
   );
   it(
-    'to stable skips them, and ends an abort',
+    'to stable skips the steps, and ends an abort',
     { ...TO_STABLE, status: { stableRS: 'v1', abort: true } },
     {
       status: { currentStepIndex: 2, abort: undefined, ...ends('FastRolledBack') },
@@ -221,7 +225,7 @@ describe('a rollback', () => {
     },
   );
   it(
-    'with no steps, has none to skip',
+    'announces no skip if there are no steps',
     { ...TO_STABLE, canary: { steps: [] } },
     { events: { SkipSteps: undefined } },
   );
@@ -231,7 +235,7 @@ describe('a rollback', () => {
     { status: { 'duration.rolloutStartedAt': ago(60) } },
   );
   it(
-    'not to one that had ended',
+    'does not belong to an update that had ended',
     { status: { duration: { rolloutStartedAt: ago(60), finishedAt: ago(9) } } },
     { status: { 'duration.rolloutStartedAt': ago(0) } },
   );
@@ -249,11 +253,27 @@ describe('a rollback', () => {
     { ...BLUE_GREEN, ...onStandby(1) },
     { status: { promoteFull: true, ...ends('FastRolledBack') } },
   );
-  it('not once its time is up', { ...BLUE_GREEN, ...onStandby(0) }, isOrdinary);
-  it('nor to an aborted preview that is still up', { ...BLUE_GREEN, ...onStandby(1, '5') }, isOrdinary);
-  it('nor to an older one that was never stable', { ...BLUE_GREEN, ...onStandby(1, '1', false) }, isOrdinary);
-  it('nor with an abort', { ...BLUE_GREEN, ...onStandby(1), status: { abort: true } }, isOrdinary);
-  it('nor for a canary', onStandby(1), isOrdinary);
+  it(
+    'to a blue-green revision whose standby is over is an ordinary update',
+    { ...BLUE_GREEN, ...onStandby(0) },
+    isOrdinary,
+  );
+  it(
+    'to an aborted preview that is still up is an ordinary update',
+    { ...BLUE_GREEN, ...onStandby(1, '5') },
+    isOrdinary,
+  );
+  it(
+    'to a revision on standby that was never stable is an ordinary update',
+    { ...BLUE_GREEN, ...onStandby(1, '1', false) },
+    isOrdinary,
+  );
+  it(
+    'to a revision on standby is an ordinary update if an abort comes with it',
+    { ...BLUE_GREEN, ...onStandby(1), status: { abort: true } },
+    isOrdinary,
+  );
+  it('to a canary revision on standby is an ordinary update', onStandby(1), isOrdinary);
 });
 
 describe('a first deploy', () => {
@@ -299,7 +319,7 @@ describe('a first deploy', () => {
     { sizes: {}, status: { stableRS: undefined } },
   );
   it(
-    'but scales those that it has',
+    'scales the pods that it has under spec.paused',
     { spec: { paused: true }, sets: { v1: { ...FRESH, size: 2 } } },
     { sizes: { v1: 4 } },
   );

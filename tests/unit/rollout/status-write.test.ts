@@ -24,27 +24,27 @@ describe('a status write', () => {
     },
   );
   it(
-    'the first one, if another has',
+    'fails as the first status if another has come before it',
     { sets: {}, status: null },
     { statusGuards: { 'metadata/uid': 'uid-web', status: null } },
   );
   it(
-    'a decision, also if the strategy has changed',
+    'with a decision fails if the strategy has changed',
     { status: { abort: true } },
     { statusGuards: { ...ON_STRATEGY, 'status/abort': true } },
   );
   it(
-    'unless that is unreadable',
+    'with a decision does not test a strategy that is unreadable',
     { status: { abort: true }, spec: { paused: 'maybe' } },
     { statusGuards: { ...COMMANDS, 'status/abort': true } },
   );
   it(
-    'a new revision, also if the template has',
+    'that starts a revision fails if the template has changed',
     { image: 'v2', sets: { v2: 0, v1: 4 } },
     { statusGuards: ON_TEMPLATE },
   );
   it(
-    'as does a promotion',
+    'that promotes a revision fails if the template has changed',
     { sets: { v1: 0, v2: 4 } },
     { statusGuards: { ...ON_TEMPLATE, 'status/currentPodHash': 'v2' } },
   );
@@ -62,33 +62,33 @@ describe('a status write', () => {
   });
   it('does not wait if the phase changes', from({ v1: 4 }, { v1: starting(4, 3) }), waits(undefined));
   it(
-    'or a condition that is no count',
+    'does not wait if a condition that is no count appears',
     from({ v1: 4 }, { v1: { size: 4, failure: 'quota' } }),
     waits(undefined),
   );
   it(
-    'or its message',
+    'does not wait if the message of ReplicaFailure changes',
     from({ v1: { size: 4, failure: 'a' } }, { v1: { size: 4, failure: 'b' } }),
     waits(undefined),
   );
   it('waits 100 ms for other counts', from({ v1: starting(4, 1) }, { v1: starting(4, 3) }), waits(100));
   it(
-    'or 5 s in the middle of a step',
+    'waits 5 s for other counts in the middle of a step',
     from({ v1: 4, v2: starting(2) }, { v1: 4, v2: starting(2, 1) }, MOVING),
     waits(5000),
   );
   it(
-    'or of a resize',
+    'waits 5 s for other counts in the middle of a resize',
     from({ v1: { size: 4, pods: 1, available: 0 } }, { v1: { size: 4, pods: 2, available: 0 } }),
     waits(5000),
   );
   it(
-    'not at the end of one',
+    'waits only 100 ms once a resize has all its pods',
     from({ v1: 4, v2: { size: 2, pods: 1, available: 0 } }, { v1: 4, v2: starting(2) }, MOVING),
     waits(100),
   );
   it(
-    'nor for a new generation',
+    'waits only 100 ms, and gives way to nobody, for a new generation',
     from(
       { v1: 4, v2: starting(2) },
       { v1: 4, v2: starting(2, 1) },
@@ -96,7 +96,11 @@ describe('a status write', () => {
     ),
     waits(100, 0),
   );
-  it('nor at a pause', from({ v1: 2, v2: 2 }, { v1: 2, v2: starting(2, 1) }, MOVING), waits(100, 0));
+  it(
+    'waits only 100 ms, and gives way to nobody, at a pause',
+    from({ v1: 2, v2: 2 }, { v1: 2, v2: starting(2, 1) }, MOVING),
+    waits(100, 0),
+  );
 
   const resized = more =>
     from(
@@ -109,9 +113,9 @@ describe('a status write', () => {
     resized({ spec: { progressDeadlineSeconds: 60 } }),
     waits(100, 6000),
   );
-  it('not with a count that an HPA reads', resized({ objects: [hpa(1)] }), waits(100, 0));
+  it('gives way to nobody with a count that an HPA reads', resized({ objects: [hpa(1)] }), waits(100, 0));
   it(
-    'but with any other',
+    'waits as usual under an HPA with a count that the HPA does not read',
     from({ v1: 4, v2: starting(2) }, { v1: 4, v2: starting(2, 1) }, { ...MOVING, objects: [hpa(1)] }),
     waits(5000),
   );

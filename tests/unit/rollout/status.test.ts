@@ -46,17 +46,17 @@ describe('a finished Rollout', () => {
     'blue-green': BLUE_GREEN,
   }))
     it(
-      `and then is quiet: ${name}`,
+      `is quiet once its status is written: ${name}`,
       { ...strategy, before: {} },
       { isWritten: false, writes: [], reads: [], wakesIn: undefined },
     );
   it(
-    'also if its status spells out what is empty',
+    'is quiet if its status spells out what is empty',
     { before: {}, status: { abort: false, pauseConditions: [], canary: undefined } },
     { isWritten: false },
   );
   it(
-    'and if its CRD prunes the duration',
+    'is quiet if its CRD prunes the duration',
     {
       before: { status: { duration: { rolloutStartedAt: ago(9) } } },
       status: { duration: { rolloutStartedAt: ago(9) } },
@@ -84,7 +84,7 @@ describe('a finished Rollout', () => {
     },
   );
   it(
-    'or without its pods',
+    'is not Healthy without its pods',
     { sets: { v1: starting(4, 3) } },
     {
       conditions: {
@@ -118,49 +118,53 @@ describe('the message of a Progressing Rollout', () => {
   const ROUTED_AWAY = { canary: ROUTED, status: { stableRS: 'v2' } };
 
   it(
-    'too few pods',
+    'names too few pods',
     { sets: { v1: { size: 4, pods: 3, available: 3 } } },
     says('more replicas need to be updated'),
   );
   it(
-    'pods that are not available',
+    'names pods that are not available',
     { ...BLUE_GREEN, sets: { v1: starting(4, 3), v2: 4 } },
     says('updated replicas are still becoming available'),
   );
   it(
-    'though old ones are',
+    'names new pods that are not available, though old ones are',
     { ...ROUTED_AWAY, sets: { v1: 4, v2: starting(4, 3) } },
     says('updated replicas are still becoming available'),
   );
-  it('old pods', { sets: { v0: { size: 0, pods: 1 }, v1: 4 } }, says('old replicas are pending termination'));
   it(
-    'steps',
+    'names old pods',
+    { sets: { v0: { size: 0, pods: 1 }, v1: 4 } },
+    says('old replicas are pending termination'),
+  );
+  it(
+    'names the steps',
     { canary: { ...ROUTED, steps: weights(100) }, sets: { v1: 4, v2: 4 } },
     says('waiting for all steps to complete'),
   );
   it(
-    'an active Service without a pin',
+    'names an active Service without a pin',
     { ...BLUE_GREEN, services: { active: null } },
     says('active service cutover pending'),
   );
   it(
-    'a switch that is yet to be recorded',
+    'names a switch that is yet to be recorded',
     { ...BLUE_GREEN, sets: { v1: 4, v2: 4 }, services: { active: 'v2' }, image: 'v3' },
     says('waiting for post-promotion verification to complete'),
   );
   it(
-    'a rollback whose traffic is yet to follow',
+    'names a rollback whose traffic is yet to follow',
     { canary: ROUTED, image: 'v1', sets: { v1: { size: 4, revision: 3 }, v2: 2 } },
     says('waiting for traffic and pods to follow the promotion'),
   );
 });
 
-describe('counts', () => {
+describe('in status', () => {
   const sets = { v1: { size: 4, ready: 3, available: 2 }, v2: { size: 3, pods: 2, ready: 1, available: 1 } };
   const it = given({ sets });
 
   it(
-    "a canary's are of every revision",
+    "a canary's counts are of every revision",
     {},
     {
       status: {
@@ -173,7 +177,7 @@ describe('counts', () => {
       },
     },
   );
-  it("blue-green's are of the active one", BLUE_GREEN, {
+  it("blue-green's counts are of the active revision", BLUE_GREEN, {
     status: {
       replicas: 6,
       updatedReplicas: 2,
@@ -184,7 +188,7 @@ describe('counts', () => {
     },
   });
   it(
-    'which is Available once it is pinned and full',
+    'blue-green is Available once the active revision is pinned and full',
     { ...BLUE_GREEN, sets: { v1: 4 } },
     { conditions: { Available: expect.stringMatching(/^True/) } },
   );
@@ -201,17 +205,17 @@ describe('counts', () => {
     { conditions: { ReplicaFailure: 'True FailedCreate: b' } },
   );
   it(
-    "or else another's",
+    "another ReplicaSet's failure is copied if the current one has none",
     { sets: { v0: 0, v1: failing('a'), v2: 2 } },
     { conditions: { ReplicaFailure: 'True FailedCreate: a' } },
   );
   it(
-    'and removed when it ends',
+    "a ReplicaSet's failure is removed when it ends",
     { conditions: { ReplicaFailure: 'True FailedCreate: a' } },
     { conditions: { ReplicaFailure: undefined } },
   );
   it(
-    "blue-green's follow the switch",
+    "blue-green's counts follow the switch",
     { ...BLUE_GREEN, services: { active: 'v2' } },
     { status: { availableReplicas: 1, selector: `app=web,${HASH}=v2` } },
   );
@@ -230,7 +234,7 @@ describe('InvalidSpec', () => {
     says(`${negative('replicas', 'minReadySeconds', 'revisionHistoryLimit')}; and 1 more`),
   );
   it(
-    'cuts a long one short',
+    'cuts a long cause short',
     { canary: { maxSurge: 'x'.repeat(3000) } },
     says('spec.strategy.canary.maxSurge: "'.padEnd(2000, 'x')),
   );
@@ -257,7 +261,7 @@ describe('InvalidSpec', () => {
     { status: { message: expect.stringMatching(/^InvalidSpec/) } },
   );
   it(
-    'and before a failed write',
+    'comes before a failed write in the message',
     { spec: { ...INVALID, replicas: 5 }, refuses: { 'ReplicaSet web-v1': 500 } },
     { status: { message: expect.stringMatching(/^InvalidSpec/) } },
   );
