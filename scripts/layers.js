@@ -11,10 +11,10 @@ export const LAYERS = {
     ...['kube', 'integrations', 'operator', 'sandbox', 'cli'],
   ],
 
-  api: ['.', 'schema', 'hash', 'kinds'],
+  api: ['schema', '.', 'yaml', 'hash', 'kinds'],
 
-  expression: ['go', 'expr', 'template', '.'],
-  'expression/template': ['.', 'sprig'],
+  expression: ['.', 'go', 'expr', 'template', 'jsonpath'],
+  'expression/template': ['sprig', '.'],
 
   routers: ['common', 'alb', 'gateway-api', 'istio', '.'],
   reconcile: ['analysis', 'experiment', 'rollout', 'notify', '.'],

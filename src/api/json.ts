@@ -31,12 +31,6 @@ export function omitEmpty<T>(value: T, isZero?: (member: unknown, key: string) =
   return kept as T;
 }
 
-/** Whether lists and maps nest more than `levels` deep. It looks no further, so no value can overflow the stack. */
-export const isDeeperThan = (levels: number, value: unknown): boolean =>
-  typeof value === 'object' &&
-  value !== null &&
-  (levels === 0 || Object.values(value).some(member => isDeeperThan(levels - 1, member)));
-
 /**
  * The later value, made of the earlier one wherever it, or one of its members, is unchanged. What has been worked
  * out from such a part, such as a template's hash, is remembered by the part's identity and so stays known.

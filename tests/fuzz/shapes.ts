@@ -8,7 +8,7 @@ import { Rollouts } from '../../src/api/kinds/rollout.js';
 import { parseDuration } from '../../src/api/time.js';
 import { parseManifests } from '../../src/cli/manifests/parse.js';
 import { evaluateExpression } from '../../src/expression/expr/index.js';
-import { findJsonPath } from '../../src/expression/jsonpath.js';
+import { findJsonPath } from '../../src/expression/jsonpath/index.js';
 import { renderTemplate } from '../../src/expression/template/index.js';
 import { under } from '../../src/integrations/notifiers/notifier.js';
 import { parseSelector } from '../../src/reconcile/notify/selector.js';

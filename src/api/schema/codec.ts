@@ -3,7 +3,6 @@
  * raw value, because guarded patches test against it and hashes are taken from it.
  */
 import * as t from 'io-ts';
-import { isDeeperThan } from '../json.js';
 
 /** An OpenAPI v3 schema, as a CRD holds it. */
 export type Schema = Readonly<Record<string, unknown>>;
@@ -35,6 +34,12 @@ type Shape<F extends Fields> = Flat<
 
 export const isObject = (value: unknown): value is Readonly<Record<string, unknown>> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** Whether lists and maps nest more than `levels` deep. It looks no further, so no value can overflow the stack. */
+export const isDeeperThan = (levels: number, value: unknown): boolean =>
+  typeof value === 'object' &&
+  value !== null &&
+  (levels === 0 || Object.values(value).some(member => isDeeperThan(levels - 1, member)));
 
 /** The API server allows 10,000 levels, which would overflow the stack of whatever walks them. */
 const MAX_DEPTH = 100;

@@ -9,7 +9,7 @@ import {
 import { isOf } from '../../simulation/documents.js';
 import { connect, type Connection } from '../connection.js';
 import type { ConnectionFlags } from '../flags.js';
-import { placeOf } from '../manifests/finding.js';
+import { placeOf } from '../../api/manifest.js';
 import { loadManifests } from '../manifests/index.js';
 import { stdout, styled, wrap, type Line } from '../terminal.js';
 import { answering } from './ask.js';

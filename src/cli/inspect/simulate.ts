@@ -8,8 +8,8 @@ import {
   type Scenario,
 } from '../../simulation/release/play.js';
 import { Refused } from '../../simulation/release/stage.js';
-import { describeFinding } from '../manifests/finding.js';
-import { loadManifests, type Manifest } from '../manifests/index.js';
+import { describeFinding, type Manifest } from '../../api/manifest.js';
+import { loadManifests } from '../manifests/index.js';
 import { stdout } from '../terminal.js';
 import { releaseLines } from './chart.js';
 import { printData } from './text.js';

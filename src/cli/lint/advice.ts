@@ -1,5 +1,5 @@
 /** Turns the controller's problems into advice on files. */
-import type { Manifest } from '../manifests/parse.js';
+import type { Manifest } from '../../api/manifest.js';
 import type { Remark } from './remark.js';
 import { nearest } from './spelling.js';
 import { ANY_NAMESPACE, type FileView } from './view.js';

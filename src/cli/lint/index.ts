@@ -1,5 +1,4 @@
-import { describeFinding, type Finding } from '../manifests/finding.js';
-import type { Reading } from '../manifests/parse.js';
+import { describeFinding, type Finding, type Reading } from '../../api/manifest.js';
 import { advise } from './advice.js';
 import { locate } from './remark.js';
 import { definitionOf, shapeFindings } from './shape.js';

@@ -1,6 +1,5 @@
 import type { Problem } from '../../api/problem.js';
-import type { Finding } from '../manifests/finding.js';
-import type { Manifest } from '../manifests/parse.js';
+import type { Finding, Manifest } from '../../api/manifest.js';
 
 /** A finding that does not know its file and line yet. It is an error unless it says otherwise. */
 export interface Remark extends Problem {

@@ -1,4 +1,4 @@
-import { placeOf } from '../manifests/finding.js';
+import { placeOf } from '../../api/manifest.js';
 import { readManifests } from '../manifests/index.js';
 import { printAs, type Format } from '../output.js';
 import { stderr, stdout, styled } from '../terminal.js';

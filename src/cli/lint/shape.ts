@@ -8,8 +8,7 @@ import { AnalysisRun, AnalysisTemplate } from '../../api/schema/analysis.js';
 import { isObject, type Schema } from '../../api/schema/codec.js';
 import { Experiment } from '../../api/schema/experiment.js';
 import { RolloutManifest } from '../../api/schema/rollout.js';
-import { fieldOf, type Finding } from '../manifests/finding.js';
-import type { Manifest } from '../manifests/parse.js';
+import { fieldOf, type Finding, type Manifest } from '../../api/manifest.js';
 import { locate, type Remark } from './remark.js';
 import { nearest } from './spelling.js';
 

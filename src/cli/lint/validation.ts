@@ -15,7 +15,7 @@ import { observeTemplates, runSpecFrom } from '../../reconcile/analysis/template
 import { validate as validateExperiment } from '../../reconcile/experiment/validate.js';
 import { observe } from '../../reconcile/rollout/world/observe.js';
 import { worldOf } from '../../reconcile/rollout/world/world.js';
-import type { Manifest } from '../manifests/parse.js';
+import type { Manifest } from '../../api/manifest.js';
 import type { Remark } from './remark.js';
 import { nearest } from './spelling.js';
 import { asStored, type FileView } from './view.js';

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import type { Kind, KubeObject } from '../../api/object.js';
 import { isObject } from '../../api/schema/codec.js';
 import type { View } from '../../dsl/reconciler.js';
-import type { Manifest } from '../manifests/parse.js';
+import type { Manifest } from '../../api/manifest.js';
 
 /** The namespace of a manifest that names none: it is chosen when the file is applied. */
 export const ANY_NAMESPACE = '';

@@ -1,4 +1,4 @@
-import { Unreadable } from './finding.js';
+import { Unreadable } from '../../api/manifest.js';
 
 /** PowerShell writes UTF-16 with a byte order mark. Without one, the zero half of an ASCII letter tells. */
 function encodingOf([first, second]: Uint8Array): string {

@@ -3,12 +3,9 @@ import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { messageOf } from '../../kube/errors.js';
-import { describeFinding } from './finding.js';
+import { describeFinding, type Manifest, type Reading } from '../../api/manifest.js';
 import { MAX_FILE_BYTES, MIB } from './limits.js';
-import { parseManifests, type Manifest, type Reading } from './parse.js';
-
-export type { Finding, Position } from './finding.js';
-export type { Manifest, Reading } from './parse.js';
+import { parseManifests } from './parse.js';
 
 const STDIN = '-';
 

@@ -1,28 +1,9 @@
 import { LineCounter } from 'yaml';
 import { isObject } from '../../api/schema/codec.js';
 import { textOfBytes } from './encoding.js';
-import { fieldOf, Unreadable, type Finding, type Position } from './finding.js';
+import { fieldOf, Unreadable, type Reading } from '../../api/manifest.js';
 import { parseDocuments, syntaxFault } from './syntax.js';
 import { Values } from './values.js';
-
-/** One Kubernetes object in a file. */
-export interface Manifest {
-  readonly apiVersion: string;
-  readonly kind: string;
-  /** Empty when it has none, as with `generateName`. */
-  readonly name: string;
-  readonly namespace?: string;
-  /** The object as kubectl would send it, without null members. Aliases share values: do not change it. */
-  readonly object: Readonly<Record<string, unknown>>;
-  /** Where a field such as `spec.ports[0].name` is, or else its nearest parent. With none, the object. */
-  at(field?: string): Position;
-}
-
-export interface Reading {
-  readonly manifests: Manifest[];
-  /** What kubectl or the API server would refuse, whatever the object's kind. */
-  readonly faults: Finding[];
-}
 
 /** `amongOthers` is for a file found in a folder, where YAML that is no manifest is left alone. */
 export function parseManifests(bytes: Uint8Array, file: string, amongOthers = false): Reading {

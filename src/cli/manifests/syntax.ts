@@ -1,5 +1,5 @@
 import { Composer, Lexer, Parser, CST, type Document, type LineCounter, type YAMLError } from 'yaml';
-import { Unreadable, type Finding } from './finding.js';
+import { Unreadable, type Finding } from '../../api/manifest.js';
 import { MAX_DEPTH, MAX_ENTRIES } from './limits.js';
 
 export const tooDeep = (line: number) => new Unreadable(`nested more than ${MAX_DEPTH} levels deep`, line);

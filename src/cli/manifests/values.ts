@@ -1,6 +1,6 @@
 import { isAlias, isMap, isNode, isScalar, isSeq, type LineCounter, type Scalar, type YAMLMap } from 'yaml';
 import { isObject } from '../../api/schema/codec.js';
-import { fieldOf, Unreadable, type Finding } from './finding.js';
+import { fieldOf, Unreadable, type Finding } from '../../api/manifest.js';
 import { MAX_ALIASED_BYTES, MAX_ALIASED_VALUES, MAX_DEPTH, MIB } from './limits.js';
 import { plainScalar } from './scalar.js';
 import { TEMPLATED, tooDeep } from './syntax.js';

@@ -16,8 +16,8 @@ import {
   wrongKind,
 } from '../go/values.js';
 import { type Budget, fail } from '../limits.js';
-import { printf } from './printf.js';
-import { isEmpty } from './truth.js';
+import { printf } from '../go/printf.js';
+import { isEmpty } from '../go/truth.js';
 
 const HTML: Record<string, string> = { '"': '&#34;', "'": '&#39;', '&': '&amp;', '<': '&lt;', '>': '&gt;' };
 

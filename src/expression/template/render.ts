@@ -4,7 +4,7 @@ import { type Context, entry, isDict, isList, isNil, keysOf, kindOf } from '../g
 import { at, checkDepth, checkLength, fail } from '../limits.js';
 import { FUNCTIONS } from './functions.js';
 import type { Command, Control, Node, Pipeline, Template, Term } from './syntax.js';
-import { isEmpty } from './truth.js';
+import { isEmpty } from '../go/truth.js';
 
 export type Escape = (text: string, renderedSoFar: string) => string;
 type Jump = 'break' | 'continue' | undefined;

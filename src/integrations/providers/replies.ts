@@ -2,7 +2,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { decode } from '../../api/decode.js';
-import { isDeeperThan } from '../../api/json.js';
+import { isDeeperThan } from '../../api/schema/codec.js';
 import { parseDuration } from '../../api/time.js';
 import { formatFloat, formatJson, readJson } from '../../expression/go/format.js';
 import { Budget, LimitFault, LIMITS } from '../../expression/limits.js';

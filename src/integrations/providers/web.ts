@@ -1,7 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { SECOND } from '../../api/time.js';
 import { readJson } from '../../expression/go/format.js';
-import { matchJsonPath } from '../../expression/jsonpath.js';
+import { matchJsonPath } from '../../expression/jsonpath/index.js';
 import { headersFor } from './authentication.js';
 import type { Finding, Provider } from './provider.js';
 import { bodyOf, jsonFinding, NO_DATA } from './replies.js';

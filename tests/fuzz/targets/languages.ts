@@ -1,5 +1,5 @@
 import { checkExpression, evaluateExpression } from '../../../src/expression/expr/index.js';
-import { findJsonPath } from '../../../src/expression/jsonpath.js';
+import { findJsonPath } from '../../../src/expression/jsonpath/index.js';
 import { renderTemplate } from '../../../src/expression/template/index.js';
 import * as grammar from '../grammar.js';
 import { mutateText } from '../mutate.js';

@@ -1,5 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js';
-import { findJsonPath } from '../../../src/expression/jsonpath.js';
+import { findJsonPath } from '../../../src/expression/jsonpath/index.js';
 
 const document = {
   data: { 'error-rate': 0.1, 'a.b': 2, none: null },

@@ -1,6 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { evaluateExpression } from '../../../src/expression/expr/index.js';
-import { findJsonPath } from '../../../src/expression/jsonpath.js';
+import { findJsonPath } from '../../../src/expression/jsonpath/index.js';
 import { Budget, LIMITS } from '../../../src/expression/limits.js';
 import { renderTemplate } from '../../../src/expression/template/index.js';
 

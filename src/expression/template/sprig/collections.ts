@@ -16,7 +16,7 @@ import {
   variadic,
 } from '../../go/values.js';
 import { type Budget, fail } from '../../limits.js';
-import { isEmpty } from '../truth.js';
+import { isEmpty } from '../../go/truth.js';
 
 const includes = (items: unknown[], item: unknown, budget: Budget) =>
   items.some(other => deepEqual(item, other, budget));

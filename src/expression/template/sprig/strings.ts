@@ -24,7 +24,7 @@ import {
   variadic,
 } from '../../go/values.js';
 import { type Budget, fail } from '../../limits.js';
-import { quote } from '../printf.js';
+import { quote } from '../../go/printf.js';
 
 const texts = (value: unknown, budget: Budget): string[] =>
   budget

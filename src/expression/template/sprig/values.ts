@@ -13,7 +13,7 @@ import {
   variadic,
 } from '../../go/values.js';
 import { fail } from '../../limits.js';
-import { isEmpty } from '../truth.js';
+import { isEmpty } from '../../go/truth.js';
 
 const goKind = (value: unknown) =>
   entry({ nil: 'invalid', array: 'slice', time: 'struct', duration: 'int64' }, kindOf(value)) ??

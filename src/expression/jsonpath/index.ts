@@ -1,7 +1,7 @@
 import type * as E from 'fp-ts/lib/Either.js';
-import { asList, entry, isDict, isList, isNil, valuesOf } from './go/values.js';
-import { parseJsonPath, type Path, type Step } from './jsonpath-syntax.js';
-import { at, attempt, Budget, checkDepth, fail, Fault, LimitFault } from './limits.js';
+import { asList, entry, isDict, isList, isNil, valuesOf } from '../go/values.js';
+import { parseJsonPath, type Path, type Step } from './syntax.js';
+import { at, attempt, Budget, checkDepth, fail, Fault, LimitFault } from '../limits.js';
 
 /** Every match of a Kubernetes-style JSONPath, in order. */
 export const findJsonPath = (

@@ -12,6 +12,25 @@ export interface Finding extends Position {
   readonly fix?: string;
 }
 
+/** One Kubernetes object in a file. */
+export interface Manifest {
+  readonly apiVersion: string;
+  readonly kind: string;
+  /** Empty when it has none, as with `generateName`. */
+  readonly name: string;
+  readonly namespace?: string;
+  /** The object as kubectl would send it, without null members. Aliases share values: do not change it. */
+  readonly object: Readonly<Record<string, unknown>>;
+  /** Where a field such as `spec.ports[0].name` is, or else its nearest parent. With none, the object. */
+  at(field?: string): Position;
+}
+
+export interface Reading {
+  readonly manifests: Manifest[];
+  /** What kubectl or the API server would refuse, whatever the object's kind. */
+  readonly faults: Finding[];
+}
+
 export const placeOf = ({ file, line }: Position): string => (line ? `${file}:${line}` : file);
 
 /** `web.yaml:12: spec.replicas: what is wrong`, with the fix on a line of its own. */

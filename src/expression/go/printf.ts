@@ -1,6 +1,6 @@
-import { formatFloat, formatScalar, formatValue, twoDigitExponent, unicodeEscape } from '../go/format.js';
-import { bytesOf, runesOf } from '../go/strings.js';
-import { Duration, isNil, kindOf, Time } from '../go/values.js';
+import { formatFloat, formatScalar, formatValue, twoDigitExponent, unicodeEscape } from './format.js';
+import { bytesOf, runesOf } from './strings.js';
+import { Duration, isNil, kindOf, Time } from './values.js';
 import { type Budget, checkLength, fail } from '../limits.js';
 
 interface Verb {

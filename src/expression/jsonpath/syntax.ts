@@ -1,7 +1,7 @@
-import { COMPARISONS } from './go/compare.js';
-import { entry, parseInteger, parseNumber } from './go/values.js';
-import { checkDepth, checkLength, fail, LIMITS } from './limits.js';
-import { Scanner } from './scanner.js';
+import { COMPARISONS } from '../go/compare.js';
+import { entry, parseInteger, parseNumber } from '../go/values.js';
+import { checkDepth, checkLength, fail, LIMITS } from '../limits.js';
+import { Scanner } from '../scanner.js';
 
 export type Step = { offset: number } & (
   | { type: 'text' | 'literal'; value: unknown }

@@ -1,4 +1,4 @@
-import { Duration, isDict, isList, isNil, keysOf } from '../go/values.js';
+import { Duration, isDict, isList, isNil, keysOf } from './values.js';
 import type { Budget } from '../limits.js';
 
 /** What `if` takes for false, and `default` for missing. */
