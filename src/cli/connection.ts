@@ -30,7 +30,7 @@ export class Connection {
   ) {}
 
   async send(call: Call): Promise<unknown> {
-    const reply = await this.client.send(call)();
+    const reply = await this.client.send(call);
     if (E.isLeft(reply)) throw this.errorOf(reply.left);
     return reply.right;
   }

@@ -133,7 +133,7 @@ export class Sources {
 
   private async read<T extends KubeObject>(kind: Kind<T>, request: Read): Promise<T[]> {
     const outcome = await execute(this.cluster().client, request);
-    if (!outcome.ok) throw this.cluster().errorOf(outcome);
-    return outcome.objects.map(raw => orThrow(kind.resource.kind, kind.decode(raw)));
+    if (E.isLeft(outcome)) throw this.cluster().errorOf(outcome.left);
+    return outcome.right.map(raw => orThrow(kind.resource.kind, kind.decode(raw)));
   }
 }

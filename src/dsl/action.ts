@@ -1,3 +1,4 @@
+import type { Either } from 'fp-ts/lib/Either.js';
 import { resourceId, targetId, type Resource, type Target } from '../api/object.js';
 
 /** One JSON Patch operation. `test` against `null` passes for a missing key, but not under a missing parent. */
@@ -63,9 +64,8 @@ export interface Failure {
   readonly message: string;
 }
 
-export type Outcome =
-  /** `objects` holds the reply: a list's items, one object, or nothing for a `get` of what does not exist. */
-  { readonly ok: true; readonly objects: readonly unknown[] } | ({ readonly ok: false } & Failure);
+/** The objects of a reply: a list's items, one object, or none for a `get` of what does not exist. */
+export type Outcome = Either<Failure, readonly unknown[]>;
 
 export const isRead = (request: Request): request is Read =>
   request.verb === 'get' || request.verb === 'list';

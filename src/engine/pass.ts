@@ -128,8 +128,8 @@ class Pass {
     this.replies = Object.fromEntries(
       Object.entries(this.replies).filter(([read]) => !read.startsWith(listsOf(target))),
     );
-    if (outcome.ok) {
-      const isUnchanged = metadataOf(outcome.objects)[0]?.resourceVersion === versionBefore;
+    if (E.isRight(outcome)) {
+      const isUnchanged = metadataOf(outcome.right)[0]?.resourceVersion === versionBefore;
       if (!isUnchanged || versionBefore === undefined || action.verb === 'delete' || action.verb === 'evict')
         return true;
       // An admission webhook or an old CRD has undone it. Sending it again at once would be a hot loop.
@@ -140,8 +140,8 @@ class Pass {
       return false;
     }
 
-    this.failures[id] = { code: outcome.code, message: outcome.message };
-    if (outcome.code === 403 || outcome.code === 429) return false;
+    this.failures[id] = outcome.left;
+    if (outcome.left.code === 403 || outcome.left.code === 429) return false;
 
     // The write may have landed, or its view may have been stale. Only the server knows.
     this.unsure = [...this.unsure, target];
@@ -179,9 +179,9 @@ class Pass {
 
   private *read(action: Action<Read>): Steps<boolean> {
     const outcome = yield action;
-    if (outcome.ok) this.replies[readId(action)] = outcome.objects;
-    else this.failures[readId(action)] = { code: outcome.code, message: outcome.message };
-    return outcome.ok;
+    if (E.isRight(outcome)) this.replies[readId(action)] = outcome.right;
+    else this.failures[readId(action)] = outcome.left;
+    return E.isRight(outcome);
   }
 
   private result(next: PassResult['next'], wakeAt?: number): PassResult {

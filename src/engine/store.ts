@@ -255,16 +255,16 @@ export const cachedMetadata = (stores: Stores, { resource, namespace, name }: Ta
  */
 export function record(stores: Stores, request: Request, outcome: Outcome, uidBefore?: string): Change[] {
   // An evicted pod lives on until it has shut down.
-  if (!outcome.ok || request.verb === 'evict') return [];
+  if (E.isLeft(outcome) || request.verb === 'evict') return [];
   const affected = holding(stores, request.verb === 'list' ? request.resource : request.target.resource);
   const gone = ({ namespace, name }: Target, uid: string | undefined) =>
     uid === undefined ? [] : affected.flatMap(store => store.gone(namespace, name, uid));
 
-  if (request.verb === 'get' && outcome.objects.length === 0) return gone(request.target, uidBefore);
-  if (request.verb === 'delete' && !outcome.objects.some(isTerminating)) {
+  if (request.verb === 'get' && outcome.right.length === 0) return gone(request.target, uidBefore);
+  if (request.verb === 'delete' && !outcome.right.some(isTerminating)) {
     return gone(request.target, request.uid);
   }
-  return affected.flatMap(store => outcome.objects.flatMap(object => store.reply(object)));
+  return affected.flatMap(store => outcome.right.flatMap(object => store.reply(object)));
 }
 
 /** A finalizer or a grace period keeps the object after its delete. */

@@ -1,6 +1,5 @@
 import type { KubeConfig } from '@kubernetes/client-node';
 import * as E from 'fp-ts/lib/Either.js';
-import type * as TE from 'fp-ts/lib/TaskEither.js';
 import * as http from 'node:http';
 import * as https from 'node:https';
 import type { Resource } from '../api/object.js';
@@ -68,23 +67,21 @@ export class KubeClient {
     await this.credentials.current();
   }
 
-  send(call: Call): TE.TaskEither<Failure, unknown> {
-    return async () => {
-      try {
-        const query = { timeout: `${SERVER_TIMEOUT_S}s`, ...call.query };
-        for (let retries = 0; ; retries++) {
-          if (call.lane !== 'unmetered') await this.options.limiter?.take(call.lane === 'urgent');
-          const response = await this.open({ ...call, query }, this.options.timeoutMs ?? CLIENT_TIMEOUT_MS);
-          const text = await textOf(response);
-          const code = response.statusCode ?? 0;
-          if (code < 300) return E.right(JSON.parse(text) as unknown);
-          const mayRetry = retries < THROTTLED_RETRIES && (await honourRetryAfter(call, response));
-          if (!mayRetry) return E.left(this.failureOf(call, code, text));
-        }
-      } catch (error) {
-        return E.left({ code: 0, message: messageOf(error) });
+  async send(call: Call): Promise<E.Either<Failure, unknown>> {
+    try {
+      const query = { timeout: `${SERVER_TIMEOUT_S}s`, ...call.query };
+      for (let retries = 0; ; retries++) {
+        if (call.lane !== 'unmetered') await this.options.limiter?.take(call.lane === 'urgent');
+        const response = await this.open({ ...call, query }, this.options.timeoutMs ?? CLIENT_TIMEOUT_MS);
+        const text = await textOf(response);
+        const code = response.statusCode ?? 0;
+        if (code < 300) return E.right(JSON.parse(text) as unknown);
+        const mayRetry = retries < THROTTLED_RETRIES && (await honourRetryAfter(call, response));
+        if (!mayRetry) return E.left(this.failureOf(call, code, text));
       }
-    };
+    } catch (error) {
+      return E.left({ code: 0, message: messageOf(error) });
+    }
   }
 
   /** Sends a request and resolves with the open response, which is ended after `silenceMs` without a byte. */

@@ -18,16 +18,16 @@ export async function execute(
   if (request.verb === 'list') {
     const objects: unknown[] = [];
     const listed = await listPages(client, request, items => objects.push(...items), { lane });
-    return E.isRight(listed) ? { ok: true, objects } : { ok: false, ...listed.left };
+    return E.isRight(listed) ? E.right(objects) : listed;
   }
-  const reply = await client.send({ ...callFor(request), lane })();
-  if (E.isRight(reply)) return { ok: true, objects: [reply.right] };
+  const reply = await client.send({ ...callFor(request), lane });
+  if (E.isRight(reply)) return E.right([reply.right]);
   const absent = reply.left.code === 404 && ['get', 'delete', 'evict'].includes(request.verb);
   // That says nothing against the object, whose owner is about to go too.
-  if (isNamespaceEnding(reply.left)) return { ok: false, ...reply.left, code: 503 };
-  if (absent) return { ok: true, objects: [] };
+  if (isNamespaceEnding(reply.left)) return E.left({ ...reply.left, code: 503 });
+  if (absent) return E.right([]);
   const message = withoutCredentials(reply.left.message, 'body' in request && request.body, source);
-  return { ok: false, ...reply.left, message };
+  return E.left({ ...reply.left, message });
 }
 
 function callFor(request: Exclude<Request, { verb: 'list' }>): Call {

@@ -59,7 +59,7 @@ export class LeaseClient {
   async send<T>(call: Call, codec: t.Decoder<unknown, T>): Promise<E.Either<Failure, T>> {
     // A controller for one namespace may not look outside it, and must not wait for that to pass.
     const signal = AbortSignal.timeout(this.timeoutMs);
-    const reply = await this.client.send({ ...call, signal, expectsDenial: true })();
+    const reply = await this.client.send({ ...call, signal, expectsDenial: true });
     if (E.isLeft(reply)) return reply;
     return E.mapLeft((message: string) => ({ code: 0, message }))(decode(codec, reply.right));
   }

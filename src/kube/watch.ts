@@ -57,7 +57,7 @@ export async function listPages(
   const path = pathOf(resource, namespace);
   for (let token: string | undefined; ;) {
     const query = { labelSelector, fieldSelector, limit: PAGE_SIZE, continue: token };
-    const reply = await client.send({ method: 'GET', path, query, ...options })();
+    const reply = await client.send({ method: 'GET', path, query, ...options });
     if (E.isLeft(reply)) return reply;
     const page = decode(Page, reply.right);
     if (E.isLeft(page)) return E.left({ code: 0, message: page.left });

@@ -158,7 +158,7 @@ export class Controller implements CacheListener {
       if (!this.services.gate.isOpen()) return { next: 'rest' };
       const action = step.value;
       const outcome = await this.act(key, state, action, turn.isUrgent());
-      if (!outcome.ok) failed.set(isRead(action) ? readId(action) : targetId(action.target), action);
+      if (E.isLeft(outcome)) failed.set(isRead(action) ? readId(action) : targetId(action.target), action);
       step = steps.next(outcome);
     }
 
@@ -209,10 +209,10 @@ export class Controller implements CacheListener {
     cache.record(action, outcome, uidBefore);
 
     const fields = { ...this.fieldsOf(key), rule: action.rule, reason: action.reason };
-    if (!outcome.ok) {
-      const message = redact(outcome.message, action.secrets ?? []);
+    if (E.isLeft(outcome)) {
+      const message = redact(outcome.left.message, action.secrets ?? []);
       log.debug(`${describe(action)} did not go through`, { ...fields, error: message });
-      return { ...outcome, message };
+      return E.left({ ...outcome.left, message });
     }
     log[isRead(action) ? 'debug' : 'info'](describe(action), fields);
     for (const event of action.events ?? []) {
@@ -230,8 +230,8 @@ export class Controller implements CacheListener {
     if (!event) return;
     const { resource } = this.reconciler.kind;
     const outcome = await execute(this.services.client, { verb: 'get', target: targetOf(resource, object) });
-    if (!outcome.ok) return;
-    const live = decodeMetadata(outcome.objects[0]);
+    if (E.isLeft(outcome)) return;
+    const live = decodeMetadata(outcome.right[0]);
     if (E.isRight(live) && live.right.uid === object.metadata.uid) return;
     this.services.recorder.record(resource, object, event);
   }

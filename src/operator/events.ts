@@ -98,7 +98,7 @@ export class EventRecorder {
 
   private async send(call: Call): Promise<void> {
     for (const waitMs of [...RETRY_AFTER_MS, undefined]) {
-      const reply = await this.client.send(call)();
+      const reply = await this.client.send(call);
       // 409: an earlier try landed.
       if (E.isRight(reply) || reply.left.code === 409) {
         if (this.queued === 1) this.complaint = undefined;

@@ -1,3 +1,4 @@
+import * as E from 'fp-ts/lib/Either.js';
 import { AnalysisRuns } from '../api/kinds/analysis.js';
 import { SECRETS } from '../api/resources.js';
 import { Measurements, type Measure, type Reading } from '../dsl/measure.js';
@@ -37,8 +38,8 @@ export function measurer(settings: MeasuringSettings, client: KubeClient, gate: 
     // No Secret has such a name, and as part of a path it could mean something else.
     if (!/^[a-z\d][a-z\d.-]*$/.test(name)) return undefined;
     const outcome = await execute(client, { verb: 'get', target: { resource: SECRETS, namespace, name } });
-    if (!outcome.ok) throw new Error(`cannot read Secret "${name}": ${outcome.message}`);
-    return secretData(outcome.objects[0]);
+    if (E.isLeft(outcome)) throw new Error(`cannot read Secret "${name}": ${outcome.left.message}`);
+    return secretData(outcome.right[0]);
   };
   return (measure, signal) =>
     perBackEnd.run(backEndOf(measure), () =>

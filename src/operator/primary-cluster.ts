@@ -1,6 +1,5 @@
 import type { KubeConfig } from '@kubernetes/client-node';
 import * as E from 'fp-ts/lib/Either.js';
-import type * as TE from 'fp-ts/lib/TaskEither.js';
 import * as t from 'io-ts';
 import type { IncomingMessage } from 'node:http';
 import { decode } from '../api/decode.js';
@@ -42,20 +41,18 @@ export class MeshClient extends KubeClient {
     super(config, clientOptions);
   }
 
-  override send(call: Call): TE.TaskEither<Failure, unknown> {
+  override async send(call: Call): Promise<E.Either<Failure, unknown>> {
     if (!isIstio(call)) return super.send(call);
-    return async () => {
-      const primary = await this.findPrimary();
-      if (E.isLeft(primary)) return primary;
-      if (primary.right === 'none') return super.send(call)();
-      const reply = await primary.right.send(call)();
-      if (E.isRight(reply)) return reply;
-      const { code, message } = reply.left;
-      if (code !== 0 && code !== 401 && code < 500) return reply;
-      // The Secret may hold a new address or new credentials by now.
-      this.primary = undefined;
-      return E.left(refusal(message));
-    };
+    const primary = await this.findPrimary();
+    if (E.isLeft(primary)) return primary;
+    if (primary.right === 'none') return super.send(call);
+    const reply = await primary.right.send(call);
+    if (E.isRight(reply)) return reply;
+    const { code, message } = reply.left;
+    if (code !== 0 && code !== 401 && code < 500) return reply;
+    // The Secret may hold a new address or new credentials by now.
+    this.primary = undefined;
+    return E.left(refusal(message));
   }
 
   override async open(call: Call, silenceMs: number): Promise<IncomingMessage> {
@@ -72,7 +69,7 @@ export class MeshClient extends KubeClient {
   private async findPrimary(): Promise<E.Either<Failure, KubeClient | 'none'>> {
     if (this.primary) return E.right(this.primary);
     const path = `/api/v1/namespaces/${this.secretNamespace}/secrets`;
-    const reply = await super.send({ method: 'GET', path, query: { labelSelector: PRIMARY_CLUSTER } })();
+    const reply = await super.send({ method: 'GET', path, query: { labelSelector: PRIMARY_CLUSTER } });
     if (E.isLeft(reply))
       return E.left({
         ...refusal(`cannot look for its Secret: ${reply.left.message}`),

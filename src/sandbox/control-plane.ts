@@ -188,14 +188,14 @@ async function answers(client: KubeClient, path: string): Promise<boolean> {
 }
 
 async function create(client: KubeClient, crd: object): Promise<void> {
-  const reply = await client.send({ method: 'POST', path: CRDS, body: crd })();
+  const reply = await client.send({ method: 'POST', path: CRDS, body: crd });
   if (E.isLeft(reply)) throw new Error(`a CRD could not be installed: ${reply.left.message}`);
 }
 
 async function isServed(client: KubeClient, crd: object): Promise<boolean> {
   if (!Crd.is(crd)) return false;
   const { group, names, versions } = crd.spec;
-  const reply = await client.send({ method: 'GET', path: `/apis/${group}/${versions[0]?.name ?? ''}` })();
+  const reply = await client.send({ method: 'GET', path: `/apis/${group}/${versions[0]?.name ?? ''}` });
   if (E.isLeft(reply) || !Discovery.is(reply.right)) return false;
   return reply.right.resources.some(({ name }) => name === names.plural);
 }

@@ -1,3 +1,4 @@
+import * as E from 'fp-ts/lib/Either.js';
 import { sameJson } from '../api/json.js';
 import { resourceId, type Owner, type Resource, type Target } from '../api/object.js';
 import { ANALYSIS_RUNS, EXPERIMENTS } from '../api/resources.js';
@@ -30,8 +31,8 @@ export interface WatchEvent {
   readonly before?: Stored;
 }
 
-const ok = (...objects: Stored[]): Outcome => ({ ok: true, objects });
-const refuse = (code: number, message: string): Outcome => ({ ok: false, code, message });
+const ok = (...objects: Stored[]): Outcome => E.right(objects);
+const refuse = (code: number, message: string): Outcome => E.left({ code, message });
 
 /** These have no status subresource, so a change of status moves their generation too. */
 const STATUS_COUNTS = [ANALYSIS_RUNS.kind, EXPERIMENTS.kind];

@@ -1,3 +1,4 @@
+import * as E from 'fp-ts/lib/Either.js';
 import type { Kind, KubeObject } from '../api/object.js';
 import { SECOND } from '../api/time.js';
 import type { Action, KubeEvent, Outcome } from '../dsl/action.js';
@@ -59,7 +60,7 @@ interface Pass {
 const BACKOFF_MS = { rest: Infinity, again: 0, failed: 5 * SECOND, refused: 300 * SECOND };
 const kindTopic = memoize(topics.kind);
 const LATE_MS = 20 * SECOND;
-const NO_REPLY: Outcome = { ok: false, code: 0, message: 'no reply' };
+const NO_REPLY: Outcome = E.left({ code: 0, message: 'no reply' });
 
 /**
  * The operator without its I/O: the same caches, dependencies, passes and rules, moved one request at a time.
@@ -165,7 +166,7 @@ export class SimulatedController {
   }
 
   private receive(slot: Slot, { action, steps }: Pass, outcome: Outcome, uidBefore?: string): void {
-    for (const event of outcome.ok ? (action.events ?? []) : [])
+    for (const event of E.isRight(outcome) ? (action.events ?? []) : [])
       this.events.push({ ...event, ...slot.key, at: this.serverTime() });
     this.record(action, outcome, uidBefore);
     this.advance(slot, steps, steps.next(outcome));

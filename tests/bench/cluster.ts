@@ -66,7 +66,7 @@ export class Cluster {
   }
 
   async send(call: Call) {
-    const reply = await this.sandbox.client.send(call)();
+    const reply = await this.sandbox.client.send(call);
     if (E.isLeft(reply)) throw new Error(`${call.method} ${call.path}: ${reply.left.message}`);
     return reply.right;
   }

@@ -65,7 +65,7 @@ export class Contender {
       isNeeded = false;
       await child.kill();
       // Spares the next controller the wait for this one's Lease.
-      await cluster.sandbox.client.send({ method: 'DELETE', path: LEASES })();
+      await cluster.sandbox.client.send({ method: 'DELETE', path: LEASES });
     }
   }
 

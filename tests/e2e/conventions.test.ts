@@ -90,7 +90,7 @@ e2e(
       const target = { resource: SERVICES, namespace: cluster.namespace, name: `late-${tries++}` };
       const body = service(target.name, 'web');
       const outcome = await execute(cluster.client, { verb: 'create', target, manager: 'test', body });
-      return !outcome.ok && outcome;
+      return outcome.left;
     });
     expect(refusal).toMatchObject({ code: 503, message: expect.stringContaining('being terminated') });
   },

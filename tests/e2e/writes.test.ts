@@ -11,7 +11,7 @@ scenario('a create never overwrites what exists', async cluster => {
   const stored = observed(await cluster.apply(workload('ReplicaSet', 'web', { replicas: 2 })));
   const body = workload('ReplicaSet', 'web', { replicas: 0 });
   const create = { verb: 'create', target: targetOf(REPLICA_SETS, stored), manager: 'ours', body };
-  expect(await execute(cluster.client, create)).toMatchObject({ ok: false, code: 409 });
+  expect(await execute(cluster.client, create)).toMatchObject({ left: { code: 409 } });
   expect((await cluster.get('ReplicaSet', 'web')).spec.replicas).toBe(2);
 });
 
@@ -19,9 +19,9 @@ scenario('an apply outlasts other writers, but does not bring a deleted object b
   const stored = observed(await cluster.apply(workload('ReplicaSet', 'web', { replicas: 0 })));
   const resize = applyTo(REPLICA_SETS, stored, 'ours', { spec: { replicas: 1 } });
   await cluster.scale('web', 2, 'ReplicaSet');
-  expect(await execute(cluster.client, resize)).toMatchObject({ objects: [{ spec: { replicas: 1 } }] });
+  expect(await execute(cluster.client, resize)).toMatchObject({ right: [{ spec: { replicas: 1 } }] });
   await cluster.delete('ReplicaSet', 'web');
-  expect(await execute(cluster.client, resize)).toMatchObject({ ok: false });
+  expect(await execute(cluster.client, resize)).toMatchObject({ _tag: 'Left' });
   expect(await cluster.replicaSets()).toEqual([]);
 });
 
@@ -31,9 +31,9 @@ scenario('a guarded patch passes over scaling, but stops at a command', async cl
   const operations = [guard('/status/abort', undefined), set('/status', { message: 'ours' })];
   const write = { ...guardedPatch(ROLLOUTS, stored, 'ours', operations), subresource: 'status' };
   await cluster.scale('web', 2);
-  expect(await execute(cluster.client, write)).toMatchObject({ ok: true });
+  expect(await execute(cluster.client, write)).toMatchObject({ _tag: 'Right' });
   await cluster.abort('web');
-  expect(await execute(cluster.client, write)).toMatchObject({ ok: false, code: 422 });
+  expect(await execute(cluster.client, write)).toMatchObject({ left: { code: 422 } });
   expect((await cluster.rollout('web')).status).toEqual({ message: 'ours', abort: true });
 });
 

@@ -26,7 +26,9 @@ function explained({ cluster, server }, { laterMs = 0, leaders = [], quotesSecre
       if (!(error instanceof Unanswered)) throw error;
       const { query } = error;
       const { objects } =
-        query.verb === 'discover' ? { objects: [] } : server.handle({ ...query, target: query });
+        query.verb === 'discover'
+          ? { objects: [] }
+          : { objects: server.handle({ ...query, target: query }).right };
       answers.set(queryId(query), { objects });
     }
   }

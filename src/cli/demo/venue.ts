@@ -34,7 +34,7 @@ export async function realControlPlane(progress: (message: string) => void): Pro
   await once(monitoring.listen(0, '127.0.0.1'), 'listening');
 
   async function send(call: Call): Promise<unknown> {
-    const reply = await sandbox.client.send(call)();
+    const reply = await sandbox.client.send(call);
     if (E.isLeft(reply)) throw new Error(`${call.method} ${call.path}: ${reply.left.message}`);
     return reply.right;
   }

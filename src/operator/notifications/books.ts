@@ -1,3 +1,4 @@
+import * as E from 'fp-ts/lib/Either.js';
 import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
 import { execute } from '../../kube/executor.js';
 import { ledgerOf, ledgerWrite, type Ledger } from '../../reconcile/notify/ledger.js';
@@ -85,13 +86,13 @@ export class Books {
       return { next: book.ledger === ledger || !write ? 'rest' : 'again' };
     }
 
-    const error = outcome.ok
+    const error = E.isRight(outcome)
       ? 'the server accepted the write, but the annotations did not change'
-      : outcome.message;
-    const isDeleted = !outcome.ok && [404, 409].includes(outcome.code);
+      : outcome.left.message;
+    const isDeleted = E.isLeft(outcome) && [404, 409].includes(outcome.left.code);
     if (error !== book.complaint && !isDeleted)
       log.warn('Cannot record what was sent', { namespace, name, error });
     book.complaint = error;
-    return { next: outcome.ok || outcome.code === 403 ? 'refused' : 'failed' };
+    return { next: E.isRight(outcome) || outcome.left.code === 403 ? 'refused' : 'failed' };
   }
 }

@@ -94,7 +94,7 @@ function sender(client: KubeClient, stopping: AbortSignal): Host['send'] {
   return async (call: Call) => {
     if (free > 0) free--;
     else await new Promise<void>(resolve => waiting.push(resolve));
-    const reply = stopping.aborted ? E.right(undefined) : await client.send(call)();
+    const reply = stopping.aborted ? E.right(undefined) : await client.send(call);
     const next = waiting.shift();
     if (next) next();
     else free++;

@@ -44,7 +44,7 @@ export class Api {
   }
 
   async send(call: Call): Promise<Json> {
-    const reply = await this.client.send(call)();
+    const reply = await this.client.send(call);
     if (E.isRight(reply)) return reply.right;
     const { code, message } = reply.left;
     throw Object.assign(new Error(`${call.method} ${call.path}: ${code} ${message}`), { code });

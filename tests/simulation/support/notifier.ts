@@ -1,3 +1,4 @@
+import * as E from 'fp-ts/lib/Either.js';
 import { Rollouts } from '../../../src/api/kinds/rollout.js';
 import * as t from 'io-ts';
 import { parseConfig } from '../../../src/reconcile/notify/config.js';
@@ -115,7 +116,7 @@ export class Notifier {
     const action = { ...write, rule: 'record-messages', reason: '' };
     const outcome = scene.server.handle(action);
     scene.sent.push({ action, outcome, at: scene.cluster.now });
-    if (outcome.ok) for (const message of book.unrecorded.splice(0)) message.isRecorded = true;
+    if (E.isRight(outcome)) for (const message of book.unrecorded.splice(0)) message.isRecorded = true;
     this.controller.record(action, outcome);
   }
 }

@@ -1,3 +1,4 @@
+import * as E from 'fp-ts/lib/Either.js';
 import assert from 'node:assert/strict';
 import { MOVES } from './moves.js';
 import { hasLostRouter } from './promises/limits.js';
@@ -76,7 +77,7 @@ export function transcriptOf({ sent, status: { conditions, ...status }, sizes })
     const what = action.target
       ? `${action.target.resource.kind} ${action.target.name}`
       : action.resource.plural;
-    const fate = outcome.ok ? '' : ` -> ${outcome.code}`;
+    const fate = E.isRight(outcome) ? '' : ` -> ${outcome.left.code}`;
     return `${(at - sent[0].at) / SECOND}s ${who}: ${action.verb} ${what} [${action.rule}] ${action.reason}${fate}`;
   });
   return [...requests, JSON.stringify({ sizes, ...status })].join('\n');

@@ -1,3 +1,4 @@
+import * as E from 'fp-ts/lib/Either.js';
 import {
   ANALYSIS_RUNS,
   ANALYSIS_TEMPLATES,
@@ -178,7 +179,7 @@ export class Release {
     const handle = this.server.handle.bind(this.server);
     this.server.handle = request =>
       request.verb !== 'get' && request.verb !== 'list' && isRefused(request)
-        ? { ok: false, code: 403, message: 'denied by policy' }
+        ? E.left({ code: 403, message: 'denied by policy' })
         : handle(request);
     return this;
   }

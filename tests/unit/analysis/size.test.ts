@@ -1,3 +1,4 @@
+import * as E from 'fp-ts/lib/Either.js';
 import { isTooLarge } from '../../../src/reconcile/analysis/size.js';
 import { start } from './play.js';
 import { WEB } from './scene.js';
@@ -46,7 +47,7 @@ test('a run whose status the server refuses for its size ends in Error, with its
   const handle = cluster.server.handle.bind(cluster.server);
   cluster.server.handle = request =>
     storedSize(request) > 100 * KIB
-      ? { ok: false, code: 500, message: 'etcdserver: request is too large' }
+      ? E.left({ code: 500, message: 'etcdserver: request is too large' })
       : handle(request);
   expect(finish()).toMatchObject({
     phase: 'Error',

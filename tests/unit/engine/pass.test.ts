@@ -1,9 +1,10 @@
+import * as E from 'fp-ts/lib/Either.js';
 import { runPass } from '../../../src/engine/pass.js';
 import { widget, widgetAt, widgets } from './widgets.js';
 
 const action = (verb, name) => ({ verb, target: widgetAt(name), rule: 'test', reason: '' });
-const ok = (...objects) => ({ ok: true, objects });
-const no = code => ({ ok: false, code, message: `code ${code}` });
+const ok = (...objects) => E.right(objects);
+const no = code => E.left({ code, message: `code ${code}` });
 const status = extra => ({ action: action('patch', 'status'), ...extra });
 
 /** Runs a pass, in which `plan` is given the requests sent so far. */

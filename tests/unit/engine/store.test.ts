@@ -1,3 +1,4 @@
+import * as E from 'fp-ts/lib/Either.js';
 import fc from 'fast-check';
 import { matchesSelector, record, Store } from '../../../src/engine/store.js';
 import { widget, widgetAt, widgets } from './widgets.js';
@@ -78,19 +79,15 @@ test('an unreadable object is reported once, harms no other, and returns when fi
 test('a 404 removes only the object that was cached before the read began', () => {
   const store = storeOf(1, [widget('a', 1)]);
   const get = { verb: 'get', target: widgetAt('a') };
-  expect(record([store], get, { ok: true, objects: [] }, undefined)).toEqual([]);
-  expect(record([store], get, { ok: true, objects: [] }, 'an-earlier-uid')).toEqual([]);
-  expect(record([store], get, { ok: true, objects: [] }, 'uid-a')).toHaveLength(1);
+  expect(record([store], get, E.right([]), undefined)).toEqual([]);
+  expect(record([store], get, E.right([]), 'an-earlier-uid')).toEqual([]);
+  expect(record([store], get, E.right([]), 'uid-a')).toHaveLength(1);
 });
 
 test('our delete removes an object, unless a finalizer holds it', () => {
   const store = storeOf(2, [widget('a', 1), widget('b', 2)]);
   const remove = (name, reply) =>
-    record(
-      [store],
-      { verb: 'delete', target: widgetAt(name), uid: `uid-${name}` },
-      { ok: true, objects: [reply] },
-    );
+    record([store], { verb: 'delete', target: widgetAt(name), uid: `uid-${name}` }, E.right([reply]));
   remove('a', { kind: 'Status', metadata: {} });
   remove('b', widget('b', 4, { deletionTimestamp: '2030-01-01T00:00:00Z' }));
   expect(versions(store)).toEqual(['b@4']);

@@ -40,7 +40,7 @@ function clientOf(...settings) {
   return client;
 }
 
-const get = client => client.send({ method: 'GET', path: '/version' })();
+const get = client => client.send({ method: 'GET', path: '/version' });
 const tokens = server => server.requests.map(({ headers }) => headers.authorization.replace('Bearer ', ''));
 
 describe('a kubeconfig', () => {
@@ -167,7 +167,7 @@ describe('a request', () => {
       { 'retry-after': '1' },
     ]);
     const client = clientOf(server.url);
-    const evicted = await client.send({ method: 'POST', path: '/pods/a/eviction', body: {} })();
+    const evicted = await client.send({ method: 'POST', path: '/pods/a/eviction', body: {} });
     expect([evicted.left.code, server.requests.length]).toEqual([429, 1]);
     const startedAt = performance.now();
     expect(await get(client)).toMatchObject({ right: {} });
@@ -179,7 +179,7 @@ describe('a request', () => {
       count < 3 ? [503, {}, { 'retry-after': '0' }] : [200],
     );
     const client = clientOf(server.url);
-    expect((await client.send({ method: 'POST', path: '/pods', body: {} })()).left.code).toBe(503);
+    expect((await client.send({ method: 'POST', path: '/pods', body: {} })).left.code).toBe(503);
     expect(await get(client)).toMatchObject({ right: {} });
   });
 
@@ -210,7 +210,7 @@ describe('a request', () => {
     );
     const client = clientOf(server.url);
     const signal = timeoutMs ? AbortSignal.timeout(timeoutMs) : giveUp.signal;
-    expect((await client.send({ method: 'GET', path: '/first', signal })()).left.code).toBe(0);
+    expect((await client.send({ method: 'GET', path: '/first', signal })).left.code).toBe(0);
     expect((await get(client)).left.code).toBe(code);
   });
 
@@ -219,7 +219,7 @@ describe('a request', () => {
     const client = clientOf(server.url);
     await get(client);
     expect(await get(client)).toMatchObject({ right: {} });
-    expect(await client.send({ method: 'POST', path: '/pods', body: {} })()).toMatchObject({
+    expect(await client.send({ method: 'POST', path: '/pods', body: {} })).toMatchObject({
       left: { code: 0 },
     });
     expect(server.requests).toHaveLength(4);

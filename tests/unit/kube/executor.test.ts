@@ -1,3 +1,4 @@
+import * as E from 'fp-ts/lib/Either.js';
 import { KubeClient } from '../../../src/kube/client.js';
 import { execute } from '../../../src/kube/executor.js';
 import { widgetAt, widgets } from '../engine/widgets.js';
@@ -22,7 +23,10 @@ test.each([
   ['patch', false, { path: `${path}/a/status`, headers: { 'content-type': 'application/json-patch+json' } }],
 ])('%s is one request, and a 404 counting as success is %s', async (verb, ok, sent) => {
   const request = { verb, target, uid: 'u', manager: 'm', body: {}, operations: [], subresource: 'status' };
-  expect(await executeOn(() => [404], request)).toMatchObject({ outcome: { ok }, requests: [sent] });
+  expect(await executeOn(() => [404], request)).toMatchObject({
+    outcome: ok ? E.right([]) : { left: { code: 404 } },
+    requests: [sent],
+  });
 });
 
 test('a list gathers every page', async () => {
@@ -31,5 +35,5 @@ test('a list gathers every page', async () => {
     { items: [count], metadata: { resourceVersion: '1', continue: count < 3 ? 'more' : '' } },
   ];
   const { outcome } = await executeOn(page, { verb: 'list', resource: widgets.resource, namespace: 'shop' });
-  expect(outcome).toEqual({ ok: true, objects: [1, 2, 3] });
+  expect(outcome).toEqual(E.right([1, 2, 3]));
 });

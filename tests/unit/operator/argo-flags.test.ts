@@ -38,7 +38,7 @@ test("kubectl's flags choose the server and the identity", async () => {
   applyOverrides(configured.kubeConfig, flags);
   const client = new KubeClient(configured.kubeConfig);
   afterTest(() => client.close());
-  await client.send({ method: 'GET', path: '/version' })();
+  await client.send({ method: 'GET', path: '/version' });
   expect(configured.requests).toEqual([]);
   expect(chosen.requests[0].headers).toMatchObject({
     authorization: 'Bearer t',

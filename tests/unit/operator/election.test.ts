@@ -25,11 +25,11 @@ test('a write that waited for the rate limit is not sent once the gate has close
     gate: { isOpen: () => open },
   });
   afterTest(() => client.close());
-  await client.send({ method: 'POST', path: '/first' })();
-  const queued = client.send({ method: 'POST', path: '/queued' })();
+  await client.send({ method: 'POST', path: '/first' });
+  const queued = client.send({ method: 'POST', path: '/queued' });
   open = false;
   expect((await queued).left.message).toBe(NOT_LEADER);
-  await client.send({ method: 'GET', path: '/read' })();
+  await client.send({ method: 'GET', path: '/read' });
   expect(requests.map(({ path }) => path)).toEqual(['/first', '/read']);
 });
 

@@ -15,7 +15,7 @@ export function neverConflicts(scene, { action, outcome, observed }) {
       !action.operations?.some(({ path }) => path.includes('resourceVersion')),
     'promise 1: a write carries a version',
   );
-  if (outcome.code !== 422 || action.subresource !== 'status') return;
+  if (outcome.left?.code !== 422 || action.subresource !== 'status') return;
   const withoutRoutine = ({ metadata, spec: { replicas, ...spec }, status }) => [metadata.uid, spec, status];
   assert.ok(
     !sameJson(withoutRoutine(observed.rollout), withoutRoutine(scene.rollout)),

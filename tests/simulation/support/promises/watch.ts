@@ -1,3 +1,4 @@
+import * as E from 'fp-ts/lib/Either.js';
 import assert from 'node:assert/strict';
 import { HPAS, ROLLOUTS } from '../../../../src/api/resources.js';
 import { SECOND } from '../release.js';
@@ -22,7 +23,7 @@ export function watchPromises(controller, scene) {
     const { action, outcome } = sent;
     if (action.verb === 'get' || action.verb === 'list') return;
     neverConflicts(scene, sent);
-    const event = outcome.ok && history.length > scene.versionBeforeWrite && history.at(-1);
+    const event = E.isRight(outcome) && history.length > scene.versionBeforeWrite && history.at(-1);
     if (!event) return;
     judge(new Write(scene, sent, event, written));
     const id = idOf(event.resource, event.object.metadata.name);
