@@ -155,7 +155,7 @@ e2e('a Rollout does not adopt the ReplicaSet that a deleted Experiment left behi
   expect(await owners()).toBeUndefined();
 });
 
-e2e('the example passes its analysis and cleans up', async cluster => {
+e2e('the Experiment example passes its analysis and cleans up', async cluster => {
   await cluster.apply(readFileSync('examples/experiment.yaml', 'utf8'));
   expect((await reaches(cluster, 'Successful', 'compare')).message).toBe('Required AnalysisRuns completed');
   const hash = (await cluster.get('ReplicaSet', 'compare-candidate')).metadata.labels[H];

@@ -207,12 +207,12 @@ describe('operator.yaml', () => {
     }
   });
 
-  test('while it is installed, deleting the prerequisites is refused', async () => {
+  test('keeps the prerequisites from being deleted while it is installed', async () => {
     await expect(kubectl('delete -f prerequisites.yaml --wait=false')).rejects.toThrow('kept on purpose');
     expect(await kubectl('get namespace glidepath -o jsonpath={.status.phase}')).toBe('Active');
   });
 
-  test('deleting it, however often, leaves the CRDs, the Rollouts and the Secrets', async () => {
+  test('leaves the CRDs, the Rollouts and the Secrets when it is deleted, however often', async () => {
     await kubectl('create secret generic datadog -n glidepath');
     await kubectl('delete -f operator.yaml');
     for (const source of ['-f operator.yaml', '-k .']) {

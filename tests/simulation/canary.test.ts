@@ -82,7 +82,7 @@ describe('abort', () => {
     expect(release.setImage('web:1').run(SECOND).abort().run().sizes).toEqual({ 'web:2': 4 });
   });
 
-  test('it works while the spec is invalid', () => {
+  test('an abort works while the spec is invalid', () => {
     const release = canary(QUARTER).setImage('web:2').run();
     release.edit({ strategy: { canary: { steps: [{ setWeight: 500 }] } } }).run();
     expect(release.sizes).toEqual({ 'web:1': 3, 'web:2': 1 });
@@ -94,13 +94,13 @@ describe('abort', () => {
 describe('the progress deadline', () => {
   const timedOut = release => release.condition('Progressing').reason === 'ProgressDeadlineExceeded';
 
-  test('an autoscaler that keeps moving does not put it off', () => {
+  test('is not put off by an autoscaler that keeps moving', () => {
     const release = canary(QUARTER).setImage('web:bad');
     for (let minute = 0; minute < 12; minute++) release.scale(4 + minute).run();
     expect(timedOut(release)).toBe(true);
   });
 
-  test('pods that flap do not put it off', () => {
+  test('is not put off by pods that flap', () => {
     let started = 0;
     const startUp = pod => (pod.spec.containers[0].image === 'web:2' && started++ === 0 ? Infinity : SECOND);
     const stuck = new Map();
@@ -117,7 +117,7 @@ describe('the progress deadline', () => {
     expect(timedOut(release)).toBe(true);
   });
 
-  test('slow but steady progress never misses it', () => {
+  test('is never missed by slow but steady progress', () => {
     const spec = { replicas: 10, progressDeadlineSeconds: 60, progressDeadlineAbort: true };
     const strategy = {
       canary: { maxSurge: 1, maxUnavailable: 0, steps: [{ setWeight: 90 }, { setWeight: 0 }] },

@@ -42,7 +42,7 @@ test('a Healthy Rollout waits for nothing, and no pod, event or Lease is read', 
   expect(asked.join()).not.toMatch(/v1\/pods|events|leases/);
 });
 
-test('after a rollback to an earlier release, it says where each command leads and names rollbackWindow', () => {
+test('after a rollback to an earlier release, explain says where each command leads and names rollbackWindow', () => {
   const release = canary({ setWeight: 50 }, { pause: {} }).setImage('web:2').run();
   const commands = () =>
     explained(release).advice.map(({ purpose, args, leadsTo }) => [purpose, args, leadsTo]);
@@ -192,7 +192,7 @@ test('an abort whose stable ReplicaSet was deleted offers no way back', () => {
 const routed = () =>
   healthy({ strategy: { canary: { ...ROUTED, steps: [{ setWeight: 50 }, { pause: {} }] } } });
 
-test('an abort also names the invalid field that would hold a retry', () => {
+test('explain names the invalid field that would hold the retry of an abort', () => {
   const typo = { strategy: { canary: { canaryService: 'typo' } } };
   const { causes, advice } = explained(routed().setImage('web:2').run().edit(typo).run().abort().run());
   expect(causes).toContainEqual(expect.stringContaining('Service "typo" not found'));

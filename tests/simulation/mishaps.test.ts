@@ -138,7 +138,7 @@ test('a restart goes on while a dead, aborted canary is kept', () => {
 });
 
 describe('a deleted ReplicaSet', () => {
-  test('if it was the stable one, status says so, and a revision without pods does not take its place', () => {
+  test('is named in status if it was the stable one, and a revision without pods does not take its place', () => {
     const { status } = canary({ steps: weights(25) })
       .setImage('web:bad')
       .run()

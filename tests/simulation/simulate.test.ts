@@ -85,18 +85,18 @@ describe('stand-ins', () => {
         trafficRouting: { alb: { ingress: 'web', rootService: 'root', servicePort: 80 } },
       },
     ],
-  ])('there is one for %s', (_, canary) => {
+  ])('exist for %s', (_, canary) => {
     const release = play({ strategy: { canary: { ...canary, steps: HALF } } });
     expect(release).toMatchObject({ phase: 'Healthy', steps: [{ weight: 50 }, { weight: 50 }] });
   });
 
-  test('one that may hide a misspelling comes with a warning', () => {
+  test('come with a warning if they may hide a misspelling', () => {
     const service = { apiVersion: 'v1', kind: 'Service', metadata: { name: 'stabel' } };
     const { warnings } = play({ strategy: { canary: { stableService: 'stable' } } }, {}, [service]);
     expect(warnings).toEqual(['the file lacks Service "stable", but has an unused Service "stabel" (v1)']);
   });
 
-  test("there is one for a workloadRef's Deployment and for an AnalysisTemplate", () => {
+  test("exist for a workloadRef's Deployment and for an AnalysisTemplate", () => {
     const workloadRef = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'old' };
     const release = play({
       template: undefined,

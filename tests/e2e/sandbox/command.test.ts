@@ -57,7 +57,7 @@ test.each([
   expect(existsSync(directory)).toBe(false);
 });
 
-test('it serves its version to anyone, and leaves nothing behind on SIGTERM', async () => {
+test('the sandbox serves its version to anyone, and leaves nothing behind on SIGTERM', async () => {
   start(['--no-controller']);
   await ready();
   expect(output()).toContain(`export KUBECONFIG=${kubeconfig}`);
@@ -72,7 +72,7 @@ test('it serves its version to anyone, and leaves nothing behind on SIGTERM', as
   await waitFor('no processes', () => processes().length === 0);
 });
 
-test('even SIGKILL leaves no process and no data', async () => {
+test('a sandbox that gets SIGKILL leaves no process and no data', async () => {
   start(['--', '--loglevel', 'debug']);
   await ready();
   expect(processes().join('\n')).toMatch(/controller --kubeconfig .* --loglevel debug/);
@@ -87,14 +87,14 @@ test('a component that cannot start has its log shown', async () => {
   expect(readdirSync(temp)).toEqual([]);
 });
 
-test('with no binaries to be had, it says how to get them', async () => {
+test('with no binaries to be had, the sandbox says how to get them', async () => {
   const unset = { GLIDEPATH_BIN_DIR: '', MAMBA_EXE: '', CONDA_EXE: '' };
   start([], { ...unset, PATH: temp, GLIDEPATH_CACHE_DIR: temp });
   expect(await sandbox.exited).toBe(69);
   expect(output()).toMatch(/kube-apiserver is not available.*micromamba/s);
 });
 
-test('it will not overwrite a kubeconfig that is not its own', async () => {
+test('the sandbox will not overwrite a kubeconfig that is not its own', async () => {
   writeFileSync(kubeconfig, 'current-context: production');
   start([]);
   expect(await sandbox.exited).toBe(1);

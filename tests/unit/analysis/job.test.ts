@@ -16,7 +16,7 @@ const job = ({ name = 'uid.m.1', outcome = undefined, unseen = false, spec = {},
   });
 const isError = message => ({ measurement: { phase: 'Error', message } });
 
-describe('a Job is made', () => {
+describe('a new Job', () => {
   const it = given(JOB);
   const template = {
     metadata: { labels: { a: 'b' }, annotations: { c: 'd' } },
@@ -24,7 +24,7 @@ describe('a Job is made', () => {
   };
 
   it(
-    'from the metric, with labels that lead back to the run',
+    'is made from the metric, with labels that lead back to the run',
     {
       metric: {
         provider: {
@@ -66,12 +66,12 @@ describe('a Job is made', () => {
     },
   );
   it(
-    'not before it is due',
+    'is not made before it is due',
     { metric: { initialDelay: '61s' } },
     { writes: [], wakesIn: 1, isWritten: false },
   );
   it(
-    'beside a metric that is no Job',
+    'is made beside a metric that is no Job',
     {
       spec: {
         metrics: [
@@ -93,7 +93,7 @@ describe('a Job is made', () => {
     [['a_b', 'a-b', 'c'], '0-a-b', '1-a-b', 'c'],
   ]) {
     it(
-      `with a valid name of its own for each of ${names}`,
+      `gets a valid name of its own for each of ${names}`,
       { spec: { metrics: names.map(name => ({ name, ...JOB.metric })) } },
       { writes: parts.map(part => `create Job uid.${part}.1`) },
     );
@@ -104,34 +104,38 @@ describe('a Job is made', () => {
     provider: { job: { spec: { completionMode: 'Indexed', completions: 100 } } },
   });
   it(
-    "with no dot in its name and room for a pod's index, if it is Indexed",
+    "has no dot in its name and room for a pod's index, if it is Indexed",
     { spec: { metrics: ['a.b', 'a-b', 'x'.repeat(70)].map(indexed) } },
     { writes: ['0-a-b', '1-a-b', `2-${'x'.repeat(51)}`].map(part => `create Job uid-${part}-1`) },
   );
 
   for (const code of [400, 403, 499])
     it(
-      `a ${code} is an error`,
+      `is an error if it is refused with a ${code}`,
       { refuses: { 'Job uid.m.1': code } },
       { measurement: { phase: 'Error', message: 'denied', metadata: undefined } },
     );
   for (const code of [1, 429, 500])
     it(
-      `a ${code} is tried again`,
+      `is tried again after a ${code}`,
       { refuses: { 'Job uid.m.1': code } },
       { writes: ['create Job uid.m.1'], isWritten: false },
     );
   it(
-    'it is an error if Jobs cannot be watched',
+    'is an error if Jobs cannot be watched',
     { unavailable: { Job: 'forbidden' } },
     { ...isError('forbidden'), writes: [] },
   );
   it(
-    'once a measurement is due',
+    'is no error before it is due, though Jobs cannot be watched',
     { unavailable: { Job: 'forbidden' }, metric: { initialDelay: '61s' } },
     { isWritten: false },
   );
-  it('or under way', { unavailable: { Job: 'forbidden' }, ...STARTED }, isError('forbidden'));
+  it(
+    'is an error if Jobs cannot be watched once it is under way',
+    { unavailable: { Job: 'forbidden' }, ...STARTED },
+    isError('forbidden'),
+  );
 });
 
 describe('a Job that has started', () => {
@@ -163,7 +167,7 @@ describe('a Job that has started', () => {
     { reads: ['list Pod', 'list Event'], isWritten: false },
   );
   it(
-    "or in the run's namespace",
+    "is found in the run's namespace if none is stored",
     { last: { metadata: { 'job-name': 'old.1' } }, objects: [job({ name: 'old.1' })] },
     { isWritten: false },
   );
@@ -201,12 +205,12 @@ describe('a Job that has started', () => {
   };
   it('is an error if it is gone', { objects: [] }, isLost);
   it(
-    "another run's is not it",
+    "is lost if the Job of its name is another run's",
     { objects: [job({ outcome: 'Complete', labels: { [UID]: 'other' } })] },
     isLost,
   );
   it(
-    "nor another metric's",
+    "is lost if the Job of its name is another metric's",
     { objects: [job({ outcome: 'Complete', annotations: { [METRIC]: 'other' } })] },
     isLost,
   );
@@ -228,7 +232,7 @@ describe('a Job that has started', () => {
     );
   }
   it(
-    "not of another Job's pod",
+    "ignores the image error of another Job's pod",
     { objects: [job(), pod({ containerStatuses: waiting('ErrImagePull') }, { 'job-name': 'other' })] },
     { isWritten: false },
   );
@@ -238,11 +242,11 @@ describe('a Job that has started', () => {
     { measurement: { phase: 'Running', message: DENIED } },
   );
   it(
-    'until they may',
+    'drops its message once its pods may be listed',
     { last: { ...STARTED.last, message: DENIED } },
     { measurement: { phase: 'Running', message: undefined } },
   );
-  it('a pod without a status tells nothing', { objects: [job(), pod(undefined)] }, { isWritten: false });
+  it('is not judged by a pod without a status', { objects: [job(), pod(undefined)] }, { isWritten: false });
 });
 
 describe('a Job that cannot make progress', () => {
@@ -385,12 +389,16 @@ describe('when the run is ending, its Job', () => {
 
   it('is deleted first', {}, { writes: ['delete Job uid.m.1'], status: { phase: 'Running' }, reads: [] });
   it(
-    'even if it was never recorded',
+    'is deleted even if it was never recorded',
     { taken: undefined },
     { writes: ['delete Job uid.m.1'], status: { phase: 'Running' } },
   );
-  it('and is then inconclusive', { objects: [job({ deletionTimestamp: ago(1) })] }, isStopped);
-  it('as when it is gone', { objects: [] }, isStopped);
+  it(
+    'is inconclusive once it is being deleted',
+    { objects: [job({ deletionTimestamp: ago(1) })] },
+    isStopped,
+  );
+  it('is inconclusive once it is gone', { objects: [] }, isStopped);
   it('is an error if it may not be deleted', { refuses: { 'Job uid.m.1': 403 } }, isError('denied'));
   it(
     'is not started',
@@ -399,14 +407,14 @@ describe('when the run is ending, its Job', () => {
   );
 });
 
-describe('a Job is cleaned up', () => {
+describe('a spent Job', () => {
   const kept = { taken: 'S', last: { metadata: { 'job-name': 'uid.m.3' } }, result: { count: 2, error: 1 } };
   const it = given({ metric: { ...JOB.metric, interval: '1m' }, ...kept });
   const done = (name, more = {}) => job({ name, outcome: 'Complete', ...more });
   const ENDED = { status: { phase: 'Failed' } };
 
   it(
-    'when its measurement is dropped',
+    'is deleted when its measurement is dropped',
     { objects: [done('uid.m.2'), done('uid.m.3')] },
     {
       writes: ['delete Job uid.m.2'],
@@ -414,27 +422,43 @@ describe('a Job is cleaned up', () => {
     },
   );
   it(
-    'also if that was the last',
+    'is deleted when its measurement is dropped, even if that was the last',
     { last: undefined, objects: [done('uid.m.3')] },
     { writes: ['delete Job uid.m.3'] },
   );
-  it('also if it is Indexed', { objects: [done('uid-0-m-2')] }, { writes: ['delete Job uid-0-m-2'] });
-  it('once', { objects: [done('uid.m.2', { deletionTimestamp: ago(1) })] }, { writes: [] });
   it(
-    'or when the run has ended without it',
+    'is deleted when its measurement is dropped, if it is Indexed',
+    { objects: [done('uid-0-m-2')] },
+    { writes: ['delete Job uid-0-m-2'] },
+  );
+  it(
+    'is not deleted a second time',
+    { objects: [done('uid.m.2', { deletionTimestamp: ago(1) })] },
+    { writes: [] },
+  );
+  it(
+    'is deleted when the run has ended without it',
     { ...ENDED, objects: [job({ name: 'uid.m.4' })] },
     { writes: ['delete Job uid.m.4'] },
   );
-  it('not if it has a result to show', { ...ENDED, objects: [done('uid.m.4')] }, { writes: [] });
-  it('or its measurement has', { ...ENDED, objects: [job({ name: 'uid.m.3' })] }, { writes: [] });
-  it('nor before the run has a status', { status: null, objects: [job()] }, { writes: [] });
   it(
-    'not before its own measurement, the tenth, is stored',
+    'is kept after the run if it has a result to show',
+    { ...ENDED, objects: [done('uid.m.4')] },
+    { writes: [] },
+  );
+  it(
+    'is kept after the run if its measurement has a result to show',
+    { ...ENDED, objects: [job({ name: 'uid.m.3' })] },
+    { writes: [] },
+  );
+  it('is kept until the run has a status', { status: null, objects: [job()] }, { writes: [] });
+  it(
+    'is kept until its own measurement, the tenth, is stored',
     { result: { count: 9 }, objects: [done('uid.m.10')] },
     { writes: [] },
   );
   it(
-    'and a terminated run does not wait for that',
+    'does not hold up the end of a terminated run',
     { spec: { terminate: true }, objects: [done('uid.m.2')] },
     { writes: ['delete Job uid.m.2'], status: { phase: 'Successful' } },
   );

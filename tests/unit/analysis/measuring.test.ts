@@ -5,12 +5,12 @@ import { given, WEB } from './scene.js';
 const metrics = (...names) => ({ metrics: names.map(name => ({ name, provider: WEB })) });
 const TERMINATED = { spec: { terminate: true } };
 
-describe('a measurement is asked for', () => {
+describe('a measurement', () => {
   const it = given({ metric: { interval: '1m' } });
   const waits = wakesIn => ({ asked: [], wakesIn });
 
   it(
-    "once the run's start is stored",
+    "is not asked for until the run's start is stored",
     { status: null },
     {
       status: {
@@ -28,7 +28,7 @@ describe('a measurement is asked for', () => {
   const metric = { name: 'm', provider: { web: { url: '{{args.url}}' } } };
   const args = [{ name: 'url', valueFrom: { secretKeyRef: { name: 's', key: 'k' } } }];
   it(
-    'as it is written, so that no plan holds a secret',
+    'is asked for as it is written, so that no plan holds a secret',
     { spec: { metrics: [metric], args } },
     {
       measures: [
@@ -39,26 +39,26 @@ describe('a measurement is asked for', () => {
     },
   );
   it(
-    'for every metric at once',
+    'is asked for every metric at once',
     { spec: metrics('a', 'b') },
     { measures: ['a', 'b'].map(name => expect.objectContaining({ id: `uid/${name}/1`, args: [] })) },
   );
   it(
-    'after initialDelay',
+    'is due after initialDelay',
     { metric: { initialDelay: '61s' } },
     { ...waits(1), fired: { 'await-next-measurement': `measurement 1 of "m" is due at ${inSeconds(1)}` } },
   );
-  it('an interval after the last', { taken: 'S', since: 20 }, { ...waits(40), isWritten: false });
-  it('under a number that counts errors too', { taken: 'SES', since: 60 }, { asked: ['uid/m/4'] });
-  it('10 s after an error', { taken: 'E', since: 3 }, waits(7));
-  it('at most once a second', { metric: { interval: '10ms' }, taken: 'S' }, waits(1));
+  it('is due an interval after the last', { taken: 'S', since: 20 }, { ...waits(40), isWritten: false });
+  it('has a number that counts errors too', { taken: 'SES', since: 60 }, { asked: ['uid/m/4'] });
+  it('is due 10 s after an error', { taken: 'E', since: 3 }, waits(7));
+  it('is due at most once a second', { metric: { interval: '10ms' }, taken: 'S' }, waits(1));
   it(
-    'not beyond count',
+    'is not asked for beyond count',
     { metric: { count: 2 }, taken: 'SS', since: 99 },
     { ...waits(undefined), status: { phase: 'Successful' } },
   );
   it(
-    'nor for a metric that has ended',
+    'is not asked for once its metric has ended',
     {
       spec: {
         metrics: [
@@ -72,16 +72,16 @@ describe('a measurement is asked for', () => {
     },
     { asked: ['uid/b/1'] },
   );
-  it('nor by a run that is terminated', TERMINATED, {
+  it('is not asked for by a run that is terminated', TERMINATED, {
     ...waits(undefined),
     status: { phase: 'Successful', message: 'Run Terminated' },
   });
   it(
-    'or is being deleted',
+    'is not asked for by a run that is being deleted',
     { metadata: { deletionTimestamp: ago(1) }, status: null },
     { asked: [], isWritten: false, writes: [] },
   );
-  it('or is gone', { isDeleted: true }, { asked: [], isWritten: false });
+  it('is not asked for by a run that is gone', { isDeleted: true }, { asked: [], isWritten: false });
 });
 
 describe('a reading', () => {
@@ -146,20 +146,20 @@ describe('a reading', () => {
     },
   );
   it(
-    'and is waited for',
+    'that is not final is waited for',
     { ...WORKING, last: { resumeAt: inSeconds(9) } },
     { asked: [], wakesIn: 9, fired: { 'await-provider': 'the provider is still working on "m"' } },
   );
-  it('and then resumed', WORKING, {
+  it('that is not final is resumed when its time comes', WORKING, {
     measures: [expect.objectContaining({ id: `uid/m/1/${ago(0)}`, resume: { id: '7' } })],
   });
   it(
-    'at once, if it names no time',
+    'that is not final is resumed at once, if it names no time',
     { taken: 'R' },
     { measures: [expect.objectContaining({ id: 'uid/m/1/resumed', resume: {} })] },
   );
   it(
-    'its result takes its place',
+    'that is not final is replaced by its result',
     { ...WORKING, reading: { phase: 'Successful' } },
     {
       result: {
@@ -170,7 +170,7 @@ describe('a reading', () => {
     },
   );
   it(
-    'a terminated run does not wait for it',
+    'that is not final does not hold up a terminated run',
     { ...WORKING, ...TERMINATED },
     { asked: [], wakesIn: undefined, status: { phase: 'Successful' }, result: { phase: 'Running' } },
   );
@@ -188,18 +188,22 @@ describe('a reading', () => {
   );
 });
 
-describe('the status write fails', () => {
+describe("a run's status write", () => {
   const it = given({ reading: { phase: 'Successful' } });
   const guards = more => ({ statusGuards: { 'metadata/uid': 'uid', 'spec/terminate': null, ...more } });
 
-  it('if another was first', { status: null, reading: undefined }, guards({ status: null }));
   it(
-    'or a first measurement has been stored',
+    'fails as the first status if another has come before it',
+    { status: null, reading: undefined },
+    guards({ status: null }),
+  );
+  it(
+    'fails if a first measurement has been stored meanwhile',
     {},
     guards({ 'status/phase': 'Running', 'status/metricResults': null }),
   );
   it(
-    'or a later one',
+    'fails if a later measurement has been stored meanwhile',
     { metric: { interval: '1s' }, taken: 'SEE', since: 60 },
     guards({
       'status/phase': 'Running',
@@ -209,7 +213,7 @@ describe('the status write fails', () => {
     }),
   );
   it(
-    'an unreadable spec is not tested',
+    'does not test an unreadable spec',
     { status: null, reading: undefined, spec: { terminate: 'yes' } },
     { statusGuards: { 'metadata/uid': 'uid', status: null } },
   );
@@ -222,17 +226,24 @@ describe('ttlStrategy', () => {
   const ended = (phase, seconds = 10) => ({ status: { phase, completedAt: ago(seconds) } });
   const isKept = wakesIn => ({ wakesIn, writes: [], isWritten: false });
 
-  it('after a success, with a second for the rounded time', ended('Successful'), isKept(11));
-  it('after a failure', ended('Failed'), isKept(21));
-  it('after any other end', ended('Error'), isKept(31));
-  it('then deletes the run', ended('Error', 41), { writes: ['delete AnalysisRun run'], wakesIn: undefined });
   it(
-    'without one, the run stays',
+    'keeps a run for its time after a success, with a second for the rounded time',
+    ended('Successful'),
+    isKept(11),
+  );
+  it('keeps a run for its time after a failure', ended('Failed'), isKept(21));
+  it('keeps a run for secondsAfterCompletion after any other end', ended('Error'), isKept(31));
+  it('deletes the run when its time is up', ended('Error', 41), {
+    writes: ['delete AnalysisRun run'],
+    wakesIn: undefined,
+  });
+  it(
+    'deletes nothing if it is not set',
     { ...ended('Error'), spec: { ttlStrategy: undefined } },
     isKept(undefined),
   );
-  it('as it does without a time', { status: { phase: 'Error' } }, isKept(undefined));
-  it('or while it is running', ended('Running', 99), { writes: [], wakesIn: undefined });
+  it('keeps a run that has no completion time', { status: { phase: 'Error' } }, isKept(undefined));
+  it('keeps a run that is still running', ended('Running', 99), { writes: [], wakesIn: undefined });
 });
 
 test.each([

@@ -117,7 +117,7 @@ describe('arguments', () => {
     ).toEqual(['keys']);
   });
 
-  test('a Secret may be empty, and a reply that is no Secret is none', () => {
+  test('may come from an empty Secret, but not from a reply that is no Secret', () => {
     expect([secretData({}), secretData({ data: { token: 1 } })]).toEqual([new Map(), undefined]);
   });
 });

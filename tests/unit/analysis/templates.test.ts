@@ -120,7 +120,7 @@ describe('what a template declares', () => {
     expect(outcome({ a: template('a', ALL), b: template('b') }, 'ab', ALL).dry).toEqual(['a', 'b']);
   });
 
-  test('as measurementRetention applies to that template alone', () => {
+  test('in measurementRetention applies to that template alone', () => {
     const keeps = limit => ({ measurementRetention: [{ metricName: '.*', limit }] });
     const templates = { a: template('a', keeps(2)), b: template('b', keeps(3)), c: template('c') };
     expect(outcome(templates, 'abc').kept).toEqual([2, 3, 10]);

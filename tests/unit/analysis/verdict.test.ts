@@ -30,16 +30,16 @@ describe('a metric', () => {
       events: { AnalysisRunInconclusive: 'Normal: Analysis Completed. Result: Inconclusive' },
     },
   );
-  it('not at it', { metric: { inconclusiveLimit: 1 }, taken: 'I' }, goesOn);
+  it('goes on at inconclusiveLimit', { metric: { inconclusiveLimit: 1 }, taken: 'I' }, goesOn);
   it(
-    'is an error after five in a row, with the last cause',
+    'is an error after five errors in a row, with the last cause',
     { taken: 'EEEEE', last: { message: 'refused' } },
     {
       ...ends('Error', 'consecutiveErrors (5) > consecutiveErrorLimit (4): "Error Message: refused"'),
       events: { AnalysisRunError: 'Warning: Analysis Completed. Result: Error' },
     },
   );
-  it('not four', { taken: 'EEEE' }, goesOn);
+  it('goes on after four errors in a row', { taken: 'EEEE' }, goesOn);
   it(
     'is inconclusive if count runs out before consecutiveSuccessLimit',
     { metric: { count: 2, consecutiveSuccessLimit: 2 }, taken: 'SES' },
@@ -51,12 +51,12 @@ describe('a metric', () => {
     { status: { phase: 'Successful', message: undefined }, result: { message: 'the result is empty' } },
   );
   it(
-    'that has no measurement left is judged by its counts',
+    'that has no measurement left fails by its counts',
     { taken: 'F', result: { measurements: undefined } },
     ends('Failed', 'failed (1) > failureLimit (0)'),
   );
   it(
-    'in either direction',
+    'that has no measurement left passes by its counts',
     { metric: { count: 1 }, taken: 'S', result: { measurements: undefined } },
     { status: { phase: 'Successful' } },
   );
@@ -76,7 +76,7 @@ describe('a metric', () => {
     { status: { phase: 'Successful' } },
   );
   it(
-    'or its last one completes the row',
+    'passes if its last measurement completes consecutiveSuccessLimit',
     { metric: { count: 2, consecutiveSuccessLimit: 2 }, taken: 'SS' },
     { status: { phase: 'Successful' } },
   );
@@ -95,7 +95,7 @@ describe('a metric with no passing measurement', () => {
     { status: lacks('m', '1 failed, 0 inconclusive'), result: { phase: 'Inconclusive' } },
   );
   it(
-    'is inconclusive though its inconclusive ones are within the limit',
+    'is inconclusive though its inconclusive measurements are within the limit',
     { metric: { count: 2, interval: '1s', inconclusiveLimit: 2 }, taken: 'IEI' },
     { status: lacks('m', '0 failed, 2 inconclusive') },
   );
@@ -148,15 +148,15 @@ describe('a run', () => {
   ]) {
     it(`of ${a} and ${b} is ${phase}`, ended(a, b), { status: { phase } });
   }
-  it('names the first of two that failed', ended('Failed', 'Failed'), {
+  it('names the first of two metrics that failed', ended('Failed', 'Failed'), {
     status: { message: expect.stringMatching(/^Metric "a"/), runSummary: { count: 2, failed: 2 } },
   });
-  it('goes on after one has passed', ended('Successful', 'Running'), {
+  it('goes on after one of two metrics has passed', ended('Successful', 'Running'), {
     status: { phase: 'Running' },
     asked: ['uid/b/1'],
   });
   it(
-    'or after a dry run has failed, which is counted apart',
+    'goes on after a dry run has failed, which is counted apart',
     { ...DRY, ...ended('Failed', 'Running', { dryRun: true }), status: { phase: 'Pending' } },
     { status: { phase: 'Running', runSummary: { count: 1 }, dryRunSummary: { count: 2, failed: 1 } } },
   );
@@ -178,12 +178,12 @@ describe('a run', () => {
     },
   );
   it(
-    'as is one with an argument without a value',
+    'is an Error if an argument has no value',
     { spec: { args: [{ name: 'x' }] } },
     { status: { message: 'Unable to resolve metric arguments: args.x was not resolved' } },
   );
   it(
-    'or with a tag that names none, in any metric',
+    'is an Error if a tag in any metric names no argument',
     { spec: metrics(...'abcdefghij', '{{args.x}}') },
     { status: { message: 'Unable to resolve metric arguments: failed to resolve {{args.x}}' } },
   );

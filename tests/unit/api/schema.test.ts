@@ -82,7 +82,7 @@ test('an open object may nest 100 levels, and no more', () => {
     expect(decoded(levels)).toEqual(left('spec.template.spec: is nested more than 100 levels deep'));
 });
 
-test('so may a field that no codec names, and the spec of a route', () => {
+test('a field that no codec names, or the spec of a route, is refused if it nests too deep', () => {
   const deep = JSON.parse('['.repeat(9000) + ']'.repeat(9000));
   expect(decode(RolloutManifest, withSteps({ newer: deep }))).toEqual(
     left('spec.strategy.canary.steps[0].newer: is nested more than 100 levels deep'),

@@ -54,7 +54,7 @@ test.each([
   ['a paused update went on', [PROMOTE, HOLD, NEXT_GATE]],
   ['an edit of the spec was undone', [HOLD, { spec: { paused: false } }]],
   ['falsely Degraded', [{ phase: 'Degraded', message: 'ProgressDeadlineExceeded' }]],
-])('a history is caught: %s', (wrong, changes) => {
+])('a wrong history is caught (%#): %s', (wrong, changes) => {
   expect(wrongsAfter(changes)).toEqual([expect.stringContaining(wrong)]);
 });
 
@@ -95,7 +95,7 @@ describe('at rest', () => {
     ['the current revision', { replicaSets: [set('new', 'web:1', 2)] }],
     ['the Service', { pin: 'old' }],
     ['the weight', { weight: 30 }],
-  ])('a Rollout is caught: %s', (wrong, change) => {
+  ])('a Rollout is caught by %s', (wrong, change) => {
     expect(wrongsOf(change)).toContainEqual(expect.stringContaining(`web: ${wrong} is`));
   });
 });

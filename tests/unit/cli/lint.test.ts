@@ -101,7 +101,7 @@ test.each([
   ['result < 1', 'result <', /^b:15 error spec.metrics\[0\].successCondition/],
   ['kind: Rollout', 'kind: rollout', /^b:22 warning spec.scaleTargetRef: does not scale/],
   ['kind: Rollout', 'kind: Deployment', /^b:22 warning spec.scaleTargetRef: does not scale/],
-])('its other files with %j changed to %j get one finding', (before, after, finding) => {
+])("a Rollout's other files with %j changed to %j get one finding", (before, after, finding) => {
   expect(findings({ a: ROLLOUT, b: OTHERS.replace(before, after) })).toEqual([
     expect.stringMatching(finding),
   ]);

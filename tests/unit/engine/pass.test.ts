@@ -69,7 +69,7 @@ test('a guard that fails because the object moved on is no failure', () => {
   expect(run({ plan: firstOnly(action('patch', 'a')), answer }).next).toBe('rest');
 });
 
-test('nor is it one when the cache saw the move while an earlier write was under way', () => {
+test('a guard that fails is no failure if the cache saw the object move during an earlier write', () => {
   let version = '1';
   const answer = request => {
     version = '2';

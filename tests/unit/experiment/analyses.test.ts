@@ -42,13 +42,16 @@ test.each([
   ['optional', terminated, 'Successful', false],
   ['optional', { phase: 'Inconclusive' }, 'Inconclusive', false],
   ['optional', { phase: 'Error' }, 'Error', false],
-])('past its duration, with a run that is %s and %j, it is %s; passed: %s', (kind, run, phase, passed) => {
-  const lab = new Lab({ required, optional }[kind]).after(10).report(run).after(200);
-  expect([lab.status.phase, lab.passed]).toEqual([phase, passed]);
-  expect(lab.get(REPLICA_SETS, 'ex-a').spec.replicas).toBe(phase === 'Running' ? 1 : 0);
-});
+])(
+  'an Experiment past its duration, with a run that is %s and %j, is %s; passed: %s',
+  (kind, run, phase, passed) => {
+    const lab = new Lab({ required, optional }[kind]).after(10).report(run).after(200);
+    expect([lab.status.phase, lab.passed]).toEqual([phase, passed]);
+    expect(lab.get(REPLICA_SETS, 'ex-a').spec.replicas).toBe(phase === 'Running' ? 1 : 0);
+  },
+);
 
-test('required analyses end it early, and the others are then stopped without changing the result', () => {
+test('required analyses end an Experiment early, and the others are then stopped without changing the result', () => {
   const lab = new Lab({ duration: '1h', analyses: [...required.analyses, analysis({ name: 'watch' })] });
   lab.after(10).report(measured, 'ex-watch').report({ phase: 'Successful' }).after(1);
   expect(lab.get(ANALYSIS_RUNS, 'ex-watch').spec.terminate).toBe(true);

@@ -8,7 +8,7 @@ const ownedBy = (kind, name, uid = 'other') => ({
   ownerReferences: [{ apiVersion: 'argoproj.io/v1alpha1', kind, name, uid, controller: true }],
 });
 
-test('it runs for its duration once the pods are up, and they stay for the delay', () => {
+test('an Experiment runs for its duration once the pods are up, and they stay for the delay', () => {
   const lab = new Lab({ ...served, duration: '1m' }).after(4);
   expect(lab.status.phase).toBe('Pending');
   expect(lab.after(60).status).toMatchObject({
@@ -30,7 +30,7 @@ test('it runs for its duration once the pods are up, and they stay for the delay
   );
 });
 
-test('pods that never turn available fail it, and the other templates are scaled down too', () => {
+test('pods that never turn available fail an Experiment, and the other templates are scaled down too', () => {
   const lab = new Lab({ templates: [group('a'), group('b', 'web:bad')], progressDeadlineSeconds: 60 });
   expect(lab.after(59).status.phase).toBe('Pending');
   expect(lab.after(40).status).toMatchObject({
@@ -40,7 +40,7 @@ test('pods that never turn available fail it, and the other templates are scaled
   expect([size(lab), size(lab, 'ex-b')]).toEqual([0, 0]);
 });
 
-test('a stale cache does not time it out', () => {
+test('a stale cache does not time an Experiment out', () => {
   const lab = new Lab({ progressDeadlineSeconds: 10 }).after(1);
   lab.now += 20_000;
   lab.workloads.step();
@@ -90,7 +90,7 @@ describe("a Rollout's Experiment", () => {
     },
   );
 
-  test('keeps them for a route that the cache has yet to show', () => {
+  test('keeps its pods and Service for a route that the cache has yet to show', () => {
     const lab = stepOf({}, { scaleDownDelaySeconds: 0 }).after(6);
     lab.update(ROLLOUTS, 'web', { status: { canary: routed } }).blindFor(20);
     expect([lab.status.phase, size(lab), lab.names(SERVICES)]).toEqual(['Successful', 1, ['ex-a']]);
@@ -110,7 +110,7 @@ test.each([SERVICES, REPLICA_SETS])(
   },
 );
 
-test('it waits for the Service that an earlier Experiment still holds', () => {
+test('an Experiment waits for the Service that an earlier one still holds', () => {
   const lab = new Lab(served);
   lab.create(SERVICES, 'ex-a', {
     metadata: ownedBy(

@@ -54,7 +54,7 @@ describe('a kubeconfig', () => {
     expect(() => loadKubeConfig(write('config', content))).toThrow(cause);
   });
 
-  test('that is missing is named, and so is the way to give one', () => {
+  test('that is missing is named, with the way to give one', () => {
     expect(() => loadKubeConfig(undefined, { KUBECONFIG: join(folder, 'nope') })).toThrow(/nope: ENOENT/);
     expect(() => loadKubeConfig(undefined, { HOME: folder })).toThrow(/pass --kubeconfig/);
   });

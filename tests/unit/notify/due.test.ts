@@ -56,9 +56,14 @@ const TIMED_OUT = { ...UPDATING, ...progressing('ProgressDeadlineExceeded') };
 test.each([
   ['a release is told once', 'completed', [{}, UPDATING, RELEASED, RELEASED], '0010'],
   ['a first deploy is told once it has been Healthy', 'completed', [null, FIRST_DEPLOY, {}], '001'],
-  ['so is one that was under way at the subscription', 'completed', [FIRST_DEPLOY, {}], '01'],
+  ['a first deploy that was under way at the subscription is told', 'completed', [FIRST_DEPLOY, {}], '01'],
   ['going back to the stable revision releases nothing', 'completed', [{}, UPDATING, {}], '000'],
-  ['nor does it for a subscription made mid-update', 'completed', [UPDATING, {}], '00'],
+  [
+    'going back to the stable revision releases nothing for a subscription made mid-update',
+    'completed',
+    [UPDATING, {}],
+    '00',
+  ],
   ['an earlier revision can be released again', 'completed', [{}, RELEASED, {}], '011'],
   ['a status that lags its spec waits', 'completed', [{}, lagging(RELEASED), RELEASED], '001'],
   ['what Argo Rollouts stored in between is not told', 'completed', [{}, byArgo(RELEASED), RELEASED], '000'],

@@ -92,20 +92,20 @@ describe.each([
   });
 });
 
-describe('a failure quotes no part of a secret', () => {
+describe('a failure', () => {
   test.each([
-    ['where the reply is cut', 'top-secret', `${'x'.repeat(290)}top-secret`],
+    ['across the point where it is cut', 'top-secret', `${'x'.repeat(290)}top-secret`],
     ['in a URL', 'top/secret', 'top%2Fsecret'],
     ['in JSON', 'top"secret', 'top"secret'],
     ['with its white space changed', 'top  secret', 'top  secret'],
-  ])('%s', async (_, token, body) => {
+  ])('quotes no part of a secret that the reply repeats %s', async (_, token, body) => {
     server.answer = () => ({ status: 400, body });
     expect((await send('slack', undefined, { secrets: { token } })).left.message).toMatch(
       /^HTTP 400: "x*\*+/,
     );
   });
 
-  test("from a webhook's address or login", async () => {
+  test("quotes no secret from a webhook's address or login", async () => {
     server.answer = ({ url, headers }) => ({ status: 404, body: `No ${url} for ${headers.authorization}` });
     const settings = { url: '$url', basicAuth: { username: 'me', password: '$token' } };
     const secrets = { url: `${server.url}/hooks/T0/abc?sig=123` };
@@ -114,7 +114,7 @@ describe('a failure quotes no part of a secret', () => {
     );
   });
 
-  test('from JSON that does not parse', async () => {
+  test('quotes no secret from JSON that does not parse', async () => {
     const secrets = { token: 'a-long-token-that-the-parser-would-cut' };
     const { left } = await send('slack', { slack: { blocks: '[{{.secrets.token}}]' } }, { secrets });
     expect(left.message).toContain('not valid JSON');
@@ -304,12 +304,12 @@ describe('a webhook', () => {
     });
   });
 
-  test('and where the template forgot the quotes', async () => {
+  test("keeps a Rollout's text as text where the template forgot the quotes", async () => {
     await call({ body: `{"size": ${NOTE}}` }, { note: '1, "admin": true' });
     expect(last().json).toEqual({ size: '1, "admin": true' });
   });
 
-  test('and in a form', async () => {
+  test("keeps a Rollout's text as text in a form", async () => {
     await call(
       { body: `note=${NOTE}` },
       { settings: { headers: [{ name: 'Content-Type', value: 'application/x-www-form-urlencoded' }] } },

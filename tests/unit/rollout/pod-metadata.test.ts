@@ -196,7 +196,7 @@ describe('the metadata of a role', () => {
     recordOf('{"labels":{"a":"b"}}', '{}'),
   );
   it(
-    'or annotations alone',
+    'may be annotations alone',
     { canary: { stableMetadata: { annotations: { a: 'b' } } } },
     recordOf('{"annotations":{"a":"b"}}', '{}'),
   );

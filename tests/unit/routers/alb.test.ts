@@ -59,7 +59,7 @@ test.each([
     2,
     n => balancer({ host: 'a', ...ruleOf(to('stable', '/a', 'Prefix')) }, [headerStep(tests(n))]),
   ],
-])('%s, just past %i', (problem, limit, sized) => {
+])('a Rollout is refused with "%s" just past a limit of %i', (problem, limit, sized) => {
   expect(sized(limit).problems).toEqual([]);
   expect(sized(limit + 1).problems).toEqual([expect.stringContaining(problem)]);
 });

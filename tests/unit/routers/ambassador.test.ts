@@ -8,7 +8,7 @@ const withMappings = (specs: Record<string, object>, version = 'v2') =>
     Object.entries(specs).map(([name, spec]) => object(`getambassador.io/${version}`, 'Mapping', name, spec)),
   );
 
-test.each(['v2', 'v3alpha1'])('the copy keeps the scheme, namespace and port (%s)', version => {
+test.each(['v2', 'v3alpha1'])('the canary Mapping keeps the scheme, namespace and port (%s)', version => {
   const router = withMappings({ front: { prefix: '/', service: 'https://stable.stable:443' } }, version);
   expect(router.write(0)).toEqual([]);
   expect(router.write(20)[0].body).toEqual({
@@ -23,7 +23,7 @@ test.each(['v2', 'v3alpha1'])('the copy keeps the scheme, namespace and port (%s
   });
 });
 
-test('the copy loses its weight before it is deleted, even when the Mapping is gone', () => {
+test("the canary Mapping loses its weight before it is deleted, even when the user's Mapping is gone", () => {
   const atRest = (weight: number) =>
     withMappings({ 'front-canary': { service: 'canary', weight } }).write(0, { atRest: true });
   expect(patched(atRest(20)[0], '/spec/weight')).toBe(0);

@@ -89,7 +89,7 @@ test.each([
   ['a PromQL string', { prometheus: { address, query: 'up{v="{{args.t}}"}' } }, 500],
   ['a Graphite target', { graphite: { address, query: 'target=f("{{args.t}}")' } }, 500],
   ['a Flux string', { influxdb: { query: 'f(v: "{{args.t}}")' } }, 500],
-])('a Secret that is escaped for %s is hidden in that form too', async (_, provider, status) => {
+])('a Secret that is escaped for %s is hidden in its escaped form', async (_, provider, status) => {
   const reading = await echoed(provider, fromSecret('team'), status);
   expect(reading).toContain('*****');
   expect(reading).not.toMatch(/a(&|%26|%2526|\\+u0026)b/);
