@@ -6,6 +6,10 @@ import { LAYERS, layers } from './scripts/layers.js';
 const PURE = LAYERS[''].slice(0, LAYERS[''].indexOf('kube'));
 const why = 'Pure folders do no I/O and read no clock: take the value as an argument.';
 
+const TEST_CALL =
+  'CallExpression:matches([callee.name=/^(describe|it|test|e2e|scenario|election|with[A-Z].*)$/], [callee.callee.property.name="each"])';
+const CONJUNCTION = '/^(and|or|nor|but|not|also|then|unless|which|so|though|even)[ ,]/';
+
 export default defineConfig(
   { ignores: ['dist', 'coverage'] },
   js.configs.recommended,
@@ -53,6 +57,19 @@ export default defineConfig(
       'no-restricted-syntax': [
         'error',
         { selector: 'NewExpression[callee.name="Date"][arguments.length=0]', message: why },
+      ],
+    },
+  },
+  {
+    files: ['tests/**/*.test.ts'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: `${TEST_CALL} > :first-child:matches([value=${CONJUNCTION}], [quasis.0.value.raw=${CONJUNCTION}])`,
+          message:
+            'A failure prints only its describe block and its title: state the subject and the outcome.',
+        },
       ],
     },
   },
