@@ -1,18 +1,29 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { mayQuote } from './credentials.js';
+import { describeProblem, type Problem } from './problem.js';
 
-/** Decodes a value, or names the first field that does not fit: `spec.steps[0].setWeight: expected ...`. */
-export function decode<A>(codec: t.Decoder<unknown, A>, raw: unknown): E.Either<string, A> {
+/** Decodes a value, or gives the first field that does not fit. */
+export function decodeFields<A>(codec: t.Decoder<unknown, A>, raw: unknown): E.Either<Problem, A> {
   const result = codec.decode(raw);
   if (E.isRight(result)) return result;
-  const [error] = result.left;
-  if (!error) return E.left('not valid');
-  const { path, expected } = locate(error.context);
-  return E.left(
-    `${path || 'value'}: ${error.message ?? `expected ${expected}, got ${excerptOf(error.value, path)}`}`,
-  );
+  const { context = [], value, message } = result.left[0] ?? {};
+  const { path, expected } = locate(context);
+  const isMeantAsText =
+    ['number', 'boolean'].includes(typeof value) && accepts(context.at(-1)?.type, String(value));
+  return E.left({
+    field: path || 'value',
+    message: message ?? `expected ${expected}, got ${excerptOf(value, path)}`,
+    fix: isMeantAsText ? QUOTE_IT : undefined,
+  });
 }
+
+/** As `decodeFields`, for a caller that only passes the message on: `spec.steps[0].setWeight: expected ...`. */
+export const decode = <A>(codec: t.Decoder<unknown, A>, raw: unknown): E.Either<string, A> =>
+  E.mapLeft(describeProblem)(decodeFields(codec, raw));
+
+/** The fix for text that YAML has read as a number or a boolean. */
+export const QUOTE_IT = 'put the value in quotes';
 
 /** A wrong value, for a message. Those travel further than a spec: to events, logs and chat. */
 export function excerptOf(value: unknown, path: string): string {
@@ -22,6 +33,9 @@ export function excerptOf(value: unknown, path: string): string {
   const isHidden = (typeof value === 'string' || typeof value === 'number') && !mayQuote(path, String(value));
   return isHidden ? `a ${typeof value}` : JSON.stringify(value).slice(0, 60);
 }
+
+const accepts = (codec: t.Decoder<unknown, unknown> | undefined, value: unknown) =>
+  codec !== undefined && E.isRight(codec.decode(value));
 
 function locate(context: t.Context): { path: string; expected: string } {
   let path = '';

@@ -1,6 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
-import { decode } from './decode.js';
+import { decodeFields } from './decode.js';
+import type { Problem } from './problem.js';
 
 export type Labels = Readonly<Record<string, string>>;
 
@@ -54,7 +55,7 @@ export interface KubeObject {
 export interface Kind<T extends KubeObject> {
   readonly resource: Resource;
   /** Keeps only what a rule reads. Given an earlier version of the same object, it may reuse what is unchanged. */
-  decode(raw: unknown, earlier?: T): E.Either<string, T>;
+  decode(raw: unknown, earlier?: T): E.Either<Problem, T>;
   /** The keys under which `View.indexed` finds the object. */
   indexes?(object: T): string[];
   /** Objects that this selector leaves out are never fetched. */
@@ -89,8 +90,8 @@ const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 const NONE: readonly string[] = [];
 
-export function decodeMetadata(raw: unknown): E.Either<string, Metadata> {
-  const decoded = decode(RawObject, raw);
+export function decodeMetadata(raw: unknown): E.Either<Problem, Metadata> {
+  const decoded = decodeFields(RawObject, raw);
   if (E.isLeft(decoded)) return decoded;
   const { metadata } = decoded.right;
   const { [LAST_APPLIED]: lastApplied, ...annotations } = metadata.annotations ?? {};
@@ -117,10 +118,10 @@ export function decodeMetadata(raw: unknown): E.Either<string, Metadata> {
 /** Builds a `Kind.decode` from a codec and the function that picks what to keep. */
 export const decoder =
   <Raw, T>(codec: t.Decoder<unknown, Raw>, keep: (raw: Raw, metadata: Metadata, earlier?: T) => T) =>
-  (raw: unknown, earlier?: T): E.Either<string, T> => {
+  (raw: unknown, earlier?: T): E.Either<Problem, T> => {
     const metadata = decodeMetadata(raw);
     if (E.isLeft(metadata)) return metadata;
-    const body = decode(codec, raw);
+    const body = decodeFields(codec, raw);
     return E.isLeft(body) ? body : E.right(keep(body.right, metadata.right, earlier));
   };
 

@@ -7,6 +7,7 @@ import { Rollouts } from '../api/kinds/rollout.js';
 import { ConfigMaps, Secrets, type Settings } from '../api/kinds/settings.js';
 import { workloadKind } from '../api/kinds/workload.js';
 import type { Kind, KubeObject, Labels } from '../api/object.js';
+import { describeProblem, type Problem } from '../api/problem.js';
 import { isObject } from '../api/schema/codec.js';
 import type { Read } from '../dsl/action.js';
 import { NOTIFIERS } from '../integrations/notifiers/index.js';
@@ -28,8 +29,8 @@ const USUAL_NAMESPACES = ['glidepath', 'argo-rollouts'];
 
 const WithStringData = t.partial({ stringData: t.record(t.string, t.string) });
 
-function orThrow<A>(where: string, result: E.Either<string, A>): A {
-  if (E.isLeft(result)) throw new Error(`${where}: ${result.left}`);
+function orThrow<A>(where: string, result: E.Either<Problem, A>): A {
+  if (E.isLeft(result)) throw new Error(`${where}: ${describeProblem(result.left)}`);
   return result.right;
 }
 

@@ -88,8 +88,8 @@ export async function get(
       conditions.map(condition => [key, condition.send?.join(', ') ?? '', conditionText(key, condition)]),
     );
   }
-  for (const { key, message } of name === undefined ? problemsOf(config) : []) {
-    if (hasSecret || !message.startsWith('Secret ')) fail(`${key}: ${message}`);
+  for (const { key, message, needsSecret } of name === undefined ? problemsOf(config) : []) {
+    if (hasSecret || !needsSecret) fail(`${key}: ${message}`);
   }
 }
 

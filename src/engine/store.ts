@@ -11,6 +11,7 @@ import {
   type Resource,
   type Target,
 } from '../api/object.js';
+import { describeProblem } from '../api/problem.js';
 import type { Outcome, Request } from '../dsl/action.js';
 
 /** What one input did to one object. */
@@ -192,7 +193,9 @@ export class Store<T extends KubeObject> {
   }
 
   private decoded(raw: Identified, earlier?: T): Entry<T> {
-    const result = E.flatten(E.tryCatch(() => this.kind.decode(raw, earlier), String));
+    const result = E.flatten(
+      E.tryCatch(() => E.mapLeft(describeProblem)(this.kind.decode(raw, earlier)), String),
+    );
     return E.isRight(result) ? this.entry(raw, result.right) : this.entry(raw, undefined, result.left);
   }
 

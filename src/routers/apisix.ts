@@ -2,7 +2,7 @@ import * as t from 'io-ts';
 import { sameJson } from '../api/json.js';
 import { OUR_MANAGER, ROUTE_CHANGES } from '../api/names.js';
 import { controlledBy, type Resource } from '../api/object.js';
-import { unless, type Problem } from '../api/problem.js';
+import { required, unless, type Problem } from '../api/problem.js';
 import { ROLLOUTS } from '../api/resources.js';
 import type { SetHeaderRoute } from '../api/schema/traffic.js';
 import type { Write } from '../dsl/action.js';
@@ -69,11 +69,7 @@ export const apisix: Router<Objects> = {
   isUsed: canary => canary.trafficRouting?.apisix !== undefined,
   backends: () => 'services',
   validate: canary => [
-    ...unless(
-      Boolean(canary.trafficRouting?.apisix?.route?.name),
-      'trafficRouting.apisix.route.name',
-      'is required',
-    ),
+    ...required(Boolean(canary.trafficRouting?.apisix?.route?.name), 'trafficRouting.apisix.route.name'),
     // With nothing to test, the header route would take every request.
     ...checkHeaderTests(canary, needsValue),
   ],

@@ -1,6 +1,6 @@
 import * as t from 'io-ts';
 import type { Resource } from '../api/object.js';
-import { unless, type Problem } from '../api/problem.js';
+import { required, type Problem } from '../api/problem.js';
 import {
   changedKind,
   changeRoute,
@@ -41,11 +41,7 @@ export const traefik: Router<Lookup<TraefikService> & { readonly resource: Resou
   isUsed: canary => canary.trafficRouting?.traefik !== undefined,
   backends: () => 'services',
   validate: canary =>
-    unless(
-      Boolean(canary.trafficRouting?.traefik?.[FIELD]),
-      `trafficRouting.traefik.${FIELD}`,
-      'is required',
-    ),
+    required(Boolean(canary.trafficRouting?.traefik?.[FIELD]), `trafficRouting.traefik.${FIELD}`),
 
   observe(view, { rollout, canary }) {
     const kind = servedKind(view, KINDS);

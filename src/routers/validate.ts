@@ -1,4 +1,4 @@
-import { unless, within, type Problem } from '../api/problem.js';
+import { required, supported, unless, within, type Problem } from '../api/problem.js';
 import type { CanaryStep, CanaryStrategy } from '../api/schema/rollout.js';
 import type { Feature } from './common/router.js';
 import { routersOf } from './index.js';
@@ -41,7 +41,7 @@ export function validateRouting(canary: CanaryStrategy): Problem[] {
   const managedRoute = (field: string, feature: Feature, route?: { name?: string }) =>
     route
       ? [
-          ...unless(has(feature), field, lacking),
+          ...supported(has(feature), field, lacking),
           ...unless(
             managedRoutes.some(({ name }) => name === route.name),
             `${field}.name`,
@@ -52,19 +52,18 @@ export function validateRouting(canary: CanaryStrategy): Problem[] {
   const { pingService, pongService } = canary.pingPong ?? {};
   return [
     ...configured.flatMap(field =>
-      unless(
+      supported(
         routers.some(router => router.field === field),
         `trafficRouting.${field}`,
-        'is not supported by Glidepath',
       ),
     ),
     ...unless(configured.length > 0, 'trafficRouting', 'names no router'),
-    ...unless(
+    ...required(
       !needsServices || Boolean(canary.stableService),
       'stableService',
       'is required by trafficRouting',
     ),
-    ...unless(
+    ...required(
       !needsServices || Boolean(canary.canaryService),
       'canaryService',
       'is required by trafficRouting',
@@ -74,15 +73,16 @@ export function validateRouting(canary: CanaryStrategy): Problem[] {
       'scaleDownDelaySeconds',
       'cannot be used with dynamicStableScale',
     ),
-    ...unless(!canary.pingPong || has('pingPong'), 'pingPong', lacking),
+    ...supported(!canary.pingPong || has('pingPong'), 'pingPong', lacking),
     ...unless(
       !canary.pingPong || pingService !== pongService,
       'pingPong.pongService',
       'must differ from pingService',
+      'give each its own Service',
     ),
     ...unless((maxTrafficWeight ?? 1) > 0, 'trafficRouting.maxTrafficWeight', 'must be greater than 0'),
     ...routers.flatMap(router =>
-      unless(
+      supported(
         (maxTrafficWeight ?? 100) === 100 || router.features.includes('maxTrafficWeight'),
         'trafficRouting.maxTrafficWeight',
         `is not supported by ${router.field}`,
@@ -91,7 +91,11 @@ export function validateRouting(canary: CanaryStrategy): Problem[] {
     ...steps(step => [
       ...managedRoute('setHeaderRoute', 'headerRoutes', step.setHeaderRoute),
       ...managedRoute('setMirrorRoute', 'mirrorRoutes', step.setMirrorRoute),
-      ...unless(experimentWeight(step) === undefined || has('experimentWeights'), EXPERIMENT_WEIGHT, lacking),
+      ...supported(
+        experimentWeight(step) === undefined || has('experimentWeights'),
+        EXPERIMENT_WEIGHT,
+        lacking,
+      ),
       ...unless(
         (experimentWeight(step) ?? 0) + weightAt(canary, step) <= (maxTrafficWeight ?? 100) ||
           !step.experiment,

@@ -62,7 +62,7 @@ class Writer {
     const scalar = SCALARS[name];
     if (!scalar) return this.struct(this.layout.get(name) ?? new Map(), value ?? {}, path);
     if (!isGiven(value)) return scalar.zero;
-    return scalar.write(value) ?? this.refuse(scalar.expected, value, path);
+    return scalar.write(value) ?? this.refuse(scalar.expected, value, path, scalar.fix);
   }
 
   private struct(fields: Struct, value: unknown, path: string): string {
@@ -81,8 +81,8 @@ class Writer {
     return `{${members.join(',')}}`;
   }
 
-  private refuse(expected: string, value: unknown, field: string): string {
-    this.problems.push({ field, message: `expected ${expected}, got ${excerptOf(value, field)}` });
+  private refuse(expected: string, value: unknown, field: string, fix?: string): string {
+    this.problems.push({ field, message: `expected ${expected}, got ${excerptOf(value, field)}`, fix });
     return sortedJson(value);
   }
 }

@@ -1,9 +1,11 @@
+import { QUOTE_IT } from '../decode.js';
 import { isObject } from '../schema/codec.js';
 import { parseTime, timestamp } from '../time.js';
 import { parseQuantity } from './quantity.js';
 
 export interface Scalar {
   readonly expected: string;
+  readonly fix?: string;
   /** Go's JSON for the value, or undefined if Go would refuse it. */
   readonly write: (value: unknown) => string | undefined;
   /** Go's JSON for a value that was not given. */
@@ -45,7 +47,7 @@ function quotedTime(value: unknown): string | undefined {
 }
 
 export const SCALARS: Readonly<Record<string, Scalar>> = {
-  string: { expected: 'a string', write: quoted, zero: '""' },
+  string: { expected: 'a string', fix: QUOTE_IT, write: quoted, zero: '""' },
   bool: {
     expected: 'true or false',
     write: value => (typeof value === 'boolean' ? String(value) : undefined),
@@ -61,6 +63,7 @@ export const SCALARS: Readonly<Record<string, Scalar>> = {
   },
   Quantity: {
     expected: 'a quantity such as 500m or 128Mi',
+    fix: 'write a number with a unit such as m, Mi or Gi',
     write: value => quoted(parseQuantity(value)?.canonical),
     zero: '"0"',
     isStruct: true,

@@ -1,7 +1,8 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
-import { decode } from '../decode.js';
+import { decodeFields } from '../decode.js';
 import { childrenOf, decoder, type Kind, type Metadata } from '../object.js';
+import type { Problem } from '../problem.js';
 import { ANALYSIS_RUNS, ANALYSIS_TEMPLATES, CLUSTER_ANALYSIS_TEMPLATES } from '../resources.js';
 import { AnalysisRunSpec, AnalysisRunStatus, AnalysisTemplateSpec } from '../schema/analysis.js';
 
@@ -11,14 +12,14 @@ export interface AnalysisRun {
   /** Undefined until a controller has written one. A client may have stored one with an empty phase. */
   readonly status?: AnalysisRunStatus;
   /** Why the spec could not be read. `spec` then holds only `terminate`. */
-  readonly unreadableSpec?: string;
+  readonly unreadableSpec?: Problem;
 }
 
 export interface AnalysisTemplate {
   readonly metadata: Metadata;
   readonly spec: AnalysisTemplateSpec;
   /** Why the spec could not be read. `spec` is then empty. */
-  readonly unreadableSpec?: string;
+  readonly unreadableSpec?: Problem;
 }
 
 const RunEnvelope = t.partial({ spec: t.UnknownRecord, status: AnalysisRunStatus });
@@ -28,7 +29,7 @@ export const AnalysisRuns: Kind<AnalysisRun> = {
   indexes: ({ metadata: { namespace, controller } }) =>
     controller ? [childrenOf(controller.kind, namespace, controller.name)] : [],
   decode: decoder(RunEnvelope, ({ spec = {}, status }, metadata): AnalysisRun => {
-    const decoded = decode(AnalysisRunSpec, spec);
+    const decoded = decodeFields(AnalysisRunSpec, spec);
     if (E.isRight(decoded)) return { metadata, spec: decoded.right, status };
     const terminate = t.boolean.is(spec.terminate) ? spec.terminate : undefined;
     return { metadata, spec: { metrics: [], terminate }, status, unreadableSpec: decoded.left };
@@ -38,7 +39,7 @@ export const AnalysisRuns: Kind<AnalysisRun> = {
 const decodeTemplate = decoder(
   t.partial({ spec: t.UnknownRecord }),
   ({ spec = {} }, metadata): AnalysisTemplate => {
-    const decoded = decode(AnalysisTemplateSpec, spec);
+    const decoded = decodeFields(AnalysisTemplateSpec, spec);
     return E.isRight(decoded)
       ? { metadata, spec: decoded.right }
       : { metadata, spec: {}, unreadableSpec: decoded.left };

@@ -1,7 +1,8 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
-import { decode } from '../decode.js';
+import { decodeFields } from '../decode.js';
 import { childrenOf, decoder, type Kind, type Metadata } from '../object.js';
+import type { Problem } from '../problem.js';
 import { EXPERIMENTS } from '../resources.js';
 import { ExperimentSpec, ExperimentStatus } from '../schema/experiment.js';
 
@@ -11,7 +12,7 @@ export interface Experiment {
   /** Undefined until a controller has written one, and again after a retry. */
   readonly status?: ExperimentStatus;
   /** Why the spec could not be read. `spec` then holds only `terminate`. */
-  readonly unreadableSpec?: string;
+  readonly unreadableSpec?: Problem;
 }
 
 const Envelope = t.partial({ spec: t.UnknownRecord, status: ExperimentStatus });
@@ -21,7 +22,7 @@ export const Experiments: Kind<Experiment> = {
   indexes: ({ metadata: { namespace, controller } }) =>
     controller ? [childrenOf(controller.kind, namespace, controller.name)] : [],
   decode: decoder(Envelope, ({ spec = {}, status }, metadata): Experiment => {
-    const decoded = decode(ExperimentSpec, spec);
+    const decoded = decodeFields(ExperimentSpec, spec);
     if (E.isRight(decoded)) return { metadata, spec: decoded.right, status };
     const terminate = t.boolean.is(spec.terminate) ? spec.terminate : undefined;
     return { metadata, spec: { templates: [], terminate }, status, unreadableSpec: decoded.left };

@@ -1,6 +1,7 @@
 import type { Either } from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { decoder, type Metadata } from '../object.js';
+import type { Problem } from '../problem.js';
 import { parseTime } from '../time.js';
 
 /** Pods are never cached. A pass lists them when it restarts or relabels them. */
@@ -21,7 +22,7 @@ const Raw = t.partial({
   }),
 });
 
-export const decodePod: (raw: unknown) => Either<string, Pod> = decoder(Raw, ({ status }, metadata): Pod => {
+export const decodePod: (raw: unknown) => Either<Problem, Pod> = decoder(Raw, ({ status }, metadata): Pod => {
   const ready = status?.conditions?.find(({ type, status }) => type === 'Ready' && status === 'True');
   return {
     metadata,

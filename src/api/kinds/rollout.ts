@@ -1,9 +1,10 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
-import { decode } from '../decode.js';
+import { decodeFields } from '../decode.js';
 import { isAppliedByFlux, isAppliedByHelm } from '../deployers.js';
 import { reusing } from '../json.js';
 import { decoder, type Kind, type Metadata } from '../object.js';
+import type { Problem } from '../problem.js';
 import { ROLLOUTS } from '../resources.js';
 import { isInteger } from '../schema/codec.js';
 import { hasStandardForm, isDefaultCondition, RolloutStatus } from '../schema/rollout-status.js';
@@ -15,7 +16,7 @@ export interface Rollout {
   /** Until a controller has written one, it is the CRD's default, or undefined if the CRD has none. */
   readonly status?: RolloutStatus;
   /** Why the spec could not be read. `spec` then holds only the size, so that scaling still works. */
-  readonly unreadableSpec?: string;
+  readonly unreadableSpec?: Problem;
 }
 
 const Envelope = t.partial({ spec: t.UnknownRecord, status: RolloutStatus });
@@ -48,7 +49,7 @@ export const Rollouts: Kind<Rollout> = {
       : [inArgoForm(rollout.metadata.namespace)]),
   ],
   decode: decoder(Envelope, ({ spec = {}, status }, metadata, earlier): Rollout => {
-    const decoded = decode(RolloutSpec, reusing(earlier?.spec, spec));
+    const decoded = decodeFields(RolloutSpec, reusing(earlier?.spec, spec));
     if (E.isRight(decoded)) return { metadata, spec: decoded.right, status };
     const replicas = isInteger(spec.replicas) ? spec.replicas : undefined;
     return { metadata, spec: { replicas }, status, unreadableSpec: decoded.left };

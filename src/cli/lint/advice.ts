@@ -1,29 +1,8 @@
-/** Turns the controller's problems into advice on files. */
+/** An object that is missing from some files may be misspelt, or may well be in the cluster. */
 import type { Manifest } from '../../api/manifest.js';
 import type { Remark } from './remark.js';
 import { nearest } from './spelling.js';
 import { ANY_NAMESPACE, type FileView } from './view.js';
-
-const FIXES: readonly (readonly [RegExp, string])[] = [
-  [/do not match (spec\.|the )selector/, 'give the pod template every label that the selector asks for'],
-  [
-    /selects (\S+), which the pod template/,
-    "add $1 to the pod template's labels, or drop it from the Service",
-  ],
-  [/args\.(\S+) was not resolved/, 'pass $1 in args, or give it a value in the template'],
-  [/only one of setWeight/, 'start a new step with "- "'],
-  [/^is empty: it needs an action/, 'for an open pause, write `pause: {}`'],
-  [/interval and no count/, 'give the metric a count, or run it as background analysis'],
-  [/needs either canary or blueGreen/, 'for a plain rolling update, write `canary: {}`'],
-  [/^is required/, 'add it'],
-  [/must differ from/, 'give each its own Service'],
-  [/not supported/, 'remove it'],
-  [/expected a quantity/, 'write a number with a unit such as m, Mi or Gi'],
-  [/expected a string/, 'put the value in quotes'],
-  [/must be (between \d+ and \d+)/, 'choose a value $1'],
-];
-
-const MISSING = /(\w+) ["']([^"']*)["'] not found$/;
 
 /** `used` holds every manifest that something refers to. */
 export function advise(
@@ -32,11 +11,8 @@ export function advise(
   files: FileView,
   used: ReadonlySet<Manifest>,
 ): Remark[] {
-  const [, kind, name = ''] = MISSING.exec(remark.message) ?? [];
-  if (!kind) {
-    const [pattern, fix = ''] = FIXES.find(([pattern]) => pattern.test(remark.message)) ?? [];
-    return [{ fix: pattern?.exec(remark.message)?.[0].replace(pattern, fix), ...remark }];
-  }
+  if (!remark.missing) return [remark];
+  const { kind, name } = remark.missing;
 
   const missing = { field: remark.field, message: `${kind} "${name}" is not in these files` };
   const inReach = files.ofKind(kind, owner.namespace ?? ANY_NAMESPACE);

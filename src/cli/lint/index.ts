@@ -1,7 +1,7 @@
 import { describeFinding, type Finding, type Reading } from '../../api/manifest.js';
 import { advise } from './advice.js';
 import { locate } from './remark.js';
-import { definitionOf, shapeFindings } from './shape.js';
+import { definitionOf, checkShape } from './shape.js';
 import { trapsOf } from './traps.js';
 import { validate } from './validation.js';
 import { FileView } from './view.js';
@@ -10,25 +10,24 @@ import { FileView } from './view.js';
 export function lint({ manifests, faults }: Reading): Finding[] {
   const checked = manifests.map(manifest => {
     const files = new FileView(manifests, manifest.at().file);
-    const shape = shapeFindings(manifest);
+    const shape = checkShape(manifest);
     // A value of the wrong type makes the whole spec unreadable, which would only repeat that finding.
-    const isReadable = !shape.some(({ message }) => /^(expected|is required|unknown value)/.test(message));
+    const isReadable = !shape.some(({ isUnreadable }) => isUnreadable);
     const remarks = definitionOf(manifest) && isReadable ? validate(manifest, files) : [];
     return { manifest, files, shape, remarks };
   });
   const used = new Set(checked.flatMap(({ files }) => [...files.used]));
 
   const findings = checked.flatMap(({ manifest, files, shape, remarks }) => [
-    ...shape,
+    ...locate(manifest, shape),
     ...locate(
       manifest,
       remarks.flatMap(remark => advise(remark, manifest, files, used)),
     ),
     ...(definitionOf(manifest)?.resource.kind === 'Rollout' ? trapsOf(manifest, files) : []),
-    ...[...files.unreadable].flatMap(([other, reason]) => {
-      const [field = '', ...message] = reason.split(': ');
-      return field.startsWith('metadata') ? [] : locate(other, [{ field, message: message.join(': ') }]);
-    }),
+    ...[...files.unreadable].flatMap(([other, problem]) =>
+      problem.field.startsWith('metadata') ? [] : locate(other, [problem]),
+    ),
   ]);
   const distinct = new Map([...faults, ...findings].map(finding => [describeFinding(finding), finding]));
   return [...distinct.values()].sort((a, b) => a.file.localeCompare(b.file) || (a.line ?? 0) - (b.line ?? 0));

@@ -1,5 +1,5 @@
 /** Checks a manifest against the CRD's schema, as the API server would, and its pod templates' field names. */
-import { excerptOf } from '../../api/decode.js';
+import { excerptOf, QUOTE_IT } from '../../api/decode.js';
 import { unknownPodFields } from '../../api/hash/index.js';
 import { POD_LAYOUT } from '../../api/hash/pod-layout.js';
 import type { Resource } from '../../api/object.js';
@@ -8,8 +8,8 @@ import { AnalysisRun, AnalysisTemplate } from '../../api/schema/analysis.js';
 import { isObject, type Schema } from '../../api/schema/codec.js';
 import { Experiment } from '../../api/schema/experiment.js';
 import { RolloutManifest } from '../../api/schema/rollout.js';
-import { fieldOf, type Finding, type Manifest } from '../../api/manifest.js';
-import { locate, type Remark } from './remark.js';
+import { fieldOf, type Manifest } from '../../api/manifest.js';
+import type { Remark } from './remark.js';
 import { nearest } from './spelling.js';
 
 const DEFINITIONS: readonly { resource: Resource; schema: Schema }[] = [
@@ -23,11 +23,11 @@ const DEFINITIONS: readonly { resource: Resource; schema: Schema }[] = [
 export const definitionOf = ({ apiVersion, kind }: Manifest) =>
   DEFINITIONS.find(({ resource }) => resource.apiVersion === apiVersion && resource.kind === kind);
 
-export function shapeFindings(manifest: Manifest): Finding[] {
+export function checkShape(manifest: Manifest): Remark[] {
   const definition = definitionOf(manifest);
-  if (!definition) return locate(manifest, mistakenIdentity(manifest));
+  if (!definition) return mistakenIdentity(manifest);
   const { status, ...given } = manifest.object;
-  return locate(manifest, [...checkMetadata(manifest), ...check(definition.schema, given, '')]);
+  return [...checkMetadata(manifest), ...check(definition.schema, given, '')];
 }
 
 /** Other projects have a Rollout or an Experiment too, and other kinds in the same group. */
@@ -53,10 +53,12 @@ function checkMetadata({ name, object }: Manifest): Remark[] {
     known.includes(key) ? [] : [unknownField('metadata', key, known)],
   );
   if (name ? DNS_NAME.test(name) : metadata.generateName) return unknown;
-  const message = name ? `"${name}" is not a valid name` : 'is required';
+  const fault = name
+    ? { message: `"${name}" is not a valid name` }
+    : ({ message: 'is required', isUnreadable: true } as const);
   return [
     ...unknown,
-    { field: 'metadata.name', message, fix: 'use lower-case letters, digits, "-" and "."' },
+    { field: 'metadata.name', ...fault, fix: 'use lower-case letters, digits, "-" and "."' },
   ];
 }
 
@@ -80,7 +82,7 @@ const TYPES: Readonly<Record<string, readonly [string, (value: unknown) => boole
 function fixForType(type: unknown, value: unknown): string | undefined {
   if (type === 'array') return 'start each item with "- "';
   if (typeof value === 'object') return 'check its indentation';
-  if (type === 'string') return 'put the value in quotes';
+  if (type === 'string') return QUOTE_IT;
   const [, bare] = /^(-?\d+|true|false)%?$/.exec(typeof value === 'string' ? value : '') ?? [];
   return bare && `write ${bare}`;
 }
@@ -93,7 +95,12 @@ function check(schema: Schema, value: unknown, field: string): Remark[] {
   if (fits && !fits(value)) {
     const got = isObject(value) ? 'a map' : Array.isArray(value) ? 'a list' : excerptOf(value, field);
     return [
-      { field, message: `expected ${expected ?? ''}, got ${got}`, fix: fixForType(schema.type, value) },
+      {
+        field,
+        message: `expected ${expected ?? ''}, got ${got}`,
+        fix: fixForType(schema.type, value),
+        isUnreadable: true,
+      },
     ];
   }
   const choices = schema.enum as readonly string[] | undefined;
@@ -103,6 +110,7 @@ function check(schema: Schema, value: unknown, field: string): Remark[] {
         field,
         message: `unknown value "${value}"`,
         fix: `write ${nearest(value, choices) ?? choices.join(' or ')}`,
+        isUnreadable: true,
       },
     ];
   }
@@ -132,9 +140,17 @@ function check(schema: Schema, value: unknown, field: string): Remark[] {
       ),
     ];
   });
+  const isOpen = schema.additionalProperties ?? schema['x-kubernetes-preserve-unknown-fields'];
+  // A misspelt field has been named already.
+  const meant = isOpen ? [] : Object.keys(value).map(key => nearest(key, known));
   const missing = ((schema.required ?? []) as readonly string[])
-    .filter(key => !(key in value) && !members.some(({ fix }) => fix === `write ${key}`))
-    .map(key => ({ field: fieldOf(field, key), message: 'is required', fix: `add ${key}` }));
+    .filter(key => !(key in value) && !meant.includes(key))
+    .map((key): Remark => ({
+      field: fieldOf(field, key),
+      message: 'is required',
+      fix: `add ${key}`,
+      isUnreadable: true,
+    }));
   return [...members, ...missing];
 }
 

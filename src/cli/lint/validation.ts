@@ -81,7 +81,8 @@ const checkConditions = (metrics: readonly Metric[]): Remark[] =>
     (['successCondition', 'failureCondition'] as const).flatMap(field => {
       const source = metric[field];
       const faults = source && !hasTag(source) ? leftOf(checkExpression(source)) : [];
-      return faults.map(message => ({ field: `spec.metrics[${index}].${field}`, message }));
+      const fix = 'write it with the syntax and functions that docs/expressions.md lists';
+      return faults.map(message => ({ field: `spec.metrics[${index}].${field}`, message, fix }));
     }),
   );
 

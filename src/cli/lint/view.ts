@@ -1,6 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { dirname } from 'node:path';
 import type { Kind, KubeObject } from '../../api/object.js';
+import type { Problem } from '../../api/problem.js';
 import { isObject } from '../../api/schema/codec.js';
 import type { View } from '../../dsl/reconciler.js';
 import type { Manifest } from '../../api/manifest.js';
@@ -9,7 +10,7 @@ import type { Manifest } from '../../api/manifest.js';
 export const ANY_NAMESPACE = '';
 
 /** A manifest as the API server would return it just after creating it. */
-export function asStored<T extends KubeObject>(kind: Kind<T>, manifest: Manifest): E.Either<string, T> {
+export function asStored<T extends KubeObject>(kind: Kind<T>, manifest: Manifest): E.Either<Problem, T> {
   const { status, metadata, spec, ...rest } = manifest.object;
   const { name, namespace = ANY_NAMESPACE } = manifest;
   const { labels, annotations } = isObject(metadata) ? metadata : {};
@@ -27,7 +28,7 @@ export class FileView implements View {
   /** Every manifest that was looked up. */
   readonly used = new Set<Manifest>();
   /** Those that were found but could not be decoded, with the reason. */
-  readonly unreadable = new Map<Manifest, string>();
+  readonly unreadable = new Map<Manifest, Problem>();
 
   /** Of several with one name, the one nearest to the file `from` is meant. */
   constructor(

@@ -10,7 +10,8 @@ import { messageOf } from '../../kube/errors.js';
 import { observeTemplates, runSpecFrom, unseenTemplates } from '../../reconcile/analysis/templates.js';
 import { connect, type Connection } from '../connection.js';
 import type { ConnectionFlags } from '../flags.js';
-import { definitionOf, shapeFindings } from '../lint/shape.js';
+import { locate } from '../lint/remark.js';
+import { checkShape, definitionOf } from '../lint/shape.js';
 import { FileView } from '../lint/view.js';
 import { describeFinding, placeOf, type Manifest } from '../../api/manifest.js';
 import { loadManifests } from '../manifests/index.js';
@@ -57,7 +58,9 @@ function asNew({ object: { status, metadata, ...rest } }: Manifest): object {
 }
 
 function refuseMisshapen(manifests: readonly Manifest[]): void {
-  const errors = manifests.flatMap(shapeFindings).filter(({ severity }) => severity === 'error');
+  const errors = manifests
+    .flatMap(manifest => locate(manifest, checkShape(manifest)))
+    .filter(({ severity }) => severity === 'error');
   if (errors.length > 0) throw new Error(errors.map(describeFinding).join('\n'));
 }
 

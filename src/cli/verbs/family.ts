@@ -5,6 +5,7 @@ import { Experiments, type Experiment } from '../../api/kinds/experiment.js';
 import { ReplicaSets, type ReplicaSet } from '../../api/kinds/replica-set.js';
 import { POD_HASH_LABEL } from '../../api/names.js';
 import type { KubeObject } from '../../api/object.js';
+import type { Problem } from '../../api/problem.js';
 import { ANALYSIS_RUNS, EXPERIMENTS, PODS, REPLICA_SETS } from '../../api/resources.js';
 import type { Selection } from '../../kube/watch.js';
 import { decodePodRow, type PodRow } from './pod-row.js';
@@ -30,14 +31,15 @@ const Images = t.type({
   spec: t.type({ template: t.type({ spec: t.type({ containers: t.array(t.type({ image: t.string })) }) }) }),
 });
 
-function decodeRevision(raw: unknown): E.Either<string, Revision> {
+function decodeRevision(raw: unknown): E.Either<Problem, Revision> {
   const images = Images.is(raw) ? raw.spec.template.spec.containers.map(({ image }) => image) : [];
   return E.map((set: ReplicaSet) => ({ ...set, images }))(ReplicaSets.decode(raw));
 }
 
 /** Takes the lists of `FAMILY`, in its order. Someone else's unreadable object does not spoil the view. */
 export function familyOf([sets = [], pods = [], experiments = [], runs = []]: readonly unknown[][]): Family {
-  const readable = <T>(results: E.Either<string, T>[]) => results.filter(E.isRight).map(({ right }) => right);
+  const readable = <T>(results: E.Either<Problem, T>[]) =>
+    results.filter(E.isRight).map(({ right }) => right);
   return {
     replicaSets: readable(sets.map(decodeRevision)),
     pods: readable(pods.map(raw => decodePodRow(raw))),

@@ -1,6 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
 import type { Kind, KubeObject } from '../../api/object.js';
+import { describeProblem } from '../../api/problem.js';
 import { ROLLOUTS } from '../../api/resources.js';
 import type { Connection } from '../connection.js';
 import type { ConnectionFlags } from '../flags.js';
@@ -12,7 +13,8 @@ export interface SelectorFlags extends ConnectionFlags {
 
 export function decoded<T extends KubeObject>(kind: Pick<Kind<T>, 'resource' | 'decode'>, raw: unknown): T {
   const result = kind.decode(raw);
-  if (E.isLeft(result)) throw new Error(`cannot read the ${kind.resource.kind}: ${result.left}`);
+  if (E.isLeft(result))
+    throw new Error(`cannot read the ${kind.resource.kind}: ${describeProblem(result.left)}`);
   return result.right;
 }
 

@@ -5,6 +5,7 @@ import type { Rollout } from '../../api/kinds/rollout.js';
 import { workloadKind } from '../../api/kinds/workload.js';
 import { POD_HASH_LABEL } from '../../api/names.js';
 import { decoder, type Labels, type Metadata, type Resource } from '../../api/object.js';
+import { describeProblem } from '../../api/problem.js';
 import { POD_TEMPLATES, REPLICA_SETS, ROLLOUTS } from '../../api/resources.js';
 import { PodTemplate } from '../../api/schema/pod.js';
 import type { Operation } from '../../dsl/action.js';
@@ -30,7 +31,7 @@ async function holderOf(
   connection: Connection,
   { metadata, spec, unreadableSpec }: Rollout,
 ): Promise<Holder> {
-  if (unreadableSpec) throw new Error(`cannot read the Rollout's spec: ${unreadableSpec}`);
+  if (unreadableSpec) throw new Error(`cannot read the Rollout's spec: ${describeProblem(unreadableSpec)}`);
   const { workloadRef, template = {} } = spec;
   if (!workloadRef) return { resource: ROLLOUTS, metadata, template, path: '/spec/template' };
   const kind = workloadKind(workloadRef.kind);

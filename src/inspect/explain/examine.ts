@@ -1,6 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { Rollouts } from '../../api/kinds/rollout.js';
 import { PINNED_HASH } from '../../api/names.js';
+import { describeProblem } from '../../api/problem.js';
 import { ROLLOUTS } from '../../api/resources.js';
 import { isRead, readId, type Action, type Cause, type Write } from '../../dsl/action.js';
 import type { Key, Plan } from '../../dsl/reconciler.js';
@@ -28,7 +29,8 @@ export function examine(replay: Replay, key: Key, now: number): Examination {
     throw new Error(`there is no Rollout "${key.name}" in namespace "${key.namespace}"`);
   }
   const rollout = Rollouts.decode(objects[0]);
-  if (E.isLeft(rollout)) throw new Error(`Rollout "${key.name}" cannot be read: ${rollout.left}`);
+  if (E.isLeft(rollout))
+    throw new Error(`Rollout "${key.name}" cannot be read: ${describeProblem(rollout.left)}`);
 
   const replies: Record<string, readonly unknown[]> = {};
   for (;;) {

@@ -6,6 +6,7 @@ import {
   type AnalysisTemplate,
 } from '../../api/kinds/analysis.js';
 import type { Metadata } from '../../api/object.js';
+import { describeProblem } from '../../api/problem.js';
 import type { Metric } from '../../api/schema/analysis.js';
 import { findCondition } from '../../api/stored-texts.js';
 import { checkExpression } from '../../expression/expr/index.js';
@@ -121,7 +122,7 @@ const SAMPLES = {
 const hasArgument = (value: unknown) => typeof value === 'string' && value.includes('{{');
 
 function faultsOf({ spec, unreadableSpec }: AnalysisTemplate): string[] {
-  if (unreadableSpec) return [`spec.${unreadableSpec}`];
+  if (unreadableSpec) return [`spec.${describeProblem(unreadableSpec)}`];
   return (spec.metrics ?? []).flatMap((metric: Metric) => {
     // A template may use arguments that another one declares.
     const args = standInsFor(metric, spec.args ?? []);

@@ -16,7 +16,10 @@ export function valuesOf(
   const values = new Map<string, string>();
   for (const { name, value, valueFrom } of args) {
     const given = valueFrom?.secretKeyRef ? secretOf(name) : value;
-    if (given === undefined) return E.left({ field: 'args', message: `args.${name} was not resolved` });
+    if (given === undefined) {
+      const fix = `pass ${name} in args, or give it a value in the template`;
+      return E.left({ field: 'args', message: `args.${name} was not resolved`, fix });
+    }
     values.set(name, given);
   }
   return E.right(values);

@@ -1,6 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { RE2JS } from 're2js';
-import { unless, within, type Problem } from '../../api/problem.js';
+import { supported, unless, within, type Problem } from '../../api/problem.js';
 import type { AnalysisRunSpec, Metric } from '../../api/schema/analysis.js';
 import { MetricProvider } from '../../api/schema/providers.js';
 import { parseDuration } from '../../api/time.js';
@@ -59,8 +59,8 @@ function providerProblems(metric: Metric): Problem[] {
   return [
     ...unless(field !== undefined, 'provider', 'no provider specified'),
     ...unless(others.length === 0, 'provider', 'multiple providers specified'),
-    ...unless(plugin === undefined, 'provider.plugin', `metric plugin "${plugin ?? ''}" is not supported`),
-    ...unless(PROVIDERS.includes(field ?? ''), 'provider', `provider "${field ?? ''}" is not supported`),
+    ...supported(plugin === undefined, 'provider.plugin', `metric plugin "${plugin ?? ''}" is not supported`),
+    ...supported(PROVIDERS.includes(field ?? ''), 'provider', `provider "${field ?? ''}" is not supported`),
   ];
 }
 

@@ -1,4 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js';
+import { describeProblem } from '../../api/problem.js';
 import { parseTime, timestamp } from '../../api/time.js';
 import type { Plan } from '../../dsl/reconciler.js';
 import { changesOf, wakeTimeOf, type Verdict } from '../../dsl/rule.js';
@@ -40,7 +41,7 @@ const refuseSpec = (fault: string) =>
   });
 
 function validMetrics({ run }: World): E.Either<string, RunMetric[]> {
-  if (run.unreadableSpec) return E.left(`Analysis spec invalid: ${run.unreadableSpec}`);
+  if (run.unreadableSpec) return E.left(`Analysis spec invalid: ${describeProblem(run.unreadableSpec)}`);
   const metrics = run.status?.startedAt ? metricsUnderWay(run.spec) : metricsOf(run.spec);
   if (E.isRight(metrics)) return metrics;
   const { field, message } = metrics.left;

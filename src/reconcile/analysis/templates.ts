@@ -8,7 +8,7 @@ import {
 } from '../../api/kinds/analysis.js';
 import { OUR_MANAGER } from '../../api/names.js';
 import type { Target } from '../../api/object.js';
-import type { Problem } from '../../api/problem.js';
+import { describeProblem, type Problem } from '../../api/problem.js';
 import { ANALYSIS_RUNS } from '../../api/resources.js';
 import type { AnalysisRunSpec, AnalysisTemplateSpec, Argument } from '../../api/schema/analysis.js';
 import type { Write } from '../../dsl/action.js';
@@ -84,8 +84,13 @@ function templatesOf(observed: ObservedTemplates, refs: readonly TemplateRef[]):
       const title = titleOf(ref);
       if (found.has(title)) continue;
       const { template, unavailable } = observed[title] ?? {};
-      if (!template && !unavailable) return E.left({ field, message: `${title} not found` });
-      const cause = template ? template.unreadableSpec : unavailable;
+      if (!template && !unavailable) {
+        const missing = { kind: kindOf(ref).resource.kind, name: ref.templateName ?? '' };
+        return E.left({ field, message: `${title} not found`, missing });
+      }
+      const cause = template
+        ? template.unreadableSpec && describeProblem(template.unreadableSpec)
+        : unavailable;
       if (!template || cause) return E.left({ field, message: `${title} cannot be read: ${cause ?? ''}` });
       found.set(title, { ref, spec: template.spec });
       pending.unshift(...(template.spec.templates ?? []));
@@ -203,12 +208,13 @@ export function formerDryRuns(
 }
 
 /** A position in a merged list means nothing to the user, so a metric is called by its name. */
-function relocated({ field, message }: Problem, spec: AnalysisRunSpec): Problem {
-  if (!field.startsWith('metrics')) return { field: field.replace(/\[\d+\]$/, ''), message };
+function relocated(problem: Problem, spec: AnalysisRunSpec): Problem {
+  const { field, message } = problem;
+  if (!field.startsWith('metrics')) return { ...problem, field: field.replace(/\[\d+\]$/, '') };
   const [, index, part] = /^metrics\[(\d+)\]\.?(.*)/.exec(field) ?? [];
   const metric = spec.metrics[Number(index)];
   const place = metric ? [`metric '${metric.name}'`, part] : [];
-  return { field: 'templates', message: [...place, message].filter(Boolean).join(': ') };
+  return { ...problem, field: 'templates', message: [...place, message].filter(Boolean).join(': ') };
 }
 
 /** Whether a metric has an interval and no count, so that a step or a promotion could wait for ever. */

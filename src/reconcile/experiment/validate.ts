@@ -1,7 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import type { Experiment } from '../../api/kinds/experiment.js';
 import { POD_HASH_LABEL } from '../../api/names.js';
-import { unless, within, type Problem } from '../../api/problem.js';
+import { describeProblem, unless, within, type Problem } from '../../api/problem.js';
 import type { ExperimentSpec } from '../../api/schema/experiment.js';
 import { selectorKeys, selects, withLabel } from '../../api/selector.js';
 import type { TemplateSpec } from './children.js';
@@ -12,7 +12,7 @@ export const progressDeadlineSeconds = (spec: ExperimentSpec): number => spec.pr
 
 /** The API server judges the rest of a pod spec when it is given the ReplicaSet. */
 export function validate({ spec, unreadableSpec }: Experiment): Problem[] {
-  if (unreadableSpec) return [{ field: 'spec', message: unreadableSpec }];
+  if (unreadableSpec) return [{ field: 'spec', message: describeProblem(unreadableSpec) }];
   const deadline = progressDeadlineSeconds(spec);
   return within('spec', [
     ...validateSettings(spec),
@@ -40,6 +40,7 @@ function validateTemplate(
       selects(withLabel(selector, POD_HASH_LABEL, hash.right), labels),
       'template.metadata.labels',
       'do not match the selector',
+      'give the pod template every label that the selector asks for',
     ),
     ...unless(minReadySeconds <= deadline, 'minReadySeconds', 'must not exceed spec.progressDeadlineSeconds'),
   ];

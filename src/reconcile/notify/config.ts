@@ -49,7 +49,11 @@ export interface DefaultSubscription {
 export interface Problem {
   readonly key: string;
   readonly message: string;
+  /** The entry refers to a key that the Secret lacks. */
+  readonly needsSecret?: true;
 }
+
+type Fault = string | Omit<Problem, 'key'>;
 
 /** One namespace's ConfigMap and Secret. A broken entry keeps its name, so it is not taken for a missing one. */
 export interface Config {
@@ -80,13 +84,14 @@ export interface ConfigSource {
 export function parseConfig(source: ConfigSource, types: readonly ServiceType[]): Config {
   const { data, ...origin } = source;
   const problems: Problem[] = [];
-  const noted = <A>(key: string, result: E.Either<string, A>): E.Either<string, A> => {
+  const noted = <A>(key: string, result: E.Either<Fault, A>): E.Either<string, A> => {
     if (E.isRight(result)) return result;
-    const message = withoutSecrets(result.left, source.secrets);
-    problems.push({ key, message });
+    const fault = typeof result.left === 'string' ? { message: result.left } : result.left;
+    const message = withoutSecrets(fault.message, source.secrets);
+    problems.push({ ...fault, key, message });
     return E.left(`${key}: ${message}`);
   };
-  const entries = <A>(prefix: string, read: (text: string, name: string) => E.Either<string, A>) =>
+  const entries = <A>(prefix: string, read: (text: string, name: string) => E.Either<Fault, A>) =>
     Object.entries(data)
       .filter(([key]) => key.startsWith(prefix))
       .map(([key, text]) => {
@@ -144,7 +149,7 @@ function readService(
   key: string,
   secrets: Labels,
   types: readonly ServiceType[],
-): E.Either<string, Service> {
+): E.Either<Fault, Service> {
   const [type = '', ...names] = key.split('.');
   if (names.length > 1) return E.left('the key must be service.TYPE or service.TYPE.NAME');
   const known = types.find(candidate => candidate.type === type);
@@ -165,7 +170,11 @@ function readService(
       return secret?.replace(/\r?\n$/, '') ?? '';
     }),
   );
-  if (missing.size > 0) return E.left(`Secret ${SECRET_NAME} has no key ${[...missing].join(', ')}`);
+  if (missing.size > 0)
+    return E.left({
+      message: `Secret ${SECRET_NAME} has no key ${[...missing].join(', ')}`,
+      needsSecret: true,
+    });
   if (taken > MAX_FROM_SECRET) return E.left(`takes more than ${MAX_FROM_SECRET} characters from the Secret`);
   const settings = decodeSettings(known.settings, filled);
   // What was found instead may be a credential.

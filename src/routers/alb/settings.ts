@@ -1,4 +1,4 @@
-import { unless, within, type Problem } from '../../api/problem.js';
+import { required, unless, within, type Problem } from '../../api/problem.js';
 import type { CanaryStep, CanaryStrategy } from '../../api/schema/rollout.js';
 import type { AlbRouting } from '../../api/schema/traffic.js';
 import { checkHeaderTests, type HeaderTest } from '../common/header-tests.js';
@@ -32,7 +32,7 @@ export function settingProblems(canary: CanaryStrategy): Problem[] {
         '',
         'needs either ingress or ingresses',
       ),
-      ...unless(rootOf(canary) !== '', 'rootService', 'is required without a stableService'),
+      ...required(rootOf(canary) !== '', 'rootService', 'is required without a stableService'),
       ...unless(
         !sticky?.enabled || (sticky.durationSeconds >= 1 && sticky.durationSeconds <= MAX_STICKY_SECONDS),
         'stickinessConfig.durationSeconds',

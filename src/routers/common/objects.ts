@@ -14,7 +14,7 @@ import {
   type Labels,
   type Resource,
 } from '../../api/object.js';
-import type { Problem } from '../../api/problem.js';
+import { notFound, type Problem } from '../../api/problem.js';
 import { ROLLOUTS } from '../../api/resources.js';
 import { shallow } from '../../api/schema/codec.js';
 import type { Write } from '../../dsl/action.js';
@@ -61,9 +61,7 @@ export function lookUp<T extends KubeObject>(
   // What was last seen of a route still says which pods it needs.
   if (typeof availability === 'object')
     return { object, problems: [{ field, message: availability.unavailable }] };
-  return object
-    ? { object, problems: [] }
-    : { problems: [{ field, message: `${kind.resource.kind} "${name}" not found` }] };
+  return object ? { object, problems: [] } : { problems: [notFound(field, kind.resource.kind, name)] };
 }
 
 /** Of several API versions of one kind, the first that the cluster serves. Later ones are not watched. */

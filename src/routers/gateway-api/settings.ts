@@ -1,7 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
-import { decode } from '../../api/decode.js';
-import { unless, within, type Problem } from '../../api/problem.js';
+import { decodeFields } from '../../api/decode.js';
+import { describeProblem, supported, unless, within, type Problem } from '../../api/problem.js';
 import { LabelSelector } from '../../api/schema/pod.js';
 import type { CanaryStrategy } from '../../api/schema/rollout.js';
 import { SELECTOR_OPERATORS } from '../../api/selector.js';
@@ -34,7 +34,7 @@ type Settings = t.TypeOf<typeof Settings>;
 export const rawSettings = (canary: CanaryStrategy): unknown => canary.trafficRouting?.plugins?.[PLUGIN];
 
 export function settingsOf(canary: CanaryStrategy): Settings {
-  const decoded = decode(Settings, rawSettings(canary));
+  const decoded = decodeFields(Settings, rawSettings(canary));
   return E.isRight(decoded) ? decoded.right : {};
 }
 
@@ -52,11 +52,11 @@ export function namedRoutes(settings: Settings, { key, hasHeaders }: RouteType) 
 }
 
 export function settingProblems(canary: CanaryStrategy): Problem[] {
-  const decoded = decode(Settings, rawSettings(canary));
-  if (E.isLeft(decoded)) return [{ field: '', message: decoded.left }];
+  const decoded = decodeFields(Settings, rawSettings(canary));
+  if (E.isLeft(decoded)) return [{ ...decoded.left, field: '', message: describeProblem(decoded.left) }];
   const settings = decoded.right;
   const unknown = (value: object, known: readonly string[]) =>
-    Object.keys(value).flatMap(key => unless(known.includes(key), key, 'is not supported by Glidepath'));
+    Object.keys(value).flatMap(key => supported(known.includes(key), key));
   const named = TYPES.flatMap(type => namedRoutes(settings, type));
   return [
     ...unknown(settings, Object.keys(Settings.props)),

@@ -46,6 +46,7 @@ export const istio: Router<Objects> = {
         !rule || rule.canarySubsetName !== rule.stableSubsetName,
         'destinationRule.canarySubsetName',
         'must differ from stableSubsetName',
+        'give each its own subset',
       ),
     ]);
   },

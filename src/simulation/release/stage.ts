@@ -4,7 +4,7 @@ import { Rollouts } from '../../api/kinds/rollout.js';
 import { workloadKind } from '../../api/kinds/workload.js';
 import { POD_HASH_LABEL } from '../../api/names.js';
 import type { Kind, KubeObject, Labels, Resource, Target } from '../../api/object.js';
-import type { Problem } from '../../api/problem.js';
+import { describeProblem, within, type Problem } from '../../api/problem.js';
 import { DEPLOYMENTS, EXPERIMENTS, HPAS, ROLLOUTS, SECRETS, SERVICES } from '../../api/resources.js';
 import type { RolloutSpec } from '../../api/schema/rollout.js';
 import type { View } from '../../dsl/reconciler.js';
@@ -24,14 +24,8 @@ export class Refused extends Error {
     readonly document: Document,
     readonly problems: readonly Problem[],
   ) {
-    super(problems.map(({ field, message }) => `${field}: ${message}`).join('\n'));
+    super(problems.map(describeProblem).join('\n'));
   }
-}
-
-/** From the `field: message` of a failed decoding. */
-function problemOf(text: string): Problem {
-  const [field = '', ...message] = text.split(': ');
-  return { field, message: message.join(': ') };
 }
 
 /** A document as it was first written: what `kubectl get -o yaml` adds would tell of another history. */
@@ -76,9 +70,7 @@ export class Stage implements View {
       return undefined;
     }
     const rollout = this.decoded(Rollouts, this.target, this.subject);
-    if (rollout.unreadableSpec) {
-      this.check([problemOf(`spec.${rollout.unreadableSpec}`)]);
-    }
+    if (rollout.unreadableSpec) this.check(within('spec', [rollout.unreadableSpec]));
     this.spec = rollout.spec;
     const observed = observe(this, this.target, { replies: {}, failures: {} });
     this.check(worldOf(observed, rollout, now).problems);
@@ -189,7 +181,7 @@ export class Stage implements View {
   private decoded<T extends KubeObject>(kind: Kind<T>, target: Target, document: Document): T {
     const result = kind.decode(this.server.get(target));
     if (E.isRight(result)) return result.right;
-    throw new Refused(document, [problemOf(result.left)]);
+    throw new Refused(document, [result.left]);
   }
 
   private check(problems: readonly Problem[]): void {

@@ -8,6 +8,7 @@ import { targetId } from '../../../src/api/object.js';
 import { AnalysisRun, AnalysisTemplate } from '../../../src/api/schema/analysis.js';
 import { Experiment } from '../../../src/api/schema/experiment.js';
 import { RolloutManifest } from '../../../src/api/schema/rollout.js';
+import { describeProblem } from '../../../src/api/problem.js';
 import { isRead, readId } from '../../../src/dsl/action.js';
 import { RECONCILERS } from '../../../src/reconcile/reconcilers.js';
 import { SimulatedCluster } from '../../../src/simulation/cluster.js';
@@ -97,7 +98,9 @@ function viewOf(objects, errors: string[]) {
       const results = objects
         .filter(object => object.kind === kind.resource.kind)
         .map(raw => kind.decode(raw));
-      errors.push(...results.flatMap(({ left, right }) => left ?? right.unreadableSpec ?? []));
+      errors.push(
+        ...results.flatMap(({ left, right }) => left ?? right.unreadableSpec ?? []).map(describeProblem),
+      );
       decoded.set(
         kind,
         results.flatMap(({ right }) => right ?? []),

@@ -167,7 +167,7 @@ test.each([
   [{ metrics: [metric('a', { provider: { plugin: { 'acme/x': {} } } })] }, 'templates', 'plugin "acme/x"'],
   [{ metrics: [metric('a')], dryRun: [{ metricName: '(' }] }, 'dryRun', "didn't match any metric"],
 ])('a bad template names its field and cause: %j', (spec, field, cause) => {
-  expect(specFrom({ 'shop/a': spec }, [ref('a')]).left).toEqual({
+  expect(specFrom({ 'shop/a': spec }, [ref('a')]).left).toMatchObject({
     field,
     message: expect.stringContaining(cause),
   });
@@ -230,7 +230,7 @@ test.each([
 describe('a template that is not at hand', () => {
   const observe = (refs, availability, template = undefined) =>
     observeTemplates({ availability: () => availability, get: () => template }, 'shop', refs);
-  const UNREADABLE = { spec: {}, unreadableSpec: 'metrics: expected a list' };
+  const UNREADABLE = { spec: {}, unreadableSpec: { field: 'metrics', message: 'expected a list' } };
 
   test.each([
     [{ unavailable: 'forbidden' }, undefined, 'forbidden'],

@@ -58,7 +58,7 @@ describe('the pod hash', () => {
     [{ resources: { limits: 1 } }, 'resources.limits', 'expected a map, got 1'],
     [{ tty: 'yes' }, 'tty', 'expected true or false, got "yes"'],
   ])('refuses %j by field', (fields, field, message) => {
-    expect(podHashes(withContainer(fields), undefined)).toEqual(
+    expect(podHashes(withContainer(fields), undefined)).toMatchObject(
       left({ field: `spec.template.spec.containers[0].${field}`, message }),
     );
   });

@@ -89,7 +89,7 @@ test('a field that no codec names, or the spec of a route, is refused if it nest
   );
   const metadata = { name: 'web', uid: 'u', resourceVersion: '1' };
   expect(VirtualServices.decode({ metadata, spec: { deep } })).toEqual(
-    left('spec: is nested more than 100 levels deep'),
+    left({ field: 'spec', message: 'is nested more than 100 levels deep' }),
   );
 });
 

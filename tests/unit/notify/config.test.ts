@@ -49,7 +49,7 @@ test.each([
   ['defaultTriggers', 'a: b', /expected/],
 ])('a broken %s is named, and the rest works (%#)', (key, value, message) => {
   const config = configOf({ ...SLACK, [key]: value });
-  expect(problemsOf(config)).toEqual([{ key, message: expect.stringMatching(message) }]);
+  expect(problemsOf(config)).toMatchObject([{ key, message: expect.stringMatching(message) }]);
   expect(subscribers({ 'subscribe.on-rollout-paused.slack': 'a' }, [config])).toEqual([
     'on-rollout-paused slack:a',
   ]);

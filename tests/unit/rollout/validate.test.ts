@@ -67,7 +67,9 @@ test.each([
   ],
   [blueGreen({ maxUnavailable: 'half' }), 'strategy.blueGreen.maxUnavailable', '"half" is not'],
 ])('%j is refused at spec.%s', (spec, field, cause) => {
-  expect(validateSpec(spec)).toEqual([{ field: `spec.${field}`, message: expect.stringContaining(cause) }]);
+  expect(validateSpec(spec)).toMatchObject([
+    { field: `spec.${field}`, message: expect.stringContaining(cause) },
+  ]);
 });
 
 const DELAYS = ['scaleDownDelaySeconds', 'scaleDownDelayRevisionLimit', 'abortScaleDownDelaySeconds'];

@@ -258,7 +258,7 @@ describe('ALB', () => {
   test('names an Ingress that is missing or does not lead to the Service', () => {
     expect(drive(alb({ rootService: 'root' }), [ingress('a')]).read().problems).toEqual([
       { field: 'ingresses[0]', message: 'Ingress "a" has no rule for Service "root"' },
-      { field: 'ingresses[1]', message: 'Ingress "b" not found' },
+      { field: 'ingresses[1]', message: 'Ingress "b" not found', missing: { kind: 'Ingress', name: 'b' } },
     ]);
   });
 });

@@ -163,6 +163,7 @@ const templateProblems = memoizeWhileSame(
       !isGate || !runsForever(spec.right),
       'templates',
       'a metric has an interval and no count, so the gate would never open',
+      'give the metric a count, or run it as background analysis',
     );
   },
 );

@@ -3,7 +3,7 @@ import { unknownPodFields } from '../../../api/hash/index.js';
 import type { Rollout } from '../../../api/kinds/rollout.js';
 import { POD_HASH_LABEL } from '../../../api/names.js';
 import { targetId, type Target } from '../../../api/object.js';
-import { unless, type Problem } from '../../../api/problem.js';
+import { notFound, unless, type Problem } from '../../../api/problem.js';
 import { REPLICA_SETS, SERVICES } from '../../../api/resources.js';
 import { isRefusal } from '../../../dsl/action.js';
 import { namedServices, type Observed } from './observe.js';
@@ -23,7 +23,7 @@ export function serviceProblems(rollout: Rollout, observed: Observed, template?:
   ];
   return namedServices(rollout.spec).flatMap(({ field, name }) => {
     const service = observed.services.find(({ metadata }) => metadata.name === name);
-    if (!service) return [{ field, message: `Service "${name}" not found` }];
+    if (!service) return [notFound(field, SERVICES.kind, name)];
     const { managedBy = rolloutName } = service;
     const refusal = refusalOf(observed, { resource: SERVICES, namespace, name });
     return [
@@ -37,6 +37,7 @@ export function serviceProblems(rollout: Rollout, observed: Observed, template?:
           !template || key === POD_HASH_LABEL || labelSets.some(set => set?.labels?.[key] === value),
           field,
           `Service "${name}" selects ${key}=${value}, which the pod template does not have`,
+          `add ${key}=${value} to the pod template's labels, or drop it from the Service`,
         ),
       ),
       ...unless(refusal === undefined, field, `Service "${name}" cannot be changed: ${refusal ?? ''}`),

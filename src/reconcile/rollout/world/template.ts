@@ -5,7 +5,7 @@ import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import type { Rollout } from '../../../api/kinds/rollout.js';
 import { EPHEMERAL_METADATA, POD_HASH_LABEL, TEMPLATE_HASH } from '../../../api/names.js';
 import type { Labels } from '../../../api/object.js';
-import type { Problem } from '../../../api/problem.js';
+import { notFound, type Problem } from '../../../api/problem.js';
 import type { LabelSelector, PodTemplate } from '../../../api/schema/pod.js';
 import { findCondition } from '../../../api/stored-texts.js';
 import { memoize, memoizeWhileSame } from '../../../dsl/memoize.js';
@@ -29,12 +29,13 @@ export function resolveTemplate(rollout: Rollout, observed: Observed): E.Either<
   const { spec, status } = rollout;
   const { workload, workloadAvailability } = observed;
   if (spec.workloadRef && !workload) {
-    const cause =
-      typeof workloadAvailability === 'object'
-        ? `cannot be read: ${workloadAvailability.unavailable}`
-        : 'not found';
     const { kind = '', name = '' } = spec.workloadRef;
-    return E.left([{ field: 'spec.workloadRef', message: `${kind} "${name}" ${cause}` }]);
+    const field = 'spec.workloadRef';
+    return E.left([
+      typeof workloadAvailability === 'object'
+        ? { field, message: `${kind} "${name}" cannot be read: ${workloadAvailability.unavailable}` }
+        : notFound(field, kind, name),
+    ]);
   }
   const pods = workload?.template ?? spec.template;
   const selector = selectorOf(rollout, observed);

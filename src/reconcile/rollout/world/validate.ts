@@ -1,6 +1,6 @@
 import { workloadKind } from '../../../api/kinds/workload.js';
 import { POD_HASH_LABEL } from '../../../api/names.js';
-import { unless, within, type Problem } from '../../../api/problem.js';
+import { between, required, supported, unless, within, type Problem } from '../../../api/problem.js';
 import type { LabelSelector, PodTemplate } from '../../../api/schema/pod.js';
 import type {
   AntiAffinity,
@@ -30,7 +30,12 @@ export const validateSpec = memoize((spec: RolloutSpec): readonly Problem[] => {
       'progressDeadlineSeconds',
       'must be greater than minReadySeconds',
     ),
-    ...unless(Boolean(canary ?? blueGreen), 'strategy', 'needs either canary or blueGreen'),
+    ...unless(
+      Boolean(canary ?? blueGreen),
+      'strategy',
+      'needs either canary or blueGreen',
+      'for a plain rolling update, write `canary: {}`',
+    ),
     ...unless(!canary || !blueGreen, 'strategy', 'cannot have both canary and blueGreen'),
     ...within('strategy.canary', canary ? validateCanary(canary) : []),
     ...within('strategy.blueGreen', blueGreen ? validateBlueGreen(blueGreen, spec) : []),
@@ -39,7 +44,7 @@ export const validateSpec = memoize((spec: RolloutSpec): readonly Problem[] => {
 
 /** Checks the selector against the template, which may both come from a `workloadRef`. */
 export function validatePods(spec: RolloutSpec, template?: PodTemplate, selector?: LabelSelector): Problem[] {
-  if (!selector) return [{ field: 'spec.selector', message: 'is required' }];
+  if (!selector) return required(false, 'spec.selector');
   const keys = selectorKeys(selector);
   const { canary, blueGreen } = spec.strategy ?? {};
   const keepsOffSelector = (field: string, metadata?: PodMetadata) =>
@@ -64,6 +69,7 @@ export function validatePods(spec: RolloutSpec, template?: PodTemplate, selector
       selects(selector, template?.metadata?.labels ?? {}),
       'template.metadata.labels',
       'do not match spec.selector',
+      'give the pod template every label that the selector asks for',
     ),
     ...keepsOffSelector('canary.canaryMetadata', canary?.canaryMetadata),
     ...keepsOffSelector('canary.stableMetadata', canary?.stableMetadata),
@@ -87,7 +93,7 @@ function validateWorkloadRef({ workloadRef = {}, template }: RolloutSpec): Probl
       'workloadRef.kind',
       'must be Deployment, ReplicaSet or PodTemplate',
     ),
-    ...unless(Boolean(name), 'workloadRef.name', 'is required'),
+    ...required(Boolean(name), 'workloadRef.name'),
     ...unless(
       ['', 'never', 'onsuccess', 'progressively'].includes(scaleDown),
       'workloadRef.scaleDown',
@@ -112,6 +118,7 @@ function validateCanary(canary: CanaryStrategy): Problem[] {
       !canary.stableService || canary.stableService !== canary.canaryService,
       'stableService',
       'must differ from canaryService',
+      'give each its own Service',
     ),
     ...unless(
       !threshold || ['Percent', 'Pods'].includes(threshold.type),
@@ -134,33 +141,40 @@ function validateStep(step: CanaryStep, maxWeight: number): Problem[] {
     part => part !== undefined,
   );
   return [
-    ...unless(Object.keys(step).length > 0, '', 'is empty: it needs an action such as setWeight or pause'),
-    ...unless(exclusive.length <= 1, '', 'may have only one of setWeight, pause, analysis and experiment'),
-    ...unless(setWeight >= 0 && setWeight <= maxWeight, 'setWeight', `must be between 0 and ${maxWeight}`),
+    ...unless(
+      Object.keys(step).length > 0,
+      '',
+      'is empty: it needs an action such as setWeight or pause',
+      'for an open pause, write `pause: {}`',
+    ),
+    ...unless(
+      exclusive.length <= 1,
+      '',
+      'may have only one of setWeight, pause, analysis and experiment',
+      'start a new step with "- "',
+    ),
+    ...between(setWeight, 0, maxWeight, 'setWeight'),
     ...unless(
       !pause || pauseLength(pause) !== undefined,
       'pause.duration',
       `"${pause?.duration ?? ''}" is not a number of seconds or a time such as 30s, 10m or 1h`,
     ),
     ...within('setCanaryScale', notNegative(setCanaryScale, ['weight', 'replicas'])),
-    ...unless(
-      !step.analysis || Boolean(step.analysis.templates?.length),
-      'analysis.templates',
-      'is required',
-    ),
+    ...required(!step.analysis || Boolean(step.analysis.templates?.length), 'analysis.templates'),
     ...within('experiment', step.experiment ? validateExperimentStep(step.experiment) : []),
-    ...unless(!step.plugin, 'plugin', 'step plugins are not supported by Glidepath'),
+    ...supported(!step.plugin, 'plugin', 'step plugins are not supported by Glidepath'),
   ];
 }
 
 function validateBlueGreen(blueGreen: BlueGreenStrategy, spec: RolloutSpec): Problem[] {
   const historyLimit = spec.revisionHistoryLimit ?? DEFAULTS.revisionHistoryLimit;
   return [
-    ...unless(blueGreen.activeService !== '', 'activeService', 'is required'),
+    ...required(blueGreen.activeService !== '', 'activeService'),
     ...unless(
       blueGreen.activeService !== blueGreen.previewService,
       'previewService',
       'must differ from activeService',
+      'give each its own Service',
     ),
     ...unless(
       (blueGreen.scaleDownDelayRevisionLimit ?? 0) <= historyLimit,
@@ -182,11 +196,7 @@ function validateAntiAffinity(antiAffinity?: AntiAffinity): Problem[] {
       '',
       'needs exactly one of its preferred and required forms',
     ),
-    ...unless(
-      weight >= 1 && weight <= 100,
-      'preferredDuringSchedulingIgnoredDuringExecution.weight',
-      'must be between 1 and 100',
-    ),
+    ...between(weight, 1, 100, 'preferredDuringSchedulingIgnoredDuringExecution.weight'),
   ]);
 }
 

@@ -4,7 +4,7 @@ import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import type { Rollout } from '../../../api/kinds/rollout.js';
 import type { Service } from '../../../api/kinds/service.js';
 import { DESIRED_REPLICAS } from '../../../api/names.js';
-import type { Problem } from '../../../api/problem.js';
+import { describeProblem, type Problem } from '../../../api/problem.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import type { CanaryStrategy, RolloutSpec } from '../../../api/schema/rollout.js';
 import { hasTimedOut, peakOf } from '../../../api/stored-texts.js';
@@ -104,7 +104,7 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
   const strategy = strategyInForce(spec, status);
   const channels = strategy.kind === 'canary' ? channelsOf(rollout, strategy, observed) : [];
   const ownProblems = rollout.unreadableSpec
-    ? [{ field: 'spec', message: rollout.unreadableSpec }]
+    ? [{ field: 'spec', message: describeProblem(rollout.unreadableSpec) }]
     : [...validateSpec(spec), ...optionProblems(rollout)];
   const templateProblems = E.isLeft(resolved) ? resolved.left : [];
   const problemsWithOthers = [
