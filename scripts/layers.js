@@ -28,7 +28,7 @@ export const LAYERS = {
 
   integrations: ['http', 'providers', 'notifiers'],
 
-  operator: ['gauges', 'election', 'notifications', '.'],
+  operator: ['telemetry', 'controller', 'gauges', 'election', 'notifications', '.'],
   sandbox: ['node', '.'],
 
   cli: ['manifests', 'lint', 'verbs', 'inspect', 'setup', 'demo', '.'],

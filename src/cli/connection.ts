@@ -2,7 +2,7 @@ import * as E from 'fp-ts/lib/Either.js';
 import manifest from '../../package.json' with { type: 'json' };
 import type { Resource } from '../api/object.js';
 import type { Failure } from '../dsl/action.js';
-import { KubeClient, pathOf, type Call } from '../kube/client.js';
+import { KubeClient, pathOf, type ApiCall } from '../kube/client.js';
 import { currentNamespace, loadKubeConfig } from '../kube/kubeconfig.js';
 import { applyOverrides } from '../kube/overrides.js';
 import { listPages, type Selection } from '../kube/watch.js';
@@ -29,7 +29,7 @@ export class Connection {
     readonly scope: string | undefined,
   ) {}
 
-  async send(call: Call): Promise<unknown> {
+  async send(call: ApiCall): Promise<unknown> {
     const reply = await this.client.send(call);
     if (E.isLeft(reply)) throw this.errorOf(reply.left);
     return reply.right;

@@ -1,18 +1,7 @@
 import { Command } from 'commander';
+import type { SandboxFlags } from '../sandbox/foreground.js';
 import { durationFlag, repeated } from './flags.js';
 import { withExamples } from './help.js';
-
-export interface SandboxFlags {
-  readonly binDir?: string;
-  readonly cacheDir?: string;
-  readonly kubernetesVersion?: string;
-  readonly kubeconfigOut?: string;
-  readonly podStartDelay?: number;
-  readonly apiServerFlag?: string[];
-  readonly controller: boolean;
-  readonly crds: boolean;
-  readonly installOnly?: boolean;
-}
 
 export function sandboxCommand(): Command {
   return withExamples(new Command('sandbox'), {

@@ -1,4 +1,4 @@
-import { messageOf } from '../kube/errors.js';
+import { messageOf } from '../api/errors.js';
 
 const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, magenta: 35, cyan: 36 } as const;
 export type Style = keyof typeof CODES;

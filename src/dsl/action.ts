@@ -73,6 +73,10 @@ export const isRead = (request: Request): request is Read =>
 /** The server understood the write and said no, so sending it again will not help. */
 export const isRefusal = ({ code }: Failure): boolean => [400, 403, 405, 413, 422].includes(code);
 
+/** A create was forbidden because the namespace is being deleted. */
+export const isNamespaceEnding = ({ code, message }: Failure): boolean =>
+  code === 403 && message.includes('because it is being terminated');
+
 export const normal = (reason: string, message: string): KubeEvent => ({ type: 'Normal', reason, message });
 export const warning = (reason: string, message: string): KubeEvent => ({ type: 'Warning', reason, message });
 

@@ -1,6 +1,6 @@
 import type { Kind, KubeObject, Resource, Target } from '../api/object.js';
 import type { Action, Failure, KubeEvent, Write } from './action.js';
-import type { Measure, Reading } from './measure.js';
+import type { Call, CallResult } from './call.js';
 import type { Verdict } from './rule.js';
 
 export interface Key {
@@ -29,8 +29,8 @@ export interface PassMemory {
   readonly replies: Readonly<Record<string, readonly unknown[]>>;
   /** The writes that failed, by `targetId`. */
   readonly failures: Readonly<Record<string, Failure>>;
-  /** The results of the last plan's `measures`, by id. Unlike the rest, they outlast the pass. */
-  readonly readings?: Readonly<Record<string, Reading>>;
+  /** The results of the last plan's `calls`, by id. Unlike the rest, they outlast the pass. */
+  readonly results?: Readonly<Record<string, CallResult>>;
 }
 
 export interface StatusUpdate {
@@ -51,8 +51,8 @@ export interface Plan {
   readonly actions: readonly Action[];
   /** Describes what was observed, never what `actions` will do. Left out when nothing would change. */
   readonly status?: StatusUpdate;
-  /** Every measurement that is due and not yet stored. One that a later plan leaves out is given up. */
-  readonly measures?: readonly Measure[];
+  /** Every call that is due and whose result is not yet stored. One that a later plan leaves out is given up. */
+  readonly calls?: readonly Call[];
   readonly wakeAt?: number;
   readonly trace: readonly Verdict<unknown>[];
 }

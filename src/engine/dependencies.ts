@@ -1,6 +1,6 @@
 import { resourceId, type Kind, type KubeObject } from '../api/object.js';
 import { memoize } from '../dsl/memoize.js';
-import type { Change } from './store.js';
+import type { Delta } from './store.js';
 
 /** The things that a pass can look up. Kinds that share a resource share topics, at worst waking too many. */
 export const topics = {
@@ -11,7 +11,7 @@ export const topics = {
   index: (kind: Kind<KubeObject>, index: string) => [topics.kind(kind), '#', index].join(''),
 };
 
-export function topicsOf({ kind, namespace, name, before, after }: Change): string[] {
+export function topicsOf({ kind, namespace, name, before, after }: Delta): string[] {
   const indexes = [before, after].flatMap(object => (object && kind.indexes?.(object)) ?? []);
   return [topics.object(kind, namespace, name), ...indexes.map(index => topics.index(kind, index))];
 }

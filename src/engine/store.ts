@@ -15,7 +15,7 @@ import { describeProblem } from '../api/problem.js';
 import type { Outcome, Request } from '../dsl/action.js';
 
 /** What one input did to one object. */
-export interface Change<T extends KubeObject = KubeObject> {
+export interface Delta<T extends KubeObject = KubeObject> {
   readonly kind: Kind<KubeObject>;
   readonly namespace: string;
   readonly name: string;
@@ -122,11 +122,11 @@ export class Store<T extends KubeObject> {
     }
   }
 
-  completeList(resourceVersion: string): Change<T>[] {
+  completeList(resourceVersion: string): Delta<T>[] {
     const version = Number(resourceVersion);
     const listed = this.incoming;
     this.incoming = new Map();
-    const changes = [...new Set([...this.entries.keys(), ...listed.keys()])].flatMap(key => {
+    const deltas = [...new Set([...this.entries.keys(), ...listed.keys()])].flatMap(key => {
       const known = this.entries.get(key);
       const entry = listed.get(key);
       // Only what was learnt during the list can be newer. An earlier, higher version means a restored etcd.
@@ -135,21 +135,21 @@ export class Store<T extends KubeObject> {
       return newer ? [] : this.put(key, entry && this.shared(key, entry));
     });
     this.advance(resourceVersion);
-    return changes;
+    return deltas;
   }
 
-  event(type: 'ADDED' | 'MODIFIED' | 'DELETED', raw: unknown): Change<T>[] {
+  event(type: 'ADDED' | 'MODIFIED' | 'DELETED', raw: unknown): Delta<T>[] {
     if (!Identified.is(raw)) return [];
     const { resourceVersion } = raw.metadata;
     const key = keyOf(raw.metadata);
-    let changes: Change<T>[] = [];
+    let deltas: Delta<T>[] = [];
     if (type !== 'DELETED') {
-      if (this.isNews(raw)) changes = this.update(key, raw);
+      if (this.isNews(raw)) deltas = this.update(key, raw);
     } else if (Number(resourceVersion) >= (this.entries.get(key)?.version ?? 0)) {
-      changes = this.put(key, undefined);
+      deltas = this.put(key, undefined);
     }
     this.advance(resourceVersion);
-    return changes;
+    return deltas;
   }
 
   /** The watch has reached this version, as a bookmark says. */
@@ -161,20 +161,20 @@ export class Store<T extends KubeObject> {
   }
 
   /** An object from the reply to a read or a write. */
-  reply(raw: unknown): Change<T>[] {
+  reply(raw: unknown): Delta<T>[] {
     if (!Identified.is(raw)) return [];
     const { namespace, labels = {}, resourceVersion } = raw.metadata;
     if (this.namespace !== undefined && namespace !== this.namespace) return [];
     if (Number(resourceVersion) <= this.position || !this.isNews(raw)) return [];
     const key = keyOf(raw.metadata);
     if (matchesSelector(this.labelSelector, labels)) return this.update(key, raw);
-    const changes = this.put(key, this.entry(raw));
+    const deltas = this.put(key, this.entry(raw));
     this.outside.set(key, Number(resourceVersion));
-    return changes;
+    return deltas;
   }
 
   /** The object with this uid is known to be deleted. */
-  gone(namespace: string, name: string, uid: string): Change<T>[] {
+  gone(namespace: string, name: string, uid: string): Delta<T>[] {
     const key = keyOf({ namespace, name });
     const known = this.entries.get(key);
     if (!known?.object || known.uid !== uid) return [];
@@ -200,7 +200,7 @@ export class Store<T extends KubeObject> {
   }
 
   /** Not for a list: after a restore of etcd, the same uid and generation may stand for another spec. */
-  private update(key: string, raw: Identified): Change<T>[] {
+  private update(key: string, raw: Identified): Delta<T>[] {
     const known = this.entries.get(key);
     return this.put(key, this.decoded(raw, known?.uid === raw.metadata.uid ? known.object : undefined));
   }
@@ -211,7 +211,7 @@ export class Store<T extends KubeObject> {
     return isDeepStrictEqual(cached, entry.object) ? { ...entry, object: cached } : entry;
   }
 
-  private put(key: string, entry: Entry<T> | undefined): Change<T>[] {
+  private put(key: string, entry: Entry<T> | undefined): Delta<T>[] {
     const known = this.entries.get(key);
     this.outside.delete(key);
     if (entry) this.entries.set(key, entry);
@@ -256,7 +256,7 @@ export const cachedMetadata = (stores: Stores, { resource, namespace, name }: Ta
  * Enters a request's outcome in the stores. `uidBefore` is the target's cached uid from before the request
  * was sent: a 404 says nothing about an object that has been created since.
  */
-export function record(stores: Stores, request: Request, outcome: Outcome, uidBefore?: string): Change[] {
+export function record(stores: Stores, request: Request, outcome: Outcome, uidBefore?: string): Delta[] {
   // An evicted pod lives on until it has shut down.
   if (E.isLeft(outcome) || request.verb === 'evict') return [];
   const affected = holding(stores, request.verb === 'list' ? request.resource : request.target.resource);

@@ -2,15 +2,15 @@ import type { KubeConfig } from '@kubernetes/client-node';
 import * as E from 'fp-ts/lib/Either.js';
 import * as http from 'node:http';
 import * as https from 'node:https';
+import { messageOf } from '../api/errors.js';
 import type { Resource } from '../api/object.js';
 import type { Failure } from '../dsl/action.js';
 import { Credentials, type Session } from './credentials.js';
-import { messageOf } from './errors.js';
 import { NOT_LEADER, type Gate } from './gate.js';
 import type { RateLimiter } from './limiter.js';
 import { honourRetryAfter, isIdempotent, StartUp } from './retry.js';
 
-export interface Call {
+export interface ApiCall {
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   readonly path: string;
   readonly query?: Readonly<Record<string, string | undefined>>;
@@ -18,7 +18,7 @@ export interface Call {
   readonly contentType?: string;
   readonly signal?: AbortSignal;
   /** `urgent` goes ahead in the rate limit, and `unmetered` is not counted against it. */
-  readonly lane?: 'urgent' | 'unmetered';
+  readonly priority?: 'urgent' | 'unmetered';
   /** A 403 is a usual answer, so it stands even just after an outage. */
   readonly expectsDenial?: boolean;
 }
@@ -31,7 +31,7 @@ export interface ClientOptions {
   /** How long `send` waits for a reply, where the user has chosen that. */
   readonly timeoutMs?: number;
   /** Told of each request that was sent, with its HTTP status or 0. */
-  readonly onReply?: (call: Call, code: number) => void;
+  readonly onReply?: (call: ApiCall, code: number) => void;
 }
 
 export const APPLY_PATCH = 'application/apply-patch+yaml';
@@ -67,11 +67,11 @@ export class KubeClient {
     await this.credentials.current();
   }
 
-  async send(call: Call): Promise<E.Either<Failure, unknown>> {
+  async send(call: ApiCall): Promise<E.Either<Failure, unknown>> {
     try {
       const query = { timeout: `${SERVER_TIMEOUT_S}s`, ...call.query };
       for (let retries = 0; ; retries++) {
-        if (call.lane !== 'unmetered') await this.options.limiter?.take(call.lane === 'urgent');
+        if (call.priority !== 'unmetered') await this.options.limiter?.take(call.priority === 'urgent');
         const response = await this.open({ ...call, query }, this.options.timeoutMs ?? CLIENT_TIMEOUT_MS);
         const text = await textOf(response);
         const code = response.statusCode ?? 0;
@@ -85,7 +85,7 @@ export class KubeClient {
   }
 
   /** Sends a request and resolves with the open response, which is ended after `silenceMs` without a byte. */
-  async open(call: Call, silenceMs: number): Promise<http.IncomingMessage> {
+  async open(call: ApiCall, silenceMs: number): Promise<http.IncomingMessage> {
     const session = await this.credentials.current();
     const response = await this.request(call, session, silenceMs);
     if (response.statusCode !== 401 || !this.credentials.refused(session)) return response;
@@ -94,7 +94,7 @@ export class KubeClient {
   }
 
   /** What an error reply means. */
-  failureOf(call: Call, code: number, text: string): Failure {
+  failureOf(call: ApiCall, code: number, text: string): Failure {
     const failure = { code, message: messageIn(code, text) };
     return call.expectsDenial ? failure : this.startUp.excuse(failure);
   }
@@ -103,7 +103,7 @@ export class KubeClient {
     this.credentials.close();
   }
 
-  private request(call: Call, session: Session, silenceMs: number): Promise<http.IncomingMessage> {
+  private request(call: ApiCall, session: Session, silenceMs: number): Promise<http.IncomingMessage> {
     const url = new URL((this.config.getCurrentCluster()?.server.replace(/\/$/, '') ?? '') + call.path);
     for (const [key, value] of Object.entries(call.query ?? {})) {
       if (value !== undefined) url.searchParams.set(key, value);

@@ -1,8 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { withoutCredentials } from '../api/credentials.js';
-import type { Outcome, Request } from '../dsl/action.js';
-import { APPLY_PATCH, JSON_PATCH, pathOf, type Call, type KubeClient } from './client.js';
-import { isNamespaceEnding } from './errors.js';
+import { isNamespaceEnding, type Outcome, type Request } from '../dsl/action.js';
+import { APPLY_PATCH, JSON_PATCH, pathOf, type ApiCall, type KubeClient } from './client.js';
 import { listPages } from './watch.js';
 
 /**
@@ -12,15 +11,15 @@ import { listPages } from './watch.js';
 export async function execute(
   client: KubeClient,
   request: Request,
-  lane?: Call['lane'],
+  priority?: ApiCall['priority'],
   source?: unknown,
 ): Promise<Outcome> {
   if (request.verb === 'list') {
     const objects: unknown[] = [];
-    const listed = await listPages(client, request, items => objects.push(...items), { lane });
+    const listed = await listPages(client, request, items => objects.push(...items), { priority });
     return E.isRight(listed) ? E.right(objects) : listed;
   }
-  const reply = await client.send({ ...callFor(request), lane });
+  const reply = await client.send({ ...callFor(request), priority });
   if (E.isRight(reply)) return E.right([reply.right]);
   const absent = reply.left.code === 404 && ['get', 'delete', 'evict'].includes(request.verb);
   // That says nothing against the object, whose owner is about to go too.
@@ -30,7 +29,7 @@ export async function execute(
   return E.left({ ...reply.left, message });
 }
 
-function callFor(request: Exclude<Request, { verb: 'list' }>): Call {
+function callFor(request: Exclude<Request, { verb: 'list' }>): ApiCall {
   const { resource, namespace, name } = request.target;
   const path = pathOf(resource, namespace, name);
   // Without this, the server drops a misspelt field and carries on.

@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { parse } from 'yaml';
-import { messageOf } from './errors.js';
+import { messageOf } from '../api/errors.js';
 
 /** Takes the first of: the given file, `KUBECONFIG`, `~/.kube/config`, and the pod's service account. */
 export function loadKubeConfig(

@@ -3,7 +3,7 @@ import * as t from 'io-ts';
 import { decode } from '../api/decode.js';
 import type { Resource } from '../api/object.js';
 import type { Failure } from '../dsl/action.js';
-import { pathOf, type Call, type KubeClient } from './client.js';
+import { pathOf, type ApiCall, type KubeClient } from './client.js';
 
 export const LEASES: Resource = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', plural: 'leases' };
 
@@ -50,13 +50,13 @@ export class LeaseClient {
   /** Fails with 409 if anyone has written since `lease` was read. One that was never read is created. */
   save(lease: Lease): Promise<E.Either<Failure, Lease>> {
     const { namespace, name, resourceVersion } = lease.metadata;
-    const call: Call = resourceVersion
+    const call: ApiCall = resourceVersion
       ? { method: 'PUT', path: pathOf(LEASES, namespace, name), body: lease }
       : { method: 'POST', path: pathOf(LEASES, namespace), body: lease };
     return this.send(call, Lease);
   }
 
-  async send<T>(call: Call, codec: t.Decoder<unknown, T>): Promise<E.Either<Failure, T>> {
+  async send<T>(call: ApiCall, codec: t.Decoder<unknown, T>): Promise<E.Either<Failure, T>> {
     // A controller for one namespace may not look outside it, and must not wait for that to pass.
     const signal = AbortSignal.timeout(this.timeoutMs);
     const reply = await this.client.send({ ...call, signal, expectsDenial: true });

@@ -1,18 +1,22 @@
 import type { IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Failure } from '../dsl/action.js';
-import type { Call } from './client.js';
+import type { ApiCall } from './client.js';
 import { NOT_LEADER } from './gate.js';
 
 const MAX_RETRY_AFTER_S = 30;
 const START_UP_MS = 30_000;
 
+/** How long to wait after this many earlier failures in a row. It doubles, less a random part of up to half. */
+export const backoff = (ms: { readonly first: number; readonly max: number }, failures: number): number =>
+  Math.min(ms.max, ms.first * 2 ** failures) * (0.5 + Math.random() / 2);
+
 /** Any other write may have landed, so its caller reads the object before it tries again. */
-export const isIdempotent = ({ method, contentType = '' }: Call): boolean =>
+export const isIdempotent = ({ method, contentType = '' }: ApiCall): boolean =>
   method === 'GET' || method === 'DELETE' || contentType.startsWith('application/apply-patch');
 
 /** How long a server that is overloaded, starting or stopping asks us to wait before we send `call` again. */
-function retryAfterMs(call: Call, { statusCode = 0, headers }: IncomingMessage): number | undefined {
+function retryAfterMs(call: ApiCall, { statusCode = 0, headers }: IncomingMessage): number | undefined {
   const seconds = Number(headers['retry-after']);
   const asked = seconds >= 0 ? Math.min(seconds, MAX_RETRY_AFTER_S) * 1000 : undefined;
   if (statusCode >= 500) return call.method === 'GET' ? asked : undefined;
@@ -22,7 +26,7 @@ function retryAfterMs(call: Call, { statusCode = 0, headers }: IncomingMessage):
 }
 
 /** Waits as long as the reply asks, and says whether it did ask. */
-export async function honourRetryAfter(call: Call, response: IncomingMessage): Promise<boolean> {
+export async function honourRetryAfter(call: ApiCall, response: IncomingMessage): Promise<boolean> {
   const waitMs = retryAfterMs(call, response);
   if (waitMs !== undefined) await sleep(waitMs, undefined, { signal: call.signal });
   return waitMs !== undefined;

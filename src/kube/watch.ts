@@ -2,11 +2,11 @@ import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { decode } from '../api/decode.js';
+import { messageOf } from '../api/errors.js';
 import type { Resource } from '../api/object.js';
 import type { Failure } from '../dsl/action.js';
-import { pathOf, textOf, type Call, type KubeClient } from './client.js';
-import { messageOf } from './errors.js';
-import { honourRetryAfter } from './retry.js';
+import { pathOf, textOf, type ApiCall, type KubeClient } from './client.js';
+import { backoff, honourRetryAfter } from './retry.js';
 
 export interface Selection {
   readonly resource: Resource;
@@ -35,13 +35,13 @@ const PAGE_SIZE = '200';
 const WATCH_SECONDS = 20;
 /** An abort that a dead connection hides waits this long. */
 export const SILENCE_MS = 30_000;
-const MAX_BACKOFF_MS = 10_000;
+const BACKOFF_MS = { first: 100, max: 10_000 };
 
 const Page = t.type({
   items: t.array(t.unknown),
   metadata: t.intersection([t.type({ resourceVersion: t.string }), t.partial({ continue: t.string })]),
 });
-const Change = t.type({
+const WatchEvent = t.type({
   type: t.keyof({ ADDED: null, MODIFIED: null, DELETED: null, BOOKMARK: null }),
   object: t.type({ metadata: t.type({ resourceVersion: t.string }) }),
 });
@@ -52,7 +52,7 @@ export async function listPages(
   client: KubeClient,
   { resource, namespace, labelSelector, fieldSelector }: Selection,
   onPage: WatchHandlers['page'],
-  options: Pick<Call, 'signal' | 'lane'>,
+  options: Pick<ApiCall, 'signal' | 'priority'>,
 ): Promise<E.Either<Failure, string>> {
   const path = pathOf(resource, namespace);
   for (let token: string | undefined; ;) {
@@ -83,7 +83,7 @@ export async function listAndWatch(
     handlers.listing?.();
     const listed = await listPages(client, selection, handlers.page.bind(handlers), {
       signal,
-      lane: 'urgent',
+      priority: 'urgent',
     });
     if (E.isLeft(listed)) return listed.left;
     version = listed.right;
@@ -99,7 +99,7 @@ export async function listAndWatch(
       resourceVersion: version,
       timeoutSeconds: String(WATCH_SECONDS),
     };
-    const call: Call = { method: 'GET', path, query, signal };
+    const call: ApiCall = { method: 'GET', path, query, signal };
     const response = await client.open(call, silenceMs);
     if (response.statusCode !== 200) {
       const failure = client.failureOf(call, response.statusCode ?? 0, await textOf(response));
@@ -113,7 +113,7 @@ export async function listAndWatch(
       partial = lines.pop() ?? '';
       for (const line of lines) {
         const event: unknown = JSON.parse(line);
-        if (!Change.is(event))
+        if (!WatchEvent.is(event))
           return WatchError.is(event) ? event.object : { code: 0, message: 'unreadable event' };
         version = event.object.metadata.resourceVersion;
         if (event.type === 'BOOKMARK') handlers.bookmark?.(version);
@@ -140,7 +140,6 @@ export async function listAndWatch(
     // restored etcd, where a watch from our version would stay silent instead of failing.
     if (failure && failure.code !== 429) version = undefined;
     if (failure && failure.code !== 410) handlers.failed(failure);
-    const backoff = Math.min(MAX_BACKOFF_MS, 100 * 2 ** failures++) * (0.5 + Math.random() / 2);
-    await sleep(backoff, undefined, { signal }).catch(() => undefined);
+    await sleep(backoff(BACKOFF_MS, failures++), undefined, { signal }).catch(() => undefined);
   }
 }

@@ -1,8 +1,8 @@
 import { Histogram, type Registry } from 'prom-client';
 import { Rollouts, type Rollout } from '../api/kinds/rollout.js';
 import { parseTime, SECOND } from '../api/time.js';
-import type { Change } from '../engine/store.js';
-import type { CacheListener } from './cache.js';
+import type { Delta } from '../engine/store.js';
+import type { CacheListener } from './controller/cache.js';
 
 const minutes = (...bounds: number[]) => bounds.map(bound => bound * 60);
 
@@ -32,7 +32,7 @@ export function timeUpdates(registry: Registry): CacheListener {
     availabilityChanged: () => undefined,
     changed(change) {
       if (change.kind !== Rollouts || !change.before) return;
-      const { before, after } = change as Change<Rollout>;
+      const { before, after } = change as Delta<Rollout>;
       const duration = after?.status?.duration;
       const [startedAt, finishedAt] = [duration?.rolloutStartedAt, duration?.finishedAt].map(parseTime);
       if (!duration?.completionStatus || startedAt === undefined || finishedAt === undefined) return;

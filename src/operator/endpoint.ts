@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { messageOf } from '../kube/errors.js';
+import { messageOf } from '../api/errors.js';
 
 export interface Endpoint {
   readonly port: number;

@@ -6,16 +6,16 @@ import type { Scope } from '../engine/store.js';
 import { ALWAYS_OPEN, type Gate } from '../kube/gate.js';
 import { RateLimiter } from '../kube/limiter.js';
 import type { AnyReconciler } from '../reconcile/reconcilers.js';
-import { Cache } from './cache.js';
-import { Controller, type Services } from './controller.js';
+import { Cache } from './controller/cache.js';
+import { Controller, type Services } from './controller/controller.js';
+import { measurer, type MeasuringSettings } from './controller/measuring.js';
 import { timeUpdates } from './durations.js';
-import { EventRecorder } from './events.js';
 import { renderGauges } from './gauges/index.js';
-import type { Log } from './log.js';
-import { measurer, type MeasuringSettings } from './measuring.js';
-import type { Metrics } from './metrics.js';
 import { Notifications, type NotificationSettings } from './notifications/notifications.js';
 import { MeshClient } from './primary-cluster.js';
+import { EventRecorder } from './telemetry/events.js';
+import type { Log } from './telemetry/log.js';
+import type { Metrics } from './telemetry/metrics.js';
 
 export interface OperatorSettings {
   readonly kubeConfig: KubeConfig;

@@ -3,10 +3,10 @@ import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import type { IncomingMessage } from 'node:http';
 import { decode } from '../api/decode.js';
+import { messageOf } from '../api/errors.js';
 import { ISTIO_API } from '../api/resources.js';
 import type { Failure } from '../dsl/action.js';
-import { KubeClient, type Call, type ClientOptions } from '../kube/client.js';
-import { messageOf } from '../kube/errors.js';
+import { KubeClient, type ApiCall, type ClientOptions } from '../kube/client.js';
 import { parseKubeConfig } from '../kube/kubeconfig.js';
 
 const PRIMARY_CLUSTER = 'istio.argoproj.io/primary-cluster=true';
@@ -20,7 +20,7 @@ const Secrets = t.type({
   ),
 });
 
-const isIstio = ({ path }: Call): boolean => path.startsWith(`/apis/${ISTIO_API}/`);
+const isIstio = ({ path }: ApiCall): boolean => path.startsWith(`/apis/${ISTIO_API}/`);
 
 /** Reported as a refusal, trouble with the primary shows in status and holds up no local write. */
 const refusal = (message: string): Failure => ({ code: 403, message: `Istio's primary cluster: ${message}` });
@@ -41,7 +41,7 @@ export class MeshClient extends KubeClient {
     super(config, clientOptions);
   }
 
-  override async send(call: Call): Promise<E.Either<Failure, unknown>> {
+  override async send(call: ApiCall): Promise<E.Either<Failure, unknown>> {
     if (!isIstio(call)) return super.send(call);
     const primary = await this.findPrimary();
     if (E.isLeft(primary)) return primary;
@@ -55,7 +55,7 @@ export class MeshClient extends KubeClient {
     return E.left(refusal(message));
   }
 
-  override async open(call: Call, silenceMs: number): Promise<IncomingMessage> {
+  override async open(call: ApiCall, silenceMs: number): Promise<IncomingMessage> {
     const primary = isIstio(call) ? await this.findPrimary() : E.right('none' as const);
     if (E.isLeft(primary)) throw new Error(primary.left.message);
     return primary.right === 'none' ? super.open(call, silenceMs) : primary.right.open(call, silenceMs);

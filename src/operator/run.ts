@@ -7,12 +7,12 @@ import { currentNamespace, loadKubeConfig, ownNamespace } from '../kube/kubeconf
 import { applyOverrides, type Overrides } from '../kube/overrides.js';
 import { RECONCILERS, withRolloutDefaults } from '../reconcile/reconcilers.js';
 import type { Options } from '../reconcile/rollout/world/settings.js';
+import { withJobSettings } from './controller/measuring.js';
 import { createElection, type ElectionFlags } from './election/index.js';
 import { serve } from './endpoint.js';
-import { createLog, type LogFormat, type LogLevel } from './log.js';
-import { withJobSettings } from './measuring.js';
-import { Metrics } from './metrics.js';
 import { GlidepathOperator } from './operator.js';
+import { createLog, type LogFormat, type LogLevel } from './telemetry/log.js';
+import { Metrics } from './telemetry/metrics.js';
 
 export interface ControllerFlags extends Options, ElectionFlags, Overrides {
   readonly kubeconfig?: string;

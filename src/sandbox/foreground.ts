@@ -1,10 +1,21 @@
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import type { SandboxFlags } from '../cli/sandbox.js';
 import { findControlPlane } from './control-plane.js';
 import { CONTEXT } from './kubeconfig.js';
 import { startSandbox, type Sandbox } from './sandbox.js';
 import { findTool, kubernetesTool, ToolUnavailableError, type ToolSettings } from './tools.js';
+
+export interface SandboxFlags {
+  readonly binDir?: string;
+  readonly cacheDir?: string;
+  readonly kubernetesVersion?: string;
+  readonly kubeconfigOut?: string;
+  readonly podStartDelay?: number;
+  readonly apiServerFlag?: string[];
+  readonly controller: boolean;
+  readonly crds: boolean;
+  readonly installOnly?: boolean;
+}
 
 /** The exit status when the binaries cannot be had: EX_UNAVAILABLE. */
 const UNAVAILABLE = 69;

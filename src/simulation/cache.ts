@@ -1,6 +1,6 @@
 import type { Kind, KubeObject, Resource } from '../api/object.js';
 import type { Availability } from '../dsl/reconciler.js';
-import { matchesSelector, Store, type Change, type Scope } from '../engine/store.js';
+import { matchesSelector, Store, type Delta, type Scope } from '../engine/store.js';
 import { collectionId, type ApiServer, type WatchEvent } from './api-server.js';
 
 interface Watch {
@@ -13,7 +13,7 @@ interface Watch {
 }
 
 export interface CacheListener {
-  changed(changes: readonly Change[]): void;
+  changed(changes: readonly Delta[]): void;
   availabilityChanged(kind: Kind<KubeObject>): void;
 }
 

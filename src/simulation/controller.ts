@@ -2,12 +2,12 @@ import * as E from 'fp-ts/lib/Either.js';
 import type { Kind, KubeObject } from '../api/object.js';
 import { SECOND } from '../api/time.js';
 import type { Action, KubeEvent, Outcome } from '../dsl/action.js';
-import { Measurements, type Measure, type Reading } from '../dsl/measure.js';
+import { Measurements, type Measure, type MeasureResult } from '../dsl/call.js';
 import { memoize } from '../dsl/memoize.js';
 import type { Carried, Key, PassMemory, Plan, View } from '../dsl/reconciler.js';
 import { Dependencies, topics, topicsOf } from '../engine/dependencies.js';
 import { runPass, type PassResult } from '../engine/pass.js';
-import { cachedMetadata, record, type Change } from '../engine/store.js';
+import { cachedMetadata, record, type Delta } from '../engine/store.js';
 import type { AnyReconciler } from '../reconcile/reconcilers.js';
 import type { ApiServer } from './api-server.js';
 import { SimulatedCache } from './cache.js';
@@ -72,10 +72,10 @@ export class SimulatedController {
   /** Called after each request has reached the server, or failed to. */
   onSent?: (sent: Sent) => void;
   onPlan?: (plan: Plan, knowledge: Knowledge) => void;
-  onChange?: (change: Change) => void;
+  onChange?: (change: Delta) => void;
   beforeSending?: (action: Action) => void;
-  /** Stands for every metric provider. A reading arrives at its `finishedAt`, on the controller's clock. */
-  provider?: (measure: Measure, now: number) => Reading;
+  /** Stands for every metric provider. A result arrives at its `finishedAt`, on the controller's clock. */
+  provider?: (measure: Measure, now: number) => MeasureResult;
   private readonly slots = new Map<string, Slot>();
   private readonly dependencies = new Dependencies();
   private readonly skewMs: number;
@@ -188,10 +188,10 @@ export class SimulatedController {
 
   private plan(slot: Slot, memory: PassMemory): Plan | undefined {
     const { reconciler } = slot.knowledge;
-    const readings = Object.entries(slot.measurements?.readings ?? {});
-    const arrived = readings.filter(([, { finishedAt }]) => finishedAt <= this.now());
+    const results = Object.entries(slot.measurements?.results ?? {});
+    const arrived = results.filter(([, { finishedAt }]) => finishedAt <= this.now());
     const kindsBefore = this.cache.size;
-    slot.knowledge = this.observe(slot, { ...memory, readings: Object.fromEntries(arrived) });
+    slot.knowledge = this.observe(slot, { ...memory, results: Object.fromEntries(arrived) });
     // The operator puts a pass off while a kind loads, and then observes again.
     if (this.cache.size > kindsBefore) return this.plan(slot, memory);
     slot.dueAt = Infinity;
@@ -199,7 +199,7 @@ export class SimulatedController {
 
     const plan = reconciler.reconcile(slot.knowledge.observed, this.now());
     this.onPlan?.(plan, slot.knowledge);
-    if (plan.measures?.length) this.measure(slot, plan);
+    if (plan.calls?.length) this.measure(slot, plan);
     else slot.measurements = undefined;
     return plan;
   }
@@ -231,16 +231,16 @@ export class SimulatedController {
     return { reconciler, observed, seen };
   }
 
-  private measure(slot: Slot, { measures = [] }: Plan): void {
+  private measure(slot: Slot, { calls = [] }: Plan): void {
     const measurements = (slot.measurements ??= new Measurements());
     const now = this.now();
-    for (const measure of measurements.follow(measures).start) {
-      const reading = this.provider?.(measure, now);
-      if (!reading) continue;
-      measurements.deliver(measure.id, reading);
-      this.wakeAt(slot, reading.finishedAt);
+    for (const measure of measurements.follow(calls).start) {
+      const result = this.provider?.(measure, now);
+      if (!result) continue;
+      measurements.deliver(measure.id, result);
+      this.wakeAt(slot, result.finishedAt);
     }
-    for (const { finishedAt } of Object.values(measurements.readings)) {
+    for (const { finishedAt } of Object.values(measurements.results)) {
       if (finishedAt > now) this.wakeAt(slot, finishedAt);
     }
   }
@@ -258,7 +258,7 @@ export class SimulatedController {
     slot.dueAt = Math.min(slot.dueAt, time - this.skewMs);
   }
 
-  private changed(changes: readonly Change[]): void {
+  private changed(changes: readonly Delta[]): void {
     for (const change of changes) {
       const { kind, namespace, name, before, after } = change;
       for (const topic of topicsOf(change)) this.wakeDependents(topic);

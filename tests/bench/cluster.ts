@@ -4,9 +4,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Resource } from '../../src/api/object.js';
-import { MERGE_PATCH, pathOf, type Call } from '../../src/kube/client.js';
+import { MERGE_PATCH, pathOf, type ApiCall } from '../../src/kube/client.js';
 import { listAndWatch } from '../../src/kube/watch.js';
-import { Turns } from '../../src/operator/turns.js';
+import { KeyedSemaphore } from '../../src/operator/controller/semaphore.js';
 import { scratchDirectory } from '../../src/sandbox/process.js';
 import { startSandbox, type Sandbox } from '../../src/sandbox/sandbox.js';
 import { Audit, HOME } from './audit.js';
@@ -21,7 +21,7 @@ const PATIENCE_MINUTES = 60;
 export class Cluster {
   private readonly stopped = new AbortController();
   private readonly kubeconfigs = new Map<string, string>();
-  private readonly turns = new Turns(REQUESTS_AT_ONCE);
+  private readonly requests = new KeyedSemaphore(REQUESTS_AT_ONCE);
   private failure?: Error;
 
   private constructor(
@@ -65,7 +65,7 @@ export class Cluster {
     }
   }
 
-  async send(call: Call) {
+  async send(call: ApiCall) {
     const reply = await this.sandbox.client.send(call);
     if (E.isLeft(reply)) throw new Error(`${call.method} ${call.path}: ${reply.left.message}`);
     return reply.right;
@@ -73,7 +73,7 @@ export class Cluster {
 
   /** A few at a time, as a GitOps tool would. */
   async each<T>(items: readonly T[], act: (item: T) => Promise<unknown>): Promise<void> {
-    await Promise.all(items.map(item => this.turns.run('all', () => act(item))));
+    await Promise.all(items.map(item => this.requests.run('all', () => act(item))));
   }
 
   create(resource: Resource, namespace: string, body: object, fieldManager = 'gitops') {

@@ -51,12 +51,12 @@ const neverWaking = (observed, now) => ({ ...reconcile(observed, now), wakeAt: u
 const ignoringRoutes = (observed, now) => experiments.reconcile({ ...observed, rollout: undefined }, now);
 
 function passingEverything(observed, now) {
-  const passed = Object.entries(observed.memory.readings).map(([id, reading]) => [
+  const passed = Object.entries(observed.memory.results).map(([id, result]) => [
     id,
-    { ...reading, phase: 'Successful' },
+    { ...result, phase: 'Successful' },
   ]);
   return runs.reconcile(
-    { ...observed, memory: { ...observed.memory, readings: Object.fromEntries(passed) } },
+    { ...observed, memory: { ...observed.memory, results: Object.fromEntries(passed) } },
     now,
   );
 }
@@ -122,7 +122,7 @@ test('the simulation notices when an Experiment does not wait for its traffic to
 test('the simulation notices when the record of messages is not kept', () => {
   const { review } = Notifier.prototype;
   const forgetting = jest.spyOn(Notifier.prototype, 'review').mockImplementation(function () {
-    if (this.book) this.book.ledger = { told: {}, sent: {} };
+    if (this.memory) this.memory.ledger = { told: {}, sent: {} };
     review.call(this);
   });
   const history = firstToBreak(/^notifications: .* was lost/, {}, /subscribed/);

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Resource } from '../../api/object.js';
 import { HPAS, ROLLOUTS } from '../../api/resources.js';
 import { SECOND } from '../../api/time.js';
-import { MERGE_PATCH, pathOf, type Call } from '../../kube/client.js';
+import { MERGE_PATCH, pathOf, type ApiCall } from '../../kube/client.js';
 import { judge } from '../../reconcile/analysis/judge.js';
 import { startSandbox } from '../../sandbox/sandbox.js';
 import { SimulatedCluster, startsIn } from '../../simulation/cluster.js';
@@ -33,7 +33,7 @@ export async function realControlPlane(progress: (message: string) => void): Pro
   });
   await once(monitoring.listen(0, '127.0.0.1'), 'listening');
 
-  async function send(call: Call): Promise<unknown> {
+  async function send(call: ApiCall): Promise<unknown> {
     const reply = await sandbox.client.send(call);
     if (E.isLeft(reply)) throw new Error(`${call.method} ${call.path}: ${reply.left.message}`);
     return reply.right;

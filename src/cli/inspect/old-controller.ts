@@ -1,10 +1,10 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
+import { messageOf } from '../../api/errors.js';
 import { ConfigMaps } from '../../api/kinds/settings.js';
 import { DEPLOYMENTS, PODS } from '../../api/resources.js';
 import type { Replay } from '../../inspect/explain/replay.js';
 import { check, type Check } from '../../inspect/explain/takeover.js';
-import { messageOf } from '../../kube/errors.js';
 import { decodeList } from '../../reconcile/notify/settings.js';
 import { ROUTERS } from '../../routers/index.js';
 import { flagsWithoutEffect } from '../argo-flags.js';

@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
-import { messageOf } from '../../kube/errors.js';
+import { messageOf } from '../../api/errors.js';
 import { describeFinding, type Manifest, type Reading } from '../../api/manifest.js';
 import { MAX_FILE_BYTES, MIB } from './limits.js';
 import { parseManifests } from './parse.js';

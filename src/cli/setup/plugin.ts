@@ -11,7 +11,7 @@ import {
   unlinkSync,
 } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { messageOf } from '../../kube/errors.js';
+import { messageOf } from '../../api/errors.js';
 import { commandOf } from '../help.js';
 import { stderr, stdout } from '../terminal.js';
 

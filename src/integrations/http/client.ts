@@ -7,7 +7,7 @@ import { once } from 'node:events';
 import * as http from 'node:http';
 import * as https from 'node:https';
 import type { LookupFunction } from 'node:net';
-import { messageOf } from '../../kube/errors.js';
+import { messageOf } from '../../api/errors.js';
 import { hostOf, type AddressPolicy } from './address-policy.js';
 import { proxyFor } from './proxy.js';
 

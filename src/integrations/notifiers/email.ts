@@ -2,7 +2,7 @@ import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { lookup } from 'node:dns/promises';
 import { isIP } from 'node:net';
-import { messageOf } from '../../kube/errors.js';
+import { messageOf } from '../../api/errors.js';
 import { escapedBy, inHtml } from '../../reconcile/notify/formats.js';
 import { clip, refused, SENT, TIMEOUT_MS, type Notifier } from './notifier.js';
 

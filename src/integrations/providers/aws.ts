@@ -2,7 +2,7 @@
 import { fromNodeProviderChain, fromTemporaryCredentials } from '@aws-sdk/credential-providers';
 import aws4 from 'aws4';
 import { HttpsProxyAgent } from 'https-proxy-agent';
-import { messageOf } from '../../kube/errors.js';
+import { messageOf } from '../../api/errors.js';
 import type { HttpRequest } from '../http/client.js';
 import { proxyFor } from '../http/proxy.js';
 import type { Context } from './provider.js';

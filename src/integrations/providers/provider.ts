@@ -18,7 +18,7 @@ export interface Context {
   readonly send: (request: HttpRequest) => Promise<HttpReply>;
   /** Reads a Secret live, from the controller's namespace or the run's. Undefined if there is none. */
   readonly secret: (name: string, of?: 'run') => Promise<ReadonlyMap<string, string> | undefined>;
-  /** Keeps a credential out of the reading, and returns it. */
+  /** Keeps a credential out of the result, and returns it. */
   readonly conceal: (secret: string) => string;
 }
 

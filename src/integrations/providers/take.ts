@@ -1,9 +1,9 @@
 import * as E from 'fp-ts/lib/Either.js';
+import { messageOf } from '../../api/errors.js';
 import type { Metric } from '../../api/schema/analysis.js';
 import { parseTime, timestamp } from '../../api/time.js';
-import type { Measure, Reading } from '../../dsl/measure.js';
+import type { Measure, MeasureResult } from '../../dsl/call.js';
 import { HIDDEN, redact } from '../../dsl/redact.js';
-import { messageOf } from '../../kube/errors.js';
 import { secretNamesIn, withSecrets, type Values } from '../../reconcile/analysis/arguments.js';
 import { judge, type Verdict } from '../../reconcile/analysis/judge.js';
 import { LOOK_AGAIN_MS, patienceOf } from '../../reconcile/analysis/no-data.js';
@@ -25,13 +25,17 @@ export interface Surroundings {
 const MAX_TEXT = 8192;
 const MAX_MESSAGE = 1024;
 
-type Outcome = Omit<Reading, 'startedAt' | 'finishedAt'> & {
+type Outcome = Omit<MeasureResult, 'startedAt' | 'finishedAt'> & {
   /** Since when the measurement has had no data. */
   readonly noDataSince?: string;
 };
 
-/** Takes one measurement. It never rejects, and the reading holds no secret. */
-export async function take(measure: Measure, around: Surroundings, signal?: AbortSignal): Promise<Reading> {
+/** Takes one measurement. It never rejects, and the result holds no secret. */
+export async function take(
+  measure: Measure,
+  around: Surroundings,
+  signal?: AbortSignal,
+): Promise<MeasureResult> {
   const startedAt = Date.now();
   const secrets: string[] = [];
   const { noDataSince, ...outcome } = await attempt(measure, around, secrets, signal).catch(failed);

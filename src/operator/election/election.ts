@@ -4,7 +4,7 @@ import type { Failure } from '../../dsl/action.js';
 import type { KubeClient } from '../../kube/client.js';
 import type { Gate } from '../../kube/gate.js';
 import { holderOf, LeaseClient, leaseId, microTime, type Lease } from '../../kube/lease.js';
-import type { Log } from '../log.js';
+import type { Log } from '../telemetry/log.js';
 import { declaration } from './coverage.js';
 import { Survey, type Candidate } from './survey.js';
 

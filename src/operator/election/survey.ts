@@ -3,7 +3,7 @@ import { PODS } from '../../api/resources.js';
 import type { Failure } from '../../dsl/action.js';
 import { pathOf } from '../../kube/client.js';
 import { holderOf, leaseId, Sightings, type Lease, type LeaseClient } from '../../kube/lease.js';
-import type { Log } from '../log.js';
+import type { Log } from '../telemetry/log.js';
 import {
   assumedCoverage,
   ControllerPod,

@@ -1,6 +1,6 @@
 import { setImmediate as letOthersRun } from 'node:timers/promises';
 import type { Gate } from '../../kube/gate.js';
-import type { Cache } from '../cache.js';
+import type { Cache } from '../controller/cache.js';
 import { ANALYSIS_GAUGES } from './analysis.js';
 import { sampleLines, type Sample } from './gauge.js';
 import { ROLLOUT_GAUGES } from './rollouts.js';

@@ -1,11 +1,11 @@
 import { ConfigMaps, Secrets, type Settings } from '../../api/kinds/settings.js';
 import type { Kind } from '../../api/object.js';
-import { Store, type Change } from '../../engine/store.js';
+import { Store, type Delta } from '../../engine/store.js';
 import { NOTIFIERS } from '../../integrations/notifiers/index.js';
 import type { KubeClient } from '../../kube/client.js';
 import { listAndWatch } from '../../kube/watch.js';
 import { CONFIG_MAP_NAME, parseConfig, SECRET_NAME, type Config } from '../../reconcile/notify/config.js';
-import type { Log } from '../log.js';
+import type { Log } from '../telemetry/log.js';
 
 export interface ConfigScope {
   /** The controller's namespace. */
@@ -98,7 +98,7 @@ export class Configs {
     );
   }
 
-  private reload(changed: readonly Pick<Change, 'namespace'>[]): void {
+  private reload(changed: readonly Pick<Delta, 'namespace'>[]): void {
     if (this.state !== 'ready' || changed.length === 0) return;
     for (const namespace of new Set(changed.map(change => change.namespace))) {
       const find = (kind: Kind<Settings>, name: string) =>

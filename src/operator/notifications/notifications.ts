@@ -1,6 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { createHash, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../../api/errors.js';
 import { AnalysisRuns } from '../../api/kinds/analysis.js';
 import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
 import { ConfigMaps, type Settings } from '../../api/kinds/settings.js';
@@ -9,22 +10,21 @@ import { REVISION } from '../../api/names.js';
 import { childrenOf, type Kind, type KubeObject, type Resource, type Target } from '../../api/object.js';
 import { EXPERIMENTS, ROLLOUTS } from '../../api/resources.js';
 import type { KubeEvent } from '../../dsl/action.js';
-import type { Change } from '../../engine/store.js';
+import type { Delta } from '../../engine/store.js';
 import { forOwnSettings, type Network } from '../../integrations/http/network.js';
 import { deliver } from '../../integrations/notifiers/deliver.js';
 import { refused, SENT, type Sent } from '../../integrations/notifiers/notifier.js';
-import { messageOf } from '../../kube/errors.js';
 import type { Config } from '../../reconcile/notify/config.js';
 import { afterSending, audienceOf, review, type Due } from '../../reconcile/notify/due.js';
 import { describesSpec, isFalselyFailed } from '../../reconcile/notify/states.js';
 import { problemsOf, subscriptionsOf } from '../../reconcile/notify/subscriptions.js';
 import { interestsOf, type Interest } from '../../reconcile/notify/triggers.js';
 import type { Snapshot } from '../../reconcile/notify/variables.js';
-import type { CacheListener } from '../cache.js';
-import type { Services } from '../controller.js';
-import { Books } from './books.js';
+import type { CacheListener } from '../controller/cache.js';
+import type { Services } from '../controller/controller.js';
 import { Configs, type ConfigListener, type ConfigScope } from './configs.js';
-import { Outbox, type Parcel } from './outbox.js';
+import { Ledgers } from './ledgers.js';
+import { Outbox, type Delivery } from './outbox.js';
 import { Reports } from './reports.js';
 
 export interface NotificationSettings extends ConfigScope {
@@ -52,7 +52,7 @@ export class Notifications implements CacheListener, ConfigListener {
   private readonly followed = new Map<string, Followed>();
   private readonly outbox = new Outbox();
   private readonly configs: Configs;
-  private readonly books: Books;
+  private readonly ledgers: Ledgers;
   private readonly reports: Reports;
   private readonly configMaps = new Map<string, Settings>();
   private markLoaded?: () => void;
@@ -65,7 +65,7 @@ export class Notifications implements CacheListener, ConfigListener {
   ) {
     const { client, log, metrics, recorder } = services;
     this.configs = new Configs(settings, client, log, this);
-    this.books = new Books(services);
+    this.ledgers = new Ledgers(services);
     this.reports = new Reports(metrics.registry, recorder, log, () => this.outbox.size);
   }
 
@@ -83,7 +83,7 @@ export class Notifications implements CacheListener, ConfigListener {
     clearInterval(this.clock);
     this.configs.stop();
     await this.outbox.stop();
-    await this.books.close();
+    await this.ledgers.close();
   }
 
   /**
@@ -92,12 +92,12 @@ export class Notifications implements CacheListener, ConfigListener {
    */
   async beforeStatus({ resource, namespace, name }: Target): Promise<void> {
     if (resource !== ROLLOUTS) return;
-    const opening = () => this.books.opening(this.cached(namespace, name)?.metadata.uid ?? '');
+    const opening = () => this.ledgers.opening(this.cached(namespace, name)?.metadata.uid ?? '');
     const wait = this.configs.state === 'loading' ? this.loaded.then(opening) : opening();
     if (wait) await Promise.race([wait, sleep(OPENING_MS, undefined, { ref: false })]);
   }
 
-  changed(change: Change): void {
+  changed(change: Delta): void {
     const { kind, namespace, name, before, after } = change;
     if (kind === AnalysisRuns) {
       const owner = this.cached(namespace, after?.metadata.controller?.name ?? '');
@@ -106,7 +106,7 @@ export class Notifications implements CacheListener, ConfigListener {
     if (kind !== Rollouts) return;
     if (before && before.metadata.uid !== after?.metadata.uid) {
       this.followed.delete(before.metadata.uid);
-      this.books.forget(before.metadata.uid);
+      this.ledgers.forget(before.metadata.uid);
       this.reports.availability({ metadata: before.metadata, spec: {} });
       this.reports.forget(before);
     }
@@ -146,9 +146,9 @@ export class Notifications implements CacheListener, ConfigListener {
     if (!snapshot) return;
 
     const followed = this.followed.get(uid) ?? { due: new Set(), posted: new Set(), readsClock: false };
-    const ledger = this.books.ledgerOf(rollout);
+    const ledger = this.ledgers.ledgerOf(rollout);
     const reviewed = review({ snapshot, previous: followed.previous, interests, ledger, now: Date.now() });
-    this.books.enter(rollout, reviewed.ledger, reviewed.opens);
+    this.ledgers.enter(rollout, reviewed.ledger, reviewed.opens);
     this.reports.problems(ROLLOUTS, rollout, [...problems, ...reviewed.problems]);
     if (interests.length > 0) this.followed.set(uid, followed);
     if (describesSpec(rollout) || isFalselyFailed(rollout)) followed.previous = rollout;
@@ -170,7 +170,7 @@ export class Notifications implements CacheListener, ConfigListener {
         followed.posted.delete(transition);
         const rollout = this.cached(namespace, name);
         if (outcome !== 'sent' || rollout?.metadata.uid !== uid) return;
-        this.books.enter(rollout, afterSending(this.books.ledgerOf(rollout), due, Date.now()));
+        this.ledgers.enter(rollout, afterSending(this.ledgers.ledgerOf(rollout), due, Date.now()));
         this.review(rollout);
       },
     });
@@ -201,7 +201,7 @@ export class Notifications implements CacheListener, ConfigListener {
     snapshot: Snapshot,
     interest: Interest,
     id: string,
-    { lasts, done }: Pick<Parcel, 'lasts' | 'done'>,
+    { lasts, done }: Pick<Delivery, 'lasts' | 'done'>,
   ) {
     this.outbox.add({
       service: `${interest.config.namespace}/${interest.service}`,

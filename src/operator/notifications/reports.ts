@@ -7,8 +7,8 @@ import { warning, type KubeEvent } from '../../dsl/action.js';
 import type { SendFailure } from '../../integrations/notifiers/notifier.js';
 import type { Problem } from '../../reconcile/notify/config.js';
 import type { Interest } from '../../reconcile/notify/triggers.js';
-import type { EventRecorder } from '../events.js';
-import type { Log } from '../log.js';
+import type { EventRecorder } from '../telemetry/events.js';
+import type { Log } from '../telemetry/log.js';
 
 /** What has been reported of one object. */
 interface Account {

@@ -4,7 +4,7 @@ import { targetOf, type KubeObject, type Resource } from '../../api/object.js';
 import type { Measurement, MetricResult } from '../../api/schema/analysis.js';
 import { parseTime, SECOND } from '../../api/time.js';
 import { readId, type Read, type Request } from '../../dsl/action.js';
-import type { Measure } from '../../dsl/measure.js';
+import type { Measure } from '../../dsl/call.js';
 import { rulesFor } from '../../dsl/rule.js';
 import type { RunMetric } from './metrics.js';
 import type { Observed } from './observe.js';

@@ -1,6 +1,6 @@
 /** The rules for a metric that a provider measures, outside the pass. */
 import { parseTime, timestamp } from '../../api/time.js';
-import type { Measure, Reading } from '../../dsl/measure.js';
+import type { Measure, MeasureResult } from '../../dsl/call.js';
 import { isDue, metricRules, unresolved, type Change, type MetricWorld } from './language.js';
 
 const { rule, firstOf } = metricRules;
@@ -18,19 +18,19 @@ function measureOf({ run, metric, number, unfinished, runStartedAt }: MetricWorl
   };
 }
 
-function record({ metric, unfinished }: MetricWorld, reading: Reading): Change {
-  const { phase, value, message, metadata, resumeAt } = reading;
-  if (reading.unresolved) return unresolved(message ?? '');
+function record({ metric, unfinished }: MetricWorld, result: MeasureResult): Change {
+  const { phase, value, message, metadata, resumeAt } = result;
+  if (result.unresolved) return unresolved(message ?? '');
   const measurement = {
     phase,
     value,
     message,
     metadata: metadata ?? unfinished?.metadata,
-    startedAt: unfinished?.startedAt ?? timestamp(reading.startedAt),
-    finishedAt: phase === 'Running' ? undefined : timestamp(reading.finishedAt),
+    startedAt: unfinished?.startedAt ?? timestamp(result.startedAt),
+    finishedAt: phase === 'Running' ? undefined : timestamp(result.finishedAt),
     resumeAt: resumeAt === undefined ? undefined : timestamp(resumeAt),
   };
-  return { kind: 'record', metric: metric.name, measurement, metadata: reading.metricMetadata };
+  return { kind: 'record', metric: metric.name, measurement, metadata: result.metricMetadata };
 }
 
 const measure = (w: MetricWorld): Change => ({ kind: 'measure', measure: measureOf(w) });
@@ -39,10 +39,10 @@ const resumeTime = ({ unfinished, ending }: MetricWorld) =>
 
 export const measuring = firstOf(
   rule('store-measurement', {
-    when: w => w.observed.memory.readings?.[measureOf(w).id],
+    when: w => w.observed.memory.results?.[measureOf(w).id],
     because: (w, { phase }) => `measurement ${w.number} of "${w.metric.name}" is ${phase}`,
-    // The measure stays in the plan, so that its reading is kept if the status write fails.
-    then: (w, reading) => [measure(w), record(w, reading)],
+    // The measure stays in the plan, so that its result is kept if the status write fails.
+    then: (w, result) => [measure(w), record(w, result)],
   }),
   rule('measure', {
     when: w => isDue(w) || (resumeTime(w) ?? Infinity) <= w.now,

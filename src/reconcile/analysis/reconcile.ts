@@ -76,7 +76,7 @@ function planOf(trace: readonly Verdict<Change>[]): Plan {
     actions: changes
       .filter(change => change.kind === 'send')
       .map(({ request, rule, reason }) => ({ ...request, rule, reason })),
-    measures: changes.filter(change => change.kind === 'measure').map(({ measure }) => measure),
+    calls: changes.filter(change => change.kind === 'measure').map(({ measure }) => measure),
     wakeAt: wakeTimeOf(trace),
     trace,
   };

@@ -1,7 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { PODS } from '../../api/resources.js';
 import { timestamp } from '../../api/time.js';
-import type { Call, KubeClient } from '../../kube/client.js';
+import type { ApiCall, KubeClient } from '../../kube/client.js';
 import { listAndWatch } from '../../kube/watch.js';
 import { NODE_NAME, PodWorker, type Host } from './pod-worker.js';
 import { decodePod } from './pod.js';
@@ -91,7 +91,7 @@ export async function startNode(
 function sender(client: KubeClient, stopping: AbortSignal): Host['send'] {
   const waiting: (() => void)[] = [];
   let free = MAX_REQUESTS;
-  return async (call: Call) => {
+  return async (call: ApiCall) => {
     if (free > 0) free--;
     else await new Promise<void>(resolve => waiting.push(resolve));
     const reply = stopping.aborted ? E.right(undefined) : await client.send(call);

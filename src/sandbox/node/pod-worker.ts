@@ -1,6 +1,6 @@
 import { PODS } from '../../api/resources.js';
 import { timestamp } from '../../api/time.js';
-import { pathOf, type Call } from '../../kube/client.js';
+import { pathOf, type ApiCall } from '../../kube/client.js';
 import { finalState, startDelayMs, stateAt, stopDelayMs, type PodState } from './lifecycle.js';
 import type { Pod } from './pod.js';
 import type { PodRuntime } from './runtime.js';
@@ -12,7 +12,7 @@ export interface Host {
   readonly startDelayMs: number;
   readonly bindsPods: boolean;
   /** Rejects when the call is worth trying again. */
-  readonly send: (call: Call) => Promise<void>;
+  readonly send: (call: ApiCall) => Promise<void>;
   readonly warn: (message: string) => void;
 }
 

@@ -3,7 +3,7 @@ import { parseAllDocuments } from 'yaml';
 import { POD_HASH_LABEL } from '../../../src/api/names.js';
 import type { Resource } from '../../../src/api/object.js';
 import { APPLY_PATCH, JSON_PATCH, MERGE_PATCH, pathOf } from '../../../src/kube/client.js';
-import type { Call, KubeClient } from '../../../src/kube/client.js';
+import type { ApiCall, KubeClient } from '../../../src/kube/client.js';
 
 /** Whatever the API server sent. Tests assert on it rather than decode it. */
 export type Json = ReturnType<typeof JSON.parse>;
@@ -43,7 +43,7 @@ export class Api {
     return pathOf(resourceOf(kind), this.namespace, ...rest);
   }
 
-  async send(call: Call): Promise<Json> {
+  async send(call: ApiCall): Promise<Json> {
     const reply = await this.client.send(call);
     if (E.isRight(reply)) return reply.right;
     const { code, message } = reply.left;

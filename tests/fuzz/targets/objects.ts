@@ -127,7 +127,7 @@ function checkSendable({ actions, status, wakeAt }) {
 
 /** Plans until the reads and measurements that a plan asks for are answered. Writes are only checked. */
 function reconcile(reconciler, key, view, { now, objects }) {
-  const memory = { replies: {}, failures: {}, readings: {} };
+  const memory = { replies: {}, failures: {}, results: {} };
   for (let round = 0; round < 4; round++) {
     const plan = reconciler.reconcile(reconciler.observe(view, key, memory), now);
     checkSendable(plan);
@@ -137,9 +137,9 @@ function reconcile(reconciler, key, view, { now, objects }) {
       if (isRead(action)) memory.replies[readId(action)] = objects.filter(isMeant);
       else if (round > 0) memory.failures[targetId(action.target)] = { code: 422, message: 'refused' };
     }
-    for (const { id } of plan.measures ?? [])
-      memory.readings[id] = { phase: 'Failed', startedAt: now, finishedAt: now };
-    if (plan.actions.length === 0 && !plan.measures?.length) return;
+    for (const { id } of plan.calls ?? [])
+      memory.results[id] = { phase: 'Failed', startedAt: now, finishedAt: now };
+    if (plan.actions.length === 0 && !plan.calls?.length) return;
   }
 }
 

@@ -32,14 +32,14 @@ function interestsIn({ annotations, labels }) {
  * sending and recording two steps, so that a crash can come between them.
  */
 export class Notifier {
-  book;
+  memory;
   isPrompt = false;
 
   constructor(scene, controller) {
     Object.assign(this, { scene, controller });
     controller.onChange = ({ kind }) => kind === Rollouts && this.review();
     // A new subscription's starting point is stored before status moves on.
-    controller.beforeSending = action => action.subresource && this.book?.isUnopened && this.record();
+    controller.beforeSending = action => action.subresource && this.memory?.hasNewStart && this.record();
     this.review();
   }
 
@@ -61,11 +61,11 @@ export class Notifier {
 
   review() {
     const { rollout } = this;
-    if (this.book?.uid !== rollout?.metadata.uid) this.book = undefined;
+    if (this.memory?.uid !== rollout?.metadata.uid) this.memory = undefined;
     const interests = rollout ? interestsIn(rollout.metadata) : [];
     if (interests.length === 0) return;
 
-    const book = (this.book ??= {
+    const memory = (this.memory ??= {
       uid: rollout.metadata.uid,
       ledger: ledgerOf(rollout),
       outbox: new Map(),
@@ -73,16 +73,16 @@ export class Notifier {
     });
     const { ledger, opens, due } = review({
       snapshot: { rollout, analysisRuns: [] },
-      previous: book.previous,
+      previous: memory.previous,
       interests,
-      ledger: book.ledger,
+      ledger: memory.ledger,
       now: this.controller.now(),
     });
-    Object.assign(book, { ledger, isUnopened: book.isUnopened || opens });
-    if (describesSpec(rollout) || isFalselyFailed(rollout)) book.previous = rollout;
+    Object.assign(memory, { ledger, hasNewStart: memory.hasNewStart || opens });
+    if (describesSpec(rollout) || isFalselyFailed(rollout)) memory.previous = rollout;
     for (const each of due) {
       const name = `${each.interest.key} ${each.identity}`;
-      if (!book.outbox.has(name)) book.outbox.set(name, { due: each, rollout });
+      if (!memory.outbox.has(name)) memory.outbox.set(name, { due: each, rollout });
     }
     if (this.isPrompt) this.flush();
   }
@@ -94,29 +94,29 @@ export class Notifier {
 
   /** Sends the oldest message that waits. */
   send() {
-    const { book, scene } = this;
-    const [[name, parcel] = []] = scene.isChatDown ? [] : (book?.outbox ?? []);
-    if (!parcel) return false;
-    const version = Number(parcel.rollout.metadata.resourceVersion);
-    const message = { trigger: parcel.due.interest.trigger, version, book, isRecorded: false };
+    const { memory, scene } = this;
+    const [[name, delivery] = []] = scene.isChatDown ? [] : (memory?.outbox ?? []);
+    if (!delivery) return false;
+    const version = Number(delivery.rollout.metadata.resourceVersion);
+    const message = { trigger: delivery.due.interest.trigger, version, memory, isRecorded: false };
     judgeMessage(scene, message);
     scene.messages.push(message);
-    book.unrecorded.push(message);
-    book.outbox.delete(name);
-    book.ledger = afterSending(book.ledger, parcel.due, this.controller.now());
+    memory.unrecorded.push(message);
+    memory.outbox.delete(name);
+    memory.ledger = afterSending(memory.ledger, delivery.due, this.controller.now());
     this.review();
     return true;
   }
 
   record() {
-    const { book, scene } = this;
-    const write = book && ledgerWrite(this.rollout, book.ledger);
-    if (book) book.isUnopened = false;
+    const { memory, scene } = this;
+    const write = memory && ledgerWrite(this.rollout, memory.ledger);
+    if (memory) memory.hasNewStart = false;
     if (!write) return;
     const action = { ...write, rule: 'record-messages', reason: '' };
     const outcome = scene.server.handle(action);
     scene.sent.push({ action, outcome, at: scene.cluster.now });
-    if (E.isRight(outcome)) for (const message of book.unrecorded.splice(0)) message.isRecorded = true;
+    if (E.isRight(outcome)) for (const message of memory.unrecorded.splice(0)) message.isRecorded = true;
     this.controller.record(action, outcome);
   }
 }

@@ -31,7 +31,7 @@ describe('a measurement', () => {
     'is asked for as it is written, so that no plan holds a secret',
     { spec: { metrics: [metric], args } },
     {
-      measures: [
+      calls: [
         { verb: 'measure', id: 'uid/m/1', namespace: 'shop', metric, args, runStartedAt: NOW - 60_000 },
       ],
       fired: { measure: 'measurement 1 of "m" is due' },
@@ -41,7 +41,7 @@ describe('a measurement', () => {
   it(
     'is asked for every metric at once',
     { spec: metrics('a', 'b') },
-    { measures: ['a', 'b'].map(name => expect.objectContaining({ id: `uid/${name}/1`, args: [] })) },
+    { calls: ['a', 'b'].map(name => expect.objectContaining({ id: `uid/${name}/1`, args: [] })) },
   );
   it(
     'is due after initialDelay',
@@ -91,7 +91,7 @@ describe('a reading', () => {
   it(
     'is stored, and stays asked for until it is',
     {
-      reading: {
+      measured: {
         phase: 'Successful',
         value: '1',
         message: 'ok',
@@ -129,17 +129,17 @@ describe('a reading', () => {
   );
   it(
     'of an error counts as none',
-    { taken: 'SE', since: 60, reading: { phase: 'Error' } },
+    { taken: 'SE', since: 60, measured: { phase: 'Error' } },
     { result: { count: 1, error: 2, consecutiveError: 2, consecutiveSuccess: undefined } },
   );
   it(
     'of a failure ends a row of errors',
-    { taken: 'SE', since: 60, reading: { phase: 'Failed' } },
+    { taken: 'SE', since: 60, measured: { phase: 'Failed' } },
     { result: { count: 2, failed: 1, consecutiveError: undefined } },
   );
   it(
     'that is not final is stored with when to look again',
-    { reading: { phase: 'Running', resumeAt: NOW + 15_000 } },
+    { measured: { phase: 'Running', resumeAt: NOW + 15_000 } },
     {
       result: { count: undefined, phase: 'Running' },
       measurement: { phase: 'Running', finishedAt: undefined, resumeAt: inSeconds(15) },
@@ -151,16 +151,16 @@ describe('a reading', () => {
     { asked: [], wakesIn: 9, fired: { 'await-provider': 'the provider is still working on "m"' } },
   );
   it('that is not final is resumed when its time comes', WORKING, {
-    measures: [expect.objectContaining({ id: `uid/m/1/${ago(0)}`, resume: { id: '7' } })],
+    calls: [expect.objectContaining({ id: `uid/m/1/${ago(0)}`, resume: { id: '7' } })],
   });
   it(
     'that is not final is resumed at once, if it names no time',
     { taken: 'R' },
-    { measures: [expect.objectContaining({ id: 'uid/m/1/resumed', resume: {} })] },
+    { calls: [expect.objectContaining({ id: 'uid/m/1/resumed', resume: {} })] },
   );
   it(
     'that is not final is replaced by its result',
-    { ...WORKING, reading: { phase: 'Successful' } },
+    { ...WORKING, measured: { phase: 'Successful' } },
     {
       result: {
         measurements: [
@@ -176,7 +176,7 @@ describe('a reading', () => {
   );
   it(
     'of a missing Secret ends the run',
-    { taken: 'S', since: 60, reading: { phase: 'Error', unresolved: true, message: 'no such key' } },
+    { taken: 'S', since: 60, measured: { phase: 'Error', unresolved: true, message: 'no such key' } },
     {
       status: {
         phase: 'Error',
@@ -189,12 +189,12 @@ describe('a reading', () => {
 });
 
 describe("a run's status write", () => {
-  const it = given({ reading: { phase: 'Successful' } });
+  const it = given({ measured: { phase: 'Successful' } });
   const guards = more => ({ statusGuards: { 'metadata/uid': 'uid', 'spec/terminate': null, ...more } });
 
   it(
     'fails as the first status if another has come before it',
-    { status: null, reading: undefined },
+    { status: null, measured: undefined },
     guards({ status: null }),
   );
   it(
@@ -214,7 +214,7 @@ describe("a run's status write", () => {
   );
   it(
     'does not test an unreadable spec',
-    { status: null, reading: undefined, spec: { terminate: 'yes' } },
+    { status: null, measured: undefined, spec: { terminate: 'yes' } },
     { statusGuards: { 'metadata/uid': 'uid', status: null } },
   );
 });

@@ -4,7 +4,7 @@
  *   metric     the metric's fields; `spec`, `metadata` and `status` hold anything else
  *   taken      a letter for the phase of each measurement so far. The last one ended `since` seconds ago
  *   last       more fields of the last one; `result` has those of the metric's result
- *   reading    what the provider has found for the measurement that the run asks for
+ *   measured   what the provider has found for the measurement that the run asks for
  */
 import { analysisRunReconciler } from '../../../src/reconcile/analysis/index.js';
 import { ago, defined, NOW, object, planOf, received, testsOf } from '../support/plan.js';
@@ -37,7 +37,7 @@ function resultOf({ taken, since = 0, last, result }) {
 }
 
 export function planFor(scene) {
-  const { metric, taken, reading, jobSettings, others = [] } = scene;
+  const { metric, taken, measured, jobSettings, others = [] } = scene;
   const results = [...(taken ? [resultOf(scene)] : []), ...others];
   const status = {
     phase: 'Running',
@@ -51,9 +51,9 @@ export function planFor(scene) {
     status: scene.status === null ? undefined : status,
   });
   const objects = [...(scene.isDeleted ? [] : [run]), ...(scene.objects ?? [])].map(received);
-  const plan = readings => planOf(analysisRunReconciler(jobSettings), 'run', { ...scene, objects, readings });
-  const found = reading && { startedAt: NOW - 2000, finishedAt: NOW - 1000, ...reading };
-  const planned = plan(found && { [plan().measures[0].id]: found });
+  const plan = results => planOf(analysisRunReconciler(jobSettings), 'run', { ...scene, objects, results });
+  const found = measured && { startedAt: NOW - 2000, finishedAt: NOW - 1000, ...measured };
+  const planned = plan(found && { [plan().calls[0].id]: found });
 
   const next = planned.status ?? defined(status);
   const result = next.metricResults?.[0];
@@ -63,7 +63,7 @@ export function planFor(scene) {
     result,
     /** The metric's last one. */
     measurement: result?.measurements?.at(-1),
-    asked: planned.measures.map(({ id }) => id),
+    asked: planned.calls.map(({ id }) => id),
   };
 }
 

@@ -1,7 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import {
   MAX_AGE_MS,
-  MAX_PARCELS,
+  MAX_DELIVERIES,
   MAX_PER_DESTINATION,
   Outbox,
 } from '../../../src/operator/notifications/outbox.js';
@@ -18,7 +18,7 @@ beforeEach(() => {
 });
 afterEach(() => jest.useRealTimers());
 
-const post = (name, reply, parcel = {}) =>
+const post = (name, reply, delivery = {}) =>
   outbox.add({
     service: 'slack',
     recipient: 'team',
@@ -27,7 +27,7 @@ const post = (name, reply, parcel = {}) =>
     lasts: () => false,
     attempt: async () => attempts.push(name) && reply(),
     done: outcome => outcomes.push(`${name} ${outcome}`),
-    ...parcel,
+    ...delivery,
   });
 
 test('after a long outage, a state is still sent and a passing event is not', async () => {
@@ -96,9 +96,10 @@ test('a full queue drops its oldest passing events, never a state', () => {
 });
 
 test("other destinations' backlog does not cost a healthy one its message", () => {
-  for (let index = 0; index < MAX_PARCELS; index++) post('stuck', () => DOWN, { recipient: `${index % 20}` });
+  for (let index = 0; index < MAX_DELIVERIES; index++)
+    post('stuck', () => DOWN, { recipient: `${index % 20}` });
   post('fresh', () => OK);
-  expect([outcomes, outbox.size]).toEqual([['stuck dropped'], MAX_PARCELS]);
+  expect([outcomes, outbox.size]).toEqual([['stuck dropped'], MAX_DELIVERIES]);
 });
 
 test('stopping waits for a service that answers, and not for one that hangs', async () => {

@@ -1,4 +1,4 @@
-import { Crowd } from '../../../src/operator/crowd.js';
+import { Crowd } from '../../../src/operator/controller/crowd.js';
 
 function crowdOf(size) {
   const crowd = new Crowd();

@@ -1,8 +1,8 @@
 import { INSTANCE_ID_LABEL } from '../../../src/api/names.js';
 import { controllerCommand } from '../../../src/cli/controller.js';
 import { normal } from '../../../src/dsl/action.js';
-import { Metrics } from '../../../src/operator/metrics.js';
 import { GlidepathOperator } from '../../../src/operator/operator.js';
+import { Metrics } from '../../../src/operator/telemetry/metrics.js';
 import { widget, widgetAt, widgets } from '../engine/widgets.js';
 import { afterTest, startServer, until } from '../kube/server.js';
 

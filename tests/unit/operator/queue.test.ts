@@ -1,4 +1,4 @@
-import { KeyedQueue } from '../../../src/operator/queue.js';
+import { KeyedQueue } from '../../../src/operator/controller/queue.js';
 
 beforeEach(() => jest.useFakeTimers({ now: 0 }));
 afterEach(() => jest.useRealTimers());

@@ -102,9 +102,9 @@ export const guardsOf = ({ operations = [] }) => byPath(operations.filter(({ op 
  * As in a pass, reads are answered and the rules are asked again. So it is after a write to an object in
  * `refuses`, which maps it to an HTTP status. No other write is carried out.
  */
-function lastPlan(reconciler, name, { objects, refuses = {}, unavailable = {}, readings }) {
+function lastPlan(reconciler, name, { objects, refuses = {}, unavailable = {}, results }) {
   const view = viewOf(objects, unavailable);
-  const memory = { replies: {}, failures: {}, readings };
+  const memory = { replies: {}, failures: {}, results };
   const [reads, trace] = [[], []];
   for (let round = 0; round < 10; round++) {
     const plan = reconciler.reconcile(reconciler.observe(view, { namespace: 'shop', name }, memory), NOW);
@@ -158,7 +158,7 @@ export function planOf(reconciler, name, scene) {
   return {
     actions,
     update,
-    measures: plan.measures,
+    calls: plan.calls,
     /** The reason of each rule that fired. */
     fired: { ...reasons(trace), ...reasons(plan.trace) },
     reads,

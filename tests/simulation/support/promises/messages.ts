@@ -57,7 +57,7 @@ export function judgeMessage(scene, message) {
 
   const earlier = scene.messages.filter(other => other.trigger === trigger && other.entry === message.entry);
   assert.ok(
-    earlier.every(({ book, isRecorded }) => book !== message.book && !isRecorded),
+    earlier.every(({ memory, isRecorded }) => memory !== message.memory && !isRecorded),
     `notifications: ${trigger} was repeated, with no crash between sending and recording`,
   );
 }

@@ -1,11 +1,10 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { EVENT_SOURCE, OUR_MANAGER } from '../api/names.js';
-import type { KubeObject, Resource } from '../api/object.js';
-import { timestamp } from '../api/time.js';
-import { isRefusal, type KubeEvent } from '../dsl/action.js';
-import { pathOf, type Call, type KubeClient } from '../kube/client.js';
-import { isNamespaceEnding } from '../kube/errors.js';
+import { EVENT_SOURCE, OUR_MANAGER } from '../../api/names.js';
+import type { KubeObject, Resource } from '../../api/object.js';
+import { timestamp } from '../../api/time.js';
+import { isNamespaceEnding, isRefusal, type KubeEvent } from '../../dsl/action.js';
+import { pathOf, type ApiCall, type KubeClient } from '../../kube/client.js';
 import type { Log } from './log.js';
 
 const EVENTS: Resource = { apiVersion: 'v1', kind: 'Event', plural: 'events' };
@@ -18,7 +17,7 @@ const MAX_PREFIX = 230;
 /** Sends events in the background, each object's in order. When the queue is full, new ones are dropped. */
 export class EventRecorder {
   /** Each object's unsent events. An object that is being served is not in `waiting`. */
-  private readonly lines = new Map<string, Call[]>();
+  private readonly lines = new Map<string, ApiCall[]>();
   private readonly waiting = new Set<string>();
   private readonly senders = new Set<Promise<void>>();
   private queued = 0;
@@ -59,7 +58,13 @@ export class EventRecorder {
       count: 1,
     };
     const query = { fieldManager: OUR_MANAGER };
-    const call: Call = { method: 'POST', path: pathOf(EVENTS, namespace), query, body, lane: 'unmetered' };
+    const call: ApiCall = {
+      method: 'POST',
+      path: pathOf(EVENTS, namespace),
+      query,
+      body,
+      priority: 'unmetered',
+    };
 
     this.queued++;
     const line = this.lines.get(uid);
@@ -96,7 +101,7 @@ export class EventRecorder {
     else this.lines.delete(uid);
   }
 
-  private async send(call: Call): Promise<void> {
+  private async send(call: ApiCall): Promise<void> {
     for (const waitMs of [...RETRY_AFTER_MS, undefined]) {
       const reply = await this.client.send(call);
       // 409: an earlier try landed.

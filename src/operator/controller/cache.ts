@@ -1,11 +1,11 @@
-import type { Kind, KubeObject, Metadata, Target } from '../api/object.js';
-import type { Outcome, Request } from '../dsl/action.js';
-import type { Availability } from '../dsl/reconciler.js';
-import { cachedMetadata, record, Store, type Change, type Scope } from '../engine/store.js';
-import type { KubeClient } from '../kube/client.js';
-import { messageOf } from '../kube/errors.js';
-import { listAndWatch } from '../kube/watch.js';
-import type { Log } from './log.js';
+import { messageOf } from '../../api/errors.js';
+import type { Kind, KubeObject, Metadata, Target } from '../../api/object.js';
+import type { Outcome, Request } from '../../dsl/action.js';
+import type { Availability } from '../../dsl/reconciler.js';
+import { cachedMetadata, record, Store, type Delta, type Scope } from '../../engine/store.js';
+import type { KubeClient } from '../../kube/client.js';
+import { listAndWatch } from '../../kube/watch.js';
+import type { Log } from '../telemetry/log.js';
 
 export interface Watched<T extends KubeObject> {
   readonly store: Store<T>;
@@ -21,7 +21,7 @@ export interface WatchHealth {
 }
 
 export interface CacheListener {
-  changed(change: Change): void;
+  changed(change: Delta): void;
   availabilityChanged(kind: Kind<KubeObject>): void;
 }
 
@@ -152,7 +152,7 @@ export class Cache {
     );
   }
 
-  private publish(changes: readonly Change[], listeners = this.listeners): void {
+  private publish(changes: readonly Delta[], listeners = this.listeners): void {
     for (const change of changes) {
       const fields = { kind: change.kind.resource.kind, namespace: change.namespace, name: change.name };
       if (change.error) this.log.error('Ignoring an unreadable object', { ...fields, error: change.error });

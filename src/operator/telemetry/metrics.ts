@@ -1,15 +1,22 @@
 import { Counter, exponentialBuckets, Gauge, Histogram, Registry } from 'prom-client';
-import type { Resource } from '../api/object.js';
-import type { KubeEvent } from '../dsl/action.js';
-import type { Key } from '../dsl/reconciler.js';
-import { JSON_PATCH, type Call } from '../kube/client.js';
-import type { QueueMetrics } from './queue.js';
+import type { Resource } from '../../api/object.js';
+import type { KubeEvent } from '../../dsl/action.js';
+import type { Key } from '../../dsl/reconciler.js';
+import { JSON_PATCH, type ApiCall } from '../../kube/client.js';
 
 /** The series of one reconciler's objects. */
 export interface ObjectMetrics {
   reconciled(key: Key, seconds: number, failed: boolean): void;
   recorded(key: Key, event: KubeEvent): void;
   forget(key: Key): void;
+}
+
+export interface QueueMetrics {
+  added(): void;
+  retried(): void;
+  depth(waiting: number): void;
+  waited(seconds: number): void;
+  worked(seconds: number): void;
 }
 
 const VERBS = { GET: 'Get', POST: 'Create', PUT: 'Update', PATCH: 'Patch', DELETE: 'Delete' };
@@ -41,7 +48,7 @@ export class Metrics {
     this.gauge('argo_rollouts_controller_info', "The controller's version.", ['version']).set({ version }, 1);
   }
 
-  requested({ method, path, query, contentType }: Call, code: number): void {
+  requested({ method, path, query, contentType }: ApiCall, code: number): void {
     const [, kind = 'unknown', name] = PATH.exec(path) ?? [];
     const verb = method === 'GET' && !name ? (query?.watch ? 'Watch' : 'List') : VERBS[method];
     this.requests.inc({ kind, verb, status_code: code });

@@ -1,9 +1,16 @@
 import type { Argument, Metric } from '../api/schema/analysis.js';
 
-/** Asks for one measurement. It is taken outside the pass, and a later pass finds its `Reading`. */
+/**
+ * I/O with anything but the API server. A plan asks for it, it is made outside the pass, and a later pass finds its
+ * result under its id. It may be made again after a crash, and is given up once a plan no longer asks for it.
+ */
+export type Call = Measure;
+export type CallResult = MeasureResult;
+
+/** Asks for one measurement. */
 export interface Measure {
   readonly verb: 'measure';
-  /** Follows from the stored status, so it stays the same until the reading is stored, and never after. */
+  /** Follows from the stored status, so it stays the same until the result is stored, and never after. */
   readonly id: string;
   /** The run's namespace: the only one from which an argument's Secret may come. */
   readonly namespace: string;
@@ -16,7 +23,7 @@ export interface Measure {
 }
 
 /** What came of a `Measure`. It holds no secret. Times are in epoch milliseconds. */
-export interface Reading {
+export interface MeasureResult {
   readonly phase: 'Running' | 'Successful' | 'Failed' | 'Inconclusive' | 'Error';
   readonly startedAt: number;
   readonly finishedAt: number;
@@ -37,7 +44,7 @@ export interface Reading {
  */
 export class Measurements {
   /** Undefined while it is being taken. */
-  private held = new Map<string, Reading | undefined>();
+  private held = new Map<string, MeasureResult | undefined>();
 
   /** Call with each plan's `measures`. Returns those to start, and the ids of those to give up. */
   follow(wanted: readonly Measure[]): { start: Measure[]; cancel: string[] } {
@@ -45,17 +52,17 @@ export class Measurements {
     this.held = new Map(wanted.map(({ id }) => [id, before.get(id)]));
     return {
       start: wanted.filter(({ id }) => !before.has(id)),
-      cancel: [...before].flatMap(([id, reading]) => (reading || this.held.has(id) ? [] : [id])),
+      cancel: [...before].flatMap(([id, result]) => (result || this.held.has(id) ? [] : [id])),
     };
   }
 
   /** Then wake the object's key. */
-  deliver(id: string, reading: Reading): void {
-    if (this.held.has(id)) this.held.set(id, reading);
+  deliver(id: string, result: MeasureResult): void {
+    if (this.held.has(id)) this.held.set(id, result);
   }
 
-  /** For `PassMemory.readings`. */
-  get readings(): Record<string, Reading> {
-    return Object.fromEntries([...this.held].flatMap(([id, reading]) => (reading ? [[id, reading]] : [])));
+  /** For `PassMemory.results`. */
+  get results(): Record<string, MeasureResult> {
+    return Object.fromEntries([...this.held].flatMap(([id, result]) => (result ? [[id, result]] : [])));
   }
 }

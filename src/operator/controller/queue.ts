@@ -1,23 +1,17 @@
-import type { PassResult } from '../engine/pass.js';
+import type { PassResult } from '../../engine/pass.js';
+import { backoff } from '../../kube/retry.js';
+import type { QueueMetrics } from '../telemetry/metrics.js';
 
 export type Next = Pick<PassResult, 'next' | 'wakeAt'>;
 
 /** A running pass's link to the queue. */
-export interface Turn {
+export interface RunningPass {
   isUrgent(): boolean;
   /** The pass is reading the cache, so whatever has woken its key until now needs no further pass. */
   observing(): void;
 }
 
-export interface QueueMetrics {
-  added(): void;
-  retried(): void;
-  depth(waiting: number): void;
-  waited(seconds: number): void;
-  worked(seconds: number): void;
-}
-
-interface Slot {
+interface Item {
   phase: 'asleep' | 'waiting' | 'running';
   urgent: boolean;
   /** During a pass: whether it has been woken, and whether the pass has observed the cache since. */
@@ -38,37 +32,37 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Runs one pass at a time per key, and a bounded number at once. A key at rest costs nothing. */
 export class KeyedQueue {
-  private readonly slots = new Map<string, Slot>();
-  private readonly urgent = new Map<string, Slot>();
-  private readonly routine = new Map<string, Slot>();
+  private readonly items = new Map<string, Item>();
+  private readonly urgent = new Map<string, Item>();
+  private readonly routine = new Map<string, Item>();
   private readonly running = new Set<Promise<void>>();
   private dispatching?: NodeJS.Immediate;
   private stopped = false;
 
   constructor(
     /** Must not reject. */
-    private readonly work: (key: string, turn: Turn) => Promise<Next>,
+    private readonly work: (key: string, pass: RunningPass) => Promise<Next>,
     private readonly concurrency: number,
     private readonly metrics?: QueueMetrics,
   ) {}
 
   wake(key: string, urgent = false): void {
     if (this.stopped) return;
-    const slot = this.slots.get(key) ?? { phase: 'asleep', urgent, failures: 0, streak: 0, since: 0 };
-    this.slots.set(key, slot);
-    slot.urgent ||= urgent;
-    if (slot.phase === 'running') {
-      slot.woken = 'unseen';
+    const item = this.items.get(key) ?? { phase: 'asleep', urgent, failures: 0, streak: 0, since: 0 };
+    this.items.set(key, item);
+    item.urgent ||= urgent;
+    if (item.phase === 'running') {
+      item.woken = 'unseen';
       return;
     }
-    if (slot.phase === 'asleep') {
-      clearTimeout(slot.timer);
-      slot.phase = 'waiting';
-      slot.since = performance.now();
+    if (item.phase === 'asleep') {
+      clearTimeout(item.timer);
+      item.phase = 'waiting';
+      item.since = performance.now();
       this.metrics?.added();
     }
-    if (slot.urgent) this.routine.delete(key);
-    (slot.urgent ? this.urgent : this.routine).set(key, slot);
+    if (item.urgent) this.routine.delete(key);
+    (item.urgent ? this.urgent : this.routine).set(key, item);
     this.dispatchSoon();
   }
 
@@ -76,7 +70,7 @@ export class KeyedQueue {
   async stop(): Promise<void> {
     this.stopped = true;
     await Promise.all(this.running);
-    for (const { timer } of this.slots.values()) clearTimeout(timer);
+    for (const { timer } of this.items.values()) clearTimeout(timer);
   }
 
   /** Waiting a tick lets a burst of events share one pass, and lets I/O in between passes. */
@@ -90,11 +84,11 @@ export class KeyedQueue {
     });
   }
 
-  private startFrom(line: Map<string, Slot>, limit: number): void {
-    for (const [key, slot] of line) {
+  private startFrom(line: Map<string, Item>, limit: number): void {
+    for (const [key, item] of line) {
       if (this.stopped || this.running.size >= limit) return;
       line.delete(key);
-      const pass: Promise<void> = this.run(key, slot).finally(() => {
+      const pass: Promise<void> = this.run(key, item).finally(() => {
         this.running.delete(pass);
         this.dispatchSoon();
       });
@@ -102,41 +96,40 @@ export class KeyedQueue {
     }
   }
 
-  private async run(key: string, slot: Slot): Promise<void> {
+  private async run(key: string, item: Item): Promise<void> {
     const startedAt = performance.now();
-    this.metrics?.waited((startedAt - slot.since) / 1000);
-    slot.phase = 'running';
-    slot.woken = undefined;
+    this.metrics?.waited((startedAt - item.since) / 1000);
+    item.phase = 'running';
+    item.woken = undefined;
     const next = await this.work(key, {
-      isUrgent: () => slot.urgent,
-      observing: () => (slot.woken &&= 'seen'),
+      isUrgent: () => item.urgent,
+      observing: () => (item.woken &&= 'seen'),
     });
     this.metrics?.worked((performance.now() - startedAt) / 1000);
-    slot.phase = 'asleep';
-    this.schedule(key, slot, next);
+    item.phase = 'asleep';
+    this.schedule(key, item, next);
   }
 
-  private schedule(key: string, slot: Slot, { next, wakeAt }: Next): void {
+  private schedule(key: string, item: Item, { next, wakeAt }: Next): void {
     let delay = wakeAt === undefined ? Infinity : wakeAt - Date.now();
     const failing = next === 'failed' || next === 'refused';
     if (failing) {
-      const { first, max } = BACKOFF_MS[next];
-      const backoff = Math.min(max, first * 2 ** slot.failures++) * (0.5 + Math.random() / 2);
+      const range = BACKOFF_MS[next];
       // A wake time that has passed must not cancel the backoff.
-      delay = Math.min(Math.max(delay, first / 2), backoff);
+      delay = Math.min(Math.max(delay, range.first / 2), backoff(range, item.failures++));
       this.metrics?.retried();
     }
-    if (next === 'rest') slot.failures = 0;
+    if (next === 'rest') item.failures = 0;
 
     // A pass tries a failed write only once, so a change that it saw afterwards may be the cure.
-    const woken = slot.woken === 'unseen' || (failing && slot.woken === 'seen');
+    const woken = item.woken === 'unseen' || (failing && item.woken === 'seen');
     const again = woken || next === 'again' || delay <= 0;
-    slot.streak = again && !(woken && next === 'rest') ? slot.streak + 1 : 0;
-    if (again) delay = slot.streak > MAX_STREAK && !slot.urgent ? STREAK_PAUSE_MS : 0;
-    if (!again || slot.streak > MAX_STREAK) slot.urgent = false;
+    item.streak = again && !(woken && next === 'rest') ? item.streak + 1 : 0;
+    if (again) delay = item.streak > MAX_STREAK && !item.urgent ? STREAK_PAUSE_MS : 0;
+    if (!again || item.streak > MAX_STREAK) item.urgent = false;
 
     if (delay === 0) this.wake(key);
-    else if (delay === Infinity) this.slots.delete(key);
-    else slot.timer = setTimeout(this.wake.bind(this, key, false), Math.min(delay, MAX_TIMER_MS));
+    else if (delay === Infinity) this.items.delete(key);
+    else item.timer = setTimeout(this.wake.bind(this, key, false), Math.min(delay, MAX_TIMER_MS));
   }
 }

@@ -1,4 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js';
+import { messageOf } from '../../api/errors.js';
 import {
   decodeMetadata,
   targetId,
@@ -6,25 +7,24 @@ import {
   type Kind,
   type KubeObject,
   type Target,
-} from '../api/object.js';
-import { isRead, readId, type Action, type Failure, type Outcome } from '../dsl/action.js';
-import type { Carried, Key, PassMemory, Plan, View } from '../dsl/reconciler.js';
-import { redact } from '../dsl/redact.js';
-import { Dependencies, topics, topicsOf } from '../engine/dependencies.js';
-import { runPass } from '../engine/pass.js';
-import type { Change } from '../engine/store.js';
-import type { KubeClient } from '../kube/client.js';
-import { messageOf } from '../kube/errors.js';
-import { execute } from '../kube/executor.js';
-import type { Gate } from '../kube/gate.js';
-import type { AnyReconciler } from '../reconcile/reconcilers.js';
+} from '../../api/object.js';
+import { isRead, readId, type Action, type Failure, type Outcome } from '../../dsl/action.js';
+import type { Carried, Key, PassMemory, Plan, View } from '../../dsl/reconciler.js';
+import { redact } from '../../dsl/redact.js';
+import { Dependencies, topics, topicsOf } from '../../engine/dependencies.js';
+import { runPass } from '../../engine/pass.js';
+import type { Delta } from '../../engine/store.js';
+import type { KubeClient } from '../../kube/client.js';
+import { execute } from '../../kube/executor.js';
+import type { Gate } from '../../kube/gate.js';
+import type { AnyReconciler } from '../../reconcile/reconcilers.js';
+import type { EventRecorder } from '../telemetry/events.js';
+import type { Log } from '../telemetry/log.js';
+import type { Metrics, ObjectMetrics } from '../telemetry/metrics.js';
 import type { Cache, CacheListener } from './cache.js';
 import { Crowd } from './crowd.js';
-import type { EventRecorder } from './events.js';
-import type { Log } from './log.js';
 import { Measuring, type Measurer } from './measuring.js';
-import type { Metrics, ObjectMetrics } from './metrics.js';
-import { KeyedQueue, type Next, type Turn } from './queue.js';
+import { KeyedQueue, type Next, type RunningPass } from './queue.js';
 
 export interface Services {
   readonly client: KubeClient;
@@ -75,7 +75,7 @@ export class Controller implements CacheListener {
     this.measuring = new Measuring(services.measurer, this.queue.wake.bind(this.queue));
   }
 
-  changed(change: Change): void {
+  changed(change: Delta): void {
     const { kind, before, after } = change;
     for (const topic of topicsOf(change)) this.wakeDependents(topic);
     if (kind === this.reconciler.kind) {
@@ -106,7 +106,7 @@ export class Controller implements CacheListener {
     for (const id of this.dependencies.on(topic)) this.queue.wake(id);
   }
 
-  private async work(id: string, turn: Turn): Promise<Next> {
+  private async work(id: string, running: RunningPass): Promise<Next> {
     if (!this.services.gate.isOpen()) return { next: 'rest' };
     const [namespace = '', name = ''] = id.split('/');
     const key = { namespace, name };
@@ -114,7 +114,7 @@ export class Controller implements CacheListener {
     this.states.set(id, state);
     const startedAt = performance.now();
 
-    const result = await this.pass(key, state, turn).catch((error: unknown): Next => {
+    const result = await this.pass(key, state, running).catch((error: unknown): Next => {
       const stack = error instanceof Error ? error.stack : undefined;
       this.logOnce(key, state, [{ level: 'error', text: 'Pass failed', error: messageOf(error), stack }]);
       return { next: 'failed' };
@@ -132,15 +132,15 @@ export class Controller implements CacheListener {
     return result;
   }
 
-  private async pass(key: Key, state: KeyState, turn: Turn): Promise<Next> {
+  private async pass(key: Key, state: KeyState, running: RunningPass): Promise<Next> {
     if (this.departed.has(idOf(key))) await this.confirmDeletion(key);
     const steps = runPass(
       {
         plan: memory => {
-          turn.observing();
+          running.observing();
           state.subject = this.cached(key) ?? state.subject;
-          const plan = this.plan(key, { ...memory, readings: this.measuring.readings(idOf(key)) });
-          if (plan) this.measuring.follow(idOf(key), plan.measures);
+          const plan = this.plan(key, { ...memory, results: this.measuring.results(idOf(key)) });
+          if (plan) this.measuring.follow(idOf(key), plan.calls);
           state.awaitsCache = plan === undefined;
           return plan;
         },
@@ -157,7 +157,7 @@ export class Controller implements CacheListener {
       // The process is about to exit, and the next leader plans afresh.
       if (!this.services.gate.isOpen()) return { next: 'rest' };
       const action = step.value;
-      const outcome = await this.act(key, state, action, turn.isUrgent());
+      const outcome = await this.act(key, state, action, running.isUrgent());
       if (E.isLeft(outcome)) failed.set(isRead(action) ? readId(action) : targetId(action.target), action);
       step = steps.next(outcome);
     }

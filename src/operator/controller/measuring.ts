@@ -1,16 +1,16 @@
 import * as E from 'fp-ts/lib/Either.js';
-import { AnalysisRuns } from '../api/kinds/analysis.js';
-import { SECRETS } from '../api/resources.js';
-import { Measurements, type Measure, type Reading } from '../dsl/measure.js';
-import { take, type Surroundings } from '../integrations/providers/take.js';
-import type { KubeClient } from '../kube/client.js';
-import { execute } from '../kube/executor.js';
-import type { Gate } from '../kube/gate.js';
-import { secretData } from '../reconcile/analysis/arguments.js';
-import { analysisRunReconciler } from '../reconcile/analysis/index.js';
-import type { AnyReconciler } from '../reconcile/reconcilers.js';
+import { AnalysisRuns } from '../../api/kinds/analysis.js';
+import { SECRETS } from '../../api/resources.js';
+import { Measurements, type Measure, type MeasureResult } from '../../dsl/call.js';
+import { take, type Surroundings } from '../../integrations/providers/take.js';
+import type { KubeClient } from '../../kube/client.js';
+import { execute } from '../../kube/executor.js';
+import type { Gate } from '../../kube/gate.js';
+import { secretData } from '../../reconcile/analysis/arguments.js';
+import { analysisRunReconciler } from '../../reconcile/analysis/index.js';
+import type { AnyReconciler } from '../../reconcile/reconcilers.js';
 import { knowingOwnAddresses } from './own-addresses.js';
-import { Turns } from './turns.js';
+import { KeyedSemaphore } from './semaphore.js';
 
 export interface MeasuringSettings extends Omit<Surroundings, 'readSecret'> {
   /** How many measurements one back end is given at once. */
@@ -18,7 +18,7 @@ export interface MeasuringSettings extends Omit<Surroundings, 'readSecret'> {
 }
 
 /** Resolves with nothing if the measurement was given up, or this process is no longer the leader. */
-export type Measurer = (measure: Measure, signal: AbortSignal) => Promise<Reading | undefined>;
+export type Measurer = (measure: Measure, signal: AbortSignal) => Promise<MeasureResult | undefined>;
 
 /** This many back ends must all be slow before another has to wait. */
 const BUSY_BACK_ENDS = 10;
@@ -32,8 +32,8 @@ function backEndOf({ metric, args }: Measure): string {
 }
 
 export function measurer(settings: MeasuringSettings, client: KubeClient, gate: Gate): Measurer {
-  const perBackEnd = new Turns(settings.perBackEnd);
-  const overall = new Turns(settings.perBackEnd * BUSY_BACK_ENDS);
+  const perBackEnd = new KeyedSemaphore(settings.perBackEnd);
+  const overall = new KeyedSemaphore(settings.perBackEnd * BUSY_BACK_ENDS);
   const readSecret = async (namespace: string, name: string) => {
     // No Secret has such a name, and as part of a path it could mean something else.
     if (!/^[a-z\d][a-z\d.-]*$/.test(name)) return undefined;
@@ -64,7 +64,7 @@ export function withJobSettings(
   return reconcilers.map(reconciler => (reconciler.kind === AnalysisRuns ? configured : reconciler));
 }
 
-/** Takes the measurements that a controller's plans ask for, and wakes each key when a reading comes. */
+/** Takes the measurements that a controller's plans ask for, and wakes each key when a result comes. */
 export class Measuring {
   private readonly byKey = new Map<string, Measurements>();
   private readonly underWay = new Map<string, AbortController>();
@@ -74,8 +74,8 @@ export class Measuring {
     private readonly wake: (key: string) => void,
   ) {}
 
-  readings(key: string): Record<string, Reading> | undefined {
-    return this.byKey.get(key)?.readings;
+  results(key: string): Record<string, MeasureResult> | undefined {
+    return this.byKey.get(key)?.results;
   }
 
   follow(key: string, wanted: readonly Measure[] = []): void {
@@ -92,10 +92,10 @@ export class Measuring {
     for (const measure of start) {
       const request = new AbortController();
       this.underWay.set(measure.id, request);
-      void this.measure?.(measure, request.signal).then(reading => {
-        if (!reading || request.signal.aborted) return;
+      void this.measure?.(measure, request.signal).then(result => {
+        if (!result || request.signal.aborted) return;
         this.underWay.delete(measure.id);
-        measurements.deliver(measure.id, reading);
+        measurements.deliver(measure.id, result);
         this.wake(key);
       });
     }

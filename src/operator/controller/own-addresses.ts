@@ -1,5 +1,5 @@
-import type { Metric } from '../api/schema/analysis.js';
-import type { Surroundings } from '../integrations/providers/take.js';
+import type { Metric } from '../../api/schema/analysis.js';
+import type { Surroundings } from '../../integrations/providers/take.js';
 
 /** A URL without its query and its last slash. */
 function placeOf(address: string): string | undefined {
