@@ -1,40 +1,10 @@
-import type { RolloutCondition, RolloutStatus } from './schema/rollout-status.js';
-
 /**
- * Facts that must outlive a restart, and that Argo Rollouts' status has no field for. Its CRDs would prune
- * a field of our own, so they are kept in the messages of conditions, where people can read them too.
- * These texts are a stored format: later versions must go on reading them.
+ * The only place where stored English is read. Argo Rollouts' CRDs would prune a status field of our own, so a few
+ * facts that must outlive a restart are kept in messages. These texts are a stored format: reword none, and add none.
  */
-
-export type ConditionType =
-  'Available' | 'Progressing' | 'Healthy' | 'Completed' | 'Paused' | 'InvalidSpec' | 'ReplicaFailure';
-
-export const findCondition = (
-  { conditions }: RolloutStatus,
-  type: ConditionType,
-): RolloutCondition | undefined => conditions?.find(condition => condition.type === type);
-
-/** The Healthy condition is absent until it is first true. */
-export const hasBeenHealthy = (status: RolloutStatus): boolean =>
-  findCondition(status, 'Healthy') !== undefined;
-
-const INCONCLUSIVE = ' on an inconclusive result';
-
-/** What a pause is for, which a promote erases from `pauseConditions`. */
-export function pausedNote({ pauseConditions = [], currentStepIndex }: RolloutStatus): string {
-  const cause = pauseConditions.some(({ reason }) => reason.startsWith('Inconclusive')) ? INCONCLUSIVE : '';
-  const place =
-    pauseConditions.length > 0 && currentStepIndex !== undefined ? ` at step index ${currentStepIndex}` : '';
-  return `Rollout is paused${cause}${place}`;
-}
-
-export const isPausedOnInconclusive = (status: RolloutStatus): boolean =>
-  findCondition(status, 'Paused')?.message.includes(INCONCLUSIVE) ?? false;
-
-export function pausedAtStep(status: RolloutStatus): number | undefined {
-  const [, index] = /at step index (\d+)$/.exec(findCondition(status, 'Paused')?.message ?? '') ?? [];
-  return index === undefined ? undefined : Number(index);
-}
+import { findCondition, isInconclusive } from './rollout-facts.js';
+import type { RolloutStatus } from './schema/rollout-status.js';
+import { parseTime } from './time.js';
 
 /** The highest counts that the update has reached in its present step. */
 export interface Peak {
@@ -44,34 +14,92 @@ export interface Peak {
   readonly stable: number;
 }
 
-export const NO_PEAK: Peak = { size: 0, available: 0, stable: 0 };
-
-export const peakNote = ({ size, available, stable }: Peak): string =>
-  `Furthest progress: ${size} new pods requested, ${available} available; ${stable} stable pods back`;
-
-export function peakOf(status: RolloutStatus): Peak | undefined {
-  const note = /^Furthest progress: (\d+) new pods requested, (\d+) available; (\d+) stable pods back$/.exec(
-    findCondition(status, 'Completed')?.message ?? '',
-  );
-  return note ? { size: Number(note[1]), available: Number(note[2]), stable: Number(note[3]) } : undefined;
+/** What the messages of a Rollout's conditions have on record. */
+export interface Stored {
+  /** What the last pause was for, which a promote erases from `pauseConditions`. */
+  readonly pause?: { readonly stepIndex?: number; readonly isInconclusive: boolean };
+  readonly peak?: Peak;
+  /** When the Progressing condition was last renewed. */
+  readonly since?: number;
+  /** Whether that is the time of the last progress, and not of a wait's start. */
+  readonly isClockRunning: boolean;
+  /** A finished Rollout has been below its minimum availability since then: `long` once it has been warned of. */
+  readonly outage?: 'recent' | 'long';
 }
 
+const INCONCLUSIVE = ' on an inconclusive result';
 const WAITING = 'Rollout is waiting for ';
+const PEAK = /^Furthest progress: (\d+) new pods requested, (\d+) available; (\d+) stable pods back$/;
+const STOPS_CLOCK = ['RolloutPaused', 'RolloutAborted', 'NewReplicaSetAvailable', 'ReplicaSetCreateError'];
 
-export const waitingNote = (what: string): string => `${WAITING}${what}`;
+export const OUTAGE_TEXTS = {
+  recent: 'Rollout does not have minimum availability',
+  long: 'Rollout has been below its minimum availability for longer than its progress deadline',
+};
 
-/** Whether the Progressing condition's `lastUpdateTime` is the time of the last progress, and not of a wait's start. */
-export const isClockRunning = ({ reason, message }: RolloutCondition): boolean =>
-  !['RolloutPaused', 'RolloutAborted', 'NewReplicaSetAvailable', 'ReplicaSetCreateError'].includes(reason) &&
-  !message.startsWith(WAITING);
+export function pauseText(status: RolloutStatus): string {
+  const { pauseConditions = [], currentStepIndex } = status;
+  const place =
+    pauseConditions.length > 0 && currentStepIndex !== undefined ? ` at step index ${currentStepIndex}` : '';
+  return `Rollout is paused${isInconclusive(status) ? INCONCLUSIVE : ''}${place}`;
+}
 
-export const hasTimedOut = (status: RolloutStatus): boolean =>
-  findCondition(status, 'Progressing')?.reason === 'ProgressDeadlineExceeded';
+export const peakText = ({ size, available, stable }: Peak): string =>
+  `Furthest progress: ${size} new pods requested, ${available} available; ${stable} stable pods back`;
 
-export const BELOW_MINIMUM = 'Rollout does not have minimum availability';
-export const LONG_UNAVAILABLE =
-  'Rollout has been below its minimum availability for longer than its progress deadline';
+export const waitingText = (what: string): string => `${WAITING}${what}`;
 
-/** A finished Rollout that has lacked pods for `progressDeadlineSeconds`, and still does. */
-export const isLongUnavailable = (status: RolloutStatus): boolean =>
-  findCondition(status, 'Progressing')?.message === LONG_UNAVAILABLE;
+export function readStored(status: RolloutStatus): Stored {
+  const paused = findCondition(status, 'Paused')?.message ?? '';
+  const [, step] = /at step index (\d+)$/.exec(paused) ?? [];
+  const pause = { stepIndex: step ? Number(step) : undefined, isInconclusive: paused.includes(INCONCLUSIVE) };
+  const [, size, available, stable] = PEAK.exec(findCondition(status, 'Completed')?.message ?? '') ?? [];
+  const { reason, message = '', lastUpdateTime } = findCondition(status, 'Progressing') ?? {};
+  return {
+    pause: step || pause.isInconclusive ? pause : undefined,
+    peak: size ? { size: Number(size), available: Number(available), stable: Number(stable) } : undefined,
+    since: parseTime(lastUpdateTime),
+    isClockRunning: reason !== undefined && !STOPS_CLOCK.includes(reason) && !message.startsWith(WAITING),
+    outage: (['recent', 'long'] as const).find(length => OUTAGE_TEXTS[length] === message),
+  };
+}
+
+// No decision rests on the next two kinds of text. `explain` reads them.
+
+const RUN_FAILED = ' phase error/failed';
+
+export const failedRunText = (title: string, message?: string): string =>
+  [title + RUN_FAILED, message].filter(Boolean).join(': ');
+
+export const abortText = (revision: number, cause?: string): string =>
+  [`Rollout aborted update to revision ${revision}`, cause].filter(Boolean).join(': ');
+
+/** There is no `cause` if a person aborted the update. */
+export function readAbort(status: RolloutStatus): { cause?: string; isByRun: boolean } {
+  const { message = '' } = findCondition(status, 'Progressing') ?? {};
+  const [, cause] = /^Rollout aborted update to revision \d+: (.*)/s.exec(message) ?? [];
+  return { cause, isByRun: message.includes(RUN_FAILED) };
+}
+
+export const failedWriteText = (kind: string, name: string, cause: string): string =>
+  `cannot write ${kind} "${name}": ${cause}`;
+
+export const refusedServiceText = (name: string, cause: string): string =>
+  `Service "${name}" cannot be changed: ${cause}`;
+
+export const tellsOfFailedWrite = ({ message = '' }: RolloutStatus): boolean =>
+  /^cannot write |cannot be changed: /.test(message);
+
+/** Why an AnalysisRun or an Experiment is Successful without having passed. A gate's verdict rests on these. */
+export const UNPROVEN_TEXTS = {
+  runTerminated: 'Run Terminated',
+  experimentTerminated: 'Experiment terminated',
+  notMeasured: 'The experiment ended before every metric had a successful measurement',
+};
+
+export const whyUnproven = (status?: {
+  readonly message?: string;
+}): keyof typeof UNPROVEN_TEXTS | undefined =>
+  (['runTerminated', 'experimentTerminated', 'notMeasured'] as const).find(
+    why => UNPROVEN_TEXTS[why] === status?.message,
+  );

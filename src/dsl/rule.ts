@@ -8,16 +8,19 @@ export interface Verdict<Change> {
     readonly changes: readonly Change[];
     /** When to look again, in epoch milliseconds, if nothing else happens first. */
     readonly wakeAt?: number;
+    readonly isBookkeeping?: true;
   };
 }
 
 export type Trace<Change> = readonly Verdict<Change>[];
 
-export interface Rule<World, Change> {
+export interface Rule<World, Change, Name extends string = string> {
   (world: World): Trace<Change>;
-  /** The name of every rule that it is made of. */
-  readonly names: readonly string[];
+  /** The name of every rule that it is made of. They are types too, so whoever refers to one is checked. */
+  readonly names: readonly Name[];
 }
+
+export type NameOf<R extends { readonly names: readonly string[] }> = R['names'][number];
 
 /** What `when` returns to pass. Anything else fires the rule, and is handed to its other parts. */
 type NotFound = undefined | false;
@@ -27,11 +30,13 @@ interface Response<World, Change, Found> {
   /** Left out by a rule that only waits. */
   readonly then?: (world: World, found: Found) => readonly Change[];
   readonly wakeAt?: (world: World, found: Found) => number | undefined;
+  /** It only keeps records of our own, so nothing waits for it, and `explain` and `plan` pass over it. */
+  readonly isBookkeeping?: true;
 }
 
 const fire = <World, Change, Found>(
   rule: string,
-  { because, then, wakeAt }: Response<World, Change, Found>,
+  { because, then, wakeAt, isBookkeeping }: Response<World, Change, Found>,
   world: World,
   found: Found,
 ): Verdict<Change> => ({
@@ -40,6 +45,7 @@ const fire = <World, Change, Found>(
     changes: then?.(world, found) ?? [],
     reason: because(world, found),
     wakeAt: wakeAt?.(world, found),
+    isBookkeeping,
   },
 });
 
@@ -47,15 +53,17 @@ export const hasFired = (trace: Trace<unknown>): boolean => trace.some(verdict =
 
 /** The rule builders for one kind of world and change. */
 export function rulesFor<World, Change>() {
-  type R = Rule<World, Change>;
+  type R<Name extends string = string> = Rule<World, Change, Name>;
 
-  const named = (names: readonly string[], run: (world: World) => Trace<Change>): R =>
-    Object.assign(run, { names });
+  const named = <Name extends string>(
+    names: readonly Name[],
+    run: (world: World) => Trace<Change>,
+  ): R<Name> => Object.assign(run, { names });
 
-  function rule<Found>(
-    name: string,
+  function rule<Name extends string, Found>(
+    name: Name,
     definition: { when: (world: World) => Found | NotFound } & Response<World, Change, Found>,
-  ): R {
+  ): R<Name> {
     const passed = [{ rule: name }];
     return named([name], world => {
       const found = definition.when(world);
@@ -64,10 +72,10 @@ export function rulesFor<World, Change>() {
   }
 
   /** A rule that fires once for each thing that `when` finds. */
-  function ruleForEach<Item>(
-    name: string,
+  function ruleForEach<Name extends string, Item>(
+    name: Name,
     definition: { when: (world: World) => readonly Item[] } & Response<World, Change, Item>,
-  ): R {
+  ): R<Name> {
     const passed = [{ rule: name }];
     return named([name], world => {
       const items = definition.when(world);
@@ -76,7 +84,10 @@ export function rulesFor<World, Change>() {
   }
 
   /** Runs rules in order, and stops after one whose verdicts are `enough`. */
-  const until = (enough: (verdicts: Trace<Change>) => boolean, ...rules: R[]): R =>
+  const until = <Rules extends R[]>(
+    enough: (verdicts: Trace<Change>) => boolean,
+    ...rules: Rules
+  ): R<NameOf<Rules[number]>> =>
     named(
       rules.flatMap(({ names }) => names),
       world => {
@@ -91,12 +102,12 @@ export function rulesFor<World, Change>() {
     );
 
   /** Stops at the first rule that fires, so a waiting rule holds back those below it. */
-  const firstOf = (...rules: R[]): R => until(hasFired, ...rules);
+  const firstOf = <Rules extends R[]>(...rules: Rules) => until(hasFired, ...rules);
 
-  /** Independent lanes: every one runs. */
-  const allOf = (...rules: R[]): R => until(() => false, ...rules);
+  /** Runs every rule, so one that waits holds back no other. */
+  const allOf = <Rules extends R[]>(...rules: Rules) => until(() => false, ...rules);
 
-  const onlyIf = (applies: (world: World) => boolean, inner: R): R =>
+  const onlyIf = <Name extends string>(applies: (world: World) => boolean, inner: R<Name>): R<Name> =>
     named(inner.names, world => (applies(world) ? inner(world) : []));
 
   return { rule, ruleForEach, firstOf, allOf, until, onlyIf };

@@ -6,6 +6,7 @@ import { reusing } from '../json.js';
 import { decoder, type Kind, type Metadata } from '../object.js';
 import type { Problem } from '../problem.js';
 import { ROLLOUTS } from '../resources.js';
+import { isSettled } from '../rollout-facts.js';
 import { isInteger } from '../schema/codec.js';
 import { hasStandardForm, isDefaultCondition, RolloutStatus } from '../schema/rollout-status.js';
 import { RolloutSpec } from '../schema/rollout.js';
@@ -34,8 +35,7 @@ export const isNewFromHelmOrFlux = (rollout: Rollout): boolean =>
 /** The index key of a namespace's Rollouts whose status has Argo Rollouts' form. */
 export const inArgoForm = (namespace: string): string => `${namespace}/argo-form`;
 
-export const isUpdating = ({ status }: Rollout): boolean =>
-  status?.stableRS !== status?.currentPodHash && !status?.abort;
+export const isUpdating = ({ status = {} }: Rollout): boolean => !isSettled(status) && !status.abort;
 
 /** The index key of the Rollouts that are mid-update, in every namespace. */
 export const UPDATING = 'updating';

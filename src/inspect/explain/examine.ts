@@ -3,10 +3,11 @@ import { Rollouts } from '../../api/kinds/rollout.js';
 import { PINNED_HASH } from '../../api/names.js';
 import { describeProblem } from '../../api/problem.js';
 import { ROLLOUTS } from '../../api/resources.js';
+import { isObject } from '../../api/schema/codec.js';
 import { isRead, readId, type Action, type Cause, type Write } from '../../dsl/action.js';
 import type { Key, Plan } from '../../dsl/reconciler.js';
-import type { Verdict } from '../../dsl/rule.js';
 import { rolloutReconciler } from '../../reconcile/rollout/index.js';
+import { REPORT_STATUS } from '../../reconcile/rollout/status/update.js';
 import type { Observed } from '../../reconcile/rollout/world/observe.js';
 import type { Options } from '../../reconcile/rollout/world/settings.js';
 import { worldOf, type World } from '../../reconcile/rollout/world/world.js';
@@ -57,31 +58,21 @@ function defaultsBehind({ rollout, services, routing }: Observed): Options {
   };
 }
 
-export const firedRule = ({ trace }: Plan, name: string): Verdict<unknown>['fired'] =>
-  trace.find(({ rule, fired }) => rule === name && fired)?.fired;
-
-/** These only keep notes on our own objects, which Argo Rollouts does not keep. */
-const BOOKKEEPING = [
-  'describe-replica-set',
-  'mark-stable',
-  'mark-aborted',
-  'record-rollout-size',
-  'record-revision',
-  'give-up-replicas',
-  'put-pod-spec-in-go-form',
-  'give-back-pod-spec',
-  'give-up-deployment-replicas',
-  // Argo Rollouts' CRDs refuse this one for good, and nothing waits for it.
-  'write-integer-generation',
-];
-
-export const writesOf = ({ actions }: Plan): Action<Write>[] =>
-  actions.filter((action): action is Action<Write> => !isRead(action) && !BOOKKEEPING.includes(action.rule));
+/** The writes that something may be waiting for. */
+export const writesOf = ({ actions, trace }: Plan): Action<Write>[] =>
+  actions.filter(
+    (action): action is Action<Write> =>
+      !isRead(action) && !trace.some(({ rule, fired }) => rule === action.rule && fired?.isBookkeeping),
+  );
 
 /** The status write, if it decides something or changes the phase. */
 export function statusChangeOf({ w, plan }: Examination): Cause | undefined {
-  const { rule, reason = '' } = plan.status?.action ?? {};
-  if (rule !== 'report-status') return rule ? { rule, reason } : undefined;
-  const isSamePhase = w.status.phase !== undefined && reason.startsWith(w.status.phase);
+  if (!plan.status) return undefined;
+  const { action } = plan.status;
+  const { rule, reason } = action;
+  if (rule !== REPORT_STATUS) return { rule, reason };
+  const written = action.verb === 'patch' ? action.operations.at(-1) : undefined;
+  const isSamePhase =
+    written?.op === 'add' && isObject(written.value) && written.value.phase === w.status.phase;
   return isSamePhase ? undefined : { rule, reason: `the phase is now ${reason}` };
 }

@@ -1,4 +1,5 @@
 import { INSTANCE_ID_LABEL } from '../../api/names.js';
+import { hasSeenSpec } from '../../api/rollout-facts.js';
 import type { Key } from '../../dsl/reconciler.js';
 import { describeStep } from '../../reconcile/rollout/course/canary.js';
 import { dueRuns } from '../../reconcile/rollout/position/gates.js';
@@ -92,7 +93,7 @@ function diagnose(
   const isArgo = live?.isGlidepath === false;
   const notes = isArgo ? [`Argo Rollouts holds Lease ${live.lease}. These are Glidepath's rules.`] : [];
   // What our rules would do differently is no sign that Argo Rollouts is late.
-  if (isArgo && pending[0] && String(w.status.observedGeneration) === String(w.rollout.metadata.generation))
+  if (isArgo && pending[0] && hasSeenSpec(w.rollout))
     return {
       ...waitOf(examination, replay),
       notes: [...notes, `Glidepath would act now: ${pending[0].reason}.`],

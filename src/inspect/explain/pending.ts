@@ -1,7 +1,8 @@
 import * as t from 'io-ts';
 import { INSTANCE_ID_LABEL } from '../../api/names.js';
 import { HPAS } from '../../api/resources.js';
-import { findCondition } from '../../api/stored-texts.js';
+import { findCondition, hasSeenSpec } from '../../api/rollout-facts.js';
+import { tellsOfFailedWrite } from '../../api/stored-texts.js';
 import { parseTime, SECOND, timestamp } from '../../api/time.js';
 import type { Cause } from '../../dsl/action.js';
 import { reconcile } from '../../reconcile/rollout/reconcile.js';
@@ -61,11 +62,11 @@ export function lastChange({ used, answers }: Replay): number {
 
 /** The rules cannot foresee a refusal, but the controller records the ones that it meets. */
 export function refusedWait(w: World): Wait | undefined {
-  const { message = '', observedGeneration } = w.status;
+  const { message = '' } = w.status;
   const progressing = findCondition(w.status, 'Progressing');
   const isTemplate = progressing?.reason === 'ReplicaSetCreateError';
-  const isRefused = isTemplate || /^cannot write |cannot be changed: /.test(message);
-  if (!isRefused || String(observedGeneration) !== String(w.rollout.metadata.generation)) return undefined;
+  const isRefused = isTemplate || tellsOfFailedWrite(w.status);
+  if (!isRefused || !hasSeenSpec(w.rollout)) return undefined;
   return {
     waitingFor: 'the API server to accept a write',
     since: changedAt(w, 'Progressing'),

@@ -7,8 +7,8 @@ import {
 } from '../../api/kinds/analysis.js';
 import type { Metadata } from '../../api/object.js';
 import { describeProblem } from '../../api/problem.js';
+import { findCondition } from '../../api/rollout-facts.js';
 import type { Metric } from '../../api/schema/analysis.js';
-import { findCondition } from '../../api/stored-texts.js';
 import { checkExpression } from '../../expression/expr/index.js';
 import { standInsFor } from '../../reconcile/analysis/arguments.js';
 import { metricsOf } from '../../reconcile/analysis/metrics.js';

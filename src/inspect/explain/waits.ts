@@ -1,17 +1,20 @@
 import { POD_HASH_LABEL } from '../../api/names.js';
-import { findCondition, type ConditionType } from '../../api/stored-texts.js';
+import { findCondition, hasTimedOut, type ConditionType } from '../../api/rollout-facts.js';
+import { readAbort } from '../../api/stored-texts.js';
 import { parseTime } from '../../api/time.js';
 import { describeStep } from '../../reconcile/rollout/course/canary.js';
 import { closedGate, dueRuns } from '../../reconcile/rollout/position/gates.js';
 import { currentStep, stepIndex, stepsOf } from '../../reconcile/rollout/position/goal.js';
 import { reconcile } from '../../reconcile/rollout/reconcile.js';
+import { firedRule, type RuleName } from '../../reconcile/rollout/rules.js';
+import { HOLDS, type Hold } from '../../reconcile/rollout/world/holds.js';
 import type { Run } from '../../reconcile/rollout/world/runs.js';
 import type { World } from '../../reconcile/rollout/world/world.js';
 import { describe, fixIt, giveUp, goOn, retry, waysOut, type Advice } from './advice.js';
-import { firedRule, type Examination } from './examine.js';
+import type { Examination } from './examine.js';
 import { budgetCauses, shortfallCauses } from './pod-causes.js';
 import type { Replay } from './replay.js';
-import { startOf, runFindings } from './run-causes.js';
+import { runFindings, startOf } from './run-causes.js';
 
 /** What a Rollout is waiting for. Times are in epoch milliseconds. */
 export interface Wait {
@@ -69,7 +72,7 @@ function atDeadline({ w, plan }: Examination): Wait['next'] {
   const at = firedRule(plan, 'await-deadline')?.wakeAt;
   const aborts = w.spec.progressDeadlineAbort && w.stage === 'updating';
   if (at) return { what: `without progress, it ${aborts ? 'aborts' : 'turns Degraded'}`, at };
-  const isLate = findCondition(w.status, 'Progressing')?.reason === 'ProgressDeadlineExceeded';
+  const isLate = hasTimedOut(w.status);
   return { what: `it ${isLate ? 'has missed its deadline, but ' : ''}goes on once the pods are available` };
 }
 
@@ -88,13 +91,9 @@ function forPods(context: Omit<Context, 'wakeAt'>): Wait {
 }
 
 function aborted({ w, replay }: Context): Wait {
-  const { message = '' } = findCondition(w.status, 'Progressing') ?? {};
-  const [, why] = /^Rollout aborted update to revision \d+: (.*)/s.exec(message) ?? [];
+  const { cause, isByRun } = readAbort(w.status);
   const [failed] = w.runs
-    .filter(
-      ({ outcome, isCancelled }) =>
-        outcome === 'failed' && !isCancelled && /phase error\/failed/.test(message),
-    )
+    .filter(({ outcome, isCancelled }) => outcome === 'failed' && !isCancelled && isByRun)
     .filter(({ metadata }) => metadata.labels[POD_HASH_LABEL] === w.status.currentPodHash)
     .sort((a, b) => (startOf(b) ?? 0) - (startOf(a) ?? 0));
   return {
@@ -103,7 +102,7 @@ function aborted({ w, replay }: Context): Wait {
     causes: [
       ...(failed
         ? [`${titleOf(failed)} failed`, ...runFindings(replay, w, failed).causes]
-        : [why ?? 'someone aborted the update']),
+        : [cause ?? 'someone aborted the update']),
       ...problemsOf(w).map(problem => `the spec is also invalid, which would hold a retry: ${problem}`),
       ...shortfallCauses(replay, w.replicaSets).map(({ cause }) => cause),
     ],
@@ -156,13 +155,31 @@ function restart({ w, replay, reason, wakeAt }: Context): Wait {
   };
 }
 
-const specPaused = ({ w }: Examination): Wait => ({
-  waitingFor: 'someone to resume it',
-  since: pausedAt(w),
-  causes: ['spec.paused is set'],
-  next: { what: 'no update moves until then; scaling still works' },
-  advice: [goOn(w), ...waysOut(w)],
+type HoldName = (typeof HOLDS)[number]['name'];
+
+/** What can be told of a hold beyond its own words. */
+const HOLD_DETAILS: Partial<Record<string, (w: World) => Partial<Wait>>> = {
+  'hold-invalid': w => ({ since: changedAt(w, 'InvalidSpec'), causes: problemsOf(w), advice: [fixIt(w)] }),
+  'hold-paused': w => ({ since: pausedAt(w), advice: [goOn(w), ...waysOut(w)] }),
+  'hold-at-zero': w => ({
+    advice: [
+      { purpose: 'Go on', program: 'kubectl', args: `scale rollout ${w.rollout.metadata.name} --replicas 1` },
+      ...giveUp(w),
+    ],
+  }),
+} satisfies Partial<Record<HoldName, (w: World) => Partial<Wait>>>;
+
+const held = (w: World, hold: Hold): Wait => ({
+  waitingFor: hold.waitingFor,
+  since: changedAt(w, 'Progressing'),
+  causes: [hold.reason(w) || hold.name],
+  next: { what: hold.next },
+  advice: waysOut(w),
+  ...HOLD_DETAILS[hold.name]?.(w),
 });
+
+const specPause = ({ holds }: World): Hold | undefined =>
+  holds.find(({ name }) => name === ('hold-paused' satisfies HoldName));
 
 const plain =
   (waitingFor: string, what: string) =>
@@ -173,30 +190,19 @@ const plain =
     next: { what, at: wakeAt },
   });
 
-/** The rules that hold a Rollout, in words. If several have fired, the first here is the one to tell of. */
-const WAITS: Readonly<Record<string, (context: Context) => Wait>> = {
+type Teller = (context: Context) => Wait;
+type WaitName = Exclude<Extract<RuleName, `await-${string}` | `hold-${string}`>, HoldName>;
+
+/**
+ * The rules that hold a Rollout, in words. If several have fired, the first here is the one to tell of. The compiler
+ * asks for an entry for each rule whose name begins with `await-` or `hold-`, except those of `HOLDS`.
+ */
+const WAITS: Record<WaitName, Teller | undefined> & Partial<Record<RuleName, Teller>> = {
   'await-access': plain('a kind that the cluster does not serve', 'nothing, until it is served'),
   'await-restore': plain('its ReplicaSets to be restored', 'it goes on with those that it has'),
   'await-namesake': plain('a ReplicaSet to be deleted', 'the new revision starts once it is gone'),
-  'hold-invalid': ({ w }) => ({
-    waitingFor: 'a valid spec',
-    since: changedAt(w, 'InvalidSpec'),
-    causes: problemsOf(w),
-    next: { what: 'it goes on by itself once that is fixed; the pods that exist keep serving' },
-    advice: [fixIt(w)],
-  }),
   'stay-aborted': aborted,
-  'hold-paused': specPaused,
-  'hold-at-zero': ({ w, reason }) => ({
-    waitingFor: 'a size above 0, or another pod template',
-    since: changedAt(w, 'Progressing'),
-    causes: [reason],
-    next: { what: 'once it is scaled up, the update goes on from this step' },
-    advice: [
-      { purpose: 'Go on', program: 'kubectl', args: `scale rollout ${w.rollout.metadata.name} --replicas 1` },
-      ...giveUp(w),
-    ],
-  }),
+  ...Object.fromEntries(HOLDS.map(hold => [hold.name, ({ w }: Context) => held(w, hold)])),
   'hold-inconclusive': inconclusive,
   'await-gate': gate,
   'await-canary-service': forPods,
@@ -209,20 +215,26 @@ const WAITS: Readonly<Record<string, (context: Context) => Wait>> = {
   'await-full-size': forPods,
   'await-traffic': plain('traffic to move', 'the step ends once the routes agree'),
   'await-restart-time': plain('the time of its restart', 'its pods are replaced'),
+  // These only go along with one of the above, or with a deletion.
+  'await-deadline': undefined,
+  'await-stable': undefined,
+  'await-min-ready': undefined,
+  'await-deletion': undefined,
 };
 
 /** The wait that the trace shows, and the rule that it comes from. */
 export function waitOf(examination: Examination, replay: Replay): Wait & { rule?: string } {
   const { w, plan } = examination;
-  for (const [rule, tell] of Object.entries(WAITS)) {
-    const fired = firedRule(plan, rule);
-    if (fired) return { rule, ...tell({ ...examination, replay, ...fired }) };
+  for (const rule of Object.keys(WAITS) as RuleName[]) {
+    const [fired, tell] = [firedRule(plan, rule), WAITS[rule]];
+    if (fired && tell) return { rule, ...tell({ ...examination, replay, ...fired }) };
   }
   const available = w.current?.available ?? 0;
   if (available < w.replicas)
     return forPods({ ...examination, replay, reason: `${available} of ${w.replicas} available` });
-  if (w.spec.paused) return specPaused(examination);
-  const retiring = firedRule(plan, 'retire-old-revision');
+  const paused = specPause(w);
+  if (paused) return held(w, paused);
+  const retiring = firedRule(plan, 'retire-old-revision') ?? firedRule(plan, 'retire-old-active');
   return {
     waitingFor: w.status.message ?? 'nothing',
     since: changedAt(w, w.status.message ? 'Progressing' : 'Healthy'),
@@ -233,9 +245,9 @@ export function waitOf(examination: Examination, replay: Replay): Wait & { rule?
 /** For a user who may not read enough to run the rules: what the controller last stored. */
 export function storedWait(examination: Examination, replay: Replay): Wait {
   const { w } = examination;
-  const context = { ...examination, replay, reason: '' };
   const { abort, pauseConditions = [], message = 'nothing' } = w.status;
-  if (w.spec.paused) return specPaused(context);
+  const paused = specPause(w);
+  if (paused) return held(w, paused);
   return {
     waitingFor: pauseConditions.length > 0 ? `a pause to end (${message})` : message,
     since: pauseConditions.length > 0 ? pausedAt(w) : changedAt(w, 'Progressing'),

@@ -4,6 +4,7 @@ import { Rollouts } from '../../api/kinds/rollout.js';
 import { workloadKind } from '../../api/kinds/workload.js';
 import { ROLLOUTS } from '../../api/resources.js';
 import type { Key } from '../../dsl/reconciler.js';
+import { firedRule, type RuleName } from '../../reconcile/rollout/rules.js';
 import { describeStep } from '../../reconcile/rollout/course/canary.js';
 import { nextRevision } from '../../reconcile/rollout/pods/new-replica-set.js';
 import { isRestartPending } from '../../reconcile/rollout/pods/restart.js';
@@ -11,7 +12,7 @@ import { isRollback, isStillOnStandby, isWithinWindow } from '../../reconcile/ro
 import { pods } from '../../reconcile/rollout/world/language.js';
 import { stepsChanged, type World } from '../../reconcile/rollout/world/world.js';
 import { isOf, type Document } from '../../simulation/documents.js';
-import { examine, firedRule, writesOf, type Examination } from '../explain/examine.js';
+import { examine, writesOf, type Examination } from '../explain/examine.js';
 import { Replay, type Answers } from '../explain/replay.js';
 import { Applied } from './applied.js';
 
@@ -106,7 +107,7 @@ export function forecast({ answers, documents, namespace, now }: Application, ke
 /** The Rollout's CRD leaves the pod spec open, so only its ReplicaSet shows a mistake there. */
 function templateRefusals(applied: Applied, { plan }: Examination): string[] {
   return writesOf(plan).flatMap(write => {
-    if (write.rule !== 'create-replica-set' || write.verb !== 'create') return [];
+    if (write.verb !== 'create' || write.rule !== ('create-replica-set' satisfies RuleName)) return [];
     const { code, message = '' } = applied.ask({ verb: 'try-create', ...write.target, body: write.body });
     return code === 422 || (code === 400 && !message.includes('strict decoding'))
       ? [`spec.template: ${message}`]

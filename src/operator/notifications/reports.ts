@@ -2,7 +2,7 @@ import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import type { KubeObject, Resource } from '../../api/object.js';
 import { ROLLOUTS } from '../../api/resources.js';
-import { isLongUnavailable } from '../../api/stored-texts.js';
+import { readStored } from '../../api/stored-texts.js';
 import { warning, type KubeEvent } from '../../dsl/action.js';
 import type { SendFailure } from '../../integrations/notifiers/notifier.js';
 import type { Problem } from '../../reconcile/notify/config.js';
@@ -67,7 +67,7 @@ export class Reports {
   }
 
   availability({ metadata: { namespace, name }, status }: Rollout): void {
-    if (status && isLongUnavailable(status)) this.metrics.unavailable.set({ namespace, name }, 1);
+    if (status && readStored(status).outage === 'long') this.metrics.unavailable.set({ namespace, name }, 1);
     else this.metrics.unavailable.remove({ namespace, name });
   }
 

@@ -1,10 +1,11 @@
 /** From measurements to the phase of each metric, and from those to the phase of the run. */
 import type { AnalysisRun } from '../../api/kinds/analysis.js';
 import type { AnalysisRunStatus, Measurement, MetricResult } from '../../api/schema/analysis.js';
+import { UNPROVEN_TEXTS } from '../../api/stored-texts.js';
 import { hasPassingMeasurement } from './evidence.js';
 import { isEnding, resultOf } from './language.js';
 import type { RunMetric } from './metrics.js';
-import { isCompleted, isWorse, RUN_TERMINATED, type Result } from './phase.js';
+import { isCompleted, isWorse, type Result } from './phase.js';
 
 /** An error is no measurement of the release, so it does not count towards `count`. */
 export function withMeasurement(result: MetricResult, measurement: Measurement, kept: number): MetricResult {
@@ -105,7 +106,7 @@ function summaryOf(metrics: readonly Assessed[]): AnalysisRunStatus['runSummary'
 function verdictOf(run: AnalysisRun, metrics: readonly Assessed[]): { phase: Result; message?: string } {
   let verdict: { phase: Result; message?: string } = {
     phase: 'Successful',
-    message: run.spec.terminate ? RUN_TERMINATED : undefined,
+    message: run.spec.terminate ? UNPROVEN_TEXTS.runTerminated : undefined,
   };
   const wasCutShort = ({ metric }: Assessed): number =>
     Number(!isCompleted(resultOf(run, metric.name)?.phase));

@@ -16,12 +16,8 @@ import type { Experiment } from '../../api/kinds/experiment.js';
 import type { ReplicaSet } from '../../api/kinds/replica-set.js';
 import { STABLE_AT_REVISION } from '../../api/names.js';
 import type { MetricResult } from '../../api/schema/analysis.js';
+import { whyUnproven } from '../../api/stored-texts.js';
 import { metricsUnderWay } from './metrics.js';
-import { RUN_TERMINATED } from './phase.js';
-
-/** Messages that an Experiment's status keeps, and that later versions must go on reading. */
-export const EXPERIMENT_TERMINATED = 'Experiment terminated';
-export const NOT_MEASURED = 'The experiment ended before every metric had a successful measurement';
 
 export const hasPassingMeasurement = (result: MetricResult | undefined): boolean =>
   (result?.successful ?? 0) > 0;
@@ -38,15 +34,15 @@ export function hasEvidence({ spec, status }: AnalysisRun): boolean {
 }
 
 export const runHasPassed = (run: AnalysisRun): boolean =>
-  run.status?.phase === 'Successful' && run.status.message !== RUN_TERMINATED && hasEvidence(run);
+  run.status?.phase === 'Successful' && !whyUnproven(run.status) && hasEvidence(run);
 
 /** An analysis that is not required watches for as long as the Experiment lasts, so it need not have ended. */
 export function experimentHasPassed({ spec, status, unreadableSpec }: Experiment): boolean {
   if (status?.phase !== 'Successful' || unreadableSpec) return false;
-  if (spec.terminate || status.message === EXPERIMENT_TERMINATED) return false;
+  if (spec.terminate || whyUnproven(status)) return false;
   return (spec.analyses ?? []).every(({ name, requiredForCompletion }) => {
     const run = status.analysisRuns?.find(entry => entry.name === name);
-    if (run?.message === RUN_TERMINATED || run?.message === NOT_MEASURED) return false;
+    if (whyUnproven(run)) return false;
     return run?.phase === 'Successful' || (run?.phase === 'Running' && !requiredForCompletion);
   });
 }

@@ -7,6 +7,3 @@ export const isCompleted = (phase: string | undefined): phase is Result =>
 
 export const isWorse = (phase: Result, than: Result): boolean =>
   RESULTS.indexOf(phase) > RESULTS.indexOf(than);
-
-/** The message of a run that `spec.terminate` ended before any metric went over a limit. */
-export const RUN_TERMINATED = 'Run Terminated';

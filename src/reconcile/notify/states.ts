@@ -1,7 +1,15 @@
 import type { Rollout } from '../../api/kinds/rollout.js';
 import { WORKLOAD_GENERATION } from '../../api/names.js';
+import {
+  findCondition,
+  hasBeenHealthy,
+  hasSeenSpec,
+  hasTimedOut,
+  isSettled,
+  showsAbort,
+} from '../../api/rollout-facts.js';
 import type { RolloutStatus } from '../../api/schema/rollout-status.js';
-import { findCondition, hasBeenHealthy, isLongUnavailable } from '../../api/stored-texts.js';
+import { readStored } from '../../api/stored-texts.js';
 
 /** Something that a stored status goes on showing, so that it can still be told after a crash. */
 export interface State {
@@ -13,13 +21,9 @@ export interface State {
   isAhead?(status: RolloutStatus): boolean;
 }
 
-const isSettled = ({ stableRS, currentPodHash }: RolloutStatus) =>
-  stableRS !== undefined && stableRS === currentPodHash;
-
-/** A first deploy is stable from the start, but is finished only once it has been Healthy. */
-const isFinished = (status: RolloutStatus) => isSettled(status) && hasBeenHealthy(status);
-
-const progress = (status: RolloutStatus) => findCondition(status, 'Progressing')?.reason;
+/** A first deploy is stable from the start, but has completed only once it has been Healthy. */
+const hasCompleted = (status: RolloutStatus) =>
+  status.stableRS !== undefined && isSettled(status) && hasBeenHealthy(status);
 
 const identity = (holds: boolean, ...parts: (string | number | null | undefined)[]) =>
   holds ? parts.join(' ') : undefined;
@@ -29,16 +33,12 @@ export const STATES: ReadonlyMap<string, State> = new Map(
     // Going back to the stable revision releases nothing, so the identity outlives an unfinished update.
     'on-rollout-completed': {
       identity: status => status.stableRS,
-      isShown: isFinished,
+      isShown: hasCompleted,
       isAhead: status => !hasBeenHealthy(status),
     },
     'on-rollout-aborted': {
       identity: status =>
-        identity(
-          progress(status) === 'RolloutAborted' && !isSettled(status),
-          status.currentPodHash,
-          status.abortedAt,
-        ),
+        identity(showsAbort(status) && !isSettled(status), status.currentPodHash, status.abortedAt),
       isShown: status => status.abort === true,
     },
     'on-rollout-paused': {
@@ -46,14 +46,10 @@ export const STATES: ReadonlyMap<string, State> = new Map(
         identity(pause !== undefined, currentPodHash, currentStepIndex, pause?.startTime),
     },
     'on-progress-deadline-exceeded': {
-      identity: status =>
-        identity(
-          progress(status) === 'ProgressDeadlineExceeded' && !isFinished(status),
-          status.currentPodHash,
-        ),
+      identity: status => identity(hasTimedOut(status) && !hasCompleted(status), status.currentPodHash),
     },
     'on-rollout-unavailable': {
-      identity: status => identity(isLongUnavailable(status), status.stableRS),
+      identity: status => identity(readStored(status).outage === 'long', status.stableRS),
     },
   }),
 );
@@ -61,14 +57,13 @@ export const STATES: ReadonlyMap<string, State> = new Map(
 /** A finished Rollout that says that it has failed. The next status write heals it. */
 export const isFalselyFailed = ({ status }: Rollout): boolean =>
   status !== undefined &&
-  isFinished(status) &&
-  (Boolean(status.abort ?? status.abortedAt) ||
-    ['RolloutAborted', 'ProgressDeadlineExceeded'].includes(progress(status) ?? ''));
+  hasCompleted(status) &&
+  (Boolean(status.abort ?? status.abortedAt) || showsAbort(status) || hasTimedOut(status));
 
 /** Until then, a message would pair the status of one revision with the images of the next. */
 export const describesSpec = ({ metadata, status }: Rollout): boolean =>
   status !== undefined &&
-  String(status.observedGeneration) === String(metadata.generation) &&
+  hasSeenSpec({ metadata, status }) &&
   // The annotation stands still while the spec is invalid.
   (status.workloadObservedGeneration === metadata.annotations[WORKLOAD_GENERATION] ||
     findCondition(status, 'InvalidSpec') !== undefined);

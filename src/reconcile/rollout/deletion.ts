@@ -19,7 +19,7 @@ const hasLeftovers = (observed: Observed): boolean =>
   [claimed(observed), observed.releases, observed.analysisRuns, observed.experiments].flat().length > 0;
 
 /** The garbage collector removes a deleted Rollout's children. What it did to users' objects is ours to undo. */
-const rules = firstOf(
+export const deletion = firstOf(
   rule('await-deletion', {
     // Argo CD deletes in the foreground, so the Rollout outlasts its pods' service by their grace period.
     when: ({ rollout, replicaSets, blindSpot }) =>
@@ -44,12 +44,12 @@ const rules = firstOf(
     ],
   }),
   allOf(
-    ruleForEach('release-service', {
+    ruleForEach('release-leftover-service', {
       when: claimed,
       because: (_, service) => `the Rollout that managed Service ${service.metadata.name} is gone`,
       then: ({ key }, service) => [release(service, key.name)],
     }),
-    ruleForEach('release-route', {
+    ruleForEach('release-leftover-route', {
       when: observed => observed.releases,
       because: (_, { target }) => `the Rollout that managed ${target.resource.kind} ${target.name} is gone`,
       then: (_, write) => [write],
@@ -57,9 +57,7 @@ const rules = firstOf(
   ),
 );
 
-export const DELETION_RULE_NAMES = rules.names;
-
 export function planForDeleted(observed: Observed): Plan {
-  const trace = rules(observed);
+  const trace = deletion(observed);
   return { actions: changesOf(trace), trace };
 }

@@ -8,7 +8,8 @@ import { ANALYSIS_RUNS, EXPERIMENTS, ROLLOUTS } from '../../api/resources.js';
 import { normal } from '../../dsl/action.js';
 import { ownerKeys } from '../../dsl/instance.js';
 import type { Reconciler } from '../../dsl/reconciler.js';
-import { reconcile, ruleNames } from './reconcile.js';
+import { reconcile } from './reconcile.js';
+import { ruleNames } from './rules.js';
 import { observe, type Observed } from './world/observe.js';
 
 const commandsIn = ({ status }: Rollout) =>

@@ -2,20 +2,19 @@ import type { ReplicaSet } from '../../api/kinds/replica-set.js';
 import { DESIRED_REPLICAS, OUR_MANAGER } from '../../api/names.js';
 import { targetId } from '../../api/object.js';
 import { REPLICA_SETS } from '../../api/resources.js';
+import { failedWriteText } from '../../api/stored-texts.js';
 import { isRead, normal, type Action, type Cause } from '../../dsl/action.js';
 import type { Plan } from '../../dsl/reconciler.js';
 import { changesOf, hasFired, wakeTimeOf } from '../../dsl/rule.js';
 import { applyTo, editAnnotations, guardedPatch } from '../../dsl/writes.js';
-import { DELETION_RULE_NAMES, planForDeleted } from './deletion.js';
+import { planForDeleted } from './deletion.js';
 import { inheritedAnnotations, OWN_ANNOTATIONS } from './pods/new-replica-set.js';
-import { groundwork, lanes } from './rules.js';
+import { prerequisites, rules, type RuleName } from './rules.js';
 import type { Outstanding } from './status/next.js';
 import { statusUpdate } from './status/update.js';
 import type { Change, Edit } from './world/language.js';
 import type { Observed } from './world/observe.js';
 import { worldOf, type World } from './world/world.js';
-
-export const ruleNames = [...groundwork.names, ...lanes.names, ...DELETION_RULE_NAMES];
 
 /** From what was observed to what to do about it. No I/O, no clock. */
 export function reconcile(observed: Observed, now: number): Plan {
@@ -23,12 +22,12 @@ export function reconcile(observed: Observed, now: number): Plan {
   if (!rollout || rollout.metadata.deletionTimestamp) return planForDeleted(observed);
   const w = worldOf(observed, rollout, now);
 
-  const opening = groundwork(w);
+  const opening = prerequisites(w);
   if (hasFired(opening)) {
     return { actions: actionsOf(w, changesOf(opening)), wakeAt: wakeTimeOf(opening), trace: opening };
   }
 
-  const trace = [...opening, ...lanes(w)];
+  const trace = [...opening, ...rules(w)];
   const changes = changesOf(trace);
   const actions = actionsOf(w, changes);
   const decision = changes.find(change => change.kind === 'decide');
@@ -47,8 +46,8 @@ function failedWrite({ memory }: Observed, actions: readonly Action[]): Outstand
     const failure = memory.failures[targetId(action.target)];
     if (failure) {
       return {
-        message: `cannot write ${resource.kind} "${name}": ${failure.message}`,
-        isRoute: action.rule === 'update-route',
+        message: failedWriteText(resource.kind, name, failure.message),
+        isRoute: action.rule === ('update-route' satisfies RuleName),
       };
     }
   }

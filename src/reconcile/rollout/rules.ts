@@ -1,4 +1,5 @@
-import { changesOf, type Trace } from '../../dsl/rule.js';
+import type { Plan } from '../../dsl/reconciler.js';
+import { changesOf, type Trace, type Verdict } from '../../dsl/rule.js';
 import { blueGreenCourse } from './course/blue-green.js';
 import { canaryCourse } from './course/canary.js';
 import { commands, firstDeploy } from './course/commands.js';
@@ -6,6 +7,7 @@ import { availability, awaitMinReady, awaitSickStable, deadline } from './course
 import { abortOnFailure, dropMisledRun } from './course/gates.js';
 import { restoreReplicaSet, resumeRevision, revision } from './course/revision.js';
 import { runCleanup } from './course/runs.js';
+import { deletion } from './deletion.js';
 import { argoCdForm } from './pods/argo-cd-form.js';
 import { basicPodsAndTraffic } from './pods/basic.js';
 import { blueGreenPodsAndTraffic } from './pods/blue-green.js';
@@ -25,29 +27,24 @@ import { isRouted } from './position/goal.js';
 import { integerGeneration } from './status/standard.js';
 import { callBackStrayServices, releaseRoutes } from './traffic/in-use.js';
 import { releaseServices, shareSelectors } from './traffic/services.js';
+import { HOLDS } from './world/holds.js';
 import { allOf, firstOf, onlyIf, rule, until, type Change } from './world/language.js';
-import { isUnprovenAtZero, type World } from './world/world.js';
+import type { World } from './world/world.js';
 
 const isCanary = (w: World) => w.strategy.kind === 'canary';
 const isMoving = (w: World) => w.stage === 'updating' && !w.held;
+
+const holds = HOLDS.map(hold =>
+  rule(hold.name, { when: w => w.holds.includes(hold) && hold.reason(w), because: (_, reason) => reason }),
+);
 
 /** Where the update goes next. Its decisions take effect once they are stored. */
 const course = firstOf(
   commands,
   abortOnFailure,
   dropMisledRun,
-  rule('hold-invalid', {
-    when: w => w.problems[0],
-    because: (_, { field, message }) => `${field}: ${message}`,
-  }),
-  rule('hold-paused', {
-    when: w => w.spec.paused === true && w.stage !== 'settled',
-    because: () => 'spec.paused is set',
-  }),
-  rule('hold-at-zero', {
-    when: w => w.stage === 'updating' && !w.specChanged && isUnprovenAtZero(w.replicas, w.status),
-    because: () => "the new revision's pods never came up, and at 0 replicas it cannot show that they do",
-  }),
+  // A settled Rollout has no update to hold, but an invalid spec keeps it from starting one.
+  onlyIf(w => w.stage !== 'settled' || !w.isValid, firstOf(...holds)),
   onlyIf(w => !w.held, firstDeploy),
   onlyIf(w => isMoving(w) && isCanary(w), canaryCourse),
   onlyIf(w => isMoving(w) && !isCanary(w), blueGreenCourse),
@@ -69,17 +66,17 @@ const resizesAny = (trace: Trace<Change>) =>
 const podsAndTrafficOrRestart = until(resizesAny, podsAndTraffic, restart);
 
 /** What must be known before anything else can be planned. While one of these fires, status waits too. */
-export const groundwork = firstOf(
+export const prerequisites = firstOf(
   rule('await-access', { when: w => w.observed.blindSpot, because: (_, cause) => cause }),
   adoption,
   countPodsForRestart,
 );
 
 /**
- * The lanes of a Rollout. One that waits holds back no other. Order still counts: requests go out in it, and
+ * The rules of a Rollout. Of those listed here, one that waits holds back no other. Order still counts: requests go out in it, and
  * of several decisions only the first is stored.
  */
-export const lanes = allOf(
+export const rules = allOf(
   // Take up the spec.
   missingReplicas,
   revision,
@@ -108,3 +105,9 @@ export const lanes = allOf(
   history,
   runCleanup,
 );
+
+export const ruleNames = [...prerequisites.names, ...rules.names, ...deletion.names];
+export type RuleName = (typeof ruleNames)[number];
+
+export const firedRule = ({ trace }: Plan, name: RuleName): Verdict<unknown>['fired'] =>
+  trace.find(({ rule, fired }) => rule === name && fired)?.fired;

@@ -1,10 +1,10 @@
 import { RUN_METRIC } from '../../api/names.js';
 import type { Target } from '../../api/object.js';
-import { POD_TEMPLATES } from '../../api/resources.js';
+import { POD_TEMPLATES, ROLLOUTS } from '../../api/resources.js';
 import { SECOND } from '../../api/time.js';
 import type { Plan } from '../../dsl/reconciler.js';
 import { earliest } from '../../dsl/rule.js';
-import { firedRule } from '../../inspect/explain/examine.js';
+import { firedRule } from '../../reconcile/rollout/rules.js';
 import type { Stored } from '../api-server.js';
 import { SimulatedCluster } from '../cluster.js';
 import type { Document } from '../documents.js';
@@ -96,8 +96,8 @@ class Play {
       ...(abortAt ? [{ at: abortAt, name: 'abort', changes: { status: { abort: true } } }] : []),
     ];
     const { controller, workloads } = this.cluster;
-    controller.onPlan = plan => {
-      if (plan.trace.some(({ rule }) => rule === 'hold-invalid')) this.lastPlan = plan;
+    controller.onPlan = (plan, { reconciler }) => {
+      if (reconciler.kind.resource === ROLLOUTS) this.lastPlan = plan;
     };
     controller.provider = ({ metric }, now) => ({
       phase: this.passes(metric.name) ? 'Successful' : 'Failed',
@@ -214,7 +214,7 @@ class Play {
   /** Ends a wait for which the rules have set no time. */
   private actAsPerson(timeline: Timeline): boolean {
     const { cluster, lastPlan, scenario } = this;
-    const hold = ['hold-paused', 'hold-pause', 'hold-preview']
+    const hold = (['hold-paused', 'hold-pause', 'hold-preview'] as const)
       .map(rule => lastPlan && firedRule(lastPlan, rule))
       .find(Boolean);
     if (!hold || hold.wakeAt !== undefined || timeline.status.phase !== 'Paused') {

@@ -32,7 +32,7 @@ describe('a deleted Rollout', () => {
     {
       reads: ['get Rollout web'],
       pins: { stable: null },
-      fired: { 'release-service': 'the Rollout that managed Service stable is gone' },
+      fired: { 'release-leftover-service': 'the Rollout that managed Service stable is gone' },
     },
   );
   it(
@@ -41,7 +41,7 @@ describe('a deleted Rollout', () => {
     {
       reads: ['get Rollout web'],
       writes: ['patch TraefikService split'],
-      fired: { 'release-route': 'the Rollout that managed TraefikService split is gone' },
+      fired: { 'release-leftover-route': 'the Rollout that managed TraefikService split is gone' },
     },
   );
   it('costs no request if it left nothing', { services: { stable: null } }, { reads: [], writes: [] });

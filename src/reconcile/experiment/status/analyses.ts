@@ -1,6 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
-import { hasEvidence, NOT_MEASURED } from '../../analysis/evidence.js';
-import { isCompleted, RUN_TERMINATED } from '../../analysis/phase.js';
+import { UNPROVEN_TEXTS, whyUnproven } from '../../../api/stored-texts.js';
+import { hasEvidence } from '../../analysis/evidence.js';
+import { isCompleted } from '../../analysis/phase.js';
 import { runSpecOf } from '../analyses.js';
 import { isActive, type Analysis, type RunStatus, type World } from '../world.js';
 
@@ -16,12 +17,12 @@ export function runStatusOf(w: World, analysis: Analysis): RunStatus {
 
   if (run.ours) {
     const { phase = '', message } = run.ours.status ?? {};
-    const isUnproven = phase === 'Successful' && message !== RUN_TERMINATED && !hasEvidence(run.ours);
+    const isUnproven = phase === 'Successful' && !whyUnproven({ message }) && !hasEvidence(run.ours);
     return {
       name,
       analysisRun: run.target.name,
       phase: phase || 'Pending',
-      message: isUnproven ? NOT_MEASURED : message,
+      message: isUnproven ? UNPROVEN_TEXTS.notMeasured : message,
     };
   }
   if (known.analysisRun)
@@ -40,6 +41,6 @@ export function runStatusOf(w: World, analysis: Analysis): RunStatus {
 export function cutShort(w: World, entry: RunStatus): RunStatus {
   const run = w.analyses.find(({ spec }) => spec.name === entry.name)?.run.ours;
   if (!run || isCompleted(entry.phase)) return entry;
-  if (run.spec.terminate) return { ...entry, message: RUN_TERMINATED };
-  return hasEvidence(run) ? entry : { ...entry, message: NOT_MEASURED };
+  if (run.spec.terminate) return { ...entry, message: UNPROVEN_TEXTS.runTerminated };
+  return hasEvidence(run) ? entry : { ...entry, message: UNPROVEN_TEXTS.notMeasured };
 }

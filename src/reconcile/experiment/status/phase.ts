@@ -1,5 +1,5 @@
 import type { ExperimentStatus } from '../../../api/schema/experiment.js';
-import { EXPERIMENT_TERMINATED } from '../../analysis/evidence.js';
+import { UNPROVEN_TEXTS } from '../../../api/stored-texts.js';
 import { isCompleted } from '../../analysis/phase.js';
 import { trafficGap } from '../traffic.js';
 import type { RunStatus, TemplateStatus, World } from '../world.js';
@@ -21,7 +21,7 @@ export function phaseOf(w: World, templates: readonly TemplateStatus[], runs: re
   const failure =
     worstOf(templates.map(({ status, message }) => ({ phase: status, message }))) ?? worstOf(runs);
   if (failure) return { phase: failure.phase, message: failure.message };
-  if (w.spec.terminate) return { phase: 'Successful', message: EXPERIMENT_TERMINATED };
+  if (w.spec.terminate) return { phase: 'Successful', message: UNPROVEN_TEXTS.experimentTerminated };
   if (w.problem) return { phase: w.status.phase, message: w.problem };
 
   const required = runs.filter(({ name }) =>

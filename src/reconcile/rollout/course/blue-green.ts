@@ -50,7 +50,7 @@ export const blueGreenCourse = firstOf(
   rule('pause-preview', {
     when: w => previewPauseMs(w) > 0,
     because: () => 'the preview is up',
-    then: w => [decide(pauseFor(w, 'BlueGreenPause'))],
+    then: w => [decide('pause', pauseFor(w, 'BlueGreenPause'))],
   }),
   rule('approve-preview', {
     when: () => true,
@@ -67,7 +67,7 @@ const hasNothingToSwitch = (w: World): boolean =>
   (isFastTracked(w) || !blueGreenOf(w).postPromotionAnalysis?.templates?.length);
 
 const approve = (w: World): Decision =>
-  decide({ ...NO_PAUSE, blueGreen: { ...w.status.blueGreen, scaleUpPreviewCheckPoint: true } });
+  decide('resume', { ...NO_PAUSE, blueGreen: { ...w.status.blueGreen, scaleUpPreviewCheckPoint: true } });
 
 function endOfPreview(w: World): number {
   const pause = pauseOf(w, 'BlueGreenPause');

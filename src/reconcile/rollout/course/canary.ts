@@ -1,5 +1,4 @@
 import type { CanaryStep } from '../../../api/schema/rollout.js';
-import { pausedAtStep } from '../../../api/stored-texts.js';
 import { timestamp } from '../../../api/time.js';
 import { normal } from '../../../dsl/action.js';
 import { podGap } from '../pods/gap.js';
@@ -28,12 +27,12 @@ export const canaryCourse = firstOf(
     when: w => isFastTracked(w) && currentStep(w),
     because: w =>
       w.status.promoteFull ? 'someone asked for a full promotion' : 'this is a rollback within the window',
-    then: w => [decide({ ...NO_PAUSE, currentStepIndex: stepsOf(w).length }, { first: true })],
+    then: w => [decide('step', { ...NO_PAUSE, currentStepIndex: stepsOf(w).length })],
   }),
   rule('follow-skip', {
     when: pauseIsOfAnotherStep,
     because: () => 'someone skipped the step that was paused',
-    then: w => [decide(enterStep(w, stepIndex(w)), { first: true })],
+    then: w => [decide('step', enterStep(w, stepIndex(w)))],
   }),
 
   // A pause step lasts until its time is up, or until someone promotes the Rollout. Its end is tested first,
@@ -54,7 +53,7 @@ export const canaryCourse = firstOf(
   rule('begin-pause', {
     when: w => currentStep(w)?.pause,
     because: w => `step ${stepIndex(w) + 1} is a pause`,
-    then: w => [decide(enterStep(w, stepIndex(w)))],
+    then: w => [decide('pause', enterStep(w, stepIndex(w)))],
   }),
 
   // An analysis or experiment step is done as soon as the gates above let it through.
@@ -79,35 +78,31 @@ export const canaryCourse = firstOf(
   rule('finish-canary', {
     when: w => w.current,
     because: () => 'the new revision has all the pods and all the traffic',
-    then: (w, current) => [
-      {
-        ...promote(w, current, `Completed all ${stepsOf(w).length} canary steps`),
-        // Without a router, the update is complete only once the old pods have been told to go.
-        first: isRouted(w) || w.stable?.size === 0,
-      },
-    ],
+    then: (w, current) => {
+      // Without a router, the update is complete only once the old pods have been told to go.
+      const first = isRouted(w) || w.stable?.size === 0;
+      return [promote(w, current, `Completed all ${stepsOf(w).length} canary steps`, first)];
+    },
   }),
 );
 
-/** Entering and leaving a step. */
-
 /** A skip moves the index and leaves `controllerPause`, which must not pass for a promote of the next pause. */
-export function pauseIsOfAnotherStep(w: World): boolean {
+function pauseIsOfAnotherStep(w: World): boolean {
   if (!w.status.controllerPause && !w.status.pauseConditions?.length) return false;
-  return !currentStep(w)?.pause || (pausedAtStep(w.status) ?? stepIndex(w)) !== stepIndex(w);
+  return !currentStep(w)?.pause || (w.stored.pause?.stepIndex ?? stepIndex(w)) !== stepIndex(w);
 }
 
-export function pauseEnd(w: World): number {
+function pauseEnd(w: World): number {
   const [pause, step] = [pauseOf(w, 'CanaryPauseStep'), currentStep(w)?.pause];
   return pause && step ? endOfPause(pause, pauseLength(step) ?? Infinity) : Infinity;
 }
 
-export const enterStep = (w: World, index: number) => ({
+const enterStep = (w: World, index: number) => ({
   currentStepIndex: stepsOf(w).length > 0 ? index : undefined,
   ...(stepsOf(w)[index]?.pause ? pauseFor(w, 'CanaryPauseStep') : NO_PAUSE),
 });
 
-export function completeStep(w: World): Decision {
+function completeStep(w: World): Decision {
   const next = stepIndex(w) + 1;
   const message = `Rollout step ${next}/${stepsOf(w).length} completed (${describeStep(currentStep(w) ?? {})})`;
   // A background analysis that starts at the next step must be running before that step can pause.
@@ -115,7 +110,7 @@ export function completeStep(w: World): Decision {
     canaryOf(w).analysis?.startingStep === next
       ? { ...NO_PAUSE, currentStepIndex: next }
       : enterStep(w, next);
-  return decide(status, { events: [normal('RolloutStepCompleted', message)], first: true });
+  return decide('step', status, { events: [normal('RolloutStepCompleted', message)] });
 }
 
 export function describeStep(step: CanaryStep): string {

@@ -1,6 +1,6 @@
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import { showsAbort } from '../../../api/rollout-facts.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
-import { findCondition } from '../../../api/stored-texts.js';
 import { timestamp } from '../../../api/time.js';
 import { normal } from '../../../dsl/action.js';
 import { NO_PAUSE } from '../position/pause.js';
@@ -9,21 +9,23 @@ import { decide, firstOf, rule, type Decision } from '../world/language.js';
 import { SLOTS, withoutEntries } from '../world/runs.js';
 import type { World } from '../world/world.js';
 
+export const NO_ABORT: RolloutStatus = { abort: undefined, abortedAt: undefined };
+
 /** Abort, retry and full promotion. They work whatever else is wrong. */
 export const commands = firstOf(
   rule('nothing-to-abort', {
     when: w =>
       w.stage === 'settled' &&
-      (!w.specChanged || w.problems.length > 0) &&
+      (!w.specChanged || !w.isValid) &&
       Boolean(w.status.abort ?? w.status.abortedAt),
     because: () => 'the current revision is already the stable one',
-    then: () => [decide({ abort: undefined, abortedAt: undefined })],
+    then: () => [decide('drop-abort', NO_ABORT)],
   }),
   rule('promote-despite-abort', {
     // Recording an abort clears promoteFull, so this one came later.
     when: w => w.stage === 'aborted' && w.status.promoteFull === true && w.status.abortedAt !== undefined,
     because: () => 'someone asked for a full promotion after the abort',
-    then: () => [decide({ abort: undefined, abortedAt: undefined }, { starts: 'retry', first: true })],
+    then: () => [decide('retry', NO_ABORT)],
   }),
   rule('record-abort', {
     when: w => w.stage === 'aborted' && !isAbortRecorded(w),
@@ -35,20 +37,10 @@ export const commands = firstOf(
     because: () => 'the update is aborted until someone retries it or changes the pod template',
   }),
   rule('retry', {
-    when: w =>
-      w.stage !== 'settled' &&
-      (w.status.abortedAt !== undefined ||
-        findCondition(w.status, 'Progressing')?.reason === 'RolloutAborted'),
+    when: w => w.stage !== 'settled' && (w.status.abortedAt !== undefined || showsAbort(w.status)),
     because: () => 'someone retried the update',
     then: w => [
-      decide(
-        {
-          ...backToStart({ ...w.status, ...withoutEntries(w.status, SLOTS) }),
-          abort: undefined,
-          abortedAt: undefined,
-        },
-        { starts: 'retry', first: true },
-      ),
+      decide('retry', { ...backToStart({ ...w.status, ...withoutEntries(w.status, SLOTS) }), ...NO_ABORT }),
     ],
   }),
 );
@@ -62,13 +54,13 @@ const isAbortRecorded = ({ status }: World): boolean =>
 const backToStart = (status: RolloutStatus): RolloutStatus => ({
   canary: status.canary,
   currentStepIndex: status.currentStepIndex === undefined ? undefined : 0,
-  pauseConditions: undefined,
-  controllerPause: undefined,
+  ...NO_PAUSE,
   blueGreen: { ...status.blueGreen, scaleUpPreviewCheckPoint: undefined },
 });
 
 export const abort = (w: World, abortCause?: string): Decision =>
   decide(
+    'abort',
     {
       ...backToStart(w.status),
       abort: true,
@@ -79,13 +71,14 @@ export const abort = (w: World, abortCause?: string): Decision =>
   );
 
 /** Makes the current revision the stable one, which finishes the update. */
-export function promote(w: World, current: ReplicaSet, why: string): Decision {
+export function promote(w: World, current: ReplicaSet, why: string, first = true): Decision {
   const { strategy, status } = w;
   const stepCount = strategy.kind === 'canary' ? (strategy.steps?.length ?? 0) : 0;
   const swapped = status.canary?.stablePingPong === 'ping' ? 'pong' : 'ping';
   const shortcut = status.promoteFull ? 'Full promotion requested' : 'Rollback within window';
   const message = `Rollout completed update to revision ${current.revision} (${current.hash}): ${isFastTracked(w) ? shortcut : why}`;
   return decide(
+    'promote',
     {
       ...NO_PAUSE,
       stableRS: current.hash,
@@ -97,7 +90,7 @@ export function promote(w: World, current: ReplicaSet, why: string): Decision {
       },
       blueGreen: { ...status.blueGreen, scaleUpPreviewCheckPoint: undefined },
     },
-    { events: [normal('RolloutCompleted', message)], first: w.stage === 'updating' },
+    { events: [normal('RolloutCompleted', message)], first },
   );
 }
 
@@ -105,5 +98,5 @@ export function promote(w: World, current: ReplicaSet, why: string): Decision {
 export const firstDeploy = rule('first-deploy', {
   when: w => w.stage === 'new' && w.current,
   because: () => 'there is no stable revision',
-  then: (w, current) => [promote(w, current, 'Initial deploy')],
+  then: (w, current) => [promote(w, current, 'Initial deploy', false)],
 });

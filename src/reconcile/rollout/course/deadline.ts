@@ -1,30 +1,21 @@
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import { targetOf } from '../../../api/object.js';
 import { REPLICA_SETS, ROLLOUTS } from '../../../api/resources.js';
+import { hasBeenHealthy, hasSeenSpec, hasTimedOut, isSettled } from '../../../api/rollout-facts.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
-import {
-  BELOW_MINIMUM,
-  findCondition,
-  hasBeenHealthy,
-  hasTimedOut,
-  isClockRunning,
-  isLongUnavailable,
-  LONG_UNAVAILABLE,
-  peakOf,
-  type Peak,
-} from '../../../api/stored-texts.js';
-import { parseTime, SECOND, timestamp } from '../../../api/time.js';
+import { OUTAGE_TEXTS, type Peak } from '../../../api/stored-texts.js';
+import { SECOND, timestamp } from '../../../api/time.js';
 import type { Read } from '../../../dsl/action.js';
 import { earliest } from '../../../dsl/rule.js';
 import { wasStable } from '../../analysis/evidence.js';
-import { podGap } from '../pods/gap.js';
+import { isUp, podGap } from '../pods/gap.js';
 import { backgroundRun, closedGate, overdueMeasurement } from '../position/gates.js';
 import { currentStep, goalOf } from '../position/goal.js';
 import { givesUpAt } from '../position/stable.js';
 import { trafficGap } from '../traffic/shift.js';
 import { afterReading, decide, firstOf, onlyIf, rule } from '../world/language.js';
 import { availableAt, podsOf } from '../world/pods.js';
-import { enoughOf, progressDeadlineMs } from '../world/strategy.js';
+import { progressDeadlineMs } from '../world/strategy.js';
 import { total, type World } from '../world/world.js';
 import { abort } from './commands.js';
 
@@ -35,7 +26,7 @@ export const deadline = onlyIf(
     rule('await-deadline', {
       when: w => !hasTimedOut(w.status) && w.now < deadlineOf(w),
       because: w => `without progress, the update times out at ${timestamp(deadlineOf(w))}`,
-      wakeAt: deadlineOf,
+      wakeAt: w => deadlineOf(w),
     }),
     rule('abort-at-deadline', {
       when: w => w.spec.progressDeadlineAbort === true && w.stage === 'updating',
@@ -45,24 +36,21 @@ export const deadline = onlyIf(
     rule('time-out', {
       when: w => !hasTimedOut(w.status),
       because: () => 'the update has missed its progress deadline',
-      then: w => afterReading(w, liveReads(w), [decide({}, { timedOut: true })]),
+      then: w => afterReading(w, liveReads(w), [decide('time-out', {})]),
     }),
   ),
 );
 
 function isStalled(w: World): boolean {
-  const progressing = findCondition(w.status, 'Progressing');
-  // The clock starts with the status write that ends a wait, not at the last progress before it.
-  const clockIsRunning = progressing !== undefined && isClockRunning(progressing);
-  const isUp = w.stage === 'settled' && (w.current?.available ?? 0) >= enoughOf(w.strategy, w.replicas);
   return (
-    clockIsRunning &&
-    !isUp &&
+    // The clock starts with the status write that ends a wait, not at the last progress before it.
+    w.stored.isClockRunning &&
+    !(w.stage === 'settled' && isUp(w, w.current)) &&
     w.stage !== 'aborted' &&
     !isFinished(w.status, w.current) &&
     !w.held &&
     !w.status.controllerPause &&
-    isWaitingOnPurpose(w, w.status) === undefined &&
+    plannedWait(w, w.status) === undefined &&
     !hasProgressed(w) &&
     !isCountDisputed(w)
   );
@@ -73,10 +61,7 @@ const isCountDisputed = ({ current, observed }: World): boolean =>
   observed.replicaSets.some(set => set.metadata === current?.metadata && set.available > current.available);
 
 /** The stored time is rounded down to a second, so one is added. */
-function deadlineOf(w: World): number {
-  const lastProgress = parseTime(findCondition(w.status, 'Progressing')?.lastUpdateTime) ?? w.now;
-  return lastProgress + progressDeadlineMs(w.spec) + SECOND;
-}
+const deadlineOf = (w: World): number => (w.stored.since ?? w.now) + progressDeadlineMs(w.spec) + SECOND;
 
 export const timeoutMessage = (w: World): string =>
   `ReplicaSet "${w.current?.metadata.name ?? ''}" has timed out progressing.`;
@@ -110,15 +95,14 @@ export function presentCounts(w: World): Peak {
 }
 
 export function hasProgressed(w: World): boolean {
-  const [present, peak] = [presentCounts(w), peakOf(w.status)];
+  const [present, peak] = [presentCounts(w), w.stored.peak];
   // An update taken over from Argo Rollouts has no peak on record, and gets a full deadline if it has any left.
   if (!peak) return !hasTimedOut(w.status);
   // Pods that we have only now asked for get their time, unless an edit or a scaling added them to others.
-  const specIsUnchanged = String(w.status.observedGeneration) === String(w.rollout.metadata.generation);
   return (
     present.available > peak.available ||
     present.stable > peak.stable ||
-    (present.size > peak.size && (specIsUnchanged || peak.size === 0)) ||
+    (present.size > peak.size && (hasSeenSpec(w.rollout) || peak.size === 0)) ||
     wasRetriedUnrecorded(w)
   );
 }
@@ -127,16 +111,17 @@ export function hasProgressed(w: World): boolean {
  * An abort is acted on before it is recorded, so one that a retry overtakes can take pods away and leave the
  * clock running. Its only trace is an explicit `false`, which our next status write removes.
  */
-function wasRetriedUnrecorded({ status, stage, now }: World): boolean {
-  const clock = parseTime(findCondition(status, 'Progressing')?.lastUpdateTime) ?? now;
+function wasRetriedUnrecorded({ status, stored, stage, now }: World): boolean {
+  const clock = stored.since ?? now;
   // Within the same second, renewing the clock would change nothing, and so not be written.
   return stage === 'updating' && status.abort === false && !hasTimedOut(status) && now >= clock + SECOND;
 }
 
-/** A wait that is part of the plan, and so no stall. Pauses are told apart by a reason of their own. */
-export function isWaitingOnPurpose(w: World, status: RolloutStatus): string | undefined {
-  if (w.problems.length > 0) return 'a valid spec';
-  if (w.replicas === 0 && !hasTimedOut(w.status) && status.stableRS !== status.currentPodHash)
+/** What the update is meant to wait for, which is no stall: a hold, a size above 0, or a gate. */
+export function plannedWait(w: World, status: RolloutStatus): string | undefined {
+  const hold = w.holds.find(({ stopsClock }) => stopsClock);
+  if (hold) return hold.waitingFor;
+  if (w.replicas === 0 && !hasTimedOut(w.status) && !isSettled(status))
     return 'the Rollout to be scaled up from 0';
   const { run } = closedGate(w) ?? (awaitsOnlyMeasurement(w) ? backgroundRun(w) : undefined) ?? {};
   return run && !(run.awaitsTraffic && trafficGap(w)) && status.currentPodHash === w.status.currentPodHash
@@ -151,17 +136,14 @@ const awaitsOnlyMeasurement = (w: World): boolean =>
 /** A finished update can neither time out nor abort. A first deploy is finished once it has been Healthy. */
 export const isFinished = (status: RolloutStatus, current?: ReplicaSet): boolean =>
   status.stableRS !== undefined &&
-  status.stableRS === status.currentPodHash &&
+  isSettled(status) &&
   (hasBeenHealthy(status) || !current || current.revision > 1 || wasStable(current));
 
 /** A finished Rollout never turns Degraded, so a long spell without enough pods gets one warning instead. */
 export const availability = rule('watch-availability', {
-  when: w => {
-    const time = warningTime(w);
-    return time !== undefined && w.now < time && time;
-  },
+  when: w => w.stored.outage === 'recent' && w.now < deadlineOf(w),
   because: () => 'the Rollout is below its minimum availability',
-  wakeAt: (_, time) => time,
+  wakeAt: deadlineOf,
 });
 
 /** By a clock that is behind the cluster's, a pod turns available after the last change that would wake us. */
@@ -176,20 +158,11 @@ export const awaitMinReady = rule('await-min-ready', {
   wakeAt: (_, time) => time,
 });
 
-const isBelowMinimum = ({ replicas, budget }: World, available: number): boolean =>
-  available < Math.max(Math.min(1, replicas), replicas - budget.unavailable);
-
-function warningTime(w: World): number | undefined {
-  const { message, lastUpdateTime } = findCondition(w.status, 'Progressing') ?? {};
-  return message === BELOW_MINIMUM
-    ? (parseTime(lastUpdateTime) ?? w.now) + progressDeadlineMs(w.spec) + SECOND
-    : undefined;
-}
-
-/** The Progressing message of a finished Rollout that lacks something. It is also the record of the spell. */
-export function availabilityNote(w: World, available: number): string {
-  if (!isBelowMinimum(w, available)) return 'Rollout is waiting on its pods or routes';
-  return isLongUnavailable(w.status) || (warningTime(w) ?? Infinity) <= w.now
-    ? LONG_UNAVAILABLE
-    : BELOW_MINIMUM;
+/** The Progressing message of a finished Rollout that lacks something. It is also the record of the outage. */
+export function availabilityText(w: World, available: number): string {
+  const { replicas, budget, stored, now } = w;
+  if (available >= Math.max(Math.min(1, replicas), replicas - budget.unavailable))
+    return 'Rollout is waiting on its pods or routes';
+  const isLong = stored.outage === 'long' || (stored.outage === 'recent' && deadlineOf(w) <= now);
+  return OUTAGE_TEXTS[isLong ? 'long' : 'recent'];
 }

@@ -1,6 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { INSTANCE_ID_LABEL, OUR_MANAGER } from '../../../api/names.js';
-import { isPausedOnInconclusive } from '../../../api/stored-texts.js';
+import { isInconclusive } from '../../../api/rollout-facts.js';
+import { failedRunText } from '../../../api/stored-texts.js';
 import { normal } from '../../../dsl/action.js';
 import { readMetadata } from '../../../dsl/instance.js';
 import { editMap, guardedPatch } from '../../../dsl/writes.js';
@@ -30,9 +31,7 @@ const withOutcome = (w: World, outcome: Run['outcome']) =>
 export const abortOnFailure = rule('abort-on-failed-run', {
   when: w => withOutcome(w, 'failed')[0],
   because: (_, due) => `${nameOf(due)} has failed`,
-  then: (w, due) => [
-    abort(w, [`${titleOf(due)} phase error/failed`, due.run?.message].filter(Boolean).join(': ')),
-  ],
+  then: (w, due) => [abort(w, failedRunText(titleOf(due), due.run?.message))],
 });
 
 /** It is forgotten even while the update is held, and starts afresh once the Service leads to a new pod again. */
@@ -40,23 +39,21 @@ export const dropMisledRun = rule('drop-misled-run', {
   when: w => canTellWhatIsDue(w) && misledRuns(w)[0],
   because: (_, due) =>
     `${nameOf(due)} may reach the stable pods, as the canary Service has left the new revision`,
-  then: (w, { slot }) => [decide(withoutEntries(w.status, [slot]), { first: true })],
+  then: (w, { slot }) => [decide('change-runs', withoutEntries(w.status, [slot]))],
 });
 
 /** Each strategy's course begins with these, and goes on only when none of them fires. */
 export const gates = firstOf(
   rule('rerun-inconclusive', {
-    when: w => wasPromoted(w) && isPausedOnInconclusive(w.status),
+    when: w => wasPromoted(w) && w.stored.pause?.isInconclusive,
     because: () => 'someone promoted the Rollout after an inconclusive result',
     then: w => {
       const slots = withOutcome(w, 'inconclusive').map(({ slot }) => slot);
-      return [decide({ ...NO_PAUSE, ...withoutEntries(w.status, slots) }, { first: true })];
+      return [decide('change-runs', { ...NO_PAUSE, ...withoutEntries(w.status, slots) })];
     },
   }),
   rule('hold-inconclusive', {
-    when: w =>
-      dueRuns(w).length > 0 &&
-      w.status.pauseConditions?.some(({ reason }) => reason.startsWith('Inconclusive')),
+    when: w => dueRuns(w).length > 0 && isInconclusive(w.status),
     because: () => 'a result was inconclusive, so a person must promote or abort',
   }),
   rule('await-canary-service', { when: canaryServiceGap, because: (_, gap) => gap }),
@@ -72,7 +69,7 @@ export const gates = firstOf(
       return afterReading(
         w,
         [{ verb: 'get', target: runTarget(w, { ...due, name }) }],
-        [decide(withEntry(sections, due.slot, { name, status: 'Pending' }), { first: true })],
+        [decide('change-runs', withEntry(sections, due.slot, { name, status: 'Pending' }))],
       );
     },
   }),
@@ -86,14 +83,17 @@ export const gates = firstOf(
     when: w => !wasPromoted(w) && withOutcome(w, 'inconclusive')[0],
     because: (_, due) => `${nameOf(due)} is inconclusive`,
     then: (w, { slot }) => [
-      decide(pauseFor(w, slot === 'experiment' ? 'InconclusiveExperiment' : 'InconclusiveAnalysisRun')),
+      decide(
+        'pause',
+        pauseFor(w, slot === 'experiment' ? 'InconclusiveExperiment' : 'InconclusiveAnalysisRun'),
+      ),
     ],
   }),
   rule('await-gate', {
     when: closedGate,
     because: (_, due) => `${nameOf(due)} has not passed yet`,
     // The flag of an earlier pause must not later pass for a promote of this gate.
-    then: w => (w.status.controllerPause ? [decide(NO_PAUSE)] : []),
+    then: w => (w.status.controllerPause ? [decide('resume', NO_PAUSE)] : []),
   }),
 );
 

@@ -26,10 +26,11 @@ import { allOf, annotate, decide, firstOf, onlyIf, rule, send, type Decision } f
 import { refusalOf, replicaSetTarget } from '../world/problems.js';
 import { strategyInForce } from '../world/strategy.js';
 import { hashesOfSteps, stepsChanged, type World } from '../world/world.js';
+import { NO_ABORT } from './commands.js';
 
 /** From a changed spec to the status write that starts its update. */
 export const revision = onlyIf(
-  w => w.problems.length === 0,
+  w => w.isValid,
   allOf(
     firstOf(
       rule('await-namesake', {
@@ -39,7 +40,7 @@ export const revision = onlyIf(
       rule('avoid-name-clash', {
         when: w => holderOfName(w) === 'stranger',
         because: () => "the new ReplicaSet's name is taken",
-        then: w => [decide({ collisionCount: (w.status.collisionCount ?? 0) + 1 }, { first: true })],
+        then: w => [decide('rehash', { collisionCount: (w.status.collisionCount ?? 0) + 1 })],
       }),
       rule('create-replica-set', {
         when: w => !w.desired && w.template,
@@ -73,6 +74,7 @@ export const revision = onlyIf(
         ],
       }),
       rule('record-revision', {
+        isBookkeeping: true,
         // A policy that refuses our annotation must not hold the update back.
         when: w =>
           refusalOf(w.observed, targetOf(ROLLOUTS, w.rollout)) === undefined && outdatedRolloutAnnotations(w),
@@ -89,15 +91,16 @@ export const revision = onlyIf(
       rule('start-revision', {
         when: w => w.desired !== w.current && w.desired,
         because: (_, desired) => `revision ${desired.revision} is new to status`,
-        then: (w, desired) => [start(w, desired, 'revision')],
+        then: (w, desired) => [start(w, desired, 'start')],
       }),
       rule('restart-steps', {
         when: w => stepsChanged(w.spec, w.status) && w.desired,
         because: () => 'the steps or the strategy have changed',
-        then: (w, desired) => [start(w, desired, 'steps')],
+        then: (w, desired) => [start(w, desired, 'restart-steps')],
       }),
     ),
     rule('describe-replica-set', {
+      isBookkeeping: true,
       when: outdatedReplicaSet,
       because: () => "the ReplicaSet follows the Rollout's annotations and minReadySeconds",
       then: (_, edit) => [edit],
@@ -108,7 +111,7 @@ export const revision = onlyIf(
 /** An invalid spec stops new revisions, but not the return of the running one after someone deleted it. */
 export const restoreReplicaSet = rule('restore-replica-set', {
   when: w =>
-    w.problems.length > 0 &&
+    !w.isValid &&
     !w.current &&
     w.template?.hash === w.status.currentPodHash &&
     !holderOfName(w) &&
@@ -121,11 +124,11 @@ export const restoreReplicaSet = rule('restore-replica-set', {
 export const resumeRevision = rule('resume-revision', {
   when: w => {
     const stable =
-      w.problems.length > 0 && !w.status.currentPodHash && w.template && w.spec.strategy && recoverStable(w);
+      !w.isValid && !w.status.currentPodHash && w.template && w.spec.strategy && recoverStable(w);
     return stable && (w.desired ?? stable);
   },
   because: (_, set) => `status has no record of revision ${set.revision}`,
-  then: (w, set) => [start(w, set, 'revision')],
+  then: (w, set) => [start(w, set, 'start')],
 });
 
 /** Who has the name that a create, earlier in this pass, found taken. */
@@ -176,7 +179,7 @@ function outdatedReplicaSet({ desired, template, rollout, spec: { minReadySecond
 }
 
 /** Takes up a changed spec: `desired` becomes the current revision, at its first step. */
-export function start(w: World, desired: ReplicaSet, starts: 'revision' | 'steps'): Decision {
+function start(w: World, desired: ReplicaSet, move: 'start' | 'restart-steps'): Decision {
   const { canary } = w.spec.strategy ?? {};
   const recovered = w.status.stableRS ? undefined : recoverStable(w);
   const lostAbort = stableAtLostAbort(w, desired);
@@ -187,18 +190,19 @@ export function start(w: World, desired: ReplicaSet, starts: 'revision' | 'steps
   // New steps are no retry. And an abort that we have yet to record may be meant for this very revision.
   const staysAborted =
     lostAbort !== undefined ||
-    (w.status.abort === true && !isStable && (starts === 'steps' || !w.status.abortedAt));
+    (w.status.abort === true && !isStable && (move === 'restart-steps' || !w.status.abortedAt));
   const skipsSteps = isStable || (!staysAborted && isWithinWindow(w, desired));
-  const onStandby = starts === 'revision' && !isStable && !staysAborted && isStillOnStandby(w, desired);
+  const onStandby = move === 'start' && !isStable && !staysAborted && isStillOnStandby(w, desired);
 
   // Finding the stable revision again after a lost status is no news.
-  const isNews = starts === 'revision' && recovered !== desired && !lostAbort;
+  const isNews = move === 'start' && recovered !== desired && !lostAbort;
   const events = isNews
     ? [...announce(desired), ...(skipsSteps && stepCount > 0 ? [skipped(isStable)] : [])]
     : [];
   const { weights, stablePingPong } = w.status.canary ?? {};
   const { activeSelector, previewSelector } = w.status.blueGreen ?? {};
   return decide(
+    move,
     {
       currentPodHash: desired.hash,
       stableRS,
@@ -206,13 +210,13 @@ export function start(w: World, desired: ReplicaSet, starts: 'revision' | 'steps
       currentStepIndex: stepCount === 0 ? undefined : skipsSteps ? stepCount : 0,
       ...NO_PAUSE,
       // The standby ends as soon as the revision is current, so the shortcut is stored as a full promotion.
-      promoteFull: onStandby || (starts === 'steps' && !isStable && w.status.promoteFull),
-      ...(staysAborted ? {} : { abort: undefined, abortedAt: undefined }),
+      promoteFull: onStandby || (move === 'restart-steps' && !isStable && w.status.promoteFull),
+      ...(staysAborted ? {} : NO_ABORT),
       ...(lostAbort && { abort: true, abortedAt: timestamp(w.now) }),
       canary: canary ? { weights, stablePingPong } : {},
       blueGreen: canary ? {} : { activeSelector, previewSelector },
     },
-    { starts, events, first: true, abortCause: lostAbort && 'it was aborted before its status was lost' },
+    { events, abortCause: lostAbort && 'it was aborted before its status was lost' },
   );
 }
 

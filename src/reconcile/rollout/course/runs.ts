@@ -146,7 +146,7 @@ export const runCleanup = onlyIf(
 
 function beyondHistory(w: World): Run[] {
   // The run that aborted the update is what a person will want to look at.
-  if (w.problems.length > 0 || w.stage === 'aborted') return [];
+  if (!w.isValid || w.stage === 'aborted') return [];
   const {
     successfulRunHistoryLimit = DEFAULTS.runHistoryLimit,
     unsuccessfulRunHistoryLimit = DEFAULTS.runHistoryLimit,

@@ -21,6 +21,7 @@ const goFormOf = memoize((spec: object) => inGoForm(spec) ?? false);
 
 export const argoCdForm = firstOf(
   rule('give-back-pod-spec', {
+    isBookkeeping: true,
     when: w => w.rollout.metadata.managers.includes(POD_SPEC_MANAGER),
     because: () => "the pod spec is the user's",
     then: w =>
@@ -31,6 +32,7 @@ export const argoCdForm = firstOf(
       ),
   }),
   rule('put-pod-spec-in-go-form', {
+    isBookkeeping: true,
     when: w => {
       const podSpec = w.spec.template?.spec;
       return podSpec && isTrackedByArgoCd(w.rollout) && !isMatchUnrecorded(w) && goFormOf(podSpec);
@@ -44,8 +46,8 @@ export const argoCdForm = firstOf(
 );
 
 /** An inherited ReplicaSet may be known only by a status that is up to date, which a new generation would end. */
-const isMatchUnrecorded = ({ desired, problems }: World): boolean =>
-  problems.length === 0 && desired !== undefined && !(TEMPLATE_HASH in desired.metadata.annotations);
+const isMatchUnrecorded = ({ desired, isValid }: World): boolean =>
+  isValid && desired !== undefined && !(TEMPLATE_HASH in desired.metadata.annotations);
 
 const Entry = t.partial({ manager: t.string, operation: t.string, fieldsV1: t.UnknownRecord });
 const Live = t.type({ metadata: t.type({ managedFields: t.array(Entry) }) });

@@ -1,10 +1,11 @@
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
-import { targetId, targetOf } from '../../../api/object.js';
+import { targetOf } from '../../../api/object.js';
 import { REPLICA_SETS } from '../../../api/resources.js';
 import { canaryOf, goalOf } from '../position/goal.js';
 import { mayPinFirst, pinning, type Pin } from '../traffic/services.js';
 import { allOf, firstOf } from '../world/language.js';
 import { mayBeAvailable } from '../world/pods.js';
+import { writeFailed } from '../world/problems.js';
 import { enoughOf } from '../world/strategy.js';
 import { serviceNamed, total, type World } from '../world/world.js';
 import { resizing, type Resize } from './sizes.js';
@@ -29,8 +30,7 @@ function targets(w: World): Resize[] {
 }
 
 function removals(w: World): Resize[] {
-  const refused = (set: ReplicaSet) => targetId(targetOf(REPLICA_SETS, set)) in w.observed.memory.failures;
-  return makingRoom(w, withinBudget(w)).filter(({ set }) => !refused(set));
+  return makingRoom(w, withinBudget(w)).filter(({ set }) => !writeFailed(w, targetOf(REPLICA_SETS, set)));
 }
 
 /** All removals share one budget: together they leave `replicas - maxUnavailable` pods available. */

@@ -1,5 +1,5 @@
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
-import { targetId, targetOf } from '../../../api/object.js';
+import { targetOf } from '../../../api/object.js';
 import { SERVICES } from '../../../api/resources.js';
 import {
   activeService,
@@ -11,6 +11,7 @@ import {
 } from '../position/blue-green.js';
 import { mayPinFirst, pinning } from '../traffic/services.js';
 import { allOf } from '../world/language.js';
+import { writeFailed } from '../world/problems.js';
 import { serviceNamed, type World } from '../world/world.js';
 import { abortDelayMs, oldRetirees, resizing, retiring, to } from './sizes.js';
 
@@ -37,7 +38,7 @@ export const blueGreenPodsAndTraffic = allOf(
       ? [{ set: w.current, delayMs: abortDelayMs(w) }]
       : [],
   ),
-  retiring('retire-old-revision', w =>
+  retiring('retire-old-active', w =>
     oldRetirees(w, w.stable ? w.old.filter(set => !isActive(w, set)) : [], () => true),
   ),
 );
@@ -65,5 +66,5 @@ function nextActive(w: World): ReplicaSet | undefined {
 function isBeingLeft(w: World, set: ReplicaSet): boolean {
   const service = activeService(w);
   if (w.stage !== 'aborted' || !service || nextActive(w) === set) return false;
-  return !(targetId(targetOf(SERVICES, service)) in w.observed.memory.failures);
+  return !writeFailed(w, targetOf(SERVICES, service));
 }

@@ -1,9 +1,14 @@
+import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import { currentStep, goalAt, isRouted } from '../position/goal.js';
 import { hasGivenUpOnStable } from '../position/stable.js';
 import { pods } from '../world/language.js';
 import { enoughOf } from '../world/strategy.js';
 import { sizedFor, total, type World } from '../world/world.js';
 import { canaryMustShrink } from './routed.js';
+
+/** The revision has enough available pods for the Rollout's whole size. */
+export const isUp = (w: World, set?: ReplicaSet): boolean =>
+  (set?.available ?? 0) >= enoughOf(w.strategy, w.replicas);
 
 /**
  * What the pods still lack for this step, if anything. They may fit the Rollout's size or the one that

@@ -30,7 +30,7 @@ import type { World } from '../world/world.js';
  */
 export const podMetadata = allOf(
   onlyIf(
-    w => w.problems.length === 0 && !w.specChanged,
+    w => w.isSpecInForce,
     ruleForEach('relabel-template', {
       when: w => w.replicaSets.filter(set => relabelling(w, set).length > 0),
       because: (_, set) => `the role of revision ${set.revision}, or its metadata, has changed`,

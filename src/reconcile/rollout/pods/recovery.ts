@@ -9,8 +9,8 @@ import {
 } from '../../../api/names.js';
 import { controlledBy, targetOf } from '../../../api/object.js';
 import { REPLICA_SETS, ROLLOUTS } from '../../../api/resources.js';
+import { hasBeenHealthy } from '../../../api/rollout-facts.js';
 import { selects } from '../../../api/selector.js';
-import { hasBeenHealthy } from '../../../api/stored-texts.js';
 import { parseTime, SECOND } from '../../../api/time.js';
 import { applyTo } from '../../../dsl/writes.js';
 import { wasStable } from '../../analysis/evidence.js';
@@ -23,6 +23,7 @@ const markFor = ({ stage, status }: World, set: ReplicaSet): string | undefined 
   stage === 'aborted' ? `${set.revision}:${status.stableRS ?? ''}` : undefined;
 
 export const markAborted = rule('mark-aborted', {
+  isBookkeeping: true,
   when: w =>
     w.current && w.current.metadata.annotations[ABORTED_AT_REVISION] !== markFor(w, w.current) && w.current,
   because: w =>
@@ -68,6 +69,7 @@ export function provenStable(w: World): ReplicaSet | undefined {
 }
 
 export const markStable = rule('mark-stable', {
+  isBookkeeping: true,
   when: ({ status, stable, replicas }) =>
     stable !== undefined &&
     stable.hash === status.stableRS &&

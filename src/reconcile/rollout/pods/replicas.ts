@@ -5,6 +5,7 @@ import { giveUpFields, guardedPatch, set, test } from '../../../dsl/writes.js';
 import { afterReading, deliver, firstOf, onlyIf, pods, rule, send } from '../world/language.js';
 import { enoughOf } from '../world/strategy.js';
 import { total, type World } from '../world/world.js';
+import { isUp } from './gap.js';
 
 /** Without `spec.replicas`, reading `/scale` fails and no HPA can work. */
 export const missingReplicas = firstOf(
@@ -30,6 +31,7 @@ export const missingReplicas = firstOf(
       ),
   }),
   rule('give-up-replicas', {
+    isBookkeeping: true,
     when: w => giveUpFields(ROLLOUTS, w.rollout, REPLICAS_MANAGER)[0],
     because: () => "spec.replicas is the user's",
     then: (_, write) => [send(write)],
@@ -56,6 +58,7 @@ export const workload = onlyIf(
       ],
     }),
     rule('give-up-deployment-replicas', {
+      isBookkeeping: true,
       when: ({ observed }) =>
         observed.workload && giveUpFields(DEPLOYMENTS, observed.workload, REPLICAS_MANAGER)[0],
       because: () => "the Deployment's spec.replicas is the user's",
@@ -66,13 +69,13 @@ export const workload = onlyIf(
 
 function allowedSize(w: World): number {
   // A Rollout at 0 replicas is how a careful migration begins. It has taken nothing over.
-  if (w.problems.length > 0 || w.replicas === 0 || !w.stable) return Infinity;
+  if (!w.isValid || w.replicas === 0 || !w.stable) return Infinity;
   const isBasicCanary = w.strategy.kind === 'canary' && !w.strategy.trafficRouting;
   const serving = isBasicCanary ? total(w.replicaSets, 'available') : w.stable.available;
   const missing = serving >= enoughOf(w.strategy, w.replicas) ? 0 : w.replicas - serving;
   switch (w.spec.workloadRef?.scaleDown) {
     case 'onsuccess':
-      return w.stage === 'settled' && w.stable.available >= enoughOf(w.strategy, w.replicas) ? 0 : Infinity;
+      return w.stage === 'settled' && isUp(w, w.stable) ? 0 : Infinity;
     case 'progressively':
       return serving > 0 ? missing : Infinity;
     default:

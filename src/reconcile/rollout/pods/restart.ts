@@ -1,10 +1,11 @@
 import type { Pod } from '../../../api/kinds/pod.js';
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
-import { targetId, targetOf } from '../../../api/object.js';
+import { targetOf } from '../../../api/object.js';
 import { PODS } from '../../../api/resources.js';
 import { parseTime, SECOND, timestamp } from '../../../api/time.js';
 import { afterReading, firstOf, onlyIf, pods, rule, send } from '../world/language.js';
 import { isAvailable, listPods, podsOf } from '../world/pods.js';
+import { writeFailed } from '../world/problems.js';
 import { total, type World } from '../world/world.js';
 
 /** A PodDisruptionBudget that lets go changes nothing that we watch. */
@@ -65,9 +66,8 @@ function oldPods(w: World): { pod: Pod; set: ReplicaSet }[] {
 }
 
 function evictable(w: World): Pod[] {
-  const mayMove = w.problems.length === 0 && !w.spec.paused;
   const isMoving =
-    mayMove && (w.specChanged || (w.stage === 'updating' && !w.status.pauseConditions?.length));
+    w.holds.length === 0 && (w.specChanged || (w.stage === 'updating' && !w.status.pauseConditions?.length));
   // On its own a restart may always take one pod. Alongside an update it gets only what the budget has left.
   const limit = isMoving ? w.budget.unavailable : Math.max(1, w.budget.unavailable);
   // A revision that is out of use and has no pod up is no loss.
@@ -75,9 +75,7 @@ function evictable(w: World): Pod[] {
     set => set.available > 0 || set === w.stable || (set === w.current && w.stage !== 'aborted'),
   );
   const missing = Math.max(w.replicas, total(counted, 'size')) - total(counted, 'available');
-  const candidates = oldPods(w).filter(
-    ({ pod }) => !(targetId(targetOf(PODS, pod)) in w.observed.memory.failures),
-  );
+  const candidates = oldPods(w).filter(({ pod }) => !writeFailed(w, targetOf(PODS, pod)));
   const down = candidates.filter(({ pod, set }) => !isAvailable(pod, set, w.now));
   const up = candidates.filter(candidate => !down.includes(candidate));
   // A pod that is down costs nothing to replace, and may be why someone asked for the restart.

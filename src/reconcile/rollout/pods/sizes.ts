@@ -21,7 +21,10 @@ export interface Resize {
 /** Until a shrink is over, the counts still include its pods, and would pass for those of a regrowth. */
 const canGrow = (set: ReplicaSet): boolean => set.pods <= set.size || set.failure !== undefined;
 
-export const resizing = (name: string, wanted: (w: World) => readonly (Resize | undefined)[]) =>
+export const resizing = <Name extends string>(
+  name: Name,
+  wanted: (w: World) => readonly (Resize | undefined)[],
+) =>
   ruleForEach(name, {
     when: w =>
       wanted(w).filter(
@@ -39,6 +42,7 @@ export const deadlineOf = (set: ReplicaSet) => parseTime(set.metadata.annotation
 
 export const sizeAnnotations = allOf(
   ruleForEach('record-rollout-size', {
+    isBookkeeping: true,
     when: w =>
       w.replicaSets.filter(
         set => (set === w.current || set === w.stable) && set.size > 0 && sizedFor(set) !== w.replicas,
@@ -64,7 +68,7 @@ export interface Retiree {
   readonly delayMs: number;
 }
 
-export const retiring = (name: string, retirees: (w: World) => readonly Retiree[]) =>
+export const retiring = <Name extends string>(name: Name, retirees: (w: World) => readonly Retiree[]) =>
   ruleForEach(name, {
     when: w => retirees(w).filter(({ set }) => set.size > 0),
     because: (w, retiree) => {
@@ -137,18 +141,18 @@ const confirmLoss = rule('confirm-lost-stable', {
 });
 
 /** Runs the rules that bring pods and traffic to where the update is. */
-export function whileServing(lanes: Rule<World, Change>): Rule<World, Change> {
+export function whileServing<Name extends string>(rules: Rule<World, Change, Name>) {
   const run = (w: World) => {
-    const trace = lanes(servingWorld(w));
+    const trace = rules(servingWorld(w));
     const isUnconfirmed = hasLostStable(w) && !(readId(readStable(w)) in w.observed.memory.replies);
     return isUnconfirmed && changesOf(trace).length > 0 ? confirmLoss(w) : trace;
   };
-  return Object.assign(run, { names: [...confirmLoss.names, ...lanes.names] });
+  return Object.assign(run, { names: [...confirmLoss.names, ...rules.names] });
 }
 
 export const history = ruleForEach('prune-history', {
   when: w => {
-    if (w.problems.length > 0 || w.specChanged) return [];
+    if (!w.isSpecInForce) return [];
     const limit = w.spec.revisionHistoryLimit ?? DEFAULTS.revisionHistoryLimit;
     return w.old
       .toSorted((a, b) => b.revision - a.revision)

@@ -1,7 +1,7 @@
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import type { Service } from '../../../api/kinds/service.js';
+import { hasBeenHealthy } from '../../../api/rollout-facts.js';
 import type { BlueGreenStrategy } from '../../../api/schema/rollout.js';
-import { hasBeenHealthy } from '../../../api/stored-texts.js';
 import { SECOND } from '../../../api/time.js';
 import { wasStable } from '../../analysis/evidence.js';
 import { isTwin, serviceNamed, type World } from '../world/world.js';

@@ -27,8 +27,7 @@ export const currentStep = (w: World): CanaryStep | undefined => stepsOf(w)[step
 
 /** A spec that is invalid or not yet taken up may have lost a router that still carries traffic. */
 export const isRouted = (w: World): boolean =>
-  canaryOf(w).trafficRouting !== undefined ||
-  (w.problems.length > 0 && w.status.canary?.weights !== undefined);
+  canaryOf(w).trafficRouting !== undefined || (!w.isValid && w.status.canary?.weights !== undefined);
 
 export const maxWeight = (w: World): number => Math.max(1, maxWeightOf(canaryOf(w)));
 

@@ -2,8 +2,7 @@
  * Someone has deleted the stable ReplicaSet mid-update. The service still needs pods, so another revision serves
  * in its place. That makes nothing stable: the steps and gates hold as before.
  */
-import { findCondition, isClockRunning } from '../../../api/stored-texts.js';
-import { parseTime } from '../../../api/time.js';
+import { hasTimedOut } from '../../../api/rollout-facts.js';
 import { oncePerWorld } from '../../../dsl/memoize.js';
 import { progressDeadlineMs } from '../world/strategy.js';
 import type { World } from '../world/world.js';
@@ -27,12 +26,9 @@ export const servingWorld = oncePerWorld((w: World): World => {
  * Then it goes on without them: the new revision may be the very fix that stable needs.
  */
 export function givesUpAt(w: World): number | undefined {
-  const progressing = findCondition(w.status, 'Progressing');
   const isShort = w.stable !== undefined && w.stable.available < w.stable.size;
-  if (!isShort || w.stage !== 'updating' || w.held || !progressing || !isClockRunning(progressing))
-    return undefined;
-  if (progressing.reason === 'ProgressDeadlineExceeded') return 0;
-  return (parseTime(progressing.lastUpdateTime) ?? w.now) + progressDeadlineMs(w.spec) / 2;
+  if (!isShort || w.stage !== 'updating' || w.held || !w.stored.isClockRunning) return undefined;
+  return hasTimedOut(w.status) ? 0 : (w.stored.since ?? w.now) + progressDeadlineMs(w.spec) / 2;
 }
 
 export const hasGivenUpOnStable = (w: World): boolean => (givesUpAt(w) ?? Infinity) <= w.now;

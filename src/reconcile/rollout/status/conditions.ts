@@ -1,30 +1,35 @@
 import { revisionOf } from '../../../api/kinds/replica-set.js';
-import type { RolloutCondition, RolloutStatus } from '../../../api/schema/rollout-status.js';
 import {
-  BELOW_MINIMUM,
   findCondition,
   hasBeenHealthy,
-  isClockRunning,
-  NO_PEAK,
-  pausedNote,
-  peakNote,
-  peakOf,
-  waitingNote,
+  isOfCanary,
+  isSettled,
   type ConditionType,
+} from '../../../api/rollout-facts.js';
+import type { RolloutCondition, RolloutStatus } from '../../../api/schema/rollout-status.js';
+import {
+  abortText,
+  OUTAGE_TEXTS,
+  pauseText,
+  peakText,
+  waitingText,
+  type Peak,
 } from '../../../api/stored-texts.js';
 import { timestamp } from '../../../api/time.js';
 import {
-  availabilityNote,
+  availabilityText,
   hasProgressed,
   isFinished,
-  isWaitingOnPurpose,
+  plannedWait,
   presentCounts,
   timeoutMessage,
 } from '../course/deadline.js';
-import type { Decision } from '../world/language.js';
+import { beginsAttempt, type Decision } from '../world/language.js';
 import type { World } from '../world/world.js';
 
 const MAX_PROBLEMS_SHOWN = 3;
+const MAX_MESSAGE_LENGTH = 2000;
+const NO_PEAK: Peak = { size: 0, available: 0, stable: 0 };
 
 /** A statement of undefined removes the condition. */
 export function conditionsOf(w: World, draft: Draft): RolloutCondition[] {
@@ -54,7 +59,7 @@ const is = (holds: boolean) => (holds ? 'True' : 'False');
 
 function invalidSpec(w: World, { decision }: Draft): Statement | 'keep' | undefined {
   // While the new ReplicaSet cannot be made for a passing reason, the old verdict stands.
-  if (w.problems.length === 0) return w.specChanged && !decision?.starts ? 'keep' : undefined;
+  if (w.isValid) return w.specChanged && !beginsAttempt(decision) ? 'keep' : undefined;
   const shown = w.problems.slice(0, MAX_PROBLEMS_SHOWN).map(({ field, message }) => `${field}: ${message}`);
   const hidden = w.problems.length - shown.length;
   const causes = `${shown.join('; ').slice(0, MAX_MESSAGE_LENGTH)}${hidden > 0 ? `; and ${hidden} more` : ''}`;
@@ -66,36 +71,33 @@ function invalidSpec(w: World, { decision }: Draft): Statement | 'keep' | undefi
 }
 
 function available(w: World, { status }: Draft): Statement {
-  const isServed =
-    w.replicas === 0 ||
-    status.currentStepHash !== undefined ||
-    status.blueGreen?.activeSelector !== undefined;
+  const isServed = w.replicas === 0 || isOfCanary(status) || status.blueGreen?.activeSelector !== undefined;
   const holds = isServed && (status.availableReplicas ?? 0) >= w.replicas;
   return {
     status: is(holds),
     reason: 'AvailableReason',
-    message: holds ? 'Rollout has minimum availability' : BELOW_MINIMUM,
+    message: holds ? 'Rollout has minimum availability' : OUTAGE_TEXTS.recent,
   };
 }
 
 function completed(w: World, { status, decision, complete }: Draft): Statement {
   const current = w.replicaSets.find(set => set.hash === status.currentPodHash);
   const statement = {
-    status: is(status.stableRS === status.currentPodHash),
+    status: is(isSettled(status)),
     reason: 'RolloutCompleted',
   } as const;
   if (complete || status.abortedAt || isFinished(status, current))
     return { ...statement, message: 'RolloutCompleted' };
 
-  // The counts of a new stretch are not known yet; zero makes its first pass record them. At 0 replicas
+  // The counts of a new step are not known yet; zero makes its first pass record them. At 0 replicas
   // the peak is kept, as it tells whether the revision's pods ever came up.
-  const isWaiting = isPaused(w, status) || (isWaitingOnPurpose(w, status) !== undefined && w.replicas > 0);
-  if (isWaiting || beginsStretch(w, status, decision)) return { ...statement, message: peakNote(NO_PEAK) };
-  const [present, peak] = [presentCounts(w), peakOf(w.status) ?? NO_PEAK];
+  const isWaiting = isPaused(w, status) || (plannedWait(w, status) !== undefined && w.replicas > 0);
+  if (isWaiting || hasNewGoal(w, status, decision)) return { ...statement, message: peakText(NO_PEAK) };
+  const [present, peak] = [presentCounts(w), w.stored.peak ?? NO_PEAK];
   const highest = (count: keyof typeof peak) => Math.max(present[count], peak[count]);
   return {
     ...statement,
-    message: peakNote({ size: highest('size'), available: highest('available'), stable: highest('stable') }),
+    message: peakText({ size: highest('size'), available: highest('available'), stable: highest('stable') }),
   };
 }
 
@@ -113,9 +115,8 @@ function paused(w: World, { status, decision }: Draft): Statement | undefined {
   const before = findCondition(w.status, 'Paused');
   if (!isPaused(w, status) && !before) return undefined;
   // The step stays on record until its pause has been dealt with, whoever moves the index meanwhile.
-  const isSamePause =
-    status.controllerPause && !decision?.status.pauseConditions && before?.message !== pausedNote({});
-  const message = isSamePause && before ? before.message : pausedNote(status);
+  const isSamePause = status.controllerPause && !decision?.status.pauseConditions && w.stored.pause;
+  const message = isSamePause && before ? before.message : pauseText(status);
   return { status: is(isPaused(w, status)), reason: 'RolloutPaused', message };
 }
 
@@ -138,12 +139,8 @@ export function progressing(w: World, { status, decision, complete }: Draft): St
 
   if (status.abortedAt) {
     if (before?.reason === 'RolloutAborted' && w.status.abortedAt) return 'keep';
-    const aborted = `Rollout aborted update to revision ${current?.revision ?? revisionOf(w.rollout.metadata)}`;
-    return {
-      status: 'False',
-      reason: 'RolloutAborted',
-      message: [aborted, decision?.abortCause].filter(Boolean).join(': '),
-    };
+    const message = abortText(current?.revision ?? revisionOf(w.rollout.metadata), decision?.abortCause);
+    return { status: 'False', reason: 'RolloutAborted', message };
   }
   if (w.refusedTemplate) {
     const message = `Failed to create new replica set: ${w.refusedTemplate.slice(0, MAX_MESSAGE_LENGTH)}`;
@@ -159,16 +156,16 @@ export function progressing(w: World, { status, decision, complete }: Draft): St
     return {
       status: 'True',
       reason: 'ReplicaSetNotAvailable',
-      message: availabilityNote(w, status.availableReplicas ?? 0),
+      message: availabilityText(w, status.availableReplicas ?? 0),
     };
   if (isPaused(w, status))
     return { status: 'Unknown', reason: 'RolloutPaused', message: 'Rollout is paused' };
-  if (decision?.timedOut)
+  if (decision?.move === 'time-out')
     return { status: 'False', reason: 'ProgressDeadlineExceeded', message: timeoutMessage(w) };
 
-  const waitingFor = isWaitingOnPurpose(w, status);
-  if (waitingFor) return { status: 'True', reason: 'ReplicaSetUpdated', message: waitingNote(waitingFor) };
-  if (decision?.starts === 'revision') {
+  const waitingFor = plannedWait(w, status);
+  if (waitingFor) return { status: 'True', reason: 'ReplicaSetUpdated', message: waitingText(waitingFor) };
+  if (decision?.move === 'start') {
     return current?.revision === current?.firstRevision
       ? moving('NewReplicaSetCreated', `Created new replica set "${name}"`)
       : moving('FoundNewReplicaSet', `Found new replica set "${name}"`);
@@ -178,12 +175,9 @@ export function progressing(w: World, { status, decision, complete }: Draft): St
   if (before?.reason === 'RolloutPaused')
     return { status: 'Unknown', reason: 'RolloutResumed', message: 'Rollout is resumed' };
 
-  const clockWasStopped = !before || !isClockRunning(before);
-  const advanced = clockWasStopped || beginsStretch(w, status, decision) || hasProgressed(w);
+  const advanced = !w.stored.isClockRunning || hasNewGoal(w, status, decision) || hasProgressed(w);
   return advanced ? moving('ReplicaSetUpdated', `ReplicaSet "${name}" is progressing.`) : 'keep';
 }
-
-/** What the conditions are worked out from, and the form in which each is stated. */
 
 /** A condition without its times. */
 export interface Statement {
@@ -202,14 +196,12 @@ export interface Draft {
   readonly complete: boolean;
 }
 
-export const MAX_MESSAGE_LENGTH = 2000;
-
 export const isPaused = (w: World, status: RolloutStatus) =>
   w.spec.paused === true || Boolean(status.pauseConditions?.length);
 
-/** The update enters a stretch with counts of its own to reach. */
-export const beginsStretch = (w: World, status: RolloutStatus, decision?: Decision): boolean =>
-  decision?.starts !== undefined ||
+/** The update begins an attempt or a step, with counts of its own to reach. */
+export const hasNewGoal = (w: World, status: RolloutStatus, decision?: Decision): boolean =>
+  beginsAttempt(decision) ||
   status.currentStepIndex !== w.status.currentStepIndex ||
   status.blueGreen?.scaleUpPreviewCheckPoint !== w.status.blueGreen?.scaleUpPreviewCheckPoint;
 

@@ -1,17 +1,19 @@
+import { isSettled } from '../../../api/rollout-facts.js';
 import type { RolloutDuration, RolloutStatus } from '../../../api/schema/rollout-status.js';
 import { parseTime, SECOND, timestamp } from '../../../api/time.js';
+import { isUp } from '../pods/gap.js';
 import { isRollback, isStillOnStandby, isWithinWindow } from '../position/rollback.js';
-import { enoughOf } from '../world/strategy.js';
+import { beginsAttempt, type Decision } from '../world/language.js';
 import type { World } from '../world/world.js';
 import type { Draft } from './conditions.js';
 
 /** `status.duration`: when the latest update began and ended, and how long it waited for people. */
 export function durationOf(w: World, { status, decision }: Draft): RolloutDuration | undefined {
-  const duration = begun(w, status, decision?.starts);
+  const duration = begun(w, status, decision);
   if (!duration || duration.finishedAt) return duration;
 
   const current = w.replicaSets.find(set => set.hash === status.currentPodHash);
-  const isPromoted = status.stableRS === status.currentPodHash;
+  const isPromoted = isSettled(status);
   const completionStatus =
     duration.completionStatus ?? (isPromoted && w.status.promoteFull ? 'FastPromoted' : undefined);
   const finish = (outcome: string) => ({
@@ -20,8 +22,7 @@ export function durationOf(w: World, { status, decision }: Draft): RolloutDurati
     completionStatus: outcome,
   });
   if (status.abortedAt) return finish('Aborted');
-  if (isPromoted && current && current.available >= enoughOf(w.strategy, w.replicas))
-    return finish(completionStatus ?? 'Promoted');
+  if (isPromoted && current && isUp(w, current)) return finish(completionStatus ?? 'Promoted');
 
   if (!waitsForPerson(w, status)) return { ...endManualPause(w, duration), completionStatus };
   return {
@@ -31,12 +32,12 @@ export function durationOf(w: World, { status, decision }: Draft): RolloutDurati
   };
 }
 
-function begun(w: World, status: RolloutStatus, starts?: string): RolloutDuration | undefined {
+function begun(w: World, status: RolloutStatus, decision?: Decision): RolloutDuration | undefined {
   const { desired, status: stored } = w;
-  const isIdle = status.stableRS === status.currentPodHash || status.abortedAt !== undefined;
-  if (!starts || (starts === 'steps' && isIdle)) return stored.duration;
+  const isIdle = isSettled(status) || status.abortedAt !== undefined;
+  if (!beginsAttempt(decision) || (decision?.move === 'restart-steps' && isIdle)) return stored.duration;
   const fresh = { rolloutStartedAt: timestamp(w.now) };
-  if (starts !== 'revision' || !desired || !isRollback(w, desired)) return fresh;
+  if (decision?.move !== 'start' || !desired || !isRollback(w, desired)) return fresh;
 
   // A rollback belongs to the update that it interrupts.
   const interrupted = stored.duration?.finishedAt ? undefined : stored.duration;

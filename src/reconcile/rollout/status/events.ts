@@ -1,6 +1,7 @@
 import { isUnseen } from '../../../api/kinds/rollout.js';
+import { findCondition, isOfCanary } from '../../../api/rollout-facts.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
-import { findCondition, isLongUnavailable, LONG_UNAVAILABLE } from '../../../api/stored-texts.js';
+import { OUTAGE_TEXTS, readStored } from '../../../api/stored-texts.js';
 import { normal, warning, type KubeEvent } from '../../../dsl/action.js';
 import type { Decision } from '../world/language.js';
 import type { World } from '../world/world.js';
@@ -34,7 +35,7 @@ export function eventsOf(w: World, after: RolloutStatus, decision?: Decision): K
   events.push(...runEvents(w), ...(decision?.events ?? []));
 
   // A first blue-green deploy is complete from the start, as far as its watchers are concerned.
-  const isFirstBlueGreen = !after.stableRS && after.currentStepHash === undefined;
+  const isFirstBlueGreen = !after.stableRS && !isOfCanary(after);
   if (
     findCondition(after, 'Completed')?.status === 'False' &&
     findCondition(before, 'Completed')?.status !== 'False' &&
@@ -56,7 +57,7 @@ export function eventsOf(w: World, after: RolloutStatus, decision?: Decision): K
   for (const reason of ['RolloutAborted', 'ProgressDeadlineExceeded', 'ReplicaSetCreateError']) {
     if (became(reason)) events.push(warning(reason, progressing?.message ?? ''));
   }
-  if (isLongUnavailable(after) && !isLongUnavailable(before))
-    events.push(warning('RolloutUnavailable', LONG_UNAVAILABLE));
+  if (readStored(after).outage === 'long' && w.stored.outage !== 'long')
+    events.push(warning('RolloutUnavailable', OUTAGE_TEXTS.long));
   return events;
 }

@@ -1,12 +1,12 @@
 import { omitEmpty } from '../../../api/json.js';
+import { findCondition, isOfCanary, isSettled } from '../../../api/rollout-facts.js';
 import type { RolloutCondition, RolloutStatus } from '../../../api/schema/rollout-status.js';
-import { findCondition } from '../../../api/stored-texts.js';
 import { isRelabelling } from '../pods/metadata.js';
 import { isRestartDone, isRestartPending } from '../pods/restart.js';
 import { closedGate } from '../position/gates.js';
 import { isRouted } from '../position/goal.js';
 import { hasLostStable } from '../position/stable.js';
-import type { Decision } from '../world/language.js';
+import { takesUpSpec, type Decision } from '../world/language.js';
 import type { World } from '../world/world.js';
 import { conditionsOf } from './conditions.js';
 import { durationOf } from './duration.js';
@@ -30,9 +30,9 @@ export function nextStatus(
   const status: RolloutStatus = {
     ...decided,
     ...countsOf(w, decided),
-    ...(takesUpSpec(w, decision) && generationsOf(w)),
+    ...(describesSpec(w, decision) && generationsOf(w)),
     restartedAt: isRestartDone(w) ? w.spec.restartAt : decided.restartedAt,
-    promoteFull: decided.promoteFull && decided.stableRS !== decided.currentPodHash,
+    promoteFull: decided.promoteFull && !isSettled(decided),
   };
 
   const shortfall = shortfallOf(w, status) ?? unfinishedWork(w, status, outstanding);
@@ -40,9 +40,9 @@ export function nextStatus(
   const conditions = conditionsOf(w, draft);
   const { phase, message } = phaseOf(w, status, conditions, shortfall);
   const failure = phase === 'Degraded' ? undefined : outstanding.failure?.message;
-  const isStillWaiting =
-    decision?.timedOut ??
-    (!decision && (phase === 'Progressing' || (phase === 'Degraded' && w.problems.length === 0)));
+  const isStillWaiting = decision
+    ? decision.move === 'time-out'
+    : phase === 'Progressing' || (phase === 'Degraded' && w.isValid);
   const notes = [failure ?? message, isStillWaiting ? runNote(w) : undefined, missingStable(w, status)]
     .filter(Boolean)
     .join('; ');
@@ -53,8 +53,8 @@ export function nextStatus(
 }
 
 /** Clients must not take the status of an earlier spec for that of one that we have yet to take up. */
-const takesUpSpec = (w: World, decision?: Decision): boolean =>
-  !w.specChanged || decision?.starts === 'revision' || decision?.starts === 'steps' || w.problems.length > 0;
+const describesSpec = (w: World, decision?: Decision): boolean =>
+  !w.specChanged || takesUpSpec(decision) || !w.isValid;
 
 const generationsOf = ({ rollout, observed: { workload } }: World): RolloutStatus => ({
   observedGeneration: String(rollout.metadata.generation),
@@ -81,21 +81,21 @@ export type Phase = 'Healthy' | 'Progressing' | 'Paused' | 'Degraded';
 
 /** What stands between a status and Healthy, in the words that Argo Rollouts' clients know. */
 export function shortfallOf(w: World, status: RolloutStatus): string | undefined {
-  const { replicas = 0, updatedReplicas = 0, availableReplicas = 0, currentPodHash, stableRS } = status;
-  const isBlueGreen = status.currentStepHash === undefined;
+  const { replicas = 0, updatedReplicas = 0, availableReplicas = 0, currentPodHash } = status;
+  const isBlueGreen = !isOfCanary(status);
   if (updatedReplicas < w.replicas) return 'more replicas need to be updated';
   if (availableReplicas < updatedReplicas) return 'updated replicas are still becoming available';
   // At 0 replicas, a Service that was never pinned is left that way.
   const active = status.blueGreen?.activeSelector ?? (w.replicas === 0 ? currentPodHash : undefined);
   if (isBlueGreen && active !== currentPodHash) return 'active service cutover pending';
-  if (isBlueGreen && stableRS !== currentPodHash) {
+  if (isBlueGreen && !isSettled(status)) {
     return closedGate(w)
       ? 'waiting for analysis to complete'
       : 'waiting for post-promotion verification to complete';
   }
   if (!isBlueGreen && !isRouted(w) && replicas > updatedReplicas)
     return 'old replicas are pending termination';
-  if (stableRS !== currentPodHash) return 'waiting for all steps to complete';
+  if (!isSettled(status)) return 'waiting for all steps to complete';
   // The count above includes old revisions that are only waiting to be scaled down.
   const current = w.replicaSets.find(set => set.hash === currentPodHash);
   if ((current?.available ?? 0) < w.replicas) return 'updated replicas are still becoming available';

@@ -1,4 +1,5 @@
 import { ANALYSIS_RUNS } from '../../../api/resources.js';
+import { isOfCanary } from '../../../api/rollout-facts.js';
 import type { RolloutStatus, TrafficWeights } from '../../../api/schema/rollout-status.js';
 import { formatSelector } from '../../../api/selector.js';
 import { normal, warning, type KubeEvent } from '../../../dsl/action.js';
@@ -16,7 +17,7 @@ import { serviceNamed, total, type World } from '../world/world.js';
 /** The part of status that only reports on pods, Services and routes. */
 export function countsOf(w: World, status: RolloutStatus): RolloutStatus {
   const { strategy } = w;
-  const isBlueGreen = strategy.kind === 'blueGreen' && status.currentStepHash === undefined;
+  const isBlueGreen = strategy.kind === 'blueGreen' && !isOfCanary(status);
   const active = isBlueGreen ? w.replicaSets.find(set => set.hash === activeHash(w)) : undefined;
   const serving = active ? [active] : w.replicaSets;
   const selector = active?.selector ?? (w.template && selectorOf(w.rollout, w.observed));
@@ -51,7 +52,7 @@ export function observedWeights(w: World): TrafficWeights | undefined {
       ({ weights, isContested, isMisnamed }) => weights.length > 0 && !isContested && !isMisnamed,
     ) ?? w.channels.find(({ canary }) => w.status.canary?.weights && canary?.hash === w.status.stableRS);
   if (!channel || !w.stable)
-    return w.channels.length > 0 || w.problems.length > 0 ? w.status.canary?.weights : undefined;
+    return w.channels.length > 0 || !w.isValid ? w.status.canary?.weights : undefined;
   const weight = Math.max(0, ...channel.weights);
   const { stableService, canaryService } = channel.context;
   // An idle canary side may rest on the stable pods; it is still the current revision's.
@@ -93,7 +94,7 @@ const runNamed = (w: World, name?: string) =>
 export function withRuns(w: World, decided: RolloutStatus): RolloutStatus {
   const due = dueRuns(w).map(({ slot }) => slot);
   const isLeftBehind = (slot: Slot) =>
-    decided.currentStepHash !== undefined &&
+    isOfCanary(decided) &&
     !decided.abort &&
     canTellWhatIsDue(w) &&
     (!due.includes(slot) ||

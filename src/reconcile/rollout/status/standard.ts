@@ -23,6 +23,7 @@ const GENERATION = '/status/observedGeneration';
 
 /** Argo Rollouts' CRDs refuse an integer. Trying it alone keeps that from stopping every status write. */
 export const integerGeneration = rule('write-integer-generation', {
+  isBookkeeping: true,
   when: w => {
     const text = w.status.observedGeneration;
     return typeof text === 'string' && wantsStandardStatus(w) && /^\d+$/.test(text) && text;

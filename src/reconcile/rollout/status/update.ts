@@ -1,6 +1,7 @@
 import { sameJson } from '../../../api/json.js';
 import { OUR_MANAGER } from '../../../api/names.js';
 import { ROLLOUTS } from '../../../api/resources.js';
+import { hasSeenSpec } from '../../../api/rollout-facts.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import { warning, type Cause, type Operation } from '../../../dsl/action.js';
 import type { StatusUpdate } from '../../../dsl/reconciler.js';
@@ -19,6 +20,9 @@ const MID_UPDATE_MS = 5000;
 /** One apply or sync sends its objects one by one, and Helm and Argo CD fail a release that they see Degraded. */
 const ARRIVAL_MS = 10_000;
 
+/** The cause of a status write that stores no decision. */
+export const REPORT_STATUS = 'report-status';
+
 /** Whether status is written, how soon, and under which guards. */
 export function statusUpdate(
   w: World,
@@ -36,7 +40,7 @@ export function statusUpdate(
     events.push(warning('TrafficRoutingError', failure.message));
 
   const cause = decision ?? {
-    rule: 'report-status',
+    rule: REPORT_STATUS,
     reason: [next.phase, next.message].filter(Boolean).join(': '),
   };
   const write = guardedPatch(ROLLOUTS, w.rollout, OUR_MANAGER, [
@@ -62,8 +66,8 @@ export function statusUpdate(
 }
 
 /** Until status takes up such a spec, every client shows it as Progressing. */
-const mayBeHalfApplied = ({ awaitsOtherObjects, rollout, status }: World): boolean =>
-  awaitsOtherObjects && String(status.observedGeneration) !== String(rollout.metadata.generation);
+const mayBeHalfApplied = ({ awaitsOtherObjects, rollout }: World): boolean =>
+  awaitsOtherObjects && !hasSeenSpec(rollout);
 
 /** The fields in which people give commands, and those that say what the commands apply to. */
 const GUARDED_STATUS = [

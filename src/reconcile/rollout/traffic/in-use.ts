@@ -62,7 +62,7 @@ export function mayCallBack(w: World): boolean {
   const { dynamicStableScale, trafficRouting } = canaryOf(w);
   const mayBeShrunk = isRouted(w) && (dynamicStableScale === true || !trafficRouting);
   const needed = Math.max(1, mayBeShrunk ? w.replicas : 0);
-  return w.stage === 'aborted' && w.problems.length > 0 && (w.stable?.available ?? 0) >= needed;
+  return w.stage === 'aborted' && !w.isValid && (w.stable?.available ?? 0) >= needed;
 }
 
 /** They may still carry a canary's traffic, and moving them is the only way left to bring it back. */
@@ -82,8 +82,7 @@ export const releaseRoutes = ruleForEach('release-route', {
   // A typo in a name must not open the real route to every revision.
   // Nor may a route's weight go back to a stable that we have shrunk.
   when: w =>
-    isCallingBackSubsets(w) ||
-    (w.problems.length === 0 && !w.specChanged && (w.stable?.size ?? w.replicas) >= w.replicas)
+    isCallingBackSubsets(w) || (w.isSpecInForce && (w.stable?.size ?? w.replicas) >= w.replicas)
       ? w.observed.releases
       : [],
   because: (_, { target }) => `the strategy no longer names ${target.resource.kind} ${target.name}`,

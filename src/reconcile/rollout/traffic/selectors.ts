@@ -1,8 +1,8 @@
-import { targetId } from '../../../api/object.js';
 import type { Split } from '../../../routers/common/router.js';
 import { goalOf, maxWeight } from '../position/goal.js';
 import { podsForWeight } from '../position/split.js';
 import { highestWeight, lowestWeight, routeWrites, type Channel } from '../world/channels.js';
+import { writeFailed } from '../world/problems.js';
 import { enoughOf } from '../world/strategy.js';
 import type { World } from '../world/world.js';
 import { mayPinFirst } from './services.js';
@@ -51,4 +51,4 @@ export function nextCanaryHash(w: World, channel: Channel, split: Split): string
 }
 
 const isRouterFailing = (w: World, channel: Channel, split: Split): boolean =>
-  routeWrites(channel, split).some(({ target }) => targetId(target) in w.observed.memory.failures);
+  routeWrites(channel, split).some(({ target }) => writeFailed(w, target));

@@ -2,7 +2,7 @@ import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import type { Service } from '../../../api/kinds/service.js';
 import { MANAGED_BY, POD_HASH_LABEL, RELEASED_PINS, TRAFFIC_MANAGER } from '../../../api/names.js';
 import { SERVICES } from '../../../api/resources.js';
-import { hasBeenHealthy } from '../../../api/stored-texts.js';
+import { hasBeenHealthy } from '../../../api/rollout-facts.js';
 import { normal, type Write } from '../../../dsl/action.js';
 import { editAnnotations, editMap, giveUpFields, guardedPatch, pointer, test } from '../../../dsl/writes.js';
 import { pinRecord, sharePins, unpinnedWarning, unpinRecord } from '../../../routers/common/pins.js';
@@ -22,7 +22,7 @@ export interface Pin {
 const editSelector = (service: Service, hash?: string) =>
   editMap('/spec/selector', service.selector, { [POD_HASH_LABEL]: hash });
 
-export const pinning = (name: string, pins: (w: World) => readonly Pin[]) =>
+export const pinning = <Name extends string>(name: Name, pins: (w: World) => readonly Pin[]) =>
   ruleForEach(name, {
     when: w =>
       pins(w).flatMap(({ service, hash }) =>
@@ -65,7 +65,7 @@ export function release(service: Service, rollout: string): Write {
 export const releaseServices = ruleForEach('release-service', {
   when: w => {
     // A typo in a Service's name must not open the real one to every revision.
-    if (w.problems.length > 0 || w.specChanged) return [];
+    if (!w.isSpecInForce) return [];
     const named = namedServices(w.spec).map(({ name }) => name);
     return w.observed.services.filter(service => !named.includes(service.metadata.name));
   },

@@ -108,10 +108,10 @@ const WithOwners = t.type({ metadata: t.type({ ownerReferences: t.UnknownArray }
 const adopts = (write: Write): boolean => write.verb === 'apply' && WithOwners.is(write.body);
 
 export const trafficRules = allOf(
-  pinning('point-stable-service', w =>
+  pinning('point-stable-backend', w =>
     shiftsOf(w).map(({ channel, split }) => ({ service: channel.stable?.service, hash: split.stableHash })),
   ),
-  pinning('point-canary-service', w =>
+  pinning('point-canary-backend', w =>
     shiftsOf(w).map(({ channel, split }) => ({ service: channel.canary?.service, hash: split.canaryHash })),
   ),
   ruleForEach('update-route', {

@@ -16,20 +16,35 @@ export interface Edit {
   readonly annotations?: Readonly<Record<string, string | undefined>>;
 }
 
-/** A move of the update itself. It takes effect once it is stored in status; a pass stores at most one. */
+/**
+ * The moves of an update, each with whether it is stored ahead of its pass's other actions. That suits one that
+ * changes what pods and traffic should do, such as a new step: the other actions were planned for the old one.
+ */
+const GOES_FIRST = {
+  start: true,
+  'restart-steps': true,
+  retry: true,
+  rehash: true,
+  step: true,
+  'change-runs': true,
+  promote: true,
+  pause: false,
+  resume: false,
+  abort: false,
+  'drop-abort': false,
+  'time-out': false,
+};
+export type Move = keyof typeof GOES_FIRST;
+
+/** A move takes effect once it is stored in status. A pass stores at most one. */
 export interface Decision {
   readonly kind: 'decide';
+  readonly move: Move;
   readonly status: RolloutStatus;
+  readonly first: boolean;
   readonly events?: readonly KubeEvent[];
-  /**
-   * It is stored ahead of this pass's other actions. That suits a decision that changes what pods and traffic
-   * should do, such as a new step: the other actions were planned for the old one.
-   */
-  readonly first?: boolean;
-  /** What the conditions and `status.duration` need to know, and the fields above do not say. */
-  readonly starts?: 'revision' | 'steps' | 'retry';
+  /** Left out if a person aborted the update. */
   readonly abortCause?: string;
-  readonly timedOut?: boolean;
 }
 
 export interface Send {
@@ -59,11 +74,17 @@ export const deliver = (request: Write, ...events: KubeEvent[]): Send => ({
   delaysHealthy: true,
 });
 
-export const decide = (status: RolloutStatus, details: Omit<Decision, 'kind' | 'status'> = {}): Decision => ({
-  kind: 'decide',
-  status,
-  ...details,
-});
+export const decide = (
+  move: Move,
+  status: RolloutStatus,
+  details: Pick<Partial<Decision>, 'first' | 'events' | 'abortCause'> = {},
+): Decision => ({ kind: 'decide', move, status, first: GOES_FIRST[move], ...details });
+
+export const takesUpSpec = (decision?: Decision): boolean =>
+  decision?.move === 'start' || decision?.move === 'restart-steps';
+
+export const beginsAttempt = (decision?: Decision): boolean =>
+  takesUpSpec(decision) || decision?.move === 'retry';
 
 /** Not yet seen is not deleted: asks the API server first, then makes the changes if they still apply. */
 export function afterReading(

@@ -5,6 +5,7 @@ import { POD_HASH_LABEL } from '../../../api/names.js';
 import { targetId, type Target } from '../../../api/object.js';
 import { notFound, unless, type Problem } from '../../../api/problem.js';
 import { REPLICA_SETS, SERVICES } from '../../../api/resources.js';
+import { refusedServiceText } from '../../../api/stored-texts.js';
 import { isRefusal } from '../../../dsl/action.js';
 import { namedServices, type Observed } from './observe.js';
 import type { Template } from './template.js';
@@ -40,7 +41,7 @@ export function serviceProblems(rollout: Rollout, observed: Observed, template?:
           `add ${key}=${value} to the pod template's labels, or drop it from the Service`,
         ),
       ),
-      ...unless(refusal === undefined, field, `Service "${name}" cannot be changed: ${refusal ?? ''}`),
+      ...unless(refusal === undefined, field, refusedServiceText(name, refusal ?? '')),
     ];
   });
 }
@@ -69,6 +70,9 @@ export const replicaSetTarget = ({ metadata }: Rollout, hash: string): Target =>
   namespace: metadata.namespace,
   name: `${metadata.name}-${hash}`,
 });
+
+export const writeFailed = ({ observed }: { observed: Observed }, target: Target): boolean =>
+  targetId(target) in observed.memory.failures;
 
 /** The server's reason, if it has refused a write to this object during the pass. */
 export function refusalOf({ memory }: Observed, target: Target): string | undefined {

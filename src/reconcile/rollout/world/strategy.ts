@@ -1,3 +1,4 @@
+import { isOfCanary } from '../../../api/rollout-facts.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import type {
   BlueGreenStrategy,
@@ -26,7 +27,7 @@ export type Strategy =
  * strategy and the status write that starts it, and for as long as the new spec is invalid.
  */
 export function strategyInForce({ strategy = {} }: RolloutSpec, status: RolloutStatus): Strategy {
-  const wasCanary = status.currentStepHash !== undefined || status.currentStepIndex !== undefined;
+  const wasCanary = isOfCanary(status) || status.currentStepIndex !== undefined;
   const isCanary = status.currentPodHash ? wasCanary : !strategy.blueGreen;
   return isCanary
     ? { kind: 'canary', ...strategy.canary }

@@ -6,8 +6,8 @@ import type { Rollout } from '../../../api/kinds/rollout.js';
 import { EPHEMERAL_METADATA, POD_HASH_LABEL, TEMPLATE_HASH } from '../../../api/names.js';
 import type { Labels } from '../../../api/object.js';
 import { notFound, type Problem } from '../../../api/problem.js';
+import { findCondition, hasSeenSpec } from '../../../api/rollout-facts.js';
 import type { LabelSelector, PodTemplate } from '../../../api/schema/pod.js';
-import { findCondition } from '../../../api/stored-texts.js';
 import { memoize, memoizeWhileSame } from '../../../dsl/memoize.js';
 import type { Observed } from './observe.js';
 import { recordedMetadata } from './pod-roles.js';
@@ -74,9 +74,10 @@ export function findReplicaSet(
   );
 }
 
-function statusIsUpToDate({ metadata, status = {} }: Rollout, { workload }: Observed): boolean {
+function statusIsUpToDate(rollout: Rollout, { workload }: Observed): boolean {
+  const { status = {} } = rollout;
   return (
-    String(status.observedGeneration) === String(metadata.generation) &&
+    hasSeenSpec(rollout) &&
     status.workloadObservedGeneration === (workload && String(workload.metadata.generation)) &&
     !findCondition(status, 'InvalidSpec') &&
     findCondition(status, 'Progressing')?.reason !== 'ReplicaSetCreateError'

@@ -5,12 +5,14 @@ import type { Rollout } from '../../../api/kinds/rollout.js';
 import type { Service } from '../../../api/kinds/service.js';
 import { DESIRED_REPLICAS } from '../../../api/names.js';
 import { describeProblem, type Problem } from '../../../api/problem.js';
+import { isOfCanary, isSettled } from '../../../api/rollout-facts.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import type { CanaryStrategy, RolloutSpec } from '../../../api/schema/rollout.js';
-import { hasTimedOut, peakOf } from '../../../api/stored-texts.js';
+import { readStored, type Stored } from '../../../api/stored-texts.js';
 import { memoize } from '../../../dsl/memoize.js';
 import { analysisProblems, untestableGates } from './analyses.js';
 import { channelsOf, routingProblems, type Channel } from './channels.js';
+import { holdsOn, type Hold } from './holds.js';
 import type { Observed } from './observe.js';
 import { recount } from './pods.js';
 import {
@@ -42,6 +44,7 @@ export interface World {
   readonly spec: RolloutSpec;
   /** As stored. Pods and traffic follow it, never a decision that is still to be written. */
   readonly status: RolloutStatus;
+  readonly stored: Stored;
   readonly strategy: Strategy;
   readonly stage: Stage;
   /** The Rollout's size: `spec.replicas`, corrected where it is missing or undercuts an HPA. */
@@ -49,6 +52,7 @@ export interface World {
   readonly budget: Budget;
   /** Any of these makes the Rollout `InvalidSpec`. */
   readonly problems: readonly Problem[];
+  readonly isValid: boolean;
   /** Every problem concerns an object that the spec names, so that object's arrival or edit may end it. */
   readonly awaitsOtherObjects: boolean;
   /** Why the API server will not create the template's ReplicaSet. It is one of the problems too. */
@@ -77,10 +81,10 @@ export interface World {
 
   /** The spec has a template, steps or a strategy that status has not taken up yet. */
   readonly specChanged: boolean;
-  /**
-   * The update may not move forward: its spec is changed, invalid or paused, or it is at 0 replicas and its
-   * pods never came up. Scaling and abort still work.
-   */
+  /** The spec is valid and taken up, so what it no longer names is really unwanted, and may be released or pruned. */
+  readonly isSpecInForce: boolean;
+  readonly holds: readonly Hold[];
+  /** The update may not move forward: it has a hold, or its spec has changed. */
   readonly held: boolean;
 }
 
@@ -126,62 +130,56 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
 
   const replicas = wantedReplicas(rollout, observed, replicaSets);
   const specChanged = !desired || desired !== current || stepsChanged(spec, status);
-  return {
+  const isValid = problems.length === 0;
+  const facts = {
     observed,
     now,
     rollout,
     spec,
     status,
+    stored: readStored(status),
     strategy,
     stage: stageOf(status),
     replicas,
     budget: budgetOf(strategy, replicas),
     problems,
-    awaitsOtherObjects: problems.length > 0 && problems.every(problem => mendable.includes(problem)),
+    isValid,
+    awaitsOtherObjects: !isValid && problems.every(problem => mendable.includes(problem)),
     refusedTemplate,
     template,
     replicaSets,
     desired,
     current,
     stable,
-    old: replicaSets.filter(
-      set => set !== current && set !== stable && (set !== desired || problems.length > 0),
-    ),
+    old: replicaSets.filter(set => set !== current && set !== stable && (set !== desired || !isValid)),
     channels,
     runs: runsIn(observed).filter(({ metadata }) => metadata.controller?.uid === rollout.metadata.uid),
     specChanged,
-    held: specChanged || problems.length > 0 || spec.paused === true || isUnprovenAtZero(replicas, status),
+    isSpecInForce: isValid && !specChanged,
   };
+  const holds = holdsOn(facts);
+  return Object.assign(facts, { holds, held: specChanged || holds.length > 0 });
 }
 
-/** At 0 replicas every step is met at once, which must not promote a revision whose pods did not start. */
-export function isUnprovenAtZero(replicas: number, status: RolloutStatus): boolean {
-  if (replicas > 0) return false;
-  const peak = peakOf(status);
-  const isUpdating =
-    status.stableRS !== undefined && status.stableRS !== status.currentPodHash && !status.promoteFull;
-  return isUpdating && (hasTimedOut(status) || (peak !== undefined && peak.size > 0 && peak.available === 0));
-}
-
-function stageOf({ stableRS, currentPodHash, abort }: RolloutStatus): Stage {
-  if (!stableRS) return 'new';
-  if (stableRS === currentPodHash) return 'settled';
-  return abort ? 'aborted' : 'updating';
+function stageOf(status: RolloutStatus): Stage {
+  if (!status.stableRS) return 'new';
+  if (isSettled(status)) return 'settled';
+  return status.abort ? 'aborted' : 'updating';
 }
 
 /** In place of a deleted stable ReplicaSet: the oldest that has pods, so that a new revision is still a canary. */
-function standIn({ stableRS, currentPodHash }: RolloutStatus, replicaSets: readonly ReplicaSet[]) {
-  const oldest = stableRS && stableRS !== currentPodHash ? replicaSets.find(set => set.size > 0) : undefined;
-  return oldest?.hash === currentPodHash ? undefined : oldest;
+function standIn(status: RolloutStatus, replicaSets: readonly ReplicaSet[]) {
+  const oldest = status.stableRS && !isSettled(status) ? replicaSets.find(set => set.size > 0) : undefined;
+  return oldest?.hash === status.currentPodHash ? undefined : oldest;
 }
 
 export const hashesOfSteps = memoize((canary: CanaryStrategy) => stepHashes(canary.steps));
 
 /** Blue-green has no step hash, so a change of strategy shows here too. */
-export function stepsChanged({ strategy }: RolloutSpec, { currentStepHash }: RolloutStatus): boolean {
-  if (!strategy?.canary) return currentStepHash !== undefined;
+export function stepsChanged({ strategy }: RolloutSpec, status: RolloutStatus): boolean {
+  if (!strategy?.canary) return isOfCanary(status);
   const { current, older } = hashesOfSteps(strategy.canary);
-  return ![current, ...older].includes(currentStepHash ?? '');
+  return ![current, ...older].includes(status.currentStepHash ?? '');
 }
 
 function wantedReplicas({ spec }: Rollout, { hpa }: Observed, replicaSets: readonly ReplicaSet[]): number {

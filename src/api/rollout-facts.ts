@@ -1,0 +1,37 @@
+/** What a Rollout's status says in its fields. What it says in words is in `stored-texts.ts`. */
+import type { RolloutCondition, RolloutStatus } from './schema/rollout-status.js';
+
+export type ConditionType =
+  'Available' | 'Progressing' | 'Healthy' | 'Completed' | 'Paused' | 'InvalidSpec' | 'ReplicaFailure';
+
+export const findCondition = (
+  { conditions }: RolloutStatus,
+  type: ConditionType,
+): RolloutCondition | undefined => conditions?.find(condition => condition.type === type);
+
+/** The Healthy condition is absent until it is first true. */
+export const hasBeenHealthy = (status: RolloutStatus): boolean =>
+  findCondition(status, 'Healthy') !== undefined;
+
+export const hasTimedOut = (status: RolloutStatus): boolean =>
+  findCondition(status, 'Progressing')?.reason === 'ProgressDeadlineExceeded';
+
+/** The controller has recorded an abort, and has not yet recorded a retry. */
+export const showsAbort = (status: RolloutStatus): boolean =>
+  findCondition(status, 'Progressing')?.reason === 'RolloutAborted';
+
+/** No update is open: the current revision is the stable one, or there is neither yet. */
+export const isSettled = ({ stableRS, currentPodHash }: RolloutStatus): boolean =>
+  stableRS === currentPodHash;
+
+/** Only a canary has a hash of its steps, even if it has none. */
+export const isOfCanary = ({ currentStepHash }: RolloutStatus): boolean => currentStepHash !== undefined;
+
+export const isInconclusive = ({ pauseConditions = [] }: RolloutStatus): boolean =>
+  pauseConditions.some(({ reason }) =>
+    ['InconclusiveAnalysisRun', 'InconclusiveExperiment'].includes(reason),
+  );
+
+/** Status describes this generation of the spec. It holds the number as a string or as an integer. */
+export const hasSeenSpec = (rollout: { metadata: { generation: number }; status?: RolloutStatus }): boolean =>
+  String(rollout.status?.observedGeneration) === String(rollout.metadata.generation);

@@ -1,0 +1,57 @@
+import { hasTimedOut } from '../../../api/rollout-facts.js';
+import type { World } from './world.js';
+
+/**
+ * A planned wait that keeps an update where it is. Scaling and abort still work. From this one entry come the rule
+ * that holds the course, the stop of the progress deadline, and the words of `explain`.
+ */
+export interface Hold {
+  readonly name: `hold-${string}`;
+  /** Why it applies, if it does. */
+  readonly reason: (w: Omit<World, 'holds' | 'held'>) => string | undefined | false;
+  /** Ends the sentence "Rollout is waiting for ...". */
+  readonly waitingFor: string;
+  /** What happens next, for `explain`. */
+  readonly next: string;
+  /** The progress deadline starts afresh once it ends. No held update times out, either way. */
+  readonly stopsClock: boolean;
+  readonly yieldsToFullPromote: boolean;
+}
+
+/** Of those that apply, the first is the one that is told of. */
+export const HOLDS = [
+  {
+    name: 'hold-invalid',
+    reason: ({ problems: [first] }) => first && `${first.field}: ${first.message}`,
+    waitingFor: 'a valid spec',
+    next: 'it goes on by itself once that is fixed; the pods that exist keep serving',
+    stopsClock: true,
+    yieldsToFullPromote: false,
+  },
+  {
+    name: 'hold-paused',
+    reason: ({ spec }) => spec.paused && 'spec.paused is set',
+    waitingFor: 'someone to resume it',
+    next: 'no update moves until then; scaling still works',
+    stopsClock: true,
+    yieldsToFullPromote: false,
+  },
+  {
+    // At 0 replicas every step is met at once, which must not promote a revision whose pods did not start.
+    name: 'hold-at-zero',
+    reason: ({ replicas, stage, specChanged, status, stored: { peak } }) =>
+      replicas === 0 &&
+      (stage === 'updating' || stage === 'aborted') &&
+      !specChanged &&
+      (hasTimedOut(status) || (peak !== undefined && peak.size > 0 && peak.available === 0)) &&
+      "the new revision's pods never came up, and at 0 replicas it cannot show that they do",
+    waitingFor: 'a size above 0, or another pod template',
+    next: 'once it is scaled up, the update goes on from this step',
+    // That would erase the time-out on which it may rest.
+    stopsClock: false,
+    yieldsToFullPromote: true,
+  },
+] as const satisfies readonly Hold[];
+
+export const holdsOn = (w: Omit<World, 'holds' | 'held'>): Hold[] =>
+  HOLDS.filter((hold: Hold) => hold.reason(w) && !(hold.yieldsToFullPromote && w.status.promoteFull));
