@@ -1,7 +1,7 @@
 import type { Sandbox } from '../../src/sandbox/sandbox.js';
 import { isWrite, type FaultProxy } from '../e2e/support/proxy.js';
 import { sleep } from '../e2e/support/wait.js';
-import { Dice } from './dice.js';
+import { Dice } from '../support/dice.js';
 import type { People } from './people.js';
 import type { Record } from './record.js';
 import type { Replica } from './replica.js';
@@ -62,7 +62,7 @@ const FAULTS = {
   '429s with Retry-After': {
     lane: 'network',
     run: (targets, dice) => {
-      const [share, seconds] = [dice.pick([0.3, 0.7, 1]), dice.pick([1, 2, 4])];
+      const [share, seconds] = [dice.oneOf(0.3, 0.7, 1), dice.oneOf(1, 2, 4)];
       const ms = dice.between(5000, 15_000);
       return onBothProxies(targets, ms, proxy => proxy.throttle(() => dice.chance(share), seconds));
     },
@@ -77,7 +77,7 @@ const FAULTS = {
   'some watches silent': {
     lane: 'watch',
     run: async ({ replicas }, dice) => {
-      const path = dice.pick([/rollouts$/, /replicasets$/, /(services|ingresses|analysisruns|autoscalers)$/]);
+      const path = dice.oneOf(/rollouts$/, /replicasets$/, /(services|ingresses|analysisruns|autoscalers)$/);
       for (const { proxy } of replicas) proxy.silenceWatches({ path });
     },
   },
@@ -109,8 +109,8 @@ const FAULTS = {
 export type Fault = keyof typeof FAULTS;
 
 /** Deals from a shuffled deck of every fault, again and again, with a mean of `gapMs` between two. */
-export function schedule(seed: string, lengthMs: number, gapMs: number) {
-  const dice = new Dice(`${seed}/schedule`);
+export function schedule(seed: number, lengthMs: number, gapMs: number) {
+  const dice = new Dice(seed);
   const planned: { atMs: number; fault: Fault }[] = [];
   for (let atMs = 0; ;) {
     for (const fault of dice.shuffle(Object.keys(FAULTS) as Fault[])) {
@@ -135,7 +135,7 @@ export async function inflict(
       await previous;
       await sleep(Math.max(0, startedAt + atMs - performance.now()));
       begun(fault);
-      await run(targets, new Dice(`${atMs}`));
+      await run(targets, new Dice(atMs));
     };
     lanes.set(lane, turn(lanes.get(lane)));
   }

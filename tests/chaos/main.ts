@@ -7,7 +7,7 @@ import { isStatusWrite, type Request } from '../e2e/support/proxy.js';
 import { sleep, waitFor } from '../e2e/support/wait.js';
 import { checkHistory } from './check-history.js';
 import { checkRest, readFamilies } from './check-rest.js';
-import { Dice } from './dice.js';
+import { Dice } from '../support/dice.js';
 import { inflict, schedule, type Fault } from './faults.js';
 import { NAMESPACES } from './fleet.js';
 import { People } from './people.js';
@@ -33,25 +33,26 @@ const { values: flags } = parseArgs({
   },
 });
 
-function positive(flag: 'minutes' | 'rollouts' | 'fault-gap') {
+function positive(flag: 'minutes' | 'rollouts' | 'seed' | 'fault-gap') {
   if (Number(flags[flag]) > 0) return Number(flags[flag]);
   throw new Error(`--${flag} should be a number above 0, not "${flags[flag]}"`);
 }
 
 const [lengthMs, size] = [positive('minutes') * 60_000, Math.ceil(positive('rollouts'))];
-const planned = schedule(flags.seed, lengthMs, positive('fault-gap') * 1000);
+const seed = positive('seed');
+const planned = schedule(seed, lengthMs, positive('fault-gap') * 1000);
 const logDir = mkdtempSync(join(tmpdir(), 'glidepath-chaos-'));
 const say = (text: string) => console.log(`${new Date().toISOString().slice(11, 19)} ${text}`);
 
-say(`Deploying ${size} Rollouts. The seed is ${flags.seed}, and logs go to ${logDir}`);
+say(`Deploying ${size} Rollouts. The seed is ${seed}, and logs go to ${logDir}`);
 const stage = await setStage(size, logDir);
 const { sandbox, apiOf, record, replicas } = stage;
-const people = new People(apiOf, record, new Dice(`${flags.seed}/people`));
+const people = new People(apiOf, record, new Dice(seed, 1));
 const faults: Fault[] = [];
 
 /** Resolves with the time of the last fault. */
 async function storm() {
-  const dice = new Dice(`${flags.seed}/races`);
+  const dice = new Dice(seed, 2);
   const isRaced = (request: Request) => isStatusWrite(request) && dice.chance(RACED);
   for (const { proxy } of replicas) {
     proxy.before(isRaced, ({ path }) => people.actOn(path.split('/').at(-2)), Infinity);

@@ -1,6 +1,6 @@
 import { JSON_PATCH } from '../../src/kube/client.js';
 import { imageOf, type Api } from '../e2e/support/api.js';
-import type { Dice } from './dice.js';
+import type { Dice } from '../support/dice.js';
 import { gatesOf } from './fleet.js';
 import type { Record, Version } from './record.js';
 
@@ -52,7 +52,9 @@ export class People {
   actOnAny() {
     const all = this.record.latest();
     const busy = all.filter(({ status }) => status.phase !== 'Healthy');
-    return this.actOn(this.dice.pick(busy.length > 0 && this.dice.chance(0.7) ? busy : all).metadata.name);
+    return this.actOn(
+      this.dice.oneOf(...(busy.length > 0 && this.dice.chance(0.7) ? busy : all)).metadata.name,
+    );
   }
 
   actOn(name: string) {
@@ -60,7 +62,7 @@ export class People {
     const seen = history.at(-1);
     const updated = history.find(version => imageOf(version) === imageOf(seen));
     const isTakenUp = Number(seen.status.observedGeneration) >= updated.metadata.generation;
-    const command = this.dice.pick(choicesAt(seen, isTakenUp));
+    const command = this.dice.oneOf(...choicesAt(seen, isTakenUp));
     const edit = EDITS[command](`web:${++this.images}`);
     const api = this.apiOf(seen.metadata.namespace);
     const path = api.path('Rollout', name, ...(edit.path.startsWith('/status') ? ['status'] : []));
@@ -74,8 +76,8 @@ export class People {
 
   /** The HPA controller then writes `/scale`. */
   resizeAny() {
-    const { metadata, spec } = this.dice.pick(this.record.latest());
-    const size = this.dice.pick([1, 2, 3].filter(other => other !== spec.replicas));
+    const { metadata, spec } = this.dice.oneOf(...this.record.latest());
+    const size = this.dice.oneOf(...[1, 2, 3].filter(other => other !== spec.replicas));
     const body = { spec: { minReplicas: size, maxReplicas: size } };
     return this.track(async () => {
       await this.apiOf(metadata.namespace).patch('HorizontalPodAutoscaler', metadata.name, body);

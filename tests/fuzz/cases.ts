@@ -1,4 +1,4 @@
-import { Random } from './random.js';
+import { diceFor } from './target.js';
 import { beginCase, cpuSeconds, report, supervise } from './supervise.js';
 import { TARGETS } from './targets/index.js';
 
@@ -9,7 +9,7 @@ export async function runCases({ name, seed, from, until }) {
   let tally = empty();
   for (let index = from; cpuSeconds() < until; index++) {
     beginCase(index);
-    const input = target.make(new Random(seed, index));
+    const input = target.make(diceFor(seed, index));
     const before = cpuSeconds();
     try {
       tally[await target.run(input)]++;

@@ -5,7 +5,8 @@ import { PREDICATES } from '../../src/expression/expr/predicates.js';
 import { METHOD_NAMES } from '../../src/expression/go/time.js';
 import { FUNCTIONS as TEMPLATE_FUNCTIONS } from '../../src/expression/template/functions.js';
 import { renderTemplate } from '../../src/expression/template/index.js';
-import { words, type Random } from './random.js';
+import type { Dice } from '../support/dice.js';
+import { words } from './mutate.js';
 
 /** What the programs run on. */
 export const DATA = JSON.parse(`{
@@ -63,100 +64,100 @@ function wellTyped(write: () => string, run): string {
   }
 }
 
-export function expression(random: Random, depth = 4, names: string[] = []): string {
-  const { pick, either, upTo } = random;
+export function expression(dice: Dice, depth = 4, names: string[] = []): string {
+  const { oneOf, either, upTo } = dice;
   const atom = () =>
     either(
-      () => pick(INTS),
-      () => pick([...FLOATS, 'true', 'false', 'nil', 'now()', 'duration("2562047h")']),
-      () => pick(STRINGS),
-      () => `x.${pick(FIELDS)}`,
-      () => pick(names.length > 0 ? names : ['x.list']),
+      () => oneOf(...INTS),
+      () => oneOf(...FLOATS, 'true', 'false', 'nil', 'now()', 'duration("2562047h")'),
+      () => oneOf(...STRINGS),
+      () => `x.${oneOf(...FIELDS)}`,
+      () => oneOf(...(names.length > 0 ? names : ['x.list'])),
     );
-  if (depth === 0 || random.oneIn(5)) return atom();
-  const inner = (...bound: string[]) => expression(random, depth - 1, [...names, ...bound]);
+  if (depth === 0 || dice.chance(1 / 5)) return atom();
+  const inner = (...bound: string[]) => expression(dice, depth - 1, [...names, ...bound]);
   const list = () =>
     either(
-      () => pick(['x.list', 'x.many', 'x.mixed', 'x.map.items']),
-      () => `1..${pick(INTS)}`,
+      () => oneOf('x.list', 'x.many', 'x.mixed', 'x.map.items'),
+      () => `1..${oneOf(...INTS)}`,
       inner,
     );
   const call = () => {
-    const [name, { least, most }] = pick(Object.entries(EXPR_FUNCTIONS));
+    const [name, { least, most }] = oneOf(...Object.entries(EXPR_FUNCTIONS));
     const withArguments = argument =>
       `${name}(${[...Array.from({ length: least }, () => argument()), ...upTo(Math.min(2, most - least), argument)].join()})`;
-    if (random.oneIn(3)) return withArguments(inner);
+    if (dice.chance(1 / 3)) return withArguments(inner);
     return wellTyped(
-      () => withArguments(() => expression(random, 0)),
+      () => withArguments(() => expression(dice, 0)),
       source => evaluateExpression(source, { x: DATA }, { now: 0 }),
     );
   };
   const growing = () =>
-    pick([
+    oneOf(
       '#acc + #acc',
       '[#acc, #acc]',
       '{a: #acc, b: #acc}',
       'concat(#acc, #acc)',
       'toJSON(#acc)',
       inner('#', '#acc'),
-    ]);
+    );
   return either(
     call,
     call,
     () => `all(1..99999, {${call()} != nil})`,
-    () => `(${inner()} ${pick(OPERATORS)} ${inner()})`,
+    () => `(${inner()} ${oneOf(...OPERATORS)} ${inner()})`,
     () => `(${[inner(), inner(), ...upTo(4, atom)].join(' < ')})`,
-    () => `${pick(['-', '!', '+'])}(${inner()})`,
-    () => `${pick(Object.keys(PREDICATES))}(${list()}, {${inner('#', '#index')}})`,
+    () => `${oneOf('-', '!', '+')}(${inner()})`,
+    () => `${oneOf(...Object.keys(PREDICATES))}(${list()}, {${inner('#', '#index')}})`,
     () => `reduce(${list()}, {${growing()}}, ${inner()})`,
-    () => `(${inner()} == nil ${pick([`? ${inner()} :`, '?:'])} ${inner()})`,
+    () => `(${inner()} == nil ${oneOf(`? ${inner()} :`, '?:')} ${inner()})`,
     () => `(let v${depth} = ${inner()}; ${inner(`v${depth}`)})`,
-    () => pick([`[${upTo(3, inner).join()}]`, `{${pick(STRINGS)}: ${inner()}}`]),
-    () => `(${inner()})${pick([`[${atom()}]`, `[${atom()}:${atom()}]`, `?.${pick(FIELDS)}`])}`,
+    () => oneOf(`[${upTo(3, inner).join()}]`, `{${oneOf(...STRINGS)}: ${inner()}}`),
+    () => `(${inner()})${oneOf(`[${atom()}]`, `[${atom()}:${atom()}]`, `?.${oneOf(...FIELDS)}`)}`,
     () =>
-      `${pick(['now()', 'duration("1h")', `(${inner()})`])}.${pick([...METHOD_NAMES])}(${upTo(1, inner).join()})`,
+      `${oneOf('now()', 'duration("1h")', `(${inner()})`)}.${oneOf(...METHOD_NAMES)}(${upTo(1, inner).join()})`,
   );
 }
 
-export function jsonPath(random: Random): string {
-  const { pick, either, upTo } = random;
-  const index = () => pick(['', '-', '']) + pick(INTS);
+export function jsonPath(dice: Dice): string {
+  const { oneOf, either, upTo } = dice;
+  const index = () => oneOf('', '-', '') + oneOf(...INTS);
   const path = (depth: number): string =>
     upTo(4, () =>
       either(
-        () => `${pick(['.', '.', '..'])}${pick([...FIELDS, '*', '*'])}`,
-        () => `[${pick(['*', index(), `${index()}:${index()}:${index()}`, `'${pick(FIELDS)}'`])}]`,
-        () => `[${'*,'.repeat(pick([1, 30, 900]))}0]`,
+        () => `${oneOf('.', '.', '..')}${oneOf(...FIELDS, '*', '*')}`,
+        () => `[${oneOf('*', index(), `${index()}:${index()}:${index()}`, `'${oneOf(...FIELDS)}'`)}]`,
+        () => `[${'*,'.repeat(oneOf(1, 30, 900))}0]`,
         () =>
           depth > 0
-            ? `[?(@${path(depth - 1)}${pick(['', `${pick(words('== != < >='))}${pick([...FLOATS, ...STRINGS, '@.n'])}`])})]`
+            ? `[?(@${path(depth - 1)}${oneOf('', `${oneOf(...words('== != < >='))}${oneOf(...FLOATS, ...STRINGS, '@.n')}`)})]`
             : '',
       ),
     ).join('');
-  return `{$.${pick(FIELDS)}${path(2)}}`.repeat(pick([1, 1, 1, 50]));
+  return `{$.${oneOf(...FIELDS)}${path(2)}}`.repeat(oneOf(1, 1, 1, 50));
 }
 
-export function template(random: Random): string {
-  const { pick, either, upTo } = random;
+export function template(dice: Dice): string {
+  const { oneOf, either, upTo } = dice;
   const term = (depth: number): string =>
     either(
-      () => pick([...INTS, '-1', '-9223372036854775807', ...FLOATS, 'true', 'now']),
-      () => pick(STRINGS),
-      () => pick(['.', '$a', '$a', `$.x.${pick(FIELDS)}`, `$.x.${pick(FIELDS)}`]),
+      () => oneOf(...INTS, '-1', '-9223372036854775807', ...FLOATS, 'true', 'now'),
+      () => oneOf(...STRINGS),
+      () => oneOf('.', '$a', '$a', `$.x.${oneOf(...FIELDS)}`, `$.x.${oneOf(...FIELDS)}`),
       () => (depth > 0 ? `(${pipeline(depth - 1)})` : '$a'),
     );
   const pipeline = (depth: number): string => {
-    if (random.oneIn(6)) return term(depth);
-    if (random.oneIn(12)) return `now.${pick([...METHOD_NAMES])} ${upTo(1, () => term(depth)).join('')}`;
-    const [name, { least, most }] = pick(Object.entries(TEMPLATE_FUNCTIONS));
+    if (dice.chance(1 / 6)) return term(depth);
+    if (dice.chance(1 / 12)) return `now.${oneOf(...METHOD_NAMES)} ${upTo(1, () => term(depth)).join('')}`;
+    const [name, { least, most }] = oneOf(...Object.entries(TEMPLATE_FUNCTIONS));
     const withArguments = (depth: number) => {
-      const count = least + random.below(Math.min(3, most - least) + 1);
+      const count = least + dice.below(Math.min(3, most - least) + 1);
       const [last, ...args] = Array.from({ length: count }, () => term(depth));
-      return last && random.oneIn(3)
+      return last && dice.chance(1 / 3)
         ? `${last} | ${name} ${args.join(' ')}`
         : [name, ...args, last].join(' ');
     };
-    if (random.oneIn(5)) return withArguments(depth);
+    if (dice.chance(1 / 5)) return withArguments(depth);
     return wellTyped(
       () => withArguments(0),
       source => renderTemplate(`{{$a := "a"}}{{$a = ${source}}}`, { x: DATA }, { now: 0 }),
@@ -168,18 +169,16 @@ export function template(random: Random): string {
     either(
       () => `{{${pipeline(2)}}}`,
       () => `{{${pipeline(1)}}} text `,
-      () => `{{$a = ${random.oneIn(3) ? pick(growing) : pipeline(1)}}}`,
+      () => `{{$a = ${dice.chance(1 / 3) ? oneOf(...growing) : pipeline(1)}}}`,
+      () =>
+        depth > 0 ? `{{range ${oneOf(...INTS, '$.x.many', '$.x.wide', '$a')}}}${body(depth - 1)}{{end}}` : '',
       () =>
         depth > 0
-          ? `{{range ${pick([...INTS, '$.x.many', '$.x.wide', '$a'])}}}${body(depth - 1)}{{end}}`
+          ? `{{${oneOf('if', 'with')} ${pipeline(1)}}}${body(depth - 1)}{{else}}${body(depth - 1)}{{end}}`
           : '',
-      () =>
-        depth > 0
-          ? `{{${pick(['if', 'with'])} ${pipeline(1)}}}${body(depth - 1)}{{else}}${body(depth - 1)}{{end}}`
-          : '',
-      () => (random.oneIn(4) ? '{{template "again" $}}' : '\n'),
+      () => (dice.chance(1 / 4) ? '{{template "again" $}}' : '\n'),
     );
-  const start = () => `{{$a := ${pick([...STRINGS, '(list 1)', '$.x.long'])}}}`;
-  if (random.oneIn(20)) return `${start()}{{range 999999}}{{$b := ${pipeline(0)}}}{{end}}`;
+  const start = () => `{{$a := ${oneOf(...STRINGS, '(list 1)', '$.x.long')}}}`;
+  if (dice.chance(1 / 20)) return `${start()}{{range 999999}}{{$b := ${pipeline(0)}}}{{end}}`;
   return `{{define "again"}}${start()}${body(1)}{{end}}${start()}${action(2)}${body(1)}`;
 }

@@ -4,7 +4,7 @@ import { isMainThread, workerData } from 'node:worker_threads';
 import { fuzz, runCases } from './cases.js';
 import { measureGrowth, runShapes } from './growth.js';
 import { toJson } from './mutate.js';
-import { Random } from './random.js';
+import { diceFor } from './target.js';
 import { CAPS } from './supervise.js';
 import { TARGETS } from './targets/index.js';
 
@@ -20,7 +20,7 @@ async function main(): Promise<boolean> {
 
   if (values.case) {
     const { target } = TARGETS[only];
-    const input = target.make(new Random(seed, Number(values.case)));
+    const input = target.make(diceFor(seed, Number(values.case)));
     console.log(toJson(input.changed ?? input));
     console.log(await target.run(input));
     return true;

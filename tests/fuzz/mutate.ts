@@ -1,4 +1,6 @@
-import { words, type Random } from './random.js';
+import type { Dice } from '../support/dice.js';
+
+export const words = (text: string): string[] => text.trim().split(/\s+/);
 
 export const NUMBERS = [
   0,
@@ -32,20 +34,20 @@ const PIECES = [
 ];
 
 /** A few edits. Repeating a stretch is what finds deep nesting and slow searches. */
-export function mutateText(random: Random, start: string, longest = 20_000): string {
+export function mutateText(dice: Dice, start: string, longest = 20_000): string {
   let text = start;
-  for (let edits = 1 + random.below(3); edits > 0; edits--) {
-    const from = random.below(text.length + 1);
-    const to = from + random.below(random.pick([2, 6, 40]));
+  for (let edits = 1 + dice.below(3); edits > 0; edits--) {
+    const from = dice.below(text.length + 1);
+    const to = from + dice.below(dice.oneOf(2, 6, 40));
     const stretch = text.slice(from, to);
-    const often = (piece: string) => piece.repeat(random.pick([2, 101, longest / (piece.length + 1)]));
-    const put = random.either(
+    const often = (piece: string) => piece.repeat(dice.oneOf(2, 101, longest / (piece.length + 1)));
+    const put = dice.either(
       () => '',
-      () => random.pick(PIECES) + stretch,
-      () => random.pick(TEXTS),
-      () => text.substr(random.below(text.length), 20),
+      () => dice.oneOf(...PIECES) + stretch,
+      () => dice.oneOf(...TEXTS),
+      () => text.substr(dice.below(text.length), 20),
       () => often(stretch),
-      () => often(random.pick(PIECES)) + stretch,
+      () => often(dice.oneOf(...PIECES)) + stretch,
     );
     text = text.slice(0, from) + put + text.slice(to);
   }
@@ -58,61 +60,61 @@ const isContainer = value => typeof value === 'object' && value !== null;
 const abyss = (open: string, close: string) => JSON.parse(`${open.repeat(9000)}1${close.repeat(9000)}`);
 const ABYSSES = [abyss('[', ']'), abyss('{"a":', '}')];
 
-export const anyJson = (random: Random, depth = 2): unknown =>
-  random.either<unknown>(
-    () => random.pick(NUMBERS),
-    () => random.pick(TEXTS),
-    () => random.pick([true, false, null]),
-    () => random.upTo(depth && 3, () => anyJson(random, depth - 1)),
-    () => Object.fromEntries(random.upTo(depth && 3, () => [random.pick(TEXTS), anyJson(random, depth - 1)])),
+export const anyJson = (dice: Dice, depth = 2): unknown =>
+  dice.either(
+    () => dice.oneOf(...NUMBERS),
+    () => dice.oneOf(...TEXTS),
+    () => dice.oneOf(true, false, null),
+    () => dice.upTo(depth && 3, () => anyJson(dice, depth - 1)),
+    () => Object.fromEntries(dice.upTo(depth && 3, () => [dice.oneOf(...TEXTS), anyJson(dice, depth - 1)])),
   );
 
 /** A value that fits a CRD's schema, and is as odd as that allows. */
-export function fromSchema(random: Random, schema, depth = 3): unknown {
-  const inner = part => fromSchema(random, part, depth - 1);
-  if (schema.enum) return random.pick(schema.enum);
-  if (schema.anyOf) return inner(random.pick(schema.anyOf));
-  if (schema.type === 'integer') return random.pick(NUMBERS.filter(Number.isSafeInteger));
-  if (schema.type === 'string') return random.pick(TEXTS);
-  if (schema.type === 'boolean') return random.oneIn(2);
-  if (schema.items) return random.upTo(2, () => inner(schema.items));
+export function fromSchema(dice: Dice, schema, depth = 3): unknown {
+  const inner = part => fromSchema(dice, part, depth - 1);
+  if (schema.enum) return dice.oneOf(...schema.enum);
+  if (schema.anyOf) return inner(dice.oneOf(...schema.anyOf));
+  if (schema.type === 'integer') return dice.oneOf(...NUMBERS.filter(Number.isSafeInteger));
+  if (schema.type === 'string') return dice.oneOf(...TEXTS);
+  if (schema.type === 'boolean') return dice.chance(1 / 2);
+  if (schema.items) return dice.upTo(2, () => inner(schema.items));
   if (!schema.properties) {
-    const member = () => (schema.additionalProperties ? inner(schema.additionalProperties) : anyJson(random));
-    return Object.fromEntries(random.upTo(2, () => [random.pick(TEXTS), member()]));
+    const member = () => (schema.additionalProperties ? inner(schema.additionalProperties) : anyJson(dice));
+    return Object.fromEntries(dice.upTo(2, () => [dice.oneOf(...TEXTS), member()]));
   }
   const given = Object.entries(schema.properties).filter(
-    ([key]) => schema.required?.includes(key) || (depth > 0 && random.oneIn(4)),
+    ([key]) => schema.required?.includes(key) || (depth > 0 && dice.chance(1 / 4)),
   );
   return Object.fromEntries(given.map(([key, part]) => [key, inner(part)]));
 }
 
 /** A copy with one change, somewhere inside. Most changes keep the type, so that the result still decodes. */
-export function mutateJson(random: Random, value, schema?): unknown {
-  if (!isContainer(value) || ABYSSES.includes(value) || random.oneIn(14))
-    return replacement(random, value, schema);
+export function mutateJson(dice: Dice, value, schema?): unknown {
+  if (!isContainer(value) || ABYSSES.includes(value) || dice.chance(1 / 14))
+    return replacement(dice, value, schema);
   if (Array.isArray(value)) {
-    const index = random.below(value.length);
-    if (random.oneIn(8)) return value.toSpliced(index, 1, ...random.upTo(3, () => value[index] ?? null));
-    return value.toSpliced(index, 1, mutateJson(random, value[index] ?? null, schema?.items));
+    const index = dice.below(value.length);
+    if (dice.chance(1 / 8)) return value.toSpliced(index, 1, ...dice.upTo(3, () => value[index] ?? null));
+    return value.toSpliced(index, 1, mutateJson(dice, value[index] ?? null, schema?.items));
   }
-  const keys = Object.keys(schema?.properties && random.oneIn(3) ? schema.properties : value);
-  const key = keys.length === 0 || random.oneIn(20) ? random.pick(TEXTS) : random.pick(keys);
+  const keys = Object.keys(schema?.properties && dice.chance(1 / 3) ? schema.properties : value);
+  const key = keys.length === 0 || dice.chance(1 / 20) ? dice.oneOf(...TEXTS) : dice.oneOf(...keys);
   const { [key]: present, ...others } = value;
-  if (random.oneIn(15)) return others;
+  if (dice.chance(1 / 15)) return others;
   const part = Object.hasOwn(schema?.properties ?? {}, key)
     ? schema.properties[key]
     : schema?.additionalProperties;
-  return { ...value, [key]: mutateJson(random, Object.hasOwn(value, key) ? present : undefined, part) };
+  return { ...value, [key]: mutateJson(dice, Object.hasOwn(value, key) ? present : undefined, part) };
 }
 
-function replacement(random: Random, value, schema): unknown {
-  if (random.oneIn(40)) return random.pick(ABYSSES);
-  if (random.oneIn(10)) return anyJson(random);
-  if (typeof value === 'string' && random.oneIn(3)) return mutateText(random, value, 2000);
-  if (schema) return fromSchema(random, schema);
+function replacement(dice: Dice, value, schema): unknown {
+  if (dice.chance(1 / 40)) return dice.oneOf(...ABYSSES);
+  if (dice.chance(1 / 10)) return anyJson(dice);
+  if (typeof value === 'string' && dice.chance(1 / 3)) return mutateText(dice, value, 2000);
+  if (schema) return fromSchema(dice, schema);
   if (typeof value === 'boolean') return !value;
-  if (typeof value === 'number') return random.pick(NUMBERS);
-  return typeof value === 'string' ? random.pick(TEXTS) : anyJson(random);
+  if (typeof value === 'number') return dice.oneOf(...NUMBERS);
+  return typeof value === 'string' ? dice.oneOf(...TEXTS) : anyJson(dice);
 }
 
 const HUGE = {
@@ -121,16 +123,16 @@ const HUGE = {
 };
 
 /** A copy in which some numbers and durations, given or not, are huge. Unlike most changes, that leaves a spec valid. */
-export function inflate(random: Random, value, schema, key = ''): unknown {
-  if (/duration$|interval|delay$/i.test(key) && schema.type !== 'object' && random.oneIn(3))
-    return random.pick(HUGE.duration);
-  if (/seconds|replica|limit|count/i.test(key) && schema.type === 'integer' && random.oneIn(6))
-    return random.pick(HUGE.integer);
-  if (Array.isArray(value) && schema.items) return value.map(item => inflate(random, item, schema.items));
+export function inflate(dice: Dice, value, schema, key = ''): unknown {
+  if (/duration$|interval|delay$/i.test(key) && schema.type !== 'object' && dice.chance(1 / 3))
+    return dice.oneOf(...HUGE.duration);
+  if (/seconds|replica|limit|count/i.test(key) && schema.type === 'integer' && dice.chance(1 / 6))
+    return dice.oneOf(...HUGE.integer);
+  if (Array.isArray(value) && schema.items) return value.map(item => inflate(dice, item, schema.items));
   if (!isContainer(value) || !schema.properties) return value;
   const members = Object.entries(schema.properties).map(([name, part]) => [
     name,
-    inflate(random, value[name], part, name),
+    inflate(dice, value[name], part, name),
   ]);
   return { ...value, ...Object.fromEntries(members.filter(([, member]) => member !== undefined)) };
 }

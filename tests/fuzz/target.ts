@@ -1,8 +1,11 @@
-import type { Random } from './random.js';
+import { Dice } from '../support/dice.js';
+
+/** A seed and a case's number always give the same input. */
+export const diceFor = (seed: number, index: number) => new Dice(seed, index + 1);
 
 /** One thing to fuzz. `run` throws on a fault, and otherwise says whether the input was taken or refused. */
 export interface Target<Input = never> {
-  make(random: Random): Input;
+  make(dice: Dice): Input;
   run(input: Input): Outcome | Promise<Outcome>;
 }
 

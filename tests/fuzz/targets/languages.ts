@@ -9,7 +9,7 @@ const variables = { x: grammar.DATA };
 const now = Date.UTC(2030, 0, 1);
 
 const language = (write, longest: number, run): Target<string> => ({
-  make: random => (random.oneIn(3) ? mutateText(random, write(random), longest) : write(random)),
+  make: dice => (dice.chance(1 / 3) ? mutateText(dice, write(dice), longest) : write(dice)),
   run: source => outcomeOf(run(source)),
 });
 

@@ -8,34 +8,34 @@ import { outcomeOfAll, type Target } from '../target.js';
 const DOCUMENTS = EXAMPLES.flatMap(text => parseAllDocuments(text).map(document => document.toJS()));
 
 /** Anchors, each of which repeats or merges the one before it. */
-function aliases(random): string {
-  const shape = random.pick([
+function aliases(dice): string {
+  const shape = dice.oneOf(
     name => `[${name}, ${name}]`,
     name => `{<<: [${name}, ${name}]}`,
     name => `{a: ${name}}`,
-  ]);
+  );
   const lines = Array.from(
-    { length: random.pick([3, 30, 300]) },
+    { length: dice.oneOf(3, 30, 300) },
     (_, i) => `a${i + 1}: &a${i + 1} ${shape(`*a${i}`)}`,
   );
   return `a0: &a0 {__proto__: 1}\n${lines.join('\n')}\n`;
 }
 
-export const yamlText = (random, value): string =>
-  random.either(
-    () => toJson(mutateJson(random, value)),
-    () => toJson(mutateJson(random, value)),
-    () => mutateText(random, stringify(value)),
-    () => (random.oneIn(5) ? aliases(random) : '') + stringify(value),
+export const yamlText = (dice, value): string =>
+  dice.either(
+    () => toJson(mutateJson(dice, value)),
+    () => toJson(mutateJson(dice, value)),
+    () => mutateText(dice, stringify(value)),
+    () => (dice.chance(1 / 5) ? aliases(dice) : '') + stringify(value),
   );
 
 /** The manifest reader, and `lint` on what it reads. */
 export const manifests: Target<{ text: string; encoding: BufferEncoding }> = {
-  make: random => ({
-    text: random.oneIn(3)
-      ? mutateText(random, random.pick(EXAMPLES))
-      : yamlText(random, random.pick(DOCUMENTS)),
-    encoding: random.oneIn(10) ? random.pick(['utf16le', 'latin1']) : 'utf8',
+  make: dice => ({
+    text: dice.chance(1 / 3)
+      ? mutateText(dice, dice.oneOf(...EXAMPLES))
+      : yamlText(dice, dice.oneOf(...DOCUMENTS)),
+    encoding: dice.chance(1 / 10) ? dice.oneOf('utf16le', 'latin1') : 'utf8',
   }),
   run({ text, encoding }) {
     const reading = parseManifests(Buffer.from(text, encoding), 'file.yaml');

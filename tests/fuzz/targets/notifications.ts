@@ -38,12 +38,12 @@ const SECTIONS = {
   opsgenie: { tags: [NOTE], details: { a: NOTE }, visibleTo: [{ name: 'a' }] },
 };
 
-function make(random) {
-  const service = random.pick(Object.keys(SERVICES));
+function make(dice) {
+  const service = dice.oneOf(...Object.keys(SERVICES));
   const entries = {
     [`service.${service}`]: SERVICES[service],
     'template.t': {
-      message: random.oneIn(5) ? grammar.template(random) : `*a* ${NOTE}`,
+      message: dice.chance(1 / 5) ? grammar.template(dice) : `*a* ${NOTE}`,
       [service]: SECTIONS[service],
     },
     'trigger.on-t': [{ when: 'rollout.spec.replicas > 1', oncePer: 'rollout.metadata.name', send: ['t'] }],
@@ -52,22 +52,22 @@ function make(random) {
     listed: [{ trigger: ['on-t'], destinations: [{ service, recipients: ['team'] }] }],
     told: { a: 'b' },
   };
-  const changed = [random.pick(Object.keys(entries)), random.pick(['template.t', ''])];
+  const changed = [dice.oneOf(...Object.keys(entries)), dice.oneOf('template.t', '')];
   const { listed, told, ...data } = Object.fromEntries(
     Object.entries(entries).map(([key, value]) => [
       key,
-      changed.includes(key) ? yamlText(random, value) : toJson(value),
+      changed.includes(key) ? yamlText(dice, value) : toJson(value),
     ]),
   );
   const annotations = {
     'notifications.argoproj.io/subscriptions': listed,
     'notified.glidepath.dev/told': told,
-    [`notifications.argoproj.io/subscribe.${service}`]: random.pick(TEXTS),
+    [`notifications.argoproj.io/subscribe.${service}`]: dice.oneOf(...TEXTS),
   };
-  const answer = mutateJson(random, { ok: true, ts: '1', error: 'x', parameters: { retry_after: 1 } });
+  const answer = mutateJson(dice, { ok: true, ts: '1', error: 'x', parameters: { retry_after: 1 } });
   const reply = {
-    status: random.pick([200, 200, 400, 429]),
-    headers: { 'retry-after': random.pick(TEXTS) },
+    status: dice.oneOf(200, 200, 400, 429),
+    headers: { 'retry-after': dice.oneOf(...TEXTS) },
     body: toJson(answer),
   };
   return {
@@ -75,8 +75,8 @@ function make(random) {
     data,
     annotations,
     reply,
-    message: mutateText(random, 'say "hi" <@a>'),
-    token: mutateText(random, url, 2000),
+    message: mutateText(dice, 'say "hi" <@a>'),
+    token: mutateText(dice, url, 2000),
   };
 }
 

@@ -60,23 +60,23 @@ function momentsOf(example: string) {
 
 const releases = new Map<string, ReturnType<typeof momentsOf>>();
 
-function mutated(random) {
-  const example = random.pick(EXAMPLES);
+function mutated(dice) {
+  const example = dice.oneOf(...EXAMPLES);
   if (!releases.has(example)) releases.set(example, momentsOf(example));
-  const { now, objects: before } = random.pick(releases.get(example));
+  const { now, objects: before } = dice.oneOf(...releases.get(example));
   const objects = [...before];
-  for (let changes = 1 + random.below(4); changes > 0; changes--) {
+  for (let changes = 1 + dice.below(4); changes > 0; changes--) {
     // By kind first, or pods would get most of the changes.
-    const kind = random.pick([...new Set(before.map(object => object.kind)), 'Rollout', 'Rollout']);
-    const index = before.indexOf(random.pick(before.filter(object => object.kind === kind)));
+    const kind = dice.oneOf(...new Set(before.map(object => object.kind)), 'Rollout', 'Rollout');
+    const index = before.indexOf(dice.oneOf(...before.filter(object => object.kind === kind)));
     if (index < 0) continue;
-    const part = random.pick(['spec', 'spec', 'spec', 'status', 'status', 'metadata']);
+    const part = dice.oneOf('spec', 'spec', 'spec', 'status', 'status', 'metadata');
     const schema = part === 'metadata' ? undefined : SCHEMAS[kind]?.schema.properties[part];
-    const mutate = schema && random.oneIn(4) ? inflate : mutateJson;
-    objects[index] = { ...objects[index], [part]: mutate(random, objects[index][part] ?? {}, schema) };
+    const mutate = schema && dice.chance(1 / 4) ? inflate : mutateJson;
+    objects[index] = { ...objects[index], [part]: mutate(dice, objects[index][part] ?? {}, schema) };
   }
   return {
-    now: now + random.pick([0, 0, 31_000, HOUR]),
+    now: now + dice.oneOf(0, 0, 31_000, HOUR),
     objects,
     changed: objects.filter(object => !before.includes(object)),
   };

@@ -70,13 +70,13 @@ export function measure(name: string, body: string) {
 }
 
 export const replies: Target<{ name: string; body: string }> = {
-  make(random) {
-    const name = random.pick(Object.keys(BACK_ENDS));
+  make(dice) {
+    const name = dice.oneOf(...Object.keys(BACK_ENDS));
     const [, good] = BACK_ENDS[name];
-    if (typeof good === 'string') return { name, body: mutateText(random, good) };
+    if (typeof good === 'string') return { name, body: mutateText(dice, good) };
     return {
       name,
-      body: random.oneIn(4) ? mutateText(random, toJson(good)) : toJson(mutateJson(random, good)),
+      body: dice.chance(1 / 4) ? mutateText(dice, toJson(good)) : toJson(mutateJson(dice, good)),
     };
   },
   async run({ name, body }) {

@@ -1,5 +1,5 @@
 import { copy } from '../../../src/simulation/json.js';
-import { Dice } from './dice.js';
+import { Dice } from '../../support/dice.js';
 import { specOf, stepsOf, strategyOf } from './specs.js';
 
 const image = dice =>

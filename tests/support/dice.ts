@@ -1,7 +1,10 @@
-/** A seeded source of choices (mulberry32). Neighbouring seeds give unrelated choices. */
+/**
+ * A seeded source of choices (mulberry32), for the simulation, chaos and the fuzzer. Neighbouring seeds give
+ * unrelated choices, and so do the streams of one seed.
+ */
 export class Dice {
-  constructor(seed) {
-    this.state = Math.imul(seed ^ (seed >>> 15), 0x9e3779b1);
+  constructor(seed, stream = 0) {
+    this.state = Math.imul(seed ^ (seed >>> 15), 0x9e3779b1) ^ Math.imul(stream, 0x85ebca6b);
   }
 
   /** From 0 up to, and not including, 1. */
@@ -12,16 +15,25 @@ export class Dice {
     return ((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32;
   }
 
-  between = (least, most) => least + Math.floor(this.next() * (most - least + 1));
-  oneOf = (...values) => values[this.between(0, values.length - 1)];
+  below = bound => Math.floor(this.next() * bound);
+  between = (least, most) => least + this.below(most - least + 1);
   chance = probability => this.next() < probability;
+  oneOf = (...values) => values[this.below(values.length)];
   /** One of the values, or else nothing. */
   maybe = (probability, ...values) => (this.chance(probability) ? this.oneOf(...values) : undefined);
+  /** Calls one of the functions. */
+  either = (...draws) => this.oneOf(...draws)();
   times = (count, draw) => Array.from({ length: count }, draw);
+  upTo = (most, draw) => this.times(this.between(0, most), draw);
 
   /** Of entries that each begin with their weight. */
   weighted(entries) {
     let left = this.next() * entries.reduce((sum, [weight]) => sum + weight, 0);
     return entries.find(([weight]) => (left -= weight) < 0);
+  }
+
+  shuffle(items) {
+    const ranked = items.map(item => ({ item, rank: this.next() }));
+    return ranked.sort((a, b) => a.rank - b.rank).map(({ item }) => item);
   }
 }
