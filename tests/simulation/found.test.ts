@@ -221,7 +221,7 @@ const SCENARIOS = {
     moves: [
       ['run', 30],
       ['setImage', 'web:2'],
-      ['awaitTrial', 'AnalysisRun'],
+      ['awaitRun', 'AnalysisRun'],
       ['proceed', 8, 'late-reply'],
       ['setStrategy', { blueGreen: { activeService: 'stable' } }],
       ['abort'],
@@ -427,7 +427,7 @@ const SCENARIOS = {
     moves: [
       ['proceed', 6, 'lost-reply'],
       ['setImage', 'web:4'],
-      ['awaitTrial', 'AnalysisRun'],
+      ['awaitRun', 'AnalysisRun'],
       ['race', 'abort'],
       ['scale', 4],
     ],

@@ -111,7 +111,7 @@ test('the simulation notices when an Experiment does not wait for its traffic to
   };
   const history = {
     spec: { replicas: 2, strategy: { canary }, progressDeadlineSeconds: 60 },
-    moves: [['run', 25], ['setImage', 'web:3'], ['awaitTrial', 'AnalysisRun'], ['deleteStable'], ['abort']],
+    moves: [['run', 25], ['setImage', 'web:3'], ['awaitRun', 'AnalysisRun'], ['deleteStable'], ['abort']],
   };
   expect(failureOf(history, planting('Experiment', ignoringRoutes)).kind).toMatch(
     /removed an experiment's pods/,

@@ -9,14 +9,11 @@ const EXPERIMENT = {
 
 const moveTo = (cluster, id) =>
   cluster.patch('Rollout', 'web', { metadata: { labels: { [INSTANCE_ID_LABEL]: id } } });
-const trials = async cluster => [
-  ...(await cluster.list('Experiment')),
-  ...(await cluster.list('AnalysisRun')),
-];
+const runs = async cluster => [...(await cluster.list('Experiment')), ...(await cluster.list('AnalysisRun'))];
 const instancesOf = async cluster =>
-  (await trials(cluster)).map(({ metadata }) => metadata.labels?.[INSTANCE_ID_LABEL]);
+  (await runs(cluster)).map(({ metadata }) => metadata.labels?.[INSTANCE_ID_LABEL]);
 
-async function reachTrial(cluster, step) {
+async function reachGate(cluster, step) {
   await cluster.deploy([GATE, canary({ steps: [step] }, { replicas: 1 })]);
   await cluster.setImage('web', 'web:2');
   await runningJobs(cluster, 1);
@@ -35,11 +32,11 @@ for (const [what, step, count] of [
   ['an experiment, with its analysis,', { experiment: EXPERIMENT }, 2],
 ] as const) {
   e2e(`${what} follows its Rollout to a pilot and back, and finishes`, async cluster => {
-    await reachTrial(cluster, step);
+    await reachGate(cluster, step);
     const pods = await cluster.podNames();
     const areWith = id =>
       waitFor(
-        `trials with ${id}`,
+        `runs with ${id}`,
         async () => expect(await instancesOf(cluster)).toEqual(Array(count).fill(id)) ?? true,
       );
 
@@ -53,14 +50,12 @@ for (const [what, step, count] of [
     await cluster.controller.restart();
     await passJobs(cluster, 1);
     await cluster.waitForPhase('web', 'Healthy');
-    expect((await trials(cluster)).map(({ status }) => status.phase)).toEqual(
-      Array(count).fill('Successful'),
-    );
+    expect((await runs(cluster)).map(({ status }) => status.phase)).toEqual(Array(count).fill('Successful'));
   });
 }
 
 e2e('a retry under a pilot does not take the verdict of a run from before the move', async cluster => {
-  await reachTrial(cluster, { analysis: USE_GATE });
+  await reachGate(cluster, { analysis: USE_GATE });
   const [{ metadata }] = await cluster.list('AnalysisRun');
   await cluster.abort('web');
   await waitFor(

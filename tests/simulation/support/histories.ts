@@ -34,7 +34,7 @@ const ALWAYS = [
 const TESTING_CANARY = [
   ['setSteps', [{ setWeight: 50 }, { analysis: { templates: [{ templateName: 'smoke' }] } }]],
   ['setImage', 'web:5'],
-  ['awaitTrial', 'AnalysisRun'],
+  ['awaitRun', 'AnalysisRun'],
 ];
 
 /** A history takes only some of these groups. With all at once, each would mostly undo the others' work. */
@@ -66,18 +66,18 @@ const SOMETIMES = {
     [4, 'killPod', dice => [dice.between(0, 10)]],
     [2, 'sicken', dice => [image(dice), dice.oneOf(0, 1, 1, 10)]],
   ],
-  trials: [
+  runs: [
     [4, 'measure', dice => [dice.oneOf('Successful', 'Failed', 'Inconclusive', 'Error')]],
     [2, 'terminate', dice => [dice.oneOf('AnalysisRun', 'Experiment')]],
     [1, 'createRun', dice => [dice.oneOf('check', 'job', undefined)]],
     [0.5, 'createExperiment'],
     [1, 'editExperiment', undefined, ['run', 6]],
-    [1, 'breakJobImage', undefined, ['awaitTrial', 'Job']],
-    [0.5, 'createRun', () => ['job'], ['awaitTrial', 'Job'], ['deny', 'Job']],
-    [1, 'delete', () => ['Job', 0], ['awaitTrial', 'Job']],
+    [1, 'breakJobImage', undefined, ['awaitRun', 'Job']],
+    [0.5, 'createRun', () => ['job'], ['awaitRun', 'Job'], ['deny', 'Job']],
+    [1, 'delete', () => ['Job', 0], ['awaitRun', 'Job']],
     [2, 'promote', undefined, ['measure', 'Inconclusive'], ['run', 25]],
-    [2, 'lend', lending, ['awaitTrial', 'AnalysisRun']],
-    [3, 'proceed', dice => [dice.between(1, 8), fault(dice)], ['awaitTrial', 'AnalysisRun']],
+    [2, 'lend', lending, ['awaitRun', 'AnalysisRun']],
+    [3, 'proceed', dice => [dice.between(1, 8), fault(dice)], ['awaitRun', 'AnalysisRun']],
   ],
   views: [
     [4, 'silence', dice => [dice.oneOf(...WATCHED)]],
@@ -160,7 +160,7 @@ export function historyOf(seed) {
       ]
     : [];
   return copy({
-    spec: specOf(dice, groups.includes('trials')),
+    spec: specOf(dice, groups.includes('runs')),
     image: dice.maybe(0.05, 'web:bad', 'web:flaky'),
     subscribed: groups.includes('messages') ? dice.maybe(0.7, 'usual') : undefined,
     moves: [...opening, ...dice.times(lengthOf(dice), draw).flat()],

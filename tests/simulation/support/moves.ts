@@ -60,8 +60,8 @@ const PEOPLE = {
   setOption: (scene, name, isOn) => scene.annotate({ [`glidepath.dev/${name}`]: String(isOn) }),
   subscribe: (scene, name) => scene.annotate(SUBSCRIPTIONS[name]),
   terminate(scene, kind) {
-    const trial = newest(scene, kind);
-    if (trial) scene.server.update(targetOfStored(RESOURCES[kind], trial), { spec: { terminate: true } });
+    const run = newest(scene, kind);
+    if (run) scene.server.update(targetOfStored(RESOURCES[kind], run), { spec: { terminate: true } });
   },
   /** One that belongs to no Rollout. */
   createRun(scene, metric) {
@@ -254,7 +254,7 @@ const CONTROLLER = {
     syncTwice(cluster);
   },
   /** All goes well until a run or a Job is under way, or for half a minute. */
-  awaitTrial({ cluster, server }, kind) {
+  awaitRun({ cluster, server }, kind) {
     const isGoing = ({ status }) => (kind === 'Job' ? !status : status?.phase === 'Running');
     cluster.run(30 * SECOND, () => server.list(RESOURCES[kind]).some(isGoing));
   },

@@ -133,17 +133,17 @@ const blueGreen = dice => ({
 
 export const strategyOf = dice => dice.oneOf(basic, routed, routed, routed, blueGreen)(dice);
 
-/** With `hasTrial`, a canary begins with one, so that the moves which act on trials find one. */
-export function specOf(dice, hasTrial) {
+/** With `hasRun`, a canary begins with a step that makes a run, so that the moves which act on runs find one. */
+export function specOf(dice, hasRun) {
   const spec = anySpec(dice);
   const { canary } = spec.strategy;
-  if (!hasTrial || !canary) return spec;
+  if (!hasRun || !canary) return spec;
   const hasWeights = routersIn(spec).some(({ features }) => features?.includes('experiment'));
-  const trial = dice.oneOf(
+  const gate = dice.oneOf(
     { analysis: analysis(dice) },
     { experiment: experiment(dice, hasWeights ? 100 : 0) },
   );
-  canary.steps = [trial, ...canary.steps.slice(0, 3)];
+  canary.steps = [gate, ...canary.steps.slice(0, 3)];
   return spec;
 }
 

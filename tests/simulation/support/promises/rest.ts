@@ -35,7 +35,7 @@ export function restsSoundly(scene) {
     'promise 10: the field is not named',
   );
   nothingIsUntold(scene);
-  trialsHaveEnded(scene);
+  runsHaveEnded(scene);
 
   const stable = imageOf(scene.replicaSet(status.stableRS));
   const total = Object.values(sizes).reduce((sum, size) => sum + size, 0);
@@ -111,10 +111,9 @@ function routesShowTheStep(scene) {
     );
 }
 
-function trialsHaveEnded(scene) {
+function runsHaveEnded(scene) {
   const isElsewhere = ({ metadata }) => metadata.labels?.[INSTANCE_ID_LABEL];
-  const isGoing = trial =>
-    !isElsewhere(trial) && ['Running', 'Pending', undefined].includes(trial.status?.phase);
+  const isGoing = run => !isElsewhere(run) && ['Running', 'Pending', undefined].includes(run.status?.phase);
   assert.ok(
     ![...scene.runs, ...scene.experiments].some(isGoing),
     'promise 8: a run or an experiment never ended',
@@ -146,7 +145,7 @@ export function isHealthy(scene) {
   assert.equal(scene.status.phase, 'Healthy', 'promise 8: did not converge');
   assert.deepEqual(scene.sizes, replicas > 0 ? { 'web:good': replicas } : {}, 'promise 8: wrong sizes');
   nothingIsUntold(scene);
-  trialsHaveEnded(scene);
+  runsHaveEnded(scene);
   const isLeftOver = (object, owner = ownerOf(object)) =>
     owner?.kind === 'Experiment' &&
     !scene.experiments.find(({ metadata }) => metadata.uid === owner.uid).metadata.labels?.[

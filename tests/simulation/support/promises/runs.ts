@@ -46,11 +46,11 @@ export function gatesFailClosed(write) {
 
   const mustHavePassed = (what, name, resource = ANALYSIS_RUNS, hasPassed = runHasPassed) => {
     if (skipsSteps(write)) return;
-    const trial = write.seen(resource, name);
-    const isOurs = trial && hashOf(trial) === was.currentPodHash && !isCancelled(trial);
+    const run = write.seen(resource, name);
+    const isOurs = run && hashOf(run) === was.currentPodHash && !isCancelled(run);
     // A terminate that is not a cancellation is a person's command.
     assert.ok(
-      isOurs && trial.status?.phase === 'Successful' && (trial.spec.terminate || hasPassed(scene, trial)),
+      isOurs && run.status?.phase === 'Successful' && (run.spec.terminate || hasPassed(scene, run)),
       `promise 6: ${what} passed unmeasured`,
     );
   };
