@@ -23,7 +23,7 @@ export const LAYERS = {
 
   simulation: ['.', 'release'],
 
-  inspect: ['explain', 'plan', 'lint'],
+  inspect: ['.', 'lint', 'explain', 'plan', 'takeover'],
   'inspect/explain': ['saving', '.'],
 
   integrations: ['http', 'providers', 'notifiers'],
@@ -31,7 +31,10 @@ export const LAYERS = {
   operator: ['telemetry', 'controller', 'gauges', 'election', 'notifications', '.'],
   sandbox: ['node', '.'],
 
-  cli: ['manifests', 'lint', 'verbs', 'inspect', 'setup', 'demo', '.'],
+  cli: [
+    ...['manifests', 'common', 'view', 'steer', 'create', 'lint', 'explain', 'simulate'],
+    ...['controller', 'plan', 'notifications', 'sandbox', 'demo', 'setup', '.'],
+  ],
 };
 
 const SOURCE = fileURLToPath(new URL('../src', import.meta.url));

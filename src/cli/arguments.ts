@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { connectionOptions } from './flags.js';
+import { connectionOptions } from './common/flags.js';
 
 const BOOLEAN = /^(--?[\w-]+)=(1|t|true|0|f|false)$/i;
 

@@ -4,7 +4,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { accessSync, constants, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { join, resolve } from 'node:path';
-import { positive } from '../../src/cli/parsers.js';
+import { positive } from '../../src/cli/common/parsers.js';
 import { findControlPlane } from '../../src/sandbox/control-plane.js';
 import { UNSHARE, whyNoNetwork } from '../e2e/traffic/rig/network.js';
 import { Cluster } from './cluster.js';

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { withExamples } from '../help.js';
+import { withExamples } from '../common/help.js';
 
 export function demoCommand(): Command {
   const command = new Command('demo')

@@ -5,7 +5,7 @@ import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
 import type { Kind, KubeObject } from '../../api/object.js';
 import { SECOND } from '../../api/time.js';
 import { describeStep } from '../../reconcile/rollout/course/canary.js';
-import { stdout, styled, widthOf, type Span, type Style, type Styled } from '../terminal.js';
+import { stdout, styled, widthOf, type Span, type Style, type Styled } from '../common/terminal.js';
 import type { Venue } from './venue.js';
 
 export interface Scene {

@@ -1,9 +1,9 @@
 import { placeOf } from '../../api/manifest.js';
 import { readManifests } from '../manifests/index.js';
-import { printAs, type Format } from '../output.js';
-import { stderr, stdout, styled } from '../terminal.js';
-import { lint } from './index.js';
-import { definitionOf } from './shape.js';
+import { printAs, type Format } from '../common/output.js';
+import { stderr, stdout, styled } from '../common/terminal.js';
+import { lint } from '../../inspect/lint/index.js';
+import { definitionOf } from '../../inspect/lint/shape.js';
 
 export interface LintFlags {
   readonly filename: string[];

@@ -1,9 +1,9 @@
 import { Argument, Command, Help } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
-import { connectionOptions, outputOption } from '../flags.js';
-import { ARGO_PLUGIN_FILE, PLUGIN_FILE, PROGRAM_FILE, withExamples } from '../help.js';
-import type { Format } from '../output.js';
-import { stdout } from '../terminal.js';
+import { connectionOptions, outputOption } from '../common/flags.js';
+import { ARGO_PLUGIN_FILE, PLUGIN_FILE, PROGRAM_FILE, withExamples } from '../common/help.js';
+import type { Format } from '../common/output.js';
+import { stdout } from '../common/terminal.js';
 import { SCRIPTS } from './scripts.js';
 
 const version = () =>
@@ -18,7 +18,7 @@ const version = () =>
         platform: `${process.platform}/${process.arch}`,
       };
       const details = flags.short ? [] : [`  Node: ${facts.node}`, `  Platform: ${facts.platform}`];
-      if (flags.output) (await import('../output.js')).printAs(flags.output, facts);
+      if (flags.output) (await import('../common/output.js')).printAs(flags.output, facts);
       else stdout.print(`glidepath: ${facts.version}`, ...details);
     });
 

@@ -2,8 +2,8 @@ import type { Command } from 'commander';
 import * as E from 'fp-ts/lib/Either.js';
 import { decodeMetadata, type Resource } from '../../api/object.js';
 import { ANALYSIS_RUNS, EXPERIMENTS, ROLLOUTS } from '../../api/resources.js';
-import { connect } from '../connection.js';
-import { connectionOptions } from '../flags.js';
+import { connect } from '../common/connection.js';
+import { connectionOptions } from '../common/flags.js';
 
 /** By the name of the argument or flag that takes one. */
 const NAMED: ReadonlyMap<string, Resource> = new Map([

@@ -12,8 +12,8 @@ import {
 } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { messageOf } from '../../api/errors.js';
-import { commandOf } from '../help.js';
-import { stderr, stdout } from '../terminal.js';
+import { commandOf } from '../common/help.js';
+import { stderr, stdout } from '../common/terminal.js';
 
 /** Links each of `files` to this program, or none of them. kubectl runs any `kubectl-NAME` on the PATH as a plugin. */
 export function installPlugin(files: readonly string[], chosen?: string): void {

@@ -1,4 +1,4 @@
-import { PROGRAM_FILE } from '../help.js';
+import { PROGRAM_FILE } from '../common/help.js';
 
 /** One for each of the program's names, so that their scripts can be loaded together. */
 const HELPER = `_${PROGRAM_FILE.replaceAll('-', '_')}`;

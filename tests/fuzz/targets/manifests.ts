@@ -1,5 +1,5 @@
 import { stringify, parseAllDocuments } from 'yaml';
-import { lint } from '../../../src/cli/lint/index.js';
+import { lint } from '../../../src/inspect/lint/index.js';
 import { parseManifests } from '../../../src/cli/manifests/parse.js';
 import { EXAMPLES } from '../examples.js';
 import { mutateJson, mutateText, toJson } from '../mutate.js';

@@ -1,4 +1,4 @@
-import { lint } from '../../../src/cli/lint/index.js';
+import { lint } from '../../../src/inspect/lint/index.js';
 import { parseManifests } from '../../../src/cli/manifests/parse.js';
 
 const object = (kind, name, spec) => ({ apiVersion: 'argoproj.io/v1alpha1', kind, metadata: { name }, spec });

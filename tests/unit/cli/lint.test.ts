@@ -1,4 +1,4 @@
-import { lint } from '../../../src/cli/lint/index.js';
+import { lint } from '../../../src/inspect/lint/index.js';
 import { readManifests } from '../../../src/cli/manifests/index.js';
 import { parseManifests } from '../../../src/cli/manifests/parse.js';
 import { readdirSync } from 'node:fs';

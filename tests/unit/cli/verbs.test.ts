@@ -1,39 +1,16 @@
-import { Command } from 'commander';
 import { inCommanderForm } from '../../../src/cli/arguments.js';
-import { controllerCommand } from '../../../src/cli/controller.js';
-import { tidyHelp } from '../../../src/cli/help.js';
-import { demoCommand } from '../../../src/cli/demo/command.js';
-import { explainCommand } from '../../../src/cli/explain.js';
-import { notificationsCommand } from '../../../src/cli/notifications.js';
-import { planCommand } from '../../../src/cli/plan.js';
-import { simulateCommand } from '../../../src/cli/simulate.js';
-import { sandboxCommand } from '../../../src/cli/sandbox.js';
-import { setupCommands } from '../../../src/cli/setup/commands.js';
+import { createProgram } from '../../../src/cli/program.js';
 import { candidates } from '../../../src/cli/setup/complete.js';
-import { safeJson, styled, Terminal } from '../../../src/cli/terminal.js';
-import { shortDuration } from '../../../src/cli/verbs/cells.js';
-import { releaseCommands } from '../../../src/cli/verbs/index.js';
-import { promotionOf } from '../../../src/cli/verbs/promotion.js';
-import { healthOf } from '../../../src/cli/verbs/summary.js';
+import { safeJson, styled, Terminal } from '../../../src/cli/common/terminal.js';
+import { shortDuration } from '../../../src/cli/view/cells.js';
+import { promotionOf } from '../../../src/cli/steer/promotion.js';
+import { healthOf } from '../../../src/inspect/health.js';
 
-const program = new Command('glidepath');
-const others = [
-  controllerCommand,
-  demoCommand,
-  explainCommand,
-  notificationsCommand,
-  planCommand,
-  sandboxCommand,
-  simulateCommand,
-];
-for (const command of [...releaseCommands(), ...others.map(make => make()), ...setupCommands()]) {
-  program.addCommand(command);
-}
-tidyHelp(program);
+const program = createProgram();
 const below = command => command.commands.flatMap(child => [child, ...below(child)]);
 
 test('every help has an example and fits 80 columns', () => {
-  for (const command of below(program)) {
+  for (const command of below(program).filter(command => command.name() !== '__complete')) {
     let help = '';
     command.configureOutput({ writeOut: text => (help += text), getOutHelpWidth: () => 80 }).outputHelp();
     expect(help).toContain('Examples:');
@@ -53,7 +30,7 @@ test.each([
 });
 
 test('completion offers verbs, kinds, flags and choices', async () => {
-  expect(await candidates(program, [], 'p')).toEqual(['promote', 'pause', 'plan']);
+  expect(await candidates(program, [], 'p')).toEqual(['plan', 'promote', 'pause']);
   expect(await candidates(program, ['-n', 'shop', 'get'], 'e')).toEqual(['experiment']);
   expect(await candidates(program, ['promote'], '--f')).toEqual(['--full']);
   expect(await candidates(program, ['get', 'ro', 'web', '-o'], '')).toEqual(['json', 'yaml']);

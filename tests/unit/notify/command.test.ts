@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { notificationsCommand } from '../../../src/cli/notifications.js';
+import { notificationsCommand } from '../../../src/cli/notifications/command.js';
 import { standIn } from './stand-ins.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'glidepath-'));

@@ -1,5 +1,5 @@
-import { flagsWithoutEffect } from '../../../src/cli/argo-flags.js';
-import { controllerCommand } from '../../../src/cli/controller.js';
+import { flagsWithoutEffect } from '../../../src/cli/controller/argo-flags.js';
+import { controllerCommand } from '../../../src/cli/controller/command.js';
 import { KubeClient } from '../../../src/kube/client.js';
 import { applyOverrides } from '../../../src/kube/overrides.js';
 import { afterTest, startServer } from '../kube/server.js';

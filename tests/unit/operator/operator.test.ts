@@ -1,5 +1,5 @@
 import { INSTANCE_ID_LABEL } from '../../../src/api/names.js';
-import { controllerCommand } from '../../../src/cli/controller.js';
+import { controllerCommand } from '../../../src/cli/controller/command.js';
 import { normal } from '../../../src/dsl/action.js';
 import { GlidepathOperator } from '../../../src/operator/operator.js';
 import { Metrics } from '../../../src/operator/telemetry/metrics.js';

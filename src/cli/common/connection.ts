@@ -1,0 +1,70 @@
+import * as E from 'fp-ts/lib/Either.js';
+import manifest from '../../../package.json' with { type: 'json' };
+import type { Resource } from '../../api/object.js';
+import type { Failure } from '../../dsl/action.js';
+import { KubeClient, pathOf, type ApiCall } from '../../kube/client.js';
+import { currentNamespace, loadKubeConfig } from '../../kube/kubeconfig.js';
+import { applyOverrides } from '../../kube/overrides.js';
+import { listPages, type Selection } from '../../kube/watch.js';
+import type { ConnectionFlags } from './flags.js';
+
+/** A request that failed. `code` is its HTTP status, or 0 without a reply. */
+export class RequestError extends Error {
+  constructor(
+    message: string,
+    readonly code: number,
+  ) {
+    super(message);
+  }
+}
+
+/** A command's view of the cluster. Its methods throw a `RequestError`. */
+export class Connection {
+  constructor(
+    readonly client: KubeClient,
+    readonly server: string,
+    /** From `-n`, or else the context's. */
+    readonly namespace: string,
+    /** What a list covers: `namespace`, or undefined under `-A`. */
+    readonly scope: string | undefined,
+  ) {}
+
+  async send(call: ApiCall): Promise<unknown> {
+    const reply = await this.client.send(call);
+    if (E.isLeft(reply)) throw this.errorOf(reply.left);
+    return reply.right;
+  }
+
+  get(resource: Resource, name: string, namespace = this.namespace): Promise<unknown> {
+    return this.send({ method: 'GET', path: pathOf(resource, namespace, name) });
+  }
+
+  /** Lists within `scope`, unless the selection names a namespace. */
+  async list(resource: Resource, selection: Omit<Selection, 'resource'> = {}): Promise<unknown[]> {
+    const items: unknown[] = [];
+    const whole = { resource, namespace: this.scope, ...selection };
+    const listed = await listPages(this.client, whole, page => items.push(...page), {});
+    if (E.isLeft(listed)) throw this.errorOf(listed.left);
+    return items;
+  }
+
+  errorOf({ code, message }: Failure): RequestError {
+    if (code === 0) return new RequestError(`cannot reach ${this.server}: ${message}`, code);
+    if (code === 401) return new RequestError(`${this.server} refused your credentials: ${message}`, code);
+    const unserved = code === 404 && !/" not found$/.test(message);
+    return new RequestError(unserved ? `${message}: are the CRDs installed?` : message, code);
+  }
+}
+
+export function connect(flags: ConnectionFlags, env = process.env): Connection {
+  const config = loadKubeConfig(flags.kubeconfig, env, loaded => {
+    applyOverrides(loaded, flags);
+  });
+  const client = new KubeClient(config, {
+    userAgent: `glidepath-cli/${manifest.version}`,
+    timeoutMs: flags.requestTimeout || undefined,
+  });
+  const namespace = flags.namespace || currentNamespace(config);
+  const server = config.getCurrentCluster()?.server ?? '';
+  return new Connection(client, server, namespace, flags.allNamespaces ? undefined : namespace);
+}

@@ -1,0 +1,28 @@
+import { Command } from 'commander';
+import { allNamespacesOption, withConnection } from './flags.js';
+import { withExamples } from './help.js';
+import { parser } from './parsers.js';
+
+type Examples = Readonly<Record<string, string>>;
+
+/** Finishes a command that talks to the cluster. */
+export const verb = (command: Command, examples: Examples): Command =>
+  withExamples(withConnection(command), examples);
+
+/** A verb whose next word is a kind, such as `get`. */
+export const group = (name: string, description: string, examples: Examples, ...kinds: Command[]): Command =>
+  kinds.reduce(
+    (parent, kind) => parent.addCommand(kind),
+    withExamples(new Command(name).description(description), examples),
+  );
+
+export const rolloutWord = () => new Command('rollout').aliases(['ro', 'rollouts']);
+export const experimentWord = () => new Command('experiment').aliases(['exp', 'experiments']);
+export const analysisRunWord = () => new Command('analysisrun').aliases(['ar', 'analysisruns']);
+
+export const withSelector = (command: Command): Command =>
+  command
+    .option('-l, --selector <labels>', 'choose by label, such as team=shop')
+    .addOption(allNamespacesOption());
+
+export const wholeNumber = parser('a whole number', text => (/^\d+$/.test(text) ? Number(text) : undefined));

@@ -1,0 +1,151 @@
+import * as E from 'fp-ts/lib/Either.js';
+import * as t from 'io-ts';
+import { messageOf } from '../../api/errors.js';
+import { AnalysisTemplates, ClusterAnalysisTemplates } from '../../api/kinds/analysis.js';
+import { describeFinding, placeOf, type Manifest } from '../../api/manifest.js';
+import { INSTANCE_ID_LABEL } from '../../api/names.js';
+import { decoder, type Resource } from '../../api/object.js';
+import { ANALYSIS_RUNS } from '../../api/resources.js';
+import { isObject } from '../../api/schema/codec.js';
+import { pathOf } from '../../kube/client.js';
+import { observeTemplates, runSpecFrom, unseenTemplates } from '../../reconcile/analysis/templates.js';
+import { connect, type Connection } from '../common/connection.js';
+import type { ConnectionFlags } from '../common/flags.js';
+import { locate } from '../../inspect/lint/remark.js';
+import { checkShape, definitionOf } from '../../inspect/lint/shape.js';
+import { FileView } from '../../inspect/lint/view.js';
+import { loadManifests } from '../manifests/index.js';
+import { parseManifests } from '../manifests/parse.js';
+import { stderr, stdout } from '../common/terminal.js';
+import { get } from '../view/get.js';
+import { decoded, forEach } from '../common/rollouts.js';
+
+export interface CreateFlags extends ConnectionFlags {
+  readonly filename?: string[];
+  readonly watch?: boolean;
+  readonly color: boolean;
+}
+
+export interface RunFlags extends ConnectionFlags {
+  readonly from?: string;
+  readonly fromFile?: string;
+  readonly global?: boolean;
+  readonly argument?: string[];
+  readonly name?: string;
+  readonly generateName?: string;
+  readonly instanceId?: string;
+}
+
+async function post(
+  connection: Connection,
+  resource: Resource,
+  body: object,
+  namespace = connection.namespace,
+) {
+  const reply = await connection.send({ method: 'POST', path: pathOf(resource, namespace), body });
+  const { metadata } = decoded(
+    { resource, decode: decoder(t.unknown, (_, metadata) => ({ metadata })) },
+    reply,
+  );
+  stdout.print(`${resource.kind.toLowerCase()}.argoproj.io/${metadata.name} created`);
+  return metadata;
+}
+
+/** Without what the server wrote, if it came from `kubectl get`. */
+function asNew({ object: { status, metadata, ...rest } }: Manifest): object {
+  const { uid, resourceVersion, managedFields, ...given } = isObject(metadata) ? metadata : {};
+  return { ...rest, metadata: given };
+}
+
+function refuseMisshapen(manifests: readonly Manifest[]): void {
+  const errors = manifests
+    .flatMap(manifest => locate(manifest, checkShape(manifest)))
+    .filter(({ severity }) => severity === 'error');
+  if (errors.length > 0) throw new Error(errors.map(describeFinding).join('\n'));
+}
+
+export async function create(flags: CreateFlags): Promise<void> {
+  if (!flags.filename) throw new Error('give a file with -f, or say `create analysisrun`');
+  const manifests = await loadManifests(flags.filename);
+  refuseMisshapen(manifests);
+  const ours = manifests.flatMap(manifest => {
+    const resource = definitionOf(manifest)?.resource;
+    if (resource) return [{ manifest, resource }];
+    stderr.paragraph(`Skipped ${manifest.kind} "${manifest.name}": create it with kubectl.`);
+    return [];
+  });
+  if (ours.length === 0) throw new Error('found no Rollout, Experiment, AnalysisRun or analysis template');
+  const stray = ours.find(
+    ({ manifest }) => flags.namespace && (manifest.namespace ?? flags.namespace) !== flags.namespace,
+  );
+  if (stray)
+    throw new Error(
+      `${placeOf(stray.manifest.at('metadata.namespace'))}: metadata.namespace differs from -n`,
+    );
+  const watched = flags.watch ? ours.filter(({ resource }) => isShown(resource.kind)) : [];
+  if (flags.watch && watched.length !== 1) throw new Error('--watch needs exactly one Rollout or Experiment');
+
+  const connection = connect(flags);
+  let follow: (() => Promise<void>) | undefined;
+  await forEach(ours, async ({ manifest, resource }) => {
+    const { kind } = resource;
+    const { name, namespace } = await post(connection, resource, asNew(manifest), manifest.namespace).catch(
+      (error: unknown) => {
+        throw new Error(`${placeOf(manifest.at())}: ${messageOf(error)}`, { cause: error });
+      },
+    );
+    if (flags.watch && isShown(kind)) follow = () => get(kind, name, { ...flags, namespace });
+  });
+  if (!process.exitCode) await follow?.();
+}
+
+const isShown = (kind: string) => kind === 'Rollout' || kind === 'Experiment';
+
+/** The first template in a file, which may also hold those that it names. */
+async function templatesIn(path: string) {
+  const kinds = [AnalysisTemplates.resource, ClusterAnalysisTemplates.resource];
+  const templates = (await loadManifests([path])).filter(manifest =>
+    kinds.some(({ kind }) => kind === manifest.kind),
+  );
+  refuseMisshapen(templates);
+  const [first] = templates;
+  if (!first) throw new Error(`${path} has no AnalysisTemplate or ClusterAnalysisTemplate`);
+  return { templates, ref: { templateName: first.name, clusterScope: first.kind !== 'AnalysisTemplate' } };
+}
+
+export async function createRun(flags: RunFlags): Promise<void> {
+  if (Boolean(flags.from) === Boolean(flags.fromFile)) throw new Error('give one of --from and --from-file');
+  const args = (flags.argument ?? []).map(pair => {
+    const [, name, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
+    if (!name) throw new Error(`argument "${pair}" is not NAME=VALUE`);
+    return { name, value };
+  });
+  const { templates, ref } = flags.fromFile
+    ? await templatesIn(flags.fromFile)
+    : { templates: new Array<Manifest>(), ref: { templateName: flags.from, clusterScope: flags.global } };
+
+  const connection = connect(flags);
+  const observe = () => observeTemplates(new FileView(templates), connection.namespace, [ref]);
+  for (let [next] = unseenTemplates(observe()); next; [next] = unseenTemplates(observe())) {
+    const fetched = Buffer.from(JSON.stringify(await connection.get(next.resource, next.name)));
+    const [template] = parseManifests(fetched, next.name).manifests;
+    if (!template) throw new Error(`cannot read ${next.resource.kind} "${next.name}"`);
+    templates.push(template);
+  }
+  const spec = runSpecFrom(observe(), [ref], args);
+  if (E.isLeft(spec))
+    throw new Error(
+      `${spec.left.message}${spec.left.field === 'args' ? ': give it with -a NAME=VALUE' : ''}`,
+    );
+  const unknown = args.find(({ name }) => !spec.right.args?.some(declared => declared.name === name));
+  if (unknown) stderr.paragraph(`The template has no argument "${unknown.name}", so it is left out.`);
+
+  const { apiVersion, kind } = ANALYSIS_RUNS;
+  const metadata = {
+    ...(flags.name
+      ? { name: flags.name }
+      : { generateName: flags.generateName ?? `${ref.templateName ?? ''}-` }),
+    ...(flags.instanceId && { labels: { [INSTANCE_ID_LABEL]: flags.instanceId } }),
+  };
+  await post(connection, ANALYSIS_RUNS, { apiVersion, kind, metadata, spec: spec.right });
+}

@@ -1,0 +1,157 @@
+import * as E from 'fp-ts/lib/Either.js';
+import * as J from 'fp-ts/lib/Json.js';
+import { readFile, writeFile } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
+import { timestamp } from '../../api/time.js';
+import type { Advice } from '../../inspect/explain/advice.js';
+import { explain, type Explanation } from '../../inspect/explain/explain.js';
+import { Replay, Unanswered, type Answers } from '../../inspect/explain/replay.js';
+import { decodeSnapshot, replayOf, snapshotOf } from '../../inspect/explain/snapshot.js';
+import { connect } from '../common/connection.js';
+import type { ConnectionFlags } from '../common/flags.js';
+import { PROGRAM } from '../common/help.js';
+import { textOfBytes } from '../manifests/encoding.js';
+import { reasonOf } from '../manifests/index.js';
+import { safeJson, stderr, stdout, styled, wrap, type Line } from '../common/terminal.js';
+import { answering } from '../common/ask.js';
+import { findLeaders } from '../common/leaders.js';
+import { labelled, phaseStyle, printData, span } from '../common/text.js';
+
+export interface ExplainFlags extends ConnectionFlags {
+  readonly trace?: boolean;
+  readonly save?: string;
+  readonly filename?: string;
+  readonly output?: string;
+}
+
+export async function runExplain(name: string | undefined, flags: ExplainFlags): Promise<void> {
+  const explanation = flags.filename ? await replayed(flags.filename, name) : await live(name, flags);
+  const commandOf = (advice: Advice) => commandLine(advice, explanation.namespace, flags);
+  if (!flags.output) {
+    stdout.print(...linesOf(explanation, commandOf), ...(flags.trace ? traceLines(explanation) : []));
+    return;
+  }
+  const { at, since, next, advice = [], causes = [], trace, ...rest } = explanation;
+  const time = (ms?: number) => (ms === undefined ? undefined : timestamp(ms));
+  const data = {
+    ...rest,
+    at: time(at),
+    since: time(since),
+    causes,
+    next: next && { what: next.what, at: time(next.at) },
+    commands: advice.map(each => ({
+      purpose: each.purpose,
+      command: commandOf(each),
+      leadsTo: each.leadsTo,
+    })),
+    trace: flags.trace ? trace : undefined,
+  };
+  printData(data, flags.output);
+}
+
+const failing = (file: string) => (error: unknown) => {
+  throw new Error(`${file}: ${reasonOf(error)}`, { cause: error });
+};
+
+async function live(name: string | undefined, flags: ExplainFlags): Promise<Explanation> {
+  if (!name) throw new Error('name a Rollout, or give a snapshot with -f');
+  const connection = connect(flags);
+  const key = {
+    namespace: connection.namespace,
+    name: name.replace(/^(ro|rollouts?)(\.argoproj\.io)?\//, ''),
+  };
+  const answers: Answers = new Map();
+  const now = Date.now();
+  const { replay, explanation } = await answering(connection, answers, () => {
+    const replay = new Replay(answers, key.namespace);
+    return { replay, explanation: explain(replay, key, now, findLeaders) };
+  }).finally(() => {
+    connection.client.close();
+  });
+  if (flags.save) {
+    await writeFile(flags.save, `${safeJson(snapshotOf(replay, key, now))}\n`, { mode: 0o600 }).catch(
+      failing(flags.save),
+    );
+    stderr.paragraph(`Saved a snapshot, with names and labels but no credentials, to ${flags.save}`);
+  }
+  return explanation;
+}
+
+async function replayed(file: string, name: string | undefined): Promise<Explanation> {
+  const bytes = await (file === '-' ? buffer(process.stdin) : readFile(file)).catch(failing(file));
+  const json = J.parse(textOfBytes(bytes));
+  const decoded = E.isLeft(json) ? E.left('it is not JSON') : decodeSnapshot(json.right);
+  if (E.isLeft(decoded)) throw new Error(`${file} is not a snapshot from explain --save: ${decoded.left}`);
+  const { namespace, takenAt, name: saved } = decoded.right;
+  if (name && name !== saved) throw new Error(`${file} is a snapshot of "${saved}", not of "${name}"`);
+  try {
+    return explain(replayOf(decoded.right), { namespace, name: saved }, Date.parse(takenAt), findLeaders);
+  } catch (error) {
+    if (!(error instanceof Unanswered)) throw error;
+    throw new Error(`${file} was edited, or saved by another version: ${error.message}`, { cause: error });
+  }
+}
+
+const quoted = (word: string) =>
+  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+
+/** Pasted as it is, it must reach the cluster that was explained. */
+function commandLine({ program, args }: Advice, namespace: string, { context, kubeconfig }: ConnectionFlags) {
+  const where = [
+    args.includes(' -A ') ? [] : ['-n', namespace],
+    context ? ['--context', context] : [],
+    kubeconfig ? ['--kubeconfig', kubeconfig] : [],
+  ];
+  return [program ?? PROGRAM, args, ...where.flat().map(quoted)].join(' ');
+}
+
+const LABEL_WIDTH = 13;
+const DAY_MS = 86_400_000;
+
+function linesOf(explanation: Explanation, commandOf: (advice: Advice) => string): Line[] {
+  const {
+    namespace,
+    name,
+    at,
+    phase,
+    place,
+    waitingFor,
+    since,
+    next,
+    causes = [],
+    advice = [],
+  } = explanation;
+  const clock = (time: number) =>
+    `${timestamp(time)
+      .slice(Math.abs(time - at) < DAY_MS ? 11 : 0, 19)
+      .replace('T', ' ')} UTC`;
+  const row = (label: string, text: string) => labelled(label, text, LABEL_WIDTH);
+  const when = next?.at === undefined ? '' : `in ${span(Math.max(0, next.at - at))} (${clock(next.at)}), `;
+  const heading = [
+    styled('bold', `${namespace}/${name}`),
+    ...(phase ? [' is ', styled(phaseStyle(phase), phase)] : [' has no status yet']),
+    place ? ` at ${place}` : '',
+  ];
+  return [
+    ...wrap(heading, stdout.width, 2),
+    ...labelled('Waiting for', waitingFor, LABEL_WIDTH, 'bold'),
+    ...(since === undefined ? [] : row('Since', `${span(Math.max(0, at - since))} ago (${clock(since)})`)),
+    ...causes.flatMap((cause, index) => row(index === 0 ? 'Because' : '', cause)),
+    ...(next ? row('Next', when + next.what) : []),
+    // A command stays on one line, so that it can be pasted.
+    ...advice.flatMap(each => [
+      [styled('dim', `  ${each.purpose.padEnd(LABEL_WIDTH)}`), styled('cyan', commandOf(each))],
+      ...(each.leadsTo ? row('', `leads to ${each.leadsTo}`) : []),
+    ]),
+    ...explanation.notes.flatMap(note => row('Note', note)),
+  ];
+}
+
+const traceLines = ({ trace }: Explanation): Line[] => [
+  '',
+  ...trace.flatMap(({ rule, reason }) =>
+    reason === undefined
+      ? [[styled('dim', `  skip   ${rule}`)]]
+      : wrap([styled('green', '  FIRED  '), styled('bold', rule), `: ${reason}`], stdout.width, 9),
+  ),
+];

@@ -1,0 +1,142 @@
+import * as E from 'fp-ts/lib/Either.js';
+import * as t from 'io-ts';
+import { messageOf } from '../../api/errors.js';
+import { ConfigMaps } from '../../api/kinds/settings.js';
+import { DEPLOYMENTS, PODS } from '../../api/resources.js';
+import type { Replay } from '../../inspect/explain/replay.js';
+import { check, type Check } from '../../inspect/takeover/rollouts.js';
+import { decodeList } from '../../reconcile/notify/settings.js';
+import { ROUTERS } from '../../routers/index.js';
+import { flagsWithoutEffect } from '../controller/argo-flags.js';
+import { controllerCommand } from '../controller/command.js';
+import { findLeaders } from '../common/leaders.js';
+
+/** Argo Rollouts' own settings. Only the names of flags and variables are shown: a value may be a credential. */
+
+const Container = t.partial({
+  image: t.string,
+  command: t.array(t.string),
+  args: t.array(t.string),
+  env: t.array(t.type({ name: t.string })),
+  envFrom: t.UnknownArray,
+});
+const Metadata = t.type({ name: t.string, namespace: t.string });
+const PodSpec = t.type({ containers: t.array(Container) });
+const Pod = t.type({ metadata: Metadata, spec: PodSpec });
+const Deployment = t.type({ metadata: Metadata, spec: t.type({ template: t.type({ spec: PodSpec }) }) });
+
+export interface OldController {
+  readonly namespace: string;
+  readonly name: string;
+  readonly container: t.TypeOf<typeof Container>;
+}
+
+const isController = ({ image = '' }) => /(?<!kubectl-)argo-rollouts[^/]*$/.test(image);
+
+/** By its Deployment's label, or else by the pod that holds its Lease. */
+export function findOldControllers(
+  replay: Replay,
+  namespace: string | undefined,
+  now: number,
+): OldController[] {
+  const labelSelector = 'app.kubernetes.io/name=argo-rollouts';
+  const list = (namespace?: string) =>
+    replay.ask({ verb: 'list', resource: DEPLOYMENTS, namespace, labelSelector });
+  const everywhere = list();
+  const answers =
+    everywhere.code === 403 ? [...new Set(['argo-rollouts', namespace])].map(list) : [everywhere];
+  const deployed = answers
+    .flatMap(({ objects }) => objects.filter(Deployment.is))
+    .flatMap(({ metadata: { namespace, name }, spec }) =>
+      spec.template.spec.containers.filter(isController).map(container => ({ namespace, name, container })),
+    );
+  if (deployed.length > 0) return deployed;
+
+  return (findLeaders(replay, undefined, now) ?? [])
+    .filter(({ isGlidepath }) => !isGlidepath)
+    .flatMap(({ lease, holder }) => {
+      const [[namespace = ''], [name = '']] = [lease.split('/'), holder.split('_')];
+      const pod = name
+        ? replay.ask({ verb: 'get', resource: PODS, namespace, name }).objects.find(Pod.is)
+        : undefined;
+      const container = pod?.spec.containers.find(isController) ?? pod?.spec.containers[0];
+      return container ? [{ namespace, name, container }] : [];
+    });
+}
+
+/** Each flag with the values that follow it. */
+export function flagsOf({ container: { command = [], args = [] } }: OldController): string[][] {
+  const flags: string[][] = [];
+  for (const word of [...command, ...args]) {
+    if (/^--?[a-z]/i.test(word)) flags.push([word]);
+    else flags.at(-1)?.push(word);
+  }
+  return flags;
+}
+
+/** Asks our own controller's parser. */
+function checkFlag(words: string[]): Check {
+  const subject = words[0]?.split('=')[0] ?? '';
+  const command = controllerCommand()
+    .exitOverride()
+    .configureOutput({ outputError: () => undefined });
+  try {
+    if (command.parseOptions(words).unknown.length > 0)
+      return check(subject, 'refused', 'Glidepath has no such flag');
+  } catch (error) {
+    // Kubernetes fills in $(NAME) when the pod starts.
+    if (words.join('').includes('$(')) return check(subject, 'unknown', 'its value comes from a variable');
+    return check(subject, 'refused', messageOf(error).replace(/^.* is invalid\. |^error: /s, ''));
+  }
+  const [idle] = flagsWithoutEffect(command);
+  return check(
+    subject,
+    'same',
+    idle ? `accepted, with no effect: ${idle.reason}` : 'pass it to Glidepath too',
+  );
+}
+
+const VARIABLES: readonly (readonly [RegExp, Check['verdict'], string])[] = [
+  [/^ARGO_ROLLOUTS_ANALYSIS_JOB_KUBECONFIG$/, 'refused', 'Jobs run in this cluster only'],
+  [/^SSL_CERT_(FILE|DIR)$/, 'changes', 'not read: name the certificates in NODE_EXTRA_CA_CERTS'],
+  [
+    /^(ARGO_ROLLOUTS_(PROMETHEUS_ADDRESS|ANALYSIS_JOB_NAMESPACE)|DD_(ADDRESS|API_KEY|APP_KEY)|AWS_\w+|(HTTPS?|NO)_PROXY|POD_NAMESPACE|TZ)$/i,
+    'same',
+    'set it for Glidepath too',
+  ],
+];
+
+function checkVariable(name: string): Check {
+  const [, verdict = 'same', detail = 'Glidepath does not read it'] =
+    VARIABLES.find(([names]) => names.test(name)) ?? [];
+  return check(`$${name}`, verdict, detail);
+}
+
+const PLUGIN_CONFIG = 'argo-rollouts-config';
+const PLUGIN_KEYS = ['trafficRouterPlugins', 'metricProviderPlugins', 'stepPlugins'];
+
+function checkPlugins(replay: Replay, namespace: string): Check[] {
+  const { code } = replay.ask({ verb: 'get', resource: ConfigMaps.resource, namespace, name: PLUGIN_CONFIG });
+  if (code === 403)
+    return [check('plugins', 'unknown', `you may not read ConfigMap ${namespace}/${PLUGIN_CONFIG}`)];
+  const { data = {} } = replay.get(ConfigMaps, namespace, PLUGIN_CONFIG) ?? {};
+  return PLUGIN_KEYS.flatMap(key => {
+    const plugins = decodeList(t.type({ name: t.string }), data[key] ?? '');
+    if (E.isLeft(plugins)) return [check(key, 'unknown', plugins.left)];
+    return plugins.right.map(({ name }) =>
+      ROUTERS.some(({ field }) => field === `plugins["${name}"]`)
+        ? check(`plugin ${name}`, 'same', 'built in')
+        : check(`plugin ${name}`, 'changes', 'Glidepath runs no plugins, and refuses whatever uses this one'),
+    );
+  });
+}
+
+export function checkOldController(replay: Replay, controller: OldController): Check[] {
+  const { env = [], envFrom = [] } = controller.container;
+  return [
+    ...flagsOf(controller).map(checkFlag),
+    ...env.map(({ name }) => checkVariable(name)),
+    ...(envFrom.length > 0 ? [check('envFrom', 'unknown', 'its variables were not looked at')] : []),
+    ...checkPlugins(replay, controller.namespace),
+  ];
+}

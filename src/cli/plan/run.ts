@@ -1,0 +1,90 @@
+import { ROLLOUTS } from '../../api/resources.js';
+import {
+  affectedRollouts,
+  forecast,
+  type Application,
+  type Effect,
+  type Forecast,
+} from '../../inspect/plan/forecast.js';
+import { isOf } from '../../simulation/documents.js';
+import { connect, type Connection } from '../common/connection.js';
+import type { ConnectionFlags } from '../common/flags.js';
+import { placeOf } from '../../api/manifest.js';
+import { loadManifests } from '../manifests/index.js';
+import { stdout, styled, wrap, type Line } from '../common/terminal.js';
+import { answering } from '../common/ask.js';
+import { printData } from '../common/text.js';
+
+export interface PlanFlags extends ConnectionFlags {
+  readonly filename?: string[];
+  readonly takeover?: boolean;
+  readonly output?: string;
+}
+
+export async function runPlan(flags: PlanFlags): Promise<void> {
+  if (!flags.filename && !flags.takeover) throw new Error('give -f with a file, or --takeover');
+  const connection = connect(flags);
+  try {
+    const isRefused = await (flags.filename
+      ? planFiles(connection, flags.filename, flags)
+      : planTakeover(connection, flags));
+    if (isRefused) process.exitCode = 1;
+  } finally {
+    connection.client.close();
+  }
+}
+
+async function planTakeover(
+  connection: Connection,
+  { namespace, allNamespaces, output }: PlanFlags,
+): Promise<boolean> {
+  const { countOf, surveyTakeover, takeoverLines } = await import('./takeover.js');
+  const sections = await surveyTakeover(connection, allNamespaces ? undefined : namespace);
+  if (output) printData({ sections }, output);
+  else stdout.print(...takeoverLines(sections));
+  return countOf(sections, 'refused') > 0;
+}
+
+const isRefusal = ({ kind }: Effect) => kind === 'refused' || kind === 'invalid';
+
+async function planFiles(connection: Connection, files: string[], flags: PlanFlags): Promise<boolean> {
+  const documents = await loadManifests(files);
+  for (const rollout of documents.filter(document => isOf(document, ROLLOUTS))) {
+    const { name, namespace = flags.namespace } = rollout;
+    if (!name)
+      throw new Error(`${placeOf(rollout.at())}: metadata.name: a Rollout needs a name to be applied`);
+    if (flags.namespace && namespace !== flags.namespace)
+      throw new Error(
+        `${placeOf(rollout.at('metadata.namespace'))}: metadata.namespace: differs from -n ${flags.namespace}`,
+      );
+  }
+  const application: Application = {
+    answers: new Map(),
+    documents,
+    namespace: connection.namespace,
+    now: Date.now(),
+  };
+  const keys = await answering(connection, application.answers, () => affectedRollouts(application));
+  if (keys.length === 0)
+    throw new Error(`${files.join(', ')}: there is no Rollout, and no workload that one refers to`);
+
+  const rollouts: Forecast[] = [];
+  for (const key of keys)
+    rollouts.push(await answering(connection, application.answers, () => forecast(application, key)));
+  if (flags.output) printData({ rollouts }, flags.output);
+  else stdout.print(...rollouts.flatMap(linesOf));
+  return rollouts.some(({ effects }) => effects.some(isRefusal));
+}
+
+function linesOf({ namespace, name, effects, notes }: Forecast): Line[] {
+  const subject = styled('bold', `${namespace}/${name}: `);
+  const item = (text: string) => wrap(`  - ${text}`, stdout.width, 4);
+  return [
+    ...(effects.length === 0 ? [[subject, 'nothing would change for its pods or traffic']] : []),
+    ...effects.flatMap(effect => [
+      ...wrap([subject, styled(isRefusal(effect) ? 'red' : 'yellow', effect.summary)], stdout.width, 2),
+      ...effect.details.flatMap(item),
+    ]),
+    ...notes.flatMap(item),
+  ];
+}

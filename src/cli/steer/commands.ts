@@ -1,0 +1,118 @@
+import { Command, Option } from 'commander';
+import { durationFlag, type ConnectionFlags } from '../common/flags.js';
+import {
+  analysisRunWord,
+  experimentWord,
+  group,
+  rolloutWord,
+  verb,
+  wholeNumber,
+  withSelector,
+} from '../common/declare.js';
+import type { PromoteFlags } from './promote.js';
+import type { SelectorFlags } from '../common/rollouts.js';
+import type { Order } from './steer.js';
+
+const promote = () =>
+  withSelector(new Command('promote'))
+    .summary('End a pause')
+    .description(
+      "End a Rollout's pause. It skips nothing unless a flag says so, and fails if there is no pause.",
+    )
+    .argument('[rollout]')
+    .option('--full', 'skip all remaining steps, pauses and analysis')
+    .addOption(
+      new Option('-c, --skip-current-step', 'skip the present step, even an analysis').conflicts(
+        'skipAllSteps',
+      ),
+    )
+    .addOption(new Option('-a, --skip-all-steps').hideHelp())
+    .action(async (name: string | undefined, flags: PromoteFlags) => {
+      await (await import('./promote.js')).promote(name, flags);
+    });
+
+const abort = () =>
+  withSelector(new Command('abort'))
+    .description('Stop an update, and go back to the stable revision')
+    .argument('[rollout...]')
+    .action(async (names: string[], flags: SelectorFlags) => {
+      await (await import('./steer.js')).abort(names, flags);
+    });
+
+const ordering = (command: Command, kind: string, order: Order, description: string) =>
+  command
+    .description(description)
+    .argument(`<${kind}...>`)
+    .action(async (names: string[], flags: ConnectionFlags) => {
+      await (await import('./steer.js')).give(order, names, flags);
+    });
+
+const restart = () =>
+  new Command('restart')
+    .description("Replace a Rollout's pods, a few at a time")
+    .argument('<rollout>')
+    .option('-i, --in <time>', 'start after this long, such as 30m', text => ({
+      text,
+      ms: durationFlag(text),
+    }))
+    .action(async (name: string, flags: ConnectionFlags & { in?: { text: string; ms: number } }) => {
+      await (await import('./steer.js')).restart(name, flags, flags.in);
+    });
+
+const undo = () =>
+  new Command('undo')
+    .description("Go back to an earlier revision's pod template")
+    .argument('<rollout>')
+    .option('--to-revision <number>', 'the revision (default: the one before the latest)', wholeNumber)
+    .action(async (name: string, flags: ConnectionFlags & { toRevision?: number }) => {
+      await (await import('./template.js')).undo(name, flags.toRevision, flags);
+    });
+
+const setImage = () =>
+  new Command('image')
+    .description("Change a container's image, which starts an update")
+    .argument('<rollout>')
+    .argument('<container=image...>', '* stands for every container')
+    .action(async (name: string, images: string[], flags: ConnectionFlags) => {
+      await (await import('./template.js')).setImage(name, images, flags);
+    });
+
+const RETRY = { 'Start an aborted update again': 'retry rollout web' };
+const SET_IMAGE = { 'Release a new image': 'set image web app=shop/web:2' };
+const TERMINATE = { 'End an analysis early': 'terminate analysisrun web-7d4b9c-2-1' };
+
+export const steeringCommands = (): Command[] => [
+  verb(promote(), {
+    'End the pause': 'promote web',
+    'Finish the update now': 'promote web --full',
+    "End the pauses of a team's Rollouts": 'promote -l team=shop',
+  }),
+  verb(abort(), { 'Abort one update': 'abort web', "Abort a team's updates": 'abort -l team=shop' }),
+  group(
+    'retry',
+    'Run an aborted update or an Experiment again',
+    RETRY,
+    verb(
+      ordering(rolloutWord(), 'rollout', 'retry', 'Start an aborted update again, from its first step'),
+      RETRY,
+    ),
+    verb(ordering(experimentWord(), 'experiment', 'retryExperiment', 'Run an Experiment again'), {
+      'Run a failed Experiment again': 'retry experiment trial',
+    }),
+  ),
+  verb(ordering(new Command('pause'), 'rollout', 'pause', 'Hold a Rollout where it is, until a promote'), {
+    'Hold an update': 'pause web',
+  }),
+  verb(restart(), { 'Restart in half an hour': 'restart web --in 30m' }),
+  verb(undo(), { 'Go back one revision': 'undo web', 'Go back to revision 3': 'undo web --to-revision 3' }),
+  group('set', "Change a Rollout's image", SET_IMAGE, verb(setImage(), SET_IMAGE)),
+  group(
+    'terminate',
+    'End an AnalysisRun or an Experiment early',
+    TERMINATE,
+    verb(ordering(analysisRunWord(), 'analysisrun', 'terminateRun', 'End an AnalysisRun early'), TERMINATE),
+    verb(ordering(experimentWord(), 'experiment', 'terminateExperiment', 'End an Experiment early'), {
+      'End an Experiment and remove its pods': 'terminate experiment trial',
+    }),
+  ),
+];

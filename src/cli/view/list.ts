@@ -1,0 +1,119 @@
+import * as t from 'io-ts';
+import { Experiments } from '../../api/kinds/experiment.js';
+import { Rollouts } from '../../api/kinds/rollout.js';
+import { decoder } from '../../api/object.js';
+import { EXPERIMENTS, ROLLOUTS } from '../../api/resources.js';
+import { parseDuration, parseTime, timestamp } from '../../api/time.js';
+import { isCompleted } from '../../reconcile/analysis/phase.js';
+import { connect } from '../common/connection.js';
+import { printAs, withoutManagedFields, type Format } from '../common/output.js';
+import { outputClosed, stderr, stdout } from '../common/terminal.js';
+import { ageOf, columnsToDrop, shortDuration, tableWithout } from './cells.js';
+import { named, snapshots } from './live.js';
+import { decoded, type SelectorFlags } from '../common/rollouts.js';
+import { healthOf, setWeightOf, stepOf, strategyOf } from '../../inspect/health.js';
+
+export interface ListFlags extends SelectorFlags {
+  readonly name?: string;
+  readonly watch?: boolean;
+  readonly timestamps?: boolean;
+  readonly output?: Format | 'name';
+}
+
+function rolloutCells(raw: unknown): string[] {
+  const rollout = decoded(Rollouts, raw);
+  const {
+    replicas = 0,
+    readyReplicas = 0,
+    updatedReplicas = 0,
+    availableReplicas = 0,
+  } = rollout.status ?? {};
+  return [
+    // Padded, so that the rows of a watch line up with the first ones.
+    strategyOf(rollout).padEnd(9),
+    healthOf(rollout).phase.padEnd(12),
+    stepOf(rollout) ?? '-',
+    setWeightOf(rollout) ?? '-',
+    `${readyReplicas}/${replicas}`,
+    rollout.spec.replicas ?? 1,
+    updatedReplicas,
+    availableReplicas,
+  ].map(String);
+}
+
+function experimentCells(raw: unknown, now: number): string[] {
+  const { metadata, spec, status } = decoded(Experiments, raw);
+  const phase = status?.phase || 'Pending';
+  const duration = parseDuration(spec.duration ?? '');
+  const remaining = (parseTime(status?.availableAt) ?? NaN) + (duration ?? NaN) - now;
+  return [
+    phase.padEnd(12),
+    duration === undefined ? '-' : shortDuration(duration),
+    remaining > 0 && !isCompleted(phase) ? shortDuration(remaining) : '-',
+    ageOf(metadata.creationTimestamp, now),
+  ];
+}
+
+const LISTS = {
+  Rollout: {
+    resource: ROLLOUTS,
+    headings: ['STRATEGY', 'STATUS', 'STEP', 'SET-WEIGHT', 'READY', 'DESIRED', 'UP-TO-DATE', 'AVAILABLE'],
+    cells: rolloutCells,
+  },
+  Experiment: {
+    resource: EXPERIMENTS,
+    headings: ['STATUS', 'DURATION', 'REMAINING', 'AGE'],
+    cells: experimentCells,
+  },
+};
+
+export async function list(kind: keyof typeof LISTS, flags: ListFlags): Promise<void> {
+  const { resource, headings, cells } = LISTS[kind];
+  const { output } = flags;
+  const connection = connect(flags);
+  const selection = {
+    namespace: connection.scope,
+    labelSelector: flags.selector,
+    fieldSelector: flags.name && named(flags.name),
+  };
+  const decode = decoder(t.unknown, (_, metadata) => ({ metadata }));
+  const metadataOf = (raw: unknown) => decoded({ resource, decode }, raw).metadata;
+  const lead = (time: string, namespace: string) => [
+    ...(flags.timestamps ? [time] : []),
+    ...(flags.allNamespaces ? [namespace] : []),
+  ];
+  const rowOf = (raw: unknown, now = Date.now()) => {
+    const { name, namespace } = metadataOf(raw);
+    return [...lead(timestamp(now), namespace), name.padEnd(10), ...cells(raw, now)];
+  };
+
+  const items = await connection.list(resource, selection);
+  const rows = [[...lead('TIMESTAMP', 'NAMESPACE'), 'NAME', ...headings], ...items.map(raw => rowOf(raw))];
+  const dropped = columnsToDrop(rows, stdout.width, ['UP-TO-DATE', 'AVAILABLE', 'STRATEGY', 'DESIRED']);
+  const printOne = (raw: unknown) => {
+    if (!output) stdout.print(...tableWithout([...rows, rowOf(raw)], dropped).slice(-1));
+    else if (output === 'name') stdout.print(`${kind.toLowerCase()}.argoproj.io/${metadataOf(raw).name}`);
+    else {
+      if (output === 'yaml') stdout.print('---');
+      printAs(output, withoutManagedFields(raw));
+    }
+  };
+
+  if (output === 'name' || (output && flags.watch)) items.forEach(printOne);
+  else if (output)
+    printAs(output, { apiVersion: 'v1', kind: 'List', items: items.map(withoutManagedFields) });
+  else if (items.length === 0 && !flags.watch) stderr.print('No resources found.');
+  else stdout.print(...tableWithout(rows, dropped));
+  if (!flags.watch) return;
+
+  // A row is worth printing again when more than its times have changed.
+  const gistOf = (raw: unknown) => (output ? metadataOf(raw).resourceVersion : rowOf(raw, 0).join());
+  const gists = (all: unknown[]) => new Map(all.map(raw => [metadataOf(raw).uid, gistOf(raw)]));
+  let shown = gists(items);
+  for await (const [latest = []] of snapshots(connection, [{ resource, ...selection }], {
+    signal: outputClosed,
+  })) {
+    latest.filter(raw => shown.get(metadataOf(raw).uid) !== gistOf(raw)).forEach(printOne);
+    shown = gists(latest);
+  }
+}

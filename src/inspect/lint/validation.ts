@@ -1,0 +1,124 @@
+/** The controller's own validation, of each kind that it runs. */
+import * as E from 'fp-ts/lib/Either.js';
+import { AnalysisRuns, AnalysisTemplates } from '../../api/kinds/analysis.js';
+import { Experiments } from '../../api/kinds/experiment.js';
+import { Rollouts } from '../../api/kinds/rollout.js';
+import type { Kind, KubeObject } from '../../api/object.js';
+import { unless, within } from '../../api/problem.js';
+import type { AnalysisTemplateSpec, Metric } from '../../api/schema/analysis.js';
+import type { View } from '../../dsl/reconciler.js';
+import { checkExpression } from '../../expression/expr/index.js';
+import { rolloutCautions, templateCautions, type Caution } from './cautions.js';
+import { standInsFor } from '../../reconcile/analysis/arguments.js';
+import { metricsOf } from '../../reconcile/analysis/metrics.js';
+import { observeTemplates, runSpecFrom } from '../../reconcile/analysis/templates.js';
+import { validate as validateExperiment } from '../../reconcile/experiment/validate.js';
+import { observe } from '../../reconcile/rollout/world/observe.js';
+import { worldOf } from '../../reconcile/rollout/world/world.js';
+import type { Manifest } from '../../api/manifest.js';
+import type { Remark } from './remark.js';
+import { nearest } from './spelling.js';
+import { asStored, type FileView } from './view.js';
+
+const leftOf = <Left>(result: E.Either<Left, unknown>): Left[] => (E.isLeft(result) ? [result.left] : []);
+
+const warnings = (cautions: readonly Caution[]): Remark[] =>
+  cautions.map(caution => ({ ...caution, severity: 'warning' }));
+
+export function validate(manifest: Manifest, files: FileView): readonly Remark[] {
+  const as = <T extends KubeObject>(kind: Kind<T>, check: (object: T) => readonly Remark[]) => {
+    const stored = asStored(kind, manifest);
+    // Only bad metadata gets this far, and the reader has named that.
+    return E.isLeft(stored) ? [] : check(stored.right);
+  };
+  switch (manifest.kind) {
+    case 'Rollout':
+      return as(Rollouts, rollout => {
+        // The files may hold several Rollouts of one name, and this one is meant.
+        const view: View = {
+          get: <T extends KubeObject>(kind: Kind<T>, namespace: string, name: string) =>
+            kind.resource === Rollouts.resource
+              ? E.getOrElseW(() => undefined)(asStored(kind, manifest))
+              : files.get(kind, namespace, name),
+          indexed: () => files.indexed(),
+          availability: () => files.availability(),
+        };
+        const observed = observe(view, rollout.metadata, { replies: {}, failures: {} });
+        return [
+          ...worldOf(observed, rollout, 0).problems,
+          ...warnings(rolloutCautions(rollout, observed.templates)),
+        ];
+      });
+    case 'Experiment':
+      return as(Experiments, experiment => [
+        ...validateExperiment(experiment),
+        ...(experiment.spec.analyses ?? []).flatMap((analysis, index) => {
+          const templates = observeTemplates(files, experiment.metadata.namespace, [analysis]);
+          return within(
+            `spec.analyses[${index}]`,
+            leftOf(runSpecFrom(templates, [analysis], analysis.args ?? [])),
+          );
+        }),
+      ]);
+    case 'AnalysisRun':
+      return as(AnalysisRuns, ({ spec }) => [
+        ...within('spec', leftOf(metricsOf(spec))),
+        ...checkConditions(spec.metrics),
+        ...warnings(templateCautions(spec)),
+      ]);
+    default:
+      return as(AnalysisTemplates, ({ spec }) => [
+        ...checkTemplate(spec),
+        ...warnings(templateCautions(spec)),
+      ]);
+  }
+}
+
+const hasTag = (value: unknown) => typeof value === 'string' && value.includes('{{');
+
+const checkConditions = (metrics: readonly Metric[]): Remark[] =>
+  metrics.flatMap((metric, index) =>
+    (['successCondition', 'failureCondition'] as const).flatMap(field => {
+      const source = metric[field];
+      const faults = source && !hasTag(source) ? leftOf(checkExpression(source)) : [];
+      const fix = 'write it with the syntax and functions that docs/expressions.md lists';
+      return faults.map(message => ({ field: `spec.metrics[${index}].${field}`, message, fix }));
+    }),
+  );
+
+/** A template's arguments get their values from its user, so only what holds for any value is checked. */
+function checkTemplate({ metrics = [], args = [], templates = [] }: AnalysisTemplateSpec): Remark[] {
+  const declared = args.map(({ name }) => name);
+  const eachMetric = metrics.flatMap((metric, index): Remark[] => {
+    const field = `spec.metrics[${index}]`;
+    const standIns = standInsFor(metric, args);
+    const isSettled = !Object.entries(metric).some(
+      ([key, value]) => /count|Limit|interval|Delay/.test(key) && hasTag(value),
+    );
+    const problems = leftOf(metricsOf({ metrics: [metric], args: standIns }))
+      .filter(problem => isSettled || problem.field.includes('provider'))
+      .map(problem => ({ ...problem, field: problem.field.replace('metrics[0]', field) }));
+    const undeclared = standIns
+      .map(({ name }) => name)
+      .filter(name => !declared.includes(name) && templates.length === 0);
+    return [
+      ...problems,
+      ...unless(
+        metrics.findIndex(({ name }) => name === metric.name) === index,
+        `${field}.name`,
+        'is used twice',
+      ),
+      ...undeclared.map((name): Remark => {
+        const meant = nearest(name, declared);
+        const fix = meant ? `write {{args.${meant}}}` : 'add it to spec.args';
+        // Another template of the same analysis may declare it.
+        return { severity: 'warning', field, message: `uses {{args.${name}}}, which is not declared`, fix };
+      }),
+    ];
+  });
+  return [
+    ...unless(metrics.length + templates.length > 0, 'spec.metrics', 'no metrics specified'),
+    ...eachMetric,
+    ...checkConditions(metrics),
+  ];
+}

@@ -1,0 +1,140 @@
+import * as E from 'fp-ts/lib/Either.js';
+import * as t from 'io-ts';
+import {
+  AnalysisTemplates,
+  ClusterAnalysisTemplates,
+  type AnalysisTemplate,
+} from '../../api/kinds/analysis.js';
+import type { Metadata } from '../../api/object.js';
+import { describeProblem } from '../../api/problem.js';
+import { findCondition } from '../../api/rollout-facts.js';
+import type { Metric } from '../../api/schema/analysis.js';
+import { checkExpression } from '../../expression/expr/index.js';
+import { standInsFor } from '../../reconcile/analysis/arguments.js';
+import { metricsOf } from '../../reconcile/analysis/metrics.js';
+import { rollbackCautions, rolloutCautions, templateCautions, type Caution } from '../lint/cautions.js';
+import { examine, statusChangeOf, writesOf } from '../explain/examine.js';
+import { queryId, Replay, Unanswered, type Answer, type Answers, type Query } from '../explain/replay.js';
+
+/** What taking one thing over from Argo Rollouts would mean. */
+export interface Check {
+  readonly subject: string;
+  /** `unknown`: the user may not read enough to tell. */
+  readonly verdict: 'same' | 'changes' | 'refused' | 'unknown';
+  readonly details: readonly string[];
+}
+
+export const check = (subject: string, verdict: Check['verdict'], ...details: string[]): Check => ({
+  subject,
+  verdict,
+  details,
+});
+
+const describe = ({ field, message, fix }: Caution) => `${field}: ${message}; ${fix}`;
+
+const Named = t.type({ metadata: t.type({ name: t.string }) });
+
+/** For many Rollouts: one list of a namespace answers every `get` in it. */
+class Bulk extends Replay {
+  protected override answerTo(query: Query): Answer {
+    const { verb, resource, namespace, name } = query;
+    if (verb !== 'get' || this.answers.has(queryId(query))) return super.answerTo(query);
+    const list: Query = { verb: 'list', resource, namespace };
+    const listed = this.answers.get(queryId(list));
+    if (!listed) throw new Unanswered(list);
+    const objects = listed.objects.filter(object => Named.is(object) && object.metadata.name === name);
+    if (listed.code !== 403) this.answers.set(queryId(query), { objects });
+    return super.answerTo(query);
+  }
+}
+
+/** The controller's first pass over a Rollout, without its writes. */
+export function checkRollout(answers: Answers, { namespace, name }: Metadata, now: number): Check {
+  const subject = `${namespace}/${name}`;
+  const replay = new Bulk(answers, namespace);
+  let examination;
+  try {
+    examination = examine(replay, { namespace, name }, now);
+  } catch (error) {
+    if (error instanceof Unanswered || !(error instanceof Error)) throw error;
+    return check(subject, 'refused', error.message);
+  }
+  const { w, plan } = examination;
+  if (replay.denied.size > 0)
+    return check(subject, 'unknown', `you may not read ${[...replay.denied].join(', ')}`);
+  if (w.problems.length > 0) {
+    const already = findCondition(w.status, 'InvalidSpec')
+      ? ['its status already says that it is invalid']
+      : [];
+    return check(
+      subject,
+      'refused',
+      ...w.problems.map(({ field, message }) => `${field}: ${message}`),
+      ...already,
+    );
+  }
+  const changes = [
+    ...writesOf(plan).map(
+      ({ verb, target, reason }) => `${verb} ${target.resource.kind} ${target.name}: ${reason}`,
+    ),
+    ...[statusChangeOf(examination) ?? []].flat().map(({ reason }) => `status: ${reason}`),
+    ...[...rolloutCautions(w.rollout, w.observed.templates), ...rollbackCautions(w)].map(describe),
+  ];
+  if (changes.length > 0) return check(subject, 'changes', ...changes);
+  const isUnfinished = w.stage === 'updating' || w.stage === 'aborted';
+  return check(
+    subject,
+    'same',
+    ...(isUnfinished ? [`its update stays as it is: ${w.status.phase ?? ''}`] : []),
+  );
+}
+
+/** In `namespace`, or in all. */
+export function checkTemplates(replay: Replay, namespace: string | undefined): Check[] {
+  return [AnalysisTemplates, ClusterAnalysisTemplates].flatMap(kind => {
+    const { resource } = kind;
+    const { objects, code } = replay.ask({ verb: 'list', resource, namespace });
+    if (code === 403) return [check(resource.plural, 'unknown', 'you may not list them')];
+    return objects
+      .map(raw => kind.decode(raw))
+      .filter(E.isRight)
+      .map(({ right: template }) => {
+        const { namespace, name } = template.metadata;
+        const subject = namespace ? `${namespace}/${name}` : `${name} (cluster)`;
+        const faults = faultsOf(template);
+        if (faults.length > 0) return check(subject, 'refused', ...faults);
+        const cautions = templateCautions(template.spec).map(describe);
+        return check(subject, cautions.length > 0 ? 'changes' : 'same', ...cautions);
+      });
+  });
+}
+
+/** Valid values for the fields that an argument may fill, as only a Rollout has the real ones. */
+const SAMPLES = {
+  interval: '1s',
+  initialDelay: '1s',
+  count: 1000,
+  failureLimit: 0,
+  inconclusiveLimit: 0,
+  consecutiveErrorLimit: 0,
+  consecutiveSuccessLimit: 1,
+};
+const hasArgument = (value: unknown) => typeof value === 'string' && value.includes('{{');
+
+function faultsOf({ spec, unreadableSpec }: AnalysisTemplate): string[] {
+  if (unreadableSpec) return [`spec.${describeProblem(unreadableSpec)}`];
+  return (spec.metrics ?? []).flatMap((metric: Metric) => {
+    // A template may use arguments that another one declares.
+    const args = standInsFor(metric, spec.args ?? []);
+    const samples = Object.entries(SAMPLES).filter(([field]) => hasArgument(Reflect.get(metric, field)));
+    const checked = metricsOf({ args, metrics: [{ ...metric, ...Object.fromEntries(samples) }] });
+    const conditions = (['successCondition', 'failureCondition'] as const).flatMap(field => {
+      const source = metric[field];
+      const result = source && !hasArgument(source) ? checkExpression(source) : undefined;
+      return result && E.isLeft(result) ? `${field}: ${result.left}` : [];
+    });
+    return (E.isLeft(checked) ? [checked.left.message] : conditions).map(
+      fault => `metric "${metric.name}": ${fault}`,
+    );
+  });
+}
