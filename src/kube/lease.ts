@@ -1,33 +1,9 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { decode } from '../api/decode.js';
-import type { Resource } from '../api/object.js';
+import { DEFAULT_DURATION_S, holderOf, Lease, leaseId, LEASES } from '../api/kinds/lease.js';
 import type { Failure } from '../dsl/action.js';
 import { pathOf, type ApiCall, type KubeClient } from './client.js';
-
-export const LEASES: Resource = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', plural: 'leases' };
-
-export const Lease = t.intersection([
-  t.type({
-    metadata: t.intersection([
-      t.type({ namespace: t.string, name: t.string }),
-      t.partial({ resourceVersion: t.string, annotations: t.record(t.string, t.string) }),
-    ]),
-  }),
-  t.partial({
-    spec: t.partial({
-      holderIdentity: t.string,
-      leaseDurationSeconds: t.number,
-      leaseTransitions: t.number,
-      acquireTime: t.string,
-      renewTime: t.string,
-    }),
-  }),
-]);
-export type Lease = t.TypeOf<typeof Lease>;
-
-export const leaseId = ({ metadata }: Lease): string => `${metadata.namespace}/${metadata.name}`;
-export const holderOf = (lease: Lease): string => lease.spec?.holderIdentity ?? '';
 
 /** The format of a Lease's times. They are written for people: no decision here reads one. */
 export const microTime = (): string => new Date().toISOString().replace('Z', '000Z');
@@ -64,8 +40,6 @@ export class LeaseClient {
     return E.mapLeft((message: string) => ({ code: 0, message }))(decode(codec, reply.right));
   }
 }
-
-export const DEFAULT_DURATION_S = 15;
 
 /** Tells live Leases from abandoned ones by how long we have seen them unchanged, as clocks may disagree. */
 export class Sightings {

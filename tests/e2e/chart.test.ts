@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { chartSchema } from '../../scripts/chart-schema.js';
 import { renderOperatorYaml, renderPrerequisitesYaml } from '../../scripts/operator-yaml.js';
 import { controllerCommand } from '../../src/cli/controller/command.js';
-import { leaseNames } from '../../src/operator/election/coverage.js';
+import { leaseNames } from '../../src/api/kinds/lease.js';
 import { findTool, HELM } from '../../src/sandbox/tools.js';
 import { CHART, output } from './support/helm.js';
 import { objectsIn } from './support/index.js';

@@ -7,18 +7,18 @@ import { INSTANCE_ID_LABEL } from '../../api/names.js';
 import { decoder, type Resource } from '../../api/object.js';
 import { ANALYSIS_RUNS } from '../../api/resources.js';
 import { isObject } from '../../api/schema/codec.js';
+import { locate } from '../../inspect/lint/problem.js';
+import { checkSchema, definitionOf } from '../../inspect/lint/schema.js';
+import { FileView } from '../../inspect/lint/view.js';
 import { pathOf } from '../../kube/client.js';
 import { observeTemplates, runSpecFrom, unseenTemplates } from '../../reconcile/analysis/templates.js';
 import { connect, type Connection } from '../common/connection.js';
 import type { ConnectionFlags } from '../common/flags.js';
-import { locate } from '../../inspect/lint/remark.js';
-import { checkShape, definitionOf } from '../../inspect/lint/shape.js';
-import { FileView } from '../../inspect/lint/view.js';
+import { decoded, forEach } from '../common/rollouts.js';
+import { stderr, stdout } from '../common/terminal.js';
 import { loadManifests } from '../manifests/index.js';
 import { parseManifests } from '../manifests/parse.js';
-import { stderr, stdout } from '../common/terminal.js';
 import { get } from '../view/get.js';
-import { decoded, forEach } from '../common/rollouts.js';
 
 export interface CreateFlags extends ConnectionFlags {
   readonly filename?: string[];
@@ -57,9 +57,9 @@ function asNew({ object: { status, metadata, ...rest } }: Manifest): object {
   return { ...rest, metadata: given };
 }
 
-function refuseMisshapen(manifests: readonly Manifest[]): void {
+function refuseMalformed(manifests: readonly Manifest[]): void {
   const errors = manifests
-    .flatMap(manifest => locate(manifest, checkShape(manifest)))
+    .flatMap(manifest => locate(manifest, checkSchema(manifest)))
     .filter(({ severity }) => severity === 'error');
   if (errors.length > 0) throw new Error(errors.map(describeFinding).join('\n'));
 }
@@ -67,7 +67,7 @@ function refuseMisshapen(manifests: readonly Manifest[]): void {
 export async function create(flags: CreateFlags): Promise<void> {
   if (!flags.filename) throw new Error('give a file with -f, or say `create analysisrun`');
   const manifests = await loadManifests(flags.filename);
-  refuseMisshapen(manifests);
+  refuseMalformed(manifests);
   const ours = manifests.flatMap(manifest => {
     const resource = definitionOf(manifest)?.resource;
     if (resource) return [{ manifest, resource }];
@@ -75,12 +75,12 @@ export async function create(flags: CreateFlags): Promise<void> {
     return [];
   });
   if (ours.length === 0) throw new Error('found no Rollout, Experiment, AnalysisRun or analysis template');
-  const stray = ours.find(
+  const elsewhere = ours.find(
     ({ manifest }) => flags.namespace && (manifest.namespace ?? flags.namespace) !== flags.namespace,
   );
-  if (stray)
+  if (elsewhere)
     throw new Error(
-      `${placeOf(stray.manifest.at('metadata.namespace'))}: metadata.namespace differs from -n`,
+      `${placeOf(elsewhere.manifest.at('metadata.namespace'))}: metadata.namespace differs from -n`,
     );
   const watched = flags.watch ? ours.filter(({ resource }) => isShown(resource.kind)) : [];
   if (flags.watch && watched.length !== 1) throw new Error('--watch needs exactly one Rollout or Experiment');
@@ -107,7 +107,7 @@ async function templatesIn(path: string) {
   const templates = (await loadManifests([path])).filter(manifest =>
     kinds.some(({ kind }) => kind === manifest.kind),
   );
-  refuseMisshapen(templates);
+  refuseMalformed(templates);
   const [first] = templates;
   if (!first) throw new Error(`${path} has no AnalysisTemplate or ClusterAnalysisTemplate`);
   return { templates, ref: { templateName: first.name, clusterScope: first.kind !== 'AnalysisTemplate' } };

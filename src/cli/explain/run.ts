@@ -7,15 +7,14 @@ import type { Advice } from '../../inspect/explain/advice.js';
 import { explain, type Explanation } from '../../inspect/explain/explain.js';
 import { Replay, Unanswered, type Answers } from '../../inspect/explain/replay.js';
 import { decodeSnapshot, replayOf, snapshotOf } from '../../inspect/explain/snapshot.js';
+import { answering } from '../common/ask.js';
 import { connect } from '../common/connection.js';
 import type { ConnectionFlags } from '../common/flags.js';
 import { PROGRAM } from '../common/help.js';
+import { safeJson, stderr, stdout, styled, wrap, type Line } from '../common/terminal.js';
+import { labelled, phaseStyle, printData, span } from '../common/text.js';
 import { textOfBytes } from '../manifests/encoding.js';
 import { reasonOf } from '../manifests/index.js';
-import { safeJson, stderr, stdout, styled, wrap, type Line } from '../common/terminal.js';
-import { answering } from '../common/ask.js';
-import { findLeaders } from '../common/leaders.js';
-import { labelled, phaseStyle, printData, span } from '../common/text.js';
 
 export interface ExplainFlags extends ConnectionFlags {
   readonly trace?: boolean;
@@ -64,7 +63,7 @@ async function live(name: string | undefined, flags: ExplainFlags): Promise<Expl
   const now = Date.now();
   const { replay, explanation } = await answering(connection, answers, () => {
     const replay = new Replay(answers, key.namespace);
-    return { replay, explanation: explain(replay, key, now, findLeaders) };
+    return { replay, explanation: explain(replay, key, now) };
   }).finally(() => {
     connection.client.close();
   });
@@ -85,7 +84,7 @@ async function replayed(file: string, name: string | undefined): Promise<Explana
   const { namespace, takenAt, name: saved } = decoded.right;
   if (name && name !== saved) throw new Error(`${file} is a snapshot of "${saved}", not of "${name}"`);
   try {
-    return explain(replayOf(decoded.right), { namespace, name: saved }, Date.parse(takenAt), findLeaders);
+    return explain(replayOf(decoded.right), { namespace, name: saved }, Date.parse(takenAt));
   } catch (error) {
     if (!(error instanceof Unanswered)) throw error;
     throw new Error(`${file} was edited, or saved by another version: ${error.message}`, { cause: error });

@@ -1,9 +1,9 @@
 import { placeOf } from '../../api/manifest.js';
-import { readManifests } from '../manifests/index.js';
+import { lint } from '../../inspect/lint/index.js';
+import { definitionOf } from '../../inspect/lint/schema.js';
 import { printAs, type Format } from '../common/output.js';
 import { stderr, stdout, styled } from '../common/terminal.js';
-import { lint } from '../../inspect/lint/index.js';
-import { definitionOf } from '../../inspect/lint/shape.js';
+import { readManifests } from '../manifests/index.js';
 
 export interface LintFlags {
   readonly filename: string[];

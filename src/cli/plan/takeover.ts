@@ -1,13 +1,18 @@
 import * as E from 'fp-ts/lib/Either.js';
+import { messageOf } from '../../api/errors.js';
 import { decodeMetadata } from '../../api/object.js';
 import { ROLLOUTS } from '../../api/resources.js';
 import { Replay, type Answers } from '../../inspect/explain/replay.js';
-import { check, checkRollout, checkTemplates, type Check } from '../../inspect/takeover/rollouts.js';
+import { check, type Check } from '../../inspect/takeover/check.js';
+import { checkOldController, findOldControllers, hasSelfService } from '../../inspect/takeover/controller.js';
+import { checkNotifications } from '../../inspect/takeover/notifications.js';
+import { checkRollout, checkTemplates } from '../../inspect/takeover/rollouts.js';
+import { NOTIFIERS } from '../../integrations/notifiers/index.js';
+import { answering } from '../common/ask.js';
 import type { Connection } from '../common/connection.js';
 import { stdout, styled, wrap, type Line, type Style } from '../common/terminal.js';
-import { answering } from '../common/ask.js';
-import { checkOldController, findOldControllers, flagsOf } from './old-controller.js';
-import { checkNotifications } from './old-notifications.js';
+import { flagsWithoutEffect } from '../controller/argo-flags.js';
+import { controllerCommand } from '../controller/command.js';
 
 export interface Section {
   readonly title: string;
@@ -37,7 +42,7 @@ export async function surveyTakeover(
   const controllers = await read(replay => findOldControllers(replay, namespace, Date.now()));
   for (const controller of controllers) {
     const title = `Argo Rollouts' controller ${controller.namespace}/${controller.name}`;
-    sections.push({ title, checks: await read(replay => checkOldController(replay, controller)) });
+    sections.push({ title, checks: await read(replay => checkOldController(replay, controller, checkFlag)) });
   }
   if (controllers.length === 0) {
     const unseen = check(
@@ -48,15 +53,37 @@ export async function surveyTakeover(
     sections.push({ title: "Argo Rollouts' controller", checks: [unseen] });
   }
 
-  const selfService = controllers
-    .flatMap(flagsOf)
-    .some(([flag = '']) => /^--self-service-notification-enabled(=(1|t|true))?$/i.test(flag));
+  const selfService = controllers.some(hasSelfService);
   const homes = controllers.length > 0 ? controllers.map(each => each.namespace) : ['argo-rollouts'];
   for (const namespace of new Set(homes)) {
-    const checks = await read(replay => checkNotifications(replay, { namespace, selfService }, rollouts));
+    const checks = await read(replay =>
+      checkNotifications(replay, { namespace, selfService }, rollouts, NOTIFIERS),
+    );
     sections.push({ title: `Notifications, as set up in namespace ${namespace}`, checks });
   }
   return sections;
+}
+
+/** Asks our own controller's parser. */
+function checkFlag(words: string[]): Check {
+  const subject = words[0]?.split('=')[0] ?? '';
+  const command = controllerCommand()
+    .exitOverride()
+    .configureOutput({ outputError: () => undefined });
+  try {
+    if (command.parseOptions(words).unknown.length > 0)
+      return check(subject, 'refused', 'Glidepath has no such flag');
+  } catch (error) {
+    // Kubernetes fills in $(NAME) when the pod starts.
+    if (words.join('').includes('$(')) return check(subject, 'unknown', 'its value comes from a variable');
+    return check(subject, 'refused', messageOf(error).replace(/^.* is invalid\. |^error: /s, ''));
+  }
+  const [idle] = flagsWithoutEffect(command);
+  return check(
+    subject,
+    'same',
+    idle ? `accepted, with no effect: ${idle.reason}` : 'pass it to Glidepath too',
+  );
 }
 
 const STYLES: Readonly<Record<Check['verdict'], Style>> = {

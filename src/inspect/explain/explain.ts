@@ -8,15 +8,8 @@ import { hasLostStable, servingWorld } from '../../reconcile/rollout/position/st
 import type { World } from '../../reconcile/rollout/world/world.js';
 import { rollbackNotes } from './advice.js';
 import { examine, type Examination } from './examine.js';
-import {
-  controllerWait,
-  lapsed,
-  lastChange,
-  leadersOf,
-  pendingWork,
-  refusedWait,
-  type Leader,
-} from './pending.js';
+import { findLeaders } from './leaders.js';
+import { controllerWait, lapsed, lastChange, leadersOf, pendingWork, refusedWait } from './pending.js';
 import type { Replay } from './replay.js';
 import { runFindings } from './run-causes.js';
 import { storedWait, waitOf, type Wait } from './waits.js';
@@ -34,17 +27,10 @@ export interface Explanation extends Key, Wait {
   readonly trace: readonly { readonly rule: string; readonly reason?: string }[];
 }
 
-/** The controllers that might run a Rollout with this instance id; undefined if the user may not know. */
-export type FindLeaders = (
-  replay: Replay,
-  instanceId: string | undefined,
-  now: number,
-) => Leader[] | undefined;
-
-export function explain(replay: Replay, key: Key, now: number, findLeaders: FindLeaders): Explanation {
+export function explain(replay: Replay, key: Key, now: number, find = findLeaders): Explanation {
   const examination = examine(replay, key, now);
   const { w, plan } = examination;
-  const { notes = [], ...wait } = diagnose(examination, replay, findLeaders);
+  const { notes = [], ...wait } = diagnose(examination, replay, find);
   const denied = [...replay.denied].join(', ');
   return {
     ...key,
@@ -64,7 +50,7 @@ export function explain(replay: Replay, key: Key, now: number, findLeaders: Find
 function diagnose(
   examination: Examination,
   replay: Replay,
-  findLeaders: FindLeaders,
+  find: typeof findLeaders,
 ): Wait & { rule?: string; notes?: string[] } {
   const { w } = examination;
   if (w.rollout.metadata.deletionTimestamp) {
@@ -87,7 +73,7 @@ function diagnose(
 
   const refused = pending.length > 0 && refusedWait(w);
   if (refused) return refused;
-  const leaders = findLeaders(replay, w.rollout.metadata.labels[INSTANCE_ID_LABEL] || undefined, w.now);
+  const leaders = find(replay, w.rollout.metadata.labels[INSTANCE_ID_LABEL] || undefined, w.now);
   const own = leadersOf(w, leaders ?? []);
   const live = own.find(({ isLive }) => isLive);
   const isArgo = live?.isGlidepath === false;

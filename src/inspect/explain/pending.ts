@@ -9,23 +9,12 @@ import { reconcile } from '../../reconcile/rollout/reconcile.js';
 import type { World } from '../../reconcile/rollout/world/world.js';
 import type { Advice } from './advice.js';
 import { statusChangeOf, writesOf, type Examination } from './examine.js';
+import type { Leader } from './leaders.js';
 import { budgetCauses } from './pod-causes.js';
 import type { Replay } from './replay.js';
 import { changedAt, type Wait } from './waits.js';
 
 /** A Rollout whose rules have something to do: why has the controller not done it? */
-
-/** A controller, as its Lease shows it. */
-export interface Leader {
-  readonly lease: string;
-  readonly holder: string;
-  readonly renewedAt?: number;
-  readonly isLive: boolean;
-  readonly isGlidepath: boolean;
-  readonly instanceId?: string;
-  /** The one namespace that it runs, if it is confined. */
-  readonly namespace?: string;
-}
 
 /** A running controller acts within a second, and counts wait for five. */
 const GRACE_MS = 10 * SECOND;

@@ -1,7 +1,7 @@
 import { describeFinding, type Finding, type Reading } from '../../api/manifest.js';
-import { advise } from './advice.js';
-import { locate } from './remark.js';
-import { definitionOf, checkShape } from './shape.js';
+import { locate } from './problem.js';
+import { checkReference } from './references.js';
+import { definitionOf, checkSchema } from './schema.js';
 import { trapsOf } from './traps.js';
 import { validate } from './validation.js';
 import { FileView } from './view.js';
@@ -10,19 +10,19 @@ import { FileView } from './view.js';
 export function lint({ manifests, faults }: Reading): Finding[] {
   const checked = manifests.map(manifest => {
     const files = new FileView(manifests, manifest.at().file);
-    const shape = checkShape(manifest);
+    const schemaProblems = checkSchema(manifest);
     // A value of the wrong type makes the whole spec unreadable, which would only repeat that finding.
-    const isReadable = !shape.some(({ isUnreadable }) => isUnreadable);
-    const remarks = definitionOf(manifest) && isReadable ? validate(manifest, files) : [];
-    return { manifest, files, shape, remarks };
+    const isReadable = !schemaProblems.some(({ isUnreadable }) => isUnreadable);
+    const problems = definitionOf(manifest) && isReadable ? validate(manifest, files) : [];
+    return { manifest, files, schemaProblems, problems };
   });
   const used = new Set(checked.flatMap(({ files }) => [...files.used]));
 
-  const findings = checked.flatMap(({ manifest, files, shape, remarks }) => [
-    ...locate(manifest, shape),
+  const findings = checked.flatMap(({ manifest, files, schemaProblems, problems }) => [
+    ...locate(manifest, schemaProblems),
     ...locate(
       manifest,
-      remarks.flatMap(remark => advise(remark, manifest, files, used)),
+      problems.flatMap(problem => checkReference(problem, manifest, files, used)),
     ),
     ...(definitionOf(manifest)?.resource.kind === 'Rollout' ? trapsOf(manifest, files) : []),
     ...[...files.unreadable].flatMap(([other, problem]) =>

@@ -4,11 +4,11 @@ import * as t from 'io-ts';
 import { Rollouts } from '../../api/kinds/rollout.js';
 import { Services } from '../../api/kinds/service.js';
 import { Deployments } from '../../api/kinds/workload.js';
+import { placeOf, type Finding, type Manifest } from '../../api/manifest.js';
 import { POD_HASH_LABEL } from '../../api/names.js';
 import { ROLLOUTS } from '../../api/resources.js';
 import { namedServices } from '../../reconcile/rollout/world/observe.js';
-import { placeOf, type Finding, type Manifest } from '../../api/manifest.js';
-import { locate } from './remark.js';
+import { locate, warning } from './problem.js';
 import { nearest } from './spelling.js';
 import { asStored, type FileView } from './view.js';
 
@@ -24,7 +24,7 @@ const Scaler = t.type({
 const Live = t.type({ metadata: t.type({ uid: t.string }) });
 
 const warn = (manifest: Manifest, field: string, message: string, fix: string) =>
-  locate(manifest, [{ severity: 'warning', field, message, fix }]);
+  locate(manifest, [warning(field, message, fix)]);
 
 export function trapsOf(manifest: Manifest, files: FileView): Finding[] {
   const stored = asStored(Rollouts, manifest);

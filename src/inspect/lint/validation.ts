@@ -3,30 +3,27 @@ import * as E from 'fp-ts/lib/Either.js';
 import { AnalysisRuns, AnalysisTemplates } from '../../api/kinds/analysis.js';
 import { Experiments } from '../../api/kinds/experiment.js';
 import { Rollouts } from '../../api/kinds/rollout.js';
+import type { Manifest } from '../../api/manifest.js';
 import type { Kind, KubeObject } from '../../api/object.js';
 import { unless, within } from '../../api/problem.js';
 import type { AnalysisTemplateSpec, Metric } from '../../api/schema/analysis.js';
 import type { View } from '../../dsl/reconciler.js';
 import { checkExpression } from '../../expression/expr/index.js';
-import { rolloutCautions, templateCautions, type Caution } from './cautions.js';
 import { standInsFor } from '../../reconcile/analysis/arguments.js';
 import { metricsOf } from '../../reconcile/analysis/metrics.js';
 import { observeTemplates, runSpecFrom } from '../../reconcile/analysis/templates.js';
 import { validate as validateExperiment } from '../../reconcile/experiment/validate.js';
 import { observe } from '../../reconcile/rollout/world/observe.js';
 import { worldOf } from '../../reconcile/rollout/world/world.js';
-import type { Manifest } from '../../api/manifest.js';
-import type { Remark } from './remark.js';
+import { rolloutWarnings, templateWarnings } from './differences.js';
+import { warning, type LintProblem } from './problem.js';
 import { nearest } from './spelling.js';
 import { asStored, type FileView } from './view.js';
 
 const leftOf = <Left>(result: E.Either<Left, unknown>): Left[] => (E.isLeft(result) ? [result.left] : []);
 
-const warnings = (cautions: readonly Caution[]): Remark[] =>
-  cautions.map(caution => ({ ...caution, severity: 'warning' }));
-
-export function validate(manifest: Manifest, files: FileView): readonly Remark[] {
-  const as = <T extends KubeObject>(kind: Kind<T>, check: (object: T) => readonly Remark[]) => {
+export function validate(manifest: Manifest, files: FileView): readonly LintProblem[] {
+  const as = <T extends KubeObject>(kind: Kind<T>, check: (object: T) => readonly LintProblem[]) => {
     const stored = asStored(kind, manifest);
     // Only bad metadata gets this far, and the reader has named that.
     return E.isLeft(stored) ? [] : check(stored.right);
@@ -44,10 +41,7 @@ export function validate(manifest: Manifest, files: FileView): readonly Remark[]
           availability: () => files.availability(),
         };
         const observed = observe(view, rollout.metadata, { replies: {}, failures: {} });
-        return [
-          ...worldOf(observed, rollout, 0).problems,
-          ...warnings(rolloutCautions(rollout, observed.templates)),
-        ];
+        return [...worldOf(observed, rollout, 0).problems, ...rolloutWarnings(rollout, observed.templates)];
       });
     case 'Experiment':
       return as(Experiments, experiment => [
@@ -64,19 +58,16 @@ export function validate(manifest: Manifest, files: FileView): readonly Remark[]
       return as(AnalysisRuns, ({ spec }) => [
         ...within('spec', leftOf(metricsOf(spec))),
         ...checkConditions(spec.metrics),
-        ...warnings(templateCautions(spec)),
+        ...templateWarnings(spec),
       ]);
     default:
-      return as(AnalysisTemplates, ({ spec }) => [
-        ...checkTemplate(spec),
-        ...warnings(templateCautions(spec)),
-      ]);
+      return as(AnalysisTemplates, ({ spec }) => [...checkTemplate(spec), ...templateWarnings(spec)]);
   }
 }
 
 const hasTag = (value: unknown) => typeof value === 'string' && value.includes('{{');
 
-const checkConditions = (metrics: readonly Metric[]): Remark[] =>
+const checkConditions = (metrics: readonly Metric[]): LintProblem[] =>
   metrics.flatMap((metric, index) =>
     (['successCondition', 'failureCondition'] as const).flatMap(field => {
       const source = metric[field];
@@ -87,9 +78,9 @@ const checkConditions = (metrics: readonly Metric[]): Remark[] =>
   );
 
 /** A template's arguments get their values from its user, so only what holds for any value is checked. */
-function checkTemplate({ metrics = [], args = [], templates = [] }: AnalysisTemplateSpec): Remark[] {
+function checkTemplate({ metrics = [], args = [], templates = [] }: AnalysisTemplateSpec): LintProblem[] {
   const declared = args.map(({ name }) => name);
-  const eachMetric = metrics.flatMap((metric, index): Remark[] => {
+  const eachMetric = metrics.flatMap((metric, index): LintProblem[] => {
     const field = `spec.metrics[${index}]`;
     const standIns = standInsFor(metric, args);
     const isSettled = !Object.entries(metric).some(
@@ -108,11 +99,11 @@ function checkTemplate({ metrics = [], args = [], templates = [] }: AnalysisTemp
         `${field}.name`,
         'is used twice',
       ),
-      ...undeclared.map((name): Remark => {
+      ...undeclared.map((name): LintProblem => {
         const meant = nearest(name, declared);
         const fix = meant ? `write {{args.${meant}}}` : 'add it to spec.args';
         // Another template of the same analysis may declare it.
-        return { severity: 'warning', field, message: `uses {{args.${name}}}, which is not declared`, fix };
+        return warning(field, `uses {{args.${name}}}, which is not declared`, fix);
       }),
     ];
   });

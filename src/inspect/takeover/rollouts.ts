@@ -12,25 +12,13 @@ import type { Metric } from '../../api/schema/analysis.js';
 import { checkExpression } from '../../expression/expr/index.js';
 import { standInsFor } from '../../reconcile/analysis/arguments.js';
 import { metricsOf } from '../../reconcile/analysis/metrics.js';
-import { rollbackCautions, rolloutCautions, templateCautions, type Caution } from '../lint/cautions.js';
 import { examine, statusChangeOf, writesOf } from '../explain/examine.js';
 import { queryId, Replay, Unanswered, type Answer, type Answers, type Query } from '../explain/replay.js';
+import { rollbackWarnings, rolloutWarnings, templateWarnings } from '../lint/differences.js';
+import type { Warning } from '../lint/problem.js';
+import { check, type Check } from './check.js';
 
-/** What taking one thing over from Argo Rollouts would mean. */
-export interface Check {
-  readonly subject: string;
-  /** `unknown`: the user may not read enough to tell. */
-  readonly verdict: 'same' | 'changes' | 'refused' | 'unknown';
-  readonly details: readonly string[];
-}
-
-export const check = (subject: string, verdict: Check['verdict'], ...details: string[]): Check => ({
-  subject,
-  verdict,
-  details,
-});
-
-const describe = ({ field, message, fix }: Caution) => `${field}: ${message}; ${fix}`;
+const describe = (warning: Warning) => `${describeProblem(warning)}; ${warning.fix}`;
 
 const Named = t.type({ metadata: t.type({ name: t.string }) });
 
@@ -66,19 +54,14 @@ export function checkRollout(answers: Answers, { namespace, name }: Metadata, no
     const already = findCondition(w.status, 'InvalidSpec')
       ? ['its status already says that it is invalid']
       : [];
-    return check(
-      subject,
-      'refused',
-      ...w.problems.map(({ field, message }) => `${field}: ${message}`),
-      ...already,
-    );
+    return check(subject, 'refused', ...w.problems.map(describeProblem), ...already);
   }
   const changes = [
     ...writesOf(plan).map(
       ({ verb, target, reason }) => `${verb} ${target.resource.kind} ${target.name}: ${reason}`,
     ),
     ...[statusChangeOf(examination) ?? []].flat().map(({ reason }) => `status: ${reason}`),
-    ...[...rolloutCautions(w.rollout, w.observed.templates), ...rollbackCautions(w)].map(describe),
+    ...[...rolloutWarnings(w.rollout, w.observed.templates), ...rollbackWarnings(w)].map(describe),
   ];
   if (changes.length > 0) return check(subject, 'changes', ...changes);
   const isUnfinished = w.stage === 'updating' || w.stage === 'aborted';
@@ -103,8 +86,8 @@ export function checkTemplates(replay: Replay, namespace: string | undefined): C
         const subject = namespace ? `${namespace}/${name}` : `${name} (cluster)`;
         const faults = faultsOf(template);
         if (faults.length > 0) return check(subject, 'refused', ...faults);
-        const cautions = templateCautions(template.spec).map(describe);
-        return check(subject, cautions.length > 0 ? 'changes' : 'same', ...cautions);
+        const warnings = templateWarnings(template.spec).map(describe);
+        return check(subject, warnings.length > 0 ? 'changes' : 'same', ...warnings);
       });
   });
 }

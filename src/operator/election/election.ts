@@ -3,9 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Failure } from '../../dsl/action.js';
 import type { KubeClient } from '../../kube/client.js';
 import type { Gate } from '../../kube/gate.js';
-import { holderOf, LeaseClient, leaseId, microTime, type Lease } from '../../kube/lease.js';
+import { LeaseClient, microTime } from '../../kube/lease.js';
 import type { Log } from '../telemetry/log.js';
-import { declaration } from './coverage.js';
+import { declaration, holderOf, leaseId, type Lease } from '../../api/kinds/lease.js';
 import { Survey, type Candidate } from './survey.js';
 
 export interface Timing {

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import type { KubeClient } from '../../kube/client.js';
 import type { Log } from '../telemetry/log.js';
-import type { Coverage } from './coverage.js';
+import type { Coverage } from '../../api/kinds/lease.js';
 import { Election } from './election.js';
 
 /** In milliseconds. */

@@ -2,7 +2,7 @@ import * as E from 'fp-ts/lib/Either.js';
 import { PODS } from '../../api/resources.js';
 import type { Failure } from '../../dsl/action.js';
 import { pathOf } from '../../kube/client.js';
-import { holderOf, leaseId, Sightings, type Lease, type LeaseClient } from '../../kube/lease.js';
+import { Sightings, type LeaseClient } from '../../kube/lease.js';
 import type { Log } from '../telemetry/log.js';
 import {
   assumedCoverage,
@@ -12,7 +12,10 @@ import {
   leaseNames,
   overlaps,
   type Coverage,
-} from './coverage.js';
+  holderOf,
+  leaseId,
+  type Lease,
+} from '../../api/kinds/lease.js';
 
 export interface Candidate {
   readonly identity: string;

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { INSTANCE_ID_LABEL } from '../../../src/api/names.js';
-import { declaration, leaseNames } from '../../../src/operator/election/coverage.js';
+import { declaration, leaseNames } from '../../../src/api/kinds/lease.js';
 import { deploy, example, update } from '../mesh/support.js';
 import { canary, e2e, HALF_THEN_PAUSE, service, template, waitFor } from '../support/index.js';
 import { analysisTemplate, glidepath, jobProvider, reader, scratch } from './support.js';

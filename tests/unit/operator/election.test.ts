@@ -8,7 +8,7 @@ import {
   declaredCoverage,
   leaseNames,
   overlaps,
-} from '../../../src/operator/election/coverage.js';
+} from '../../../src/api/kinds/lease.js';
 import { Survey } from '../../../src/operator/election/survey.js';
 import { afterTest, startServer } from '../kube/server.js';
 

@@ -1,15 +1,12 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
-import { messageOf } from '../../api/errors.js';
 import { ConfigMaps } from '../../api/kinds/settings.js';
 import { DEPLOYMENTS, PODS } from '../../api/resources.js';
-import type { Replay } from '../../inspect/explain/replay.js';
-import { check, type Check } from '../../inspect/takeover/rollouts.js';
 import { decodeList } from '../../reconcile/notify/settings.js';
 import { ROUTERS } from '../../routers/index.js';
-import { flagsWithoutEffect } from '../controller/argo-flags.js';
-import { controllerCommand } from '../controller/command.js';
-import { findLeaders } from '../common/leaders.js';
+import { findLeaders } from '../explain/leaders.js';
+import type { Replay } from '../explain/replay.js';
+import { check, type Check } from './check.js';
 
 /** Argo Rollouts' own settings. Only the names of flags and variables are shown: a value may be a credential. */
 
@@ -65,7 +62,7 @@ export function findOldControllers(
 }
 
 /** Each flag with the values that follow it. */
-export function flagsOf({ container: { command = [], args = [] } }: OldController): string[][] {
+function flagsOf({ container: { command = [], args = [] } }: OldController): string[][] {
   const flags: string[][] = [];
   for (const word of [...command, ...args]) {
     if (/^--?[a-z]/i.test(word)) flags.push([word]);
@@ -74,27 +71,10 @@ export function flagsOf({ container: { command = [], args = [] } }: OldControlle
   return flags;
 }
 
-/** Asks our own controller's parser. */
-function checkFlag(words: string[]): Check {
-  const subject = words[0]?.split('=')[0] ?? '';
-  const command = controllerCommand()
-    .exitOverride()
-    .configureOutput({ outputError: () => undefined });
-  try {
-    if (command.parseOptions(words).unknown.length > 0)
-      return check(subject, 'refused', 'Glidepath has no such flag');
-  } catch (error) {
-    // Kubernetes fills in $(NAME) when the pod starts.
-    if (words.join('').includes('$(')) return check(subject, 'unknown', 'its value comes from a variable');
-    return check(subject, 'refused', messageOf(error).replace(/^.* is invalid\. |^error: /s, ''));
-  }
-  const [idle] = flagsWithoutEffect(command);
-  return check(
-    subject,
-    'same',
-    idle ? `accepted, with no effect: ${idle.reason}` : 'pass it to Glidepath too',
+export const hasSelfService = (controller: OldController): boolean =>
+  flagsOf(controller).some(([flag = '']) =>
+    /^--self-service-notification-enabled(=(1|t|true))?$/i.test(flag),
   );
-}
 
 const VARIABLES: readonly (readonly [RegExp, Check['verdict'], string])[] = [
   [/^ARGO_ROLLOUTS_ANALYSIS_JOB_KUBECONFIG$/, 'refused', 'Jobs run in this cluster only'],
@@ -131,7 +111,12 @@ function checkPlugins(replay: Replay, namespace: string): Check[] {
   });
 }
 
-export function checkOldController(replay: Replay, controller: OldController): Check[] {
+/** Only the command line knows our own flags, so it gives `checkFlag`. */
+export function checkOldController(
+  replay: Replay,
+  controller: OldController,
+  checkFlag: (words: string[]) => Check,
+): Check[] {
   const { env = [], envFrom = [] } = controller.container;
   return [
     ...flagsOf(controller).map(checkFlag),

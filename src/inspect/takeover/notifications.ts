@@ -1,17 +1,23 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { ConfigMaps, Secrets } from '../../api/kinds/settings.js';
 import type { Metadata } from '../../api/object.js';
-import type { Replay } from '../../inspect/explain/replay.js';
-import { check, type Check } from '../../inspect/takeover/rollouts.js';
-import { NOTIFIERS } from '../../integrations/notifiers/index.js';
-import { CONFIG_MAP_NAME, parseConfig, SECRET_NAME, type Config } from '../../reconcile/notify/config.js';
+import {
+  CONFIG_MAP_NAME,
+  parseConfig,
+  SECRET_NAME,
+  type Config,
+  type ServiceType,
+} from '../../reconcile/notify/config.js';
 import { problemsOf, subscriptionsOf } from '../../reconcile/notify/subscriptions.js';
+import type { Replay } from '../explain/replay.js';
+import { check, type Check } from './check.js';
 
 /** Reads Argo Rollouts' notification settings as our controller would, and checks what the Rollouts subscribe to. */
 export function checkNotifications(
   replay: Replay,
   home: { readonly namespace: string; readonly selfService: boolean },
   rollouts: readonly Metadata[],
+  types: readonly ServiceType[],
 ): Check[] {
   const namespaces = new Set([
     home.namespace,
@@ -21,7 +27,7 @@ export function checkNotifications(
     const data = replay.get(ConfigMaps, namespace, CONFIG_MAP_NAME)?.data;
     if (!data) return [];
     const secrets = replay.get(Secrets, namespace, SECRET_NAME)?.data ?? {};
-    return [parseConfig({ namespace, selfService: namespace !== home.namespace, data, secrets }, NOTIFIERS)];
+    return [parseConfig({ namespace, selfService: namespace !== home.namespace, data, secrets }, types)];
   });
   if (replay.denied.has(ConfigMaps.resource.plural))
     return [check(CONFIG_MAP_NAME, 'unknown', 'you may not read it')];
@@ -41,7 +47,8 @@ export function checkNotifications(
       const isUsed = inUse.some(each => each.config === config && each.service === name);
       const notes = isUsed ? [] : ['no Rollout subscribes to it'];
       if (E.isRight(service)) return check(subject, 'same', ...notes);
-      if (isSecretHidden && service.left.includes(SECRET_NAME))
+      const isNamed = (key: string) => key.split('.').at(-1) === name;
+      if (isSecretHidden && config.problems.some(({ key, needsSecret }) => needsSecret && isNamed(key)))
         return check(subject, 'unknown', `you may not read Secret ${SECRET_NAME}`);
       return check(subject, isUsed ? 'refused' : 'changes', service.left, ...notes);
     });

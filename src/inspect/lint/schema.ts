@@ -2,14 +2,14 @@
 import { excerptOf, QUOTE_IT } from '../../api/decode.js';
 import { unknownPodFields } from '../../api/hash/index.js';
 import { POD_LAYOUT } from '../../api/hash/pod-layout.js';
+import { fieldOf, type Manifest } from '../../api/manifest.js';
 import type { Resource } from '../../api/object.js';
 import * as resources from '../../api/resources.js';
 import { AnalysisRun, AnalysisTemplate } from '../../api/schema/analysis.js';
 import { isObject, type Schema } from '../../api/schema/codec.js';
 import { Experiment } from '../../api/schema/experiment.js';
 import { RolloutManifest } from '../../api/schema/rollout.js';
-import { fieldOf, type Manifest } from '../../api/manifest.js';
-import type { Remark } from './remark.js';
+import type { LintProblem } from './problem.js';
 import { nearest } from './spelling.js';
 
 const DEFINITIONS: readonly { resource: Resource; schema: Schema }[] = [
@@ -23,7 +23,7 @@ const DEFINITIONS: readonly { resource: Resource; schema: Schema }[] = [
 export const definitionOf = ({ apiVersion, kind }: Manifest) =>
   DEFINITIONS.find(({ resource }) => resource.apiVersion === apiVersion && resource.kind === kind);
 
-export function checkShape(manifest: Manifest): Remark[] {
+export function checkSchema(manifest: Manifest): LintProblem[] {
   const definition = definitionOf(manifest);
   if (!definition) return mistakenIdentity(manifest);
   const { status, ...given } = manifest.object;
@@ -31,7 +31,7 @@ export function checkShape(manifest: Manifest): Remark[] {
 }
 
 /** Other projects have a Rollout or an Experiment too, and other kinds in the same group. */
-function mistakenIdentity({ apiVersion, kind }: Manifest): Remark[] {
+function mistakenIdentity({ apiVersion, kind }: Manifest): LintProblem[] {
   const meant = nearest(
     kind,
     DEFINITIONS.map(({ resource }) => resource.kind),
@@ -46,7 +46,7 @@ function mistakenIdentity({ apiVersion, kind }: Manifest): Remark[] {
 
 const DNS_NAME = /^(?=.{1,253}$)[a-z\d]([a-z\d.-]*[a-z\d])?$/;
 
-function checkMetadata({ name, object }: Manifest): Remark[] {
+function checkMetadata({ name, object }: Manifest): LintProblem[] {
   const metadata = isObject(object.metadata) ? object.metadata : {};
   const known = [...(POD_LAYOUT.get('ObjectMeta')?.keys() ?? [])];
   const unknown = Object.keys(metadata).flatMap(key =>
@@ -62,7 +62,7 @@ function checkMetadata({ name, object }: Manifest): Remark[] {
   ];
 }
 
-function unknownField(parent: string, key: string, known: readonly string[], below?: string): Remark {
+function unknownField(parent: string, key: string, known: readonly string[], below?: string): LintProblem {
   const meant = nearest(key, known);
   const otherwise = below ? `indent it under ${below}` : 'remove it, or check its indentation';
   // A slip in YAML makes `KEY=value` the name of a field.
@@ -90,7 +90,7 @@ function fixForType(type: unknown, value: unknown): string | undefined {
 const propertiesOf = (schema: Schema | undefined) =>
   (schema?.properties ?? {}) as Readonly<Record<string, Schema>>;
 
-function check(schema: Schema, value: unknown, field: string): Remark[] {
+function check(schema: Schema, value: unknown, field: string): LintProblem[] {
   const [expected, fits] = TYPES[schema.anyOf ? 'either' : String(schema.type)] ?? [];
   if (fits && !fits(value)) {
     const got = isObject(value) ? 'a map' : Array.isArray(value) ? 'a list' : excerptOf(value, field);
@@ -145,7 +145,7 @@ function check(schema: Schema, value: unknown, field: string): Remark[] {
   const meant = isOpen ? [] : Object.keys(value).map(key => nearest(key, known));
   const missing = ((schema.required ?? []) as readonly string[])
     .filter(key => !(key in value) && !meant.includes(key))
-    .map((key): Remark => ({
+    .map((key): LintProblem => ({
       field: fieldOf(field, key),
       message: 'is required',
       fix: `add ${key}`,
@@ -155,7 +155,7 @@ function check(schema: Schema, value: unknown, field: string): Remark[] {
 }
 
 /** The CRD leaves the pod spec open, so the API server would store a misspelt field and no pod would get it. */
-function checkPodSpec(spec: Readonly<Record<string, unknown>>, field: string): Remark[] {
+function checkPodSpec(spec: Readonly<Record<string, unknown>>, field: string): LintProblem[] {
   return unknownPodFields({ spec }).map(path => {
     const within = path.slice('spec.template.spec'.length);
     const parents = within
@@ -168,10 +168,10 @@ function checkPodSpec(spec: Readonly<Record<string, unknown>>, field: string): R
       POD_LAYOUT.get('PodSpec'),
     );
     const known = [...(struct?.keys() ?? [])];
-    const remark = unknownField(field + within.slice(0, -key.length - 1), key, known);
-    if (nearest(key, known) || [...POD_LAYOUT.values()].some(other => other.has(key))) return remark;
+    const problem = unknownField(field + within.slice(0, -key.length - 1), key, known);
+    if (nearest(key, known) || [...POD_LAYOUT.values()].some(other => other.has(key))) return problem;
     return {
-      ...remark,
+      ...problem,
       severity: 'warning',
       message: 'is not a field in Kubernetes 1.34',
       fix: 'remove it, unless it is newer',

@@ -1,7 +1,27 @@
+import {
+  assumedCoverage,
+  declaredCoverage,
+  DEFAULT_DURATION_S,
+  holderOf,
+  Lease,
+  leaseId,
+  leaseNames,
+  LEASES,
+} from '../../api/kinds/lease.js';
 import { parseTime, SECOND } from '../../api/time.js';
-import type { FindLeaders } from '../../inspect/explain/explain.js';
-import { DEFAULT_DURATION_S, holderOf, Lease, leaseId, LEASES } from '../../kube/lease.js';
-import { assumedCoverage, declaredCoverage, leaseNames } from '../../operator/election/coverage.js';
+import type { Replay } from './replay.js';
+
+/** A controller, as its Lease shows it. */
+export interface Leader {
+  readonly lease: string;
+  readonly holder: string;
+  readonly renewedAt?: number;
+  readonly isLive: boolean;
+  readonly isGlidepath: boolean;
+  readonly instanceId?: string;
+  /** The one namespace that it runs, if it is confined. */
+  readonly namespace?: string;
+}
 
 /** Where to look for a user who may not list Leases everywhere. */
 const USUAL_NAMESPACES = ['glidepath', 'argo-rollouts'];
@@ -9,7 +29,12 @@ const USUAL_NAMESPACES = ['glidepath', 'argo-rollouts'];
 /** The user's clock is not the holder's. */
 const SKEW_MS = 15 * SECOND;
 
-export const findLeaders: FindLeaders = (replay, instanceId, now) => {
+/** The controllers that might run a Rollout with this instance id; undefined if the user may not know. */
+export function findLeaders(
+  replay: Replay,
+  instanceId: string | undefined,
+  now: number,
+): Leader[] | undefined {
   const answers = [...new Set(Object.values(leaseNames(instanceId)))].flatMap(name => {
     const everywhere = replay.ask({ verb: 'list', resource: LEASES, fieldSelector: `metadata.name=${name}` });
     if (everywhere.code !== 403) return [everywhere];
@@ -34,4 +59,4 @@ export const findLeaders: FindLeaders = (replay, instanceId, now) => {
       namespace,
     };
   });
-};
+}

@@ -1,20 +1,20 @@
 /** An object that is missing from some files may be misspelt, or may well be in the cluster. */
 import type { Manifest } from '../../api/manifest.js';
-import type { Remark } from './remark.js';
+import type { LintProblem } from './problem.js';
 import { nearest } from './spelling.js';
 import { ANY_NAMESPACE, type FileView } from './view.js';
 
 /** `used` holds every manifest that something refers to. */
-export function advise(
-  remark: Remark,
+export function checkReference(
+  problem: LintProblem,
   owner: Manifest,
   files: FileView,
   used: ReadonlySet<Manifest>,
-): Remark[] {
-  if (!remark.missing) return [remark];
-  const { kind, name } = remark.missing;
+): LintProblem[] {
+  if (!problem.missing) return [problem];
+  const { kind, name } = problem.missing;
 
-  const missing = { field: remark.field, message: `${kind} "${name}" is not in these files` };
+  const missing = { field: problem.field, message: `${kind} "${name}" is not in these files` };
   const inReach = files.ofKind(kind, owner.namespace ?? ANY_NAMESPACE);
   // It is there, but twice over or unreadable.
   if (inReach.some(other => other.name === name)) return [];

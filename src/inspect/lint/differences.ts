@@ -1,7 +1,7 @@
 /** Valid manifests on which Glidepath is stricter than Argo Rollouts. `lint` and `plan --takeover` name them. */
 import * as E from 'fp-ts/lib/Either.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
-import { within, type Problem } from '../../api/problem.js';
+import { within } from '../../api/problem.js';
 import type { AnalysisTemplateSpec, Argument, Metric } from '../../api/schema/analysis.js';
 import { escapedArguments, substitute, valuesOf } from '../../reconcile/analysis/arguments.js';
 import { wasStable } from '../../reconcile/analysis/evidence.js';
@@ -10,16 +10,13 @@ import { passedOnNoData } from '../../reconcile/analysis/no-data.js';
 import { formerDryRuns, runSpecFrom, type ObservedTemplates } from '../../reconcile/analysis/templates.js';
 import { analysesIn, argumentsUpFront } from '../../reconcile/rollout/world/analyses.js';
 import type { World } from '../../reconcile/rollout/world/world.js';
+import { warning, type Warning } from './problem.js';
 
-export interface Caution extends Problem {
-  readonly fix: string;
-}
+const warnIf = (holds: boolean, message: string, fix: string): Warning[] =>
+  holds ? [warning('', message, fix)] : [];
 
-const warnIf = (holds: boolean, message: string, fix: string): Caution[] =>
-  holds ? [{ field: '', message, fix }] : [];
-
-const about = (metric: Metric, cautions: readonly Caution[]): Caution[] =>
-  cautions.map(caution => ({ ...caution, message: `metric "${metric.name}" ${caution.message}` }));
+const about = (metric: Metric, warnings: readonly Warning[]): Warning[] =>
+  warnings.map(each => ({ ...each, message: `metric "${metric.name}" ${each.message}` }));
 
 function limitsAllowNoPass(metric: Metric, args: readonly Argument[]): boolean {
   const metrics = metricsUnderWay({ metrics: [metric], args });
@@ -39,7 +36,7 @@ function ignoresSeries({ provider, successCondition = '', failureCondition = '' 
   return /\b(by|without)\b/.test(outermost) && /result\[0\]/.test(successCondition + failureCondition);
 }
 
-const gateCautions = (metric: Metric, args: readonly Argument[]): Caution[] => [
+const gateWarnings = (metric: Metric, args: readonly Argument[]): Warning[] => [
   ...warnIf(
     limitsAllowNoPass(metric, args),
     'has limits that let every measurement miss, and is Inconclusive if none passes',
@@ -60,7 +57,7 @@ const gateCautions = (metric: Metric, args: readonly Argument[]): Caution[] => [
 const LOOPBACK_ADDRESS =
   /"(?:url|address|tokenUrl)":"https?:\/\/(?:[^/"@]*@)?(?:localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\])[:/?"]/i;
 
-const loopbackCautions = (metric: Metric): Caution[] =>
+const loopbackWarnings = (metric: Metric): Warning[] =>
   warnIf(
     !metric.provider.job && LOOPBACK_ADDRESS.test(JSON.stringify(metric.provider)),
     "calls the controller's loopback, which the chart refuses unless it lists a sidecar",
@@ -68,50 +65,54 @@ const loopbackCautions = (metric: Metric): Caution[] =>
   );
 
 /** What holds whoever uses the template, or the run. */
-export function templateCautions({ metrics = [], args = [], dryRun = [] }: AnalysisTemplateSpec): Caution[] {
+export function templateWarnings({ metrics = [], args = [], dryRun = [] }: AnalysisTemplateSpec): Warning[] {
   // One without a default may be a count, so it must not pass for a small one.
   const given = args.map(arg => ({ value: '1000', ...arg }));
   return metrics.flatMap((metric, index) => {
     const counts = !dryRun.some(rule => picks(rule, metric));
-    const cautions = [...(counts ? gateCautions(metric, given) : []), ...loopbackCautions(metric)];
-    return within(`spec.metrics[${index}]`, about(metric, cautions));
+    const warnings = [...(counts ? gateWarnings(metric, given) : []), ...loopbackWarnings(metric)];
+    return within(`spec.metrics[${index}]`, about(metric, warnings));
   });
 }
 
 /** What only shows once a metric has its arguments. */
-function argumentCautions(metric: Metric, args: readonly Argument[]): Caution[] {
+function argumentWarnings(metric: Metric, args: readonly Argument[]): Warning[] {
   const values = valuesOf(args);
   const filled = E.flatMap(values, known => substitute(metric, known));
   if (E.isLeft(values) || E.isLeft(filled)) return [];
   return about(metric, [
-    ...(loopbackCautions(metric).length > 0 ? [] : loopbackCautions(filled.right)),
+    ...(loopbackWarnings(metric).length > 0 ? [] : loopbackWarnings(filled.right)),
     ...escapedArguments(metric, values.right)
       .filter(name => /["'&+]/.test(values.right.get(name) ?? ''))
-      .map(name => ({
-        field: '',
-        message: `gets args.${name} escaped, as one value`,
-        fix: 'if it is meant as several matchers or parameters, put its tag outside the quotes or the value',
-      })),
+      .map(name =>
+        warning(
+          '',
+          `gets args.${name} escaped, as one value`,
+          'if it is meant as several matchers or parameters, put its tag outside the quotes or the value',
+        ),
+      ),
   ]);
 }
 
-export function rolloutCautions(rollout: Rollout, templates: ObservedTemplates): Caution[] {
+export function rolloutWarnings(rollout: Rollout, templates: ObservedTemplates): Warning[] {
   return analysesIn(rollout.spec).flatMap(({ field, analysis }) => {
     const refs = analysis.templates ?? [];
     const args = E.getOrElse((): Argument[] => [])(argumentsUpFront(rollout, analysis.args));
     const run = runSpecFrom(templates, refs, args, analysis);
-    const counted = formerDryRuns(templates, refs, args, analysis).map(name => ({
-      field: '',
-      message: `metric "${name}" counts, since another template's dryRun does not reach it`,
-      fix: "if it is meant as a dry run, name it in this analysis's dryRun",
-    }));
+    const counted = formerDryRuns(templates, refs, args, analysis).map(name =>
+      warning(
+        '',
+        `metric "${name}" counts, since another template's dryRun does not reach it`,
+        "if it is meant as a dry run, name it in this analysis's dryRun",
+      ),
+    );
     const { metrics = [], args: merged = [] } = E.isRight(run) ? run.right : {};
-    return within(field, [...counted, ...metrics.flatMap(metric => argumentCautions(metric, merged))]);
+    return within(field, [...counted, ...metrics.flatMap(metric => argumentWarnings(metric, merged))]);
   });
 }
 
 /** Argo Rollouts does not record which of its revisions were stable. */
-export const rollbackCautions = ({ spec, stable, replicaSets }: World): Caution[] =>
+export const rollbackWarnings = ({ spec, stable, replicaSets }: World): Warning[] =>
   within(
     'spec.rollbackWindow',
     warnIf(

@@ -1,6 +1,33 @@
+/** The Leases on which controllers elect a leader, and what each tells of its holder. */
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
-import { holderOf, type Lease } from '../../kube/lease.js';
+import type { Resource } from '../object.js';
+
+export const LEASES: Resource = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', plural: 'leases' };
+
+export const Lease = t.intersection([
+  t.type({
+    metadata: t.intersection([
+      t.type({ namespace: t.string, name: t.string }),
+      t.partial({ resourceVersion: t.string, annotations: t.record(t.string, t.string) }),
+    ]),
+  }),
+  t.partial({
+    spec: t.partial({
+      holderIdentity: t.string,
+      leaseDurationSeconds: t.number,
+      leaseTransitions: t.number,
+      acquireTime: t.string,
+      renewTime: t.string,
+    }),
+  }),
+]);
+export type Lease = t.TypeOf<typeof Lease>;
+
+export const leaseId = ({ metadata }: Lease): string => `${metadata.namespace}/${metadata.name}`;
+export const holderOf = (lease: Lease): string => lease.spec?.holderIdentity ?? '';
+
+export const DEFAULT_DURATION_S = 15;
 
 /** The Rollouts that a controller runs: those of one namespace or of all, with one instance id or none. */
 const Coverage = t.partial({ namespace: t.string, instanceId: t.string });
