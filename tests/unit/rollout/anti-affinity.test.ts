@@ -1,7 +1,7 @@
 import { withoutAvoidance } from '../../../src/reconcile/rollout/pods/new-replica-set.js';
-import { given, HASH, hashOf } from './scene.js';
+import { given, HASH } from './scene.js';
 
-const NEW = `ReplicaSet web-${hashOf('v2')}`;
+const NEW = 'ReplicaSet web-v2';
 
 describe('anti-affinity', () => {
   const [PREFERRED, REQUIRED] = ['preferred', 'required'].map(

@@ -99,11 +99,12 @@ describe('the pod spec of a Rollout', () => {
   it('is given up if nobody applies it server-side', rewrittenAfter('Update'), {
     patches: { 'Rollout web': { 'metadata/managedFields/1': null } },
   });
+  const misspelt = { ...templateOf('v2'), spec: { ...IN_GO_FORM, volums: [1] } };
   it(
     'with a misspelt field, is refused with the advice to edit the live object too',
     {
-      spec: { template: { ...templateOf('v2'), spec: { ...IN_GO_FORM, volums: [1] } } },
-      refuses: new Proxy({}, { get: (_, subject) => String(subject).startsWith('ReplicaSet') && 400 }),
+      spec: { template: misspelt },
+      refuses: { [`ReplicaSet web-${podHashes(misspelt, undefined).right.current}`]: 400 },
     },
     { status: { message: expect.stringMatching(/InvalidSpec.*kubectl edit as well as in Git/) } },
   );

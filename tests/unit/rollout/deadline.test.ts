@@ -61,7 +61,7 @@ describe('an update without progress', () => {
     {
       canary: { maxUnavailable: 0, maxSurge: 1 },
       sets: { v0: 0, v1: { size: 4, pods: 0 }, v2: { size: 0, pods: 1 }, v3: 0 },
-      peak: [9, 9, 9],
+      peak: [0, 0, 4],
     },
     { reads: ['get Rollout web', 'get ReplicaSet web-v1', 'get ReplicaSet web-v2', 'get ReplicaSet web-v3'] },
   );
@@ -151,7 +151,7 @@ describe('progress', () => {
     {
       canary: { steps: [{ setWeight: 50 }, { setWeight: 75 }] },
       sets: { v1: 2, v2: 2 },
-      peak: [9, 9, 9],
+      peak: [2, 2, 2],
       idle: 5,
     },
     { restartsClock: true, conditions: peak(0, 0, 0) },
@@ -213,10 +213,10 @@ describe("the deadline's clock", () => {
   );
   it(
     'stands still at 0 replicas, while the old pods go',
-    { spec: { replicas: 0 }, peak: [9, 9, 9] },
+    { spec: { replicas: 0 }, peak: [2, 0, 3] },
     isInTime,
   );
-  it('stands still after an abort', { status: ABORTED, peak: [9, 9, 9] }, isInTime);
+  it('stands still after an abort', { status: ABORTED, peak: [2, 0, 3] }, isInTime);
   it('stands still until a promote is acted on', { status: PROMOTED }, isInTime);
   it('stands still until a new template is taken up', { image: 'v3' }, isInTime);
 
@@ -282,7 +282,7 @@ describe('a first deploy', () => {
   );
   it(
     'differs from an update, which can time out with all its pods up',
-    { canary: { steps: weights(100) }, sets: { v1: { size: 0, pods: 1 }, v2: 4 }, peak: [9, 9, 9] },
+    { canary: { steps: weights(100) }, sets: { v1: { size: 0, pods: 1 }, v2: 4 }, peak: [4, 4, 0] },
     timesOut,
   );
 });

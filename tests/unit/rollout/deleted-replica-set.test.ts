@@ -1,4 +1,4 @@
-import { ABORTED, given, hashOf, INVALID, ROUTED, weights } from './scene.js';
+import { ABORTED, given, INVALID, ROUTED, weights } from './scene.js';
 
 const STRATEGIES = {
   'a canary': { canary: { stableService: 'stable', canaryService: 'canary', steps: weights(50) } },
@@ -24,7 +24,7 @@ describe.each(Object.entries(STRATEGIES))('%s', (_, strategy) => {
     it(
       'makes it again, and gives stable all the pods meanwhile',
       {},
-      { ...regrowsStable, writes: expect.arrayContaining([`create ReplicaSet web-${hashOf('v2')}`]) },
+      { ...regrowsStable, writes: expect.arrayContaining(['create ReplicaSet web-v2']) },
     );
     it('gives stable all the pods with an invalid spec', { spec: INVALID }, regrowsStable);
     it(
@@ -59,8 +59,13 @@ describe.each(Object.entries(STRATEGIES))('%s', (_, strategy) => {
       { writes: [], status: isNamed },
     );
     it(
-      'waits if the new ReplicaSet is gone too',
+      'makes the new ReplicaSet again if both are gone',
       { sets: {}, status: { currentPodHash: 'v2' }, spec: INVALID },
+      { writes: ['create ReplicaSet web-v2'], status: isNamed },
+    );
+    it(
+      'waits if both are gone and an invalid spec has another template',
+      { sets: {}, image: 'v3', status: { currentPodHash: 'v2' }, spec: INVALID },
       { writes: [], status: isNamed },
     );
   });

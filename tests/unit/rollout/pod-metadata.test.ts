@@ -1,4 +1,4 @@
-import { given, HASH, hashOf, INVALID, pod, podsOf, templateOf, weights } from './scene.js';
+import { given, HASH, INVALID, pod, podsOf, templateOf, weights } from './scene.js';
 
 describe('the metadata of a role', () => {
   const [RECORD, STALE] = ['rollout.argoproj.io/ephemeral-metadata', 'glidepath.dev/stale-pod-metadata'];
@@ -13,11 +13,11 @@ describe('the metadata of a role', () => {
   const it = given({
     canary: { steps: weights(50), stableMetadata: role('stable'), canaryMetadata: role('canary') },
   });
-  const NEW = `ReplicaSet web-${hashOf('v2')}`;
+  const NEW = 'ReplicaSet web-v2';
   const createsAs = name => ({
     bodies: {
       [`${NEW}.spec.template.metadata`]: {
-        labels: { app: 'web', [HASH]: hashOf('v2'), role: name },
+        labels: { app: 'web', [HASH]: 'v2', role: name },
         annotations: { [name]: 'yes' },
       },
       [`${NEW}.metadata.annotations`]: expect.objectContaining({ [RECORD]: text(name) }),

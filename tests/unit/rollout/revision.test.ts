@@ -4,7 +4,6 @@ import {
   DESIRED,
   given,
   HASH,
-  hashOf,
   HISTORY,
   INVALID,
   reused,
@@ -14,7 +13,7 @@ import {
 } from './scene.js';
 
 const REPLACES = 'glidepath.dev/replaces';
-const NEW = `ReplicaSet web-${hashOf('v2')}`;
+const NEW = 'ReplicaSet web-v2';
 
 describe('a new template', () => {
   const it = given({ image: 'v2', metadata: { generation: 2 } });
@@ -22,7 +21,7 @@ describe('a new template', () => {
     bodies: {
       [`${NEW}.metadata.annotations`]: {
         [DESIRED]: '4',
-        [TEMPLATE_HASH]: hashOf('v2'),
+        [TEMPLATE_HASH]: 'v2',
         [REPLACES]: 'v1',
         ...wanted,
       },
@@ -78,7 +77,7 @@ describe('a new template', () => {
 
   const DELETED = {
     sets: {},
-    status: { currentPodHash: hashOf('v2'), stableRS: hashOf('v2') },
+    status: { currentPodHash: 'v2', stableRS: 'v2' },
     metadata: { annotations: { [REVISION]: '5' } },
   };
   it('gets its revision back if its ReplicaSet was deleted', DELETED, {
@@ -106,7 +105,7 @@ describe('a new template', () => {
     {
       ...DELETED,
       spec: INVALID,
-      sets: { v2: { size: 4, hash: hashOf('v2'), annotations: { [STABLE_AT]: '2' } } },
+      sets: { v2: { size: 4, annotations: { [STABLE_AT]: '2' } } },
     },
     { writes: [] },
   );
@@ -133,7 +132,7 @@ describe('a new template', () => {
     'is not InvalidSpec after a fault that may pass',
     { refuses: { [NEW]: 500 } },
     {
-      status: { phase: 'Progressing', message: `cannot write ReplicaSet "web-${hashOf('v2')}": denied` },
+      status: { phase: 'Progressing', message: 'cannot write ReplicaSet "web-v2": denied' },
       events: { TrafficRoutingError: undefined },
     },
   );
@@ -145,7 +144,7 @@ describe('a new template', () => {
 
   const taken = metadata => ({
     refuses: { [NEW]: 409 },
-    objects: [object('ReplicaSet', `web-${hashOf('v2')}`, { unseen: true, metadata })],
+    objects: [object('ReplicaSet', 'web-v2', { unseen: true, metadata })],
   });
   const isSalted = { status: { collisionCount: 1 }, first: true };
   const waits = {
@@ -181,14 +180,13 @@ describe('a new template', () => {
 });
 
 describe("a ReplicaSet's match with the template", () => {
-  const foreign = (more = {}) => ({
-    size: 4,
-    ...more,
-    annotations: { [TEMPLATE_HASH]: undefined, ...more.annotations },
-  });
-  const it = given({ image: 'v1', metadata: { generation: 2 } });
-  const isMatched = { annotated: { v1: { [TEMPLATE_HASH]: hashOf('v1') } } };
-  const isNotMatched = { writes: [`create ReplicaSet web-${hashOf('v1')}`] };
+  // It runs the template v8 under a hash that is not v8's, as one that an older hash function named.
+  const matched = (more = {}) => ({ size: 4, image: 'v8', ...more });
+  const foreign = (more = {}) =>
+    matched({ ...more, annotations: { [TEMPLATE_HASH]: undefined, ...more.annotations } });
+  const it = given({ image: 'v8', metadata: { generation: 2 } });
+  const isMatched = { annotated: { v1: { [TEMPLATE_HASH]: 'v8' } } };
+  const isNotMatched = { writes: ['create ReplicaSet web-v8'] };
   const OTHER_PODS = { sets: { v1: foreign({ image: 'v9' }) } };
   const UP_TO_DATE = { ...OTHER_PODS, status: { observedGeneration: '2' } };
 
@@ -218,14 +216,14 @@ describe("a ReplicaSet's match with the template", () => {
   it(
     'follows from its hash',
     {
-      sets: { v1: foreign({ image: 'v9', hash: hashOf('v1') }) },
-      status: { stableRS: hashOf('v1'), currentPodHash: hashOf('v1') },
+      image: 'v1',
+      sets: { v1: foreign({ image: 'v9' }) },
     },
     { fired: { 'create-replica-set': undefined } },
   );
   it(
     'follows from a match on record',
-    { sets: { v1: { size: 4, podLabels: { tier: 'x' } } } },
+    { sets: { v1: matched({ podLabels: { tier: 'x' } }) } },
     { writes: [] },
   );
   it('follows from a status that is up to date', UP_TO_DATE, isMatched);
@@ -251,12 +249,12 @@ describe("a ReplicaSet's match with the template", () => {
   );
   it(
     'does not follow from a status that names another ReplicaSet',
-    { ...UP_TO_DATE, sets: { v0: foreign({ size: 0 }), v1: { size: 4, image: 'v9' } } },
+    { ...UP_TO_DATE, sets: { v0: foreign({ size: 0, image: 'v0' }), v1: { size: 4, image: 'v9' } } },
     isNotMatched,
   );
   it(
     'goes to the current one of two that match',
-    { sets: { v0: { size: 0, image: 'v1' }, v1: 4 } },
+    { sets: { v0: matched({ size: 0 }), v1: matched() } },
     { writes: [] },
   );
   it(
@@ -270,12 +268,12 @@ describe("a ReplicaSet's match with the template", () => {
   );
   it(
     'fails if it is being deleted',
-    { sets: { v1: { size: 4, metadata: { deletionTimestamp: ago(1) } } } },
+    { sets: { v1: matched({ metadata: { deletionTimestamp: ago(1) } }) } },
     isNotMatched,
   );
   it(
     'fails if it belongs to an earlier Rollout of this name',
-    { sets: { v1: { size: 4, metadata: { ownerReferences: ownedBy('Rollout', 'web', 'other') } } } },
+    { sets: { v1: matched({ metadata: { ownerReferences: ownedBy('Rollout', 'web', 'other') } }) } },
     isNotMatched,
   );
 });
@@ -361,7 +359,7 @@ describe('the bookkeeping of a revision', () => {
           [REVISION]: '1',
           [DESIRED]: '6',
           [STABLE_AT]: '1',
-          [TEMPLATE_HASH]: hashOf('v1'),
+          [TEMPLATE_HASH]: 'v1',
           cause: 'fix',
         },
       },

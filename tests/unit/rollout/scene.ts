@@ -1,16 +1,30 @@
 /**
- * The Rollout `web` of 4 replicas, with its objects. A revision is known by a name such as `v2`, which is its
- * image's tag, its pod hash and its number. In a scene:
+ * A scene is the Rollout `web` of 4 replicas, with its objects, at one instant. A test states how the scene
+ * differs from that, and what the rules then plan:
  *
+ *   const it = given({ canary: { steps: weights(50) } });
+ *   it('adds canary pods', { sets: { v1: 2, v2: 0 } }, { sizes: { v2: 2 } });
+ *
+ * `v2` stands for the pod hash of the image `web:v2`, whose revision is 2. The rules see the real hash wherever a
+ * scene says `v2`, as in `web-v2`, and their plan is read back in the short form.
+ *
+ * A scene's words:
  *   canary, blueGreen  the strategy; `spec`, `metadata` and `status` hold anything else
- *   sets               each revision's size, or more about it. `v1` is stable, and the last one is current
+ *   sets               each ReplicaSet's size, or its details. `v1` is stable, and the last one is current
  *   image              the revision that the spec asks for, if it is not the current one
- *   step               the step's index
- *   services           the revision that each is pinned to, or more about it. By default, the stable one
+ *   step               status.currentStepIndex
+ *   services           the revision that each is pinned to, or its details. By default, the stable one
  *   weight             the canary's weight in the route
- *   idle, peak         the seconds since the last progress, and the counts that the step has reached
+ *   idle               the seconds since the last progress
+ *   peak               the step's most pods so far: [requested, available, stable]. By default, those in `sets`
  *   conditions         those that differ from a Rollout's that is moving, and has been Healthy
  *   before             the changes that give an earlier scene, whose plan has left the status
+ *   objects, refuses   any other objects, and the HTTP status with which a request for an object fails
+ *
+ * A plan's words, beside those of `planOf`:
+ *   sizes, annotated   the ReplicaSets that are resized or annotated, by revision
+ *   pins, weight       the Services that move to a revision, and the weight that is written to the route
+ *   evicted            the pods that a restart evicts
  */
 import { podHashes, stepHashes } from '../../../src/api/hash/index.js';
 import { rolloutReconciler } from '../../../src/reconcile/rollout/index.js';
@@ -59,10 +73,25 @@ export const templateOf = version => ({
   spec: { containers: [{ name: 'web', image: `web:${version}` }] },
 });
 
-const hashes = new Map();
-export const hashOf = version =>
-  cached(hashes, version, () => podHashes(templateOf(version), undefined).right.current);
-const hashOfSteps = steps => cached(hashes, JSON.stringify(steps), () => stepHashes(steps).current);
+const VERSIONS = Array.from({ length: 25 }, (_, number) => `v${number}`);
+const HASHES = new Map(VERSIONS.map(name => [name, podHashes(templateOf(name), undefined).right.current]));
+const SHORT = new Map([...HASHES].map(([name, hash]) => [hash, name]));
+const knownSteps = new Map();
+const hashOfSteps = steps => cached(knownSteps, JSON.stringify(steps), () => stepHashes(steps).current);
+
+/** Replaces words in every key and text of a value, except where `v1` is no pod hash. */
+function translated(value, words) {
+  if (typeof value === 'string') return value.replace(/\w+/g, word => words.get(word) ?? word);
+  if (Array.isArray(value)) return value.map(item => translated(item, words));
+  if (typeof value !== 'object' || value === null) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) =>
+      key === 'image' || key === 'apiVersion'
+        ? [key, item]
+        : [translated(key, words), translated(item, words)],
+    ),
+  );
+}
 
 const numberOf = version => Number(version.slice(1));
 const detailsOf = (given, key) => (given && typeof given === 'object' ? given : { [key]: given });
@@ -78,7 +107,7 @@ export function replicaSet(version, given, { replicas = 4, stable = undefined, a
       annotations: defined({
         [REVISION]: String(revision),
         [DESIRED]: String(replicas),
-        [TEMPLATE_HASH]: hashOf(image),
+        [TEMPLATE_HASH]: image,
         [STABLE_AT]: version === stable || more.wasStable ? String(revision) : undefined,
         [ABORTED_AT]: version === aborted && version !== stable ? `${revision}:${stable}` : undefined,
         ...more.annotations,
@@ -156,7 +185,17 @@ const traefikRoute = weight =>
 
 const describeCondition = ({ status, reason, message }) => `${status} ${reason}: ${message}`;
 
-function conditionsOf({ conditions, idle = 0, peak: [size, available, stable] = [9, 9, 9] }) {
+function peakOf({ sets = { v1: 4 }, status }, current) {
+  const countsOf = version => {
+    const { size = 0, available = size } = detailsOf(sets[version], 'size');
+    return [size, available];
+  };
+  const stable = status?.stableRS ?? 'v1';
+  return [...countsOf(current), current === stable ? 0 : countsOf(stable)[1]];
+}
+
+function conditionsOf(scene, current) {
+  const { conditions, idle = 0, peak: [size, available, stable] = peakOf(scene, current) } = scene;
   const texts = defined({
     Progressing: 'True ReplicaSetUpdated: ReplicaSet is progressing.',
     Completed: `False RolloutCompleted: Furthest progress: ${size} new pods requested, ${available} available; ${stable} stable pods back`,
@@ -177,7 +216,7 @@ function statusOf(scene, current) {
     stableRS: 'v1',
     currentStepHash: blueGreen ? undefined : hashOfSteps(steps),
     currentStepIndex: steps?.length && !blueGreen ? step : undefined,
-    conditions: conditionsOf(scene),
+    conditions: conditionsOf(scene, current),
   };
 }
 
@@ -234,8 +273,12 @@ export function planFor(scene) {
     ...rolloutReconciler,
     observe: (...given) => ({ ...rolloutReconciler.observe(...given), defaults }),
   };
-  const objects = objectsOf(scene).map(received);
-  const plan = planOf(reconciler, 'web', { ...scene, objects });
+  const objects = objectsOf(scene);
+  const real = {
+    objects: translated(objects, HASHES).map(received),
+    refuses: translated(scene.refuses, HASHES),
+  };
+  const plan = translated(planOf(reconciler, 'web', { ...scene, ...real }), SHORT);
   const stored = name => objects.find(({ metadata }) => metadata.name === name);
   const status = plan.status ?? stored('web')?.status ?? {};
   const { conditions = [] } = status;
