@@ -23,7 +23,7 @@ export const LAYERS = {
 
   simulation: ['.', 'release'],
 
-  inspect: ['.', 'lint', 'explain', 'plan', 'takeover'],
+  inspect: ['.', 'tree', 'commands', 'lint', 'explain', 'plan', 'takeover'],
   'inspect/explain': ['saving', '.'],
 
   integrations: ['http', 'providers', 'notifiers'],

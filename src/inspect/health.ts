@@ -1,6 +1,11 @@
-/** What a Rollout's status means to someone who is looking at it. */
+/** What the status of a Rollout or an Experiment means to someone who is looking at it. */
+import type { Experiment } from '../api/kinds/experiment.js';
+import type { ReplicaSet } from '../api/kinds/replica-set.js';
 import type { Rollout } from '../api/kinds/rollout.js';
 import { WORKLOAD_GENERATION } from '../api/names.js';
+import { findCondition, hasSeenSpec, isSettled, showsAbort } from '../api/rollout-facts.js';
+import { parseDuration, parseTime } from '../api/time.js';
+import { isCompleted } from '../reconcile/analysis/phase.js';
 import { maxWeightOf } from '../routers/common/router.js';
 
 export interface Health {
@@ -9,16 +14,16 @@ export interface Health {
 }
 
 /** The stored phase counts only once the controller has seen the latest spec, workload and promote. */
-export function healthOf({ metadata, spec, status = {} }: Rollout, workloadGeneration = 0): Health {
+export function healthOf(rollout: Rollout, workloadGeneration = 0): Health {
+  const { metadata, spec, status = {} } = rollout;
   const waiting = (what: string) => ({ phase: 'Progressing', message: `waiting for ${what}` });
   const workload = Math.max(workloadGeneration, Number(metadata.annotations[WORKLOAD_GENERATION] ?? 0));
-  if (!status.phase || Number(status.observedGeneration) < metadata.generation)
-    return waiting('rollout spec update to be observed');
+  if (!status.phase || !hasSeenSpec(rollout)) return waiting('rollout spec update to be observed');
   if (status.controllerPause && !status.pauseConditions?.length) return waiting('rollout to unpause');
   if (spec.workloadRef && Number(status.workloadObservedGeneration) < workload)
     return waiting('rollout spec update to be observed for the reference workload');
-  // A retry or an abort changes no generation, so the phase lags it.
-  if (!status.abort && status.message?.startsWith('RolloutAborted'))
+  // A retry or an abort changes no generation, so the phase lags it. An invalid spec is Degraded either way.
+  if (!status.abort && showsAbort(status) && !findCondition(status, 'InvalidSpec'))
     return waiting('the retry to be observed');
   return { phase: status.phase, message: status.message };
 }
@@ -45,11 +50,25 @@ export function setWeightOf({ spec, status = {} }: Rollout): number | undefined 
 }
 
 /** The router's weight, or else the canary's share of the available pods. */
-export function actualWeightOf({ spec, status = {} }: Rollout, availableCanaries: number): number {
+export function actualWeightOf(
+  { spec, status = {} }: Rollout,
+  ownReplicaSets: readonly ReplicaSet[],
+): number {
   const { canary = {} } = spec.strategy ?? {};
-  if (status.stableRS === status.currentPodHash) return status.stableRS ? maxWeightOf(canary) : 0;
+  if (isSettled(status)) return status.stableRS ? maxWeightOf(canary) : 0;
   if (canary.trafficRouting) return status.canary?.weights?.canary.weight ?? 0;
-  return Math.floor(
-    (100 * availableCanaries) / Math.max(1, availableCanaries, status.availableReplicas ?? 0),
-  );
+  const canaries = ownReplicaSets.find(set => set.hash === status.currentPodHash)?.available ?? 0;
+  return Math.floor((100 * canaries) / Math.max(1, canaries, status.availableReplicas ?? 0));
+}
+
+export const experimentHealthOf = ({ status }: Experiment): Health => ({
+  phase: status?.phase || 'Pending',
+  message: status?.message,
+});
+
+/** The milliseconds that it has left, while its clock runs. */
+export function remainingOf({ spec, status }: Experiment, now: number): number | undefined {
+  const remaining =
+    (parseTime(status?.availableAt) ?? NaN) + (parseDuration(spec.duration ?? '') ?? NaN) - now;
+  return remaining > 0 && !isCompleted(status?.phase) ? remaining : undefined;
 }

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { releaseLines } from '../../src/cli/simulate/chart.js';
 import { parseManifests } from '../../src/cli/manifests/parse.js';
-import { widthOf } from '../../src/cli/common/terminal.js';
+import { widthOf } from '../../src/cli/common/table.js';
 import { playRelease } from '../../src/simulation/release/play.js';
 import { MINUTE, templateOf } from './support/release.js';
 

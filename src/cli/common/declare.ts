@@ -1,7 +1,6 @@
 import { Command } from 'commander';
 import { allNamespacesOption, withConnection } from './flags.js';
 import { withExamples } from './help.js';
-import { parser } from './parsers.js';
 
 type Examples = Readonly<Record<string, string>>;
 
@@ -24,5 +23,3 @@ export const withSelector = (command: Command): Command =>
   command
     .option('-l, --selector <labels>', 'choose by label, such as team=shop')
     .addOption(allNamespacesOption());
-
-export const wholeNumber = parser('a whole number', text => (/^\d+$/.test(text) ? Number(text) : undefined));

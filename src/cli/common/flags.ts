@@ -1,6 +1,6 @@
 /** The flags that commands share. Every command's help loads this file, so it imports nothing heavy. */
-import { InvalidArgumentError, Option, type Command } from 'commander';
-import { parseDuration } from '../../api/time.js';
+import { Option, type Command } from 'commander';
+import { durationFlag, repeated } from './parsers.js';
 
 export interface ConnectionFlags {
   readonly namespace?: string;
@@ -20,16 +20,6 @@ export interface ConnectionFlags {
   readonly tlsServerName?: string;
   readonly insecureSkipTlsVerify?: boolean;
   readonly requestTimeout?: number;
-}
-
-/** The parser of a flag that may be given several times. */
-export const repeated = (value: string, others: readonly string[] = []): string[] => [...others, value];
-
-/** The parser of a flag that takes a duration. It gives milliseconds. */
-export function durationFlag(text: string): number {
-  const ms = parseDuration(text);
-  if (ms === undefined || ms < 0) throw new InvalidArgumentError('Give a duration such as 30s or 5m.');
-  return ms;
 }
 
 const everydayOptions = () => [

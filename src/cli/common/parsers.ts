@@ -39,3 +39,14 @@ export const duration = parser('a duration such as 15s', text => {
   return ms > 0 ? ms : undefined;
 });
 export const level = oneOf(['debug', 'info', 'warn', 'error'], { trace: 'debug', warning: 'warn' });
+export const wholeNumber = parser('a whole number', text => (/^\d+$/.test(text) ? Number(text) : undefined));
+
+/** The parser of a flag that may be given several times. */
+export const repeated = (value: string, others: readonly string[] = []): string[] => [...others, value];
+
+/** The parser of a flag that takes a duration. It gives milliseconds. */
+export function durationFlag(text: string): number {
+  const ms = parseDuration(text);
+  if (ms === undefined || ms < 0) throw new InvalidArgumentError('Give a duration such as 30s or 5m.');
+  return ms;
+}

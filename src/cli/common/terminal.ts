@@ -25,18 +25,8 @@ export const sanitize = (text: string): string =>
 export const safeJson = (value: unknown): string =>
   JSON.stringify(value, null, 2).replace(UNPRINTABLE, escaped);
 
-const spansOf = (line: Line): Styled[] =>
+export const spansOf = (line: Line): Styled[] =>
   [line].flat().map(span => (typeof span === 'string' ? { text: span } : span));
-
-const plainText = (line: Line): string =>
-  sanitize(
-    spansOf(line)
-      .map(span => span.text)
-      .join(''),
-  );
-
-/** The columns that a line takes. */
-export const widthOf = (line: Line): number => plainText(line).replace(/\p{M}/gu, '').length;
 
 /** Breaks a line at spaces, and indents what follows. A word that is too long, such as a path, stays whole. */
 export function wrap(line: Line, width: number, indent = 0): Line[] {
@@ -57,21 +47,6 @@ export function wrap(line: Line, width: number, indent = 0): Line[] {
     }
   }
   return lines;
-}
-
-/** Lines up cells in columns, two spaces apart. */
-export function table(rows: readonly (readonly Line[])[]): Line[] {
-  const widths: number[] = [];
-  for (const row of rows) row.forEach((cell, at) => (widths[at] = Math.max(widths[at] ?? 0, widthOf(cell))));
-  return rows.map(row => {
-    const last = row.findLastIndex(cell => widthOf(cell) > 0);
-    return row
-      .slice(0, last + 1)
-      .flatMap((cell, at) => [
-        ...spansOf(cell).map(span => ({ ...span, text: span.text.replace(/\n/g, ' ') })),
-        at < last ? ' '.repeat((widths[at] ?? 0) - widthOf(cell) + 2) : '',
-      ]);
-  });
 }
 
 export interface Stream {

@@ -1,23 +1,31 @@
-import { stringify } from 'yaml';
-import { SECOND } from '../../api/time.js';
-import { safeJson, stdout, styled, wrap, type Line, type Style } from './terminal.js';
+import { parseTime } from '../../api/time.js';
+import { stdout, styled, wrap, type Line, type Style } from './terminal.js';
 
-/** `45s`, `4m10s`, `2h5m`, `3d4h`: the two largest units. */
-export function span(ms: number): string {
-  const seconds = Math.round(Math.abs(ms) / SECOND);
-  const parts = [
-    [Math.floor(seconds / 86_400), 'd'],
-    [Math.floor(seconds / 3600) % 24, 'h'],
-    [Math.floor(seconds / 60) % 60, 'm'],
-    [seconds % 60, 's'],
-  ] as const;
-  const first = parts.findIndex(([count]) => count > 0);
-  if (first < 0) return '0s';
-  return parts
-    .slice(first, first + 2)
-    .map(([count, unit]) => (count > 0 ? `${count}${unit}` : ''))
-    .join('');
+const UNITS = { y: 365 * 86400, d: 86400, h: 3600, m: 60, s: 1 };
+type Unit = keyof typeof UNITS;
+
+/** Below each number of seconds, the units that kubectl shows. */
+const PRECISION: readonly (readonly [number, Unit, Unit?])[] = [
+  [2 * UNITS.m, 's'],
+  [10 * UNITS.m, 'm', 's'],
+  [3 * UNITS.h, 'm'],
+  [8 * UNITS.h, 'h', 'm'],
+  [2 * UNITS.d, 'h'],
+  [8 * UNITS.d, 'd', 'h'],
+  [2 * UNITS.y, 'd'],
+  [8 * UNITS.y, 'y', 'd'],
+];
+
+/** `90s`, `4m10s`, `12m`, `3d4h`: as kubectl gives an age. */
+export function shortDuration(ms: number): string {
+  const seconds = Math.max(0, Math.floor(ms / 1000));
+  const [, large, small] = PRECISION.find(([limit]) => seconds < limit) ?? [0, 'y'];
+  const rest = small ? Math.floor((seconds % UNITS[large]) / UNITS[small]) : 0;
+  return `${Math.floor(seconds / UNITS[large])}${large}${rest > 0 ? `${rest}${small ?? ''}` : ''}`;
 }
+
+export const ageOf = (since: string | null | undefined, now: number): string =>
+  shortDuration(now - (parseTime(since) ?? now));
 
 /** A label and its text, which wraps under itself. */
 export const labelled = (label: string, text: string, width: number, style?: Style): Line[] =>
@@ -31,11 +39,3 @@ export const phaseStyle = (phase?: string): Style =>
       : phase === 'Paused'
         ? 'yellow'
         : 'cyan';
-
-export function printData(data: object, format: string): void {
-  stdout.print(
-    format === 'json'
-      ? safeJson(data)
-      : stringify(data, { version: '1.1', aliasDuplicateObjects: false }).trimEnd(),
-  );
-}

@@ -1,7 +1,6 @@
 import { Option, type Command } from 'commander';
 import type { IdleFlag } from '../../operator/run.js';
-import { repeated } from '../common/flags.js';
-import { boolean, parser, port } from '../common/parsers.js';
+import { boolean, parser, port, repeated } from '../common/parsers.js';
 
 /** The flags of Argo Rollouts' controller that mean nothing here, by reason. */
 const WITHOUT_EFFECT: Readonly<Record<string, readonly string[]>> = {

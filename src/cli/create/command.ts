@@ -1,7 +1,8 @@
 import { Command } from 'commander';
-import { filenameOption, repeated } from '../common/flags.js';
-import type { CreateFlags, RunFlags } from './run.js';
 import { analysisRunWord, verb } from '../common/declare.js';
+import { filenameOption } from '../common/flags.js';
+import { repeated } from '../common/parsers.js';
+import type { CreateFlags, RunFlags } from './run.js';
 
 const createRun = () =>
   analysisRunWord()

@@ -3,9 +3,11 @@ import { AnalysisRuns, type AnalysisRun } from '../../api/kinds/analysis.js';
 import { ReplicaSets, type ReplicaSet } from '../../api/kinds/replica-set.js';
 import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
 import type { Kind, KubeObject } from '../../api/object.js';
+import { hasSeenSpec, isSettled } from '../../api/rollout-facts.js';
 import { SECOND } from '../../api/time.js';
 import { describeStep } from '../../reconcile/rollout/course/canary.js';
-import { stdout, styled, widthOf, type Span, type Style, type Styled } from '../common/terminal.js';
+import { widthOf } from '../common/table.js';
+import { stdout, styled, type Span, type Style, type Styled } from '../common/terminal.js';
 import type { Venue } from './venue.js';
 
 export interface Scene {
@@ -33,7 +35,7 @@ export class Timeline {
     const deadline = this.venue.now() + PATIENCE_MS;
     while (this.venue.now() < deadline) {
       const [rollout] = await this.read(Rollouts);
-      if (rollout && String(rollout.status?.observedGeneration) === String(rollout.metadata.generation)) {
+      if (rollout && hasSeenSpec(rollout)) {
         const scene = {
           rollout,
           replicaSets: await this.read(ReplicaSets),
@@ -84,10 +86,7 @@ const podsOf = ({ replicaSets }: Scene): Span[] =>
 function newsOf({ rollout: { spec, status = {} }, runs }: Scene): { id: string; note: Styled }[] {
   const steps = spec.strategy?.canary?.steps ?? [];
   const index = status.currentStepIndex ?? 0;
-  const step =
-    status.abort || status.stableRS === undefined || status.stableRS === status.currentPodHash
-      ? undefined
-      : steps[index];
+  const step = status.abort || status.stableRS === undefined || isSettled(status) ? undefined : steps[index];
   const about = (what: string, note: Styled) => ({ id: `${status.currentPodHash ?? ''} ${what}`, note });
 
   const stepNote = (at: number) =>

@@ -11,8 +11,9 @@ import { answering } from '../common/ask.js';
 import { connect } from '../common/connection.js';
 import type { ConnectionFlags } from '../common/flags.js';
 import { PROGRAM } from '../common/help.js';
+import { printAs, type Format } from '../common/output.js';
 import { safeJson, stderr, stdout, styled, wrap, type Line } from '../common/terminal.js';
-import { labelled, phaseStyle, printData, span } from '../common/text.js';
+import { labelled, phaseStyle, shortDuration } from '../common/text.js';
 import { textOfBytes } from '../manifests/encoding.js';
 import { reasonOf } from '../manifests/index.js';
 
@@ -20,7 +21,7 @@ export interface ExplainFlags extends ConnectionFlags {
   readonly trace?: boolean;
   readonly save?: string;
   readonly filename?: string;
-  readonly output?: string;
+  readonly output?: Format;
 }
 
 export async function runExplain(name: string | undefined, flags: ExplainFlags): Promise<void> {
@@ -45,7 +46,7 @@ export async function runExplain(name: string | undefined, flags: ExplainFlags):
     })),
     trace: flags.trace ? trace : undefined,
   };
-  printData(data, flags.output);
+  printAs(flags.output, data);
 }
 
 const failing = (file: string) => (error: unknown) => {
@@ -125,7 +126,7 @@ function linesOf(explanation: Explanation, commandOf: (advice: Advice) => string
       .slice(Math.abs(time - at) < DAY_MS ? 11 : 0, 19)
       .replace('T', ' ')} UTC`;
   const row = (label: string, text: string) => labelled(label, text, LABEL_WIDTH);
-  const when = next?.at === undefined ? '' : `in ${span(Math.max(0, next.at - at))} (${clock(next.at)}), `;
+  const when = next?.at === undefined ? '' : `in ${shortDuration(next.at - at)} (${clock(next.at)}), `;
   const heading = [
     styled('bold', `${namespace}/${name}`),
     ...(phase ? [' is ', styled(phaseStyle(phase), phase)] : [' has no status yet']),
@@ -134,7 +135,7 @@ function linesOf(explanation: Explanation, commandOf: (advice: Advice) => string
   return [
     ...wrap(heading, stdout.width, 2),
     ...labelled('Waiting for', waitingFor, LABEL_WIDTH, 'bold'),
-    ...(since === undefined ? [] : row('Since', `${span(Math.max(0, at - since))} ago (${clock(since)})`)),
+    ...(since === undefined ? [] : row('Since', `${shortDuration(at - since)} ago (${clock(since)})`)),
     ...causes.flatMap((cause, index) => row(index === 0 ? 'Because' : '', cause)),
     ...(next ? row('Next', when + next.what) : []),
     // A command stays on one line, so that it can be pasted.

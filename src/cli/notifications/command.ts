@@ -1,6 +1,7 @@
 import { Command, Option } from 'commander';
-import { repeated, withConnection } from '../common/flags.js';
+import { withConnection } from '../common/flags.js';
 import { withExamples } from '../common/help.js';
+import { repeated } from '../common/parsers.js';
 import type { SourceFlags } from './sources.js';
 
 const load = () => import('./run.js');

@@ -1,17 +1,18 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { randomUUID } from 'node:crypto';
-import { stringify } from 'yaml';
 import manifest from '../../../package.json' with { type: 'json' };
-import { deliver } from '../../integrations/notifiers/deliver.js';
 import { networkFor } from '../../integrations/http/network.js';
+import { deliver } from '../../integrations/notifiers/deliver.js';
 import type { Condition, Config, Template } from '../../reconcile/notify/config.js';
 import { renderMessage } from '../../reconcile/notify/render.js';
 import { STATES } from '../../reconcile/notify/states.js';
 import { parseDestination, problemsOf } from '../../reconcile/notify/subscriptions.js';
 import { awaitsEvent, judge } from '../../reconcile/notify/triggers.js';
 import { variablesOf, type Snapshot } from '../../reconcile/notify/variables.js';
+import { printAs } from '../common/output.js';
+import { table } from '../common/table.js';
+import { printError, stdout } from '../common/terminal.js';
 import { Sources, type SourceFlags } from './sources.js';
-import { printError, safeJson, stdout, table } from '../common/terminal.js';
 
 const CONSOLE = { service: 'console', recipient: 'stdout' };
 
@@ -72,9 +73,8 @@ export async function get(
     header: string[],
     rows: (name: string, entry: A) => string[][],
   ) => {
-    if (flags.output === 'json') print(safeJson(Object.fromEntries(entries)));
-    else if (flags.output === 'yaml')
-      print(stringify(Object.fromEntries(entries), { lineWidth: 0, aliasDuplicateObjects: false }));
+    if (flags.output === 'json' || flags.output === 'yaml')
+      printAs(flags.output, Object.fromEntries(entries));
     else if (flags.output === 'name') print(entries.map(([key]) => key).join('\n'));
     else printTable([header, ...entries.flatMap(([key, entry]) => rows(key, entry))]);
   };
@@ -103,7 +103,7 @@ function printMessage(config: Config, name: string, snapshot: Snapshot): void {
     return result.right;
   };
   const parts = Object.keys(sections).map(type => [type, rendered(type).section]);
-  print(stringify({ message: rendered('').text, ...Object.fromEntries(parts) }, { lineWidth: 0 }));
+  printAs('yaml', { message: rendered('').text, ...Object.fromEntries(parts) });
 }
 
 export async function notify(name: string, rollout: string, flags: SourceFlags & { recipient?: string[] }) {

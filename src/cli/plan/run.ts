@@ -1,3 +1,4 @@
+import { placeOf } from '../../api/manifest.js';
 import { ROLLOUTS } from '../../api/resources.js';
 import {
   affectedRollouts,
@@ -7,18 +8,17 @@ import {
   type Forecast,
 } from '../../inspect/plan/forecast.js';
 import { isOf } from '../../simulation/documents.js';
+import { answering } from '../common/ask.js';
 import { connect, type Connection } from '../common/connection.js';
 import type { ConnectionFlags } from '../common/flags.js';
-import { placeOf } from '../../api/manifest.js';
-import { loadManifests } from '../manifests/index.js';
+import { printAs, type Format } from '../common/output.js';
 import { stdout, styled, wrap, type Line } from '../common/terminal.js';
-import { answering } from '../common/ask.js';
-import { printData } from '../common/text.js';
+import { loadManifests } from '../manifests/index.js';
 
 export interface PlanFlags extends ConnectionFlags {
   readonly filename?: string[];
   readonly takeover?: boolean;
-  readonly output?: string;
+  readonly output?: Format;
 }
 
 export async function runPlan(flags: PlanFlags): Promise<void> {
@@ -40,7 +40,7 @@ async function planTakeover(
 ): Promise<boolean> {
   const { countOf, surveyTakeover, takeoverLines } = await import('./takeover.js');
   const sections = await surveyTakeover(connection, allNamespaces ? undefined : namespace);
-  if (output) printData({ sections }, output);
+  if (output) printAs(output, { sections });
   else stdout.print(...takeoverLines(sections));
   return countOf(sections, 'refused') > 0;
 }
@@ -71,7 +71,7 @@ async function planFiles(connection: Connection, files: string[], flags: PlanFla
   const rollouts: Forecast[] = [];
   for (const key of keys)
     rollouts.push(await answering(connection, application.answers, () => forecast(application, key)));
-  if (flags.output) printData({ rollouts }, flags.output);
+  if (flags.output) printAs(flags.output, { rollouts });
   else stdout.print(...rollouts.flatMap(linesOf));
   return rollouts.some(({ effects }) => effects.some(isRefusal));
 }

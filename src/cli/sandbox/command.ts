@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import type { SandboxFlags } from '../../sandbox/foreground.js';
-import { durationFlag, repeated } from '../common/flags.js';
 import { withExamples } from '../common/help.js';
+import { durationFlag, repeated } from '../common/parsers.js';
 
 export function sandboxCommand(): Command {
   return withExamples(new Command('sandbox'), {

@@ -2,8 +2,9 @@ import { SECOND } from '../../api/time.js';
 import { pods } from '../../reconcile/rollout/world/language.js';
 import type { Release } from '../../simulation/release/play.js';
 import type { Frame, Pods } from '../../simulation/release/timeline.js';
-import { stdout, styled, table, widthOf, wrap, type Line, type Span } from '../common/terminal.js';
-import { labelled, phaseStyle, span } from '../common/text.js';
+import { table, widthOf } from '../common/table.js';
+import { stdout, styled, wrap, type Line, type Span } from '../common/terminal.js';
+import { labelled, phaseStyle, shortDuration } from '../common/text.js';
 
 /** Time runs down the page, one row for each change, so that a 10 s start and a 2 h pause both show. */
 
@@ -81,7 +82,7 @@ function chart({ timeline, peakPods, strategy }: Release): Line[] {
     table([
       header.map(text => [styled('dim', text)]),
       ...frames.map((frame, index): Line[] => [
-        span(frame.seconds * SECOND),
+        shortDuration(frame.seconds * SECOND),
         isSameStep(frame, frames[index - 1]) ? '' : titleOf(frame),
         bar(frame),
         ...(strategy
@@ -93,7 +94,9 @@ function chart({ timeline, peakPods, strategy }: Release): Line[] {
   const others = Math.max(...drawn(() => '').map(widthOf)) - 'PODS'.length;
   const room = Math.max(FEWEST_POD_CELLS, CHART_WIDTH - others);
   const [head = '', ...lines] = drawn(frame => podBar(frame, peakPods, room));
-  const indent = ' '.repeat(Math.max(4, ...frames.map(({ seconds }) => span(seconds * SECOND).length)) + 2);
+  const indent = ' '.repeat(
+    Math.max(4, ...frames.map(({ seconds }) => shortDuration(seconds * SECOND).length)) + 2,
+  );
   return [
     head,
     ...lines.flatMap((line, index): Line[] => {
@@ -123,7 +126,7 @@ export function releaseLines(release: Release): Line[] {
   const what = strategy
     ? `: a ${strategy === 'canary' ? strategy : 'blue-green'} release of ${pods(replicas)}`
     : '';
-  const ending = `${phase} after ${span(release.durationSeconds * SECOND)}`;
+  const ending = `${phase} after ${shortDuration(release.durationSeconds * SECOND)}`;
   return [
     ...wrap([styled('bold', `${kind} ${name}`), what], stdout.width, 2),
     '',

@@ -1,8 +1,9 @@
 import { Command, InvalidArgumentError } from 'commander';
 import { parseDuration } from '../../api/time.js';
 import type { Moment } from '../../simulation/release/play.js';
-import { durationFlag, filenameOption, outputOption } from '../common/flags.js';
+import { filenameOption, outputOption } from '../common/flags.js';
 import { withExamples } from '../common/help.js';
+import { durationFlag, wholeNumber } from '../common/parsers.js';
 import type { SimulateFlags } from './run.js';
 
 function moment(text: string): Moment {
@@ -12,11 +13,6 @@ function moment(text: string): Moment {
   const ms = parseDuration(text) ?? -1;
   if (ms < 0) throw new InvalidArgumentError('Give a time such as 90s, a step such as step:2, or pause.');
   return { ms };
-}
-
-function replicas(text: string): number {
-  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
-  return Number(text);
 }
 
 export function simulateCommand(): Command {
@@ -41,7 +37,7 @@ export function simulateCommand(): Command {
     )
     .option('--fail-analysis [metric]', 'fail every measurement, or those of one metric')
     .option('--pods-never-start', "the new revision's pods never turn ready")
-    .option('--scale-to <replicas>', 'scale the Rollout during the release', replicas)
+    .option('--scale-to <replicas>', 'scale the Rollout during the release', wholeNumber)
     .option('--scale-at <moment>', 'when to scale (default: 0s)', moment)
     .addOption(outputOption('json', 'yaml'))
     .action(async (name: string | undefined, flags: SimulateFlags) => {

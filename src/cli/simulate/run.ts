@@ -1,3 +1,4 @@
+import { describeFinding, type Manifest } from '../../api/manifest.js';
 import { EXPERIMENTS, ROLLOUTS } from '../../api/resources.js';
 import { isOf } from '../../simulation/documents.js';
 import {
@@ -8,15 +9,14 @@ import {
   type Scenario,
 } from '../../simulation/release/play.js';
 import { Refused } from '../../simulation/release/stage.js';
-import { describeFinding, type Manifest } from '../../api/manifest.js';
-import { loadManifests } from '../manifests/index.js';
+import { printAs, type Format } from '../common/output.js';
 import { stdout } from '../common/terminal.js';
+import { loadManifests } from '../manifests/index.js';
 import { releaseLines } from './chart.js';
-import { printData } from '../common/text.js';
 
 export interface SimulateFlags {
   readonly filename: string[];
-  readonly output?: string;
+  readonly output?: Format;
   readonly podStart?: number;
   readonly promoteAfter?: number;
   readonly abortAt?: Moment;
@@ -37,7 +37,7 @@ export async function runSimulate(name: string | undefined, flags: SimulateFlags
     throw new Error(`${flags.filename.join(', ')}: there is no Rollout or Experiment${others}`);
   }
   const releases = subjects.map(subject => played(subject, manifests, scenario));
-  if (flags.output) printData({ releases }, flags.output);
+  if (flags.output) printAs(flags.output, { releases });
   else
     stdout.print(
       ...releases.flatMap((release, index) => [...(index > 0 ? [''] : []), ...releaseLines(release)]),

@@ -1,17 +1,16 @@
 import { Command, Option } from 'commander';
-import { durationFlag, type ConnectionFlags } from '../common/flags.js';
 import {
   analysisRunWord,
   experimentWord,
   group,
   rolloutWord,
   verb,
-  wholeNumber,
   withSelector,
 } from '../common/declare.js';
-import type { PromoteFlags } from './promote.js';
+import type { ConnectionFlags } from '../common/flags.js';
+import { durationFlag, wholeNumber } from '../common/parsers.js';
 import type { SelectorFlags } from '../common/rollouts.js';
-import type { Order } from './steer.js';
+import type { ByName, PromoteFlags } from './run.js';
 
 const promote = () =>
   withSelector(new Command('promote'))
@@ -28,7 +27,7 @@ const promote = () =>
     )
     .addOption(new Option('-a, --skip-all-steps').hideHelp())
     .action(async (name: string | undefined, flags: PromoteFlags) => {
-      await (await import('./promote.js')).promote(name, flags);
+      await (await import('./run.js')).promote(name, flags);
     });
 
 const abort = () =>
@@ -36,15 +35,15 @@ const abort = () =>
     .description('Stop an update, and go back to the stable revision')
     .argument('[rollout...]')
     .action(async (names: string[], flags: SelectorFlags) => {
-      await (await import('./steer.js')).abort(names, flags);
+      await (await import('./run.js')).abort(names, flags);
     });
 
-const ordering = (command: Command, kind: string, order: Order, description: string) =>
+const byName = (command: Command, kind: string, which: ByName, description: string) =>
   command
     .description(description)
     .argument(`<${kind}...>`)
     .action(async (names: string[], flags: ConnectionFlags) => {
-      await (await import('./steer.js')).give(order, names, flags);
+      await (await import('./run.js')).byName(which, names, flags);
     });
 
 const restart = () =>
@@ -56,7 +55,7 @@ const restart = () =>
       ms: durationFlag(text),
     }))
     .action(async (name: string, flags: ConnectionFlags & { in?: { text: string; ms: number } }) => {
-      await (await import('./steer.js')).restart(name, flags, flags.in);
+      await (await import('./run.js')).restart(name, flags, flags.in);
     });
 
 const undo = () =>
@@ -65,7 +64,7 @@ const undo = () =>
     .argument('<rollout>')
     .option('--to-revision <number>', 'the revision (default: the one before the latest)', wholeNumber)
     .action(async (name: string, flags: ConnectionFlags & { toRevision?: number }) => {
-      await (await import('./template.js')).undo(name, flags.toRevision, flags);
+      await (await import('./run.js')).undo(name, flags.toRevision, flags);
     });
 
 const setImage = () =>
@@ -74,7 +73,7 @@ const setImage = () =>
     .argument('<rollout>')
     .argument('<container=image...>', '* stands for every container')
     .action(async (name: string, images: string[], flags: ConnectionFlags) => {
-      await (await import('./template.js')).setImage(name, images, flags);
+      await (await import('./run.js')).setImage(name, images, flags);
     });
 
 const RETRY = { 'Start an aborted update again': 'retry rollout web' };
@@ -93,14 +92,14 @@ export const steeringCommands = (): Command[] => [
     'Run an aborted update or an Experiment again',
     RETRY,
     verb(
-      ordering(rolloutWord(), 'rollout', 'retry', 'Start an aborted update again, from its first step'),
+      byName(rolloutWord(), 'rollout', 'retry', 'Start an aborted update again, from its first step'),
       RETRY,
     ),
-    verb(ordering(experimentWord(), 'experiment', 'retryExperiment', 'Run an Experiment again'), {
+    verb(byName(experimentWord(), 'experiment', 'retryExperiment', 'Run an Experiment again'), {
       'Run a failed Experiment again': 'retry experiment trial',
     }),
   ),
-  verb(ordering(new Command('pause'), 'rollout', 'pause', 'Hold a Rollout where it is, until a promote'), {
+  verb(byName(new Command('pause'), 'rollout', 'pause', 'Hold a Rollout where it is, until a promote'), {
     'Hold an update': 'pause web',
   }),
   verb(restart(), { 'Restart in half an hour': 'restart web --in 30m' }),
@@ -110,8 +109,8 @@ export const steeringCommands = (): Command[] => [
     'terminate',
     'End an AnalysisRun or an Experiment early',
     TERMINATE,
-    verb(ordering(analysisRunWord(), 'analysisrun', 'terminateRun', 'End an AnalysisRun early'), TERMINATE),
-    verb(ordering(experimentWord(), 'experiment', 'terminateExperiment', 'End an Experiment early'), {
+    verb(byName(analysisRunWord(), 'analysisrun', 'terminateRun', 'End an AnalysisRun early'), TERMINATE),
+    verb(byName(experimentWord(), 'experiment', 'terminateExperiment', 'End an Experiment early'), {
       'End an Experiment and remove its pods': 'terminate experiment trial',
     }),
   ),

@@ -1,6 +1,7 @@
 import { Command } from 'commander';
-import { durationFlag, outputOption } from '../common/flags.js';
-import { experimentWord, group, rolloutWord, verb, wholeNumber, withSelector } from '../common/declare.js';
+import { experimentWord, group, rolloutWord, verb, withSelector } from '../common/declare.js';
+import { outputOption } from '../common/flags.js';
+import { durationFlag, wholeNumber } from '../common/parsers.js';
 import type { GetFlags } from './get.js';
 import type { ListFlags } from './list.js';
 import type { StatusFlags } from './status.js';

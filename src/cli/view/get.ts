@@ -3,13 +3,13 @@ import { Experiments } from '../../api/kinds/experiment.js';
 import { Rollouts } from '../../api/kinds/rollout.js';
 import { EXPERIMENTS, ROLLOUTS } from '../../api/resources.js';
 import { SECOND } from '../../api/time.js';
+import { DEPENDENTS, dependentsOf } from '../../inspect/tree/dependents.js';
 import { connect } from '../common/connection.js';
 import type { ConnectionFlags } from '../common/flags.js';
 import { printAs, withoutManagedFields, type Format } from '../common/output.js';
-import { outputClosed, stdout } from '../common/terminal.js';
-import { FAMILY, familyOf } from './family.js';
-import { named, snapshots } from './live.js';
 import { decoded } from '../common/rollouts.js';
+import { outputClosed, stdout } from '../common/terminal.js';
+import { named, snapshots } from './live.js';
 import { experimentScreen, rolloutScreen } from './screens.js';
 
 export interface GetFlags extends ConnectionFlags {
@@ -25,29 +25,31 @@ export async function get(kind: 'Rollout' | 'Experiment', name: string, flags: G
   const connection = connect(flags);
   const { namespace } = connection;
   const resource = kind === 'Rollout' ? ROLLOUTS : EXPERIMENTS;
-  const family = output ? [] : FAMILY.map(selection => ({ ...selection, namespace }));
+  const dependents = output ? [] : DEPENDENTS.map(selection => ({ ...selection, namespace }));
   const screenOf = (raw: unknown, lists: unknown[][], now: number) =>
     kind === 'Rollout'
-      ? rolloutScreen(decoded(Rollouts, raw), familyOf(lists), now, stdout.width)
-      : experimentScreen(decoded(Experiments, raw), familyOf(lists), now, stdout.width);
+      ? rolloutScreen(decoded(Rollouts, raw), dependentsOf(lists), now, stdout.width)
+      : experimentScreen(decoded(Experiments, raw), dependentsOf(lists), now, stdout.width);
 
   const first = await connection.get(resource, name);
   if (!flags.watch) {
-    const lists = await Promise.all(family.map(selection => connection.list(selection.resource, selection)));
+    const lists = await Promise.all(
+      dependents.map(selection => connection.list(selection.resource, selection)),
+    );
     if (output) printAs(output, withoutManagedFields(first));
     else stdout.print(...screenOf(first, lists, Date.now()));
     return;
   }
 
-  const selections = [{ resource, namespace, fieldSelector: named(name) }, ...family];
+  const selections = [{ resource, namespace, fieldSelector: named(name) }, ...dependents];
   const until = { signal: outputClosed, timeoutMs: timeoutSeconds * SECOND };
   let shown: unknown;
   for await (const [[raw] = [], ...lists] of snapshots(connection, selections, until)) {
     if (!raw) throw new Error(`${kind.toLowerCase()} '${name}' was deleted`);
     // A log gets a new frame for a change, but not for the passing of time.
-    const gist = output ? raw : screenOf(raw, lists, stdout.interactive ? Date.now() : 0);
-    if (isDeepStrictEqual(gist, shown)) continue;
-    shown = gist;
+    const content = output ? raw : screenOf(raw, lists, stdout.interactive ? Date.now() : 0);
+    if (isDeepStrictEqual(content, shown)) continue;
+    shown = content;
     if (output === 'yaml') stdout.print('---');
     if (output) printAs(output, withoutManagedFields(raw));
     else stdout.redraw(screenOf(raw, lists, Date.now()));

@@ -3,15 +3,22 @@ import { Experiments } from '../../api/kinds/experiment.js';
 import { Rollouts } from '../../api/kinds/rollout.js';
 import { decoder } from '../../api/object.js';
 import { EXPERIMENTS, ROLLOUTS } from '../../api/resources.js';
-import { parseDuration, parseTime, timestamp } from '../../api/time.js';
-import { isCompleted } from '../../reconcile/analysis/phase.js';
+import { parseDuration, timestamp } from '../../api/time.js';
+import {
+  experimentHealthOf,
+  healthOf,
+  remainingOf,
+  setWeightOf,
+  stepOf,
+  strategyOf,
+} from '../../inspect/health.js';
 import { connect } from '../common/connection.js';
 import { printAs, withoutManagedFields, type Format } from '../common/output.js';
-import { outputClosed, stderr, stdout } from '../common/terminal.js';
-import { ageOf, columnsToDrop, shortDuration, tableWithout } from './cells.js';
-import { named, snapshots } from './live.js';
 import { decoded, type SelectorFlags } from '../common/rollouts.js';
-import { healthOf, setWeightOf, stepOf, strategyOf } from '../../inspect/health.js';
+import { columnsToDrop, tableWithout } from '../common/table.js';
+import { outputClosed, stderr, stdout } from '../common/terminal.js';
+import { ageOf, shortDuration } from '../common/text.js';
+import { named, snapshots } from './live.js';
 
 export interface ListFlags extends SelectorFlags {
   readonly name?: string;
@@ -42,15 +49,14 @@ function rolloutCells(raw: unknown): string[] {
 }
 
 function experimentCells(raw: unknown, now: number): string[] {
-  const { metadata, spec, status } = decoded(Experiments, raw);
-  const phase = status?.phase || 'Pending';
-  const duration = parseDuration(spec.duration ?? '');
-  const remaining = (parseTime(status?.availableAt) ?? NaN) + (duration ?? NaN) - now;
+  const experiment = decoded(Experiments, raw);
+  const duration = parseDuration(experiment.spec.duration ?? '');
+  const remaining = remainingOf(experiment, now);
   return [
-    phase.padEnd(12),
+    experimentHealthOf(experiment).phase.padEnd(12),
     duration === undefined ? '-' : shortDuration(duration),
-    remaining > 0 && !isCompleted(phase) ? shortDuration(remaining) : '-',
-    ageOf(metadata.creationTimestamp, now),
+    remaining === undefined ? '-' : shortDuration(remaining),
+    ageOf(experiment.metadata.creationTimestamp, now),
   ];
 }
 
@@ -107,13 +113,13 @@ export async function list(kind: keyof typeof LISTS, flags: ListFlags): Promise<
   if (!flags.watch) return;
 
   // A row is worth printing again when more than its times have changed.
-  const gistOf = (raw: unknown) => (output ? metadataOf(raw).resourceVersion : rowOf(raw, 0).join());
-  const gists = (all: unknown[]) => new Map(all.map(raw => [metadataOf(raw).uid, gistOf(raw)]));
-  let shown = gists(items);
+  const contentOf = (raw: unknown) => (output ? metadataOf(raw).resourceVersion : rowOf(raw, 0).join());
+  const contents = (all: unknown[]) => new Map(all.map(raw => [metadataOf(raw).uid, contentOf(raw)]));
+  let shown = contents(items);
   for await (const [latest = []] of snapshots(connection, [{ resource, ...selection }], {
     signal: outputClosed,
   })) {
-    latest.filter(raw => shown.get(metadataOf(raw).uid) !== gistOf(raw)).forEach(printOne);
-    shown = gists(latest);
+    latest.filter(raw => shown.get(metadataOf(raw).uid) !== contentOf(raw)).forEach(printOne);
+    shown = contents(latest);
   }
 }

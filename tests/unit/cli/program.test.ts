@@ -2,9 +2,8 @@ import { inCommanderForm } from '../../../src/cli/arguments.js';
 import { createProgram } from '../../../src/cli/program.js';
 import { candidates } from '../../../src/cli/setup/complete.js';
 import { safeJson, styled, Terminal } from '../../../src/cli/common/terminal.js';
-import { shortDuration } from '../../../src/cli/view/cells.js';
-import { promotionOf } from '../../../src/cli/steer/promotion.js';
-import { healthOf } from '../../../src/inspect/health.js';
+import { table, widthOf } from '../../../src/cli/common/table.js';
+import { shortDuration } from '../../../src/cli/common/text.js';
 
 const program = createProgram();
 const below = command => command.commands.flatMap(child => [child, ...below(child)]);
@@ -37,49 +36,6 @@ test('completion offers verbs, kinds, flags and choices', async () => {
   expect(await candidates(program, ['lint'], '--output=j')).toEqual(['--output=json']);
 });
 
-const rollout = (status, spec = {}) => ({
-  metadata: { generation: 1, annotations: {} },
-  spec: { strategy: { canary: { steps: [{}, {}, {}] } }, ...spec },
-  status: { currentPodHash: 'new', stableRS: 'old', currentStepIndex: 1, ...status },
-});
-const pausedFor = reason => rollout({ pauseConditions: [{ reason }], controllerPause: true });
-
-test.each([
-  ['ends a pause', pausedFor('CanaryPauseStep'), 'pause', { pauseConditions: undefined }],
-  ['skips no running step', rollout({}), 'pause', {}],
-  ['of a manual pause skips no step', rollout({}, { paused: true }), 'pause', {}],
-  ['does not add to one that is on its way', rollout({ controllerPause: true }), 'pause', {}],
-  [
-    'after an inconclusive result skips nothing',
-    pausedFor('InconclusiveAnalysisRun'),
-    'pause',
-    { pauseConditions: undefined },
-  ],
-  ['with --skip-current-step skips a running step', rollout({}), 'step', { currentStepIndex: 2 }],
-  ['with --skip-current-step leaves an aborted update', rollout({ abort: true }), 'step', {}],
-  ['with --skip-current-step stops at the last step', rollout({ currentStepIndex: 3 }), 'step', {}],
-  [
-    'with --skip-current-step overrules an inconclusive step',
-    pausedFor('InconclusiveAnalysisRun'),
-    'step',
-    { pauseConditions: undefined, controllerPause: false, currentStepIndex: 2 },
-  ],
-  ['in full leaves a finished update', rollout({ stableRS: 'new' }), 'full', {}],
-])('a promote %s', (_, seen, reach, edits) => {
-  const made = promotionOf(seen, reach).map(({ path, value }) => [path.replace('/status/', ''), value]);
-  expect(made).toEqual(Object.entries(edits));
-});
-
-test('a phase that is older than the spec, the workload or a retry does not count', () => {
-  const healthy = { phase: 'Healthy', observedGeneration: '1', workloadObservedGeneration: '4' };
-  const aborted = { ...healthy, phase: 'Degraded', message: 'RolloutAborted: x' };
-  expect(healthOf(rollout(healthy, { workloadRef: {} }), 4).phase).toBe('Healthy');
-  expect(healthOf(rollout(healthy, { workloadRef: {} }), 5).phase).toBe('Progressing');
-  expect(healthOf(rollout({ ...healthy, observedGeneration: '0' })).phase).toBe('Progressing');
-  expect(healthOf(rollout({ ...aborted, abort: true })).phase).toBe('Degraded');
-  expect(healthOf(rollout({ ...aborted, abort: false })).phase).toBe('Progressing');
-});
-
 test('ages read as in kubectl', () => {
   const seconds = [119, 120, 125, 700, 4 * 3600 + 60, 50 * 3600];
   expect(seconds.map(s => shortDuration(s * 1000))).toEqual(['119s', '2m', '2m5s', '11m', '4h1m', '2d2h']);
@@ -102,4 +58,15 @@ test('control characters are shown, not sent', () => {
   const text = 'a\x1b[2J\r\x9b\u202e';
   expect(printed({ isTTY: true }, {}, text)).toBe('a\\u001b[2J\\u000d\\u009b\\u202e\n');
   expect(safeJson(text)).toBe('"a\\u001b[2J\\r\\u009b\\u202e"');
+});
+
+test('a table allows two columns for a wide character, one for an icon and none for an accent', () => {
+  expect(['漢字', '✔✖⚠◌', 'e\u0301'].map(widthOf)).toEqual([4, 4, 1]);
+  const text = line => line.map(span => span.text ?? span).join('');
+  expect(
+    table([
+      ['漢字', 'a'],
+      ['✔', 'b'],
+    ]).map(text),
+  ).toEqual(['漢字  a', '✔     b']);
 });

@@ -2,10 +2,11 @@ import * as t from 'io-ts';
 import { decoder, type Metadata } from '../../api/object.js';
 
 /** A pod as `kubectl get pods` sums it up. */
-export interface PodRow {
+export interface PodSummary {
   readonly metadata: Metadata;
   readonly status: string;
-  readonly ready: string;
+  readonly ready: number;
+  readonly containers: number;
   readonly restarts: number;
 }
 
@@ -48,14 +49,15 @@ function statusOf({ phase = 'Pending', reason, ...status }: t.TypeOf<typeof Stat
   );
 }
 
-export const decodePodRow = decoder(
+export const decodePodSummary = decoder(
   t.type({ spec: t.type({ containers: t.UnknownArray }), status: Status }),
-  ({ spec, status }, metadata): PodRow => {
+  ({ spec, status }, metadata): PodSummary => {
     const containers = status.containerStatuses ?? [];
     return {
       metadata,
       status: metadata.deletionTimestamp ? 'Terminating' : statusOf(status),
-      ready: `${containers.filter(({ ready }) => ready).length}/${spec.containers.length}`,
+      ready: containers.filter(({ ready }) => ready).length,
+      containers: spec.containers.length,
       restarts: containers.reduce((sum, { restartCount = 0 }) => sum + restartCount, 0),
     };
   },
