@@ -18,7 +18,7 @@ export const LAYERS = {
 
   routers: ['common', 'alb', 'gateway-api', 'istio', '.'],
   reconcile: ['analysis', 'experiment', 'rollout', 'notify', '.'],
-  'reconcile/experiment': ['.', 'status'],
+  'reconcile/experiment': ['world', 'children', 'status', '.'],
   'reconcile/rollout': ['world', 'position', 'traffic', 'pods', 'course', 'status', '.'],
 
   simulation: ['.', 'release'],

@@ -35,3 +35,8 @@ export const notFound = (field: string, kind: string, name: string): Problem => 
 /** Puts problems under the path of their parent field. */
 export const within = <P extends Problem>(parent: string, problems: readonly P[]): P[] =>
   problems.map(problem => ({ ...problem, field: problem.field ? `${parent}.${problem.field}` : parent }));
+
+export const notNegative = <Field extends string>(
+  fields: Partial<Record<NoInfer<Field>, number>>,
+  names: readonly Field[],
+): Problem[] => names.flatMap(name => unless((fields[name] ?? 0) >= 0, name, 'must not be negative'));

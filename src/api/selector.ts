@@ -41,3 +41,12 @@ export const withLabel = (selector: LabelSelector, key: string, value: string): 
   ...selector,
   matchLabels: { ...selector.matchLabels, [key]: value },
 });
+
+/** The fewest labels that a selector selects. */
+export function labelsFor({ matchLabels, matchExpressions = [] }: LabelSelector): Labels {
+  const required = matchExpressions.filter(({ operator }) => ['In', 'Exists'].includes(operator));
+  return {
+    ...Object.fromEntries(required.map(({ key, values = [] }) => [key, values[0] ?? 'stand-in'])),
+    ...matchLabels,
+  };
+}

@@ -41,6 +41,7 @@ interface Pair {
 
 export const ambassador: Router<readonly Pair[]> = {
   field: 'ambassador',
+  label: 'Ambassador',
   features: [],
   isUsed: canary => canary.trafficRouting?.ambassador !== undefined,
   backends: () => 'services',
@@ -80,6 +81,9 @@ export const ambassador: Router<readonly Pair[]> = {
         .flatMap(canary => retire(kind.resource, canary)),
     );
   },
+
+  standIn: ({ resource }, { stableService }) =>
+    resource.kind === 'Mapping' ? { spec: { service: stableService } } : undefined,
 };
 
 /** The weight goes to 0 first, as Ambassador can be slow to notice a deletion. */

@@ -34,7 +34,7 @@ import {
   type RouteObject,
 } from './common/objects.js';
 import type { Router, RouterContext, Split } from './common/router.js';
-import { canaryPercent, totalOf, withWeights, type Weighed } from './common/weights.js';
+import { canaryPercent, idleBackends, totalOf, withWeights, type Weighed } from './common/weights.js';
 
 const APISIX_ROUTES: Resource = {
   apiVersion: 'apisix.apache.org/v2',
@@ -65,6 +65,7 @@ interface Objects {
 /** Sets the weights of the backends in an ApisixRoute's rules. */
 export const apisix: Router<Objects> = {
   field: 'apisix',
+  label: 'Apisix',
   features: ['headerRoutes'],
   isUsed: canary => canary.trafficRouting?.apisix !== undefined,
   backends: () => 'services',
@@ -129,6 +130,13 @@ export const apisix: Router<Objects> = {
         ),
       ),
     ];
+  },
+
+  standIn({ resource }, canary) {
+    const { name, rules = [] } = canary.trafficRouting?.apisix?.route ?? {};
+    const backends = idleBackends(canary).map(({ name, weight }) => ({ serviceName: name, weight }));
+    const http = (rules.length > 0 ? rules : [name]).map(name => ({ name, backends }));
+    return resource.kind === 'ApisixRoute' ? { spec: { http } } : undefined;
   },
 };
 

@@ -52,6 +52,7 @@ interface Pair {
 
 export const nginx: Router<readonly Pair[]> = {
   field: 'nginx',
+  label: 'Nginx',
   features: ['maxTrafficWeight'],
   isUsed: canary => canary.trafficRouting?.nginx !== undefined,
   backends: () => 'services',
@@ -107,6 +108,11 @@ export const nginx: Router<readonly Pair[]> = {
           .filter(ingress => isMarkedCanary(ingress) && !ingress.metadata.deletionTimestamp)
           .map(ingress => deleteChild(INGRESSES, ingress))
       : [],
+
+  standIn: ({ resource }, { stableService: name }) =>
+    resource.kind === 'Ingress'
+      ? { spec: { rules: [{ http: { paths: [{ backend: { service: { name } } }] } }] } }
+      : undefined,
 };
 
 const settingsOf = (canary: CanaryStrategy): NginxRouting => canary.trafficRouting?.nginx ?? {};

@@ -41,6 +41,7 @@ const weightsOf = ({ backends = [] }: Spec) =>
 /** The TrafficSplit is the Rollout's own child, so it is written whole. */
 export const smi: Router<Lookup<RouteObject<Spec>> & { readonly resource: Resource }> = {
   field: 'smi',
+  label: 'SMI',
   features: ['experimentWeights'],
   isUsed: canary => canary.trafficRouting?.smi !== undefined,
   backends: () => 'services',
@@ -90,4 +91,7 @@ export const smi: Router<Lookup<RouteObject<Spec>> & { readonly resource: Resour
         .filter(({ metadata }) => rollout && metadata.name !== splitName(rollout))
         .map(object => deleteChild(kind.resource, object)),
     ),
+
+  // The controller makes the TrafficSplit.
+  standIn: () => undefined,
 };

@@ -14,7 +14,7 @@ import {
 } from './common/changes.js';
 import { claimedBy, lookUp, servedKind, type Lookup, type RouteObject } from './common/objects.js';
 import type { Router } from './common/router.js';
-import { canaryPercent, totalOf, withWeights, type Weighed } from './common/weights.js';
+import { canaryPercent, idleBackends, totalOf, withWeights, type Weighed } from './common/weights.js';
 
 /** Traefik splits traffic by the weights in the user's TraefikService. */
 
@@ -36,6 +36,7 @@ const DEFAULT_WEIGHT = 1;
 
 export const traefik: Router<Lookup<TraefikService> & { readonly resource: Resource }> = {
   field: 'traefik',
+  label: 'Traefik',
   features: [],
   needsEndpoints: true,
   isUsed: canary => canary.trafficRouting?.traefik !== undefined,
@@ -87,6 +88,11 @@ export const traefik: Router<Lookup<TraefikService> & { readonly resource: Resou
           }),
         ),
     ),
+
+  standIn: ({ resource }, canary) =>
+    resource.kind === 'TraefikService'
+      ? { spec: { weighted: { services: idleBackends(canary) } } }
+      : undefined,
 };
 
 function weighed({ spec }: TraefikService, list: readonly Weighed[], changes?: Changes) {

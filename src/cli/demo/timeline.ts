@@ -5,7 +5,7 @@ import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
 import type { Kind, KubeObject } from '../../api/object.js';
 import { hasSeenSpec, isSettled } from '../../api/rollout-facts.js';
 import { SECOND } from '../../api/time.js';
-import { describeStep } from '../../reconcile/rollout/course/canary.js';
+import { describeStep } from '../../reconcile/rollout/world/steps.js';
 import { widthOf } from '../common/table.js';
 import { stdout, styled, type Span, type Style, type Styled } from '../common/terminal.js';
 import type { Venue } from './venue.js';

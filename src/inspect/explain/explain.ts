@@ -1,10 +1,10 @@
 import { INSTANCE_ID_LABEL } from '../../api/names.js';
 import { hasSeenSpec } from '../../api/rollout-facts.js';
 import type { Key } from '../../dsl/reconciler.js';
-import { describeStep } from '../../reconcile/rollout/course/canary.js';
 import { dueRuns } from '../../reconcile/rollout/position/gates.js';
 import { currentStep, stepIndex, stepsOf } from '../../reconcile/rollout/position/goal.js';
 import { hasLostStable, servingWorld } from '../../reconcile/rollout/position/stable.js';
+import { describeStep } from '../../reconcile/rollout/world/steps.js';
 import type { World } from '../../reconcile/rollout/world/world.js';
 import { rollbackNotes } from './advice.js';
 import { examine, type Examination } from './examine.js';

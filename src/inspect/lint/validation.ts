@@ -12,7 +12,7 @@ import { checkExpression } from '../../expression/expr/index.js';
 import { standInsFor } from '../../reconcile/analysis/arguments.js';
 import { metricsOf } from '../../reconcile/analysis/metrics.js';
 import { observeTemplates, runSpecFrom } from '../../reconcile/analysis/templates.js';
-import { validate as validateExperiment } from '../../reconcile/experiment/validate.js';
+import { validate as validateExperiment } from '../../reconcile/experiment/world/validate.js';
 import { observe } from '../../reconcile/rollout/world/observe.js';
 import { worldOf } from '../../reconcile/rollout/world/world.js';
 import { rolloutWarnings, templateWarnings } from './differences.js';

@@ -1,4 +1,5 @@
 import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
+import { routersOf } from '../../routers/index.js';
 import { gaugesOver, perPhase, type Sample } from './gauge.js';
 
 /** Argo Rollouts' metrics have phases of their own, which follow the reason of the Progressing condition. */
@@ -9,17 +10,6 @@ const PHASES = new Map([
   ['ReplicaSetCreateError', 'Error'],
   ['RolloutAborted', 'Abort'],
 ]);
-
-const ROUTERS = {
-  alb: 'ALB',
-  ambassador: 'Ambassador',
-  apisix: 'Apisix',
-  appMesh: 'AppMesh',
-  istio: 'Istio',
-  nginx: 'Nginx',
-  smi: 'SMI',
-  traefik: 'Traefik',
-};
 
 const conditionOf = ({ status }: Rollout, type: string) =>
   status?.conditions?.find(condition => condition.type === type);
@@ -33,9 +23,11 @@ const strategyOf = ({ spec: { strategy } }: Rollout): string =>
   strategy?.blueGreen ? 'blueGreen' : strategy?.canary ? 'canary' : 'none';
 
 function routerOf({ spec }: Rollout): string {
-  const routing = spec.strategy?.canary?.trafficRouting ?? {};
-  const builtIn = Object.entries(ROUTERS).find(([field]) => field in routing)?.[1];
-  return builtIn ?? Object.keys(routing.plugins ?? {})[0] ?? '';
+  const { canary } = spec.strategy ?? {};
+  const routing = canary?.trafficRouting ?? {};
+  // As in Argo Rollouts, a built-in router is named before a plugin, even one that we do not support.
+  const builtIn = routersOf(canary).find(({ label }) => label)?.label;
+  return builtIn ?? (routing.appMesh ? 'AppMesh' : (Object.keys(routing.plugins ?? {})[0] ?? ''));
 }
 
 const gauge = gaugesOver(Rollouts);

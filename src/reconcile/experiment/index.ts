@@ -2,9 +2,8 @@ import { Experiments, type Experiment } from '../../api/kinds/experiment.js';
 import { ANALYSIS_RUNS, EXPERIMENTS } from '../../api/resources.js';
 import { ownerKeys } from '../../dsl/instance.js';
 import type { Reconciler } from '../../dsl/reconciler.js';
-import type { Departed } from './handover.js';
-import { observe, type Observed } from './observe.js';
 import { reconcile, ruleNames } from './reconcile.js';
+import { observe, type Departed, type Observed } from './world/observe.js';
 
 export const experimentReconciler: Reconciler<Experiment, Observed | Departed> = {
   kind: Experiments,

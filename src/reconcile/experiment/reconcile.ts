@@ -1,12 +1,12 @@
 import type { Plan } from '../../dsl/reconciler.js';
 import { changesOf, wakeTimeOf } from '../../dsl/rule.js';
-import { DEPARTURE_RULE_NAMES, fetchRuns, planForDeparted, type Departed } from './handover.js';
-import type { Observed } from './observe.js';
-import { lanes } from './rules.js';
+import { DEPARTURE_RULE_NAMES, fetchRuns, planForDeparted } from './children/handover.js';
+import { rules } from './rules.js';
 import { statusUpdate } from './status/update.js';
-import { worldOf } from './world.js';
+import type { Departed, Observed } from './world/observe.js';
+import { worldOf } from './world/world.js';
 
-export const ruleNames = [...fetchRuns.names, ...lanes.names, ...DEPARTURE_RULE_NAMES];
+export const ruleNames = [...fetchRuns.names, ...rules.names, ...DEPARTURE_RULE_NAMES];
 
 /** From what was observed to what to do about it. No I/O, no clock. */
 export function reconcile(observed: Observed | Departed, now: number): Plan {
@@ -16,6 +16,6 @@ export function reconcile(observed: Observed | Departed, now: number): Plan {
   const fetching = fetchRuns(w);
   if (changesOf(fetching).length > 0) return { actions: changesOf(fetching), trace: fetching };
 
-  const trace = lanes(w);
+  const trace = rules(w);
   return { actions: changesOf(trace), status: statusUpdate(w), wakeAt: wakeTimeOf(trace), trace };
 }

@@ -1,13 +1,13 @@
 import type { Target } from '../../api/object.js';
 import { isCompleted, unseenTemplates } from '../analysis/templates.js';
-import { isUnstarted, startAnalyses, stopAnalyses } from './analyses.js';
-import { allOf, confirm, onlyIf, rule, ruleForEach } from './language.js';
-import { isOutdated, removeOutdated } from './outdated.js';
-import { bringUp } from './pods.js';
-import { progressDeadlineOf, slotsOf } from './status/templates.js';
+import { isUnstarted, startAnalyses, stopAnalyses } from './children/analyses.js';
+import { allOf, confirm, onlyIf, rule, ruleForEach } from './world/language.js';
+import { isOutdated, removeOutdated } from './children/outdated.js';
+import { bringUp } from './children/pods.js';
+import { progressDeadlineOf, childrenIn } from './status/templates.js';
 import { nextStatus } from './status/update.js';
-import { teardown } from './teardown.js';
-import { endOf, isActive, type World } from './world.js';
+import { teardown } from './children/teardown.js';
+import { endOf, isActive, type World } from './world/world.js';
 
 const timers = allOf(
   ruleForEach('await-pods', {
@@ -49,7 +49,7 @@ function witnessesOf(w: World): Target[] {
         analysisRuns.some(entry => entry.name === spec.name && isFailure(entry.phase))),
   );
   return [
-    ...failing.flatMap(slotsOf).map(({ target }) => target),
+    ...failing.flatMap(childrenIn).map(({ target }) => target),
     ...undecided.filter(analysis => !isUnstarted(analysis)).map(({ run }) => run.target),
     ...(undecided.some(isUnstarted) ? unseenTemplates(w.templates) : []),
   ];
@@ -59,7 +59,7 @@ const isDoomed = (w: World): boolean =>
   nextStatus(w).analysisRuns?.some(({ phase }) => phase === 'Error') ?? false;
 
 /** An Experiment brings up its pods, starts its analyses and runs for its duration. Then it takes them down. */
-export const lanes = allOf(
+export const rules = allOf(
   rule('await-template', {
     when: w => !w.finished && w.awaitsTemplateUntil,
     because: w => w.problem ?? '',

@@ -4,9 +4,9 @@ import { blueGreenCourse } from './course/blue-green.js';
 import { canaryCourse } from './course/canary.js';
 import { commands, firstDeploy } from './course/commands.js';
 import { availability, awaitMinReady, awaitSickStable, deadline } from './course/deadline.js';
-import { abortOnFailure, dropMisledRun } from './course/gates.js';
-import { restoreReplicaSet, resumeRevision, revision } from './course/revision.js';
+import { abortOnFailure, dropMisledRun, gates } from './course/gates.js';
 import { runCleanup } from './course/runs.js';
+import { resumeRevision, startUpdate } from './course/start.js';
 import { deletion } from './deletion.js';
 import { argoCdForm } from './pods/argo-cd-form.js';
 import { basicPodsAndTraffic } from './pods/basic.js';
@@ -15,6 +15,7 @@ import { podMetadata } from './pods/metadata.js';
 import { adoption, markAborted, markStable } from './pods/recovery.js';
 import { missingReplicas, workload } from './pods/replicas.js';
 import { countPodsForRestart, restart } from './pods/restart.js';
+import { describeReplicaSet, provideReplicaSet, restoreReplicaSet } from './pods/revision.js';
 import { routedPodsAndTraffic } from './pods/routed.js';
 import {
   firstRevisionSize,
@@ -46,6 +47,7 @@ const course = firstOf(
   // A settled Rollout has no update to hold, but an invalid spec keeps it from starting one.
   onlyIf(w => w.stage !== 'settled' || !w.isValid, firstOf(...holds)),
   onlyIf(w => !w.held, firstDeploy),
+  onlyIf(isMoving, gates),
   onlyIf(w => isMoving(w) && isCanary(w), canaryCourse),
   onlyIf(w => isMoving(w) && !isCanary(w), blueGreenCourse),
 );
@@ -79,7 +81,7 @@ export const prerequisites = firstOf(
 export const rules = allOf(
   // Take up the spec.
   missingReplicas,
-  revision,
+  onlyIf(w => w.isValid, allOf(firstOf(provideReplicaSet, startUpdate), describeReplicaSet)),
   restoreReplicaSet,
   resumeRevision,
 

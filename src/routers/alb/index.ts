@@ -17,6 +17,7 @@ import {
   type Lookup,
 } from '../common/objects.js';
 import type { Router, RouterContext, Split } from '../common/router.js';
+import { idleBackends } from '../common/weights.js';
 import { actionPathsTo, headerPaths, Spec, withPaths, type Ingress } from './paths.js';
 import { ingressProblems, rootOf, settingProblems, settingsOf } from './settings.js';
 
@@ -35,6 +36,7 @@ const Ledger = t.record(t.string, t.array(t.string));
 /** Writes the action annotations that the AWS Load Balancer Controller reads. */
 export const alb: Router<readonly Lookup<Ingress>[]> = {
   field: 'alb',
+  label: 'ALB',
   features: ['headerRoutes', 'pingPong', 'experimentWeights'],
   isUsed: canary => canary.trafficRouting?.alb !== undefined,
   backends: canary => (canary.pingPong ? 'pingPong' : 'services'),
@@ -81,6 +83,12 @@ export const alb: Router<readonly Lookup<Ingress>[]> = {
     return claimedBy(view, Ingresses, key)
       .filter(({ metadata }) => !named.includes(metadata.name))
       .flatMap(ingress => releaseIngress(ingress, key));
+  },
+
+  standIn({ resource }, canary) {
+    const names = [idleBackends(canary)[0]?.name, canary.trafficRouting?.alb?.rootService].filter(Boolean);
+    const paths = names.map(name => ({ backend: { service: { name } } }));
+    return resource.kind === 'Ingress' ? { spec: { rules: [{ http: { paths } }] } } : undefined;
   },
 };
 

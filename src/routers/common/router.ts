@@ -1,6 +1,6 @@
 import type { Rollout } from '../../api/kinds/rollout.js';
 import type { Service } from '../../api/kinds/service.js';
-import type { KubeObject } from '../../api/object.js';
+import type { KubeObject, Resource, Target } from '../../api/object.js';
 import type { Problem } from '../../api/problem.js';
 import type { CanaryStrategy } from '../../api/schema/rollout.js';
 import type { SetHeaderRoute, SetMirrorRoute } from '../../api/schema/traffic.js';
@@ -80,11 +80,13 @@ export type RouteWrite = Write & { readonly events?: readonly KubeEvent[] };
 
 /**
  * A router translates between a split and its own objects. It decides nothing: the order of pods,
- * selectors and weights is settled once, in `shift.ts`.
+ * selectors and weights is settled once, in `reconcile/rollout/traffic/shift.ts`.
  */
 export interface Router<Objects = unknown> {
   /** Its place under `trafficRouting`, such as `istio`. */
   readonly field: string;
+  /** Its name in the `traffic_router` label of metrics. One under `plugins` goes by its key there. */
+  readonly label?: string;
   readonly features: readonly Feature[];
   /** Whether a Service without endpoints breaks the whole route, even at weight 0. */
   readonly needsEndpoints?: true;
@@ -97,6 +99,10 @@ export interface Router<Objects = unknown> {
   read(objects: Objects, context: RouterContext): Routes;
   /** At most one write per object, and none once the objects show the split. */
   write(objects: Objects, context: RouterContext, split: Split): RouteWrite[];
+  /** For `simulate`: the least that it accepts in place of an object that it names, and that the file leaves out. */
+  standIn(target: Target, canary: CanaryStrategy): object | undefined;
+  /** The same, for a kind of object that it finds by labels. */
+  standInByLabels?(resource: Resource, canary: CanaryStrategy): object | undefined;
   /**
    * The next writes that hand back what a Rollout holds and no longer names. It is asked for every Rollout,
    * whichever routers it uses, and without `rollout` once that is deleted.

@@ -1,3 +1,6 @@
+import { CanaryStrategy } from '../../api/schema/rollout.js';
+import { maxWeightOf } from './router.js';
+
 /** The arithmetic of one weighted list of backends, which may also hold backends of the user's. */
 
 export interface Weighed {
@@ -63,3 +66,9 @@ export function withWeights<Backend extends { weight?: number }>(
     return weights[index] === weight ? backend : { ...backend, weight: weights[index] };
   });
 }
+
+/** The Services of the two sides, with their weights before any update. */
+export const idleBackends = (canary: CanaryStrategy): { name?: string; weight: number }[] => [
+  { name: canary.stableService ?? canary.pingPong?.pongService, weight: maxWeightOf(canary) },
+  { name: canary.canaryService ?? canary.pingPong?.pingService, weight: 0 },
+];

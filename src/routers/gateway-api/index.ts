@@ -2,7 +2,7 @@ import type { Rollout } from '../../api/kinds/rollout.js';
 import type { Resource } from '../../api/object.js';
 import { unless, within } from '../../api/problem.js';
 import type { CanaryStrategy } from '../../api/schema/rollout.js';
-import { selects } from '../../api/selector.js';
+import { labelsFor, selects } from '../../api/selector.js';
 import type { Write } from '../../dsl/action.js';
 import type { Key, View } from '../../dsl/reconciler.js';
 import {
@@ -16,7 +16,7 @@ import {
 import { checkHeaderTests, needsValue } from '../common/header-tests.js';
 import { claimedBy, lookUp, servedKind, type Lookup } from '../common/objects.js';
 import type { Router, RouterContext, Split } from '../common/router.js';
-import { canaryPercent, totalOf } from '../common/weights.js';
+import { canaryPercent, idleBackends, totalOf } from '../common/weights.js';
 import {
   isAmbiguous,
   isSplit,
@@ -99,6 +99,14 @@ export const gatewayApi: Router<readonly Found[]> = {
           .flatMap(route => undoChanges(kind, route, key, changes => undone(route, key, changes, rollout))),
       ),
     ),
+
+  standIn: ({ resource }, canary) => typeOf(resource) && idleRoute(canary),
+
+  standInByLabels(resource, canary) {
+    const type = typeOf(resource);
+    const selector = type && settingsOf(canary)[`${type.key}Selector`];
+    return selector && { metadata: { labels: labelsFor(selector) }, ...idleRoute(canary) };
+  },
 };
 
 function findRoutes(view: View, type: RouteType, { canary, rollout }: RouterContext): Found[] {
@@ -205,3 +213,6 @@ function undone({ spec }: Route, { namespace }: Key, changes: Changes, rollout?:
     .filter(rule => !isRecorded(rule, changes));
   return { spec: { rules }, labels: progressLabel(rollout?.spec.strategy?.canary ?? {}, 0) };
 }
+
+const typeOf = (resource: Resource) => TYPES.find(type => type.kinds[0].resource.kind === resource.kind);
+const idleRoute = (canary: CanaryStrategy) => ({ spec: { rules: [{ backendRefs: idleBackends(canary) }] } });

@@ -8,6 +8,7 @@ import {
   type ObservedRule,
 } from './destination-rule.js';
 import { DestinationRules, VirtualServices } from './kinds.js';
+import { standIn } from './stand-in.js';
 import {
   observeVirtualServices,
   readVirtualService,
@@ -24,6 +25,7 @@ interface Objects {
 /** Weights go in VirtualServices. The two sides are Services, or the subsets of a DestinationRule. */
 export const istio: Router<Objects> = {
   field: 'istio',
+  label: 'Istio',
   features: ['headerRoutes', 'mirrorRoutes', 'pingPong', 'experimentWeights'],
   isUsed: canary => canary.trafficRouting?.istio !== undefined,
 
@@ -88,4 +90,6 @@ export const istio: Router<Objects> = {
     const routes = releaseVirtualServices(view, key, rollout);
     return routes.length > 0 ? routes : releaseDestinationRules(view, key, rollout);
   },
+
+  standIn,
 };

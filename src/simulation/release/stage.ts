@@ -7,16 +7,17 @@ import type { Kind, KubeObject, Labels, Resource, Target } from '../../api/objec
 import { describeProblem, within, type Problem } from '../../api/problem.js';
 import { DEPLOYMENTS, EXPERIMENTS, HPAS, ROLLOUTS, SECRETS, SERVICES } from '../../api/resources.js';
 import type { RolloutSpec } from '../../api/schema/rollout.js';
+import { labelsFor } from '../../api/selector.js';
 import type { View } from '../../dsl/reconciler.js';
 import { secretNamesIn } from '../../reconcile/analysis/arguments.js';
 import { observeTemplates, type ObservedTemplates } from '../../reconcile/analysis/templates.js';
-import { validate } from '../../reconcile/experiment/validate.js';
+import { validate } from '../../reconcile/experiment/world/validate.js';
 import { namedServices, observe } from '../../reconcile/rollout/world/observe.js';
 import { worldOf } from '../../reconcile/rollout/world/world.js';
 import type { ApiServer } from '../api-server.js';
 import { isOf, type Document } from '../documents.js';
 import { copy, merge, valueAt, type Json } from '../json.js';
-import { labelsFor, selectedStandIn, standInFor } from './stand-ins.js';
+import { selectedStandIn, standInFor } from './stand-ins.js';
 
 /** The controller would refuse this document. */
 export class Refused extends Error {

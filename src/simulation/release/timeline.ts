@@ -5,7 +5,7 @@ import { EXPERIMENTS, REPLICA_SETS } from '../../api/resources.js';
 import type { RolloutStatus } from '../../api/schema/rollout-status.js';
 import type { RolloutSpec } from '../../api/schema/rollout.js';
 import { SECOND } from '../../api/time.js';
-import { describeStep } from '../../reconcile/rollout/course/canary.js';
+import { describeStep } from '../../reconcile/rollout/world/steps.js';
 import { maxWeightOf } from '../../routers/common/router.js';
 import type { Stored } from '../api-server.js';
 import type { SimulatedCluster } from '../cluster.js';

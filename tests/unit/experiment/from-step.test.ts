@@ -1,6 +1,9 @@
 import * as E from 'fp-ts/lib/Either.js';
-import { experimentSpecFrom, validateExperimentStep } from '../../../src/reconcile/experiment/from-step.js';
-import { podHashOf } from '../../../src/reconcile/experiment/pod-hash.js';
+import {
+  experimentSpecFrom,
+  validateExperimentStep,
+} from '../../../src/reconcile/experiment/world/from-step.js';
+import { podHashOf } from '../../../src/reconcile/experiment/world/pod-hash.js';
 
 const H = 'rollouts-pod-template-hash';
 const revision = (image, hash) => ({

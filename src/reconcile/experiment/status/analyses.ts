@@ -2,8 +2,8 @@ import * as E from 'fp-ts/lib/Either.js';
 import { UNPROVEN_TEXTS, whyUnproven } from '../../../api/stored-texts.js';
 import { hasEvidence } from '../../analysis/evidence.js';
 import { isCompleted } from '../../analysis/phase.js';
-import { runSpecOf } from '../analyses.js';
-import { isActive, type Analysis, type RunStatus, type World } from '../world.js';
+import { runSpecOf } from '../children/analyses.js';
+import { isActive, type Analysis, type RunStatus, type World } from '../world/world.js';
 
 /** Each entry stays as it was when the Experiment ended, so a run that we stop afterwards never looks like a success. */
 export function runStatusOf(w: World, analysis: Analysis): RunStatus {

@@ -1,7 +1,7 @@
 import type { ExperimentStatus } from '../../../api/schema/experiment.js';
 import { timestamp } from '../../../api/time.js';
 import { isCompleted } from '../../analysis/phase.js';
-import type { World } from '../world.js';
+import type { World } from '../world/world.js';
 
 type Condition = NonNullable<ExperimentStatus['conditions']>[number];
 

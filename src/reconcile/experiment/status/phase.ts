@@ -1,8 +1,8 @@
 import type { ExperimentStatus } from '../../../api/schema/experiment.js';
 import { UNPROVEN_TEXTS } from '../../../api/stored-texts.js';
 import { isCompleted } from '../../analysis/phase.js';
-import { trafficGap } from '../traffic.js';
-import type { RunStatus, TemplateStatus, World } from '../world.js';
+import { trafficGap } from '../world/traffic.js';
+import type { RunStatus, TemplateStatus, World } from '../world/world.js';
 
 type Phase = Pick<ExperimentStatus, 'phase' | 'message'>;
 

@@ -1,13 +1,13 @@
 import { parseTime, SECOND, timestamp } from '../../../api/time.js';
 import { isCompleted } from '../../analysis/phase.js';
-import { progressDeadlineSeconds } from '../validate.js';
-import { endOf, isActive, type Group, type Slot, type TemplateStatus, type World } from '../world.js';
+import { progressDeadlineSeconds } from '../world/validate.js';
+import { endOf, isActive, type Group, type Child, type TemplateStatus, type World } from '../world/world.js';
 
 type State = Pick<TemplateStatus, 'status' | 'message'>;
 
-const titleOf = ({ target }: Slot<unknown>) => `${target.resource.kind} '${target.name}'`;
+const titleOf = ({ target }: Child<unknown>) => `${target.resource.kind} '${target.name}'`;
 
-export const slotsOf = ({ replicaSet, service }: Group): Slot<unknown>[] =>
+export const childrenIn = ({ replicaSet, service }: Group): Child<unknown>[] =>
   service ? [replicaSet, service] : [replicaSet];
 
 /** A pod that turns available is progress. One that comes or goes without ever serving is not. */
@@ -27,14 +27,14 @@ function stateOf(w: World, group: Group): State {
   if (isCompleted(stored?.status) || !isActive(w))
     return { status: stored?.status, message: stored?.message };
 
-  for (const slot of slotsOf(group)) {
+  for (const child of childrenIn(group)) {
     const cause =
-      slot.takenBy === 'other' ? 'it already exists and is not part of this Experiment' : slot.refusal;
+      child.takenBy === 'other' ? 'it already exists and is not part of this Experiment' : child.refusal;
     if (cause === undefined) continue;
-    const verb = slot.ours ? 'scale' : 'create';
+    const verb = child.ours ? 'scale' : 'create';
     return {
       status: 'Error',
-      message: `Failed to ${verb} ${titleOf(slot)} for template '${template.name}': ${cause}`,
+      message: `Failed to ${verb} ${titleOf(child)} for template '${template.name}': ${cause}`,
     };
   }
 
@@ -46,7 +46,7 @@ function stateOf(w: World, group: Group): State {
     return { status: isOver ? 'Successful' : 'Running', message };
   }
 
-  const awaited = slotsOf(group).find(slot => slot.takenBy);
+  const awaited = childrenIn(group).find(child => child.takenBy);
   const cause = awaited ? `${titleOf(awaited)} still belongs to another Experiment` : set?.failure?.message;
   if (w.now < (progressDeadlineOf(w, group) ?? Infinity)) return { status: 'Progressing', message: cause };
   const late = `Template '${template.name}' exceeded its progressDeadlineSeconds (${progressDeadlineSeconds(w.spec)})`;

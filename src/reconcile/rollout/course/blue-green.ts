@@ -14,12 +14,9 @@ import { isFastTracked } from '../position/rollback.js';
 import { decide, firstOf, pods, rule, type Decision } from '../world/language.js';
 import type { World } from '../world/world.js';
 import { promote } from './commands.js';
-import { gates } from './gates.js';
 
 /** The course of a blue-green update: preview, pause, grow to full size, switch, finish. */
 export const blueGreenCourse = firstOf(
-  // An analysis that is due holds the update until it has passed.
-  gates,
   rule('finish-blue-green', {
     when: w => (hasSwitched(w) || hasNothingToSwitch(w)) && w.current,
     because: () => 'the new revision has all the traffic that there is',

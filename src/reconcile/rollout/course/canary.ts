@@ -1,4 +1,3 @@
-import type { CanaryStep } from '../../../api/schema/rollout.js';
 import { timestamp } from '../../../api/time.js';
 import { normal } from '../../../dsl/action.js';
 import { podGap } from '../pods/gap.js';
@@ -8,20 +7,17 @@ import { endOfPause, NO_PAUSE, pauseFor, pauseOf, wasPromoted } from '../positio
 import { isFastTracked } from '../position/rollback.js';
 import { trafficGap } from '../traffic/shift.js';
 import { decide, firstOf, rule, type Decision } from '../world/language.js';
+import { describeStep, endOfStep } from '../world/steps.js';
 import { pauseLength } from '../world/strategy.js';
 import type { World } from '../world/world.js';
 import { promote } from './commands.js';
-import { gates } from './gates.js';
 
 /**
  * A canary takes its steps one at a time, and then becomes the stable revision. The first rule that fires is
- * what the update is doing now. These rules only move it from step to step: `basic.ts` and `routed.ts` give
+ * what the update is doing now. These rules only move it from step to step: `pods/` and `traffic/` give
  * each step its pods and its traffic.
  */
 export const canaryCourse = firstOf(
-  // A run is an analysis or an experiment. One that is due is a gate: it holds the update until it has passed.
-  gates,
-
   // A full promotion or a fast rollback skips every step. A person skips one by moving the step index.
   rule('skip-steps', {
     when: w => isFastTracked(w) && currentStep(w),
@@ -56,18 +52,18 @@ export const canaryCourse = firstOf(
     then: w => [decide('pause', enterStep(w, stepIndex(w)))],
   }),
 
-  // An analysis or experiment step is done as soon as the gates above let it through.
+  // An analysis or experiment step is done as soon as `gates`, which come first, let it through.
   rule('pass-gate', {
-    when: w => currentStep(w)?.analysis ?? currentStep(w)?.experiment,
+    when: w => endOfStep(currentStep(w)) === 'gate',
     because: w => `the gate of step ${stepIndex(w) + 1} has passed`,
     then: w => [completeStep(w)],
   }),
 
-  // Any other step is done once it has its pods, and then its traffic.
+  // Most other steps are done once they have their pods, and then their traffic.
   rule('await-pods', { when: podGap, because: (_, gap) => gap }),
   rule('await-traffic', { when: trafficGap, because: (_, gap) => gap }),
   rule('complete-step', {
-    when: currentStep,
+    when: w => endOfStep(currentStep(w)) === 'pods',
     because: w => `step ${stepIndex(w) + 1} has its pods and its traffic`,
     then: w => [completeStep(w)],
   }),
@@ -76,7 +72,7 @@ export const canaryCourse = firstOf(
   // A background analysis that has fallen behind might have stopped the update, so that is waited for too.
   rule('await-overdue-measurement', { when: overdueMeasurement, because: (_, cause) => cause }),
   rule('finish-canary', {
-    when: w => w.current,
+    when: w => !currentStep(w) && w.current,
     because: () => 'the new revision has all the pods and all the traffic',
     then: (w, current) => {
       // Without a router, the update is complete only once the old pods have been told to go.
@@ -111,17 +107,4 @@ function completeStep(w: World): Decision {
       ? { ...NO_PAUSE, currentStepIndex: next }
       : enterStep(w, next);
   return decide('step', status, { events: [normal('RolloutStepCompleted', message)] });
-}
-
-export function describeStep(step: CanaryStep): string {
-  const { setWeight, pause, setCanaryScale, setHeaderRoute, setMirrorRoute } = step;
-  if (setWeight !== undefined) return `setWeight: ${setWeight}`;
-  if (pause) return pause.duration === undefined ? 'pause' : `pause: ${pause.duration}`;
-  if (setCanaryScale) {
-    const [key = '', value = ''] = Object.entries(setCanaryScale)[0] ?? [];
-    return `setCanaryScale{${key}: ${String(value)}}`;
-  }
-  if (setHeaderRoute) return `setHeaderRoute: ${setHeaderRoute.name ?? ''}`;
-  if (setMirrorRoute) return `setMirrorRoute: ${setMirrorRoute.name}`;
-  return Object.keys(step).join(', ');
 }

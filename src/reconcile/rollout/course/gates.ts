@@ -42,7 +42,7 @@ export const dropMisledRun = rule('drop-misled-run', {
   then: (w, { slot }) => [decide('change-runs', withoutEntries(w.status, [slot]))],
 });
 
-/** Each strategy's course begins with these, and goes on only when none of them fires. */
+/** A run that is due holds the update until it has passed. Either strategy goes on only when none of these fires. */
 export const gates = firstOf(
   rule('rerun-inconclusive', {
     when: w => wasPromoted(w) && w.stored.pause?.isInconclusive,

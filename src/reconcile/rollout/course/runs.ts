@@ -17,7 +17,7 @@ import { PodTemplate } from '../../../api/schema/pod.js';
 import type { Read, Write } from '../../../dsl/action.js';
 import { editAnnotations, guardedPatch, set } from '../../../dsl/writes.js';
 import { runSpecFrom } from '../../analysis/templates.js';
-import { experimentSpecFrom, type Revision } from '../../experiment/from-step.js';
+import { experimentSpecFrom, type Revision } from '../../experiment/world/from-step.js';
 import { canTellWhatIsDue, dueRuns, type Due } from '../position/gates.js';
 import { currentStep, stepIndex } from '../position/goal.js';
 import { resolveArguments } from '../world/analyses.js';

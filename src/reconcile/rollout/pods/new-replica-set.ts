@@ -9,12 +9,12 @@ import { ROLLOUTS } from '../../../api/resources.js';
 import type { AntiAffinity } from '../../../api/schema/rollout.js';
 import { withLabel } from '../../../api/selector.js';
 import type { Write } from '../../../dsl/action.js';
+import { recoverStable } from '../position/stable.js';
 import { encodeMetadata, metadataFor, replacedBy } from '../world/pod-roles.js';
 import { replicaSetTarget } from '../world/problems.js';
 import { strategyInForce } from '../world/strategy.js';
 import type { Template } from '../world/template.js';
 import type { World } from '../world/world.js';
-import { recoverStable } from './recovery.js';
 
 /** The annotations in which we keep a ReplicaSet's own state. */
 export const OWN_ANNOTATIONS: readonly string[] = [

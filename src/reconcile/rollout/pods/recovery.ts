@@ -1,23 +1,17 @@
-/** An abort is kept in status, which a backup leaves out. So the aborted ReplicaSet carries it too. */
+/** A backup leaves status out. So ReplicaSets carry marks of what was stable and aborted, and orphans are adopted. */
 import { revisionOf, type ReplicaSet } from '../../../api/kinds/replica-set.js';
-import {
-  ABORTED_AT_REVISION,
-  EXPERIMENT_NAME,
-  REPLACES,
-  STABLE_AT_REVISION,
-  TEMPLATE_HASH,
-} from '../../../api/names.js';
+import { ABORTED_AT_REVISION, EXPERIMENT_NAME, STABLE_AT_REVISION } from '../../../api/names.js';
 import { controlledBy, targetOf } from '../../../api/object.js';
 import { REPLICA_SETS, ROLLOUTS } from '../../../api/resources.js';
 import { hasBeenHealthy } from '../../../api/rollout-facts.js';
 import { selects } from '../../../api/selector.js';
 import { parseTime, SECOND } from '../../../api/time.js';
 import { applyTo } from '../../../dsl/writes.js';
-import { wasStable } from '../../analysis/evidence.js';
+import { provenStable } from '../position/stable.js';
 import { afterReading, annotate, firstOf, rule, ruleForEach, send } from '../world/language.js';
 import { refusalOf } from '../world/problems.js';
 import { selectorOf } from '../world/template.js';
-import { serviceNamed, type World } from '../world/world.js';
+import type { World } from '../world/world.js';
 
 const markFor = ({ stage, status }: World, set: ReplicaSet): string | undefined =>
   stage === 'aborted' ? `${set.revision}:${status.stableRS ?? ''}` : undefined;
@@ -30,43 +24,6 @@ export const markAborted = rule('mark-aborted', {
     `the revision is ${w.stage === 'aborted' ? '' : 'no longer '}aborted, which must outlast a lost status`,
   then: (w, current) => [annotate(current, { [ABORTED_AT_REVISION]: markFor(w, current) })],
 });
-
-/** For a Rollout that has lost its status: the hash that was stable when this revision was aborted, if it was. */
-export function stableAtLostAbort({ status }: World, set: ReplicaSet): string | undefined {
-  const [revision, stable] = set.metadata.annotations[ABORTED_AT_REVISION]?.split(':') ?? [];
-  const isRetried = status.abort === false;
-  return !status.currentPodHash && !isRetried && revision === String(set.revision) ? stable : undefined;
-}
-
-/** Which ReplicaSet was stable, for a Rollout that has lost its status. Never an unfinished revision. */
-export function recoverStable(w: World): ReplicaSet | undefined {
-  const running = w.replicaSets.filter(set => set.size > 0).sort((a, b) => a.revision - b.revision);
-  return provenStable(w) ?? running.find(set => set !== w.desired) ?? running[0];
-}
-
-/** The stable hash of a Rollout that has lost both its status and its stable ReplicaSet in the middle of an update. */
-export function missingStableOf(w: World, survivor: ReplicaSet): string | undefined {
-  const replaced = wasStable(survivor) ? undefined : survivor.metadata.annotations[REPLACES];
-  // One that is younger than the survivor has been made again, by a return to the stable template.
-  const isThere = w.replicaSets.some(
-    set => set.hash === replaced && set.firstRevision < survivor.firstRevision,
-  );
-  return isThere ? undefined : replaced;
-}
-
-/** By our mark, or by the Service that is pinned to it. */
-export function provenStable(w: World): ReplicaSet | undefined {
-  const markOf = (set: ReplicaSet) => Number(set.metadata.annotations[STABLE_AT_REVISION] ?? 0);
-  const [marked] = w.replicaSets.filter(set => markOf(set) > 0).sort((a, b) => markOf(b) - markOf(a));
-  // Argo Rollouts leaves no marks, so ours say nothing once it has run a later revision.
-  const ranElsewhere = (set: ReplicaSet) => !(TEMPLATE_HASH in set.metadata.annotations);
-  if (marked && !w.replicaSets.some(set => set.revision > marked.revision && ranElsewhere(set)))
-    return marked;
-
-  const { canary, blueGreen } = w.spec.strategy ?? {};
-  const pinned = serviceNamed(w, canary?.stableService ?? blueGreen?.activeService)?.hash;
-  return w.replicaSets.find(set => set.hash === pinned);
-}
 
 export const markStable = rule('mark-stable', {
   isBookkeeping: true,

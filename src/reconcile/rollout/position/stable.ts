@@ -1,12 +1,13 @@
-/**
- * Someone has deleted the stable ReplicaSet mid-update. The service still needs pods, so another revision serves
- * in its place. That makes nothing stable: the steps and gates hold as before.
- */
+/** The stable revision when it is deleted, sick, or lost with the status. */
+import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import { ABORTED_AT_REVISION, REPLACES, STABLE_AT_REVISION, TEMPLATE_HASH } from '../../../api/names.js';
 import { hasTimedOut } from '../../../api/rollout-facts.js';
 import { oncePerWorld } from '../../../dsl/memoize.js';
+import { wasStable } from '../../analysis/evidence.js';
 import { progressDeadlineMs } from '../world/strategy.js';
-import type { World } from '../world/world.js';
+import { serviceNamed, type World } from '../world/world.js';
 
+/** Its ReplicaSet was deleted mid-update. Another revision then serves in its place, but every gate still holds. */
 export const hasLostStable = ({ status, stable, stage }: World): boolean =>
   status.stableRS !== undefined && stage !== 'settled' && stable?.hash !== status.stableRS;
 
@@ -32,3 +33,40 @@ export function givesUpAt(w: World): number | undefined {
 }
 
 export const hasGivenUpOnStable = (w: World): boolean => (givesUpAt(w) ?? Infinity) <= w.now;
+
+/** For a Rollout that has lost its status: the hash that was stable when this revision was aborted, if it was. */
+export function stableAtLostAbort({ status }: World, set: ReplicaSet): string | undefined {
+  const [revision, stable] = set.metadata.annotations[ABORTED_AT_REVISION]?.split(':') ?? [];
+  const isRetried = status.abort === false;
+  return !status.currentPodHash && !isRetried && revision === String(set.revision) ? stable : undefined;
+}
+
+/** Which ReplicaSet was stable, for a Rollout that has lost its status. Never an unfinished revision. */
+export function recoverStable(w: World): ReplicaSet | undefined {
+  const running = w.replicaSets.filter(set => set.size > 0).sort((a, b) => a.revision - b.revision);
+  return provenStable(w) ?? running.find(set => set !== w.desired) ?? running[0];
+}
+
+/** The stable hash of a Rollout that has lost both its status and its stable ReplicaSet in the middle of an update. */
+export function missingStableOf(w: World, survivor: ReplicaSet): string | undefined {
+  const replaced = wasStable(survivor) ? undefined : survivor.metadata.annotations[REPLACES];
+  // One that is younger than the survivor has been made again, by a return to the stable template.
+  const isThere = w.replicaSets.some(
+    set => set.hash === replaced && set.firstRevision < survivor.firstRevision,
+  );
+  return isThere ? undefined : replaced;
+}
+
+/** By our mark, or by the Service that is pinned to it. */
+export function provenStable(w: World): ReplicaSet | undefined {
+  const markOf = (set: ReplicaSet) => Number(set.metadata.annotations[STABLE_AT_REVISION] ?? 0);
+  const [marked] = w.replicaSets.filter(set => markOf(set) > 0).sort((a, b) => markOf(b) - markOf(a));
+  // Argo Rollouts leaves no marks, so ours say nothing once it has run a later revision.
+  const ranElsewhere = (set: ReplicaSet) => !(TEMPLATE_HASH in set.metadata.annotations);
+  if (marked && !w.replicaSets.some(set => set.revision > marked.revision && ranElsewhere(set)))
+    return marked;
+
+  const { canary, blueGreen } = w.spec.strategy ?? {};
+  const pinned = serviceNamed(w, canary?.stableService ?? blueGreen?.activeService)?.hash;
+  return w.replicaSets.find(set => set.hash === pinned);
+}

@@ -4,7 +4,7 @@ import { ROLLOUTS } from '../../../api/resources.js';
 import type { Write } from '../../../dsl/action.js';
 import { oncePerWorld } from '../../../dsl/memoize.js';
 import type { ExtraDestination, RouteWrite, Split } from '../../../routers/common/router.js';
-import { servicePorts } from '../../experiment/children.js';
+import { servicePorts } from '../../experiment/world/children.js';
 import { dueRuns } from '../position/gates.js';
 import { currentStep, goalOf, isRouted, maxWeight } from '../position/goal.js';
 import { hasGivenUpOnStable } from '../position/stable.js';

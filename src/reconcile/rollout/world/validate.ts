@@ -1,21 +1,19 @@
 import { workloadKind } from '../../../api/kinds/workload.js';
 import { POD_HASH_LABEL } from '../../../api/names.js';
-import { between, required, supported, unless, within, type Problem } from '../../../api/problem.js';
+import { between, notNegative, required, unless, within, type Problem } from '../../../api/problem.js';
 import type { LabelSelector, PodTemplate } from '../../../api/schema/pod.js';
 import type {
   AntiAffinity,
   BlueGreenStrategy,
-  CanaryStep,
   CanaryStrategy,
   PodMetadata,
   RolloutSpec,
 } from '../../../api/schema/rollout.js';
 import { SELECTOR_OPERATORS, selectorKeys, selects } from '../../../api/selector.js';
 import { memoize } from '../../../dsl/memoize.js';
-import { maxWeightOf } from '../../../routers/common/router.js';
 import { validateRouting } from '../../../routers/validate.js';
-import { validateExperimentStep } from '../../experiment/from-step.js';
-import { DEFAULTS, pauseLength, podCount } from './strategy.js';
+import { validateStep } from './steps.js';
+import { DEFAULTS, podCount } from './strategy.js';
 
 /** Everything that can be checked from the manifest alone. */
 export const validateSpec = memoize((spec: RolloutSpec): readonly Problem[] => {
@@ -128,41 +126,8 @@ function validateCanary(canary: CanaryStrategy): Problem[] {
     ...within('replicaProgressThreshold', notNegative(threshold ?? {}, ['value'])),
     ...notNegative(canary, [...DELAYS, 'minPodsPerReplicaSet']),
     ...validateAntiAffinity(canary.antiAffinity),
-    ...(canary.steps ?? []).flatMap((step, index) =>
-      within(`steps[${index}]`, validateStep(step, maxWeightOf(canary))),
-    ),
+    ...(canary.steps ?? []).flatMap((step, index) => within(`steps[${index}]`, validateStep(step, canary))),
     ...validateRouting(canary),
-  ];
-}
-
-function validateStep(step: CanaryStep, maxWeight: number): Problem[] {
-  const { setWeight = 0, pause, setCanaryScale = {} } = step;
-  const exclusive = [step.setWeight, pause, step.analysis, step.experiment].filter(
-    part => part !== undefined,
-  );
-  return [
-    ...unless(
-      Object.keys(step).length > 0,
-      '',
-      'is empty: it needs an action such as setWeight or pause',
-      'for an open pause, write `pause: {}`',
-    ),
-    ...unless(
-      exclusive.length <= 1,
-      '',
-      'may have only one of setWeight, pause, analysis and experiment',
-      'start a new step with "- "',
-    ),
-    ...between(setWeight, 0, maxWeight, 'setWeight'),
-    ...unless(
-      !pause || pauseLength(pause) !== undefined,
-      'pause.duration',
-      `"${pause?.duration ?? ''}" is not a number of seconds or a time such as 30s, 10m or 1h`,
-    ),
-    ...within('setCanaryScale', notNegative(setCanaryScale, ['weight', 'replicas'])),
-    ...required(!step.analysis || Boolean(step.analysis.templates?.length), 'analysis.templates'),
-    ...within('experiment', step.experiment ? validateExperimentStep(step.experiment) : []),
-    ...supported(!step.plugin, 'plugin', 'step plugins are not supported by Glidepath'),
   ];
 }
 
@@ -205,11 +170,6 @@ const DELAYS = [
   'scaleDownDelayRevisionLimit',
   'abortScaleDownDelaySeconds',
 ] as const;
-
-const notNegative = <Field extends string>(
-  fields: Partial<Record<NoInfer<Field>, number>>,
-  names: readonly Field[],
-) => names.flatMap(name => unless((fields[name] ?? 0) >= 0, name, 'must not be negative'));
 
 const validAmount = (field: string, amount: number | string) =>
   unless(

@@ -97,7 +97,7 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
     .map(set => recount(observed.memory, set, now))
     .sort((a, b) => a.firstRevision - b.firstRevision || a.hash.localeCompare(b.hash));
   const current = replicaSets.find(set => set.hash === status.currentPodHash);
-  const stable = replicaSets.find(set => set.hash === status.stableRS) ?? standIn(status, replicaSets);
+  const stable = replicaSets.find(set => set.hash === status.stableRS) ?? substitute(status, replicaSets);
 
   const resolved = resolveTemplate(rollout, observed);
   const template = E.isRight(resolved) ? resolved.right : undefined;
@@ -168,7 +168,7 @@ function stageOf(status: RolloutStatus): Stage {
 }
 
 /** In place of a deleted stable ReplicaSet: the oldest that has pods, so that a new revision is still a canary. */
-function standIn(status: RolloutStatus, replicaSets: readonly ReplicaSet[]) {
+function substitute(status: RolloutStatus, replicaSets: readonly ReplicaSet[]) {
   const oldest = status.stableRS && !isSettled(status) ? replicaSets.find(set => set.size > 0) : undefined;
   return oldest?.hash === status.currentPodHash ? undefined : oldest;
 }

@@ -1,15 +1,15 @@
 /** A verdict is about the present spec, so a ReplicaSet or Service that was made for an earlier one is replaced. */
 import * as E from 'fp-ts/lib/Either.js';
-import { podSpecDigest } from '../../api/hash/index.js';
-import { sameJson } from '../../api/json.js';
-import type { ReplicaSet } from '../../api/kinds/replica-set.js';
-import { POD_HASH_LABEL } from '../../api/names.js';
-import type { KubeObject, Target } from '../../api/object.js';
-import { oncePerWorld } from '../../dsl/memoize.js';
-import { ruleForEach } from './language.js';
-import { podHashOf } from './pod-hash.js';
-import { routedServices } from './traffic.js';
-import { isActive, type Group, type World } from './world.js';
+import { podSpecDigest } from '../../../api/hash/index.js';
+import { sameJson } from '../../../api/json.js';
+import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import { POD_HASH_LABEL } from '../../../api/names.js';
+import type { KubeObject, Target } from '../../../api/object.js';
+import { oncePerWorld } from '../../../dsl/memoize.js';
+import { ruleForEach } from '../world/language.js';
+import { podHashOf } from '../world/pod-hash.js';
+import { routedServices } from '../world/traffic.js';
+import { isActive, type Group, type World } from '../world/world.js';
 
 /** The hash alone would not do: Argo Rollouts may have taken it in another way. */
 function runsTemplate(set: ReplicaSet, { template: { template }, stored }: Group): boolean {
@@ -27,8 +27,8 @@ const outdatedChildren = oncePerWorld((w: World): { target: Target; ours: KubeOb
     const { replicaSet, service, hash } = group;
     const isStale = replicaSet.ours !== undefined && !runsTemplate(replicaSet.ours, group);
     const selectsOthers = service?.ours?.hash !== undefined && service.ours.hash !== hash;
-    return [isStale || selectsOthers ? service : undefined, isStale ? replicaSet : undefined].flatMap(slot =>
-      slot?.ours ? { target: slot.target, ours: slot.ours } : [],
+    return [isStale || selectsOthers ? service : undefined, isStale ? replicaSet : undefined].flatMap(
+      child => (child?.ours ? { target: child.target, ours: child.ours } : []),
     );
   }),
 );

@@ -1,8 +1,8 @@
 import * as E from 'fp-ts/lib/Either.js';
-import { podHashes } from '../../api/hash/index.js';
-import { POD_HASH_LABEL } from '../../api/names.js';
-import type { Problem } from '../../api/problem.js';
-import type { PodTemplate } from '../../api/schema/pod.js';
+import { podHashes } from '../../../api/hash/index.js';
+import { POD_HASH_LABEL } from '../../../api/names.js';
+import type { Problem } from '../../../api/problem.js';
+import type { PodTemplate } from '../../../api/schema/pod.js';
 
 /** The hash of an Experiment's pods. A template copied from a Rollout's ReplicaSet holds that one's hash, which does not count. */
 export function podHashOf(template: PodTemplate, collisionCount?: number): E.Either<Problem, string> {

@@ -1,13 +1,13 @@
 /** Brings up each template's pods and Service. */
-import type { ReplicaSet } from '../../api/kinds/replica-set.js';
-import { OUR_MANAGER, SCALE_DOWN_DEADLINE } from '../../api/names.js';
-import { REPLICA_SETS } from '../../api/resources.js';
-import { normal } from '../../dsl/action.js';
-import { editAnnotations, guardedPatch, set } from '../../dsl/writes.js';
-import { isCompleted } from '../analysis/phase.js';
-import { createReplicaSet, createService } from './children.js';
-import { allOf, ruleForEach, type Change } from './language.js';
-import type { Slot, World } from './world.js';
+import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import { OUR_MANAGER, SCALE_DOWN_DEADLINE } from '../../../api/names.js';
+import { REPLICA_SETS } from '../../../api/resources.js';
+import { normal } from '../../../dsl/action.js';
+import { editAnnotations, guardedPatch, set } from '../../../dsl/writes.js';
+import { isCompleted } from '../../analysis/phase.js';
+import { createReplicaSet, createService } from '../world/children.js';
+import { allOf, ruleForEach, type Change } from '../world/language.js';
+import type { Child, World } from '../world/world.js';
 
 export function resize(replicaSet: ReplicaSet, size: number, deadline?: string): Change {
   const write = guardedPatch(REPLICA_SETS, replicaSet, OUR_MANAGER, [
@@ -19,7 +19,7 @@ export function resize(replicaSet: ReplicaSet, size: number, deadline?: string):
   return { ...write, events: size === before ? [] : [normal('ScalingReplicaSet', message)] };
 }
 
-const isFree = (slot: Slot<unknown>): boolean => !slot.ours && !slot.takenBy;
+const isFree = (child: Child<unknown>): boolean => !child.ours && !child.takenBy;
 
 const unfinished = (w: World) => w.groups.filter(({ stored }) => !isCompleted(stored?.status));
 

@@ -1,13 +1,13 @@
 /** Starts and stops an Experiment's AnalysisRuns. */
 import * as E from 'fp-ts/lib/Either.js';
-import type { AnalysisRunSpec } from '../../api/schema/analysis.js';
-import { timestamp } from '../../api/time.js';
-import { normal } from '../../dsl/action.js';
-import { fillTags } from '../analysis/arguments.js';
-import { isCompleted, runSpecFrom, terminate } from '../analysis/templates.js';
-import { createRun } from './children.js';
-import { ruleForEach } from './language.js';
-import { endOf, owns, type Analysis, type World } from './world.js';
+import type { AnalysisRunSpec } from '../../../api/schema/analysis.js';
+import { timestamp } from '../../../api/time.js';
+import { normal } from '../../../dsl/action.js';
+import { fillTags } from '../../analysis/arguments.js';
+import { isCompleted, runSpecFrom, terminate } from '../../analysis/templates.js';
+import { createRun } from '../world/children.js';
+import { ruleForEach } from '../world/language.js';
+import { endOf, owns, type Analysis, type World } from '../world/world.js';
 
 /** Before the pods are available the times are stand-ins, so that a mistake shows without waiting for them. */
 function tagsOf(w: World): ReadonlyMap<string, string | undefined> {

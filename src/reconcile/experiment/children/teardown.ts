@@ -1,14 +1,14 @@
 /** Traffic leaves first, then the delay runs, and only then do pods and Services go. */
-import type { ReplicaSet } from '../../api/kinds/replica-set.js';
-import type { Service } from '../../api/kinds/service.js';
-import { EXPERIMENT_TEMPLATE, SCALE_DOWN_DEADLINE } from '../../api/names.js';
-import { targetOf, type KubeObject } from '../../api/object.js';
-import { ROLLOUTS, SERVICES } from '../../api/resources.js';
-import { parseTime, SECOND, timestamp } from '../../api/time.js';
-import { allOf, confirm, onlyIf, rule, ruleForEach, type Change } from './language.js';
+import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { Service } from '../../../api/kinds/service.js';
+import { EXPERIMENT_TEMPLATE, SCALE_DOWN_DEADLINE } from '../../../api/names.js';
+import { targetOf, type KubeObject } from '../../../api/object.js';
+import { ROLLOUTS, SERVICES } from '../../../api/resources.js';
+import { parseTime, SECOND, timestamp } from '../../../api/time.js';
+import { allOf, confirm, onlyIf, rule, ruleForEach, type Change } from '../world/language.js';
 import { resize } from './pods.js';
-import { routedServices } from './traffic.js';
-import { owns, type World } from './world.js';
+import { routedServices } from '../world/traffic.js';
+import { owns, type World } from '../world/world.js';
 
 const delayOf = ({ spec }: World): number => (spec.scaleDownDelaySeconds ?? 30) * SECOND;
 const deadlineOf = (set: ReplicaSet) => parseTime(set.metadata.annotations[SCALE_DOWN_DEADLINE]);

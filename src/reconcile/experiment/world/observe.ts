@@ -1,13 +1,13 @@
-import { AnalysisRuns, type AnalysisRun } from '../../api/kinds/analysis.js';
-import { Experiments, type Experiment } from '../../api/kinds/experiment.js';
-import { ReplicaSets, type ReplicaSet } from '../../api/kinds/replica-set.js';
-import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
-import { Services, type Service } from '../../api/kinds/service.js';
-import { childrenOf, type Kind, type KubeObject } from '../../api/object.js';
-import type { Key, PassMemory, View } from '../../dsl/reconciler.js';
-import { observeTemplates, type ObservedTemplates } from '../analysis/templates.js';
+import { AnalysisRuns, type AnalysisRun } from '../../../api/kinds/analysis.js';
+import { Experiments, type Experiment } from '../../../api/kinds/experiment.js';
+import { ReplicaSets, type ReplicaSet } from '../../../api/kinds/replica-set.js';
+import { Rollouts, type Rollout } from '../../../api/kinds/rollout.js';
+import { Services, type Service } from '../../../api/kinds/service.js';
+import { childrenOf, type Kind, type KubeObject, type Target } from '../../../api/object.js';
+import { EXPERIMENTS } from '../../../api/resources.js';
+import type { Key, PassMemory, View } from '../../../dsl/reconciler.js';
+import { observeTemplates, type ObservedTemplates } from '../../analysis/templates.js';
 import { replicaSetName, runName, serviceName } from './children.js';
-import { observeDeparted, type Departed } from './handover.js';
 
 /** All that `reconcile` knows, as plain data. Each list holds the children, and whatever else has a name that they need. */
 export interface Observed {
@@ -62,3 +62,16 @@ export function observe(view: View, { namespace, name }: Key, memory: PassMemory
     memory,
   };
 }
+
+/** An Experiment that is not in the cache, and the runs that still are. */
+export interface Departed {
+  readonly target: Target;
+  readonly runs: readonly AnalysisRun[];
+  readonly memory: PassMemory;
+}
+
+const observeDeparted = (view: View, key: Key, memory: PassMemory): Departed => ({
+  target: { resource: EXPERIMENTS, ...key },
+  runs: view.indexed(AnalysisRuns, childrenOf('Experiment', key.namespace, key.name)),
+  memory,
+});

@@ -1,15 +1,15 @@
 import * as E from 'fp-ts/lib/Either.js';
-import type { AnalysisRun } from '../../api/kinds/analysis.js';
-import type { ReplicaSet } from '../../api/kinds/replica-set.js';
-import type { Service } from '../../api/kinds/service.js';
-import { EXPERIMENT_AVAILABLE_AT } from '../../api/names.js';
-import { targetId, type KubeObject, type Resource, type Target } from '../../api/object.js';
-import { ANALYSIS_RUNS, REPLICA_SETS, SERVICES } from '../../api/resources.js';
-import type { ExperimentSpec, ExperimentStatus } from '../../api/schema/experiment.js';
-import { parseDuration, parseTime, SECOND } from '../../api/time.js';
-import { isRefusal } from '../../dsl/action.js';
-import { isCompleted } from '../analysis/phase.js';
-import { unseenTemplates } from '../analysis/templates.js';
+import type { AnalysisRun } from '../../../api/kinds/analysis.js';
+import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { Service } from '../../../api/kinds/service.js';
+import { EXPERIMENT_AVAILABLE_AT } from '../../../api/names.js';
+import { targetId, type KubeObject, type Resource, type Target } from '../../../api/object.js';
+import { ANALYSIS_RUNS, REPLICA_SETS, SERVICES } from '../../../api/resources.js';
+import type { ExperimentSpec, ExperimentStatus } from '../../../api/schema/experiment.js';
+import { parseDuration, parseTime, SECOND } from '../../../api/time.js';
+import { isRefusal } from '../../../dsl/action.js';
+import { isCompleted } from '../../analysis/phase.js';
+import { unseenTemplates } from '../../analysis/templates.js';
 import {
   replicaSetName,
   runName,
@@ -26,7 +26,7 @@ export type TemplateStatus = NonNullable<ExperimentStatus['templateStatuses']>[n
 export type RunStatus = NonNullable<ExperimentStatus['analysisRuns']>[number];
 
 /** The name that a child needs, and what is there. */
-export interface Slot<T> {
+export interface Child<T> {
   readonly target: Target;
   readonly ours?: T;
   /** Something else has the name. Another Experiment will let go of it; anything else will not. */
@@ -41,15 +41,15 @@ export interface Group {
   readonly stored?: TemplateStatus;
   readonly replicas: number;
   readonly hash: string;
-  readonly replicaSet: Slot<ReplicaSet>;
+  readonly replicaSet: Child<ReplicaSet>;
   /** Undefined unless it asks for a Service and has a port. */
-  readonly service?: Slot<Service>;
+  readonly service?: Child<Service>;
 }
 
 export interface Analysis {
   readonly spec: AnalysisSpec;
   readonly stored?: RunStatus;
-  readonly run: Slot<AnalysisRun>;
+  readonly run: Child<AnalysisRun>;
 }
 
 export interface World extends Observed {
@@ -107,26 +107,26 @@ export function endOf(
   return start === undefined || length === undefined ? undefined : start + length;
 }
 
-function slotOf<T extends KubeObject>(
+function childOf<T extends KubeObject>(
   observed: Observed,
   resource: Resource,
   known: readonly T[],
   name: string,
-): Slot<T> {
+): Child<T> {
   const target = { resource, namespace: observed.experiment.metadata.namespace, name };
   const failure = observed.memory.failures[targetId(target)];
-  const slot = { target, refusal: failure && isRefusal(failure) ? failure.message : undefined };
+  const child = { target, refusal: failure && isRefusal(failure) ? failure.message : undefined };
   const found = known.find(({ metadata }) => metadata.name === name);
-  if (found && owns(observed, found)) return { ...slot, ours: found };
-  if (found?.metadata.controller?.kind === 'Experiment') return { ...slot, takenBy: 'experiment' };
+  if (found && owns(observed, found)) return { ...child, ours: found };
+  if (found?.metadata.controller?.kind === 'Experiment') return { ...child, takenBy: 'experiment' };
   // The watches leave some objects out. Those show only in the read that follows a refused create.
-  return found || observed.memory.replies[targetId(target)]?.length ? { ...slot, takenBy: 'other' } : slot;
+  return found || observed.memory.replies[targetId(target)]?.length ? { ...child, takenBy: 'other' } : child;
 }
 
 function groupOf(observed: Observed, template: TemplateSpec): Group {
   const { experiment, replicaSets, services } = observed;
   const stored = experiment.status?.templateStatuses?.find(({ name }) => name === template.name);
-  const replicaSet = slotOf(observed, REPLICA_SETS, replicaSets, replicaSetName(experiment, template));
+  const replicaSet = childOf(observed, REPLICA_SETS, replicaSets, replicaSetName(experiment, template));
   const isServed = template.service && servicePorts(template).length > 0;
   return {
     template,
@@ -135,14 +135,14 @@ function groupOf(observed: Observed, template: TemplateSpec): Group {
     hash:
       replicaSet.ours?.hash ?? E.getOrElse(() => '')(podHashOf(template.template, stored?.collisionCount)),
     replicaSet,
-    service: isServed ? slotOf(observed, SERVICES, services, serviceName(experiment, template)) : undefined,
+    service: isServed ? childOf(observed, SERVICES, services, serviceName(experiment, template)) : undefined,
   };
 }
 
 function analysisOf(observed: Observed, spec: AnalysisSpec): Analysis {
   const { experiment, runs } = observed;
   const stored = experiment.status?.analysisRuns?.find(({ name }) => name === spec.name);
-  const named = (name: string) => slotOf(observed, ANALYSIS_RUNS, runs, name);
+  const named = (name: string) => childOf(observed, ANALYSIS_RUNS, runs, name);
   if (stored?.analysisRun) return { spec, stored, run: named(stored.analysisRun) };
   for (let clashes = 0; ; clashes++) {
     const run = named(runName(experiment, spec, clashes));

@@ -1,16 +1,16 @@
 /** The names and bodies of what an Experiment creates. */
 import * as t from 'io-ts';
-import type { Experiment } from '../../api/kinds/experiment.js';
-import type { ReplicaSet } from '../../api/kinds/replica-set.js';
-import * as names from '../../api/names.js';
-import { withoutNulls } from '../../api/nulls.js';
-import { controlledBy, type Labels, type Target } from '../../api/object.js';
-import { EXPERIMENTS } from '../../api/resources.js';
-import type { AnalysisRunSpec } from '../../api/schema/analysis.js';
-import type { ExperimentSpec } from '../../api/schema/experiment.js';
-import { withLabel } from '../../api/selector.js';
-import { fitForService } from '../../api/service-name.js';
-import type { Write } from '../../dsl/action.js';
+import type { Experiment } from '../../../api/kinds/experiment.js';
+import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import * as names from '../../../api/names.js';
+import { withoutNulls } from '../../../api/nulls.js';
+import { controlledBy, type Labels, type Target } from '../../../api/object.js';
+import { EXPERIMENTS } from '../../../api/resources.js';
+import type { AnalysisRunSpec } from '../../../api/schema/analysis.js';
+import type { ExperimentSpec } from '../../../api/schema/experiment.js';
+import { withLabel } from '../../../api/selector.js';
+import { fitForService } from '../../../api/service-name.js';
+import type { Write } from '../../../dsl/action.js';
 
 export type TemplateSpec = ExperimentSpec['templates'][number];
 export type AnalysisSpec = NonNullable<ExperimentSpec['analyses']>[number];

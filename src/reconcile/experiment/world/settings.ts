@@ -1,7 +1,7 @@
 /** The checks of what an Experiment and a Rollout's experiment step have in common. */
-import { unless, within, type Problem } from '../../api/problem.js';
-import type { ExperimentSpec, ExperimentStep } from '../../api/schema/experiment.js';
-import { parseDuration } from '../../api/time.js';
+import { unless, within, type Problem } from '../../../api/problem.js';
+import type { ExperimentSpec, ExperimentStep } from '../../../api/schema/experiment.js';
+import { parseDuration } from '../../../api/time.js';
 
 /** A name that can end the name of a child. */
 const NAME = /^[-.a-z0-9]*[a-z0-9]$/;

@@ -1,11 +1,11 @@
 /** Turns a canary's experiment step into an Experiment. Problems name fields from the step's `experiment`. */
 import * as E from 'fp-ts/lib/Either.js';
-import { EXPERIMENT_TEMPLATE, POD_HASH_LABEL } from '../../api/names.js';
-import type { Labels } from '../../api/object.js';
-import { unless, within, type Problem } from '../../api/problem.js';
-import type { Argument, RolloutArgument } from '../../api/schema/analysis.js';
-import type { ExperimentSpec, ExperimentStep } from '../../api/schema/experiment.js';
-import type { LabelSelector, PodTemplate } from '../../api/schema/pod.js';
+import { EXPERIMENT_TEMPLATE, POD_HASH_LABEL } from '../../../api/names.js';
+import type { Labels } from '../../../api/object.js';
+import { unless, within, type Problem } from '../../../api/problem.js';
+import type { Argument, RolloutArgument } from '../../../api/schema/analysis.js';
+import type { ExperimentSpec, ExperimentStep } from '../../../api/schema/experiment.js';
+import type { LabelSelector, PodTemplate } from '../../../api/schema/pod.js';
 import { podHashOf } from './pod-hash.js';
 import { validateSettings } from './settings.js';
 

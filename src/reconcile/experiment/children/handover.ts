@@ -1,12 +1,12 @@
 /** Keeps an Experiment and its AnalysisRuns with one controller instance. */
-import { AnalysisRuns, type AnalysisRun } from '../../api/kinds/analysis.js';
-import { childrenOf, targetId, type Target } from '../../api/object.js';
-import { ANALYSIS_RUNS, EXPERIMENTS } from '../../api/resources.js';
-import type { Request } from '../../dsl/action.js';
-import { followOwner, readMetadata } from '../../dsl/instance.js';
-import type { Key, PassMemory, Plan, View } from '../../dsl/reconciler.js';
-import { changesOf, rulesFor } from '../../dsl/rule.js';
-import { ruleForEach } from './language.js';
+import { targetId } from '../../../api/object.js';
+import { ANALYSIS_RUNS } from '../../../api/resources.js';
+import type { Request } from '../../../dsl/action.js';
+import { followOwner, readMetadata } from '../../../dsl/instance.js';
+import type { Plan } from '../../../dsl/reconciler.js';
+import { changesOf, rulesFor } from '../../../dsl/rule.js';
+import { ruleForEach } from '../world/language.js';
+import type { Departed } from '../world/observe.js';
 
 /** A run that status names and the cache lacks is read before it counts as lost, and may turn up then. */
 export const fetchRuns = ruleForEach('fetch-run', {
@@ -17,19 +17,6 @@ export const fetchRuns = ruleForEach('fetch-run', {
     }),
   because: (_, { target }) => `AnalysisRun ${target.name} is still with another controller instance`,
   then: (_, write) => [write],
-});
-
-/** An Experiment that is not in the cache, and the runs that still are. */
-export interface Departed {
-  readonly target: Target;
-  readonly runs: readonly AnalysisRun[];
-  readonly memory: PassMemory;
-}
-
-export const observeDeparted = (view: View, key: Key, memory: PassMemory): Departed => ({
-  target: { resource: EXPERIMENTS, ...key },
-  runs: view.indexed(AnalysisRuns, childrenOf('Experiment', key.namespace, key.name)),
-  memory,
 });
 
 const departure = rulesFor<Departed, Request>();

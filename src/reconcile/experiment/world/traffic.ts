@@ -1,4 +1,4 @@
-import { WEIGHTED_TEMPLATES } from '../../api/names.js';
+import { WEIGHTED_TEMPLATES } from '../../../api/names.js';
 import type { World } from './world.js';
 
 /** The Services that the Rollout's routes lead to, by its last report. */

@@ -1,9 +1,9 @@
 import * as E from 'fp-ts/lib/Either.js';
-import type { Experiment } from '../../api/kinds/experiment.js';
-import { POD_HASH_LABEL } from '../../api/names.js';
-import { describeProblem, unless, within, type Problem } from '../../api/problem.js';
-import type { ExperimentSpec } from '../../api/schema/experiment.js';
-import { selectorKeys, selects, withLabel } from '../../api/selector.js';
+import type { Experiment } from '../../../api/kinds/experiment.js';
+import { POD_HASH_LABEL } from '../../../api/names.js';
+import { describeProblem, unless, within, type Problem } from '../../../api/problem.js';
+import type { ExperimentSpec } from '../../../api/schema/experiment.js';
+import { selectorKeys, selects, withLabel } from '../../../api/selector.js';
 import type { TemplateSpec } from './children.js';
 import { podHashOf } from './pod-hash.js';
 import { validateSettings } from './settings.js';

@@ -1,7 +1,7 @@
 /** The words in which the Experiment rules are written. */
-import { targetId, type Target } from '../../api/object.js';
-import type { KubeEvent, Request } from '../../dsl/action.js';
-import { rulesFor } from '../../dsl/rule.js';
+import { targetId, type Target } from '../../../api/object.js';
+import type { KubeEvent, Request } from '../../../dsl/action.js';
+import { rulesFor } from '../../../dsl/rule.js';
 import type { World } from './world.js';
 
 export type Change = Request & { readonly events?: readonly KubeEvent[] };

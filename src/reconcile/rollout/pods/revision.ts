@@ -1,0 +1,139 @@
+import * as E from 'fp-ts/lib/Either.js';
+import {
+  OUR_MANAGER,
+  REVISION,
+  REVISION_HISTORY,
+  TEMPLATE_HASH,
+  WORKLOAD_GENERATION,
+} from '../../../api/names.js';
+import { decodeMetadata, targetId, targetOf } from '../../../api/object.js';
+import { REPLICA_SETS, ROLLOUTS } from '../../../api/resources.js';
+import { applyTo, editAnnotations, guardedPatch, set } from '../../../dsl/writes.js';
+import { annotate, decide, firstOf, rule, send } from '../world/language.js';
+import { refusalOf, replicaSetTarget } from '../world/problems.js';
+import { strategyInForce } from '../world/strategy.js';
+import type { World } from '../world/world.js';
+import { avoiding, avoids, createReplicaSet, inheritedAnnotations, nextRevision } from './new-replica-set.js';
+
+/** Gives the spec's template a ReplicaSet and a revision number. Its update can start once none of these fires. */
+export const provideReplicaSet = firstOf(
+  rule('await-namesake', {
+    when: w => holderOfName(w) === 'leaving',
+    because: () => 'an earlier ReplicaSet of the same name is still being deleted',
+  }),
+  rule('avoid-name-clash', {
+    when: w => holderOfName(w) === 'stranger',
+    because: () => "the new ReplicaSet's name is taken",
+    then: w => [decide('rehash', { collisionCount: (w.status.collisionCount ?? 0) + 1 })],
+  }),
+  rule('create-replica-set', {
+    when: w => !w.desired && w.template,
+    because: () => 'no ReplicaSet runs the pod template',
+    then: (w, template) => [send(createReplicaSet(w, template))],
+  }),
+  rule('reuse-replica-set', {
+    when: w =>
+      w.replicaSets.some(other => other !== w.desired && other.revision >= (w.desired?.revision ?? 0)) &&
+      w.desired,
+    because: (_, desired) => `the pod template is that of revision ${desired.revision}`,
+    then: (w, desired) => {
+      const history = [desired.metadata.annotations[REVISION_HISTORY], desired.revision]
+        .filter(Boolean)
+        .join(',');
+      return [
+        annotate(desired, {
+          [REVISION]: String(nextRevision(w)),
+          [REVISION_HISTORY]: history || undefined,
+        }),
+      ];
+    },
+  }),
+  rule('keep-off-stable-nodes', {
+    when: staleAntiAffinity,
+    because: w => `the anti-affinity must name the stable revision, ${w.stable?.hash ?? ''}`,
+    then: (_, { desired, affinity }) => [
+      send(guardedPatch(REPLICA_SETS, desired, OUR_MANAGER, [set('/spec/template/spec/affinity', affinity)])),
+    ],
+  }),
+  rule('record-revision', {
+    isBookkeeping: true,
+    // A policy that refuses our annotation must not hold the update back.
+    when: w =>
+      refusalOf(w.observed, targetOf(ROLLOUTS, w.rollout)) === undefined && outdatedRolloutAnnotations(w),
+    because: (_, annotations) => `the Rollout is at revision ${annotations[REVISION] ?? ''}`,
+    then: (w, annotations) => [
+      send(
+        // Apply cannot remove an annotation that Argo Rollouts wrote.
+        !w.observed.workload && WORKLOAD_GENERATION in w.rollout.metadata.annotations
+          ? guardedPatch(ROLLOUTS, w.rollout, OUR_MANAGER, editAnnotations(w.rollout, annotations))
+          : applyTo(ROLLOUTS, w.rollout, OUR_MANAGER, { metadata: { annotations } }),
+      ),
+    ],
+  }),
+);
+
+export const describeReplicaSet = rule('describe-replica-set', {
+  isBookkeeping: true,
+  when: outdatedReplicaSet,
+  because: () => "the ReplicaSet follows the Rollout's annotations and minReadySeconds",
+  then: (_, edit) => [edit],
+});
+
+/** An invalid spec stops new revisions, but not the return of the running one after someone deleted it. */
+export const restoreReplicaSet = rule('restore-replica-set', {
+  when: w =>
+    !w.isValid &&
+    !w.current &&
+    w.template?.hash === w.status.currentPodHash &&
+    !holderOfName(w) &&
+    w.template,
+  because: () => 'the ReplicaSet of the current revision is missing',
+  then: (w, template) => [send(createReplicaSet(w, template))],
+});
+
+/** Who has the name that a create, earlier in this pass, found taken. */
+function holderOfName(w: World): 'leaving' | 'stranger' | undefined {
+  if (w.desired || !w.template) return undefined;
+  const [holder] = w.observed.memory.replies[targetId(replicaSetTarget(w.rollout, w.template.hash))] ?? [];
+  const metadata = decodeMetadata(holder);
+  if (E.isLeft(metadata)) return undefined;
+  const { controller, deletionTimestamp } = metadata.right;
+  // The garbage collector removes the children of a Rollout that was deleted and made again.
+  const ofNamesake =
+    controller?.kind === 'Rollout' &&
+    controller.name === w.rollout.metadata.name &&
+    controller.uid !== w.rollout.metadata.uid;
+  return deletionTimestamp !== undefined || ofNamesake ? 'leaving' : 'stranger';
+}
+
+function staleAntiAffinity({ spec, desired, stable, rollout }: World) {
+  const { antiAffinity } = strategyInForce(spec, {});
+  if (!antiAffinity || !desired || !stable || desired === stable) return undefined;
+  if (avoids(desired.affinity, antiAffinity, stable.hash)) return undefined;
+  return {
+    desired,
+    affinity: avoiding(desired.affinity, antiAffinity, rollout.metadata.namespace, stable.hash),
+  };
+}
+
+const differ = (
+  actual: Readonly<Record<string, string>>,
+  wanted: Readonly<Record<string, string | undefined>>,
+) => Object.entries(wanted).some(([key, value]) => actual[key] !== value);
+
+function outdatedRolloutAnnotations({ desired, observed: { workload }, rollout }: World) {
+  const annotations = {
+    [REVISION]: desired && String(desired.revision),
+    [WORKLOAD_GENERATION]: workload && String(workload.metadata.generation),
+  };
+  return desired && differ(rollout.metadata.annotations, annotations) && annotations;
+}
+
+function outdatedReplicaSet({ desired, template, rollout, spec: { minReadySeconds = 0 } }: World) {
+  if (!desired || !template) return undefined;
+  // With the hash on record, the match no longer rests on status being up to date.
+  const annotations = { ...inheritedAnnotations(rollout), [TEMPLATE_HASH]: template.hash };
+  const outdated =
+    differ(desired.metadata.annotations, annotations) || desired.minReadySeconds !== minReadySeconds;
+  return outdated && { ...annotate(desired, annotations), minReadySeconds };
+}

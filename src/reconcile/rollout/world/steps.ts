@@ -1,0 +1,114 @@
+import {
+  between,
+  notNegative,
+  required,
+  supported,
+  unless,
+  within,
+  type Problem,
+} from '../../../api/problem.js';
+import type { CanaryStep, CanaryStrategy } from '../../../api/schema/rollout.js';
+import { maxWeightOf } from '../../../routers/common/router.js';
+import { validateExperimentStep } from '../../experiment/world/from-step.js';
+import { pauseLength } from './strategy.js';
+
+/** What ends a step: nothing, a promote or a time, a run that has passed, or its pods and traffic. The first wins. */
+const ENDS = ['never', 'pause', 'gate', 'pods'] as const;
+
+interface StepKind<Settings> {
+  readonly ends: (typeof ENDS)[number];
+  /** A step may have only one of the kinds that are exclusive. */
+  readonly isExclusive?: true;
+  /** Fields are relative to the kind's own. What only a router can tell is in `routers/validate.ts`. */
+  validate?(settings: Settings, canary: CanaryStrategy): Problem[];
+  describe(settings: Settings): string;
+}
+
+type Steps = Required<CanaryStep>;
+
+/** The compiler asks for an entry for each field of the schema's `CanaryStep`. */
+const STEP_KINDS: { readonly [Field in keyof Steps]: StepKind<Steps[Field]> } = {
+  setWeight: {
+    ends: 'pods',
+    isExclusive: true,
+    validate: (weight, canary) => between(weight, 0, maxWeightOf(canary), ''),
+    describe: weight => `setWeight: ${weight}`,
+  },
+  pause: {
+    ends: 'pause',
+    isExclusive: true,
+    validate: pause =>
+      unless(
+        pauseLength(pause) !== undefined,
+        'duration',
+        `"${pause.duration ?? ''}" is not a number of seconds or a time such as 30s, 10m or 1h`,
+      ),
+    describe: ({ duration }) => (duration === undefined ? 'pause' : `pause: ${duration}`),
+  },
+  setCanaryScale: {
+    ends: 'pods',
+    validate: scale => notNegative(scale, ['weight', 'replicas']),
+    describe: scale => `setCanaryScale{${Object.entries(scale)[0]?.join(': ') ?? ': '}}`,
+  },
+  setHeaderRoute: { ends: 'pods', describe: ({ name = '' }) => `setHeaderRoute: ${name}` },
+  setMirrorRoute: { ends: 'pods', describe: ({ name }) => `setMirrorRoute: ${name}` },
+  analysis: {
+    ends: 'gate',
+    isExclusive: true,
+    validate: ({ templates = [] }) => required(templates.length > 0, 'templates'),
+    describe: () => 'analysis',
+  },
+  experiment: {
+    ends: 'gate',
+    isExclusive: true,
+    validate: validateExperimentStep,
+    describe: () => 'experiment',
+  },
+  plugin: {
+    ends: 'never',
+    validate: () => supported(false, '', 'step plugins are not supported by Glidepath'),
+    describe: () => 'plugin',
+  },
+};
+
+/** A newer CRD may have a kind of step that we lack. To pass over it could open a gate. */
+const UNKNOWN: StepKind<unknown> = {
+  ends: 'never',
+  validate: () => supported(false, ''),
+  describe: () => '',
+};
+
+const KINDS = new Map<string, StepKind<unknown>>(Object.entries(STEP_KINDS));
+
+const partsOf = (step: Readonly<Record<string, unknown>>) =>
+  [...new Set([...KINDS.keys(), ...Object.keys(step)])]
+    .filter(field => step[field] !== undefined)
+    .map(field => ({ field, kind: KINDS.get(field) ?? UNKNOWN, settings: step[field] }));
+
+export const endOfStep = (step: CanaryStep = {}): (typeof ENDS)[number] =>
+  ENDS.find(end => partsOf(step).some(({ kind }) => kind.ends === end)) ?? 'never';
+
+export function describeStep(step: CanaryStep): string {
+  const [first] = partsOf(step);
+  return first ? first.kind.describe(first.settings) || first.field : '';
+}
+
+export function validateStep(step: CanaryStep, canary: CanaryStrategy): Problem[] {
+  const parts = partsOf(step);
+  const isClear = parts.filter(({ kind }) => kind.isExclusive).length <= 1;
+  return [
+    ...unless(
+      parts.length > 0,
+      '',
+      'is empty: it needs an action such as setWeight or pause',
+      'for an open pause, write `pause: {}`',
+    ),
+    ...unless(
+      isClear,
+      '',
+      'may have only one of setWeight, pause, analysis and experiment',
+      'start a new step with "- "',
+    ),
+    ...parts.flatMap(({ field, kind, settings }) => within(field, kind.validate?.(settings, canary) ?? [])),
+  ];
+}
