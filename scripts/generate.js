@@ -1,7 +1,8 @@
 // Writes the files that are derived from the source. Tests fail while they are stale.
 import { buildSync } from 'esbuild';
 import { Buffer } from 'node:buffer';
-import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { format, resolveConfig } from 'prettier';
 import { stringify } from 'yaml';
 
 const HEADER = '# Written by `npm run generate` from src/api/schema. Do not edit.\n';
@@ -50,6 +51,17 @@ async function writeOperatorYaml() {
   writeFileSync('prerequisites.yaml', await renderPrerequisitesYaml());
 }
 
+async function writeSettingsTable() {
+  const { settingsTable } = await importTypeScript('src/api/rollout-settings.ts');
+  const filepath = 'docs/rollout.md';
+  const text = readFileSync(filepath, 'utf8').replace(
+    /^\| Annotation +\| Values .*(\n\|.*)*/m,
+    settingsTable,
+  );
+  writeFileSync(filepath, await format(text, { ...(await resolveConfig(filepath)), filepath }));
+}
+
+await writeSettingsTable();
 await writeCrds();
 await writeChartSchema();
 await writeOperatorYaml();

@@ -49,7 +49,8 @@ export const ROUTE_CHANGES = 'glidepath.dev/route-changes';
 /** On an Istio object: the experiment Services that were added to it. */
 export const EXPERIMENT_DESTINATIONS = 'glidepath.dev/experiment-destinations';
 
-/** On a Rollout: options, `true` or `false`, that override the controller's flags of the same names. */
+/** On a Rollout, every annotation with this prefix is one of `rollout-settings.ts`. */
+export const OUR_PREFIX = 'glidepath.dev/';
 export const SELECTOR_POLICY = 'glidepath.dev/selector-policy';
 export const STANDARD_STATUS = 'glidepath.dev/standard-status';
 /** On a Service or DestinationRule: the hashes, joined by commas, that the chart's admission policy keeps in it. */

@@ -40,3 +40,10 @@ export const notNegative = <Field extends string>(
   fields: Partial<Record<NoInfer<Field>, number>>,
   names: readonly Field[],
 ): Problem[] => names.flatMap(name => unless((fields[name] ?? 0) >= 0, name, 'must not be negative'));
+
+export const among = (value: string, allowed: readonly string[], field: string): Problem[] =>
+  unless(
+    allowed.includes(value),
+    field,
+    `must be ${allowed.slice(0, -1).join(', ')} or ${allowed.at(-1) ?? ''}`,
+  );

@@ -6,7 +6,7 @@ import { KubeClient } from '../kube/client.js';
 import { currentNamespace, loadKubeConfig, ownNamespace } from '../kube/kubeconfig.js';
 import { applyOverrides, type Overrides } from '../kube/overrides.js';
 import { RECONCILERS, withRolloutDefaults } from '../reconcile/reconcilers.js';
-import type { Options } from '../reconcile/rollout/world/settings.js';
+import type { RolloutSettings } from '../api/rollout-settings.js';
 import { withJobSettings } from './controller/measuring.js';
 import { createElection, type ElectionFlags } from './election/index.js';
 import { serve } from './endpoint.js';
@@ -14,7 +14,7 @@ import { GlidepathOperator } from './operator.js';
 import { createLog, type LogFormat, type LogLevel } from './telemetry/log.js';
 import { Metrics } from './telemetry/metrics.js';
 
-export interface ControllerFlags extends Options, ElectionFlags, Overrides {
+export interface ControllerFlags extends RolloutSettings, ElectionFlags, Overrides {
   readonly kubeconfig?: string;
   readonly namespace?: string;
   readonly namespaced: boolean;

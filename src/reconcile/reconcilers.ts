@@ -3,7 +3,7 @@ import type { Reconciler } from '../dsl/reconciler.js';
 import { analysisRunReconciler } from './analysis/index.js';
 import { experimentReconciler } from './experiment/index.js';
 import { rolloutReconciler } from './rollout/index.js';
-import type { Options } from './rollout/world/settings.js';
+import type { RolloutSettings } from '../api/rollout-settings.js';
 
 export type AnyReconciler = Reconciler<KubeObject, unknown>;
 
@@ -17,7 +17,7 @@ export const RECONCILERS: readonly AnyReconciler[] = [
 /** Gives every Rollout these options, unless its annotations say otherwise. */
 export function withRolloutDefaults(
   reconcilers: readonly AnyReconciler[],
-  defaults: Options,
+  defaults: RolloutSettings,
 ): AnyReconciler[] {
   const configured: typeof rolloutReconciler = {
     ...rolloutReconciler,

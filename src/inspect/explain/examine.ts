@@ -9,7 +9,7 @@ import type { Key, Plan } from '../../dsl/reconciler.js';
 import { rolloutReconciler } from '../../reconcile/rollout/index.js';
 import { REPORT_STATUS } from '../../reconcile/rollout/status/update.js';
 import type { Observed } from '../../reconcile/rollout/world/observe.js';
-import type { Options } from '../../reconcile/rollout/world/settings.js';
+import type { RolloutSettings } from '../../api/rollout-settings.js';
 import { worldOf, type World } from '../../reconcile/rollout/world/world.js';
 import { routersOf } from '../../routers/index.js';
 import type { Replay } from './replay.js';
@@ -50,7 +50,7 @@ export function examine(replay: Replay, key: Key, now: number): Examination {
 }
 
 /** The controller's flags cannot be seen from here, but the selector policy leaves a mark on what is pinned. */
-function defaultsBehind({ rollout, services, routing }: Observed): Options {
+function defaultsBehind({ rollout, services, routing }: Observed): RolloutSettings {
   const { canary } = rollout?.spec.strategy ?? {};
   const subsets = routersOf(canary).flatMap(router => router.pinned?.(routing[router.field]) ?? []);
   return {

@@ -1,7 +1,8 @@
 import { describeFinding, type Finding, type Reading } from '../../api/manifest.js';
+import type { Problem } from '../../api/problem.js';
 import { locate } from './problem.js';
 import { checkReference } from './references.js';
-import { definitionOf, checkSchema } from './schema.js';
+import { checkSchema, definitionOf } from './schema.js';
 import { trapsOf } from './traps.js';
 import { validate } from './validation.js';
 import { FileView } from './view.js';
@@ -14,7 +15,8 @@ export function lint({ manifests, faults }: Reading): Finding[] {
     // A value of the wrong type makes the whole spec unreadable, which would only repeat that finding.
     const isReadable = !schemaProblems.some(({ isUnreadable }) => isUnreadable);
     const problems = definitionOf(manifest) && isReadable ? validate(manifest, files) : [];
-    return { manifest, files, schemaProblems, problems };
+    const isNew = ({ field }: Problem) => !schemaProblems.some(other => other.field === field);
+    return { manifest, files, schemaProblems, problems: problems.filter(isNew) };
   });
   const used = new Set(checked.flatMap(({ files }) => [...files.used]));
 

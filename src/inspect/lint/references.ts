@@ -1,7 +1,7 @@
 /** An object that is missing from some files may be misspelt, or may well be in the cluster. */
 import type { Manifest } from '../../api/manifest.js';
 import type { LintProblem } from './problem.js';
-import { nearest } from './spelling.js';
+import { nearest } from '../../api/spelling.js';
 import { ANY_NAMESPACE, type FileView } from './view.js';
 
 /** `used` holds every manifest that something refers to. */

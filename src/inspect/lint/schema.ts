@@ -10,7 +10,7 @@ import { isObject, type Schema } from '../../api/schema/codec.js';
 import { Experiment } from '../../api/schema/experiment.js';
 import { RolloutManifest } from '../../api/schema/rollout.js';
 import type { LintProblem } from './problem.js';
-import { nearest } from './spelling.js';
+import { nearest } from '../../api/spelling.js';
 
 const DEFINITIONS: readonly { resource: Resource; schema: Schema }[] = [
   { resource: resources.ROLLOUTS, schema: RolloutManifest.schema },

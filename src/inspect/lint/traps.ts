@@ -9,7 +9,7 @@ import { POD_HASH_LABEL } from '../../api/names.js';
 import { ROLLOUTS } from '../../api/resources.js';
 import { namedServices } from '../../reconcile/rollout/world/observe.js';
 import { locate, warning } from './problem.js';
-import { nearest } from './spelling.js';
+import { nearest } from '../../api/spelling.js';
 import { asStored, type FileView } from './view.js';
 
 const Scaler = t.type({

@@ -17,7 +17,7 @@ import { observe } from '../../reconcile/rollout/world/observe.js';
 import { worldOf } from '../../reconcile/rollout/world/world.js';
 import { rolloutWarnings, templateWarnings } from './differences.js';
 import { warning, type LintProblem } from './problem.js';
-import { nearest } from './spelling.js';
+import { nearest } from '../../api/spelling.js';
 import { asStored, type FileView } from './view.js';
 
 const leftOf = <Left>(result: E.Either<Left, unknown>): Left[] => (E.isLeft(result) ? [result.left] : []);

@@ -44,12 +44,8 @@ function failedWrite({ memory }: Observed, actions: readonly Action[]): Outstand
     if (isRead(action)) continue;
     const { resource, name } = action.target;
     const failure = memory.failures[targetId(action.target)];
-    if (failure) {
-      return {
-        message: failedWriteText(resource.kind, name, failure.message),
-        isRoute: action.rule === ('update-route' satisfies RuleName),
-      };
-    }
+    const isRoute = action.rule === ('update-route' satisfies RuleName);
+    if (failure) return { message: failedWriteText(resource.kind, name, failure.message), isRoute };
   }
   return undefined;
 }
@@ -91,13 +87,9 @@ function fold(w: World, set: ReplicaSet, edits: readonly (Edit & Cause)[]): Acti
     ...Object.fromEntries(ours.map(key => [key, set.metadata.annotations[key]])),
     ...wanted,
   };
-  const write = applyTo(REPLICA_SETS, set, OUR_MANAGER, {
-    metadata: { annotations },
-    spec: {
-      replicas: size,
-      minReadySeconds: minReadySeconds || set.minReadySeconds ? minReadySeconds : undefined,
-    },
-  });
+  const isStated = minReadySeconds !== 0 || set.minReadySeconds !== 0;
+  const spec = { replicas: size, minReadySeconds: isStated ? minReadySeconds : undefined };
+  const write = applyTo(REPLICA_SETS, set, OUR_MANAGER, { metadata: { annotations }, spec });
   const message = `Scaled ${size > set.size ? 'up' : 'down'} ReplicaSet ${set.metadata.name} (revision ${set.revision}) from ${set.size} to ${size}`;
   return { ...write, rule, reason, events: size === set.size ? [] : [normal('ScalingReplicaSet', message)] };
 }

@@ -1,6 +1,6 @@
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import { targetOf } from '../../../api/object.js';
-import { REPLICA_SETS, ROLLOUTS } from '../../../api/resources.js';
+import { REPLICA_SETS } from '../../../api/resources.js';
 import { hasBeenHealthy, hasSeenSpec, hasTimedOut, isSettled } from '../../../api/rollout-facts.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import { OUTAGE_TEXTS, type Peak } from '../../../api/stored-texts.js';
@@ -13,7 +13,7 @@ import { backgroundRun, closedGate, overdueMeasurement } from '../position/gates
 import { currentStep, goalOf } from '../position/goal.js';
 import { givesUpAt } from '../position/stable.js';
 import { trafficGap } from '../traffic/shift.js';
-import { afterReading, decide, firstOf, onlyIf, rule } from '../world/language.js';
+import { afterReading, decide, firstOf, onlyIf, readRollout, rule } from '../world/language.js';
 import { availableAt, podsOf } from '../world/pods.js';
 import { progressDeadlineMs } from '../world/strategy.js';
 import { total, type World } from '../world/world.js';
@@ -68,7 +68,7 @@ export const timeoutMessage = (w: World): string =>
 
 /** A cache that has fallen behind looks exactly like an update that has stalled. */
 const liveReads = (w: World): Read[] => [
-  { verb: 'get', target: targetOf(ROLLOUTS, w.rollout) },
+  readRollout(w),
   ...w.replicaSets
     .filter(set => set === w.current || set.size > 0 || set.pods > 0)
     .map((set): Read => ({ verb: 'get', target: targetOf(REPLICA_SETS, set) })),

@@ -116,14 +116,8 @@ function start(w: World, due: Due): Change {
   if (live) {
     // The Rollout has moved here from another controller instance, and its run follows it.
     const label = { [INSTANCE_ID_LABEL]: w.rollout.metadata.labels[INSTANCE_ID_LABEL] };
-    return send(
-      guardedPatch(
-        due.resource,
-        { metadata: live },
-        OUR_MANAGER,
-        editMap('/metadata/labels', live.labels, label),
-      ),
-    );
+    const operations = editMap('/metadata/labels', live.labels, label);
+    return send(guardedPatch(due.resource, { metadata: live }, OUR_MANAGER, operations));
   }
   const write = createRun(w, due);
   if (E.isLeft(write))

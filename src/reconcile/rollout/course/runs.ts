@@ -92,11 +92,8 @@ function revisionOf(w: World, set?: ReplicaSet): Revision | undefined {
 }
 
 function experimentParts(w: World): E.Either<Problem, Parts> {
-  const [step, stable, canary] = [
-    currentStep(w)?.experiment,
-    revisionOf(w, w.stable),
-    revisionOf(w, w.current),
-  ];
+  const step = currentStep(w)?.experiment;
+  const [stable, canary] = [revisionOf(w, w.stable), revisionOf(w, w.current)];
   if (!step || !stable || !canary)
     return E.left({ field: 'templates', message: 'a ReplicaSet to copy is missing' });
   const spec = experimentSpecFrom(
@@ -124,14 +121,10 @@ export const runCleanup = onlyIf(
     ruleForEach('cancel-run', {
       when: w => notDue(w).filter(run => run.outcome === 'running' && !run.isEnding),
       because: (_, { resource, metadata }) => `the update no longer needs ${resource.kind} ${metadata.name}`,
-      then: (_, run) => [
-        send(
-          guardedPatch(run.resource, run, OUR_MANAGER, [
-            set('/spec/terminate', true),
-            ...editAnnotations(run, { [CANCELLED]: 'true' }),
-          ]),
-        ),
-      ],
+      then: (_, run) => {
+        const operations = [set('/spec/terminate', true), ...editAnnotations(run, { [CANCELLED]: 'true' })];
+        return [send(guardedPatch(run.resource, run, OUR_MANAGER, operations))];
+      },
     }),
     ruleForEach('prune-run', {
       when: beyondHistory,
@@ -147,10 +140,7 @@ export const runCleanup = onlyIf(
 function beyondHistory(w: World): Run[] {
   // The run that aborted the update is what a person will want to look at.
   if (!w.isValid || w.stage === 'aborted') return [];
-  const {
-    successfulRunHistoryLimit = DEFAULTS.runHistoryLimit,
-    unsuccessfulRunHistoryLimit = DEFAULTS.runHistoryLimit,
-  } = w.spec.analysis ?? {};
+  const { successfulRunHistoryLimit, unsuccessfulRunHistoryLimit } = w.spec.analysis ?? {};
   const hasRevision = ({ metadata }: Run) =>
     w.replicaSets.some(set => set.hash === metadata.labels[POD_HASH_LABEL]);
   const over = notDue(w)
@@ -162,9 +152,7 @@ function beyondHistory(w: World): Run[] {
       other =>
         other.resource === run.resource && isSuccessful(other) === isSuccessful(run) && hasRevision(other),
     );
-    return (
-      !hasRevision(run) ||
-      peers.indexOf(run) >= (isSuccessful(run) ? successfulRunHistoryLimit : unsuccessfulRunHistoryLimit)
-    );
+    const limit = isSuccessful(run) ? successfulRunHistoryLimit : unsuccessfulRunHistoryLimit;
+    return !hasRevision(run) || peers.indexOf(run) >= (limit ?? DEFAULTS.runHistoryLimit);
   });
 }

@@ -10,10 +10,9 @@ import { POD_SPEC_MANAGER, TEMPLATE_HASH } from '../../../api/names.js';
 import { targetId, targetOf } from '../../../api/object.js';
 import { ROLLOUTS } from '../../../api/resources.js';
 import { isObject } from '../../../api/schema/codec.js';
-import type { Write } from '../../../dsl/action.js';
 import { memoize } from '../../../dsl/memoize.js';
 import { giveUpFields, guardedPatch, pointer, set, test } from '../../../dsl/writes.js';
-import { afterReading, firstOf, rule, send } from '../world/language.js';
+import { afterReading, firstOf, readRollout, rule, send, type Change } from '../world/language.js';
 import type { World } from '../world/world.js';
 
 const POD_SPEC = '/spec/template/spec';
@@ -24,12 +23,7 @@ export const argoCdForm = firstOf(
     isBookkeeping: true,
     when: w => w.rollout.metadata.managers.includes(POD_SPEC_MANAGER),
     because: () => "the pod spec is the user's",
-    then: w =>
-      afterReading(
-        w,
-        [{ verb: 'get', target: targetOf(ROLLOUTS, w.rollout) }],
-        giveBack(w).map(write => send(write)),
-      ),
+    then: w => afterReading(w, [readRollout(w)], giveBack(w)),
   }),
   rule('put-pod-spec-in-go-form', {
     isBookkeeping: true,
@@ -53,7 +47,7 @@ const Entry = t.partial({ manager: t.string, operation: t.string, fieldsV1: t.Un
 const Live = t.type({ metadata: t.type({ managedFields: t.array(Entry) }) });
 
 /** A server-side apply removes only what its manager owns, so the fields return to the one that applies the spec. */
-function giveBack({ observed, rollout }: World): Write[] {
+function giveBack({ observed, rollout }: World): Change[] {
   const [live] = observed.memory.replies[targetId(targetOf(ROLLOUTS, rollout))] ?? [];
   const entries = Live.is(live) ? live.metadata.managedFields : [];
   const ours = entries.find(({ manager }) => manager === POD_SPEC_MANAGER);
@@ -64,7 +58,7 @@ function giveBack({ observed, rollout }: World): Write[] {
   const path = pointer('metadata', 'managedFields', heir, 'fieldsV1');
   const theirs = entries[heir]?.fieldsV1;
   const handOver = theirs ? [test(path, theirs), set(path, union(theirs, ours?.fieldsV1))] : [];
-  return giveUpFields(ROLLOUTS, rollout, POD_SPEC_MANAGER, handOver);
+  return giveUpFields(ROLLOUTS, rollout, POD_SPEC_MANAGER, handOver).map(write => send(write));
 }
 
 function union(a: unknown, b: unknown): unknown {

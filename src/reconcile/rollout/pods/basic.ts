@@ -108,12 +108,8 @@ function stablePin(w: World): Pin {
   const service = serviceNamed(w, canaryOf(w).stableService);
   const { current, stable } = w;
   if (!service || !stable) return {};
-  if (service.hash === undefined) {
-    return {
-      service,
-      hash: mayPinFirst(w, { claimed: service.managedBy !== undefined }, stable) ? stable.hash : undefined,
-    };
-  }
+  const mayPin = mayPinFirst(w, { claimed: service.managedBy !== undefined }, stable);
+  if (service.hash === undefined) return { service, hash: mayPin ? stable.hash : undefined };
   const selected = w.replicaSets.find(set => set.hash === service.hash);
   const wanted = current && w.replicas > 0 && goalOf(w).stable === 0 ? current : stable;
   const canTakeOver = wanted.available >= Math.min(w.replicas, Math.max(1, selected?.available ?? 0));

@@ -13,7 +13,7 @@ import { mayPinFirst, pinning } from '../traffic/services.js';
 import { allOf } from '../world/language.js';
 import { writeFailed } from '../world/problems.js';
 import { serviceNamed, type World } from '../world/world.js';
-import { abortDelayMs, oldRetirees, resizing, retiring, to } from './sizes.js';
+import { abortDelayMs, oldScaleDowns, resizing, retiring, to } from './sizes.js';
 
 export const blueGreenPodsAndTraffic = allOf(
   pinning('point-preview-service', w => [
@@ -39,7 +39,7 @@ export const blueGreenPodsAndTraffic = allOf(
       : [],
   ),
   retiring('retire-old-active', w =>
-    oldRetirees(w, w.stable ? w.old.filter(set => !isActive(w, set)) : [], () => true),
+    oldScaleDowns(w, w.stable ? w.old.filter(set => !isActive(w, set)) : [], () => true),
   ),
 );
 

@@ -107,20 +107,13 @@ function relabelling(w: World, set: ReplicaSet): Operation[] {
 function relabelPods(w: World, set: ReplicaSet): Change[] {
   const [stale, wanted] = [recordedMetadata(set, STALE_POD_METADATA), recorded(set)];
   const patches = (podsOf(w.observed.memory, set) ?? []).flatMap(pod => {
+    const labels = valuesFrom(set.podLabels, stale.labels, wanted.labels);
     const operations = [
-      ...editMap(
-        '/metadata/labels',
-        pod.metadata.labels,
-        valuesFrom(set.podLabels, stale.labels, wanted.labels),
-      ),
+      ...editMap('/metadata/labels', pod.metadata.labels, labels),
       ...editAnnotations(pod, valuesFrom(set.podAnnotations, stale.annotations, wanted.annotations)),
     ];
     return operations.length > 0 ? [deliver(guardedPatch(PODS, pod, OUR_MANAGER, operations))] : [];
   });
-  if (patches.length > 0) return patches;
-  return [
-    deliver(
-      guardedPatch(REPLICA_SETS, set, OUR_MANAGER, editAnnotations(set, { [STALE_POD_METADATA]: undefined })),
-    ),
-  ];
+  const done = editAnnotations(set, { [STALE_POD_METADATA]: undefined });
+  return patches.length > 0 ? patches : [deliver(guardedPatch(REPLICA_SETS, set, OUR_MANAGER, done))];
 }

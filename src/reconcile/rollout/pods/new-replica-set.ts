@@ -28,21 +28,17 @@ export const OWN_ANNOTATIONS: readonly string[] = [
   names.TEMPLATE_HASH,
 ];
 
-const NOT_INHERITED = [
-  ...OWN_ANNOTATIONS,
-  names.EPHEMERAL_METADATA,
-  names.STALE_POD_METADATA,
-  names.REPLACED_POD_METADATA,
-  names.NOTIFIED,
-];
+const isInherited = (key: string): boolean =>
+  ![
+    ...OWN_ANNOTATIONS,
+    names.EPHEMERAL_METADATA,
+    names.STALE_POD_METADATA,
+    names.REPLACED_POD_METADATA,
+  ].includes(key) && !key.startsWith('notified.');
 
 /** The Rollout's annotations that its newest ReplicaSet carries too, such as a change cause. */
 export const inheritedAnnotations = ({ metadata }: Rollout): Labels =>
-  Object.fromEntries(
-    Object.entries(metadata.annotations).filter(
-      ([key]) => !NOT_INHERITED.includes(key) && !key.startsWith('notified.'),
-    ),
-  );
+  Object.fromEntries(Object.entries(metadata.annotations).filter(([key]) => isInherited(key)));
 
 export const nextRevision = (w: World): number => Math.max(0, ...w.replicaSets.map(set => set.revision)) + 1;
 

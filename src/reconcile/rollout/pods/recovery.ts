@@ -8,7 +8,7 @@ import { selects } from '../../../api/selector.js';
 import { parseTime, SECOND } from '../../../api/time.js';
 import { applyTo } from '../../../dsl/writes.js';
 import { provenStable } from '../position/stable.js';
-import { afterReading, annotate, firstOf, rule, ruleForEach, send } from '../world/language.js';
+import { afterReading, annotate, firstOf, readRollout, rule, ruleForEach, send } from '../world/language.js';
 import { refusalOf } from '../world/problems.js';
 import { selectorOf } from '../world/template.js';
 import type { World } from '../world/world.js';
@@ -48,19 +48,12 @@ export const adoption = firstOf(
   ruleForEach('adopt-orphan', {
     when: orphans,
     because: (_, set) => `ReplicaSet ${set.metadata.name} matches the selector and has no owner`,
-    then: (w, set) =>
+    then: (w, set) => {
+      const metadata = { ownerReferences: [controlledBy(ROLLOUTS, w.rollout)] };
+      const write = applyTo(REPLICA_SETS, set, ADOPTION_MANAGER, { metadata });
       // The cache may show the orphans of `--cascade=orphan` before it shows the deletion.
-      afterReading(
-        w,
-        [{ verb: 'get', target: targetOf(ROLLOUTS, w.rollout) }],
-        [
-          send(
-            applyTo(REPLICA_SETS, set, ADOPTION_MANAGER, {
-              metadata: { ownerReferences: [controlledBy(ROLLOUTS, w.rollout)] },
-            }),
-          ),
-        ],
-      ),
+      return afterReading(w, [readRollout(w)], [send(write)]);
+    },
   }),
   rule('await-restore', {
     when: w => {

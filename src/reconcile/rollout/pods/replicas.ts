@@ -1,34 +1,28 @@
 import { REPLICAS_MANAGER } from '../../../api/names.js';
-import { targetOf } from '../../../api/object.js';
 import { DEPLOYMENTS, HPAS, ROLLOUTS } from '../../../api/resources.js';
+import type { Read } from '../../../dsl/action.js';
 import { giveUpFields, guardedPatch, set, test } from '../../../dsl/writes.js';
-import { afterReading, deliver, firstOf, onlyIf, pods, rule, send } from '../world/language.js';
+import { afterReading, deliver, firstOf, onlyIf, pods, readRollout, rule, send } from '../world/language.js';
 import { enoughOf } from '../world/strategy.js';
 import { total, type World } from '../world/world.js';
 import { isUp } from './gap.js';
+
+const resizeFrom = (from: number | undefined, to: number) => [
+  test('/spec/replicas', from),
+  set('/spec/replicas', to),
+];
 
 /** Without `spec.replicas`, reading `/scale` fails and no HPA can work. */
 export const missingReplicas = firstOf(
   rule('fill-in-replicas', {
     when: w => w.spec.replicas === undefined && w.spec.strategy !== undefined,
     because: w => `spec.replicas is missing, and becomes ${w.replicas}`,
-    then: w =>
-      afterReading(
-        w,
-        // An HPA that the cache has yet to see would make the difference between 1 pod and all of them.
-        [
-          { verb: 'get', target: targetOf(ROLLOUTS, w.rollout) },
-          { verb: 'list', resource: HPAS, namespace: w.rollout.metadata.namespace },
-        ],
-        [
-          send(
-            guardedPatch(ROLLOUTS, w.rollout, REPLICAS_MANAGER, [
-              test('/spec/replicas', undefined),
-              set('/spec/replicas', w.replicas),
-            ]),
-          ),
-        ],
-      ),
+    then: w => {
+      // An HPA that the cache has yet to see would make the difference between 1 pod and all of them.
+      const hpas: Read = { verb: 'list', resource: HPAS, namespace: w.rollout.metadata.namespace };
+      const write = guardedPatch(ROLLOUTS, w.rollout, REPLICAS_MANAGER, resizeFrom(undefined, w.replicas));
+      return afterReading(w, [readRollout(w), hpas], [send(write)]);
+    },
   }),
   rule('give-up-replicas', {
     isBookkeeping: true,
@@ -48,14 +42,10 @@ export const workload = onlyIf(
         return deployment !== undefined && allowedSize(w) < (deployment.replicas ?? 0) && deployment;
       },
       because: w => `our pods have taken over, so the Deployment needs ${pods(allowedSize(w))}`,
-      then: (w, deployment) => [
-        deliver(
-          guardedPatch(DEPLOYMENTS, deployment, REPLICAS_MANAGER, [
-            test('/spec/replicas', deployment.replicas),
-            set('/spec/replicas', allowedSize(w)),
-          ]),
-        ),
-      ],
+      then: (w, deployment) => {
+        const operations = resizeFrom(deployment.replicas, allowedSize(w));
+        return [deliver(guardedPatch(DEPLOYMENTS, deployment, REPLICAS_MANAGER, operations))];
+      },
     }),
     rule('give-up-deployment-replicas', {
       isBookkeeping: true,

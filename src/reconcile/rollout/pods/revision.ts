@@ -37,14 +37,10 @@ export const provideReplicaSet = firstOf(
       w.desired,
     because: (_, desired) => `the pod template is that of revision ${desired.revision}`,
     then: (w, desired) => {
-      const history = [desired.metadata.annotations[REVISION_HISTORY], desired.revision]
-        .filter(Boolean)
-        .join(',');
+      const history = [desired.metadata.annotations[REVISION_HISTORY], desired.revision].filter(Boolean);
+      const revision = String(nextRevision(w));
       return [
-        annotate(desired, {
-          [REVISION]: String(nextRevision(w)),
-          [REVISION_HISTORY]: history || undefined,
-        }),
+        annotate(desired, { [REVISION]: revision, [REVISION_HISTORY]: history.join(',') || undefined }),
       ];
     },
   }),

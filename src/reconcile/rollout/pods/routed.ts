@@ -5,17 +5,17 @@ import { podsForWeight, weightForPods } from '../position/split.js';
 import { isInUse, podsInUse } from '../traffic/in-use.js';
 import { trafficRules } from '../traffic/shift.js';
 import { trafficOn } from '../world/channels.js';
-import { allOf, onlyIf } from '../world/language.js';
+import { allOf } from '../world/language.js';
 import type { World } from '../world/world.js';
 import {
   abortDelayMs,
   deadlineOf,
-  oldRetirees,
+  oldScaleDowns,
   resizing,
   retiring,
   to,
   type Resize,
-  type Retiree,
+  type ScaleDown,
 } from './sizes.js';
 
 /** A canary behind a router. Pods are added as the step asks, and removed only as live traffic allows. */
@@ -24,44 +24,38 @@ export const routedPodsAndTraffic = allOf(
   trafficRules,
 
   resizing('size-stable', w => [to(w.stable, stableSize(w))]),
-  onlyIf(
-    w => w.stage === 'updating',
-    resizing('size-canary', w => [canarySize(w)]),
-  ),
+  resizing('size-canary', w => (w.stage === 'updating' ? [canarySize(w)] : [])),
 
   // After an abort the canary keeps its pods for a while, unless it is to shrink as its traffic does.
-  onlyIf(
-    w => w.stage === 'aborted',
-    allOf(
-      resizing('follow-traffic-down', w =>
-        w.current && abortDelayMs(w) === 0 && isInUse(w, w.current)
-          ? [to(w.current, podsInUse(w, w.current))]
-          : [],
-      ),
-      retiring('retire-aborted-canary', w =>
-        w.current && !isInUse(w, w.current)
-          ? [afterSettling(w, { set: w.current, delayMs: abortDelayMs(w) })]
-          : [],
-      ),
-    ),
+  resizing('follow-traffic-down', w =>
+    abortedSet(w)
+      .filter(set => abortDelayMs(w) === 0 && isInUse(w, set))
+      .map(set => to(set, podsInUse(w, set))),
+  ),
+  retiring('retire-aborted-canary', w =>
+    abortedSet(w)
+      .filter(set => !isInUse(w, set))
+      .map(set => afterSettling(w, { set, delayMs: abortDelayMs(w) })),
   ),
 
   // Earlier revisions go once no traffic reaches them.
   retiring('retire-old-revision', w =>
-    oldRetirees(
+    oldScaleDowns(
       w,
       w.old.filter(set => set.size > 0 && !isInUse(w, set)),
       // A canary that was overtaken mid-update, or that never came up, is nothing to go back to.
       set =>
         !canaryOf(w).dynamicStableScale && (wasStable(set) || (w.stage === 'settled' && set.available > 0)),
-    ).map(retiree => (w.strategy.scaleDownDelaySeconds === 0 ? retiree : afterSettling(w, retiree))),
+    ).map(scaleDown => (w.strategy.scaleDownDelaySeconds === 0 ? scaleDown : afterSettling(w, scaleDown))),
   ),
 );
+
+const abortedSet = ({ stage, current }: World) => (stage === 'aborted' && current ? [current] : []);
 
 /** A proxy follows a route some seconds late, and until then still sends requests to the pods that it knew. */
 const SETTLING_MS = 5 * SECOND;
 
-function afterSettling(w: World, { set, delayMs }: Retiree): Retiree {
+function afterSettling(w: World, { set, delayMs }: ScaleDown): ScaleDown {
   // One that is cut short in a longer delay has been out of traffic for a while already.
   const hasSettled = set.available === 0 || (deadlineOf(set) ?? 0) > w.now + SETTLING_MS;
   return { set, delayMs: delayMs === 0 && !hasSettled ? SETTLING_MS : delayMs };
@@ -74,15 +68,8 @@ function stableSize(w: World): number {
     routed.length > 0 &&
     routed.every(channel => channel.weights.length > 0 && channel.canary?.hash === current?.hash);
   // Until the canary side selects the new revision, stable must be able to take everything back.
-  if (
-    !stable ||
-    !canaryOf(w).dynamicStableScale ||
-    w.stage !== 'updating' ||
-    !canaryIsLive ||
-    current?.available === 0
-  ) {
-    return w.replicas;
-  }
+  const mayShrink = canaryOf(w).dynamicStableScale && w.stage === 'updating';
+  if (!stable || !mayShrink || !canaryIsLive || current?.available === 0) return w.replicas;
   // Nor may it shrink while the stable side is still to come back to it.
   if (routed.some(channel => (channel.stable?.hash ?? stable.hash) !== stable.hash)) return w.replicas;
   const forTraffic = podsToCarry(w, trafficOn(routed, stable.hash, maxWeight(w)));
@@ -102,22 +89,14 @@ function canarySize(w: World): Resize | undefined {
     goal.scaledByHand &&
     goal.canary > 0 &&
     w.channels.every(({ weights }) => Math.max(0, ...weights) <= goal.weight);
-  return to(
-    w.current,
-    byUsersChoice ? goal.canary : Math.max(goal.canary, podsInUse(w, w.current), podsToTakeOver(w)),
-  );
+  const needed = byUsersChoice ? 0 : Math.max(podsInUse(w, w.current), podsToTakeOver(w));
+  return to(w.current, Math.max(goal.canary, needed));
 }
 
 /** What an overtaken canary still carries because a sick stable cannot, the new one must be able to take. */
 function podsToTakeOver(w: World): number {
-  if (
-    w.held ||
-    canaryOf(w).dynamicStableScale ||
-    !w.stable ||
-    w.stable.size < w.replicas ||
-    goalOf(w).canary === 0
-  )
-    return 0;
+  if (w.held || canaryOf(w).dynamicStableScale || goalOf(w).canary === 0) return 0;
+  if (!w.stable || w.stable.size < w.replicas) return 0;
   const beyondStable = maxWeight(w) - weightForPods(w.replicas, w.stable.available, maxWeight(w));
   const overtaken = w.old.map(set => trafficOn(w.channels, set.hash, maxWeight(w)));
   return podsForWeight(w.replicas, Math.min(beyondStable, Math.max(0, ...overtaken)), maxWeight(w));

@@ -63,43 +63,35 @@ export const sizeAnnotations = allOf(
 );
 
 /** A ReplicaSet that no traffic reaches any more, and how long it keeps its pods for a quick way back. */
-export interface Retiree {
+export interface ScaleDown {
   readonly set: ReplicaSet;
   readonly delayMs: number;
 }
 
-export const retiring = <Name extends string>(name: Name, retirees: (w: World) => readonly Retiree[]) =>
+export const retiring = <Name extends string>(name: Name, wanted: (w: World) => readonly ScaleDown[]) =>
   ruleForEach(name, {
-    when: w => retirees(w).filter(({ set }) => set.size > 0),
-    because: (w, retiree) => {
-      const { set } = retiree;
-      const end = endOfDelay(w, retiree);
+    when: w => wanted(w).flatMap(each => (each.set.size > 0 ? { ...each, end: endOfDelay(w, each) } : [])),
+    because: (w, { set, end }) => {
       if (end === Infinity) return `revision ${set.revision} keeps its pods: abortScaleDownDelaySeconds is 0`;
       return `revision ${set.revision} has no traffic${end > w.now ? `, and keeps its pods until ${timestamp(end)}` : ''}`;
     },
-    then: (w, retiree) => {
-      const { set } = retiree;
-      const end = endOfDelay(w, retiree);
+    then: (w, { set, end }) => {
       if (end <= w.now) return [{ ...resize(set, 0), annotations: { [SCALE_DOWN_DEADLINE]: undefined } }];
-      return end === Infinity || deadlineOf(set)
-        ? []
-        : [annotate(set, { [SCALE_DOWN_DEADLINE]: timestamp(end) })];
+      if (end === Infinity || deadlineOf(set)) return [];
+      return [annotate(set, { [SCALE_DOWN_DEADLINE]: timestamp(end) })];
     },
-    wakeAt: (w, retiree) => {
-      const end = endOfDelay(w, retiree);
-      return end > w.now && end < Infinity ? end : undefined;
-    },
+    wakeAt: (w, { end }) => (end > w.now && end < Infinity ? end : undefined),
   });
 
-const endOfDelay = ({ now }: World, { set, delayMs }: Retiree): number =>
+const endOfDelay = ({ now }: World, { set, delayMs }: ScaleDown): number =>
   delayMs === 0 || delayMs === Infinity ? now + delayMs : (deadlineOf(set) ?? now + delayMs);
 
 /** Only the newest `scaleDownDelayRevisionLimit` of them get the delay. */
-export function oldRetirees(
+export function oldScaleDowns(
   w: World,
   idle: readonly ReplicaSet[],
   deservesDelay: (set: ReplicaSet) => boolean,
-): Retiree[] {
+): ScaleDown[] {
   const { scaleDownDelaySeconds = DEFAULTS.scaleDownDelaySeconds, scaleDownDelayRevisionLimit } = w.strategy;
   const delayed = idle
     .filter(set => set.size > 0 && (deservesDelay(set) || deadlineOf(set) !== undefined))

@@ -4,7 +4,7 @@ import { hasBeenHealthy } from '../../../api/rollout-facts.js';
 import type { BlueGreenStrategy } from '../../../api/schema/rollout.js';
 import { SECOND } from '../../../api/time.js';
 import { wasStable } from '../../analysis/evidence.js';
-import { isTwin, serviceNamed, type World } from '../world/world.js';
+import { isDuplicate, serviceNamed, type World } from '../world/world.js';
 import { pauseOf, wasPromoted } from './pause.js';
 import { isFastTracked } from './rollback.js';
 
@@ -20,7 +20,7 @@ export const activeHash = (w: World): string | undefined =>
   activeService(w) ? activeService(w)?.hash : w.status.blueGreen?.activeSelector;
 
 export const isActive = (w: World, set?: ReplicaSet): boolean =>
-  set !== undefined && set.hash === activeHash(w) && !isTwin(w, set);
+  set !== undefined && set.hash === activeHash(w) && !isDuplicate(w, set);
 
 /** The active Service may still be serving a Deployment's pods. */
 export const wasNeverPinned = (w: World): boolean =>

@@ -1,4 +1,4 @@
-import { revisionOf } from '../../../api/kinds/replica-set.js';
+import { revisionOf, type ReplicaSet } from '../../../api/kinds/replica-set.js';
 import {
   findCondition,
   hasBeenHealthy,
@@ -55,7 +55,11 @@ export function conditionsOf(w: World, draft: Draft): RolloutCondition[] {
     .filter(condition => condition !== undefined);
 }
 
-const is = (holds: boolean) => (holds ? 'True' : 'False');
+const state = (holds: boolean | undefined, reason: string, message: string): Statement => ({
+  status: holds === undefined ? 'Unknown' : holds ? 'True' : 'False',
+  reason,
+  message,
+});
 
 function invalidSpec(w: World, { decision }: Draft): Statement | 'keep' | undefined {
   // While the new ReplicaSet cannot be made for a passing reason, the old verdict stands.
@@ -63,52 +67,34 @@ function invalidSpec(w: World, { decision }: Draft): Statement | 'keep' | undefi
   const shown = w.problems.slice(0, MAX_PROBLEMS_SHOWN).map(({ field, message }) => `${field}: ${message}`);
   const hidden = w.problems.length - shown.length;
   const causes = `${shown.join('; ').slice(0, MAX_MESSAGE_LENGTH)}${hidden > 0 ? `; and ${hidden} more` : ''}`;
-  return {
-    status: 'True',
-    reason: 'InvalidSpec',
-    message: `The Rollout "${w.rollout.metadata.name}" is invalid: ${causes}`,
-  };
+  return state(true, 'InvalidSpec', `The Rollout "${w.rollout.metadata.name}" is invalid: ${causes}`);
 }
 
 function available(w: World, { status }: Draft): Statement {
   const isServed = w.replicas === 0 || isOfCanary(status) || status.blueGreen?.activeSelector !== undefined;
   const holds = isServed && (status.availableReplicas ?? 0) >= w.replicas;
-  return {
-    status: is(holds),
-    reason: 'AvailableReason',
-    message: holds ? 'Rollout has minimum availability' : OUTAGE_TEXTS.recent,
-  };
+  return state(holds, 'AvailableReason', holds ? 'Rollout has minimum availability' : OUTAGE_TEXTS.recent);
 }
 
-function completed(w: World, { status, decision, complete }: Draft): Statement {
-  const current = w.replicaSets.find(set => set.hash === status.currentPodHash);
-  const statement = {
-    status: is(isSettled(status)),
-    reason: 'RolloutCompleted',
-  } as const;
-  if (complete || status.abortedAt || isFinished(status, current))
-    return { ...statement, message: 'RolloutCompleted' };
+function completed(w: World, { status, decision, complete, current }: Draft): Statement {
+  const saying = (message: string) => state(isSettled(status), 'RolloutCompleted', message);
+  if (complete || status.abortedAt || isFinished(status, current)) return saying('RolloutCompleted');
 
   // The counts of a new step are not known yet; zero makes its first pass record them. At 0 replicas
   // the peak is kept, as it tells whether the revision's pods ever came up.
   const isWaiting = isPaused(w, status) || (plannedWait(w, status) !== undefined && w.replicas > 0);
-  if (isWaiting || hasNewGoal(w, status, decision)) return { ...statement, message: peakText(NO_PEAK) };
+  if (isWaiting || hasNewGoal(w, status, decision)) return saying(peakText(NO_PEAK));
   const [present, peak] = [presentCounts(w), w.stored.peak ?? NO_PEAK];
   const highest = (count: keyof typeof peak) => Math.max(present[count], peak[count]);
-  return {
-    ...statement,
-    message: peakText({ size: highest('size'), available: highest('available'), stable: highest('stable') }),
-  };
+  return saying(
+    peakText({ size: highest('size'), available: highest('available'), stable: highest('stable') }),
+  );
 }
 
 function healthy(w: World, { status, complete }: Draft): Statement | undefined {
   const holds = complete && !isPaused(w, status);
   if (!holds && !hasBeenHealthy(w.status)) return undefined;
-  return {
-    status: is(holds),
-    reason: 'RolloutHealthy',
-    message: holds ? 'Rollout is healthy' : 'Rollout is not healthy',
-  };
+  return state(holds, 'RolloutHealthy', holds ? 'Rollout is healthy' : 'Rollout is not healthy');
 }
 
 function paused(w: World, { status, decision }: Draft): Statement | undefined {
@@ -117,7 +103,7 @@ function paused(w: World, { status, decision }: Draft): Statement | undefined {
   // The step stays on record until its pause has been dealt with, whoever moves the index meanwhile.
   const isSamePause = status.controllerPause && !decision?.status.pauseConditions && w.stored.pause;
   const message = isSamePause && before ? before.message : pauseText(status);
-  return { status: is(isPaused(w, status)), reason: 'RolloutPaused', message };
+  return state(isPaused(w, status), 'RolloutPaused', message);
 }
 
 function replicaFailure(w: World): Statement | undefined {
@@ -126,54 +112,37 @@ function replicaFailure(w: World): Statement | undefined {
 }
 
 /** The Progressing condition, whose `lastUpdateTime` is the progress deadline's clock. The first case that fits wins. */
-export function progressing(w: World, { status, decision, complete }: Draft): Statement | 'keep' {
+function progressing(w: World, { status, decision, complete, current }: Draft): Statement | 'keep' {
   const before = findCondition(w.status, 'Progressing');
-  const current = w.replicaSets.find(set => set.hash === status.currentPodHash);
   const name = current?.metadata.name ?? '';
-  const moving = (reason: string, message: string): Statement => ({
-    status: 'True',
-    reason,
-    message,
-    renew: true,
-  });
+  const moving = (reason: string, message: string) => ({ ...state(true, reason, message), renew: true });
 
   if (status.abortedAt) {
     if (before?.reason === 'RolloutAborted' && w.status.abortedAt) return 'keep';
     const message = abortText(current?.revision ?? revisionOf(w.rollout.metadata), decision?.abortCause);
-    return { status: 'False', reason: 'RolloutAborted', message };
+    return state(false, 'RolloutAborted', message);
   }
   if (w.refusedTemplate) {
     const message = `Failed to create new replica set: ${w.refusedTemplate.slice(0, MAX_MESSAGE_LENGTH)}`;
-    return { status: 'False', reason: 'ReplicaSetCreateError', message };
+    return state(false, 'ReplicaSetCreateError', message);
   }
   if (complete)
-    return {
-      status: 'True',
-      reason: 'NewReplicaSetAvailable',
-      message: `ReplicaSet "${name}" has successfully progressed.`,
-    };
+    return state(true, 'NewReplicaSetAvailable', `ReplicaSet "${name}" has successfully progressed.`);
   if (isFinished(status, current))
-    return {
-      status: 'True',
-      reason: 'ReplicaSetNotAvailable',
-      message: availabilityText(w, status.availableReplicas ?? 0),
-    };
-  if (isPaused(w, status))
-    return { status: 'Unknown', reason: 'RolloutPaused', message: 'Rollout is paused' };
-  if (decision?.move === 'time-out')
-    return { status: 'False', reason: 'ProgressDeadlineExceeded', message: timeoutMessage(w) };
+    return state(true, 'ReplicaSetNotAvailable', availabilityText(w, status.availableReplicas ?? 0));
+  if (isPaused(w, status)) return state(undefined, 'RolloutPaused', 'Rollout is paused');
+  if (decision?.move === 'time-out') return state(false, 'ProgressDeadlineExceeded', timeoutMessage(w));
 
   const waitingFor = plannedWait(w, status);
-  if (waitingFor) return { status: 'True', reason: 'ReplicaSetUpdated', message: waitingText(waitingFor) };
+  if (waitingFor) return state(true, 'ReplicaSetUpdated', waitingText(waitingFor));
   if (decision?.move === 'start') {
     return current?.revision === current?.firstRevision
       ? moving('NewReplicaSetCreated', `Created new replica set "${name}"`)
       : moving('FoundNewReplicaSet', `Found new replica set "${name}"`);
   }
   if (before?.reason === 'RolloutAborted')
-    return { status: 'Unknown', reason: 'RolloutRetry', message: 'Retrying Rollout after abort' };
-  if (before?.reason === 'RolloutPaused')
-    return { status: 'Unknown', reason: 'RolloutResumed', message: 'Rollout is resumed' };
+    return state(undefined, 'RolloutRetry', 'Retrying Rollout after abort');
+  if (before?.reason === 'RolloutPaused') return state(undefined, 'RolloutResumed', 'Rollout is resumed');
 
   const advanced = !w.stored.isClockRunning || hasNewGoal(w, status, decision) || hasProgressed(w);
   return advanced ? moving('ReplicaSetUpdated', `ReplicaSet "${name}" is progressing.`) : 'keep';
@@ -192,15 +161,17 @@ export interface Statement {
 export interface Draft {
   readonly status: RolloutStatus;
   readonly decision?: Decision;
+  /** The ReplicaSet that this status names as current. */
+  readonly current?: ReplicaSet;
   /** Every pod, Service and route is as a finished update leaves it. */
   readonly complete: boolean;
 }
 
-export const isPaused = (w: World, status: RolloutStatus) =>
+const isPaused = (w: World, status: RolloutStatus) =>
   w.spec.paused === true || Boolean(status.pauseConditions?.length);
 
 /** The update begins an attempt or a step, with counts of its own to reach. */
-export const hasNewGoal = (w: World, status: RolloutStatus, decision?: Decision): boolean =>
+const hasNewGoal = (w: World, status: RolloutStatus, decision?: Decision): boolean =>
   beginsAttempt(decision) ||
   status.currentStepIndex !== w.status.currentStepIndex ||
   status.blueGreen?.scaleUpPreviewCheckPoint !== w.status.blueGreen?.scaleUpPreviewCheckPoint;

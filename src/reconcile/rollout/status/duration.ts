@@ -8,11 +8,10 @@ import type { World } from '../world/world.js';
 import type { Draft } from './conditions.js';
 
 /** `status.duration`: when the latest update began and ended, and how long it waited for people. */
-export function durationOf(w: World, { status, decision }: Draft): RolloutDuration | undefined {
+export function durationOf(w: World, { status, decision, current }: Draft): RolloutDuration | undefined {
   const duration = begun(w, status, decision);
   if (!duration || duration.finishedAt) return duration;
 
-  const current = w.replicaSets.find(set => set.hash === status.currentPodHash);
   const isPromoted = isSettled(status);
   const completionStatus =
     duration.completionStatus ?? (isPromoted && w.status.promoteFull ? 'FastPromoted' : undefined);

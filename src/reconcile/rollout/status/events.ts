@@ -13,34 +13,23 @@ export function eventsOf(w: World, after: RolloutStatus, decision?: Decision): K
   const before = w.status;
   const { name, namespace } = w.rollout.metadata;
   const events: KubeEvent[] = [];
-  const [wasProgressing, progressing] = [
-    findCondition(before, 'Progressing'),
-    findCondition(after, 'Progressing'),
-  ];
-  const became = (reason: string) => progressing?.reason === reason && wasProgressing?.reason !== reason;
+  const progressing = findCondition(after, 'Progressing');
+  const became = (reason: string) =>
+    progressing?.reason === reason && findCondition(before, 'Progressing')?.reason !== reason;
 
   if (isUnseen(w.rollout))
     events.push(normal('RolloutAddedToInformer', `Rollout resource added to informer: ${namespace}/${name}`));
   events.push(...standardStatusEvents(w));
 
-  const [weightBefore, weight] = [
-    before.canary?.weights?.canary.weight,
-    after.canary?.weights?.canary.weight,
-  ];
-  if (weight !== undefined && weight !== (weightBefore ?? 0)) {
-    events.push(
-      normal('TrafficWeightUpdated', `Traffic weight updated from ${weightBefore ?? 0} to ${weight}`),
-    );
-  }
+  const [from = 0, to] = [before, after].map(({ canary }) => canary?.weights?.canary.weight);
+  if (to !== undefined && to !== from)
+    events.push(normal('TrafficWeightUpdated', `Traffic weight updated from ${from} to ${to}`));
   events.push(...runEvents(w), ...(decision?.events ?? []));
 
   // A first blue-green deploy is complete from the start, as far as its watchers are concerned.
   const isFirstBlueGreen = !after.stableRS && !isOfCanary(after);
-  if (
-    findCondition(after, 'Completed')?.status === 'False' &&
-    findCondition(before, 'Completed')?.status !== 'False' &&
-    !isFirstBlueGreen
-  ) {
+  const isOpen = (status: RolloutStatus) => findCondition(status, 'Completed')?.status === 'False';
+  if (isOpen(after) && !isOpen(before) && !isFirstBlueGreen) {
     const revision = `${w.desired?.revision ?? 0} (${after.currentPodHash ?? ''})`;
     events.push(
       normal('RolloutNotCompleted', `Rollout not completed, started update to revision ${revision}`),

@@ -1,6 +1,7 @@
 import { omitEmpty } from '../../../api/json.js';
-import { findCondition, isOfCanary, isSettled } from '../../../api/rollout-facts.js';
-import type { RolloutCondition, RolloutStatus } from '../../../api/schema/rollout-status.js';
+import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import { findCondition, hasTimedOut, isOfCanary, isSettled, showsAbort } from '../../../api/rollout-facts.js';
+import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import { isRelabelling } from '../pods/metadata.js';
 import { isRestartDone, isRestartPending } from '../pods/restart.js';
 import { closedGate } from '../position/gates.js';
@@ -35,10 +36,11 @@ export function nextStatus(
     promoteFull: decided.promoteFull && !isSettled(decided),
   };
 
-  const shortfall = shortfallOf(w, status) ?? unfinishedWork(w, status, outstanding);
-  const draft = { status, decision, complete: shortfall === undefined };
+  const current = w.replicaSets.find(set => set.hash === status.currentPodHash);
+  const shortfall = shortfallOf(w, status, current) ?? unfinishedWork(w, status, outstanding);
+  const draft = { status, decision, current, complete: shortfall === undefined };
   const conditions = conditionsOf(w, draft);
-  const { phase, message } = phaseOf(w, status, conditions, shortfall);
+  const { phase, message } = phaseOf(w, { ...status, conditions }, shortfall);
   const failure = phase === 'Degraded' ? undefined : outstanding.failure?.message;
   const isStillWaiting = decision
     ? decision.move === 'time-out'
@@ -77,10 +79,10 @@ function missingStable(w: World, { stableRS }: RolloutStatus): string | undefine
   return isMissing ? `the stable ReplicaSet (${stableRS}) is missing` : undefined;
 }
 
-export type Phase = 'Healthy' | 'Progressing' | 'Paused' | 'Degraded';
+type Phase = 'Healthy' | 'Progressing' | 'Paused' | 'Degraded';
 
 /** What stands between a status and Healthy, in the words that Argo Rollouts' clients know. */
-export function shortfallOf(w: World, status: RolloutStatus): string | undefined {
+function shortfallOf(w: World, status: RolloutStatus, current?: ReplicaSet): string | undefined {
   const { replicas = 0, updatedReplicas = 0, availableReplicas = 0, currentPodHash } = status;
   const isBlueGreen = !isOfCanary(status);
   if (updatedReplicas < w.replicas) return 'more replicas need to be updated';
@@ -97,25 +99,15 @@ export function shortfallOf(w: World, status: RolloutStatus): string | undefined
     return 'old replicas are pending termination';
   if (!isSettled(status)) return 'waiting for all steps to complete';
   // The count above includes old revisions that are only waiting to be scaled down.
-  const current = w.replicaSets.find(set => set.hash === currentPodHash);
   if ((current?.available ?? 0) < w.replicas) return 'updated replicas are still becoming available';
   return undefined;
 }
 
 /** The first that matches wins. */
-export function phaseOf(
-  w: World,
-  status: RolloutStatus,
-  conditions: RolloutCondition[],
-  shortfall?: string,
-): { phase: Phase; message?: string } {
-  const degraded = [
-    findCondition({ conditions }, 'InvalidSpec'),
-    findCondition({ conditions }, 'Progressing'),
-  ].find(
-    condition =>
-      condition && ['InvalidSpec', 'RolloutAborted', 'ProgressDeadlineExceeded'].includes(condition.reason),
-  );
+function phaseOf(w: World, status: RolloutStatus, shortfall?: string): { phase: Phase; message?: string } {
+  const hasFailed = showsAbort(status) || hasTimedOut(status);
+  const degraded =
+    findCondition(status, 'InvalidSpec') ?? (hasFailed && findCondition(status, 'Progressing'));
   if (degraded) return { phase: 'Degraded', message: `${degraded.reason}: ${degraded.message}` };
   if (w.spec.paused) return { phase: 'Paused', message: 'manually paused' };
   const [pause] = status.pauseConditions ?? [];

@@ -80,11 +80,7 @@ function experimentWeights(w: World) {
   const isOutOfSight =
     routingProblems(w.channels).length > 0 || w.channels.some(({ isMisnamed }) => isMisnamed);
   if (isOutOfSight) return listed;
-  return experimentDestinations(w).map(({ serviceName, podTemplateHash, weight }) => ({
-    serviceName,
-    podTemplateHash,
-    weight,
-  }));
+  return experimentDestinations(w).map(({ port, ...destination }) => destination);
 }
 
 const runNamed = (w: World, name?: string) =>

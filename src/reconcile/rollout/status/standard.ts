@@ -15,7 +15,6 @@ import {
 import { warning, type KubeEvent } from '../../../dsl/action.js';
 import { guardedPatch, set, test } from '../../../dsl/writes.js';
 import { rule, send } from '../world/language.js';
-import { optionOf } from '../world/settings.js';
 import type { World } from '../world/world.js';
 import { stamp } from './conditions.js';
 
@@ -46,15 +45,15 @@ const BY_PHASE = new Map([
  * and keeps it. But their plugin lists a whole namespace, so one integer breaks its `get` and `status` for every
  * Rollout there. Where Argo Rollouts has run, people's pipelines rest on that plugin and never could on `--wait`.
  */
-function wantsStandardStatus({ observed, rollout, status }: World): boolean {
+function wantsStandardStatus({ observed, rollout, settings, status }: World): boolean {
   const isChosen = isNewFromHelmOrFlux(rollout) && !observed.neighboursInArgoForm?.some(wasRunByArgoRollouts);
-  return optionOf(observed, 'standardStatus') ?? (hasStandardForm(status) || isChosen);
+  return settings.standardStatus ?? (hasStandardForm(status) || isChosen);
 }
 
 /** Says which of the two clients the choice leaves out. */
 export function standardStatusEvents(w: World): KubeEvent[] {
   const [neighbour] = w.observed.neighboursInArgoForm ?? [];
-  if (!neighbour || optionOf(w.observed, 'standardStatus') !== undefined) return [];
+  if (!neighbour || w.settings.standardStatus !== undefined) return [];
   const effect = `breaks \`get\`, \`status\` and \`list\` in Argo Rollouts' plugin for this whole namespace, Rollout "${neighbour.metadata.name}" included`;
   const message = wantsStandardStatus(w)
     ? `The status that Helm and Flux wait on ${effect}. \`glidepath install-plugin --as-argo-rollouts\` answers in its place`

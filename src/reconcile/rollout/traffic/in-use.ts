@@ -2,9 +2,9 @@ import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import type { Service } from '../../../api/kinds/service.js';
 import { canaryOf, isRouted, maxWeight } from '../position/goal.js';
 import { podsForWeight } from '../position/split.js';
-import { isSelected, trafficOn } from '../world/channels.js';
+import { isSelected, trafficOn, type Channel } from '../world/channels.js';
 import { ruleForEach, send } from '../world/language.js';
-import { isTwin, type World } from '../world/world.js';
+import { isDuplicate, type World } from '../world/world.js';
 import { pinning } from './services.js';
 
 /** Which of a revision's pods routed traffic still needs. No rule removes those. */
@@ -12,7 +12,7 @@ import { pinning } from './services.js';
 /** A Service without endpoints breaks some routers even at weight 0, so being selected counts as being in use. */
 export const isInUse = (w: World, set: ReplicaSet): boolean =>
   w.replicas > 0 &&
-  !isTwin(w, set) &&
+  !isDuplicate(w, set) &&
   (isSelected(w.channels, set.hash) ||
     isBehindStrayService(w, set) ||
     trafficOn(w.channels, set.hash, maxWeight(w)) > 0 ||
@@ -21,14 +21,10 @@ export const isInUse = (w: World, set: ReplicaSet): boolean =>
 /** Subsets that cannot be read cannot be moved either, so the traffic is taken to be where it last was. */
 function wasLastSeenInUse(w: World, set: ReplicaSet): boolean {
   const { canary, stable } = w.status.canary?.weights ?? {};
-  return (
-    (w.channels.some(
-      channel =>
-        channel.backends === 'subsets' && !(channel.stable && channel.canary && channel.weights.length > 0),
-    ) ||
-      (w.channels.length === 0 && !canary?.serviceName)) &&
-    [canary, stable].some(side => side?.podTemplateHash === set.hash && side.weight > 0)
-  );
+  const isUnread = ({ backends, stable, canary, weights }: Channel) =>
+    backends === 'subsets' && !(stable && canary && weights.length > 0);
+  const isOutOfSight = w.channels.length === 0 ? !canary?.serviceName : w.channels.some(isUnread);
+  return isOutOfSight && [canary, stable].some(side => side?.podTemplateHash === set.hash && side.weight > 0);
 }
 
 export function podsInUse(w: World, set: ReplicaSet): number {

@@ -9,7 +9,6 @@ import { pinRecord, sharePins, unpinnedWarning, unpinRecord } from '../../../rou
 import type { Selector } from '../../../routers/common/router.js';
 import { deliver, ruleForEach, send } from '../world/language.js';
 import { namedServices } from '../world/observe.js';
-import { optionOf } from '../world/settings.js';
 import { enoughOf } from '../world/strategy.js';
 import { serviceNamed, type World } from '../world/world.js';
 
@@ -79,7 +78,7 @@ export function mayPinFirst(w: World, selector: Selector, set: ReplicaSet): bool
   return set.available >= (wasOurs ? 1 : Math.max(1, enoughOf(w.strategy, w.replicas)));
 }
 
-export const hasSelectorPolicy = (w: World): boolean => optionOf(w.observed, 'selectorPolicy') ?? false;
+export const hasSelectorPolicy = (w: World): boolean => w.settings.selectorPolicy ?? false;
 
 export const shareSelectors = ruleForEach('share-selector', {
   when: w =>

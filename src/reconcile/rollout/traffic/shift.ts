@@ -1,6 +1,4 @@
 import * as t from 'io-ts';
-import { targetOf } from '../../../api/object.js';
-import { ROLLOUTS } from '../../../api/resources.js';
 import type { Write } from '../../../dsl/action.js';
 import { oncePerWorld } from '../../../dsl/memoize.js';
 import type { ExtraDestination, RouteWrite, Split } from '../../../routers/common/router.js';
@@ -9,11 +7,18 @@ import { dueRuns } from '../position/gates.js';
 import { currentStep, goalOf, isRouted, maxWeight } from '../position/goal.js';
 import { hasGivenUpOnStable } from '../position/stable.js';
 import { routeWrites, type Channel } from '../world/channels.js';
-import { afterReading, allOf, deliver, ruleForEach } from '../world/language.js';
+import { afterReading, allOf, deliver, readRollout, ruleForEach } from '../world/language.js';
 import type { World } from '../world/world.js';
-import { nextCanaryHash, nextStableHash } from './selectors.js';
+import {
+  isAboutToBePinned,
+  isCanaryUp,
+  isStranded,
+  nextCanaryHash,
+  nextStableHash,
+  nextWeight,
+  selectsCanary,
+} from './next.js';
 import { hasSelectorPolicy, pinning } from './services.js';
-import { isAboutToBePinned, isCanaryUp, isStranded, nextWeight, selectsCanary } from './weight.js';
 
 /** The next safe state of a channel, and the writes that bring its routes there. */
 export interface Shift {
@@ -120,8 +125,6 @@ export const trafficRules = allOf(
       `${target.resource.kind} ${target.name} should give the canary weight ${split.canaryWeight}`,
     // A child that looks orphaned may belong to a Rollout whose deletion has yet to reach the cache.
     then: (w, { write }) =>
-      afterReading(w, adopts(write) ? [{ verb: 'get', target: targetOf(ROLLOUTS, w.rollout) }] : [], [
-        deliver(write, ...(write.events ?? [])),
-      ]),
+      afterReading(w, adopts(write) ? [readRollout(w)] : [], [deliver(write, ...(write.events ?? []))]),
   }),
 );

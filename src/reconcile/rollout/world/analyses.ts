@@ -15,17 +15,10 @@ export function resolveArguments(
   args: readonly RolloutArgument[] = [],
 ): E.Either<Problem, Argument[]> {
   const resolved: Argument[] = [];
-  for (const [
-    index,
-    { name, value = '', valueFrom: { podTemplateHashValue, fieldRef } = {} },
-  ] of args.entries()) {
-    const found = podTemplateHashValue
-      ? podHash(rollout, podTemplateHashValue)
-      : fieldRef
-        ? fieldValue(rollout, fieldRef.fieldPath)
-        : E.right(value);
+  for (const [index, arg] of args.entries()) {
+    const found = valueOf(rollout, arg);
     if (E.isLeft(found)) return E.left({ field: `args[${index}].valueFrom`, message: found.left });
-    resolved.push({ name, value: found.right });
+    resolved.push({ name: arg.name, value: found.right });
   }
   return E.right(resolved);
 }
@@ -40,11 +33,15 @@ export const argumentsUpFront = (
     args.map(arg => (arg.valueFrom?.fieldRef?.fieldPath.startsWith('status') ? { name: arg.name } : arg)),
   );
 
-function podHash({ status }: Rollout, which: string): E.Either<string, string> {
-  if (which === 'Latest') return E.right(status?.currentPodHash ?? '');
-  return which === 'Stable'
-    ? E.right(status?.stableRS ?? '')
-    : E.left('podTemplateHashValue must be Stable or Latest');
+function valueOf(
+  rollout: Rollout,
+  { value = '', valueFrom = {} }: RolloutArgument,
+): E.Either<string, string> {
+  const { podTemplateHashValue: which, fieldRef } = valueFrom;
+  if (which === 'Latest') return E.right(rollout.status?.currentPodHash ?? '');
+  if (which === 'Stable') return E.right(rollout.status?.stableRS ?? '');
+  if (which) return E.left('podTemplateHashValue must be Stable or Latest');
+  return fieldRef ? fieldValue(rollout, fieldRef.fieldPath) : E.right(value);
 }
 
 /** Paths look like `metadata.labels['app']` or `spec.template.spec.containers[0].image`. */

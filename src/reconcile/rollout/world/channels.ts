@@ -75,18 +75,14 @@ export function channelsOf(rollout: Rollout, canary: CanaryStrategy, observed: O
       backends === 'subsets'
         ? routers[0]?.routes.subsets
         : { stable: sideOf(context.stableService), canary: sideOf(context.canaryService) };
+    const written = routers.map(({ routes }) => (routes.weights.length > 0 && routes.writtenWeight) || 0);
     return {
       backends,
       context,
       ...sides,
       routers,
       weights: routers.flatMap(({ routes }) => routes.weights),
-      writtenWeight: canary.dynamicStableScale
-        ? Math.max(
-            0,
-            ...routers.map(({ routes }) => (routes.weights.length > 0 ? (routes.writtenWeight ?? 0) : 0)),
-          )
-        : 0,
+      writtenWeight: canary.dynamicStableScale ? Math.max(0, ...written) : 0,
       hasManagedRoutes: routers.some(({ routes }) => routes.hasManagedRoutes),
       isMisnamed: backends === 'services' && !sides?.canary && observed.services.some(isOffStable),
       isContested: [context.stableService, context.canaryService].some(
@@ -94,9 +90,7 @@ export function channelsOf(rollout: Rollout, canary: CanaryStrategy, observed: O
       ),
     };
   });
-  return channels.filter(
-    channel => channel.routers.length > 0 || channel.stable !== undefined || channel.canary !== undefined,
-  );
+  return channels.filter(({ routers, stable, canary }) => routers.length > 0 || (stable ?? canary));
 }
 
 export const routingProblems = (channels: readonly Channel[]): Problem[] =>

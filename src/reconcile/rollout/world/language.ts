@@ -1,4 +1,6 @@
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import { targetOf } from '../../../api/object.js';
+import { ROLLOUTS } from '../../../api/resources.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import { readId, type KubeEvent, type Read, type Request, type Write } from '../../../dsl/action.js';
 import { rulesFor } from '../../../dsl/rule.js';
@@ -95,5 +97,10 @@ export function afterReading(
   const unread = reads.filter(read => !(readId(read) in observed.memory.replies));
   return unread.length > 0 ? unread.map(read => send(read)) : changes;
 }
+
+export const readRollout = ({ rollout }: World): Read => ({
+  verb: 'get',
+  target: targetOf(ROLLOUTS, rollout),
+});
 
 export const pods = (count: number): string => `${count} ${count === 1 ? 'pod' : 'pods'}`;

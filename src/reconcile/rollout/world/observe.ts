@@ -13,7 +13,7 @@ import { routerContext } from '../../../routers/common/router.js';
 import { ROUTERS, routersOf } from '../../../routers/index.js';
 import { observeTemplates, type ObservedTemplates } from '../../analysis/templates.js';
 import { analysesIn } from './analyses.js';
-import type { Options } from './settings.js';
+import type { RolloutSettings } from '../../../api/rollout-settings.js';
 
 /** All that `reconcile` knows, as plain data. */
 export interface Observed {
@@ -40,7 +40,7 @@ export interface Observed {
   readonly hasStraySubsets?: boolean;
   /** For a Rollout that is new from Helm or Flux: the others in its namespace that Argo Rollouts' plugin can read. */
   readonly neighboursInArgoForm?: readonly Rollout[];
-  readonly defaults?: Options;
+  readonly defaults?: RolloutSettings;
   readonly memory: PassMemory;
 }
 
@@ -69,18 +69,9 @@ export function observe(view: View, key: Key, memory: PassMemory): Observed {
   const rollout = view.get(Rollouts, namespace, name);
   const staying = rollout?.metadata.deletionTimestamp ? undefined : rollout;
   const releases = ROUTERS.flatMap(router => router.release?.(view, key, staying) ?? []);
-  if (!rollout)
-    return {
-      key,
-      replicaSets: [],
-      analysisRuns: view.indexed(AnalysisRuns, ours),
-      experiments: view.indexed(Experiments, ours),
-      templates: {},
-      services: claimed,
-      routing: {},
-      releases,
-      memory,
-    };
+  const analysisRuns = view.indexed(AnalysisRuns, ours);
+  const leftovers = { key, releases, analysisRuns, experiments: view.indexed(Experiments, ours), memory };
+  if (!rollout) return { ...leftovers, replicaSets: [], templates: {}, services: claimed, routing: {} };
 
   const named = namedServices(rollout.spec).flatMap(
     service => view.get(Services, namespace, service.name) ?? [],
@@ -94,32 +85,25 @@ export function observe(view: View, key: Key, memory: PassMemory): Observed {
     router.field,
     canary && router.observe(view, routerContext(rollout, canary, router.backends(canary), services)),
   ]);
+  const templates = analysesIn(rollout.spec).flatMap(({ analysis }) => analysis.templates ?? []);
   return {
-    key,
+    ...leftovers,
     rollout,
     replicaSets: [...view.indexed(ReplicaSets, ours), ...view.indexed(ReplicaSets, orphans)],
     services,
     blindSpot: [ReplicaSets, Services, Hpas]
       .map(kind => view.availability(kind))
       .find(state => typeof state === 'object')?.unavailable,
-    analysisRuns: view.indexed(AnalysisRuns, ours),
-    experiments: view.indexed(Experiments, ours),
-    templates: observeTemplates(
-      view,
-      namespace,
-      analysesIn(rollout.spec).flatMap(({ analysis }) => analysis.templates ?? []),
-    ),
+    templates: observeTemplates(view, namespace, templates),
     hpa: view.indexed(Hpas, ours)[0],
     workload,
     workloadAvailability: workloads && view.availability(workloads),
     routing: Object.fromEntries(routing),
-    releases,
     neighboursInArgoForm: isNewFromHelmOrFlux(rollout)
       ? view.indexed(Rollouts, inArgoForm(namespace))
       : undefined,
     hasStraySubsets:
       hasDroppedSubsets(rollout) && ROUTERS.every(router => router.seesSubsets?.(view) ?? true),
-    memory,
   };
 }
 

@@ -1,3 +1,5 @@
+import * as E from 'fp-ts/lib/Either.js';
+import * as Json from 'fp-ts/lib/Json.js';
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import { EPHEMERAL_METADATA, REPLACED_POD_METADATA } from '../../../api/names.js';
 import type { Labels } from '../../../api/object.js';
@@ -29,14 +31,9 @@ export function encodeMetadata({ labels, annotations }: PodMetadata): string | u
 
 export function recordedMetadata(set: ReplicaSet, annotation: string): PodMetadata {
   const text = set.metadata.annotations[annotation];
-  if (text === undefined) return {};
-  try {
-    const recorded: unknown = JSON.parse(text);
-    return PodMetadata.is(recorded) ? recorded : {};
-  } catch {
-    // Someone has edited the annotation. It is written again from the spec.
-    return {};
-  }
+  // If someone has spoilt the annotation, it is written again from the spec.
+  const recorded = text === undefined ? undefined : Json.parse(text);
+  return recorded && E.isRight(recorded) && PodMetadata.is(recorded.right) ? recorded.right : {};
 }
 
 /** The entries of `source` under the keys of `keys`. */

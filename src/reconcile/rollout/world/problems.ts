@@ -57,12 +57,13 @@ export function droppedRouting({ spec, status }: Rollout): Problem[] {
 }
 
 /** Argo CD cannot see a field that Kubernetes lacks, so a sync may keep one that Git no longer has. */
-export function refusedTemplateProblem(rollout: Rollout, refusal: string): Problem {
+export function refusedTemplateProblems(rollout: Rollout, refusal?: string): Problem[] {
+  if (refusal === undefined) return [];
   const isStuck = isTrackedByArgoCd(rollout) && unknownPodFields(rollout.spec.template ?? {}).length > 0;
   const advice = isStuck
     ? ' (correct it with kubectl edit as well as in Git, as Argo CD may not remove it)'
     : '';
-  return { field: 'spec.template', message: refusal + advice };
+  return [{ field: 'spec.template', message: refusal + advice }];
 }
 
 export const replicaSetTarget = ({ metadata }: Rollout, hash: string): Target => ({

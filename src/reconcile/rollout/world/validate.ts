@@ -1,6 +1,6 @@
 import { workloadKind } from '../../../api/kinds/workload.js';
 import { POD_HASH_LABEL } from '../../../api/names.js';
-import { between, notNegative, required, unless, within, type Problem } from '../../../api/problem.js';
+import { among, between, notNegative, required, unless, within, type Problem } from '../../../api/problem.js';
 import type { LabelSelector, PodTemplate } from '../../../api/schema/pod.js';
 import type {
   AntiAffinity,
@@ -92,11 +92,7 @@ function validateWorkloadRef({ workloadRef = {}, template }: RolloutSpec): Probl
       'must be Deployment, ReplicaSet or PodTemplate',
     ),
     ...required(Boolean(name), 'workloadRef.name'),
-    ...unless(
-      ['', 'never', 'onsuccess', 'progressively'].includes(scaleDown),
-      'workloadRef.scaleDown',
-      'must be never, onsuccess or progressively',
-    ),
+    ...among(scaleDown || 'never', ['never', 'onsuccess', 'progressively'], 'workloadRef.scaleDown'),
   ];
 }
 
@@ -118,11 +114,7 @@ function validateCanary(canary: CanaryStrategy): Problem[] {
       'must differ from canaryService',
       'give each its own Service',
     ),
-    ...unless(
-      !threshold || ['Percent', 'Pods'].includes(threshold.type),
-      'replicaProgressThreshold.type',
-      'must be Percent or Pods',
-    ),
+    ...among(threshold?.type ?? 'Pods', ['Percent', 'Pods'], 'replicaProgressThreshold.type'),
     ...within('replicaProgressThreshold', notNegative(threshold ?? {}, ['value'])),
     ...notNegative(canary, [...DELAYS, 'minPodsPerReplicaSet']),
     ...validateAntiAffinity(canary.antiAffinity),

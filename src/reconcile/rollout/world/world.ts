@@ -6,6 +6,7 @@ import type { Service } from '../../../api/kinds/service.js';
 import { DESIRED_REPLICAS } from '../../../api/names.js';
 import { describeProblem, type Problem } from '../../../api/problem.js';
 import { isOfCanary, isSettled } from '../../../api/rollout-facts.js';
+import { readSettings, type RolloutSettings } from '../../../api/rollout-settings.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import type { CanaryStrategy, RolloutSpec } from '../../../api/schema/rollout.js';
 import { readStored, type Stored } from '../../../api/stored-texts.js';
@@ -18,12 +19,11 @@ import { recount } from './pods.js';
 import {
   droppedRouting,
   refusalOf,
-  refusedTemplateProblem,
+  refusedTemplateProblems,
   replicaSetTarget,
   serviceProblems,
 } from './problems.js';
 import { runsIn, type Run } from './runs.js';
-import { optionProblems } from './settings.js';
 import { budgetOf, strategyInForce, type Budget, type Strategy } from './strategy.js';
 import { findReplicaSet, resolveTemplate, type Template } from './template.js';
 import { validateSpec } from './validate.js';
@@ -45,6 +45,7 @@ export interface World {
   /** As stored. Pods and traffic follow it, never a decision that is still to be written. */
   readonly status: RolloutStatus;
   readonly stored: Stored;
+  readonly settings: RolloutSettings;
   readonly strategy: Strategy;
   readonly stage: Stage;
   /** The Rollout's size: `spec.replicas`, corrected where it is missing or undercuts an HPA. */
@@ -107,26 +108,19 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
 
   const strategy = strategyInForce(spec, status);
   const channels = strategy.kind === 'canary' ? channelsOf(rollout, strategy, observed) : [];
-  const ownProblems = rollout.unreadableSpec
-    ? [{ field: 'spec', message: describeProblem(rollout.unreadableSpec) }]
-    : [...validateSpec(spec), ...optionProblems(rollout)];
-  const templateProblems = E.isLeft(resolved) ? resolved.left : [];
-  const problemsWithOthers = [
+  const { settings, problems: ofSettings } = readSettings(rollout.metadata.annotations, observed.defaults);
+  const ofTemplate = E.isLeft(resolved) ? resolved.left : [];
+  const withOthers = [
     ...serviceProblems(rollout, observed, template),
     ...analysisProblems(rollout, observed.templates),
     ...untestableGates(rollout, observed.templates),
     ...routingProblems(channels),
   ];
+  const ofUpdate = [...droppedRouting(rollout), ...refusedTemplateProblems(rollout, refusedTemplate)];
   const problems = rollout.unreadableSpec
-    ? ownProblems
-    : [
-        ...ownProblems,
-        ...templateProblems,
-        ...problemsWithOthers,
-        ...droppedRouting(rollout),
-        ...(refusedTemplate === undefined ? [] : [refusedTemplateProblem(rollout, refusedTemplate)]),
-      ];
-  const mendable = spec.workloadRef ? [...problemsWithOthers, ...templateProblems] : problemsWithOthers;
+    ? [{ field: 'spec', message: describeProblem(rollout.unreadableSpec) }]
+    : [...validateSpec(spec), ...ofSettings, ...ofTemplate, ...withOthers, ...ofUpdate];
+  const mendable = spec.workloadRef ? [...withOthers, ...ofTemplate] : withOthers;
 
   const replicas = wantedReplicas(rollout, observed, replicaSets);
   const specChanged = !desired || desired !== current || stepsChanged(spec, status);
@@ -138,6 +132,7 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
     spec,
     status,
     stored: readStored(status),
+    settings,
     strategy,
     stage: stageOf(status),
     replicas,
@@ -207,5 +202,5 @@ export const total = (sets: readonly ReplicaSet[], count: 'size' | 'pods' | 'rea
   sets.reduce((sum, set) => sum + set[count], 0);
 
 /** An adopted ReplicaSet with the hash of one that we already have. Selectors cannot tell them apart, and one is enough. */
-export const isTwin = (w: World, set: ReplicaSet): boolean =>
+export const isDuplicate = (w: World, set: ReplicaSet): boolean =>
   w.replicaSets.find(({ hash }) => hash === set.hash) !== set;

@@ -1,17 +1,19 @@
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { Split } from '../../../routers/common/router.js';
 import { canaryOf, goalOf, maxWeight, podsToCarry } from '../position/goal.js';
 import { isFastTracked } from '../position/rollback.js';
 import { podsForWeight, weightForPods } from '../position/split.js';
 import { hasGivenUpOnStable } from '../position/stable.js';
-import { highestWeight, lowestWeight, type Channel } from '../world/channels.js';
+import { highestWeight, lowestWeight, routeWrites, type Channel } from '../world/channels.js';
+import { writeFailed } from '../world/problems.js';
 import { enoughOf } from '../world/strategy.js';
 import type { World } from '../world/world.js';
 import { mayPinFirst } from './services.js';
 
-/** What traffic each revision is fit to take. */
+/** The next safe weight and selectors of a channel: what traffic each revision is fit to take. */
 
 /** The most weight that a revision's available pods carry. */
-export const capacityOf = (w: World, set?: ReplicaSet): number =>
+const capacityOf = (w: World, set?: ReplicaSet): number =>
   weightForPods(w.replicas, set?.available ?? 0, maxWeight(w));
 
 export const isCanaryUp = (w: World): boolean => goalOf(w).canary > 0 && (w.current?.available ?? 0) > 0;
@@ -20,7 +22,7 @@ export const selectsCanary = (w: World, channel: Channel): boolean =>
   w.stage === 'updating' && w.current !== undefined && channel.canary?.hash === w.current.hash;
 
 /** Whether the new revision can have the canary side as it is, weight and all. */
-export function canaryCanTakeOver(w: World, channel: Channel): boolean {
+function canaryCanTakeOver(w: World, channel: Channel): boolean {
   const live = highestWeight(channel);
   const goal = goalOf(w);
   return (
@@ -35,7 +37,7 @@ export const isAboutToBePinned = (w: World, channel: Channel): boolean =>
   channel.canary?.hash === undefined && canaryCanTakeOver(w, channel);
 
 /** The most weight that may go to the stable side. */
-export function stableCanTake(w: World, channel: Channel): number {
+function stableCanTake(w: World, channel: Channel): number {
   const all = maxWeight(w);
   // A side that a sync has unpinned is pinned again in this very pass.
   const side = channel.stable;
@@ -82,3 +84,48 @@ function earnedWeight(w: World, channel: Channel): number {
   const owed = isFastTracked(w) && canaryOf(w).dynamicStableScale ? goal.weight : goal.reachedWeight;
   return Math.max(kept, Math.min(owed, capacityOf(w, w.current)));
 }
+
+/** The stable side moves to the stable revision once that has the pods for the side's share of traffic. */
+export function nextStableHash(w: World, channel: Channel): string | undefined {
+  const { stable } = w;
+  const side = channel.stable;
+  if (!stable || !side) return undefined;
+  if (side.hash === undefined) return mayPinFirst(w, side, stable) ? stable.hash : undefined;
+  const share = channel.routers.length > 0 ? maxWeight(w) - lowestWeight(channel) : 0;
+  // An old revision that is short of pods itself is not worth waiting on.
+  const selected = w.replicaSets.find(set => set.hash === side.hash);
+  const toMatch = w.stage === 'updating' && selected === w.current ? Infinity : (selected?.available ?? 0);
+  const needed = Math.min(enoughOf(w.strategy, podsForWeight(w.replicas, share, maxWeight(w))), toMatch);
+  return stable.available >= Math.max(needed, Math.min(1, w.replicas)) ? stable.hash : side.hash;
+}
+
+/** The canary side moves to the new revision once that has pods, and rests on stable once it has no traffic. */
+export function nextCanaryHash(w: World, channel: Channel, split: Split): string | undefined {
+  const { current, stable } = w;
+  const side = channel.canary;
+  if (!current || !stable || !side) return undefined;
+  const live = highestWeight(channel);
+  const isIdle = live === 0 && !channel.hasManagedRoutes;
+
+  // The weight stands still at 0, or where a sick stable cannot take an earlier canary's traffic back.
+  const weightStandsStill = split.canaryWeight === live && !channel.hasManagedRoutes;
+  if ((weightStandsStill || side.hash === undefined) && canaryCanTakeOver(w, channel)) return current.hash;
+
+  // Load balancers gate the readiness of pods that a Service already selects when they are made.
+  if (channel.backends === 'pingPong') return w.stage === 'updating' && isIdle ? current.hash : side.hash;
+
+  // Whoever tests the canary must not be shown stable, unless an empty Service would take the route down.
+  const needsEndpoints = channel.routers.some(({ router }) => router.needsEndpoints);
+  if (selectsCanary(w, channel) && goalOf(w).canary > 0 && (current.available > 0 || !needsEndpoints))
+    return side.hash;
+
+  // With a router that cannot be written, moving the selector is what brings the traffic back.
+  const isFree = isIdle || (split.canaryWeight === 0 && isRouterFailing(w, channel, split));
+  const stableIsThere =
+    (!channel.stable || split.stableHash === stable.hash) && stable.available >= Math.min(1, w.replicas);
+  const mayPin = side.hash !== undefined || mayPinFirst(w, side, stable);
+  return isFree && stableIsThere && mayPin ? stable.hash : side.hash;
+}
+
+const isRouterFailing = (w: World, channel: Channel, split: Split): boolean =>
+  routeWrites(channel, split).some(({ target }) => writeFailed(w, target));

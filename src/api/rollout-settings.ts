@@ -1,0 +1,82 @@
+/**
+ * Glidepath's own settings of a Rollout. They are annotations, because Argo Rollouts' CRDs would prune a field of
+ * the spec. This table drives their decoding, `lint`, and the table in `docs/rollout.md`.
+ */
+import * as E from 'fp-ts/lib/Either.js';
+import { OUR_PREFIX, SELECTOR_POLICY, STANDARD_STATUS } from './names.js';
+import type { Labels } from './object.js';
+import type { Problem } from './problem.js';
+import { nearest } from './spelling.js';
+
+interface Setting<T> {
+  readonly annotation: string;
+  /** The values that it takes, in words. */
+  readonly values: string;
+  readonly read: (text: string) => T | undefined;
+  /** For the docs, in Markdown. */
+  readonly meaning: string;
+}
+
+const flag = (annotation: string, meaning: string): Setting<boolean> => ({
+  annotation,
+  values: '"true" or "false"',
+  read: text => (['true', 'false'].includes(text) ? text === 'true' : undefined),
+  meaning,
+});
+
+export const SETTINGS = {
+  selectorPolicy: flag(
+    SELECTOR_POLICY,
+    'An [admission policy](gitops.md#the-selector-policy) keeps its pins in Services',
+  ),
+  standardStatus: flag(
+    STANDARD_STATUS,
+    'Its status has [the form that Helm and Flux read](gitops.md#standard-status)',
+  ),
+} satisfies Record<string, Setting<unknown>>;
+
+export type RolloutSettings = {
+  readonly [Name in keyof typeof SETTINGS]?: ReturnType<(typeof SETTINGS)[Name]['read']>;
+};
+
+/** A setting that cannot be read is a problem, and leaves the controller's default in force. */
+export function readSettings(
+  annotations: Labels,
+  defaults?: RolloutSettings,
+): { settings: RolloutSettings; problems: Problem[] } {
+  const results = Object.entries(annotations)
+    .filter(([key]) => key.startsWith(OUR_PREFIX))
+    .map(([key, text]) => readSetting(key, text));
+  const given = results.filter(E.isRight).map(({ right }) => right);
+  return {
+    settings: { ...defaults, ...Object.fromEntries(given) },
+    problems: results.filter(E.isLeft).map(({ left }) => left),
+  };
+}
+
+function readSetting(key: string, text: string): E.Either<Problem, [string, unknown]> {
+  const field = `metadata.annotations[${key}]`;
+  const [name, setting] = Object.entries(SETTINGS).find(([, { annotation }]) => annotation === key) ?? [];
+  if (name && setting) {
+    const value = setting.read(text);
+    return value === undefined
+      ? E.left({ field, message: `must be ${setting.values}` })
+      : E.right([name, value]);
+  }
+  // A misspelt setting that did nothing could leave a safeguard off.
+  const meant = nearest(
+    key,
+    Object.values(SETTINGS).map(({ annotation }) => annotation),
+  );
+  const message = `is not a setting of Glidepath${meant ? ` (did you mean ${meant}?)` : ''}`;
+  return E.left({ field, message, fix: meant ? 'correct its name' : 'remove it' });
+}
+
+export const settingsTable = (): string =>
+  [
+    '| Annotation | Values | Meaning |',
+    '| - | - | - |',
+    ...Object.values(SETTINGS).map(
+      ({ annotation, values, meaning }) => `| \`${annotation}\` | ${values} | ${meaning} |`,
+    ),
+  ].join('\n');
