@@ -3,7 +3,17 @@
  * the spec. This table drives their decoding, `lint`, and the table in `docs/rollout.md`.
  */
 import * as E from 'fp-ts/lib/Either.js';
-import { OUR_PREFIX, SELECTOR_POLICY, STANDARD_STATUS } from './names.js';
+import {
+  ABORTED_AT_REVISION,
+  OUR_PREFIX,
+  REPLACED_POD_METADATA,
+  REPLACES,
+  SELECTOR_POLICY,
+  STABLE_AT_REVISION,
+  STALE_POD_METADATA,
+  STANDARD_STATUS,
+  TEMPLATE_HASH,
+} from './names.js';
 import type { Labels } from './object.js';
 import type { Problem } from './problem.js';
 import { nearest } from './spelling.js';
@@ -39,13 +49,23 @@ export type RolloutSettings = {
   readonly [Name in keyof typeof SETTINGS]?: ReturnType<(typeof SETTINGS)[Name]['read']>;
 };
 
+/** Tools that roll back may copy a ReplicaSet's annotations to its owner. These mean nothing there. */
+const RECORDS = [
+  STABLE_AT_REVISION,
+  ABORTED_AT_REVISION,
+  REPLACES,
+  TEMPLATE_HASH,
+  STALE_POD_METADATA,
+  REPLACED_POD_METADATA,
+];
+
 /** A setting that cannot be read is a problem, and leaves the controller's default in force. */
 export function readSettings(
   annotations: Labels,
   defaults?: RolloutSettings,
 ): { settings: RolloutSettings; problems: Problem[] } {
   const results = Object.entries(annotations)
-    .filter(([key]) => key.startsWith(OUR_PREFIX))
+    .filter(([key]) => key.startsWith(OUR_PREFIX) && !RECORDS.includes(key))
     .map(([key, text]) => readSetting(key, text));
   const given = results.filter(E.isRight).map(({ right }) => right);
   return {

@@ -24,8 +24,12 @@ test.each([
   });
 });
 
-test("the record of notifications, and the sandbox's annotations, are not taken for settings", () => {
-  const annotations = { 'notified.glidepath.dev/told': '{}', 'sandbox.glidepath.dev/ready': 'false' };
+test("Glidepath's own records, and the sandbox's annotations, are not taken for settings", () => {
+  const annotations = {
+    'glidepath.dev/template-hash': 'abc',
+    'notified.glidepath.dev/told': '{}',
+    'sandbox.glidepath.dev/ready': 'false',
+  };
   expect(readSettings(annotations)).toEqual({ settings: {}, problems: [] });
 });
 
