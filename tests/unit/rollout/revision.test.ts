@@ -70,6 +70,11 @@ describe('a new template', () => {
     annotationsAre({ [REVISION]: '2', cause: 'fix', 'was.notified.': 'x' }),
   );
   it(
+    "gets a ReplicaSet without Glidepath's settings",
+    { metadata: { annotations: { 'glidepath.dev/selector-policy': 'true' } } },
+    annotationsAre({ [REVISION]: '2' }),
+  );
+  it(
     'gets the revision after the highest',
     { sets: { v7: 0, v1: 4 }, metadata: { annotations: { [REVISION]: '9' } } },
     annotationsAre({ [REVISION]: '8' }),

@@ -29,12 +29,8 @@ export const OWN_ANNOTATIONS: readonly string[] = [
 ];
 
 const isInherited = (key: string): boolean =>
-  ![
-    ...OWN_ANNOTATIONS,
-    names.EPHEMERAL_METADATA,
-    names.STALE_POD_METADATA,
-    names.REPLACED_POD_METADATA,
-  ].includes(key) && !key.startsWith('notified.');
+  ![...OWN_ANNOTATIONS, names.EPHEMERAL_METADATA].includes(key) &&
+  ![names.OUR_PREFIX, 'notified.'].some(prefix => key.startsWith(prefix));
 
 /** The Rollout's annotations that its newest ReplicaSet carries too, such as a change cause. */
 export const inheritedAnnotations = ({ metadata }: Rollout): Labels =>
