@@ -103,3 +103,14 @@ export const whyUnproven = (status?: {
   (['runTerminated', 'experimentTerminated', 'notMeasured'] as const).find(
     why => UNPROVEN_TEXTS[why] === status?.message,
   );
+
+// `explain --save` reads the rest, to keep our own words in a message and hide those of a metric's back end.
+
+/** What comes before a measurement's error in the message of its AnalysisRun. */
+export const QUOTED_ERROR = '"Error Message: ';
+
+const OWN_WORDS =
+  /^(received non 2xx response code: \d+|HTTP \d+|request to \S+ failed: (timed out after [\d.]+s|(connect|getaddrinfo|read) E[A-Z_]+( [\w.:-]+)?)|(run|metric) terminated)/i;
+
+/** The beginning of a measurement's error that holds nothing from the server. It may be empty. */
+export const ownWordsIn = (message: string): string => OWN_WORDS.exec(message)?.[0] ?? '';

@@ -1,5 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js';
 import manifest from '../../../package.json' with { type: 'json' };
+import { isUnserved } from '../../api/errors.js';
 import type { Resource } from '../../api/object.js';
 import type { Failure } from '../../dsl/action.js';
 import { KubeClient, pathOf, type ApiCall } from '../../kube/client.js';
@@ -51,8 +52,10 @@ export class Connection {
   errorOf({ code, message }: Failure): RequestError {
     if (code === 0) return new RequestError(`cannot reach ${this.server}: ${message}`, code);
     if (code === 401) return new RequestError(`${this.server} refused your credentials: ${message}`, code);
-    const unserved = code === 404 && !/" not found$/.test(message);
-    return new RequestError(unserved ? `${message}: are the CRDs installed?` : message, code);
+    return new RequestError(
+      isUnserved({ code, message }) ? `${message}: are the CRDs installed?` : message,
+      code,
+    );
   }
 }
 

@@ -96,9 +96,13 @@ const quoted = (word: string) =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
 /** Pasted as it is, it must reach the cluster that was explained. */
-function commandLine({ program, args }: Advice, namespace: string, { context, kubeconfig }: ConnectionFlags) {
+function commandLine(
+  { program, args, allNamespaces }: Advice,
+  namespace: string,
+  { context, kubeconfig }: ConnectionFlags,
+) {
   const where = [
-    args.includes(' -A ') ? [] : ['-n', namespace],
+    allNamespaces ? [] : ['-n', namespace],
     context ? ['--context', context] : [],
     kubeconfig ? ['--kubeconfig', kubeconfig] : [],
   ];

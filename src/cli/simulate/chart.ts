@@ -116,10 +116,10 @@ function legend({ timeline }: Release): Span[] {
     .flatMap((role, index) => [index > 0 ? '   ' : '', cells(role, 1), styled('dim', ` ${role}`)]);
 }
 
-export function releaseLines(release: Release): Line[] {
+/** `isScaled`: the size changes on the way, so a share of it would mean nothing. */
+export function releaseLines(release: Release, isScaled = false): Line[] {
   const { kind, name, strategy, phase, message, replicas, peakPods, lowestAvailable, standIns } = release;
   const promotes = release.timeline.filter(({ person }) => person).length;
-  const isScaled = release.timeline.some(({ injected }) => injected?.startsWith('scale'));
   const share = (count: number) =>
     replicas > 0 && !isScaled ? ` (${Math.round((100 * count) / replicas)}% of ${replicas})` : '';
   const row = (label: string, text: string) => labelled(label, text, LABEL_WIDTH);

@@ -40,7 +40,10 @@ export async function runSimulate(name: string | undefined, flags: SimulateFlags
   if (flags.output) printAs(flags.output, { releases });
   else
     stdout.print(
-      ...releases.flatMap((release, index) => [...(index > 0 ? [''] : []), ...releaseLines(release)]),
+      ...releases.flatMap((release, index) => [
+        ...(index > 0 ? [''] : []),
+        ...releaseLines(release, scenario.scale !== undefined),
+      ]),
     );
 }
 

@@ -8,6 +8,8 @@ export interface Advice {
   readonly purpose: string;
   readonly program?: 'kubectl';
   readonly args: string;
+  /** It looks in every namespace, so it takes no `-n`. */
+  readonly allNamespaces?: true;
   /** The revision that it moves towards, such as `revision 2 (web:2)`. */
   readonly leadsTo?: string;
 }

@@ -100,6 +100,7 @@ export function controllerWait(
     purpose: 'Find it',
     program: 'kubectl',
     args: 'get pods -A -l app.kubernetes.io/name=glidepath',
+    allNamespaces: true,
   };
   if (live) {
     const cause = `${live.holder} holds Lease ${live.lease}, but has not acted; its log should say why`;

@@ -8,6 +8,8 @@ import {
   containerFault,
   containersOf,
   Event,
+  hasBadImage,
+  isCrashing,
   latest,
   livePods,
   schedulingFault,
@@ -29,10 +31,26 @@ const MAX_FAULTS = 3;
 const holds = ({ status }: Pod, condition: string) =>
   status.conditions?.some(({ type, status }) => type === condition && status === 'True') ?? false;
 
-/** `mayHaveWarning`: only an event has the details, such as a probe's reply or a volume that is missing. */
-function faultOf(pod: Pod): { cause: string; mayHaveWarning?: true } {
-  const fault = schedulingFault(pod) ?? containersOf(pod).map(containerFault).find(Boolean);
-  if (fault) return { cause: sentence(fault.cause, fault.detail) };
+interface Fault {
+  readonly cause: string;
+  /** The same for pods that have the same fault, if their causes may differ in details such as a restart count. */
+  readonly group?: string;
+  /** Only an event has the details, such as a probe's reply or a volume that is missing. */
+  readonly mayHaveWarning?: true;
+}
+
+function faultOf(pod: Pod): Fault {
+  const unscheduled = schedulingFault(pod);
+  if (unscheduled) return { cause: sentence(unscheduled.cause, unscheduled.detail), group: 'scheduling' };
+  for (const container of containersOf(pod)) {
+    const fault = containerFault(container);
+    if (!fault) continue;
+    const { name = '', image = '' } = container;
+    const group = hasBadImage(container)
+      ? `image/${image}`
+      : `${isCrashing(container) ? 'crash' : 'start'}/${name}`;
+    return { cause: sentence(fault.cause, fault.detail), group };
+  }
 
   const { initContainerStatuses: inits = [], containerStatuses = [] } = pod.status;
   const init = inits.find(({ state, ready }) => state?.running && !ready);
@@ -60,7 +78,7 @@ function latestWarning(replay: Replay, { metadata: { namespace, name } }: Pod): 
 /** One line for each different fault, however many pods have it. */
 function faultsOf(replay: Replay, pods: readonly Pod[]): PodFault[] {
   const unready = pods.filter(pod => !holds(pod, 'Ready')).map(pod => ({ pod, ...faultOf(pod) }));
-  const groupOf = ({ cause }: { cause: string }) => cause.split(/ \(|: /)[0];
+  const groupOf = ({ group, cause }: Fault) => group ?? cause;
   return unready
     .filter((fault, index) => unready.findIndex(other => groupOf(other) === groupOf(fault)) === index)
     .slice(0, MAX_FAULTS)

@@ -1,6 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as J from 'fp-ts/lib/Json.js';
 import * as t from 'io-ts';
+import { lacksRightToWrite } from '../../api/errors.js';
 import type { Resource } from '../../api/object.js';
 import { DEPLOYMENTS, ROLLOUTS } from '../../api/resources.js';
 import { isObject } from '../../api/schema/codec.js';
@@ -98,8 +99,7 @@ export class Applied extends Replay {
       );
       if (isObject(objects[0])) return merge(identity, objects[0]);
       // A namespace that does not exist yet may come with the same file.
-      if (code === 404 || (code === 403 && /cannot (patch|create) resource/.test(message)))
-        this.isUnchecked = true;
+      if (code === 404 || lacksRightToWrite({ code, message })) this.isUnchecked = true;
       else this.refusals.set(document, message);
     }
     if (!isObject(live))

@@ -1,5 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
+import { isUnknownField } from '../../api/errors.js';
 import { Rollouts } from '../../api/kinds/rollout.js';
 import { workloadKind } from '../../api/kinds/workload.js';
 import { ROLLOUTS } from '../../api/resources.js';
@@ -109,7 +110,7 @@ function templateRefusals(applied: Applied, { plan }: Examination): string[] {
   return writesOf(plan).flatMap(write => {
     if (write.verb !== 'create' || write.rule !== ('create-replica-set' satisfies RuleName)) return [];
     const { code, message = '' } = applied.ask({ verb: 'try-create', ...write.target, body: write.body });
-    return code === 422 || (code === 400 && !message.includes('strict decoding'))
+    return code === 422 || (code === 400 && !isUnknownField({ code, message }))
       ? [`spec.template: ${message}`]
       : [];
   });

@@ -1,7 +1,7 @@
 /** From measurements to the phase of each metric, and from those to the phase of the run. */
 import type { AnalysisRun } from '../../api/kinds/analysis.js';
 import type { AnalysisRunStatus, Measurement, MetricResult } from '../../api/schema/analysis.js';
-import { UNPROVEN_TEXTS } from '../../api/stored-texts.js';
+import { QUOTED_ERROR, UNPROVEN_TEXTS } from '../../api/stored-texts.js';
 import { hasPassingMeasurement } from './evidence.js';
 import { isEnding, resultOf } from './language.js';
 import type { RunMetric } from './metrics.js';
@@ -115,7 +115,7 @@ function verdictOf(run: AnalysisRun, metrics: readonly Assessed[]): { phase: Res
     const phase = isCompleted(result?.phase) ? result.phase : lack?.phase;
     if (metric.dryRun || !phase || !isWorse(phase, verdict.phase)) continue;
     const breach = [result && breachOf(metric, result), lack].find(found => found?.phase === phase);
-    const detail = result?.message ? `: "Error Message: ${result.message}"` : '';
+    const detail = result?.message ? `: ${QUOTED_ERROR}${result.message}"` : '';
     verdict = {
       phase,
       message: `Metric "${metric.name}" assessed ${phase} due to ${breach?.cause ?? 'its measurements'}${detail}`,

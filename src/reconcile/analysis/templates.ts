@@ -91,7 +91,12 @@ function templatesOf(observed: ObservedTemplates, refs: readonly TemplateRef[]):
       const cause = template
         ? template.unreadableSpec && describeProblem(template.unreadableSpec)
         : unavailable;
-      if (!template || cause) return E.left({ field, message: `${title} cannot be read: ${cause ?? ''}` });
+      if (!template || cause)
+        return E.left({
+          field,
+          message: `${title} cannot be read: ${cause ?? ''}`,
+          fix: template?.unreadableSpec?.fix,
+        });
       found.set(title, { ref, spec: template.spec });
       pending.unshift(...(template.spec.templates ?? []));
     }

@@ -1,22 +1,21 @@
 /** What is saved of free text. Kubernetes and Glidepath write prose, in which a credential stands out. */
 import { hideValues } from '../../../api/credentials.js';
+import { ownWordsIn, QUOTED_ERROR } from '../../../api/stored-texts.js';
 import type { Censor, Saver } from './censor.js';
 
 const HIDDEN = '*****';
 
-/** The forms of a failed request that hold nothing from the server. */
-const OWN_WORDS =
-  /^(received non 2xx response code: \d+|HTTP \d+|request to \S+ failed: (timed out after [\d.]+s|(connect|getaddrinfo|read) E[A-Z_]+( [\w.:-]+)?)|(run|metric) terminated)/i;
-
 /** A back end, a webhook or a container can say anything, so only a known beginning is kept. */
 const foreign = (text: string): string => {
-  const [known = ''] = OWN_WORDS.exec(text) ?? [];
+  const known = ownWordsIn(text);
   return known === text ? text : `${known} ${HIDDEN}`.trim();
 };
 
 /** Where a message goes on to quote one of those. The kubelet's own reports of a probe are prose. */
-const QUOTES =
-  /("Error Message: |denied the request: |denied request: |(?:probe|hook) (?:failed|errored): (?!(?:HTTP probe failed with )?statuscode|Get "|dial tcp ))(.*?)("?)$/s;
+const QUOTES = new RegExp(
+  String.raw`(${QUOTED_ERROR}|denied the request: |denied request: |(?:probe|hook) (?:failed|errored): (?!(?:HTTP probe failed with )?statuscode|Get "|dial tcp ))(.*?)("?)$`,
+  's',
+);
 
 /** A word, also in camel case or capitals, a short number or code, a pod hash, or the end of a generated name. */
 const ORDINARY =
