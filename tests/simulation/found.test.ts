@@ -1,7 +1,14 @@
 import { play } from './support/play.js';
-import { behind } from './support/routers.js';
+import { at, imageOf, SECOND } from './support/release.js';
+import { behind, isExperiment, routersIn } from './support/routers.js';
 
-/** Histories that once broke a promise, shrunk. Each is played with every check of the simulation. */
+/**
+ * Histories that once broke a promise, shrunk. Each is played with every check of the simulation.
+ *
+ * Moves such as `proceed` count requests, so a change in the rules can make a history miss its fault and pass idly.
+ * So each names the moment that it `meets`: the rules that fire in one plan, and how the cluster stands then, in the
+ * words of `momentOf`. If that moment no longer comes, mend the moves.
+ */
 
 const UP = ['run', 30];
 const canary = (settings, spec = {}) => ({ replicas: 4, strategy: { canary: settings }, ...spec });
@@ -39,6 +46,7 @@ const SCENARIOS = {
         },
       ],
     ],
+    meets: { fired: ['await-min-ready', 'add-pods'], pods: { 'web:1': '1/1', 'web:2': '2/2' } },
   },
   'a clock that is behind takes no available pod from an overtaken canary': {
     spec: {
@@ -57,6 +65,7 @@ const SCENARIOS = {
       ['setImage', 'web:bad'],
       ['crash', -2],
     ],
+    meets: { fired: ['await-min-ready'], pods: { 'web:1': '1/1', 'web:3': '2/2', 'web:bad': '0/1' } },
   },
   "a rival's resize that comes with a reply is not held against the plan under way": {
     spec: {
@@ -88,6 +97,7 @@ const SCENARIOS = {
       ['rivalWorks', 4],
       ['rivalWorks', 4],
     ],
+    meets: { fired: ['remove-pods'], pods: { 'web:1': '6/5', 'web:3': '2/3', 'web:4': '0/1' } },
   },
   'a weight that neither side can carry is not copied to a second router': {
     spec: {
@@ -112,6 +122,7 @@ const SCENARIOS = {
       ['run', 6],
       ['remakeRollout', 'background', 0],
     ],
+    meets: { fired: ['update-route'], pods: { 'web:2': '0/3' }, weights: [50, 0] },
   },
   "a Rollout that is made again takes its namesake's experiment out of the route": {
     spec: {
@@ -144,6 +155,7 @@ const SCENARIOS = {
       ['proceed', 7, 'lost-request'],
       ['remakeRollout', 'background', 0],
     ],
+    meets: { fired: ['update-route'], stablePin: 'deleted', experimentWeights: [10] },
   },
   'a misspelt canary Service returns to a shrunk stable only once that is whole': {
     spec: {
@@ -171,6 +183,7 @@ const SCENARIOS = {
       ['proceed', 6, 'lost-request'],
       ['misspellService', true],
     ],
+    meets: { fired: ['stay-aborted'], pods: { 'web:1': '1/3', 'web:2': '3/3' }, canaryPin: 'web:2' },
   },
   'an experiment keeps its pods while a misspelt Service hides its route': {
     spec: {
@@ -197,9 +210,10 @@ const SCENARIOS = {
       ['run', 0],
       ['setImage', 'web:3'],
       ['run', 6],
-      ['proceed', 3, 'lost-request'],
+      ['proceed', 3],
       ['misspellService', true],
     ],
+    meets: { fired: ['hold-invalid'], step: 1, experimentWeights: [10, 0] },
   },
   'an abort finishes after the spec has dropped Istio subsets that carry weight': {
     spec: {
@@ -226,6 +240,7 @@ const SCENARIOS = {
       ['setStrategy', { blueGreen: { activeService: 'stable' } }],
       ['abort'],
     ],
+    meets: { fired: ['release-route'], abort: true, pods: { 'web:1': '10/10', 'web:2': '3/3' } },
   },
   'an abort that comes too late leaves Healthy to be told': {
     spec: {
@@ -247,6 +262,7 @@ const SCENARIOS = {
       ['proceed', 6, 'lost-request'],
       ['abort'],
     ],
+    meets: { fired: ['nothing-to-abort'], abort: true },
   },
   'a held canary that has taken the traffic of a shrinking stable follows a scaling': {
     spec: {
@@ -271,8 +287,14 @@ const SCENARIOS = {
       ['scale', 7],
       ['breakSpec', true],
     ],
+    meets: {
+      fired: ['hold-invalid', 'size-canary'],
+      replicas: 7,
+      pods: { 'web:1': '2/2', 'web:3': '2/2' },
+      weights: [100],
+    },
   },
-  'an aborted Rollout whose stable ReplicaSet was deleted still scales to 0': {
+  'an invalid Rollout whose stable ReplicaSet was deleted still scales to 0': {
     spec: {
       replicas: 4,
       strategy: {
@@ -292,10 +314,11 @@ const SCENARIOS = {
       ['proceed', 4],
       ['proceed', 6, 'lost-reply'],
       ['setImage', 'web:2'],
+      ['breakSpec', true],
       ['delete', 'ReplicaSet', 0],
-      ['abort'],
       ['scale', 0],
     ],
+    meets: { fired: ['scale-to-zero-without-stable', 'hold-invalid'], pods: { 'web:1': '4/4' } },
   },
   'a retry of a first deploy, which nothing has aborted, causes no later write': {
     spec: {
@@ -313,6 +336,7 @@ const SCENARIOS = {
     },
     image: 'web:flaky',
     moves: [['race', 'retry'], ['proceed', 6, 'lost-request'], ['retry']],
+    meets: { fired: [], abort: false, pods: { 'web:flaky': '7/10' } },
   },
   'a stable Service that had followed the pods returns to stable only once that can carry it': {
     spec: canary({ stableService: 'stable', canaryService: 'canary' }, { replicas: 1, minReadySeconds: 3 }),
@@ -327,10 +351,17 @@ const SCENARIOS = {
       ['race', 'promoteFull'],
       ['work', 1],
     ],
+    meets: {
+      fired: ['point-stable-backend'],
+      stablePin: 'web:2',
+      pods: { 'web:1': '4/4', 'web:2': '4/4' },
+      weights: [0],
+    },
   },
   'a stable whose Service a sync has unpinned keeps the pods for its traffic': {
     spec: canary({ ...behind('nginx'), dynamicStableScale: true }),
-    moves: [UP, ['setImage', 'web:2'], ['proceed', 8, 'lost-request'], ['unpin', 'stable']],
+    moves: [UP, ['setImage', 'web:2'], ['proceed', 9, 'lost-request'], ['unpin', 'stable']],
+    meets: { fired: ['point-stable-backend'], stablePin: 'none', canaryPin: 'web:2', weights: [0] },
   },
   "pods are relabelled by a controller whose clock is behind the cluster's": {
     spec: canary({}, { minReadySeconds: 3 }),
@@ -342,6 +373,7 @@ const SCENARIOS = {
       ['crash', -45],
       ['setStrategy', { canary: { stableMetadata: { labels: { role: 'stable' } } } }],
     ],
+    meets: { fired: ['await-min-ready'], abort: true },
   },
   'with dynamicStableScale, stable takes everything back from a canary that is scaled to 0': {
     spec: canary({
@@ -350,6 +382,7 @@ const SCENARIOS = {
       steps: [{ setWeight: 50 }, { setCanaryScale: { replicas: 0 } }, { pause: {} }],
     }),
     moves: [UP, ['setImage', 'web:2']],
+    meets: { fired: ['await-traffic', 'update-route'], step: 1, weights: [50] },
   },
   'an abort is told while the spec is invalid and the Deployment has a new template': {
     spec: canary(
@@ -358,6 +391,7 @@ const SCENARIOS = {
     ),
     subscribed: 'usual',
     moves: [UP, ['setImage', 'web:2'], UP, ['breakSpec', true], ['setImage', 'web:3'], ['abort']],
+    meets: { fired: ['record-abort'], abort: true, pods: { 'web:1': '4/4', 'web:2': '0/0' } },
   },
   'a stable without weight keeps its last pod while its Service is unpinned': {
     spec: canary({
@@ -366,6 +400,12 @@ const SCENARIOS = {
       steps: [{ setWeight: 100 }, { pause: {} }],
     }),
     moves: [UP, ['setImage', 'web:2'], UP, ['unpin', 'stable']],
+    meets: {
+      fired: ['point-stable-backend'],
+      stablePin: 'none',
+      pods: { 'web:1': '1/1', 'web:2': '4/4' },
+      weights: [100],
+    },
   },
   'an abort calls a misnamed Service back from an overtaken canary': {
     spec: canary({ ...behind('traefik'), steps: [{ setWeight: 50 }, { pause: {} }] }),
@@ -378,6 +418,11 @@ const SCENARIOS = {
       ['misspellService', true],
       ['abort'],
     ],
+    meets: {
+      fired: ['call-back-stray-service'],
+      canaryPin: 'web:2',
+      pods: { 'web:1': '4/4', 'web:2': '2/2', 'web:bad': '0/0' },
+    },
   },
   ...Object.fromEntries(
     ['smi', 'alb'].map(router => [
@@ -389,12 +434,14 @@ const SCENARIOS = {
           steps: [{ setWeight: 75 }, { pause: {} }],
         }),
         moves: [UP, ['setImage', 'web:2'], UP, ['misspellService', true]],
+        meets: { fired: ['hold-invalid'], pods: { 'web:1': '1/1', 'web:2': '3/3' }, weights: [75] },
       },
     ]),
   ),
   'a Rollout that is restored with an invalid spec still scales': {
     spec: canary({}),
     moves: [UP, ['breakSpec', true], ['scale', 0], ['remakeRollout', 'orphan', 0]],
+    meets: { fired: ['resume-revision'], replicas: 0, pods: { 'web:1': '4/4' } },
   },
   'a clock that is behind does not time out an update whose pods are all available': {
     spec: {
@@ -406,12 +453,11 @@ const SCENARIOS = {
     },
     moves: [
       ['crash', -45],
-      ['abort'],
-      ['run', 90],
+      ['run', 6],
       ['restart', 20],
-      ['setImage', 'web:bad'],
       ['setImage', 'web:flaky'],
     ],
+    meets: { fired: ['await-min-ready'], isPastDeadline: true, pods: { 'web:1': '4/4', 'web:flaky': '4/4' } },
   },
   'an aborted blue-green revision does not grow as its traffic leaves': {
     spec: {
@@ -431,6 +477,12 @@ const SCENARIOS = {
       ['race', 'abort'],
       ['scale', 4],
     ],
+    meets: {
+      fired: ['record-abort', 'point-active-service'],
+      replicas: 4,
+      stablePin: 'web:4',
+      pods: { 'web:1': '2/2', 'web:4': '2/2' },
+    },
   },
   'stable does not shrink in the pass that brings its Service back to it': {
     spec: {
@@ -468,6 +520,12 @@ const SCENARIOS = {
         },
       ],
     ],
+    meets: {
+      fired: ['point-stable-backend'],
+      stablePin: 'web:4',
+      pods: { 'web:1': '10/10', 'web:4': '10/10' },
+      weights: [0],
+    },
   },
   'an unpinned stable takes back no more weight than its pods carry': {
     spec: {
@@ -491,6 +549,13 @@ const SCENARIOS = {
       ['unpin', 'stable'],
       ['delete', 'ReplicaSet', 0],
     ],
+    meets: {
+      fired: ['point-stable-backend'],
+      replicas: 4,
+      stablePin: 'none',
+      pods: { 'web:1': '1/1' },
+      weights: [75],
+    },
   },
   'a return to a deleted stable revision, after a lost status, does not make the preview stable': {
     spec: {
@@ -508,6 +573,7 @@ const SCENARIOS = {
       ['loseStatus'],
       ['setImage', 'web:1'],
     ],
+    meets: { fired: ['start-revision'], stablePin: 'web:4', pods: { 'web:1': '0/0', 'web:4': '1/1' } },
   },
   'an experiment gets its traffic though the stable ReplicaSet is deleted': {
     spec: canary({
@@ -519,11 +585,46 @@ const SCENARIOS = {
       trafficRouting: { istio: { virtualService: { name: 'hosts' } } },
     }),
     moves: [UP, ['setImage', 'web:2'], ['run', 1], ['deleteStable']],
+    meets: { fired: ['await-gate'], stablePin: 'deleted', experimentWeights: [10] },
   },
 };
 
-test.each(Object.entries(SCENARIOS))('%s', (_, { spec, ...history }) => {
-  expect(() =>
-    play({ spec: { progressDeadlineSeconds: 60, ...spec }, endsWithRelease: true, ...history }),
-  ).not.toThrow();
+/** How the cluster stands as a plan is made. Revisions go by their images, and pods are `available/requested`. */
+function momentOf({ trace }, scene) {
+  const { spec, status = {} } = scene.rollout;
+  const get = (resource, name) => scene.server.get(at(resource, name));
+  const routes = routersIn(spec).map(router => router.read(get)?.weights ?? {});
+  const weightsOf = isWanted =>
+    routes.map(route => Object.entries(route).find(([backend]) => isWanted(backend))?.[1] ?? 0);
+  return {
+    fired: trace.filter(({ fired }) => fired).map(({ rule }) => rule),
+    replicas: spec.replicas,
+    step: status.currentStepIndex,
+    abort: status.abort,
+    isPastDeadline:
+      scene.controller.now() - Date.parse(scene.condition('Progressing')?.lastUpdateTime) >
+      spec.progressDeadlineSeconds * SECOND,
+    pods: Object.fromEntries(
+      scene.replicaSets.map(set => [
+        imageOf(set),
+        `${set.status?.availableReplicas ?? 0}/${set.spec.replicas}`,
+      ]),
+    ),
+    stablePin: scene.pinOf('stable') ? (scene.serving('stable') ?? 'deleted') : 'none',
+    canaryPin: scene.pinOf('canary') ? (scene.serving('canary') ?? 'deleted') : 'none',
+    /** In each router. */
+    weights: weightsOf(backend => /canary$|pong$/.test(backend) && !isExperiment(backend)),
+    experimentWeights: weightsOf(isExperiment),
+  };
+}
+
+test.each(Object.entries(SCENARIOS))('%s', (_, { spec, meets: { fired, ...facts }, ...history }) => {
+  const moments = [];
+  const onPlan = (plan, _knowledge, scene) => scene.rollout && moments.push(momentOf(plan, scene));
+  play({ spec: { progressDeadlineSeconds: 60, ...spec }, endsWithRelease: true, ...history }, { onPlan });
+
+  const candidates = moments.filter(
+    moment => !moment.pods['web:good'] && fired.every(rule => moment.fired.includes(rule)),
+  );
+  expect(candidates).toContainEqual(expect.objectContaining(facts));
 });

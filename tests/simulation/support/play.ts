@@ -21,7 +21,7 @@ export function play(history, { onPlan, ...options } = {}) {
   const watch = (controller, scene) => {
     controller.onPlan = (plan, knowledge) => {
       assert.ok(++plans < MAX_PLANS, 'promise 8: a hot loop');
-      onPlan?.(plan, knowledge);
+      onPlan?.(plan, knowledge, scene);
     };
     watchPromises(controller, scene);
   };
