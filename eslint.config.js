@@ -39,7 +39,9 @@ export default defineConfig(
       'no-restricted-imports': [
         'error',
         {
-          patterns: [{ regex: '^(?!\\.|(fp-ts|io-ts|re2js|yaml)(/|$)|node:(crypto|util)$)', message: why }],
+          patterns: [
+            { regex: '^(?!\\.|(fp-ts|io-ts|re2js|js-yaml)(/|$)|node:(crypto|util)$)', message: why },
+          ],
         },
       ],
       'no-restricted-globals': [

@@ -39,16 +39,5 @@ export function describeFinding(finding: Finding): string {
   return finding.fix ? `${text}\n  fix: ${finding.fix}` : text;
 }
 
-/** Ends the reading of one file. */
-export class Unreadable extends Error {
-  constructor(
-    message: string,
-    readonly line?: number,
-    readonly fix?: string,
-  ) {
-    super(message);
-  }
-}
-
 export const fieldOf = (parent: string, key: string | number): string =>
   typeof key === 'number' ? `${parent}[${key}]` : `${parent && `${parent}.`}${key}`;

@@ -1,6 +1,6 @@
 import { Document, visit } from 'yaml';
 import { isObject } from '../../api/schema/codec.js';
-import { plainScalar } from '../manifests/scalar.js';
+import { plainScalar } from '../../api/yaml/scalar.js';
 import { safeJson, sanitize, stdout } from './terminal.js';
 
 export type Format = 'json' | 'yaml';

@@ -1,3 +1,4 @@
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import * as E from 'fp-ts/lib/Either.js';
 import * as J from 'fp-ts/lib/Json.js';
 import { readFile, writeFile } from 'node:fs/promises';
@@ -14,7 +15,6 @@ import { PROGRAM } from '../common/help.js';
 import { printAs, type Format } from '../common/output.js';
 import { safeJson, stderr, stdout, styled, wrap, type Line } from '../common/terminal.js';
 import { labelled, phaseStyle, shortDuration } from '../common/text.js';
-import { textOfBytes } from '../manifests/encoding.js';
 import { reasonOf } from '../manifests/index.js';
 
 export interface ExplainFlags extends ConnectionFlags {
@@ -79,7 +79,7 @@ async function live(name: string | undefined, flags: ExplainFlags): Promise<Expl
 
 async function replayed(file: string, name: string | undefined): Promise<Explanation> {
   const bytes = await (file === '-' ? buffer(process.stdin) : readFile(file)).catch(failing(file));
-  const json = J.parse(textOfBytes(bytes));
+  const json = J.parse(legacyHookDecode(bytes, 'utf-8'));
   const decoded = E.isLeft(json) ? E.left('it is not JSON') : decodeSnapshot(json.right);
   if (E.isLeft(decoded)) throw new Error(`${file} is not a snapshot from explain --save: ${decoded.left}`);
   const { namespace, takenAt, name: saved } = decoded.right;

@@ -1,34 +1,27 @@
-import { Unreadable } from '../../api/manifest.js';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { Unreadable } from '../../api/yaml/fault.js';
 
-/** PowerShell writes UTF-16 with a byte order mark. Without one, the zero half of an ASCII letter tells. */
-function encodingOf([first, second]: Uint8Array): string {
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be';
-  return 'utf-8';
-}
-
-const lineAt = (text: string, offset: number): number => text.slice(0, offset).split('\n').length;
-
-/** A file's text with plain line ends, and without the byte order marks of the files that it was joined from. */
+/**
+ * The text of a file in UTF-8, or in UTF-16 with a byte order mark, as PowerShell writes it. It has plain line ends,
+ * and not the marks of the files that it was joined from.
+ */
 export function textOfBytes(bytes: Uint8Array): string {
-  const decode = (fatal: boolean) =>
-    new TextDecoder(encodingOf(bytes), { fatal }).decode(bytes).replace(/\r\n?/g, '\n');
-  let text: string;
-  try {
-    text = decode(true);
-  } catch {
-    const lossy = decode(false);
-    const line = lineAt(lossy, lossy.indexOf('\uFFFD'));
-    throw new Unreadable('this is not UTF-8 or UTF-16 text', line, 'save the file as UTF-8');
-  }
-  const control = /[^\t\n -\u{10ffff}]/u.exec(text);
-  if (control) {
-    const code = control[0].charCodeAt(0).toString(16).toUpperCase().padStart(4, '0');
+  const text = legacyHookDecode(bytes, 'utf-8').replace(/\r\n?/g, '\n');
+  // Bytes that are not text have become U+FFFD.
+  const bad = /[^\t\n -\uFFFC\uFFFE-\u{10ffff}]/u.exec(text);
+  if (!bad) return text.replace(/^\uFEFF/gm, '');
+
+  const line = text.slice(0, bad.index).split('\n').length;
+  if (bad[0] === '\uFFFD')
     throw new Unreadable(
-      `control character U+${code} is not allowed`,
-      lineAt(text, control.index),
-      'remove it',
+      'this is not UTF-8 text, or holds U+FFFD',
+      line,
+      'retype that character, and save as UTF-8',
     );
-  }
-  return text.replace(/^\uFEFF/gm, '');
+  const code = bad[0].charCodeAt(0).toString(16).toUpperCase().padStart(4, '0');
+  throw new Unreadable(
+    `control character U+${code} is not allowed`,
+    line,
+    code === '0000' ? 'remove it; or, if the file is UTF-16, save it as UTF-8' : 'remove it',
+  );
 }

@@ -1,13 +1,14 @@
+import { getStreamAsBuffer, MaxBufferError } from 'get-stream';
 import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
 import { messageOf } from '../../api/errors.js';
 import { describeFinding, type Manifest, type Reading } from '../../api/manifest.js';
-import { MAX_FILE_BYTES, MIB } from './limits.js';
 import { parseManifests } from './parse.js';
 
 const STDIN = '-';
+const MAX_FILE_MIB = 16;
 
 /** Reads files, folders with all below them, and `-` for standard input. A bad file does not stop the rest. */
 export async function readManifests(paths: readonly string[]): Promise<Reading> {
@@ -52,16 +53,10 @@ async function filesIn(folder: string): Promise<string[]> {
 }
 
 async function bytesOf(path: string): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of (path === STDIN
-    ? process.stdin
-    : createReadStream(path)) as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size > MAX_FILE_BYTES) throw new Error(`larger than the limit of ${MAX_FILE_BYTES / MIB} MiB`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+  const stream = path === STDIN ? process.stdin : createReadStream(path);
+  return getStreamAsBuffer(stream, { maxBuffer: MAX_FILE_MIB * 2 ** 20 }).catch((error: unknown) => {
+    throw error instanceof MaxBufferError ? new Error(`larger than the limit of ${MAX_FILE_MIB} MiB`) : error;
+  });
 }
 
 export const reasonOf = (error: unknown): string =>

@@ -1,18 +1,42 @@
-import { LineCounter } from 'yaml';
+import type { Finding, Reading } from '../../api/manifest.js';
 import { isObject } from '../../api/schema/codec.js';
+import { Unreadable } from '../../api/yaml/fault.js';
+import { lineOf, readYaml, type Dialect, type Located, type Yaml } from '../../api/yaml/index.js';
+import { plainScalar } from '../../api/yaml/scalar.js';
 import { textOfBytes } from './encoding.js';
-import { fieldOf, Unreadable, type Reading } from '../../api/manifest.js';
-import { parseDocuments, syntaxFault } from './syntax.js';
-import { Values } from './values.js';
+
+/** Lines and commas. They bound the values, and so the memory that a file takes. */
+const MAX_ENTRIES = 500_000;
+
+const AS_KUBECTL: Dialect = {
+  scalar: plainScalar,
+  mergeOverrides: true,
+  aliases: {
+    limit: '100000 values or 16 MiB',
+    fit: (values, characters) => values <= 100_000 && characters <= 16 * 2 ** 20,
+  },
+  bracesFix: 'quote the value; or, for a chart, pipe in `helm template`',
+};
+
+function yamlOf(bytes: Uint8Array): Yaml {
+  try {
+    const text = textOfBytes(bytes);
+    if (text.split(/[\n,]/, MAX_ENTRIES + 2).length > MAX_ENTRIES + 1)
+      throw new Unreadable(`has more than ${MAX_ENTRIES} lines and commas`);
+    return readYaml(text, AS_KUBECTL);
+  } catch (error) {
+    if (!(error instanceof Unreadable)) throw error;
+    return { documents: [], faults: [error.fault] };
+  }
+}
 
 /** `amongOthers` is for a file found in a folder, where YAML that is no manifest is left alone. */
 export function parseManifests(bytes: Uint8Array, file: string, amongOthers = false): Reading {
   const { manifests, faults }: Reading = { manifests: [], faults: [] };
-  const lines = new LineCounter();
-  const values = new Values(lines);
 
-  function collect(value: unknown, line: number, implied: object = {}): void {
-    const at = (field = '') => ({ file, line: values.lineOf(value, field) ?? line });
+  function collect(located: Located, implied: object = {}): void {
+    const { value, members } = located;
+    const at = (field = '') => ({ file, line: lineOf(located, field) });
     const fault = (field: string, message: string, fix?: string) =>
       void faults.push({ severity: 'error', ...at(field), field, message, fix });
 
@@ -26,9 +50,12 @@ export function parseManifests(bytes: Uint8Array, file: string, amongOthers = fa
     else if (kind.endsWith('List') && (kind === 'List' || Array.isArray(items))) {
       // The items of a list from the API server, such as a ServiceList, do not repeat their kind.
       const ofItems = kind === 'List' ? {} : { apiVersion, kind: kind.slice(0, -'List'.length) };
-      [items ?? []].flat().forEach((item, index) => {
-        collect(item, at(fieldOf('items', index)).line, ofItems);
-      });
+      const listed = members?.get('items');
+      if (Array.isArray(items))
+        listed?.members?.forEach(item => {
+          collect(item, ofItems);
+        });
+      else if (listed && items !== undefined) collect(listed);
     } else {
       checkMetadata(object, fault);
       const { name, namespace } = isObject(object.metadata) ? object.metadata : {};
@@ -43,21 +70,9 @@ export function parseManifests(bytes: Uint8Array, file: string, amongOthers = fa
     }
   }
 
-  try {
-    const text = textOfBytes(bytes);
-    for (const document of parseDocuments(text, lines)) {
-      const [error] = document.errors;
-      if (error) faults.push({ file, ...syntaxFault(error, text, lines) });
-      else {
-        const { value, line } = values.ofDocument(document.contents);
-        if (value !== null) collect(value, line);
-      }
-    }
-  } catch (error) {
-    if (!(error instanceof Unreadable)) throw error;
-    faults.push({ severity: 'error', file, line: error.line, message: error.message, fix: error.fix });
-  }
-  const all = [...faults, ...values.faults.map(fault => ({ file, ...fault }))];
+  const yaml = yamlOf(bytes);
+  for (const document of yaml.documents) collect(document);
+  const all = [...faults, ...yaml.faults.map((fault): Finding => ({ file, severity: 'error', ...fault }))];
   return { manifests, faults: all.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)) };
 }
 

@@ -2,13 +2,12 @@ import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import type { Labels } from '../../api/object.js';
 import type { LabelSelector } from '../../api/schema/pod.js';
+import { parseSelector } from '../../api/selector.js';
 import { redact } from '../../dsl/redact.js';
 import { checkExpression } from '../../expression/expr/index.js';
 import { checkTemplate } from '../../expression/template/index.js';
 import { DEFAULT_TEMPLATES, DEFAULT_TRIGGERS, USUAL_TRIGGERS } from './defaults.js';
-import { parseSelector } from './selector.js';
-import { decodeList, decodeSettings, mapStrings, own } from './settings.js';
-import { parseYaml } from './yaml.js';
+import { decodeList, decodeSettings, mapStrings, own, parseYaml } from './settings.js';
 
 export const CONFIG_MAP_NAME = 'argo-rollouts-notification-configmap';
 export const SECRET_NAME = 'argo-rollouts-notification-secret';

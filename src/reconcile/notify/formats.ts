@@ -1,7 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as J from 'fp-ts/lib/Json.js';
-import { mapStrings } from './settings.js';
-import { parseYaml } from './yaml.js';
+import { mapStrings, parseYaml } from './settings.js';
 
 /** Makes a value that a template prints safe for the place where it lands. */
 export type Escape = (text: string, renderedSoFar: string) => string;

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { readManifests } from '../../../src/cli/manifests/index.js';
 import { parseManifests } from '../../../src/cli/manifests/parse.js';
-import { plainScalar } from '../../../src/cli/manifests/scalar.js';
+import { plainScalar } from '../../../src/api/yaml/scalar.js';
 
 const read = text => parseManifests(Buffer.from(text), 'f.yaml');
 const HEAD = 'apiVersion: v1\nkind: Service\n';
@@ -47,6 +47,34 @@ test('lines inside quotes and brackets may have any indentation', () => {
   expect(manifests[0].object.spec).toEqual({ a: [{ b: 'one two', c: ['x', 'z'], d: 1 }] });
 });
 
+// kubectl 1.34 gives each of these values.
+test.each([
+  ['an empty last item of an inner list', 'a:\n- b:\n  -\n- c', { a: [{ b: [null] }, 'c'] }],
+  ['a block of text that looks like an empty item', 'a: |\n  - b:\n    -\n  - c', { a: '- b:\n  -\n- c\n' }],
+  ['an empty item among others', 'a:\n-\n- ~\n- x', { a: [null, null, 'x'] }],
+  ['a pair in brackets', 'a: [b: 1, c, {d}]', { a: [{ b: 1 }, 'c', {}] }],
+  ['a merge below a key', 'a: &a {x: 1}\nb: {x: 2, <<: *a}', { a: { x: 1 }, b: { x: 1 } }],
+  ['a merge of two maps', 'a: {<<: [{x: 1}, {x: 2, z: 2}]}', { a: { x: 1, z: 2 } }],
+  ['an anchor on a key', 'a:\n- &k k: 1\n- *k', { a: [{ k: 1 }, 'k'] }],
+  ['a tag', 'a: !!str 1\nb: !!int "1"\nc: !Ref x\nd: !!str\n  010', { a: '1', b: 1, c: 'x', d: '010' }],
+])('%s is read as kubectl reads it', (_, text, fields) => {
+  const { manifests, faults } = read(`${HEAD}${text}\n`);
+  expect(faults).toEqual([]);
+  expect(manifests[0].object).toEqual({ apiVersion, kind, ...fields });
+});
+
+test('braces in a JSON string do not end its object', () => {
+  const object = { ...service, note: '} {"a\\"} {"' };
+  const { manifests } = read(JSON.stringify(object).repeat(2));
+  expect(manifests.map(manifest => manifest.object)).toEqual([object, object]);
+});
+
+test('a broken document spoils no other, and lines count from the top of the file', () => {
+  const { manifests, faults } = read(`${HEAD}spec: "open\n---\n${CLEAN}`);
+  expect(faults.map(({ line }) => line)).toEqual([3]);
+  expect(manifests.map(manifest => manifest.at('spec.ports[0].port').line)).toEqual([12]);
+});
+
 test('a field is found by its path, or by its nearest parent', () => {
   const [manifest] = read(`# one\n${CLEAN}`).manifests;
   const fields = ['', 'metadata.labels.a.b/c', 'spec.ports[0].port', 'spec.ports[3].name', 'status'];
@@ -72,9 +100,15 @@ test.each([
   [`${HEAD}spec:\n  a: 1\n  a: 2\n`, 5, 'spec.a', /duplicate key, also on line 4/],
   [`${HEAD}spec:\n\ta: 1\n`, 4, undefined, /tab/],
   [`${HEAD}spec:\n  a: {{ .Values.a }}\n`, 4, undefined, /is not valid YAML here/],
-  [`${HEAD}spec: &a [*a]\n`, 3, undefined, /no anchor &a/],
+  [`${HEAD}spec: &a [*a]\n`, 3, undefined, /no complete anchor/],
   [`${HEAD}spec: "\x1b[2J"\n`, 3, undefined, /U\+001B/],
   [Buffer.from(CLEAN, 'latin1'), 4, undefined, /not UTF-8/],
+  [Buffer.from(CLEAN, 'utf16le'), 1, undefined, /U\+0000/],
+  [`${HEAD}spec:\n  a: "one\n  b: "two"\n`, 4, undefined, /quote that opens here runs to line 5/],
+  [`${HEAD}spec:\n  a: 1\n  b 2\n  c: 3\n`, 5, undefined, /needs a colon/],
+  [`${HEAD}spec: [1,\n  2\n`, 3, undefined, /unexpected end/],
+  ['apiVersion:\u00a0v1\nkind: Service\n', 1, undefined, /no-break space/],
+  [`// A note\n${JSON.stringify(service, null, 2)}`, 1, undefined, /comment is not YAML or JSON/],
   [`${HEAD}spec:\u00a0{}\nstatus: {}\n`, 3, undefined, /no-break space/],
   [`\`\`\`yaml\n${HEAD}`, 1, undefined, /Markdown fence/],
   [`a: [${'1,'.repeat(1e6)}]`, undefined, undefined, /more than 500000/],

@@ -162,3 +162,14 @@ test.each(Object.keys(DEFAULT_TEMPLATES))(
     expect(render(configOf({}), [name]).right.section.body).toMatch(/^shop\/web: [^<{]+Images: web:2\n$/);
   },
 );
+
+test.each([
+  ['yes', true],
+  ['On', true],
+  ['no', false],
+])("a service's %s is %s where the field is true or false, and text elsewhere", (word, value) => {
+  const { services } = configOf({ 'service.slack': `token: ${word}\ninsecureSkipVerify: ${word}` });
+  expect(services.get('slack')).toMatchObject({
+    right: { settings: { token: word, insecureSkipVerify: value } },
+  });
+});

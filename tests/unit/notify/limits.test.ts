@@ -1,6 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { problemsOf, subscriptionsOf } from '../../../src/reconcile/notify/subscriptions.js';
-import { parseYaml } from '../../../src/reconcile/notify/yaml.js';
+import { parseYaml } from '../../../src/reconcile/notify/settings.js';
 import { configOf, SLACK } from './fixtures.js';
 
 const names = count => Array.from({ length: count }, (_, i) => `n${i}`);
@@ -44,7 +44,7 @@ test.each([
 });
 
 test.each([
-  ['a: 1\na: 2', 'must be unique'],
+  ['a: 1\na: 2', 'duplicate key, also on line 1 (line 2)'],
   ['&a [*a]', 'no complete anchor'],
   ['message: {{.rollout}}', 'in quotes'],
   ['a\n---\nb', 'more than one document'],
@@ -52,3 +52,10 @@ test.each([
 ])('bad YAML is named (%#)', (text, cause) => {
   expect(parseYaml(text)).toEqual(E.left(expect.stringContaining(cause)));
 });
+
+test.each(['password: *hunter2', 'password: !hunter2^', 'password: !hunter2! x', 'password: "hunter2'])(
+  'the fault in %j does not quote the value',
+  text => {
+    expect(parseYaml(text)).toEqual(E.left(expect.not.stringContaining('hunter2')));
+  },
+);

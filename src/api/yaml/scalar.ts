@@ -6,8 +6,10 @@ const OCTAL = /^0[0-7]+$/;
 const PREFIXED = /^0(x[\da-f]+|o[0-7]+|b[01]+)$/i;
 const DECIMAL = /^(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
 
+export type Scalar = string | number | boolean | null;
+
 /** An unquoted scalar as kubectl reads it: YAML 1.1, except that dates and `1:30` stay text. */
-export function plainScalar(text: string): string | number | boolean | null {
+export function plainScalar(text: string): Scalar {
   if (TRUE.test(text)) return true;
   if (FALSE.test(text)) return false;
   if (NULL.test(text)) return null;
