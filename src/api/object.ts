@@ -13,6 +13,10 @@ export interface Resource {
   readonly clusterScoped?: true;
 }
 
+/** What a 404 for a whole collection means. */
+export const notServed = ({ kind, apiVersion }: Resource): string =>
+  `the cluster does not serve ${kind} (${apiVersion}): is its CRD installed?`;
+
 /** One object on the API server. `namespace` is empty for a cluster-scoped resource. */
 export interface Target {
   readonly resource: Resource;

@@ -70,6 +70,9 @@ export type Outcome = Either<Failure, readonly unknown[]>;
 export const isRead = (request: Request): request is Read =>
   request.verb === 'get' || request.verb === 'list';
 
+export const resourceOf = (request: Request): Resource =>
+  request.verb === 'list' ? request.resource : request.target.resource;
+
 /** The server understood the write and said no, so sending it again will not help. */
 export const isRefusal = ({ code }: Failure): boolean => [400, 403, 405, 413, 422].includes(code);
 

@@ -37,32 +37,3 @@ export interface MeasureResult {
   /** An argument's Secret or key does not exist, which ends the run. */
   readonly unresolved?: boolean;
 }
-
-/**
- * The measurements of one object, from when a plan first asks for one until a plan no longer does. Losing
- * it is safe: what is not stored is asked for again. The operator and the simulation share it.
- */
-export class Measurements {
-  /** Undefined while it is being taken. */
-  private held = new Map<string, MeasureResult | undefined>();
-
-  /** Call with each plan's `measures`. Returns those to start, and the ids of those to give up. */
-  follow(wanted: readonly Measure[]): { start: Measure[]; cancel: string[] } {
-    const before = this.held;
-    this.held = new Map(wanted.map(({ id }) => [id, before.get(id)]));
-    return {
-      start: wanted.filter(({ id }) => !before.has(id)),
-      cancel: [...before].flatMap(([id, result]) => (result || this.held.has(id) ? [] : [id])),
-    };
-  }
-
-  /** Then wake the object's key. */
-  deliver(id: string, result: MeasureResult): void {
-    if (this.held.has(id)) this.held.set(id, result);
-  }
-
-  /** For `PassMemory.results`. */
-  get results(): Record<string, MeasureResult> {
-    return Object.fromEntries([...this.held].flatMap(([id, result]) => (result ? [[id, result]] : [])));
-  }
-}

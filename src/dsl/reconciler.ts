@@ -1,4 +1,4 @@
-import type { Kind, KubeObject, Resource, Target } from '../api/object.js';
+import type { Kind, KubeObject, Resource } from '../api/object.js';
 import type { Action, Failure, KubeEvent, Write } from './action.js';
 import type { Call, CallResult } from './call.js';
 import type { Verdict } from './rule.js';
@@ -73,12 +73,4 @@ export interface Reconciler<T extends KubeObject, Observed> {
   observe(view: View, key: Key, memory: PassMemory): Observed;
   /** Pure: no I/O, no clock. */
   reconcile(observed: Observed, now: number): Plan;
-}
-
-/** What one pass leaves for the next pass of the same key. Losing it is safe, as a restart relists. */
-export interface Carried {
-  /** Objects whose last write got no reply. They are read before anything is planned. */
-  readonly unsure: readonly Target[];
-  /** Since when a status update has been waiting. */
-  readonly statusWaitingSince?: number;
 }

@@ -1,5 +1,7 @@
 import { resourceId, type Kind, type KubeObject } from '../api/object.js';
 import { memoize } from '../dsl/memoize.js';
+import type { Availability, View } from '../dsl/reconciler.js';
+import type { Cache, Watched } from './cache.js';
 import type { Delta } from './store.js';
 
 /** The things that a pass can look up. Kinds that share a resource share topics, at worst waking too many. */
@@ -14,6 +16,40 @@ export const topics = {
 export function topicsOf({ kind, namespace, name, before, after }: Delta): string[] {
   const indexes = [before, after].flatMap(object => (object && kind.indexes?.(object)) ?? []);
   return [topics.object(kind, namespace, name), ...indexes.map(index => topics.index(kind, index))];
+}
+
+/** The cache as one plan sees it. It notes what was looked up, found or not. */
+export class TrackingView implements View {
+  readonly lookedUp = new Set<string>();
+  /** A kind that was touched is still loading, so what was observed is not to be acted on. */
+  isIncomplete = false;
+
+  constructor(private readonly cache: Cache) {}
+
+  get<T extends KubeObject>(kind: Kind<T>, namespace: string, name: string): T | undefined {
+    this.lookedUp.add(topics.object(kind, namespace, name));
+    return this.touch(kind).store.get(namespace, name);
+  }
+
+  indexed<T extends KubeObject>(kind: Kind<T>, index: string): readonly T[] {
+    this.lookedUp.add(topics.index(kind, index));
+    return this.touch(kind).store.indexed(index);
+  }
+
+  availability(kind: Kind<KubeObject>): Availability {
+    return this.touch(kind).availability;
+  }
+
+  isLoaded(kind: Kind<KubeObject>): boolean {
+    return this.cache.isLoaded(kind);
+  }
+
+  private touch<T extends KubeObject>(kind: Kind<T>): Watched<T> {
+    const watched = this.cache.watch(kind);
+    this.lookedUp.add(topics.kind(kind));
+    this.isIncomplete ||= watched.availability === 'loading';
+    return watched;
+  }
 }
 
 /** Which keys looked up which topics in their last plan. */

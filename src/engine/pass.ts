@@ -10,16 +10,25 @@ import {
   type Read,
   type Write,
 } from '../dsl/action.js';
-import type { Carried, PassMemory, Plan } from '../dsl/reconciler.js';
+import type { PassMemory, Plan } from '../dsl/reconciler.js';
 import { earliest } from '../dsl/rule.js';
+import { statusWaitMs } from './pacing.js';
 
 export interface PassContext {
   /** Observes the cache and reconciles. Undefined while a kind that it needs is still loading. */
   plan(memory: PassMemory): Plan | undefined;
   cachedVersion(target: Target): string | undefined;
   now(): number;
-  /** How much longer a status update that gives way must wait, for the others that are waiting. */
-  crowdingMs?(): number;
+  /** How many objects of this kind have a status write waiting. */
+  statusBacklog?(): number;
+}
+
+/** What one pass leaves for the next pass of the same key. Losing it is safe, as a restart relists. */
+export interface Carried {
+  /** Objects whose last write got no reply. They are read before anything is planned. */
+  readonly unsure: readonly Target[];
+  /** Since when a status update has been waiting. */
+  readonly statusWaitingSince?: number;
 }
 
 export interface PassResult {
@@ -30,8 +39,8 @@ export interface PassResult {
   readonly carried: Carried;
 }
 
-/** Yields each action, and is resumed with its outcome once the reply has entered the cache. */
-type Steps<Result> = Generator<Action, Result, Outcome>;
+/** Yields each action, and is resumed with its outcome. */
+export type Steps<Result> = Generator<Action, Result, Outcome>;
 
 /** Bounds a pass, so that an object which others keep changing cannot starve the status. */
 const WRITES_PER_OBJECT = 2;
@@ -48,7 +57,7 @@ const metadataOf = (objects: readonly unknown[] = []) =>
 
 /**
  * One pass over one key: plan, act, and plan again on the replies until nothing is left to do; then write
- * status at most once. It does no I/O itself, so the operator and the simulation share it.
+ * status at most once. The caller sends each action, and enters the reply in the cache before it resumes.
  */
 export function runPass(context: PassContext, carried: Carried = { unsure: [] }): Steps<PassResult> {
   return new Pass(context, carried).run();
@@ -108,8 +117,7 @@ class Pass {
       return this.result(next, wakeAt);
     }
     this.statusWaitingSince ??= this.context.now();
-    const crowdingMs = Math.min(status.mayGiveWayMs ?? 0, this.context.crowdingMs?.() ?? 0);
-    const dueAt = this.statusWaitingSince + (status.mayWaitMs ?? 0) + crowdingMs;
+    const dueAt = this.statusWaitingSince + statusWaitMs(status, this.context.statusBacklog?.() ?? 0);
     if (dueAt > this.context.now()) return this.result(next, earliest(wakeAt, dueAt));
 
     const stored = yield* this.write(status.action, this.knownVersion(status.action.target));

@@ -1,18 +1,8 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { isDeepStrictEqual } from 'node:util';
-import {
-  decodeMetadata,
-  resourceId,
-  type Kind,
-  type KubeObject,
-  type Labels,
-  type Metadata,
-  type Resource,
-  type Target,
-} from '../api/object.js';
+import type { Kind, KubeObject, Labels } from '../api/object.js';
 import { describeProblem } from '../api/problem.js';
-import type { Outcome, Request } from '../dsl/action.js';
 
 /** What one input did to one object. */
 export interface Delta<T extends KubeObject = KubeObject> {
@@ -239,39 +229,4 @@ export class Store<T extends KubeObject> {
       }
     }
   }
-}
-
-type Stores = Iterable<Store<KubeObject>>;
-
-const holding = (stores: Stores, resource: Resource) =>
-  [...stores].filter(store => resourceId(store.kind.resource) === resourceId(resource));
-
-/** The cached object's metadata: its uid for `record`, its version for a pass. */
-export const cachedMetadata = (stores: Stores, { resource, namespace, name }: Target): Metadata | undefined =>
-  holding(stores, resource)
-    .map(store => store.get(namespace, name))
-    .find(object => object !== undefined)?.metadata;
-
-/**
- * Enters a request's outcome in the stores. `uidBefore` is the target's cached uid from before the request
- * was sent: a 404 says nothing about an object that has been created since.
- */
-export function record(stores: Stores, request: Request, outcome: Outcome, uidBefore?: string): Delta[] {
-  // An evicted pod lives on until it has shut down.
-  if (E.isLeft(outcome) || request.verb === 'evict') return [];
-  const affected = holding(stores, request.verb === 'list' ? request.resource : request.target.resource);
-  const gone = ({ namespace, name }: Target, uid: string | undefined) =>
-    uid === undefined ? [] : affected.flatMap(store => store.gone(namespace, name, uid));
-
-  if (request.verb === 'get' && outcome.right.length === 0) return gone(request.target, uidBefore);
-  if (request.verb === 'delete' && !outcome.right.some(isTerminating)) {
-    return gone(request.target, request.uid);
-  }
-  return affected.flatMap(store => outcome.right.flatMap(object => store.reply(object)));
-}
-
-/** A finalizer or a grace period keeps the object after its delete. */
-function isTerminating(raw: unknown): boolean {
-  const metadata = decodeMetadata(raw);
-  return E.isRight(metadata) && metadata.right.deletionTimestamp !== undefined;
 }

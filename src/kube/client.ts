@@ -2,6 +2,7 @@ import type { KubeConfig } from '@kubernetes/client-node';
 import * as E from 'fp-ts/lib/Either.js';
 import * as http from 'node:http';
 import * as https from 'node:https';
+import { text as textOf } from 'node:stream/consumers';
 import { messageOf } from '../api/errors.js';
 import type { Resource } from '../api/object.js';
 import type { Failure } from '../dsl/action.js';
@@ -21,6 +22,14 @@ export interface ApiCall {
   readonly priority?: 'urgent' | 'unmetered';
   /** A 403 is a usual answer, so it stands even just after an outage. */
   readonly expectsDenial?: boolean;
+}
+
+/** Neither method rejects: no reply is a `Failure` with code 0. */
+export interface ApiClient {
+  /** Resolves with the reply's JSON. */
+  send(call: ApiCall): Promise<E.Either<Failure, unknown>>;
+  /** Resolves with the open response, which is ended after `silenceMs` without a byte. */
+  stream(call: ApiCall, silenceMs: number): Promise<E.Either<Failure, http.IncomingMessage>>;
 }
 
 export interface ClientOptions {
@@ -51,7 +60,7 @@ export function pathOf(resource: Resource, namespace?: string, ...rest: string[]
 }
 
 /** Talks JSON to one API server over kept-alive connections. */
-export class KubeClient {
+export class KubeClient implements ApiClient {
   private readonly credentials: Credentials;
   private readonly startUp = new StartUp();
 
@@ -84,8 +93,23 @@ export class KubeClient {
     }
   }
 
-  /** Sends a request and resolves with the open response, which is ended after `silenceMs` without a byte. */
-  async open(call: ApiCall, silenceMs: number): Promise<http.IncomingMessage> {
+  async stream(call: ApiCall, silenceMs: number): Promise<E.Either<Failure, http.IncomingMessage>> {
+    try {
+      const response = await this.open(call, silenceMs);
+      if (response.statusCode === 200) return E.right(response);
+      const failure = this.failureOf(call, response.statusCode ?? 0, await textOf(response));
+      await honourRetryAfter(call, response);
+      return E.left(failure);
+    } catch (error) {
+      return E.left({ code: 0, message: messageOf(error) });
+    }
+  }
+
+  close(): void {
+    this.credentials.close();
+  }
+
+  private async open(call: ApiCall, silenceMs: number): Promise<http.IncomingMessage> {
     const session = await this.credentials.current();
     const response = await this.request(call, session, silenceMs);
     if (response.statusCode !== 401 || !this.credentials.refused(session)) return response;
@@ -93,14 +117,9 @@ export class KubeClient {
     return this.request(call, await this.credentials.current(), silenceMs);
   }
 
-  /** What an error reply means. */
-  failureOf(call: ApiCall, code: number, text: string): Failure {
+  private failureOf(call: ApiCall, code: number, text: string): Failure {
     const failure = { code, message: messageIn(code, text) };
     return call.expectsDenial ? failure : this.startUp.excuse(failure);
-  }
-
-  close(): void {
-    this.credentials.close();
   }
 
   private request(call: ApiCall, session: Session, silenceMs: number): Promise<http.IncomingMessage> {
@@ -160,12 +179,6 @@ const encode = (body: unknown): string =>
     /[<>&\u2028\u2029]/g,
     char => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
-
-export async function textOf(response: http.IncomingMessage): Promise<string> {
-  let text = '';
-  for await (const chunk of response.setEncoding('utf8')) text += String(chunk);
-  return text;
-}
 
 function messageIn(code: number, text: string): string {
   try {

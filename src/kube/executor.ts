@@ -1,7 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { withoutCredentials } from '../api/credentials.js';
 import { isNamespaceEnding, type Outcome, type Request } from '../dsl/action.js';
-import { APPLY_PATCH, JSON_PATCH, pathOf, type ApiCall, type KubeClient } from './client.js';
+import { APPLY_PATCH, JSON_PATCH, pathOf, type ApiCall, type ApiClient } from './client.js';
 import { listPages } from './watch.js';
 
 /**
@@ -9,7 +9,7 @@ import { listPages } from './watch.js';
  * in `source`: a webhook sees the whole of a patched object, and can quote what that was made from.
  */
 export async function execute(
-  client: KubeClient,
+  client: ApiClient,
   request: Request,
   priority?: ApiCall['priority'],
   source?: unknown,

@@ -5,8 +5,8 @@ import { decode } from '../api/decode.js';
 import { messageOf } from '../api/errors.js';
 import type { Resource } from '../api/object.js';
 import type { Failure } from '../dsl/action.js';
-import { pathOf, textOf, type ApiCall, type KubeClient } from './client.js';
-import { backoff, honourRetryAfter } from './retry.js';
+import { pathOf, type ApiCall, type ApiClient } from './client.js';
+import { backoff } from './retry.js';
 
 export interface Selection {
   readonly resource: Resource;
@@ -49,7 +49,7 @@ const WatchError = t.type({ object: t.type({ code: t.number, message: t.string }
 
 /** Hands over each page of a list, and returns the list's version. */
 export async function listPages(
-  client: KubeClient,
+  client: ApiClient,
   { resource, namespace, labelSelector, fieldSelector }: Selection,
   onPage: WatchHandlers['page'],
   options: Pick<ApiCall, 'signal' | 'priority'>,
@@ -69,7 +69,7 @@ export async function listPages(
 
 /** Lists in pages, then watches from that version, until `signal` aborts. It outlives every error. */
 export async function listAndWatch(
-  client: KubeClient,
+  client: ApiClient,
   selection: Selection,
   handlers: WatchHandlers,
   signal: AbortSignal,
@@ -99,16 +99,11 @@ export async function listAndWatch(
       resourceVersion: version,
       timeoutSeconds: String(WATCH_SECONDS),
     };
-    const call: ApiCall = { method: 'GET', path, query, signal };
-    const response = await client.open(call, silenceMs);
-    if (response.statusCode !== 200) {
-      const failure = client.failureOf(call, response.statusCode ?? 0, await textOf(response));
-      await honourRetryAfter(call, response);
-      return failure;
-    }
+    const response = await client.stream({ method: 'GET', path, query, signal }, silenceMs);
+    if (E.isLeft(response)) return response.left;
     handlers.watching?.();
     let partial = '';
-    for await (const chunk of response.setEncoding('utf8')) {
+    for await (const chunk of response.right.setEncoding('utf8')) {
       const lines = (partial + String(chunk)).split('\n');
       partial = lines.pop() ?? '';
       for (const line of lines) {

@@ -1,8 +1,8 @@
 import { Histogram, type Registry } from 'prom-client';
 import { Rollouts, type Rollout } from '../api/kinds/rollout.js';
 import { parseTime, SECOND } from '../api/time.js';
+import type { CacheListener } from '../engine/cache.js';
 import type { Delta } from '../engine/store.js';
-import type { CacheListener } from './controller/cache.js';
 
 const minutes = (...bounds: number[]) => bounds.map(bound => bound * 60);
 
@@ -29,7 +29,6 @@ export function timeUpdates(registry: Registry): CacheListener {
   );
 
   return {
-    availabilityChanged: () => undefined,
     changed(change) {
       if (change.kind !== Rollouts || !change.before) return;
       const { before, after } = change as Delta<Rollout>;

@@ -1,18 +1,22 @@
 import library from '@dot-i/k8s-operator';
 import { KubeConfig } from '@kubernetes/client-node';
+import { messageOf } from '../api/errors.js';
 import { INSTANCE_ID_LABEL } from '../api/names.js';
-import { resourceId, type Kind, type KubeObject } from '../api/object.js';
-import type { Scope } from '../engine/store.js';
+import { notServed, resourceId, type Kind, type KubeObject } from '../api/object.js';
+import { ISTIO_API } from '../api/resources.js';
+import { Cache, type CacheListener } from '../engine/cache.js';
+import type { Delta } from '../engine/store.js';
+import { KubeClient } from '../kube/client.js';
 import { ALWAYS_OPEN, type Gate } from '../kube/gate.js';
+import { Informer, type InformerListener, type InformerScope } from '../kube/informer.js';
 import { RateLimiter } from '../kube/limiter.js';
 import type { AnyReconciler } from '../reconcile/reconcilers.js';
-import { Cache } from './controller/cache.js';
 import { Controller, type Services } from './controller/controller.js';
 import { measurer, type MeasuringSettings } from './controller/measuring.js';
 import { timeUpdates } from './durations.js';
 import { renderGauges } from './gauges/index.js';
 import { Notifications, type NotificationSettings } from './notifications/notifications.js';
-import { MeshClient } from './primary-cluster.js';
+import { PrimaryCluster } from './primary-cluster.js';
 import { EventRecorder } from './telemetry/events.js';
 import type { Log } from './telemetry/log.js';
 import type { Metrics } from './telemetry/metrics.js';
@@ -40,8 +44,16 @@ export interface OperatorSettings {
 // The library is CommonJS, and loaders differ on whether they unwrap its default export.
 const Operator = 'default' in library ? library.default : library;
 
-/** Declares the watches, and runs a controller for each reconciler. */
+/**
+ * Registers every watch, and runs a controller for each reconciler. It inherits `start`, which calls `init`, and the
+ * `kubeConfig` field. It leaves the inherited `watchResource` unused: that never lists, so it misses
+ * deletions, it takes no selector, and it exits the process on any error.
+ */
 export class GlidepathOperator extends Operator {
+  private readonly client: KubeClient;
+  private readonly istio: PrimaryCluster;
+  private readonly informers: Informer<KubeObject>[] = [];
+  private isStopped = false;
   private readonly services: Services;
   private readonly controllers: readonly Controller[];
   private readonly notifications?: Notifications;
@@ -69,39 +81,51 @@ export class GlidepathOperator extends Operator {
       userAgent,
       onReply: metrics.requested.bind(metrics),
     };
-    const client = new MeshClient(this.kubeConfig, options, settings.home);
-    const cache = new Cache(client, log, kind => this.scopeOf(kind));
+    const client = (this.client = new KubeClient(this.kubeConfig, options));
+    this.istio = new PrimaryCluster(client, options, settings.home);
     this.services = {
-      client,
+      clientFor: ({ apiVersion }) => (apiVersion === ISTIO_API ? this.istio : client),
       gate,
-      cache,
-      measurer: settings.measuring && measurer(settings.measuring, client, gate),
+      cache: new Cache(kind => this.watchForCache(kind)),
+      callers: settings.measuring && { measure: measurer(settings.measuring, client, gate) },
       recorder: new EventRecorder(client, log),
       metrics,
       log,
       beforeStatus: target => this.notifications?.beforeStatus(target),
     };
-    this.notifications = settings.notifications && new Notifications(settings.notifications, this.services);
+    this.notifications =
+      settings.notifications &&
+      new Notifications(settings.notifications, this.services, this.watch.bind(this));
     this.controllers = settings.reconcilers.map(reconciler => new Controller(reconciler, this.services));
+    this.subscribe({
+      changed(delta) {
+        if (delta.error)
+          log.error('Ignoring an unreadable object', { ...fieldsOf(delta), error: delta.error });
+      },
+    });
     if (!settings.gate) this.lead();
   }
 
-  /** Starts the passes, on lists that hold everything the last leader wrote. */
+  /** Starts the passes, on new lists that hold everything the last leader wrote. A watch can lag without any sign. */
   lead(): void {
-    const { cache, metrics } = this.services;
-    cache.refresh();
-    this.notifications?.start();
-    for (const controller of this.controllers) cache.subscribe(controller);
-    cache.subscribe(timeUpdates(metrics.registry));
+    if (this.isStopped) return;
+    for (const informer of this.informers) informer.start();
+    if (this.notifications) {
+      this.notifications.start();
+      this.subscribe(this.notifications);
+    }
+    for (const { engine } of this.controllers) this.subscribe(engine);
+    this.subscribe(timeUpdates(this.services.metrics.registry));
   }
 
   /** The body of /metrics. */
   async scrape(): Promise<string> {
     const { cache, gate, metrics } = this.services;
-    return `${await metrics.registry.metrics()}\n${await renderGauges(cache, gate)}`;
+    const ofWholeKinds = this.informers.filter(({ scope }) => !scope.fieldSelector);
+    return `${await metrics.registry.metrics()}\n${await renderGauges(cache, ofWholeKinds, gate)}`;
   }
 
-  /** The inherited `stop` exits the process with 1. */
+  /** The inherited `stop` knows only the inherited watches. */
   override stop(): void {
     void this.drain();
   }
@@ -110,38 +134,80 @@ export class GlidepathOperator extends Operator {
   drain(): Promise<void> {
     this.stopping ??= Promise.all(this.controllers.map(controller => controller.stop())).then(async () => {
       await this.notifications?.stop();
-      this.services.cache.stop();
+      this.isStopped = true;
+      for (const informer of this.informers) informer.stop();
       await this.services.recorder.flush();
-      this.services.client.close();
+      this.istio.close();
+      this.client.close();
     });
     return this.stopping;
   }
 
+  /** Watches what every pass needs. Other kinds, such as a router's, are watched once a pass looks one up. */
   protected async init(): Promise<void> {
-    await this.services.client.checkCredentials();
-    for (const { resource } of this.declaredKinds()) {
-      const [version = '', group = ''] = resource.apiVersion.split('/').reverse();
-      await this.watchResource(group, version, resource.plural);
-    }
+    await this.client.checkCredentials();
+    for (const { kind, watches } of this.settings.reconcilers)
+      for (const each of [kind, ...watches]) this.services.cache.watch(each);
   }
 
-  /** The inherited watch never lists, so it misses deletions, and it exits the process on any error. */
-  protected override watchResource(group: string, version: string, plural: string): Promise<void> {
-    const id = [group, version, plural].filter(Boolean).join('/');
-    for (const kind of this.declaredKinds()) {
-      if (resourceId(kind.resource) === id) this.services.cache.watch(kind);
-    }
-    return Promise.resolve();
+  /** Every watch of the controller begins here. */
+  private watch<T extends KubeObject>(
+    kind: Kind<T>,
+    scope: InformerScope,
+    listener: InformerListener,
+  ): Informer<T> {
+    const { clientFor, log } = this.services;
+    const { resource } = kind;
+    const fields = {
+      kind: resource.kind,
+      apiVersion: resource.apiVersion,
+      fieldSelector: scope.fieldSelector,
+    };
+    const informer = new Informer(clientFor(resource), kind, scope, {
+      ...listener,
+      failed(failure, before) {
+        const error = failure.code === 404 ? notServed(resource) : failure.message;
+        if (failure.code !== before?.code) log.warn('Cannot watch; will keep trying', { ...fields, error });
+        listener.failed?.(failure, before);
+      },
+      recovered: () => log.info('Watching again', fields),
+    });
+    this.informers.push(informer);
+    if (!this.isStopped) informer.start();
+    return informer;
   }
 
-  private declaredKinds(): Kind<KubeObject>[] {
-    return this.settings.reconcilers.flatMap(({ kind, watches }) => [kind, ...watches]);
-  }
-
-  private scopeOf({ resource }: Kind<KubeObject>): Scope {
+  private watchForCache<T extends KubeObject>(kind: Kind<T>): Informer<T> {
     const { namespace, instanceId, reconcilers } = this.settings;
-    const reconciled = reconcilers.some(({ kind }) => resourceId(kind.resource) === resourceId(resource));
+    const { cache } = this.services;
+    const isReconciled = reconcilers.some(
+      each => resourceId(each.kind.resource) === resourceId(kind.resource),
+    );
     const ours = instanceId ? `${INSTANCE_ID_LABEL}=${instanceId}` : `!${INSTANCE_ID_LABEL}`;
-    return { namespace, labelSelector: reconciled ? ours : undefined };
+    return this.watch(
+      kind,
+      { namespace, labelSelector: isReconciled ? ours : undefined },
+      {
+        changed: cache.publish.bind(cache),
+        availabilityChanged: cache.publishAvailability.bind(cache, kind),
+      },
+    );
+  }
+
+  /** A listener that throws on one object must not end the watch, or keep the change from the others. */
+  private subscribe(listener: CacheListener): void {
+    const { cache, log } = this.services;
+    cache.subscribe({
+      availabilityChanged: kind => listener.availabilityChanged?.(kind),
+      changed(delta) {
+        try {
+          listener.changed(delta);
+        } catch (error) {
+          log.error('Cannot handle a change', { ...fieldsOf(delta), error: messageOf(error) });
+        }
+      },
+    });
   }
 }
+
+const fieldsOf = ({ kind, namespace, name }: Delta) => ({ kind: kind.resource.kind, namespace, name });

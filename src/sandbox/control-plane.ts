@@ -183,8 +183,9 @@ export async function freePorts(count: number): Promise<number[]> {
 }
 
 async function answers(client: KubeClient, path: string): Promise<boolean> {
-  const response = await client.open({ method: 'GET', path }, 5000).catch(() => undefined);
-  return response?.resume().statusCode === 200;
+  const response = await client.stream({ method: 'GET', path }, 5000);
+  if (E.isRight(response)) response.right.resume();
+  return E.isRight(response);
 }
 
 async function create(client: KubeClient, crd: object): Promise<void> {

@@ -1,10 +1,11 @@
-import type { Kind, KubeObject, Resource } from '../api/object.js';
+import type { Kind, KubeObject } from '../api/object.js';
 import type { Availability } from '../dsl/reconciler.js';
-import { matchesSelector, Store, type Delta, type Scope } from '../engine/store.js';
+import { Cache } from '../engine/cache.js';
+import { matchesSelector, Store, type Scope } from '../engine/store.js';
 import { collectionId, type ApiServer, type WatchEvent } from './api-server.js';
 
-interface Watch {
-  readonly store: Store<KubeObject>;
+interface Watch<T extends KubeObject = KubeObject> {
+  readonly store: Store<T>;
   /** The version of its last list. */
   listedAt: number;
   /** The changes that it has yet to bring, while it is silent. */
@@ -12,41 +13,23 @@ interface Watch {
   availability: Availability;
 }
 
-export interface CacheListener {
-  changed(changes: readonly Delta[]): void;
-  availabilityChanged(kind: Kind<KubeObject>): void;
-}
-
-/** The product's stores, fed by watches that move only when they are told to. */
-export class SimulatedCache {
-  private readonly watches = new Map<Kind<KubeObject>, Watch>();
+/** The product's cache, fed by watches that move only when they are told to. */
+export class SimulatedCache extends Cache {
+  private readonly watches: Watch[] = [];
   private readonly byCollection = new Map<string, Watch[]>();
   private delivered: number;
 
   constructor(
     private readonly server: ApiServer,
-    private readonly listener: CacheListener,
-    private readonly scopeOf: (kind: Kind<KubeObject>) => Scope,
+    scopeOf: (kind: Kind<KubeObject>) => Scope,
   ) {
+    super(kind => this.start(new Store(kind, scopeOf(kind))));
     this.delivered = server.history.length;
   }
 
   /** How many kinds are watched. */
   get size(): number {
-    return this.watches.size;
-  }
-
-  /** Starts the kind's watch when it is first asked for. */
-  watch<T extends KubeObject>(kind: Kind<T>): { store: Store<T>; availability: Availability } {
-    return (this.watches.get(kind) ?? this.start(kind)) as Watch & { store: Store<T> };
-  }
-
-  isLoaded(kind: Kind<KubeObject>): boolean {
-    return this.watches.get(kind)?.availability === 'ready';
-  }
-
-  storesOf(resource: Resource): Store<KubeObject>[] {
-    return this.byCollection.get(collectionId(resource))?.map(({ store }) => store) ?? [];
+    return this.watches.length;
   }
 
   /** Lets the watches catch up, by at most this many changes. */
@@ -64,7 +47,7 @@ export class SimulatedCache {
 
   /** The watches of a kind bring nothing, while the others go on. With a `denial`, the controller knows why. */
   silence(kind: string, denial?: string): void {
-    for (const watch of this.watches.values()) {
+    for (const watch of this.watches) {
       if (watch.store.kind.resource.kind !== kind) continue;
       watch.backlog ??= [];
       if (denial) this.become(watch, { unavailable: denial });
@@ -73,7 +56,7 @@ export class SimulatedCache {
 
   /** The silent watches bring all that they have missed, in order. */
   resume(): void {
-    for (const watch of this.watches.values()) {
+    for (const watch of this.watches) {
       const { backlog = [] } = watch;
       watch.backlog = undefined;
       for (const event of backlog) this.show(watch, event);
@@ -83,16 +66,15 @@ export class SimulatedCache {
 
   /** Jumps to the present, over every state in between: for one kind, or for all. */
   relist(kind?: string): void {
-    for (const watch of this.watches.values()) {
+    for (const watch of this.watches) {
       if (kind === undefined || watch.store.kind.resource.kind === kind) this.list(watch);
     }
   }
 
-  private start(kind: Kind<KubeObject>): Watch {
-    const store = new Store(kind, this.scopeOf(kind));
-    const watch: Watch = { store, listedAt: 0, availability: 'ready' };
-    const id = collectionId(kind.resource);
-    this.watches.set(kind, watch);
+  private start<T extends KubeObject>(store: Store<T>): Watch<T> {
+    const watch: Watch<T> = { store, listedAt: 0, availability: 'ready' };
+    const id = collectionId(store.kind.resource);
+    this.watches.push(watch);
     this.byCollection.set(id, [...(this.byCollection.get(id) ?? []), watch]);
     this.list(watch);
     return watch;
@@ -108,18 +90,18 @@ export class SimulatedCache {
         .list(store.kind.resource)
         .filter(({ metadata }) => matchesSelector(store.labelSelector, metadata.labels ?? {})),
     );
-    this.listener.changed(store.completeList(String(watch.listedAt)));
+    this.publish(store.completeList(String(watch.listedAt)));
     this.become(watch, 'ready');
   }
 
   private show({ store }: Watch, { type, object }: WatchEvent): void {
     const isSelected = matchesSelector(store.labelSelector, object.metadata.labels ?? {});
-    this.listener.changed(store.event(isSelected ? type : 'DELETED', object));
+    this.publish(store.event(isSelected ? type : 'DELETED', object));
   }
 
   private become(watch: Watch, availability: Availability): void {
     if (watch.availability === availability) return;
     watch.availability = availability;
-    this.listener.availabilityChanged(watch.store.kind);
+    this.publishAvailability(watch.store.kind);
   }
 }

@@ -1,7 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { AnalysisRuns } from '../../api/kinds/analysis.js';
 import { SECRETS } from '../../api/resources.js';
-import { Measurements, type Measure, type MeasureResult } from '../../dsl/call.js';
+import type { Measure } from '../../dsl/call.js';
 import { take, type Surroundings } from '../../integrations/providers/take.js';
 import type { KubeClient } from '../../kube/client.js';
 import { execute } from '../../kube/executor.js';
@@ -9,6 +9,7 @@ import type { Gate } from '../../kube/gate.js';
 import { secretData } from '../../reconcile/analysis/arguments.js';
 import { analysisRunReconciler } from '../../reconcile/analysis/index.js';
 import type { AnyReconciler } from '../../reconcile/reconcilers.js';
+import type { Callers } from './controller.js';
 import { knowingOwnAddresses } from './own-addresses.js';
 import { KeyedSemaphore } from './semaphore.js';
 
@@ -16,9 +17,6 @@ export interface MeasuringSettings extends Omit<Surroundings, 'readSecret'> {
   /** How many measurements one back end is given at once. */
   readonly perBackEnd: number;
 }
-
-/** Resolves with nothing if the measurement was given up, or this process is no longer the leader. */
-export type Measurer = (measure: Measure, signal: AbortSignal) => Promise<MeasureResult | undefined>;
 
 /** This many back ends must all be slow before another has to wait. */
 const BUSY_BACK_ENDS = 10;
@@ -31,7 +29,7 @@ function backEndOf({ metric, args }: Measure): string {
   return place + JSON.stringify(used);
 }
 
-export function measurer(settings: MeasuringSettings, client: KubeClient, gate: Gate): Measurer {
+export function measurer(settings: MeasuringSettings, client: KubeClient, gate: Gate): Callers['measure'] {
   const perBackEnd = new KeyedSemaphore(settings.perBackEnd);
   const overall = new KeyedSemaphore(settings.perBackEnd * BUSY_BACK_ENDS);
   const readSecret = async (namespace: string, name: string) => {
@@ -62,46 +60,4 @@ export function withJobSettings(
     kubeconfig: env.ARGO_ROLLOUTS_ANALYSIS_JOB_KUBECONFIG,
   });
   return reconcilers.map(reconciler => (reconciler.kind === AnalysisRuns ? configured : reconciler));
-}
-
-/** Takes the measurements that a controller's plans ask for, and wakes each key when a result comes. */
-export class Measuring {
-  private readonly byKey = new Map<string, Measurements>();
-  private readonly underWay = new Map<string, AbortController>();
-
-  constructor(
-    private readonly measure: Measurer | undefined,
-    private readonly wake: (key: string) => void,
-  ) {}
-
-  results(key: string): Record<string, MeasureResult> | undefined {
-    return this.byKey.get(key)?.results;
-  }
-
-  follow(key: string, wanted: readonly Measure[] = []): void {
-    if (wanted.length === 0 && !this.byKey.has(key)) return;
-    const measurements = this.byKey.get(key) ?? new Measurements();
-    if (wanted.length > 0) this.byKey.set(key, measurements);
-    else this.byKey.delete(key);
-
-    const { start, cancel } = measurements.follow(wanted);
-    for (const id of cancel) {
-      this.underWay.get(id)?.abort();
-      this.underWay.delete(id);
-    }
-    for (const measure of start) {
-      const request = new AbortController();
-      this.underWay.set(measure.id, request);
-      void this.measure?.(measure, request.signal).then(result => {
-        if (!result || request.signal.aborted) return;
-        this.underWay.delete(measure.id);
-        measurements.deliver(measure.id, result);
-        this.wake(key);
-      });
-    }
-  }
-
-  stop(): void {
-    for (const request of this.underWay.values()) request.abort();
-  }
 }

@@ -1,4 +1,5 @@
 import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
+import { readStored } from '../../api/stored-texts.js';
 import { routersOf } from '../../routers/index.js';
 import { gaugesOver, perPhase, type Sample } from './gauge.js';
 
@@ -52,5 +53,8 @@ export const ROLLOUT_GAUGES = [
   ),
   gauge('glidepath_rollout_available', '1 if a Rollout has its minimum availability.', rollout =>
     count(Number(conditionOf(rollout, 'Available')?.status === 'True')),
+  ),
+  gauge('glidepath_rollout_unavailable', '1 while a finished Rollout has long lacked pods.', ({ status }) =>
+    status && readStored(status).outage === 'long' ? count(1) : [],
   ),
 ];

@@ -70,7 +70,7 @@ export class Ledgers {
   }
 
   private async write(uid: string, entry: Entry): Promise<Next> {
-    const { cache, client, gate, log } = this.services;
+    const { cache, clientFor, gate, log } = this.services;
     const { namespace, name, ledger } = entry;
     const needed = () => {
       const rollout = cache.watch(Rollouts).store.get(namespace, name);
@@ -78,7 +78,9 @@ export class Ledgers {
     };
     const write = gate.isOpen() ? needed() : undefined;
     const source = cache.watch(Rollouts).store.get(namespace, name);
-    const outcome = write && (await execute(client, write, entry.hasNewStart ? 'urgent' : undefined, source));
+    const outcome =
+      write &&
+      (await execute(clientFor(Rollouts.resource), write, entry.hasNewStart ? 'urgent' : undefined, source));
     if (write && outcome) cache.record(write, outcome, uid);
     if (Object.keys(entry.ledger.told).every(key => key in ledger.told)) entry.hasNewStart = false;
     if (!outcome || !needed()) {

@@ -10,6 +10,7 @@ import { REVISION } from '../../api/names.js';
 import { childrenOf, type Kind, type KubeObject, type Resource, type Target } from '../../api/object.js';
 import { EXPERIMENTS, ROLLOUTS } from '../../api/resources.js';
 import type { KubeEvent } from '../../dsl/action.js';
+import type { CacheListener } from '../../engine/cache.js';
 import type { Delta } from '../../engine/store.js';
 import { forOwnSettings, type Network } from '../../integrations/http/network.js';
 import { deliver } from '../../integrations/notifiers/deliver.js';
@@ -20,9 +21,8 @@ import { describesSpec, isFalselyFailed } from '../../reconcile/notify/states.js
 import { problemsOf, subscriptionsOf } from '../../reconcile/notify/subscriptions.js';
 import { interestsOf, type Interest } from '../../reconcile/notify/triggers.js';
 import type { Snapshot } from '../../reconcile/notify/variables.js';
-import type { CacheListener } from '../controller/cache.js';
 import type { Services } from '../controller/controller.js';
-import { Configs, type ConfigListener, type ConfigScope } from './configs.js';
+import { Configs, type ConfigListener, type ConfigScope, type Watch } from './configs.js';
 import { Ledgers } from './ledgers.js';
 import { Outbox, type Delivery } from './outbox.js';
 import { Reports } from './reports.js';
@@ -62,16 +62,16 @@ export class Notifications implements CacheListener, ConfigListener {
   constructor(
     private readonly settings: NotificationSettings,
     private readonly services: Services,
+    watch: Watch,
   ) {
-    const { client, log, metrics, recorder } = services;
-    this.configs = new Configs(settings, client, log, this);
+    const { log, metrics, recorder } = services;
+    this.configs = new Configs(settings, watch, this);
     this.ledgers = new Ledgers(services);
     this.reports = new Reports(metrics.registry, recorder, log, () => this.outbox.size);
   }
 
   start(): void {
     this.configs.start();
-    this.services.cache.subscribe(this);
     this.services.recorder.listen(this.recorded.bind(this));
     const timed = () => this.rollouts().filter(({ metadata }) => this.followed.get(metadata.uid)?.readsClock);
     this.clock = setInterval(() => {
@@ -81,7 +81,6 @@ export class Notifications implements CacheListener, ConfigListener {
 
   async stop(): Promise<void> {
     clearInterval(this.clock);
-    this.configs.stop();
     await this.outbox.stop();
     await this.ledgers.close();
   }
@@ -97,8 +96,7 @@ export class Notifications implements CacheListener, ConfigListener {
     if (wait) await Promise.race([wait, sleep(OPENING_MS, undefined, { ref: false })]);
   }
 
-  changed(change: Delta): void {
-    const { kind, namespace, name, before, after } = change;
+  changed({ kind, namespace, name, before, after }: Delta): void {
     if (kind === AnalysisRuns) {
       const owner = this.cached(namespace, after?.metadata.controller?.name ?? '');
       if (owner && this.followed.has(owner.metadata.uid)) this.review(owner);
@@ -107,13 +105,10 @@ export class Notifications implements CacheListener, ConfigListener {
     if (before && before.metadata.uid !== after?.metadata.uid) {
       this.followed.delete(before.metadata.uid);
       this.ledgers.forget(before.metadata.uid);
-      this.reports.availability({ metadata: before.metadata, spec: {} });
       this.reports.forget(before);
     }
     const rollout = this.cached(namespace, name);
-    if (!rollout) return;
-    this.reports.availability(rollout);
-    this.review(rollout);
+    if (rollout) this.review(rollout);
   }
 
   availabilityChanged(): void {

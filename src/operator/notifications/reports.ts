@@ -2,7 +2,6 @@ import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import type { KubeObject, Resource } from '../../api/object.js';
 import { ROLLOUTS } from '../../api/resources.js';
-import { readStored } from '../../api/stored-texts.js';
 import { warning, type KubeEvent } from '../../dsl/action.js';
 import type { SendFailure } from '../../integrations/notifiers/notifier.js';
 import type { Problem } from '../../reconcile/notify/config.js';
@@ -54,9 +53,6 @@ export class Reports {
       problems: new Gauge(
         of('glidepath_notification_problem', '1 for each broken setting.', 'kind', ...rollout, 'key'),
       ),
-      unavailable: new Gauge(
-        of('glidepath_rollout_unavailable', '1 while a finished Rollout has long lacked pods.', ...rollout),
-      ),
       queued: new Gauge({
         ...of('glidepath_notifications_queued', 'Messages waiting to be sent.'),
         collect() {
@@ -64,11 +60,6 @@ export class Reports {
         },
       }),
     };
-  }
-
-  availability({ metadata: { namespace, name }, status }: Rollout): void {
-    if (status && readStored(status).outage === 'long') this.metrics.unavailable.set({ namespace, name }, 1);
-    else this.metrics.unavailable.remove({ namespace, name });
   }
 
   /** The faults that an object has now. */

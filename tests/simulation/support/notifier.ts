@@ -117,6 +117,6 @@ export class Notifier {
     const outcome = scene.server.handle(action);
     scene.sent.push({ action, outcome, at: scene.cluster.now });
     if (E.isRight(outcome)) for (const message of memory.unrecorded.splice(0)) message.isRecorded = true;
-    this.controller.record(action, outcome);
+    this.controller.cache.record(action, outcome);
   }
 }

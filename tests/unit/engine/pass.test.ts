@@ -8,9 +8,9 @@ const no = code => E.left({ code, message: `code ${code}` });
 const status = extra => ({ action: action('patch', 'status'), ...extra });
 
 /** Runs a pass, in which `plan` is given the requests sent so far. */
-function run({ plan, answer = () => ok(), cachedVersion = () => '1', now = 0, carried, crowdingMs }) {
+function run({ plan, answer = () => ok(), cachedVersion = () => '1', now = 0, carried }) {
   const sent = [];
-  const context = { plan: memory => plan(sent, memory), cachedVersion, now: () => now, crowdingMs };
+  const context = { plan: memory => plan(sent, memory), cachedVersion, now: () => now };
   const steps = runPass(context, carried);
   let step = steps.next();
   while (!step.done) {
@@ -40,15 +40,6 @@ test('status is written once and last, unless it asks to go first', () => {
   const plan = first => sent => ({ ...firstOnly(action('apply', 'a'))(sent), status: status({ first }) });
   expect(run({ plan: plan(false) })).toMatchObject({ sent: ['apply a', 'patch status'], next: 'again' });
   expect(run({ plan: plan(true) })).toMatchObject({ sent: ['patch status'], next: 'again' });
-});
-
-test('in a crowd, a status waits longer, as far as it may give way', () => {
-  const wakeAt = mayGiveWayMs =>
-    run({
-      plan: () => ({ actions: [], status: status({ mayWaitMs: 100, mayGiveWayMs }) }),
-      crowdingMs: () => 2000,
-    }).wakeAt;
-  expect([undefined, 500, 9000].map(wakeAt)).toEqual([100, 600, 2100]);
 });
 
 test('a status that may wait is written when its time is up, counted from the first pass', () => {

@@ -1,6 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import fc from 'fast-check';
-import { matchesSelector, record, Store } from '../../../src/engine/store.js';
+import { Cache } from '../../../src/engine/cache.js';
+import { matchesSelector, Store } from '../../../src/engine/store.js';
 import { widget, widgetAt, widgets } from './widgets.js';
 
 function list(store, version, items) {
@@ -76,18 +77,23 @@ test('an unreadable object is reported once, harms no other, and returns when fi
   expect(versions(store)).toEqual(['a@5', 'b@2']);
 });
 
+function cacheOver(store) {
+  const cache = new Cache(() => ({ store, availability: 'ready' }));
+  cache.watch(widgets);
+  return cache;
+}
+
 test('a 404 removes only the object that was cached before the read began', () => {
   const store = storeOf(1, [widget('a', 1)]);
   const get = { verb: 'get', target: widgetAt('a') };
-  expect(record([store], get, E.right([]), undefined)).toEqual([]);
-  expect(record([store], get, E.right([]), 'an-earlier-uid')).toEqual([]);
-  expect(record([store], get, E.right([]), 'uid-a')).toHaveLength(1);
+  const after404 = uidBefore => (cacheOver(store).record(get, E.right([]), uidBefore), versions(store));
+  expect([undefined, 'an-earlier-uid', 'uid-a'].map(after404)).toEqual([['a@1'], ['a@1'], []]);
 });
 
 test('our delete removes an object, unless a finalizer holds it', () => {
   const store = storeOf(2, [widget('a', 1), widget('b', 2)]);
   const remove = (name, reply) =>
-    record([store], { verb: 'delete', target: widgetAt(name), uid: `uid-${name}` }, E.right([reply]));
+    cacheOver(store).record({ verb: 'delete', target: widgetAt(name), uid: `uid-${name}` }, E.right([reply]));
   remove('a', { kind: 'Status', metadata: {} });
   remove('b', widget('b', 4, { deletionTimestamp: '2030-01-01T00:00:00Z' }));
   expect(versions(store)).toEqual(['b@4']);

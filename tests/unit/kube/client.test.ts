@@ -319,7 +319,7 @@ test("a watch on a reused connection waits its own time, not the server's keep-a
   );
   const client = clientOf(server.url);
   await get(client);
-  const response = await client.open({ method: 'GET', path: '/watch' }, SILENCE_MS);
+  const { right: response } = await client.stream({ method: 'GET', path: '/watch' }, SILENCE_MS);
   expect([response.req.reusedSocket, response.socket.timeout]).toEqual([true, SILENCE_MS]);
   response.destroy();
 });

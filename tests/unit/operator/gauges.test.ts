@@ -2,8 +2,8 @@ import { renderGauges } from '../../../src/operator/gauges/index.js';
 
 const metadata = { namespace: 'shop', name: 'web' };
 async function scrape(objects, leading = true) {
-  const cache = { all: ({ resource }) => objects[resource.kind] ?? [], health: () => [] };
-  const text = await renderGauges(cache, { isOpen: () => leading });
+  const cache = { all: ({ resource }) => objects[resource.kind] ?? [] };
+  const text = await renderGauges(cache, [], { isOpen: () => leading });
   return text.replaceAll('namespace="shop",name="web"', '…').split('\n');
 }
 const rollout = (...conditions) => ({

@@ -6,19 +6,12 @@ import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import { warning, type Cause, type Operation } from '../../../dsl/action.js';
 import type { StatusUpdate } from '../../../dsl/reconciler.js';
 import { guardedPatch, pointer, set, test } from '../../../dsl/writes.js';
+import { giveWayMs, STATUS_WAIT_MS } from '../../../engine/pacing.js';
 import type { Decision } from '../world/language.js';
 import { progressDeadlineMs } from '../world/strategy.js';
 import { total, type World } from '../world/world.js';
 import { eventsOf } from './events.js';
 import { nextStatus, normalize, type Outstanding } from './next.js';
-
-/** Long enough for the counts of ReplicaSets that were resized together to arrive together. */
-const SETTLE_MS = 100;
-/** Pod counts change all the time mid-update, and the next step's write carries them anyway. */
-const MID_UPDATE_MS = 5000;
-
-/** One apply or sync sends its objects one by one, and Helm and Argo CD fail a release that they see Degraded. */
-const ARRIVAL_MS = 10_000;
 
 /** The cause of a status write that stores no decision. */
 export const REPORT_STATUS = 'report-status';
@@ -48,7 +41,7 @@ export function statusUpdate(
     set('/status', next),
   ]);
   const action = { ...write, subresource: 'status', rule: cause.rule, reason: cause.reason, events } as const;
-  if (!decision && mayBeHalfApplied(w)) return { action, mayWaitMs: ARRIVAL_MS };
+  if (!decision && mayBeHalfApplied(w)) return { action, mayWaitMs: STATUS_WAIT_MS.missingObjects };
   if (decision || events.length > 0 || !sameJson(essentials(next), essentials(stored))) {
     return { action, first: decision?.first };
   }
@@ -59,9 +52,8 @@ export function statusUpdate(
   const isNewsToHpa = w.observed.hpa !== undefined && next.HPAReplicas !== stored.HPAReplicas;
   return {
     action,
-    mayWaitMs: isQuietlyMoving ? MID_UPDATE_MS : SETTLE_MS,
-    // The write also records progress, so it may wait only a small part of the deadline.
-    mayGiveWayMs: isUnderWay && !isNewsToHpa ? progressDeadlineMs(w.spec) / 10 : 0,
+    mayWaitMs: isQuietlyMoving ? STATUS_WAIT_MS.countsMidUpdate : STATUS_WAIT_MS.counts,
+    mayGiveWayMs: isUnderWay && !isNewsToHpa ? giveWayMs(progressDeadlineMs(w.spec)) : 0,
   };
 }
 

@@ -1,0 +1,49 @@
+import type { Call, CallResult } from '../dsl/call.js';
+
+/** Begins a call, and returns the function that gives it up. `done` may never be called. */
+export type StartCall = (call: Call, done: (result: CallResult) => void) => () => void;
+
+interface Started {
+  cancel?: () => void;
+  result?: CallResult;
+}
+
+/**
+ * The calls of one object, from when a plan first asks for one until a plan no longer does. Losing them is safe: what
+ * is not stored is asked for again.
+ */
+export class Calls {
+  private readonly started = new Map<string, Started>();
+
+  constructor(
+    private readonly start: StartCall,
+    private readonly onResult: () => void,
+  ) {}
+
+  /** Takes each plan's `calls`: starts those that are new, and gives up those that are left out. */
+  follow(wanted: readonly Call[]): void {
+    const ids = new Set(wanted.map(({ id }) => id));
+    for (const [id, { cancel, result }] of this.started) {
+      if (ids.has(id)) continue;
+      this.started.delete(id);
+      if (!result) cancel?.();
+    }
+    for (const call of wanted) {
+      if (this.started.has(call.id)) continue;
+      const entry: Started = {};
+      this.started.set(call.id, entry);
+      entry.cancel = this.start(call, result => {
+        if (this.started.get(call.id) !== entry) return;
+        entry.result = result;
+        this.onResult();
+      });
+    }
+  }
+
+  /** For `PassMemory.results`. */
+  get results(): Record<string, CallResult> {
+    return Object.fromEntries(
+      [...this.started].flatMap(([id, { result }]) => (result ? [[id, result]] : [])),
+    );
+  }
+}

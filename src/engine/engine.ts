@@ -1,0 +1,187 @@
+import * as E from 'fp-ts/lib/Either.js';
+import { decodeMetadata, targetOf, type Kind, type KubeObject } from '../api/object.js';
+import type { KubeEvent, Outcome, Read } from '../dsl/action.js';
+import type { Key, PassMemory, Plan, Reconciler } from '../dsl/reconciler.js';
+import type { Cache, CacheListener } from './cache.js';
+import { Calls, type StartCall } from './calls.js';
+import { Dependencies, topics, topicsOf, TrackingView } from './dependencies.js';
+import { runPass, type Carried, type PassResult, type Steps } from './pass.js';
+import type { Delta } from './store.js';
+
+/** What the operator and the simulation each supply: a clock, a work queue and the world outside. */
+export interface Host {
+  now(): number;
+  /** Queues a pass. An urgent one goes ahead of the routine ones. */
+  wake(id: string, isUrgent?: boolean): void;
+  readonly startCall: StartCall;
+  /** The write that made an event true is in the cache. */
+  record(key: Key, subject: KubeObject | undefined, event: KubeEvent): void;
+}
+
+/** An object that left the cache. A watch also reports it as deleted when a new label takes it out of our selector. */
+export interface Departure {
+  readonly object: KubeObject;
+  /** Shows which it was. */
+  readonly read: Read;
+  /** The event to record, if that read shows a real deletion. */
+  eventAfter(outcome: Outcome): KubeEvent | undefined;
+}
+
+/** What is remembered of a key between passes. */
+interface KeyState {
+  carried?: Carried;
+  /** The object as last planned on, which events are about. */
+  subject?: KubeObject;
+  /** Its last pass was put off, and only its dependencies will wake it once the cache has loaded. */
+  awaitsCache?: boolean;
+  calls?: Calls;
+}
+
+/** A key as a work queue holds it. */
+const idOf = ({ namespace, name }: Key): string => `${namespace}/${name}`;
+
+export function keyOf(id: string): Key {
+  const [namespace = '', name = ''] = id.split('/');
+  return { namespace, name };
+}
+
+/** A controller without its I/O: it wakes the keys that a change concerns, and runs their passes. */
+export class Engine implements CacheListener {
+  private readonly dependencies = new Dependencies();
+  private readonly states = new Map<string, KeyState>();
+  private readonly departed = new Map<string, KubeObject>();
+  /** The keys that are at rest but for a status write that is waiting. */
+  private readonly statusBacklog = new Set<string>();
+
+  constructor(
+    private readonly reconciler: Reconciler<KubeObject, unknown>,
+    private readonly cache: Cache,
+    private readonly host: Host,
+  ) {}
+
+  changed(delta: Delta): void {
+    const { kind, before, after } = delta;
+    for (const topic of topicsOf(delta)) this.wakeDependents(topic);
+    if (kind === this.reconciler.kind) {
+      const id = idOf(delta);
+      const isSame = before?.metadata.uid === after?.metadata.uid;
+      if (before && !isSame && this.reconciler.deleted) this.departed.set(id, before);
+      this.host.wake(id, before && after && isSame && this.reconciler.isUrgent?.(before, after));
+      return;
+    }
+    for (const object of [before, after]) {
+      for (const key of (object && this.reconciler.wakes?.(kind.resource, object)) ?? [])
+        this.host.wake(idOf(key));
+    }
+  }
+
+  availabilityChanged(kind: Kind<KubeObject>): void {
+    this.wakeDependents(topics.kind(kind));
+  }
+
+  /** Ask before each pass. It is handed over once, as an event is not worth a second try. */
+  takeDeparture(id: string): Departure | undefined {
+    const object = this.departed.get(id);
+    if (!object) return undefined;
+    this.departed.delete(id);
+    return {
+      object,
+      read: { verb: 'get', target: targetOf(this.reconciler.kind.resource, object) },
+      eventAfter: outcome => {
+        if (E.isLeft(outcome)) return undefined;
+        const live = decodeMetadata(outcome.right[0]);
+        const isAlive = E.isRight(live) && live.right.uid === object.metadata.uid;
+        return isAlive ? undefined : this.reconciler.deleted?.(object);
+      },
+    };
+  }
+
+  /** One pass, whose actions the host sends. `onObserve` is called each time that it is about to read the cache. */
+  *pass(id: string, onObserve: () => void): Steps<PassResult> {
+    const key = keyOf(id);
+    const state = this.states.get(id) ?? {};
+    this.states.set(id, state);
+    const steps = runPass(
+      {
+        plan: memory => {
+          onObserve();
+          state.subject = this.cached(key) ?? state.subject;
+          const plan = this.plan(id, key, { ...memory, results: state.calls?.results ?? {} });
+          if (plan) this.followCalls(id, state, plan);
+          state.awaitsCache = plan === undefined;
+          return plan;
+        },
+        cachedVersion: target => this.cache.metadata(target)?.resourceVersion,
+        now: () => this.host.now(),
+        statusBacklog: () => this.statusBacklog.size,
+      },
+      state.carried,
+    );
+
+    let step = steps.next();
+    while (!step.done) {
+      const action = step.value;
+      const uidBefore = action.verb === 'get' ? this.cache.metadata(action.target)?.uid : undefined;
+      const outcome = yield action;
+      this.cache.record(action, outcome, uidBefore);
+      if (E.isRight(outcome))
+        for (const event of action.events ?? []) this.host.record(key, state.subject, event);
+      step = steps.next(outcome);
+    }
+
+    const { next, carried } = step.value;
+    state.carried = carried;
+    if (next === 'rest' && carried.statusWaitingSince !== undefined) this.statusBacklog.add(id);
+    else this.statusBacklog.delete(id);
+    // If the object appears, that wakes its key whatever it depends on.
+    if (next === 'rest' && !state.awaitsCache && !this.cached(key)) this.forget(id);
+    return step.value;
+  }
+
+  /** The object that the key's pass last planned on. */
+  subjectOf(id: string): KubeObject | undefined {
+    return this.states.get(id)?.subject;
+  }
+
+  /** False once the key's object is gone, and a pass has found nothing left to do. */
+  remembers(id: string): boolean {
+    return this.states.has(id);
+  }
+
+  cancelCalls(): void {
+    for (const { calls } of this.states.values()) calls?.follow([]);
+  }
+
+  private plan(id: string, key: Key, memory: PassMemory): Plan | undefined {
+    const { reconciler } = this;
+    const view = new TrackingView(this.cache);
+    try {
+      const watched = reconciler.watches.map(kind => view.availability(kind));
+      if (view.availability(reconciler.kind) !== 'ready' || watched.includes('loading')) return undefined;
+      const observed = reconciler.observe(view, key, memory);
+      return view.isIncomplete ? undefined : reconciler.reconcile(observed, this.host.now());
+    } finally {
+      this.dependencies.replace(id, view.lookedUp);
+    }
+  }
+
+  private followCalls(id: string, state: KeyState, { calls = [] }: Plan): void {
+    if (calls.length > 0) state.calls ??= new Calls(this.host.startCall, this.host.wake.bind(this.host, id));
+    state.calls?.follow(calls);
+    if (calls.length === 0) state.calls = undefined;
+  }
+
+  private forget(id: string): void {
+    this.states.delete(id);
+    this.statusBacklog.delete(id);
+    this.dependencies.replace(id, new Set());
+  }
+
+  private wakeDependents(topic: string): void {
+    for (const id of this.dependencies.on(topic)) this.host.wake(id);
+  }
+
+  private cached({ namespace, name }: Key): KubeObject | undefined {
+    return this.cache.watch(this.reconciler.kind).store.get(namespace, name);
+  }
+}
