@@ -1,4 +1,5 @@
 import * as t from 'io-ts';
+import { fields, only, part } from '../api/censor.js';
 import { sameJson } from '../api/json.js';
 import { OUR_MANAGER, ROUTE_CHANGES } from '../api/names.js';
 import { controlledBy, type Resource } from '../api/object.js';
@@ -137,6 +138,12 @@ export const apisix: Router<Objects> = {
     const backends = idleBackends(canary).map(({ name, weight }) => ({ serviceName: name, weight }));
     const http = (rules.length > 0 ? rules : [name]).map(name => ({ name, backends }));
     return resource.kind === 'ApisixRoute' ? { spec: { http } } : undefined;
+  },
+
+  saved() {
+    const match = part('', { exprs: part('op', { subject: part('scope name') }) });
+    const http = part('name priority', { match, backends: part('serviceName weight') });
+    return { settings: fields({ route: only('name rules') }), specs: { apisixroutes: part('', { http }) } };
   },
 };
 

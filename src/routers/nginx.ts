@@ -1,4 +1,5 @@
 import * as t from 'io-ts';
+import { fields, kept } from '../api/censor.js';
 import { sameJson } from '../api/json.js';
 import { OUR_MANAGER } from '../api/names.js';
 import { childrenOf, controlledBy, type Labels } from '../api/object.js';
@@ -10,6 +11,7 @@ import type { Write } from '../dsl/action.js';
 import type { View } from '../dsl/reconciler.js';
 import { applyTo, editAnnotations, guardedPatch, set } from '../dsl/writes.js';
 import { canaryNameOf, nameClash } from './common/canary-names.js';
+import { savedIngress } from './common/ingress.js';
 import {
   childKind,
   claimedBy,
@@ -113,6 +115,15 @@ export const nginx: Router<readonly Pair[]> = {
     resource.kind === 'Ingress'
       ? { spec: { rules: [{ http: { paths: [{ backend: { service: { name } } }] } }] } }
       : undefined,
+
+  saved: annotations => ({
+    settings: fields({
+      ...kept('stableIngress stableIngresses annotationPrefix'),
+      additionalIngressAnnotations: annotations,
+      canaryIngressAnnotations: annotations,
+    }),
+    specs: { ingresses: savedIngress },
+  }),
 };
 
 const settingsOf = (canary: CanaryStrategy): NginxRouting => canary.trafficRouting?.nginx ?? {};

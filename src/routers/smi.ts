@@ -1,4 +1,5 @@
 import * as t from 'io-ts';
+import { only, part } from '../api/censor.js';
 import { sameJson } from '../api/json.js';
 import type { Rollout } from '../api/kinds/rollout.js';
 import { OUR_MANAGER } from '../api/names.js';
@@ -94,4 +95,9 @@ export const smi: Router<Lookup<RouteObject<Spec>> & { readonly resource: Resour
 
   // The controller makes the TrafficSplit.
   standIn: () => undefined,
+
+  saved: () => ({
+    settings: only('rootService trafficSplitName'),
+    specs: { trafficsplits: part('service', { backends: part('service weight') }) },
+  }),
 };

@@ -8,7 +8,7 @@ import { observe } from '../../reconcile/rollout/world/observe.js';
 import { stepsChanged, worldOf } from '../../reconcile/rollout/world/world.js';
 import { examine } from './examine.js';
 import { Replay, type Answer, type Answers } from './replay.js';
-import { Censor } from './saving/censor.js';
+import { Censor } from '../../api/censor.js';
 import { saverFor } from './saving/index.js';
 import { messageCleaner } from './saving/messages.js';
 

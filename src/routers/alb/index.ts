@@ -1,4 +1,5 @@
 import * as t from 'io-ts';
+import { fields, kept, only } from '../../api/censor.js';
 import { sameJson } from '../../api/json.js';
 import { MANAGED_ALB_ANNOTATIONS } from '../../api/names.js';
 import { childrenOf, type Kind, type KubeObject } from '../../api/object.js';
@@ -7,6 +8,7 @@ import type { SetHeaderRoute } from '../../api/schema/traffic.js';
 import type { Write } from '../../dsl/action.js';
 import type { Key } from '../../dsl/reconciler.js';
 import { changeRoute, namesOf, recordChanges, writtenWeight } from '../common/changes.js';
+import { savedIngress } from '../common/ingress.js';
 import {
   claimedBy,
   editRoute,
@@ -90,6 +92,14 @@ export const alb: Router<readonly Lookup<Ingress>[]> = {
     const paths = names.map(name => ({ backend: { service: { name } } }));
     return resource.kind === 'Ingress' ? { spec: { rules: [{ http: { paths } }] } } : undefined;
   },
+
+  saved: () => ({
+    settings: fields({
+      ...kept('ingress ingresses servicePort rootService annotationPrefix'),
+      stickinessConfig: only('enabled durationSeconds'),
+    }),
+    specs: { ingresses: savedIngress },
+  }),
 };
 
 const keyOf = (canary: CanaryStrategy, type: 'actions' | 'conditions', name: string): string =>

@@ -28,6 +28,7 @@ import {
 } from './backends.js';
 import { headerRules, isRecorded, ourHeaderRules, replaceRules } from './header-rules.js';
 import { TYPES, type Route, type RouteType } from './kinds.js';
+import { saved } from './saved.js';
 import { FIELD, namedRoutes, rawSettings, settingProblems, settingsOf } from './settings.js';
 
 interface Found extends Lookup<Route> {
@@ -107,6 +108,8 @@ export const gatewayApi: Router<readonly Found[]> = {
     const selector = type && settingsOf(canary)[`${type.key}Selector`];
     return selector && { metadata: { labels: labelsFor(selector) }, ...idleRoute(canary) };
   },
+
+  saved,
 };
 
 function findRoutes(view: View, type: RouteType, { canary, rollout }: RouterContext): Found[] {

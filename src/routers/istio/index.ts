@@ -1,4 +1,5 @@
 import { unless, within } from '../../api/problem.js';
+import { saved } from './saved.js';
 import type { Router } from '../common/router.js';
 import {
   observeDestinationRule,
@@ -92,4 +93,6 @@ export const istio: Router<Objects> = {
   },
 
   standIn,
+
+  saved,
 };

@@ -1,11 +1,11 @@
 /** The list of what a snapshot saves. A field that a rule begins to read must be added here. */
+import { fields, hide, keepMap, kept, only, selector, type Saver } from '../../../api/censor.js';
+import { ROUTERS } from '../../../routers/index.js';
 import { analysisSpec, analysisStatus } from './analysis.js';
-import { fields, hide, keepMap, kept, only, type Saver } from './censor.js';
 import { message } from './messages.js';
-import { metadata } from './metadata.js';
-import { conditions, POD, podTemplate, selector } from './pods.js';
+import { annotations, metadata } from './metadata.js';
+import { conditions, POD, podTemplate } from './pods.js';
 import { experimentSpec, experimentStatus, rolloutSpec, rolloutStatus } from './rollouts.js';
-import { ROUTE_SPECS } from './routes.js';
 
 const WORKLOAD = {
   spec: fields({ ...kept('replicas minReadySeconds'), selector, template: podTemplate }),
@@ -36,10 +36,12 @@ const BY_PLURAL: Readonly<Record<string, Readonly<Record<string, Saver>>>> = {
   leases: { spec: only('holderIdentity leaseDurationSeconds renewTime') },
 };
 
-/** Of a kind that is not listed, such as a new router's, only the form is saved. */
+const ROUTE_SPECS = new Map(ROUTERS.flatMap(router => Object.entries(router.saved(annotations).specs)));
+
+/** Of a kind that is not listed, only the form is saved. */
 export const saverFor = (plural: string): Saver =>
   fields({
     ...kept('apiVersion kind'),
     metadata,
-    ...(BY_PLURAL[plural] ?? { spec: ROUTE_SPECS[plural] ?? hide }),
+    ...(BY_PLURAL[plural] ?? { spec: ROUTE_SPECS.get(plural) ?? hide }),
   });

@@ -1,9 +1,9 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as J from 'fp-ts/lib/Json.js';
+import { fields, hide, keep, keepIf, keepMap, kept, only, type Saver } from '../../../api/censor.js';
 import * as names from '../../../api/names.js';
 import { isObject } from '../../../api/schema/codec.js';
-import { fields, hide, keep, keepIf, keepMap, kept, only, type Saver } from './censor.js';
-import { gatewayMatch } from './routes.js';
+import { gatewayMatch } from '../../../routers/gateway-api/saved.js';
 
 const inJson =
   (saver: Saver): Saver =>

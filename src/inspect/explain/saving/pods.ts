@@ -1,13 +1,11 @@
 import * as E from 'fp-ts/lib/Either.js';
+import { fields, hide, keep, keepIf, kept, only, selector, type Saver } from '../../../api/censor.js';
 import { credentialsIn, mayQuote } from '../../../api/credentials.js';
 import { inGoForm, podHashes, podSpecDigest } from '../../../api/hash/index.js';
 import { POD_HASH_LABEL } from '../../../api/names.js';
 import { isObject } from '../../../api/schema/codec.js';
-import { fields, hide, keep, keepIf, keepMap, kept, only, type Saver } from './censor.js';
 import { message } from './messages.js';
 import { podMetadata } from './metadata.js';
-
-export const selector = fields({ matchLabels: keepMap, matchExpressions: only('key operator values') });
 
 const name = keepIf(/^[\w.-]*$/);
 const image = keepIf(/^[\w./:-]*(@sha\d+:[\da-f]+)?$/);

@@ -1,10 +1,12 @@
+import { fields, hide, keep, keepMap, kept, only, part, selector, type Saver } from '../../../api/censor.js';
 import { isObject } from '../../../api/schema/codec.js';
+import { CanaryStep } from '../../../api/schema/rollout.js';
 import { prefixPattern } from '../../../routers/common/header-tests.js';
+import { ROUTERS } from '../../../routers/index.js';
 import { ANALYSIS, args } from './analysis.js';
-import { fields, hide, keep, keepMap, kept, only, type Saver } from './censor.js';
 import { message } from './messages.js';
 import { annotations, podMetadata } from './metadata.js';
-import { conditions, podTemplate, selector } from './pods.js';
+import { conditions, podTemplate } from './pods.js';
 
 const analysis = fields({ ...ANALYSIS, startingStep: keep });
 
@@ -51,57 +53,22 @@ const steps = fields({
   setHeaderRoute: fields({ name: keep, match: fields({ headerName: keep, headerValue }) }),
   setMirrorRoute: fields({ ...kept('name percentage'), match: hide }),
   plugin: only('name'),
+} satisfies Record<keyof CanaryStep, Saver>);
+
+/** A router's field is its key under `trafficRouting`, or `plugins["<key>"]`. */
+const settingsOf = (pattern: RegExp): Record<string, Saver> =>
+  Object.fromEntries(
+    ROUTERS.flatMap(router => {
+      const [, key] = pattern.exec(router.field) ?? [];
+      return key ? [[key, router.saved(annotations).settings]] : [];
+    }),
+  );
+
+const trafficRouting = part('maxTrafficWeight', {
+  ...settingsOf(/^(\w+)$/),
+  managedRoutes: only('name'),
+  plugins: part('', settingsOf(/^plugins\["(.+)"\]$/)),
 });
-
-const virtualService = fields({
-  ...kept('name routes'),
-  tlsRoutes: only('port sniHosts'),
-  tcpRoutes: only('port'),
-});
-
-const gatewayRoutes = ['http', 'grpc', 'tcp', 'tls'].flatMap((type): [string, Saver][] => [
-  [`${type}Route`, keep],
-  [`${type}Routes`, fields(kept('name useHeaderRoutes'), hide)],
-  [`${type}RouteSelector`, selector],
-]);
-
-const trafficRouting = fields(
-  {
-    maxTrafficWeight: keep,
-    managedRoutes: only('name'),
-    alb: fields({
-      ...kept('ingress ingresses servicePort rootService annotationPrefix'),
-      stickinessConfig: only('enabled durationSeconds'),
-    }),
-    ambassador: only('mappings'),
-    apisix: fields({ route: only('name rules') }),
-    istio: fields({
-      virtualService,
-      virtualServices: virtualService,
-      destinationRule: only('name canarySubsetName stableSubsetName additionalSubsetNames'),
-    }),
-    nginx: fields({
-      ...kept('stableIngress stableIngresses annotationPrefix'),
-      additionalIngressAnnotations: annotations,
-      canaryIngressAnnotations: annotations,
-    }),
-    smi: only('rootService trafficSplitName'),
-    traefik: only('weightedTraefikServiceName'),
-    plugins: fields(
-      {
-        'argoproj-labs/gatewayAPI': fields(
-          {
-            ...kept('namespace disableInProgressLabel inProgressLabelKey inProgressLabelValue'),
-            ...Object.fromEntries(gatewayRoutes),
-          },
-          hide,
-        ),
-      },
-      hide,
-    ),
-  },
-  hide,
-);
 
 const BOTH_STRATEGIES = {
   ...kept('maxUnavailable scaleDownDelaySeconds scaleDownDelayRevisionLimit abortScaleDownDelaySeconds'),

@@ -1,5 +1,6 @@
-import { partsOf } from '../../../api/credentials.js';
-import { isObject } from '../../../api/schema/codec.js';
+/** The words in which the lists of what `explain --save` may keep are written. */
+import { partsOf } from './credentials.js';
+import { isObject } from './schema/codec.js';
 
 /** What is saved of a value. Undefined leaves it out. */
 export type Saver = (value: unknown, censor: Censor) => unknown;
@@ -82,3 +83,9 @@ export const only = (names: string): Saver => fields(kept(names));
 
 /** A map whose every value is kept, such as labels. */
 export const keepMap = fields({}, keep);
+
+/** For what routers copy and compare whole: an unlisted field is not left out, but hidden. */
+export const part = (names: string, more: Readonly<Record<string, Saver>> = {}): Saver =>
+  fields({ ...(names && kept(names)), ...more }, hide);
+
+export const selector = fields({ matchLabels: keepMap, matchExpressions: only('key operator values') });

@@ -1,0 +1,26 @@
+import { fields, hide, keep, kept, part, selector, type Saver } from '../../api/censor.js';
+import type { Router } from '../common/router.js';
+
+export const gatewayMatch = part('', { path: part('type'), headers: part('name type') });
+const gatewayRoute = part('', {
+  rules: part('name', { matches: gatewayMatch, backendRefs: part('group kind name namespace port weight') }),
+});
+
+const gatewayRoutes = ['http', 'grpc', 'tcp', 'tls'].flatMap((type): [string, Saver][] => [
+  [`${type}Route`, keep],
+  [`${type}Routes`, fields(kept('name useHeaderRoutes'), hide)],
+  [`${type}RouteSelector`, selector],
+]);
+
+export const saved: Router['saved'] = () => ({
+  settings: part(
+    'namespace disableInProgressLabel inProgressLabelKey inProgressLabelValue',
+    Object.fromEntries(gatewayRoutes),
+  ),
+  specs: {
+    httproutes: gatewayRoute,
+    grpcroutes: gatewayRoute,
+    tcproutes: gatewayRoute,
+    tlsroutes: gatewayRoute,
+  },
+});
