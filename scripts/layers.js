@@ -11,7 +11,7 @@ export const LAYERS = {
     ...['kube', 'integrations', 'operator', 'sandbox', 'cli'],
   ],
 
-  api: ['schema', '.', 'yaml', 'hash', 'kinds'],
+  api: ['schema', '.', 'yaml', 'hash', 'kinds', 'saved'],
 
   expression: ['.', 'go', 'expr', 'template', 'jsonpath'],
   'expression/template': ['sprig', '.'],
@@ -24,7 +24,6 @@ export const LAYERS = {
   simulation: ['.', 'release'],
 
   inspect: ['.', 'tree', 'commands', 'lint', 'explain', 'plan', 'takeover'],
-  'inspect/explain': ['saving', '.'],
 
   integrations: ['http', 'providers', 'notifiers'],
 

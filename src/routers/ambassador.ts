@@ -1,5 +1,5 @@
 import * as t from 'io-ts';
-import { keepIf, only, part } from '../api/censor.js';
+import { keepIf, only, part } from '../api/saved/censor.js';
 import { TRAFFIC_MANAGER } from '../api/names.js';
 import type { Kind, Resource } from '../api/object.js';
 import { unless, type Problem } from '../api/problem.js';
@@ -86,10 +86,10 @@ export const ambassador: Router<readonly Pair[]> = {
   standIn: ({ resource }, { stableService }) =>
     resource.kind === 'Mapping' ? { spec: { service: stableService } } : undefined,
 
-  saved: () => ({
+  saved: {
     settings: only('mappings'),
     specs: { mappings: part('weight', { service: keepIf(/^(\w+:\/\/)?[\w.-]+(:\d+)?$/) }) },
-  }),
+  },
 };
 
 /** The weight goes to 0 first, as Ambassador can be slow to notice a deletion. */

@@ -1,5 +1,5 @@
 import * as t from 'io-ts';
-import { fields, only, part } from '../api/censor.js';
+import { fields, only, part } from '../api/saved/censor.js';
 import { sameJson } from '../api/json.js';
 import { OUR_MANAGER, ROUTE_CHANGES } from '../api/names.js';
 import { controlledBy, type Resource } from '../api/object.js';
@@ -140,10 +140,16 @@ export const apisix: Router<Objects> = {
     return resource.kind === 'ApisixRoute' ? { spec: { http } } : undefined;
   },
 
-  saved() {
-    const match = part('', { exprs: part('op', { subject: part('scope name') }) });
-    const http = part('name priority', { match, backends: part('serviceName weight') });
-    return { settings: fields({ route: only('name rules') }), specs: { apisixroutes: part('', { http }) } };
+  saved: {
+    settings: fields({ route: only('name rules') }),
+    specs: {
+      apisixroutes: part('', {
+        http: part('name priority', {
+          match: part('', { exprs: part('op', { subject: part('scope name') }) }),
+          backends: part('serviceName weight'),
+        }),
+      }),
+    },
   },
 };
 

@@ -1,5 +1,6 @@
 import * as t from 'io-ts';
-import { fields, kept } from '../api/censor.js';
+import { fields, kept } from '../api/saved/censor.js';
+import { annotations } from '../api/saved/metadata.js';
 import { sameJson } from '../api/json.js';
 import { OUR_MANAGER } from '../api/names.js';
 import { childrenOf, controlledBy, type Labels } from '../api/object.js';
@@ -116,14 +117,14 @@ export const nginx: Router<readonly Pair[]> = {
       ? { spec: { rules: [{ http: { paths: [{ backend: { service: { name } } }] } }] } }
       : undefined,
 
-  saved: annotations => ({
+  saved: {
     settings: fields({
       ...kept('stableIngress stableIngresses annotationPrefix'),
       additionalIngressAnnotations: annotations,
       canaryIngressAnnotations: annotations,
     }),
     specs: { ingresses: savedIngress },
-  }),
+  },
 };
 
 const settingsOf = (canary: CanaryStrategy): NginxRouting => canary.trafficRouting?.nginx ?? {};

@@ -1,5 +1,5 @@
 import * as t from 'io-ts';
-import { only, part } from '../api/censor.js';
+import { only, part } from '../api/saved/censor.js';
 import { sameJson } from '../api/json.js';
 import type { Rollout } from '../api/kinds/rollout.js';
 import { OUR_MANAGER } from '../api/names.js';
@@ -96,8 +96,8 @@ export const smi: Router<Lookup<RouteObject<Spec>> & { readonly resource: Resour
   // The controller makes the TrafficSplit.
   standIn: () => undefined,
 
-  saved: () => ({
+  saved: {
     settings: only('rootService trafficSplitName'),
     specs: { trafficsplits: part('service', { backends: part('service weight') }) },
-  }),
+  },
 };

@@ -1,5 +1,5 @@
 import * as t from 'io-ts';
-import { only, part } from '../api/censor.js';
+import { only, part } from '../api/saved/censor.js';
 import type { Resource } from '../api/object.js';
 import { required, type Problem } from '../api/problem.js';
 import {
@@ -95,10 +95,10 @@ export const traefik: Router<Lookup<TraefikService> & { readonly resource: Resou
       ? { spec: { weighted: { services: idleBackends(canary) } } }
       : undefined,
 
-  saved: () => ({
+  saved: {
     settings: only('weightedTraefikServiceName'),
     specs: { traefikservices: part('', { weighted: part('', { services: part('name namespace weight') }) }) },
-  }),
+  },
 };
 
 function weighed({ spec }: TraefikService, list: readonly Weighed[], changes?: Changes) {

@@ -8,9 +8,9 @@ import { observe } from '../../reconcile/rollout/world/observe.js';
 import { stepsChanged, worldOf } from '../../reconcile/rollout/world/world.js';
 import { examine } from './examine.js';
 import { Replay, type Answer, type Answers } from './replay.js';
-import { Censor } from '../../api/censor.js';
-import { saverFor } from './saving/index.js';
-import { messageCleaner } from './saving/messages.js';
+import { Censor } from '../../api/saved/censor.js';
+import { saverFor } from './saved.js';
+import { messageCleaner } from '../../api/saved/messages.js';
 
 const FORMAT = 'glidepath.dev/snapshot/v1';
 

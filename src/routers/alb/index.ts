@@ -1,5 +1,5 @@
 import * as t from 'io-ts';
-import { fields, kept, only } from '../../api/censor.js';
+import { fields, kept, only } from '../../api/saved/censor.js';
 import { sameJson } from '../../api/json.js';
 import { MANAGED_ALB_ANNOTATIONS } from '../../api/names.js';
 import { childrenOf, type Kind, type KubeObject } from '../../api/object.js';
@@ -93,13 +93,13 @@ export const alb: Router<readonly Lookup<Ingress>[]> = {
     return resource.kind === 'Ingress' ? { spec: { rules: [{ http: { paths } }] } } : undefined;
   },
 
-  saved: () => ({
+  saved: {
     settings: fields({
       ...kept('ingress ingresses servicePort rootService annotationPrefix'),
       stickinessConfig: only('enabled durationSeconds'),
     }),
     specs: { ingresses: savedIngress },
-  }),
+  },
 };
 
 const keyOf = (canary: CanaryStrategy, type: 'actions' | 'conditions', name: string): string =>

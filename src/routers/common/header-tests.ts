@@ -1,4 +1,6 @@
 import { unless, within, type Problem } from '../../api/problem.js';
+import { fields, hide, keep, type Saver } from '../../api/saved/censor.js';
+import { isObject } from '../../api/schema/codec.js';
 import type { CanaryStrategy } from '../../api/schema/rollout.js';
 import type { SetHeaderRoute } from '../../api/schema/traffic.js';
 
@@ -19,3 +21,14 @@ export const needsValue = ({ headerValue: { exact, prefix, regex } }: HeaderTest
 
 /** For a router that has no test for a prefix. */
 export const prefixPattern = (prefix: string): string => `${prefix.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}.*`;
+
+/** A router that cannot test a prefix writes it as a pattern. */
+const headerValue: Saver = (value, censor) => {
+  if (isObject(value) && typeof value.prefix === 'string') {
+    censor.derive(value.prefix, prefixPattern);
+    censor.derive(value.prefix, prefix => `^${prefixPattern(prefix)}`);
+  }
+  return hide(value, censor);
+};
+
+export const savedHeaderRoute = fields({ name: keep, match: fields({ headerName: keep, headerValue }) });

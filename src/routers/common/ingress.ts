@@ -1,4 +1,4 @@
-import { part } from '../../api/censor.js';
+import { part } from '../../api/saved/censor.js';
 
 /** What `explain --save` keeps of an Ingress's spec. */
 export const savedIngress = part('ingressClassName', {

@@ -1,4 +1,4 @@
-import type { Saver } from '../../api/censor.js';
+import type { Saver } from '../../api/saved/censor.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import type { Service } from '../../api/kinds/service.js';
 import type { KubeObject, Resource, Target } from '../../api/object.js';
@@ -102,9 +102,9 @@ export interface Router<Objects = unknown> {
   write(objects: Objects, context: RouterContext, split: Split): RouteWrite[];
   /**
    * What `explain --save` keeps of its settings, and of its objects' specs by their plural: only what it reads, and
-   * what cannot hold a secret. `annotations` saves a map of annotations.
+   * what cannot hold a secret.
    */
-  saved(annotations: Saver): { settings: Saver; specs: Readonly<Record<string, Saver>> };
+  readonly saved: { readonly settings: Saver; readonly specs: Readonly<Record<string, Saver>> };
   /** For `simulate`: the least that it accepts in place of an object that it names, and that the file leaves out. */
   standIn(target: Target, canary: CanaryStrategy): object | undefined;
   /** The same, for a kind of object that it finds by labels. */

@@ -1,7 +1,7 @@
-import { fields, hide, keep, kept, part, selector, type Saver } from '../../api/censor.js';
+import { fields, hide, keep, kept, part, selector, type Saver } from '../../api/saved/censor.js';
+import { gatewayMatch } from '../../api/saved/metadata.js';
 import type { Router } from '../common/router.js';
 
-export const gatewayMatch = part('', { path: part('type'), headers: part('name type') });
 const gatewayRoute = part('', {
   rules: part('name', { matches: gatewayMatch, backendRefs: part('group kind name namespace port weight') }),
 });
@@ -12,7 +12,7 @@ const gatewayRoutes = ['http', 'grpc', 'tcp', 'tls'].flatMap((type): [string, Sa
   [`${type}RouteSelector`, selector],
 ]);
 
-export const saved: Router['saved'] = () => ({
+export const saved: Router['saved'] = {
   settings: part(
     'namespace disableInProgressLabel inProgressLabelKey inProgressLabelValue',
     Object.fromEntries(gatewayRoutes),
@@ -23,4 +23,4 @@ export const saved: Router['saved'] = () => ({
     tcproutes: gatewayRoute,
     tlsroutes: gatewayRoute,
   },
-});
+};

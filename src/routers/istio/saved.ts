@@ -1,4 +1,4 @@
-import { fields, keepMap, kept, only, part } from '../../api/censor.js';
+import { fields, keepMap, kept, only, part } from '../../api/saved/censor.js';
 import type { Router } from '../common/router.js';
 
 const destination = part('host subset', { port: part('number') });
@@ -15,7 +15,7 @@ const virtualService = fields({
   tcpRoutes: only('port'),
 });
 
-export const saved: Router['saved'] = () => ({
+export const saved: Router['saved'] = {
   settings: fields({
     virtualService,
     virtualServices: virtualService,
@@ -25,4 +25,4 @@ export const saved: Router['saved'] = () => ({
     virtualservices: part('', { http: istioRoute, tls: istioRoute, tcp: istioRoute }),
     destinationrules: part('host', { subsets: part('name', { labels: keepMap }) }),
   },
-});
+};

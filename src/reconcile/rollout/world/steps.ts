@@ -7,7 +7,11 @@ import {
   within,
   type Problem,
 } from '../../../api/problem.js';
+import { rolloutAnalysis } from '../../../api/saved/analysis.js';
+import { fields, hide, keep, only, type Saver } from '../../../api/saved/censor.js';
+import { experimentSpec } from '../../../api/saved/experiment.js';
 import type { CanaryStep, CanaryStrategy } from '../../../api/schema/rollout.js';
+import { savedHeaderRoute } from '../../../routers/common/header-tests.js';
 import { maxWeightOf } from '../../../routers/common/router.js';
 import { validateExperimentStep } from '../../experiment/world/from-step.js';
 import { pauseLength } from './strategy.js';
@@ -21,18 +25,22 @@ interface StepKind<Settings> {
   readonly isExclusive?: true;
   /** Fields are relative to the kind's own. What only a router can tell is in `routers/validate.ts`. */
   validate?(settings: Settings, canary: CanaryStrategy): Problem[];
-  describe(settings: Settings): string;
+  /** If left out, the step goes by the name of its field. */
+  describe?(settings: Settings): string;
+  /** What `explain --save` keeps of it. */
+  readonly saved: Saver;
 }
 
 type Steps = Required<CanaryStep>;
 
 /** The compiler asks for an entry for each field of the schema's `CanaryStep`. */
-const STEP_KINDS: { readonly [Field in keyof Steps]: StepKind<Steps[Field]> } = {
+export const STEP_KINDS: { readonly [Field in keyof Steps]: StepKind<Steps[Field]> } = {
   setWeight: {
     ends: 'pods',
     isExclusive: true,
     validate: (weight, canary) => between(weight, 0, maxWeightOf(canary), ''),
     describe: weight => `setWeight: ${weight}`,
+    saved: keep,
   },
   pause: {
     ends: 'pause',
@@ -44,30 +52,40 @@ const STEP_KINDS: { readonly [Field in keyof Steps]: StepKind<Steps[Field]> } = 
         `"${pause.duration ?? ''}" is not a number of seconds or a time such as 30s, 10m or 1h`,
       ),
     describe: ({ duration }) => (duration === undefined ? 'pause' : `pause: ${duration}`),
+    saved: only('duration'),
   },
   setCanaryScale: {
     ends: 'pods',
     validate: scale => notNegative(scale, ['weight', 'replicas']),
     describe: scale => `setCanaryScale{${Object.entries(scale)[0]?.join(': ') ?? ': '}}`,
+    saved: only('weight replicas matchTrafficWeight'),
   },
-  setHeaderRoute: { ends: 'pods', describe: ({ name = '' }) => `setHeaderRoute: ${name}` },
-  setMirrorRoute: { ends: 'pods', describe: ({ name }) => `setMirrorRoute: ${name}` },
+  setHeaderRoute: {
+    ends: 'pods',
+    describe: ({ name = '' }) => `setHeaderRoute: ${name}`,
+    saved: savedHeaderRoute,
+  },
+  setMirrorRoute: {
+    ends: 'pods',
+    describe: ({ name }) => `setMirrorRoute: ${name}`,
+    saved: fields({ name: keep, percentage: keep, match: hide }),
+  },
   analysis: {
     ends: 'gate',
     isExclusive: true,
     validate: ({ templates = [] }) => required(templates.length > 0, 'templates'),
-    describe: () => 'analysis',
+    saved: rolloutAnalysis,
   },
   experiment: {
     ends: 'gate',
     isExclusive: true,
     validate: validateExperimentStep,
-    describe: () => 'experiment',
+    saved: experimentSpec,
   },
   plugin: {
     ends: 'never',
     validate: () => supported(false, '', 'step plugins are not supported by Glidepath'),
-    describe: () => 'plugin',
+    saved: only('name'),
   },
 };
 
@@ -75,7 +93,7 @@ const STEP_KINDS: { readonly [Field in keyof Steps]: StepKind<Steps[Field]> } = 
 const UNKNOWN: StepKind<unknown> = {
   ends: 'never',
   validate: () => supported(false, ''),
-  describe: () => '',
+  saved: hide,
 };
 
 const KINDS = new Map<string, StepKind<unknown>>(Object.entries(STEP_KINDS));
@@ -90,7 +108,7 @@ export const endOfStep = (step: CanaryStep = {}): (typeof ENDS)[number] =>
 
 export function describeStep(step: CanaryStep): string {
   const [first] = partsOf(step);
-  return first ? first.kind.describe(first.settings) || first.field : '';
+  return first ? (first.kind.describe?.(first.settings) ?? first.field) : '';
 }
 
 export function validateStep(step: CanaryStep, canary: CanaryStrategy): Problem[] {

@@ -1,7 +1,7 @@
 /** What is saved of free text. Kubernetes and Glidepath write prose, in which a credential stands out. */
-import type { Censor, Saver } from '../../../api/censor.js';
-import { hideValues } from '../../../api/credentials.js';
-import { ownWordsIn, QUOTED_ERROR } from '../../../api/stored-texts.js';
+import type { Censor, Saver } from './censor.js';
+import { hideValues } from '../credentials.js';
+import { ownWordsIn, QUOTED_ERROR } from '../stored-texts.js';
 
 const HIDDEN = '*****';
 

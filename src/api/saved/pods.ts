@@ -1,9 +1,9 @@
 import * as E from 'fp-ts/lib/Either.js';
-import { fields, hide, keep, keepIf, kept, only, selector, type Saver } from '../../../api/censor.js';
-import { credentialsIn, mayQuote } from '../../../api/credentials.js';
-import { inGoForm, podHashes, podSpecDigest } from '../../../api/hash/index.js';
-import { POD_HASH_LABEL } from '../../../api/names.js';
-import { isObject } from '../../../api/schema/codec.js';
+import { fields, hide, keep, keepIf, kept, only, selector, type Saver } from './censor.js';
+import { credentialsIn, mayQuote } from '../credentials.js';
+import { inGoForm, podHashes, podSpecDigest } from '../hash/index.js';
+import { POD_HASH_LABEL } from '../names.js';
+import { isObject } from '../schema/codec.js';
 import { message } from './messages.js';
 import { podMetadata } from './metadata.js';
 

@@ -1,6 +1,6 @@
 /** The words in which the lists of what `explain --save` may keep are written. */
-import { partsOf } from './credentials.js';
-import { isObject } from './schema/codec.js';
+import { partsOf } from '../credentials.js';
+import { isObject } from '../schema/codec.js';
 
 /** What is saved of a value. Undefined leaves it out. */
 export type Saver = (value: unknown, censor: Censor) => unknown;

@@ -1,9 +1,8 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as J from 'fp-ts/lib/Json.js';
-import { fields, hide, keep, keepIf, keepMap, kept, only, type Saver } from '../../../api/censor.js';
-import * as names from '../../../api/names.js';
-import { isObject } from '../../../api/schema/codec.js';
-import { gatewayMatch } from '../../../routers/gateway-api/saved.js';
+import * as names from '../names.js';
+import { isObject } from '../schema/codec.js';
+import { fields, hide, keep, keepIf, keepMap, kept, only, part, type Saver } from './censor.js';
 
 const inJson =
   (saver: Saver): Saver =>
@@ -19,6 +18,8 @@ export const annotations: Saver = (value, censor) =>
     : undefined;
 
 export const podMetadata = fields({ labels: keepMap, annotations });
+
+export const gatewayMatch = part('', { path: part('type'), headers: part('name type') });
 
 const routeChanges = fields({
   ...kept('stable canary weight experiments'),

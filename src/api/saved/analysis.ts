@@ -1,4 +1,4 @@
-import { fields, hide, keep, keepIf, kept, only, type Saver } from '../../../api/censor.js';
+import { fields, hide, keep, keepIf, kept, only, type Saver } from './censor.js';
 import { backEndMessage, condition, message } from './messages.js';
 import { podMetadata } from './metadata.js';
 
@@ -64,3 +64,5 @@ export const analysisStatus = fields({
     }),
   }),
 });
+
+export const rolloutAnalysis = fields({ ...ANALYSIS, startingStep: keep });

@@ -1,0 +1,137 @@
+/** The list of what a snapshot saves. A field that a rule begins to read must be added here. */
+import { analysisSpec, analysisStatus, rolloutAnalysis } from '../../api/saved/analysis.js';
+import {
+  fields,
+  hide,
+  keep,
+  keepMap,
+  kept,
+  only,
+  part,
+  selector,
+  type Saver,
+} from '../../api/saved/censor.js';
+import { experimentSpec, experimentStatus } from '../../api/saved/experiment.js';
+import { message } from '../../api/saved/messages.js';
+import { metadata, podMetadata } from '../../api/saved/metadata.js';
+import { conditions, POD, podTemplate } from '../../api/saved/pods.js';
+import { STEP_KINDS } from '../../reconcile/rollout/world/steps.js';
+import { ROUTERS } from '../../routers/index.js';
+
+const steps = fields(
+  Object.fromEntries(Object.entries(STEP_KINDS).map(([field, { saved }]) => [field, saved])),
+);
+
+/** A router's field is its key under `trafficRouting`, or `plugins["<key>"]`. */
+const settingsOf = (pattern: RegExp): Record<string, Saver> =>
+  Object.fromEntries(
+    ROUTERS.flatMap(router => {
+      const [, key] = pattern.exec(router.field) ?? [];
+      return key ? [[key, router.saved.settings]] : [];
+    }),
+  );
+
+const trafficRouting = part('maxTrafficWeight', {
+  ...settingsOf(/^(\w+)$/),
+  managedRoutes: only('name'),
+  plugins: part('', settingsOf(/^plugins\["(.+)"\]$/)),
+});
+
+const BOTH_STRATEGIES = {
+  ...kept('maxUnavailable scaleDownDelaySeconds scaleDownDelayRevisionLimit abortScaleDownDelaySeconds'),
+  antiAffinity: fields({}, only('weight')),
+};
+
+const rolloutSpec = fields({
+  ...kept(`replicas paused restartAt minReadySeconds progressDeadlineSeconds progressDeadlineAbort
+    revisionHistoryLimit`),
+  selector,
+  template: podTemplate,
+  workloadRef: only('apiVersion kind name scaleDown'),
+  rollbackWindow: only('revisions'),
+  analysis: only('successfulRunHistoryLimit unsuccessfulRunHistoryLimit'),
+  strategy: fields({
+    canary: fields({
+      ...BOTH_STRATEGIES,
+      ...kept('maxSurge canaryService stableService dynamicStableScale minPodsPerReplicaSet'),
+      replicaProgressThreshold: only('type value'),
+      pingPong: only('pingService pongService'),
+      canaryMetadata: podMetadata,
+      stableMetadata: podMetadata,
+      steps,
+      analysis: rolloutAnalysis,
+      trafficRouting,
+    }),
+    blueGreen: fields({
+      ...BOTH_STRATEGIES,
+      ...kept('activeService previewService previewReplicaCount autoPromotionEnabled autoPromotionSeconds'),
+      activeMetadata: podMetadata,
+      previewMetadata: podMetadata,
+      prePromotionAnalysis: rolloutAnalysis,
+      postPromotionAnalysis: rolloutAnalysis,
+    }),
+  }),
+});
+
+const run = fields({ ...kept('name status'), message });
+const destination = only('weight serviceName podTemplateHash');
+
+const rolloutStatus = fields({
+  ...kept(`phase observedGeneration workloadObservedGeneration replicas updatedReplicas readyReplicas
+    availableReplicas HPAReplicas selector currentPodHash stableRS collisionCount currentStepHash currentStepIndex
+    controllerPause promoteFull abort abortedAt restartedAt`),
+  message,
+  conditions,
+  pauseConditions: only('reason startTime'),
+  duration: keepMap,
+  canary: fields({
+    ...kept('stablePingPong currentExperiment'),
+    weights: fields({ canary: destination, stable: destination, additional: destination, verified: keep }),
+    currentStepAnalysisRunStatus: run,
+    currentBackgroundAnalysisRunStatus: run,
+  }),
+  blueGreen: fields({
+    ...kept('activeSelector previewSelector scaleUpPreviewCheckPoint'),
+    prePromotionAnalysisRunStatus: run,
+    postPromotionAnalysisRunStatus: run,
+  }),
+});
+
+const WORKLOAD = {
+  spec: fields({ ...kept('replicas minReadySeconds'), selector, template: podTemplate }),
+  status: fields({ ...kept('replicas readyReplicas availableReplicas observedGeneration'), conditions }),
+};
+
+const BY_PLURAL: Readonly<Record<string, Readonly<Record<string, Saver>>>> = {
+  rollouts: { spec: rolloutSpec, status: rolloutStatus },
+  experiments: { spec: experimentSpec, status: experimentStatus },
+  analysisruns: { spec: analysisSpec, status: analysisStatus },
+  analysistemplates: { spec: analysisSpec },
+  clusteranalysistemplates: { spec: analysisSpec },
+  replicasets: WORKLOAD,
+  deployments: WORKLOAD,
+  podtemplates: { template: podTemplate },
+  pods: POD,
+  jobs: {
+    spec: only('suspend parallelism completions'),
+    status: fields({ ...kept('succeeded'), conditions }),
+  },
+  services: { spec: fields({ selector: keepMap, ports: only('name port targetPort protocol') }) },
+  horizontalpodautoscalers: { spec: fields({ ...kept('minReplicas'), scaleTargetRef: only('kind name') }) },
+  poddisruptionbudgets: {
+    spec: fields({ selector }),
+    status: only('disruptionsAllowed currentHealthy desiredHealthy'),
+  },
+  events: { ...kept('lastTimestamp'), message },
+  leases: { spec: only('holderIdentity leaseDurationSeconds renewTime') },
+};
+
+const ROUTE_SPECS = new Map(ROUTERS.flatMap(router => Object.entries(router.saved.specs)));
+
+/** Of a kind that is not listed, only the form is saved. */
+export const saverFor = (plural: string): Saver =>
+  fields({
+    ...kept('apiVersion kind'),
+    metadata,
+    ...(BY_PLURAL[plural] ?? { spec: ROUTE_SPECS.get(plural) ?? hide }),
+  });
