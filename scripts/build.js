@@ -1,7 +1,8 @@
 // Bundles the product and its dependencies into dist/, so an install brings in no other package.
 import { build } from 'esbuild';
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { bundledPackages, licenseTexts, sbom } from './bundled.js';
 
 const clientNode = resolve('node_modules/@kubernetes/client-node/dist');
 
@@ -29,7 +30,7 @@ const slimClientNode = {
 };
 
 rmSync('dist', { recursive: true, force: true });
-await build({
+const { metafile } = await build({
   entryPoints: { glidepath: 'src/cli/main.ts' },
   outdir: 'dist',
   bundle: true,
@@ -40,6 +41,10 @@ await build({
   minifySyntax: true,
   lineLimit: 200,
   legalComments: 'external',
+  // Node reads the maps only under --enable-source-maps.
+  sourcemap: 'linked',
+  sourcesContent: false,
+  metafile: true,
   format: 'esm',
   platform: 'node',
   target: 'node20',
@@ -51,3 +56,8 @@ process.noDeprecation = true;`,
   },
   logLevel: 'warning',
 });
+
+const packages = bundledPackages(metafile);
+const product = JSON.parse(readFileSync('package.json', 'utf8'));
+writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licenseTexts(packages));
+writeFileSync('dist/glidepath.cdx.json', `${JSON.stringify(sbom(product, packages), null, 2)}\n`);

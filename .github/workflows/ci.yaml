@@ -41,3 +41,19 @@ jobs:
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
           unshare --map-root-user --net true
       - run: .ci/run
+
+  # Not part of .ci/run: a new advisory fails it with no change to the code.
+  audit:
+    name: Audit of the bundled packages
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 24
+          package-manager-cache: false
+      - run: npm ci --ignore-scripts
+      - run: npm run audit
