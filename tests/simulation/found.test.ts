@@ -360,7 +360,7 @@ const SCENARIOS = {
   },
   'a stable whose Service a sync has unpinned keeps the pods for its traffic': {
     spec: canary({ ...behind('nginx'), dynamicStableScale: true }),
-    moves: [UP, ['setImage', 'web:2'], ['proceed', 9, 'lost-request'], ['unpin', 'stable']],
+    moves: [UP, ['refuseRoutes'], ['setImage', 'web:2'], ['run', 10], ['unpin', 'stable'], ['run', 1]],
     meets: { fired: ['point-stable-backend'], stablePin: 'none', canaryPin: 'web:2', weights: [0] },
   },
   "pods are relabelled by a controller whose clock is behind the cluster's": {
