@@ -97,12 +97,8 @@ export const UNPROVEN_TEXTS = {
   notMeasured: 'The experiment ended before every metric had a successful measurement',
 };
 
-export const whyUnproven = (status?: {
-  readonly message?: string;
-}): keyof typeof UNPROVEN_TEXTS | undefined =>
-  (['runTerminated', 'experimentTerminated', 'notMeasured'] as const).find(
-    why => UNPROVEN_TEXTS[why] === status?.message,
-  );
+export const whyUnproven = ({ message }: { readonly message?: string } = {}): string | undefined =>
+  Object.entries(UNPROVEN_TEXTS).find(([, text]) => text === message)?.[0];
 
 // `explain --save` reads the rest, to keep our own words in a message and hide those of a metric's back end.
 

@@ -51,7 +51,7 @@ function failedWrite({ memory }: Observed, actions: readonly Action[]): Outstand
 }
 
 /** Turns the rules' changes into requests, in their order, with one write for all the edits of a ReplicaSet. */
-export function actionsOf(w: World, changes: readonly (Change & Cause)[]): Action[] {
+function actionsOf(w: World, changes: readonly (Change & Cause)[]): Action[] {
   const edits = changes.filter(change => change.kind === 'edit');
   return changes.flatMap((change): Action[] => {
     if (change.kind === 'decide') return [];

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { podsForWeight, splitPods, weightForPods } from '../../../src/reconcile/rollout/position/split.js';
+import { podsForWeight, splitPods, weightForPods } from '../../../src/reconcile/rollout/position/goal.js';
 
 test.each([
   [10, 10, 3, 1, 9],

@@ -3,6 +3,7 @@ import { showsAbort } from '../../../api/rollout-facts.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import { timestamp } from '../../../api/time.js';
 import { normal } from '../../../dsl/action.js';
+import { stepsOf } from '../position/goal.js';
 import { NO_PAUSE } from '../position/pause.js';
 import { isFastTracked } from '../position/rollback.js';
 import { decide, firstOf, rule, type Decision } from '../world/language.js';
@@ -58,40 +59,27 @@ const backToStart = (status: RolloutStatus): RolloutStatus => ({
   blueGreen: { ...status.blueGreen, scaleUpPreviewCheckPoint: undefined },
 });
 
-export const abort = (w: World, abortCause?: string): Decision =>
-  decide(
-    'abort',
-    {
-      ...backToStart(w.status),
-      abort: true,
-      abortedAt: w.status.abortedAt ?? timestamp(w.now),
-      promoteFull: undefined,
-    },
-    { abortCause },
-  );
+export function abort(w: World, abortCause?: string): Decision {
+  const aborted = { abort: true, abortedAt: w.status.abortedAt ?? timestamp(w.now), promoteFull: undefined };
+  return decide('abort', { ...backToStart(w.status), ...aborted }, { abortCause });
+}
 
 /** Makes the current revision the stable one, which finishes the update. */
 export function promote(w: World, current: ReplicaSet, why: string, first = true): Decision {
   const { strategy, status } = w;
-  const stepCount = strategy.kind === 'canary' ? (strategy.steps?.length ?? 0) : 0;
   const swapped = status.canary?.stablePingPong === 'ping' ? 'pong' : 'ping';
   const shortcut = status.promoteFull ? 'Full promotion requested' : 'Rollback within window';
   const message = `Rollout completed update to revision ${current.revision} (${current.hash}): ${isFastTracked(w) ? shortcut : why}`;
-  return decide(
-    'promote',
-    {
-      ...NO_PAUSE,
-      stableRS: current.hash,
-      currentStepIndex: stepCount || undefined,
-      promoteFull: undefined,
-      canary: {
-        ...status.canary,
-        stablePingPong: strategy.kind === 'canary' && strategy.pingPong ? swapped : undefined,
-      },
-      blueGreen: { ...status.blueGreen, scaleUpPreviewCheckPoint: undefined },
-    },
-    { events: [normal('RolloutCompleted', message)], first },
-  );
+  const stablePingPong = strategy.kind === 'canary' && strategy.pingPong ? swapped : undefined;
+  const promoted = {
+    ...NO_PAUSE,
+    stableRS: current.hash,
+    currentStepIndex: stepsOf(w).length || undefined,
+    promoteFull: undefined,
+    canary: { ...status.canary, stablePingPong },
+    blueGreen: { ...status.blueGreen, scaleUpPreviewCheckPoint: undefined },
+  };
+  return decide('promote', promoted, { events: [normal('RolloutCompleted', message)], first });
 }
 
 /** With nothing to compare it with or go back to, a revision is stable from the start. */

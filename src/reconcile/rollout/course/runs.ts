@@ -33,9 +33,9 @@ interface Parts {
   readonly annotations?: Labels;
 }
 
-export const runTarget = (w: World, { resource, name = '' }: Due): Target => ({
+export const runTarget = ({ rollout }: World, { resource, name = '' }: Due): Target => ({
   resource,
-  namespace: w.rollout.metadata.namespace,
+  namespace: rollout.metadata.namespace,
   name,
 });
 

@@ -75,12 +75,9 @@ function start(w: World, desired: ReplicaSet, move: 'start' | 'restart-steps'): 
   );
 }
 
-function announce({ metadata, revision, firstRevision }: ReplicaSet): KubeEvent[] {
+function announce({ metadata: { name }, revision, firstRevision }: ReplicaSet): KubeEvent[] {
   const updated = normal('RolloutUpdated', `Rollout updated to revision ${revision}`);
-  const created = normal(
-    'NewReplicaSetCreated',
-    `Created ReplicaSet ${metadata.name} (revision ${revision})`,
-  );
+  const created = normal('NewReplicaSetCreated', `Created ReplicaSet ${name} (revision ${revision})`);
   return revision === firstRevision ? [updated, created] : [updated];
 }
 

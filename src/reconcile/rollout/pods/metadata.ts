@@ -66,29 +66,18 @@ function relabelling(w: World, set: ReplicaSet): Operation[] {
   const [before, after, keys] = [recorded(set), wantedFor(w, set), contested(w.spec, set)];
   const users: PodMetadata =
     set === w.desired && w.template ? (w.template.pods.metadata ?? {}) : metadataBeforeRoles(w.spec, set);
-  const labels = { ...users.labels, ...after.labels };
-  const annotations = { ...users.annotations, ...after.annotations };
-  const ofPods = [
-    ...editMap('/spec/template/metadata/labels', set.podLabels, valuesFrom(labels, keys.labels)),
-    ...editMap(
-      '/spec/template/metadata/annotations',
-      set.podAnnotations,
-      valuesFrom(annotations, keys.annotations),
-    ),
-  ];
   const stale = recordedMetadata(set, STALE_POD_METADATA);
-  const leftOnPods = {
-    labels: {
-      ...changed(set.podLabels, labels, entriesUnder(keys.labels, users.labels)),
-      ...stale.labels,
-      ...before.labels,
-    },
-    annotations: {
-      ...changed(set.podAnnotations, annotations, entriesUnder(keys.annotations, users.annotations)),
-      ...stale.annotations,
-      ...before.annotations,
-    },
-  };
+  function edit(field: keyof PodMetadata, live: Labels) {
+    const wanted = { ...users[field], ...after[field] };
+    const overwritten = changed(live, wanted, entriesUnder(keys[field], users[field]));
+    return {
+      operations: editMap(`/spec/template/metadata/${field}`, live, valuesFrom(wanted, keys[field])),
+      leftOnPods: { ...overwritten, ...stale[field], ...before[field] },
+    };
+  }
+  const [labels, annotations] = [edit('labels', set.podLabels), edit('annotations', set.podAnnotations)];
+  const ofPods = [...labels.operations, ...annotations.operations];
+  const leftOnPods = { labels: labels.leftOnPods, annotations: annotations.leftOnPods };
   const hasPods = set.size > 0 || set.pods > 0;
   const isNewRole = ofPods.length > 0 || encodeMetadata(after) !== encodeMetadata(before);
   return [

@@ -48,10 +48,8 @@ export function createReplicaSet(w: World, template: Template): Write {
   const role = metadataFor(strategy, stable ? 'candidate' : 'stable');
   const labels = { ...pods.metadata?.labels, [names.POD_HASH_LABEL]: hash };
   // A ReplicaSet that someone deleted comes back as the revision that it was.
-  const revision = Math.max(
-    nextRevision(w),
-    hash === w.status.currentPodHash ? revisionOf(w.rollout.metadata) : 0,
-  );
+  const earlier = hash === w.status.currentPodHash ? revisionOf(w.rollout.metadata) : 0;
+  const revision = Math.max(nextRevision(w), earlier);
   const affinity =
     strategy.antiAffinity && stable
       ? avoiding(pods.spec?.affinity, strategy.antiAffinity, target.namespace, stable.hash)
@@ -140,10 +138,8 @@ export function avoiding(affinity: unknown, settings: AntiAffinity, namespace: s
   };
   const preferred = settings[PREFERRED];
   const listOf = (form: typeof PREFERRED | typeof REQUIRED, ours: object[]) => {
-    const terms = [
-      ...(users.podAntiAffinity?.[form] ?? []).filter(other => avoidedBy(other) === undefined),
-      ...ours,
-    ];
+    const theirs = (users.podAntiAffinity?.[form] ?? []).filter(other => avoidedBy(other) === undefined);
+    const terms = [...theirs, ...ours];
     return terms.length > 0 ? { [form]: terms } : {};
   };
   return {

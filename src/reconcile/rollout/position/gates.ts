@@ -55,14 +55,10 @@ function analysisFor(w: World, slot: Slot): RolloutAnalysis | undefined {
   return slot === 'prePromotion' && hasBegun && !skipsPreview(w) ? strategy.prePromotionAnalysis : undefined;
 }
 
-const suffixOf = (w: World, slot: Slot): string =>
-  ({
-    background: '',
-    step: `-${stepIndex(w)}`,
-    experiment: `-${stepIndex(w)}`,
-    prePromotion: '-pre',
-    postPromotion: '-post',
-  })[slot];
+function suffixOf(w: World, slot: Slot): string {
+  if (slot === 'step' || slot === 'experiment') return `-${stepIndex(w)}`;
+  return { background: '', prePromotion: '-pre', postPromotion: '-post' }[slot];
+}
 
 const clashMark = (slot: Slot) => (slot === 'experiment' ? '-' : '.');
 
@@ -105,13 +101,10 @@ export const misledRuns = (w: World): Due[] =>
     const step = currentStep(w);
     const mayCount = run?.outcome === 'running' || (run?.outcome === 'passed' && slot !== 'background');
     const analyses = slot === 'background' ? [analysis ?? {}] : step ? analysesOfStep(step) : [];
-    return (
-      mayCount &&
-      canaryServicesIn(w, analyses).some(name => {
-        const service = serviceNamed(w, name);
-        return service !== undefined && service.hash !== w.current?.hash;
-      })
-    );
+    const services = mayCount
+      ? canaryServicesIn(w, analyses).flatMap(name => serviceNamed(w, name) ?? [])
+      : [];
+    return services.some(({ hash }) => hash !== w.current?.hash);
   });
 
 /** Which runs are due cannot be told from steps that status has not taken up. */

@@ -53,15 +53,13 @@ function waitsForPerson({ spec }: World, status: RolloutStatus): boolean {
   return spec.paused === true || (status.pauseConditions ?? []).some(({ reason }) => !isTimed(reason));
 }
 
-function endManualPause(
-  { now }: World,
-  { manualPauseStartedAt, ...duration }: RolloutDuration,
-): RolloutDuration {
+function endManualPause({ now }: World, open: RolloutDuration): RolloutDuration {
+  const { manualPauseStartedAt, ...duration } = open;
   const since = parseTime(manualPauseStartedAt);
   if (since === undefined) return duration;
-  const seconds = Math.max(0, Math.floor((now - since) / SECOND));
+  const { totalManualPauseDurationSeconds: earlier = 0 } = duration;
   return {
     ...duration,
-    totalManualPauseDurationSeconds: (duration.totalManualPauseDurationSeconds ?? 0) + seconds,
+    totalManualPauseDurationSeconds: earlier + Math.max(0, Math.floor((now - since) / SECOND)),
   };
 }

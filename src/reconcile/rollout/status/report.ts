@@ -44,7 +44,7 @@ export function countsOf(w: World, status: RolloutStatus): RolloutStatus {
 }
 
 /** `status.canary.weights`: what the routes say, not what we want of them. */
-export function observedWeights(w: World): TrafficWeights | undefined {
+function observedWeights(w: World): TrafficWeights | undefined {
   if (isCallingBackSubsets(w) && w.observed.releases.length === 0) return undefined;
   // Without a route to read, a canary side that rests on stable still shows that the canary has no traffic.
   const channel =

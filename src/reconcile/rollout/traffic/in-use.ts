@@ -1,7 +1,7 @@
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import type { Service } from '../../../api/kinds/service.js';
 import { canaryOf, isRouted, maxWeight } from '../position/goal.js';
-import { podsForWeight } from '../position/split.js';
+import { podsForWeight } from '../position/goal.js';
 import { isSelected, trafficOn, type Channel } from '../world/channels.js';
 import { ruleForEach, send } from '../world/language.js';
 import { isDuplicate, type World } from '../world/world.js';
@@ -38,7 +38,7 @@ const isBehindStrayService = (w: World, set: ReplicaSet): boolean =>
   strayServices(w).some(({ hash }) => hash === set.hash);
 
 /** Services that we have pinned, and that a mistake in the spec or a missing route has put out of the usual rules' reach. */
-export function strayServices(w: World): Service[] {
+function strayServices(w: World): Service[] {
   const { strategy } = w;
   const steered =
     strategy.kind === 'blueGreen'
@@ -54,7 +54,7 @@ export function strayServices(w: World): Service[] {
 }
 
 /** An abort that the routers cannot carry out moves all traffic at once, so a stable that we may have shrunk must be whole. */
-export function mayCallBack(w: World): boolean {
+function mayCallBack(w: World): boolean {
   const { dynamicStableScale, trafficRouting } = canaryOf(w);
   const mayBeShrunk = isRouted(w) && (dynamicStableScale === true || !trafficRouting);
   const needed = Math.max(1, mayBeShrunk ? w.replicas : 0);

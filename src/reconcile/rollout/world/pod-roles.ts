@@ -18,6 +18,14 @@ export function metadataFor(strategy: Strategy, role: Role | undefined): PodMeta
   return (role === 'stable' ? stable : candidate) ?? {};
 }
 
+/** The metadata of every role in a spec, with its field. */
+export const rolesIn = ({ strategy: { canary, blueGreen } = {} }: RolloutSpec) => [
+  { field: 'canary.canaryMetadata', metadata: canary?.canaryMetadata },
+  { field: 'canary.stableMetadata', metadata: canary?.stableMetadata },
+  { field: 'blueGreen.activeMetadata', metadata: blueGreen?.activeMetadata },
+  { field: 'blueGreen.previewMetadata', metadata: blueGreen?.previewMetadata },
+];
+
 /** The form kept in an annotation: sorted keys, no empty map, and undefined for no metadata at all. */
 export function encodeMetadata({ labels, annotations }: PodMetadata): string | undefined {
   if (!labels && !annotations) return undefined;
@@ -48,15 +56,8 @@ export const replacedBy = (role: PodMetadata, users: PodMetadata = {}): string |
   encodeMetadata({ annotations: entriesUnder(role.annotations, users.annotations) });
 
 /** What any role sets, or has set in this ReplicaSet. Only the keys count. */
-export function contested({ strategy }: RolloutSpec, set: ReplicaSet): Required<PodMetadata> {
-  const { canary, blueGreen } = strategy ?? {};
-  const roles = [
-    canary?.stableMetadata,
-    canary?.canaryMetadata,
-    blueGreen?.activeMetadata,
-    blueGreen?.previewMetadata,
-    recordedMetadata(set, EPHEMERAL_METADATA),
-  ];
+export function contested(spec: RolloutSpec, set: ReplicaSet): Required<PodMetadata> {
+  const roles = [...rolesIn(spec).map(({ metadata }) => metadata), recordedMetadata(set, EPHEMERAL_METADATA)];
   const all = (field: keyof PodMetadata): Labels =>
     Object.fromEntries(roles.flatMap(role => Object.entries(role?.[field] ?? {})));
   return { labels: all('labels'), annotations: all('annotations') };

@@ -8,20 +8,14 @@ import { REPLICA_SETS, SERVICES } from '../../../api/resources.js';
 import { refusedServiceText } from '../../../api/stored-texts.js';
 import { isRefusal } from '../../../dsl/action.js';
 import { namedServices, type Observed } from './observe.js';
+import { rolesIn } from './pod-roles.js';
 import type { Template } from './template.js';
 
 /** Problems that only the cluster can show: what the spec refers to, and what the API server refused. */
 
 export function serviceProblems(rollout: Rollout, observed: Observed, template?: Template): Problem[] {
   const { name: rolloutName, namespace } = rollout.metadata;
-  const { canary, blueGreen } = rollout.spec.strategy ?? {};
-  const labelSets = [
-    template?.pods.metadata,
-    canary?.stableMetadata,
-    canary?.canaryMetadata,
-    blueGreen?.activeMetadata,
-    blueGreen?.previewMetadata,
-  ];
+  const labelSets = [template?.pods.metadata, ...rolesIn(rollout.spec).map(({ metadata }) => metadata)];
   return namedServices(rollout.spec).flatMap(({ field, name }) => {
     const service = observed.services.find(({ metadata }) => metadata.name === name);
     if (!service) return [notFound(field, SERVICES.kind, name)];

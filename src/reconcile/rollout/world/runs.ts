@@ -30,11 +30,8 @@ export const runsIn = ({ analysisRuns, experiments }: Observed): Run[] => [
   ...experiments.map(experiment => runOf(EXPERIMENTS, experiment, experimentHasPassed(experiment))),
 ];
 
-function runOf(
-  resource: Resource,
-  { metadata, spec, status }: AnalysisRun | Experiment,
-  isMeasured: boolean,
-): Run {
+function runOf(resource: Resource, run: AnalysisRun | Experiment, isMeasured: boolean): Run {
+  const { metadata, spec, status } = run;
   // A terminate that is not ours is a person's command to take the phase as it is.
   const successCounts = isMeasured || spec.terminate === true;
   const phase = status?.phase?.length ? status.phase : 'Pending';

@@ -12,6 +12,7 @@ import type {
 import { SELECTOR_OPERATORS, selectorKeys, selects } from '../../../api/selector.js';
 import { memoize } from '../../../dsl/memoize.js';
 import { validateRouting } from '../../../routers/validate.js';
+import { rolesIn } from './pod-roles.js';
 import { validateStep } from './steps.js';
 import { DEFAULTS, podCount } from './strategy.js';
 
@@ -44,8 +45,7 @@ export const validateSpec = memoize((spec: RolloutSpec): readonly Problem[] => {
 export function validatePods(spec: RolloutSpec, template?: PodTemplate, selector?: LabelSelector): Problem[] {
   if (!selector) return required(false, 'spec.selector');
   const keys = selectorKeys(selector);
-  const { canary, blueGreen } = spec.strategy ?? {};
-  const keepsOffSelector = (field: string, metadata?: PodMetadata) =>
+  const keepsOffSelector = ({ field, metadata }: { field: string; metadata?: PodMetadata }) =>
     Object.keys(metadata?.labels ?? {}).flatMap(key =>
       unless(
         ![...keys, POD_HASH_LABEL].includes(key),
@@ -69,10 +69,7 @@ export function validatePods(spec: RolloutSpec, template?: PodTemplate, selector
       'do not match spec.selector',
       'give the pod template every label that the selector asks for',
     ),
-    ...keepsOffSelector('canary.canaryMetadata', canary?.canaryMetadata),
-    ...keepsOffSelector('canary.stableMetadata', canary?.stableMetadata),
-    ...keepsOffSelector('blueGreen.activeMetadata', blueGreen?.activeMetadata),
-    ...keepsOffSelector('blueGreen.previewMetadata', blueGreen?.previewMetadata),
+    ...rolesIn(spec).flatMap(keepsOffSelector),
   ]);
 }
 
