@@ -27,9 +27,9 @@ export class SimulatedCache extends Cache {
     this.delivered = server.history.length;
   }
 
-  /** How many kinds are watched. */
-  get size(): number {
-    return this.watches.length;
+  /** The watches that have just been started get their first lists. */
+  load(): void {
+    for (const watch of this.watches) if (watch.availability === 'loading') this.list(watch);
   }
 
   /** Lets the watches catch up, by at most this many changes. */
@@ -72,11 +72,10 @@ export class SimulatedCache extends Cache {
   }
 
   private start<T extends KubeObject>(store: Store<T>): Watch<T> {
-    const watch: Watch<T> = { store, listedAt: 0, availability: 'ready' };
+    const watch: Watch<T> = { store, listedAt: Infinity, availability: 'loading' };
     const id = collectionId(store.kind.resource);
     this.watches.push(watch);
     this.byCollection.set(id, [...(this.byCollection.get(id) ?? []), watch]);
-    this.list(watch);
     return watch;
   }
 

@@ -43,6 +43,7 @@ interface Item {
   readonly engine: Engine;
   readonly id: string;
   dueAt: number;
+  isUrgent: boolean;
   knowledge: Knowledge;
   pass?: Pass;
   /** The results of its calls that are still on their way. */
@@ -91,6 +92,7 @@ export class SimulatedController {
     for (const reconciler of reconcilers) this.cache.subscribe(this.engineFor(reconciler));
     this.cache.subscribe({ changed: delta => this.onChange?.(delta) });
     for (const kind of reconcilers.flatMap(({ kind, watches }) => [kind, ...watches])) this.cache.watch(kind);
+    this.cache.load();
   }
 
   readonly now = (): number => this.serverTime() + this.skewMs;
@@ -129,15 +131,16 @@ export class SimulatedController {
     const byId = new Map<string, Item>();
     const engine: Engine = new Engine(this.reporting(reconciler), this.cache, {
       now: this.now,
-      wake: id => {
+      wake: (id, isUrgent = false) => {
         let item = byId.get(id);
         if (!item) {
           const knowledge = { reconciler, observed: undefined, seen: [] };
-          item = { engine, id, dueAt: Infinity, knowledge, results: new Set() };
+          item = { engine, id, dueAt: Infinity, isUrgent, knowledge, results: new Set() };
           byId.set(id, item);
           this.items.push(item);
         }
         item.dueAt = this.serverTime();
+        item.isUrgent ||= isUrgent;
       },
       startCall: this.startCall.bind(this),
       record: (key, _, event) => this.events.push({ ...event, ...key, at: this.serverTime() }),
@@ -150,14 +153,9 @@ export class SimulatedController {
     let knowledge: Knowledge;
     return {
       ...reconciler,
-      observe: (view, key, memory) => {
-        // A kind loads at once, so where the operator puts a pass off, this observes again.
-        for (let kinds = -1; kinds < this.cache.size;) {
-          kinds = this.cache.size;
-          if (this.planning) this.planning.dueAt = Infinity;
-          const seen: KubeObject[] = [];
-          knowledge = { reconciler, seen, observed: reconciler.observe(noting(view, seen), key, memory) };
-        }
+      observe(view, key, memory) {
+        const seen: KubeObject[] = [];
+        knowledge = { reconciler, seen, observed: reconciler.observe(noting(view, seen), key, memory) };
         return knowledge.observed;
       },
       reconcile: (observed, now) => {
@@ -177,7 +175,7 @@ export class SimulatedController {
     return () => results?.delete(coming);
   }
 
-  /** A pass in hand goes on. */
+  /** A pass in hand goes on. As in the operator, an urgent key goes ahead only of the others of its kind. */
   private nextItem(): Item | undefined {
     const now = this.serverTime();
     let due: Item | undefined;
@@ -185,7 +183,7 @@ export class SimulatedController {
       if (item.pass) {
         if ((item.pass.late?.arrivesAt ?? now) <= now) return item;
       } else if (wakeTimeOf(item) <= now) {
-        due ??= item;
+        if (!due || (item.isUrgent && !due.isUrgent && item.engine === due.engine)) due = item;
       }
     }
     return due;
@@ -228,6 +226,9 @@ export class SimulatedController {
     if (!step.done) return;
     const { next, wakeAt = Infinity } = step.value;
     item.dueAt = Math.min(item.dueAt, wakeAt - this.skewMs, this.serverTime() + BACKOFF_MS[next]);
+    item.isUrgent &&= item.dueAt <= this.serverTime();
+    // The pass may have been put off for a kind that it was the first to look up.
+    this.cache.load();
   }
 }
 
