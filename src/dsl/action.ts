@@ -12,7 +12,8 @@ export type Read = (
   | {
       readonly verb: 'list';
       readonly resource: Resource;
-      readonly namespace: string;
+      /** Left out of a list that covers every namespace. */
+      readonly namespace?: string;
       readonly labelSelector?: string;
       readonly fieldSelector?: string;
     }
@@ -86,4 +87,4 @@ export const warning = (reason: string, message: string): KubeEvent => ({ type: 
 export const readId = (read: Read): string =>
   read.verb === 'get'
     ? targetId(read.target)
-    : `${resourceId(read.resource)}?${read.namespace}?${read.labelSelector ?? ''}?${read.fieldSelector ?? ''}`;
+    : `${resourceId(read.resource)}?${read.namespace ?? ''}?${read.labelSelector ?? ''}?${read.fieldSelector ?? ''}`;

@@ -63,6 +63,13 @@ export function runPass(context: PassContext, carried: Carried = { unsure: [] })
   return new Pass(context, carried).run();
 }
 
+/** Runs a pass to its end, where each outcome is at hand at once. */
+export function finishPass(steps: Steps<PassResult>, outcomeOf: (action: Action) => Outcome): PassResult {
+  let step = steps.next();
+  while (!step.done) step = steps.next(outcomeOf(step.value));
+  return step.value;
+}
+
 class Pass {
   private replies: Record<string, readonly unknown[]> = {};
   private readonly failures: Record<string, Failure> = {};

@@ -25,10 +25,7 @@ function explained({ cluster, server }, { laterMs = 0, leaders = [], quotesSecre
     } catch (error) {
       if (!(error instanceof Unanswered)) throw error;
       const { query } = error;
-      const { objects } =
-        query.verb === 'discover'
-          ? { objects: [] }
-          : { objects: server.handle({ ...query, target: query }).right };
+      const objects = query.verb === 'discover' ? [] : server.handle(query).right;
       answers.set(queryId(query), { objects });
     }
   }

@@ -3,13 +3,14 @@ import { Rollouts } from '../../api/kinds/rollout.js';
 import { PINNED_HASH } from '../../api/names.js';
 import { describeProblem } from '../../api/problem.js';
 import { ROLLOUTS } from '../../api/resources.js';
+import type { RolloutSettings } from '../../api/rollout-settings.js';
 import { isObject } from '../../api/schema/codec.js';
-import { isRead, readId, type Action, type Cause, type Write } from '../../dsl/action.js';
-import type { Key, Plan } from '../../dsl/reconciler.js';
+import { isRead, type Action, type Cause, type Write } from '../../dsl/action.js';
+import type { Key, PassMemory, Plan } from '../../dsl/reconciler.js';
+import { finishPass, runPass } from '../../engine/pass.js';
 import { rolloutReconciler } from '../../reconcile/rollout/index.js';
 import { REPORT_STATUS } from '../../reconcile/rollout/status/update.js';
 import type { Observed } from '../../reconcile/rollout/world/observe.js';
-import type { RolloutSettings } from '../../api/rollout-settings.js';
 import { worldOf, type World } from '../../reconcile/rollout/world/world.js';
 import { routersOf } from '../../routers/index.js';
 import type { Replay } from './replay.js';
@@ -20,9 +21,9 @@ export interface Examination {
   readonly plan: Plan;
 }
 
-/** Runs the controller's own `observe` and `reconcile`. It answers the plan's reads, and sends no write. */
+/** Runs the controller's own pass, which is shown only the reads of each plan, so it ends where it would first write. */
 export function examine(replay: Replay, key: Key, now: number): Examination {
-  const { objects, code, message } = replay.ask({ verb: 'get', resource: ROLLOUTS, ...key });
+  const { objects, code, message } = replay.ask({ verb: 'get', target: { resource: ROLLOUTS, ...key } });
   if (code === 403) throw new Error(message);
   if (objects.length === 0) {
     const availability = replay.availability(Rollouts);
@@ -33,20 +34,23 @@ export function examine(replay: Replay, key: Key, now: number): Examination {
   if (E.isLeft(rollout))
     throw new Error(`Rollout "${key.name}" cannot be read: ${describeProblem(rollout.left)}`);
 
-  const replies: Record<string, readonly unknown[]> = {};
-  for (;;) {
-    const stored = rolloutReconciler.observe(replay, key, { replies, failures: {} });
+  const planOn = (memory: PassMemory) => {
+    const stored = rolloutReconciler.observe(replay, key, memory);
     const observed = { ...stored, defaults: defaultsBehind(stored) };
-    const plan = rolloutReconciler.reconcile(observed, now);
-    const reads = plan.actions.flatMap(action =>
-      isRead(action) && !(readId(action) in replies) ? [action] : [],
-    );
-    if (reads.length === 0) return { w: worldOf(observed, rollout.right, now), plan };
-    for (const read of reads)
-      replies[readId(read)] = replay.ask(
-        read.verb === 'get' ? { verb: 'get', ...read.target } : read,
-      ).objects;
-  }
+    return { observed, plan: rolloutReconciler.reconcile(observed, now) };
+  };
+  let last: ReturnType<typeof planOn> | undefined;
+  const pass = runPass({
+    plan: memory => {
+      last = planOn(memory);
+      return { actions: last.plan.actions.filter(isRead), trace: [] };
+    },
+    cachedVersion: () => undefined,
+    now: () => now,
+  });
+  finishPass(pass, action => E.right(isRead(action) ? replay.ask(action).objects : []));
+  if (!last) throw new Error('the pass made no plan');
+  return { w: worldOf(last.observed, rollout.right, now), plan: last.plan };
 }
 
 /** The controller's flags cannot be seen from here, but the selector policy leaves a mark on what is pinned. */

@@ -38,7 +38,9 @@ export function findLeaders(
   const answers = [...new Set(Object.values(leaseNames(instanceId)))].flatMap(name => {
     const everywhere = replay.ask({ verb: 'list', resource: LEASES, fieldSelector: `metadata.name=${name}` });
     if (everywhere.code !== 403) return [everywhere];
-    return USUAL_NAMESPACES.map(namespace => replay.ask({ verb: 'get', resource: LEASES, namespace, name }));
+    return USUAL_NAMESPACES.map(namespace =>
+      replay.ask({ verb: 'get', target: { resource: LEASES, namespace, name } }),
+    );
   });
   const leases = answers.flatMap(({ objects }) => objects).filter(Lease.is);
   // Few users may read Leases, and it seldom matters, so it gets no note of its own.

@@ -1,20 +1,25 @@
-import { resourceId, type Kind, type KubeObject, type Resource } from '../../api/object.js';
+import {
+  notServed,
+  resourceId,
+  type Kind,
+  type KubeObject,
+  type Resource,
+  type Target,
+} from '../../api/object.js';
 import { JOBS, ROLLOUTS } from '../../api/resources.js';
+import type { Read } from '../../dsl/action.js';
 import type { Availability, View } from '../../dsl/reconciler.js';
 import { Store } from '../../engine/store.js';
 
-/** A question to the API server. None of them changes anything. */
-export interface Query {
-  /** `discover` asks whether the resource is served. `try-` writes are dry runs. */
-  readonly verb: 'get' | 'list' | 'discover' | 'try-create' | 'try-patch';
-  readonly resource: Resource;
-  /** Left out of a list that covers every namespace. */
-  readonly namespace?: string;
-  readonly name?: string;
-  readonly labelSelector?: string;
-  readonly fieldSelector?: string;
-  readonly body?: unknown;
+/** A write that the server checks and answers, but does not store. A patch is a merge patch, as kubectl sends. */
+export interface DryRun {
+  readonly verb: 'try-create' | 'try-patch';
+  readonly target: Target;
+  readonly body: unknown;
 }
+
+/** A request that changes nothing. `discover` asks whether a resource is served. */
+export type Query = Read | DryRun | { readonly verb: 'discover'; readonly resource: Resource };
 
 export interface Answer {
   readonly objects: readonly unknown[];
@@ -25,8 +30,20 @@ export interface Answer {
 
 export type Answers = Map<string, Answer>;
 
-export const queryId = ({ verb, resource, namespace, name, labelSelector, fieldSelector }: Query): string =>
-  [verb, resourceId(resource), namespace, name, labelSelector, fieldSelector].filter(Boolean).join(' ');
+/** Saved snapshots hold their answers under these ids. */
+export function queryId(query: Query): string {
+  const { resource, namespace, name, labelSelector, fieldSelector } = subjectOf(query);
+  return [query.verb, resourceId(resource), namespace, name, labelSelector, fieldSelector]
+    .filter(Boolean)
+    .join(' ');
+}
+
+/** The objects that a query is about. */
+export const subjectOf = (
+  query: Query,
+): { resource: Resource } & Partial<
+  Record<'namespace' | 'name' | 'labelSelector' | 'fieldSelector', string>
+> => ('target' in query ? query.target : query);
 
 /** Thrown at the first query without an answer. The caller fetches that one, and starts again. */
 export class Unanswered extends Error {
@@ -78,7 +95,10 @@ export class Replay implements View {
   get<T extends KubeObject>(kind: Kind<T>, namespace: string, name: string): T | undefined {
     this.touched.add(kind);
     if (!name) return undefined;
-    return storeOf(kind, this.ask({ verb: 'get', resource: kind.resource, namespace, name })).all()[0];
+    return storeOf(
+      kind,
+      this.ask({ verb: 'get', target: { resource: kind.resource, namespace, name } }),
+    ).all()[0];
   }
 
   indexed<T extends KubeObject>(kind: Kind<T>, index: string): readonly T[] {
@@ -97,9 +117,7 @@ export class Replay implements View {
   availability({ resource }: Kind<KubeObject>): Availability {
     if (BUILT_IN.test(resource.apiVersion) || this.ask({ verb: 'discover', resource }).code !== 404)
       return 'ready';
-    return {
-      unavailable: `the cluster does not serve ${resource.kind} (${resource.apiVersion}): is its CRD installed?`,
-    };
+    return { unavailable: notServed(resource) };
   }
 
   isLoaded(kind: Kind<KubeObject>): boolean {
@@ -109,7 +127,8 @@ export class Replay implements View {
   protected answerTo(query: Query): Answer {
     const answer = this.answers.get(queryId(query));
     if (!answer) throw new Unanswered(query);
-    if (answer.code === 403 && ['get', 'list'].includes(query.verb)) this.denied.add(query.resource.plural);
+    if (answer.code === 403 && ['get', 'list'].includes(query.verb))
+      this.denied.add(subjectOf(query).resource.plural);
     return answer;
   }
 }

@@ -2,12 +2,12 @@ import * as E from 'fp-ts/lib/Either.js';
 import * as J from 'fp-ts/lib/Json.js';
 import * as t from 'io-ts';
 import { lacksRightToWrite } from '../../api/errors.js';
-import type { Resource } from '../../api/object.js';
+import { targetId, type Resource, type Target } from '../../api/object.js';
 import { DEPLOYMENTS, ROLLOUTS } from '../../api/resources.js';
 import { isObject } from '../../api/schema/codec.js';
 import { isOf, type Document } from '../../simulation/documents.js';
 import { copy, merge, valueAt, type Json } from '../../simulation/json.js';
-import { queryId, Replay, type Answer, type Answers, type Query } from '../explain/replay.js';
+import { Replay, subjectOf, type Answer, type Answers, type Query } from '../explain/replay.js';
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 const Named = t.type({ metadata: t.type({ name: t.string }) });
@@ -57,8 +57,8 @@ export class Applied extends Replay {
 
   protected override answerTo(query: Query): Answer {
     const live = super.answerTo(query);
-    const { verb, resource, namespace, name } = query;
-    if (!['get', 'list'].includes(verb) || query.labelSelector) return live;
+    const { resource, namespace = '', name, labelSelector } = subjectOf(query);
+    if (!['get', 'list'].includes(query.verb) || labelSelector) return live;
     const given = this.documents.filter(
       document =>
         isOf(document, resource) &&
@@ -72,20 +72,20 @@ export class Applied extends Replay {
     const changed = given.map(document =>
       this.apply(
         document,
-        query,
+        { resource, namespace, name: document.name },
         live.objects.find(object => nameOf(object) === document.name),
       ),
     );
     return { objects: [...untouched, ...changed] };
   }
 
-  private apply(document: Document, { resource, namespace }: Query, live: unknown): unknown {
-    const { name } = document;
+  private apply(document: Document, target: Target, live: unknown): unknown {
+    const { resource, namespace, name } = target;
     const patch = patchFor(document, live, resource);
     const fresh = merge(copy(patch), { metadata: { name, namespace } });
     // A dry run's object has no version, and may have no uid.
     const identity = {
-      metadata: { uid: queryId({ verb: 'get', resource, name }), resourceVersion: '0', generation: 1 },
+      metadata: { uid: targetId(target), resourceVersion: '0', generation: 1 },
     };
     if (TRIED.includes(resource)) {
       const {
@@ -93,9 +93,7 @@ export class Applied extends Replay {
         code,
         message = '',
       } = this.ask(
-        live
-          ? { verb: 'try-patch', resource, namespace, name, body: patch }
-          : { verb: 'try-create', resource, namespace, name, body: fresh },
+        live ? { verb: 'try-patch', target, body: patch } : { verb: 'try-create', target, body: fresh },
       );
       if (isObject(objects[0])) return merge(identity, objects[0]);
       // A namespace that does not exist yet may come with the same file.

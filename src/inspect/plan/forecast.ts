@@ -73,7 +73,7 @@ const effect = (kind: EffectKind, summary: string, ...details: (string | false |
 
 export function forecast({ answers, documents, namespace, now }: Application, key: Key): Forecast {
   const live = new Replay(answers, key.namespace);
-  const { code } = live.ask({ verb: 'get', resource: ROLLOUTS, ...key });
+  const { code } = live.ask({ verb: 'get', target: { resource: ROLLOUTS, ...key } });
   const isNew = code === 404 && live.availability(Rollouts) === 'ready';
   const before = isNew ? undefined : examine(live, key, now);
   const applied = new Applied(answers, key.namespace, documents, namespace);
@@ -109,7 +109,11 @@ export function forecast({ answers, documents, namespace, now }: Application, ke
 function templateRefusals(applied: Applied, { plan }: Examination): string[] {
   return writesOf(plan).flatMap(write => {
     if (write.verb !== 'create' || write.rule !== ('create-replica-set' satisfies RuleName)) return [];
-    const { code, message = '' } = applied.ask({ verb: 'try-create', ...write.target, body: write.body });
+    const { code, message = '' } = applied.ask({
+      verb: 'try-create',
+      target: write.target,
+      body: write.body,
+    });
     return code === 422 || (code === 400 && !isUnknownField({ code, message }))
       ? [`spec.template: ${message}`]
       : [];

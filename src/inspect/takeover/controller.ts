@@ -54,7 +54,7 @@ export function findOldControllers(
     .flatMap(({ lease, holder }) => {
       const [[namespace = ''], [name = '']] = [lease.split('/'), holder.split('_')];
       const pod = name
-        ? replay.ask({ verb: 'get', resource: PODS, namespace, name }).objects.find(Pod.is)
+        ? replay.ask({ verb: 'get', target: { resource: PODS, namespace, name } }).objects.find(Pod.is)
         : undefined;
       const container = pod?.spec.containers.find(isController) ?? pod?.spec.containers[0];
       return container ? [{ namespace, name, container }] : [];
@@ -96,7 +96,10 @@ const PLUGIN_CONFIG = 'argo-rollouts-config';
 const PLUGIN_KEYS = ['trafficRouterPlugins', 'metricProviderPlugins', 'stepPlugins'];
 
 function checkPlugins(replay: Replay, namespace: string): Check[] {
-  const { code } = replay.ask({ verb: 'get', resource: ConfigMaps.resource, namespace, name: PLUGIN_CONFIG });
+  const { code } = replay.ask({
+    verb: 'get',
+    target: { resource: ConfigMaps.resource, namespace, name: PLUGIN_CONFIG },
+  });
   if (code === 403)
     return [check('plugins', 'unknown', `you may not read ConfigMap ${namespace}/${PLUGIN_CONFIG}`)];
   const { data = {} } = replay.get(ConfigMaps, namespace, PLUGIN_CONFIG) ?? {};

@@ -25,8 +25,8 @@ const Named = t.type({ metadata: t.type({ name: t.string }) });
 /** For many Rollouts: one list of a namespace answers every `get` in it. */
 class Bulk extends Replay {
   protected override answerTo(query: Query): Answer {
-    const { verb, resource, namespace, name } = query;
-    if (verb !== 'get' || this.answers.has(queryId(query))) return super.answerTo(query);
+    if (query.verb !== 'get' || this.answers.has(queryId(query))) return super.answerTo(query);
+    const { resource, namespace, name } = query.target;
     const list: Query = { verb: 'list', resource, namespace };
     const listed = this.answers.get(queryId(list));
     if (!listed) throw new Unanswered(list);

@@ -4,14 +4,13 @@ import { Jobs } from '../../../src/api/kinds/job.js';
 import { decodePod } from '../../../src/api/kinds/pod.js';
 import { ConfigMaps, Secrets } from '../../../src/api/kinds/settings.js';
 import { workloadKind } from '../../../src/api/kinds/workload.js';
-import { targetId } from '../../../src/api/object.js';
+import { describeProblem } from '../../../src/api/problem.js';
 import { AnalysisRun, AnalysisTemplate } from '../../../src/api/schema/analysis.js';
 import { Experiment } from '../../../src/api/schema/experiment.js';
 import { RolloutManifest } from '../../../src/api/schema/rollout.js';
-import { describeProblem } from '../../../src/api/problem.js';
-import { isRead, readId } from '../../../src/dsl/action.js';
 import { RECONCILERS } from '../../../src/reconcile/reconcilers.js';
 import { SimulatedCluster } from '../../../src/simulation/cluster.js';
+import { plansOfPass, viewOf } from '../../unit/support/pass.js';
 import { EXAMPLES } from '../examples.js';
 import { inflate, mutateJson } from '../mutate.js';
 import { outcomeOf, outcomeOfAll, type Target } from '../target.js';
@@ -91,31 +90,6 @@ const OTHER_DECODERS = [
   ...['Deployment', 'PodTemplate'].map(workloadKind),
 ];
 
-function viewOf(objects, errors: string[]) {
-  const decoded = new Map();
-  const all = kind => {
-    if (!decoded.has(kind)) {
-      const results = objects
-        .filter(object => object.kind === kind.resource.kind)
-        .map(raw => kind.decode(raw));
-      errors.push(
-        ...results.flatMap(({ left, right }) => left ?? right.unreadableSpec ?? []).map(describeProblem),
-      );
-      decoded.set(
-        kind,
-        results.flatMap(({ right }) => right ?? []),
-      );
-    }
-    return decoded.get(kind);
-  };
-  return {
-    all,
-    get: (kind, _, name) => all(kind).find(({ metadata }) => metadata.name === name),
-    indexed: (kind, index) => all(kind).filter(object => kind.indexes?.(object).includes(index)),
-    availability: () => 'ready' as const,
-  };
-}
-
 function checkSendable({ actions, status, wakeAt }) {
   if (Number.isNaN(wakeAt)) throw new Error('the time to wake is NaN');
   JSON.stringify([actions, status], (key, value) => {
@@ -125,33 +99,26 @@ function checkSendable({ actions, status, wakeAt }) {
   });
 }
 
-/** Plans until the reads and measurements that a plan asks for are answered. Writes are only checked. */
+/** A pass in which every write is refused, and a second if it asks for calls, which fail. */
 function reconcile(reconciler, key, view, { now, objects }) {
-  const memory = { replies: {}, failures: {}, results: {} };
-  for (let round = 0; round < 4; round++) {
-    const plan = reconciler.reconcile(reconciler.observe(view, key, memory), now);
-    checkSendable(plan);
-    for (const action of plan.actions) {
-      const { resource, name } = action.target ?? action;
-      const isMeant = object => object.kind === resource.kind && (!name || object.metadata?.name === name);
-      if (isRead(action)) memory.replies[readId(action)] = objects.filter(isMeant);
-      else if (round > 0) memory.failures[targetId(action.target)] = { code: 422, message: 'refused' };
-    }
-    for (const { id } of plan.calls ?? [])
-      memory.results[id] = { phase: 'Failed', startedAt: now, finishedAt: now };
-    if (plan.actions.length === 0 && !plan.calls?.length) return;
-  }
+  const pass = results => plansOfPass(reconciler, key, { objects, view, now, results, refusal: () => 422 });
+  const plans = pass({});
+  const failed = { phase: 'Failed', startedAt: now, finishedAt: now };
+  const results = plans.flatMap(({ calls = [] }) => calls).map(({ id }) => [id, failed]);
+  if (results.length > 0) plans.push(...pass(Object.fromEntries(results)));
+  plans.forEach(checkSendable);
 }
 
 export const objects: Target<ReturnType<typeof mutated>> = {
   make: mutated,
   run(input) {
     for (const raw of input.changed) for (const kind of OTHER_DECODERS) outcomeOf(kind.decode(raw));
-    const errors: string[] = [];
-    const view = viewOf(input.objects, errors);
+    const problems = new Set();
+    const onDecoded = ({ left, right }) => void problems.add(left ?? right.unreadableSpec);
+    const view = viewOf(input.objects, { onDecoded });
     for (const reconciler of RECONCILERS)
       for (const { metadata } of view.all(reconciler.kind))
-        reconcile(reconciler, { namespace, name: metadata.name }, view, input);
-    return outcomeOfAll(errors);
+        reconcile(reconciler, { namespace: metadata.namespace, name: metadata.name }, view, input);
+    return outcomeOfAll([...problems].filter(Boolean).map(describeProblem));
   },
 };

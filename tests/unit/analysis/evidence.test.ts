@@ -1,6 +1,8 @@
 /** Generated analyses, from their templates to their verdict, against what the back ends and the Jobs really said. */
 import fc from 'fast-check';
 import { observeTemplates, runSpecFrom } from '../../../src/reconcile/analysis/templates.js';
+import { viewOf } from '../support/pass.js';
+import { object } from '../support/plan.js';
 import { start } from './play.js';
 import { WEB } from './scene.js';
 
@@ -56,7 +58,7 @@ function specOf({ templates, named, dryRun }) {
       ...fields,
     })),
   }));
-  const view = { availability: () => 'ready', get: (_kind, _namespace, name) => ({ spec: specs[name] }) };
+  const view = viewOf(specs.map((spec, position) => object('AnalysisTemplate', String(position), { spec })));
   return runSpecFrom(observeTemplates(view, 'shop', refs(named)), refs(named), [], rules(dryRun)).right;
 }
 

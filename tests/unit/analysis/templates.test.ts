@@ -7,6 +7,8 @@ import {
   terminate,
   unseenTemplates,
 } from '../../../src/reconcile/analysis/templates.js';
+import { viewOf } from '../support/pass.js';
+import { object } from '../support/plan.js';
 
 const metric = (name, more = {}) => ({ name, provider: { web: { url: 'http://shop' } }, ...more });
 const ref = (templateName, clusterScope = undefined) => ({ templateName, clusterScope });
@@ -14,11 +16,11 @@ const SECRET = { valueFrom: { secretKeyRef: { name: 's', key: 'k' } } };
 
 function specFrom(templates, refs, args = [], extras = {}) {
   const touched = new Set();
-  const view = {
-    availability: kind => (touched.add(kind.resource.kind), 'ready'),
-    get: (_, namespace, name) =>
-      templates[`${namespace}/${name}`] && { spec: templates[`${namespace}/${name}`] },
-  };
+  const objects = Object.entries(templates).map(([key, spec]) => {
+    const [namespace, name] = key.split('/');
+    return object(`${namespace ? '' : 'Cluster'}AnalysisTemplate`, name, { metadata: { namespace }, spec });
+  });
+  const view = viewOf(objects, { unavailable: ({ kind }) => void touched.add(kind) });
   const given = [observeTemplates(view, 'shop', refs), refs, args, extras] as const;
   return { ...runSpecFrom(...given), former: formerDryRuns(...given), touched: [...touched] };
 }
@@ -206,7 +208,7 @@ test.each([
     "Argument `x` specified multiple times with different values: '1', '2'",
   ],
   [
-    { measurementRetention: ['a', 'b', 'a'].map(metricName => ({ metricName })) },
+    { measurementRetention: ['a', 'b', 'a'].map(metricName => ({ metricName, limit: 1 })) },
     'measurementRetention',
     "two rules have the same name 'a'",
   ],
@@ -229,13 +231,17 @@ test.each([
 
 describe('a template that is not at hand', () => {
   const observe = (refs, availability, template = undefined) =>
-    observeTemplates({ availability: () => availability, get: () => template }, 'shop', refs);
-  const UNREADABLE = { spec: {}, unreadableSpec: { field: 'metrics', message: 'expected a list' } };
+    observeTemplates(
+      viewOf(template ? [template] : [], { unavailable: () => availability.unavailable }),
+      'shop',
+      refs,
+    );
+  const UNREADABLE = object('AnalysisTemplate', 'a', { spec: { metrics: 'none' } });
 
   test.each([
-    [{ unavailable: 'forbidden' }, undefined, 'forbidden'],
-    ['ready', UNREADABLE, 'metrics: expected a list'],
-  ])('is not read live, and says why, if its kind is %j and it is %j', (availability, template, cause) => {
+    ['its kind is forbidden', { unavailable: 'forbidden' }, undefined, 'forbidden'],
+    ['it is unreadable', 'ready', UNREADABLE, 'metrics: expected a list, got "none"'],
+  ])('is not read live, and says why, if %s', (_, availability, template, cause) => {
     const observed = observe([ref('a')], availability, template);
     expect(runSpecFrom(observed, [ref('a')], []).left.message).toBe(
       `AnalysisTemplate 'a' cannot be read: ${cause}`,

@@ -3,6 +3,7 @@ import { normal } from '../../../src/dsl/action.js';
 import { Cache } from '../../../src/engine/cache.js';
 import { Engine } from '../../../src/engine/engine.js';
 import { giveWayMs, STATUS_WAIT_MS } from '../../../src/engine/pacing.js';
+import { finishPass } from '../../../src/engine/pass.js';
 import { Store } from '../../../src/engine/store.js';
 import { widget, widgetAt, widgets } from './widgets.js';
 
@@ -36,12 +37,11 @@ function start(plan, settings = {}) {
   let version = 0;
   const see = (type, name, fields = {}) =>
     cache.publish(cache.watch(widgets).store.event(type, widget(name, ++version, fields)));
-  function pass(name) {
-    const steps = engine.pass(`shop/${name}`, () => {});
-    let step = steps.next();
-    while (!step.done) step = steps.next(E.right([widget(name, ++version)]));
-    return step.value;
-  }
+  const pass = name =>
+    finishPass(
+      engine.pass(`shop/${name}`, () => {}),
+      () => E.right([widget(name, ++version)]),
+    );
   return { engine, host, see, pass };
 }
 

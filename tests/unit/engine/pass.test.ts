@@ -1,5 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js';
-import { runPass } from '../../../src/engine/pass.js';
+import { finishPass, runPass } from '../../../src/engine/pass.js';
 import { widget, widgetAt, widgets } from './widgets.js';
 
 const action = (verb, name) => ({ verb, target: widgetAt(name), rule: 'test', reason: '' });
@@ -11,13 +11,11 @@ const status = extra => ({ action: action('patch', 'status'), ...extra });
 function run({ plan, answer = () => ok(), cachedVersion = () => '1', now = 0, carried }) {
   const sent = [];
   const context = { plan: memory => plan(sent, memory), cachedVersion, now: () => now };
-  const steps = runPass(context, carried);
-  let step = steps.next();
-  while (!step.done) {
-    sent.push(`${step.value.verb} ${step.value.target?.name ?? 'all'}`);
-    step = steps.next(answer(sent.at(-1)));
-  }
-  return { sent, ...step.value };
+  const result = finishPass(runPass(context, carried), ({ verb, target }) => {
+    sent.push(`${verb} ${target?.name ?? 'all'}`);
+    return answer(sent.at(-1));
+  });
+  return { sent, ...result };
 }
 
 const firstOnly =

@@ -28,17 +28,8 @@
  */
 import { podHashes, stepHashes } from '../../../src/api/hash/index.js';
 import { rolloutReconciler } from '../../../src/reconcile/rollout/index.js';
-import {
-  ago,
-  cached,
-  changesIn,
-  defined,
-  object,
-  ownedBy,
-  planOf,
-  received,
-  testsOf,
-} from '../support/plan.js';
+import { ago, changesIn, defined, object, ownedBy, planOf, received, testsOf } from '../support/plan.js';
+import { cached } from '../support/pass.js';
 
 export const HASH = 'rollouts-pod-template-hash';
 export const REVISION = 'rollout.argoproj.io/revision';

@@ -4,6 +4,7 @@ import { routerContext } from '../../../src/routers/common/router.js';
 import { routersOf } from '../../../src/routers/index.js';
 import { validateRouting } from '../../../src/routers/validate.js';
 import { copy, patch } from '../../../src/simulation/json.js';
+import { viewOf } from '../support/pass.js';
 
 const example = (name: string) =>
   parseAllDocuments(readFileSync(`examples/${name}.yaml`, 'utf8')).map(document => document.toJS());
@@ -25,14 +26,6 @@ function drive(canary, objects, status = {}) {
       object =>
         object.kind === kind && object.metadata.namespace === namespace && object.metadata.name === name,
     );
-  const view = {
-    availability: () => 'ready' as const,
-    indexed: () => [],
-    get(kind, namespace, name) {
-      const raw = find(kind.resource, namespace, name);
-      return raw && kind.decode(copy(raw)).right;
-    },
-  };
   const rollout = JSON.parse(
     JSON.stringify({
       metadata: { name: 'web', namespace: 'shop', uid: 'r' },
@@ -45,11 +38,11 @@ function drive(canary, objects, status = {}) {
   const writes = (canaryWeight, { extra = [], ...rest }: Record<string, object[] | string> = {}) => {
     const stableWeight = [extra].flat().reduce((left, { weight }) => left - weight, 100 - canaryWeight);
     const split = copy({ canaryWeight, stableWeight, extra, managedRoutes: [], atRest: false, ...rest });
-    return copy(router.write(router.observe(view, context), context, split));
+    return copy(router.write(router.observe(viewOf(copy(objects)), context), context, split));
   };
   return {
     writes,
-    read: () => router.read(router.observe(view, context), context),
+    read: () => router.read(router.observe(viewOf(copy(objects)), context), context),
     set(weight, rest = {}) {
       for (const { target, operations } of writes(weight, rest))
         expect(patch(find(target.resource, target.namespace, target.name), operations)).toBe(true);

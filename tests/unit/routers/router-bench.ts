@@ -1,4 +1,5 @@
 import type { Router, Split } from '../../../src/routers/common/router.js';
+import { viewOf } from '../support/pass.js';
 
 export const object = (apiVersion: string, kind: string, name: string, spec: object, metadata = {}) => ({
   apiVersion,
@@ -23,16 +24,9 @@ export function bench(
   };
   const maxWeight = trafficRouting['maxTrafficWeight'] ?? 100;
   const context = { ...canary, rollout, canary, maxWeight, services: [] };
-  const all = kind =>
-    objects
-      .filter(raw => raw.apiVersion === kind.resource.apiVersion && raw.kind === kind.resource.kind)
-      .map(raw => kind.decode(raw).right);
-  const view = {
-    get: (kind, namespace, name) =>
-      all(kind).find(({ metadata }) => metadata.namespace === namespace && metadata.name === name),
-    indexed: (kind, index) => all(kind).filter(found => kind.indexes(found).includes(index)),
-    availability: kind => (all(kind).length > 0 ? 'ready' : { unavailable: `no ${kind.resource.kind} CRD` }),
-  };
+  const isServed = ({ apiVersion, kind }) =>
+    objects.some(raw => raw.apiVersion === apiVersion && raw.kind === kind);
+  const view = viewOf(objects, { unavailable: resource => !isServed(resource) && `no ${resource.kind} CRD` });
   const observed = router.observe(view, context);
   const routes = router.read(observed, context);
   const write = (canaryWeight: number, split: Partial<Split> = {}) => {

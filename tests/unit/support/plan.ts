@@ -1,8 +1,7 @@
 /** What a reconciler plans for some objects at one instant, in a form that a test can state in a line. */
-import { targetId } from '../../../src/api/object.js';
 import { timestamp } from '../../../src/api/time.js';
-import { isRead, readId } from '../../../src/dsl/action.js';
-import { matchesSelector } from '../../../src/engine/store.js';
+import { isRead } from '../../../src/dsl/action.js';
+import { cached, frozen, plansOfPass, viewOf } from './pass.js';
 
 export const NOW = Date.UTC(2030, 0, 1, 12);
 export const ago = seconds => timestamp(NOW - seconds * 1000);
@@ -34,56 +33,12 @@ export const mapValues = (map, change) =>
 export const defined = map =>
   Object.fromEntries(Object.entries(map).filter(([, value]) => value !== undefined));
 
-const frozen = value =>
-  typeof value === 'object' && value !== null && !Object.isFrozen(value)
-    ? (Object.values(value).forEach(frozen), Object.freeze(value))
-    : value;
+const arrived = new Map();
 
-export const cached = (cache, key, make) => cache.get(key) ?? cache.set(key, make()).get(key);
-const [arrived, decodedBy] = [new Map(), new Map()];
-
-/** As from the wire. Tests share equal objects, which saves decoding them, so no rule may change one. */
+/** As from the wire. Equal objects are the same one, so that it is decoded once. */
 export function received(value) {
   const text = JSON.stringify(value);
   return cached(arrived, text, () => frozen(JSON.parse(text)));
-}
-
-const decode = (kind, raw) =>
-  cached(
-    cached(decodedBy, kind, () => new Map()),
-    raw,
-    () => frozen(kind.decode(raw)),
-  );
-
-const isOf = (raw, { kind, apiVersion }) =>
-  raw.kind === kind && (raw.apiVersion ?? apiVersion) === apiVersion;
-
-function viewOf(objects, unavailable) {
-  const all = kind =>
-    objects
-      .filter(raw => isOf(raw, kind.resource) && !raw.unseen)
-      .map(raw => {
-        const { left, right } = decode(kind, raw);
-        if (left) throw new Error(`a ${kind.resource.kind} is unreadable: ${left}`);
-        return right;
-      });
-  return {
-    get: (kind, namespace, name) =>
-      all(kind).find(({ metadata }) => metadata.namespace === namespace && metadata.name === name),
-    indexed: (kind, index) => all(kind).filter(item => kind.indexes?.(item).includes(index)),
-    availability: ({ resource: { kind } }) =>
-      unavailable[kind] ? { unavailable: unavailable[kind] } : 'ready',
-  };
-}
-
-function replyTo(read, objects) {
-  const { resource, namespace, name } = read.target ?? read;
-  return objects.filter(
-    ({ kind, metadata }) =>
-      kind === resource.kind &&
-      metadata.namespace === namespace &&
-      (read.target ? metadata.name === name : matchesSelector(read.labelSelector, metadata.labels ?? {})),
-  );
 }
 
 const subjectOf = ({ target, resource }) =>
@@ -98,33 +53,19 @@ const byPath = operations =>
 export const changesIn = ({ operations = [] }) => byPath(operations.filter(({ op }) => op !== 'test'));
 export const guardsOf = ({ operations = [] }) => byPath(operations.filter(({ op }) => op === 'test'));
 
-/**
- * As in a pass, reads are answered and the rules are asked again. So it is after a write to an object in
- * `refuses`, which maps it to an HTTP status. No other write is carried out.
- */
+/** `refuses` maps an object to the HTTP status with which a write to it fails. No other write is carried out. */
 function lastPlan(reconciler, name, { objects, refuses = {}, unavailable = {}, results }) {
-  const view = viewOf(objects, unavailable);
-  const memory = { replies: {}, failures: {}, results };
-  const [reads, trace] = [[], []];
-  for (let round = 0; round < 10; round++) {
-    const plan = reconciler.reconcile(reconciler.observe(view, { namespace: 'shop', name }, memory), NOW);
-    const asked = plan.actions.filter(isRead);
-    const refused = plan.actions.filter(
-      action => refuses[subjectOf(action)] && !(action.target && targetId(action.target) in memory.failures),
-    );
-    trace.push(...plan.trace);
-    if (asked.length === 0 && refused.length === 0) return { plan, reads, trace };
-
-    reads.push(...asked.map(describeRequest));
-    for (const action of asked.length > 0 ? asked : refused) {
-      const code = refuses[subjectOf(action)];
-      const isAnswered = isRead(action) ? code !== 403 || !action.mayBeDenied : code !== 403 && code !== 429;
-      const read = isRead(action) ? action : { verb: 'get', target: action.target };
-      if (isAnswered) memory.replies[readId(read)] = replyTo(read, objects);
-      if (!isAnswered || !isRead(action)) memory.failures[readId(read)] = { code, message: 'denied' };
-    }
-  }
-  throw new Error(`the rules go on asking: ${reads.at(-1)}`);
+  const view = viewOf(objects, { unavailable: ({ kind }) => unavailable[kind] });
+  const refusal = action => refuses[subjectOf(action)];
+  const plans = plansOfPass(
+    reconciler,
+    { namespace: 'shop', name },
+    { objects, view, now: NOW, results, refusal },
+  );
+  const plan = plans.at(-1);
+  const reads = plans.flatMap(({ actions }) => actions.filter(isRead)).map(describeRequest);
+  if (plan.actions.some(isRead)) throw new Error(`the rules go on asking: ${reads.at(-1)}`);
+  return { plan, reads, trace: plans.flatMap(({ trace }) => trace) };
 }
 
 /** `explain` shows these to people, so every test holds the rules to them. */
