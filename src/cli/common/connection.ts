@@ -3,7 +3,8 @@ import manifest from '../../../package.json' with { type: 'json' };
 import { isUnserved } from '../../api/errors.js';
 import type { Resource } from '../../api/object.js';
 import type { Failure } from '../../dsl/action.js';
-import { KubeClient, pathOf, type ApiCall } from '../../kube/client.js';
+import type { Patch } from '../../inspect/commands/patch.js';
+import { JSON_PATCH, KubeClient, MERGE_PATCH, pathOf, type ApiCall } from '../../kube/client.js';
 import { currentNamespace, loadKubeConfig } from '../../kube/kubeconfig.js';
 import { applyOverrides } from '../../kube/overrides.js';
 import { listPages, type Selection } from '../../kube/watch.js';
@@ -38,6 +39,21 @@ export class Connection {
 
   get(resource: Resource, name: string, namespace = this.namespace): Promise<unknown> {
     return this.send({ method: 'GET', path: pathOf(resource, namespace, name) });
+  }
+
+  patch({ target, subresource, type, body }: Patch): Promise<unknown> {
+    const path = pathOf(
+      target.resource,
+      target.namespace,
+      target.name,
+      ...(subresource ? [subresource] : []),
+    );
+    return this.send({
+      method: 'PATCH',
+      path,
+      contentType: type === 'json' ? JSON_PATCH : MERGE_PATCH,
+      body,
+    });
   }
 
   /** Lists within `scope`, unless the selection names a namespace. */

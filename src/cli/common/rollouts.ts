@@ -11,6 +11,12 @@ export interface SelectorFlags extends ConnectionFlags {
   readonly selector?: string;
 }
 
+/** Ends the command with an expected failure. */
+export function orThrow<A>(result: E.Either<string, A>): A {
+  if (E.isLeft(result)) throw new Error(result.left);
+  return result.right;
+}
+
 export function decoded<T extends KubeObject>(kind: Pick<Kind<T>, 'resource' | 'decode'>, raw: unknown): T {
   const result = kind.decode(raw);
   if (E.isLeft(result))

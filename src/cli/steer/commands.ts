@@ -64,7 +64,7 @@ const undo = () =>
     .argument('<rollout>')
     .option('--to-revision <number>', 'the revision (default: the one before the latest)', wholeNumber)
     .action(async (name: string, flags: ConnectionFlags & { toRevision?: number }) => {
-      await (await import('./run.js')).undo(name, flags.toRevision, flags);
+      await (await import('./template.js')).undo(name, flags.toRevision, flags);
     });
 
 const setImage = () =>
@@ -73,7 +73,7 @@ const setImage = () =>
     .argument('<rollout>')
     .argument('<container=image...>', '* stands for every container')
     .action(async (name: string, images: string[], flags: ConnectionFlags) => {
-      await (await import('./run.js')).setImage(name, images, flags);
+      await (await import('./template.js')).setImage(name, images, flags);
     });
 
 const RETRY = { 'Start an aborted update again': 'retry rollout web' };

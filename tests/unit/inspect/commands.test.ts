@@ -1,11 +1,7 @@
 import { POD_TEMPLATES } from '../../../src/api/resources.js';
-import {
-  hasMovedOn,
-  hasUpdateToAbort,
-  promote,
-  setImage,
-  whyNotPaused,
-} from '../../../src/inspect/commands/index.js';
+import { hasUpdateToAbort } from '../../../src/inspect/commands/patch.js';
+import { hasMovedOn, promote, whyNotPaused } from '../../../src/inspect/commands/promote.js';
+import { setImage } from '../../../src/inspect/commands/template.js';
 
 const rollout = (status, spec = {}) => ({
   metadata: { namespace: 'shop', name: 'web', uid: 'u', generation: 1 },
