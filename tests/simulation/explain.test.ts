@@ -16,9 +16,9 @@ function explained({ cluster, server }, { laterMs = 0, leaders = [], quotesSecre
   for (;;) {
     const replay = new Replay(answers, KEY.namespace);
     try {
-      const explanation = explain(replay, KEY, now, () => leaders);
+      const explanation = explain(replay, KEY, now, () => leaders).right;
       const snapshot = snapshotOf(replay, KEY, now);
-      const replayed = explain(replayOf(JSON.parse(JSON.stringify(snapshot))), KEY, now, () => leaders);
+      const replayed = explain(replayOf(JSON.parse(JSON.stringify(snapshot))), KEY, now, () => leaders).right;
       if (quotesSecret) expect(replayed.rule).toBe(explanation.rule);
       else expect(replayed).toEqual(explanation);
       return { ...explanation, snapshot: JSON.stringify(snapshot), asked: [...answers.keys()] };
@@ -313,6 +313,6 @@ test('a snapshot that an earlier release saved still opens', () => {
   const { right: saved } = decodeSnapshot(
     JSON.parse(readFileSync('tests/simulation/support/snapshot-v1.json', 'utf8')),
   );
-  const { waitingFor } = explain(replayOf(saved), saved, Date.parse(saved.takenAt), () => []);
+  const { waitingFor } = explain(replayOf(saved), saved, Date.parse(saved.takenAt), () => []).right;
   expect(waitingFor).toMatch(/^AnalysisRun web-\S+ to pass$/);
 });

@@ -13,6 +13,7 @@ import { connect } from '../common/connection.js';
 import type { ConnectionFlags } from '../common/flags.js';
 import { PROGRAM } from '../common/help.js';
 import { printAs, type Format } from '../common/output.js';
+import { orThrow } from '../common/rollouts.js';
 import { safeJson, stderr, stdout, styled, wrap, type Line } from '../common/terminal.js';
 import { labelled, phaseStyle, shortDuration } from '../common/text.js';
 import { reasonOf } from '../manifests/index.js';
@@ -64,7 +65,7 @@ async function live(name: string | undefined, flags: ExplainFlags): Promise<Expl
   const now = Date.now();
   const { replay, explanation } = await answering(connection, answers, () => {
     const replay = new Replay(answers, key.namespace);
-    return { replay, explanation: explain(replay, key, now) };
+    return { replay, explanation: orThrow(explain(replay, key, now)) };
   }).finally(() => {
     connection.client.close();
   });
@@ -85,7 +86,7 @@ async function replayed(file: string, name: string | undefined): Promise<Explana
   const { namespace, takenAt, name: saved } = decoded.right;
   if (name && name !== saved) throw new Error(`${file} is a snapshot of "${saved}", not of "${name}"`);
   try {
-    return explain(replayOf(decoded.right), { namespace, name: saved }, Date.parse(takenAt));
+    return orThrow(explain(replayOf(decoded.right), { namespace, name: saved }, Date.parse(takenAt)));
   } catch (error) {
     if (!(error instanceof Unanswered)) throw error;
     throw new Error(`${file} was edited, or saved by another version: ${error.message}`, { cause: error });

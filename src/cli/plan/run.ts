@@ -12,6 +12,7 @@ import { answering } from '../common/ask.js';
 import { connect, type Connection } from '../common/connection.js';
 import type { ConnectionFlags } from '../common/flags.js';
 import { printAs, type Format } from '../common/output.js';
+import { orThrow } from '../common/rollouts.js';
 import { stdout, styled, wrap, type Line } from '../common/terminal.js';
 import { loadManifests } from '../manifests/index.js';
 
@@ -70,7 +71,9 @@ async function planFiles(connection: Connection, files: string[], flags: PlanFla
 
   const rollouts: Forecast[] = [];
   for (const key of keys)
-    rollouts.push(await answering(connection, application.answers, () => forecast(application, key)));
+    rollouts.push(
+      await answering(connection, application.answers, () => orThrow(forecast(application, key))),
+    );
   if (flags.output) printAs(flags.output, { rollouts });
   else stdout.print(...rollouts.flatMap(linesOf));
   return rollouts.some(({ effects }) => effects.some(isRefusal));

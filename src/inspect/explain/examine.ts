@@ -22,17 +22,17 @@ export interface Examination {
 }
 
 /** Runs the controller's own pass, which is shown only the reads of each plan, so it ends where it would first write. */
-export function examine(replay: Replay, key: Key, now: number): Examination {
+export function examine(replay: Replay, key: Key, now: number): E.Either<string, Examination> {
   const { objects, code, message } = replay.ask({ verb: 'get', target: { resource: ROLLOUTS, ...key } });
-  if (code === 403) throw new Error(message);
+  if (code === 403) return E.left(message ?? '');
   if (objects.length === 0) {
     const availability = replay.availability(Rollouts);
-    if (typeof availability === 'object') throw new Error(availability.unavailable);
-    throw new Error(`there is no Rollout "${key.name}" in namespace "${key.namespace}"`);
+    if (typeof availability === 'object') return E.left(availability.unavailable);
+    return E.left(`there is no Rollout "${key.name}" in namespace "${key.namespace}"`);
   }
   const rollout = Rollouts.decode(objects[0]);
   if (E.isLeft(rollout))
-    throw new Error(`Rollout "${key.name}" cannot be read: ${describeProblem(rollout.left)}`);
+    return E.left(`Rollout "${key.name}" cannot be read: ${describeProblem(rollout.left)}`);
 
   const planOn = (memory: PassMemory) => {
     const stored = rolloutReconciler.observe(replay, key, memory);
@@ -50,7 +50,7 @@ export function examine(replay: Replay, key: Key, now: number): Examination {
   });
   finishPass(pass, action => E.right(isRead(action) ? replay.ask(action).objects : []));
   if (!last) throw new Error('the pass made no plan');
-  return { w: worldOf(last.observed, rollout.right, now), plan: last.plan };
+  return E.right({ w: worldOf(last.observed, rollout.right, now), plan: last.plan });
 }
 
 /** The controller's flags cannot be seen from here, but the selector policy leaves a mark on what is pinned. */

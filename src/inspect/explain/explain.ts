@@ -1,3 +1,4 @@
+import * as E from 'fp-ts/lib/Either.js';
 import { INSTANCE_ID_LABEL } from '../../api/names.js';
 import { hasSeenSpec } from '../../api/rollout-facts.js';
 import type { Key } from '../../dsl/reconciler.js';
@@ -27,12 +28,18 @@ export interface Explanation extends Key, Wait {
   readonly trace: readonly { readonly rule: string; readonly reason?: string }[];
 }
 
-export function explain(replay: Replay, key: Key, now: number, find = findLeaders): Explanation {
+export function explain(
+  replay: Replay,
+  key: Key,
+  now: number,
+  find = findLeaders,
+): E.Either<string, Explanation> {
   const examination = examine(replay, key, now);
-  const { w, plan } = examination;
-  const { notes = [], ...wait } = diagnose(examination, replay, find);
-  const denied = [...replay.denied].join(', ');
-  return {
+  if (E.isLeft(examination)) return examination;
+  const { w, plan } = examination.right;
+  const { notes = [], ...wait } = diagnose(examination.right, replay, find);
+  const denied = replay.describeDenied();
+  return E.right({
     ...key,
     at: now,
     phase: w.status.phase,
@@ -44,7 +51,7 @@ export function explain(replay: Replay, key: Key, now: number, find = findLeader
       ...(denied ? [`You may not read ${denied}, so a cause there is not shown.`] : []),
     ],
     trace: plan.trace.map(({ rule, fired }) => ({ rule, reason: fired?.reason })),
-  };
+  });
 }
 
 function diagnose(

@@ -120,6 +120,11 @@ export class Replay implements View {
     return { unavailable: notServed(resource) };
   }
 
+  /** In an order that does not depend on that of the questions. */
+  describeDenied(): string {
+    return [...this.denied].sort().join(', ');
+  }
+
   isLoaded(kind: Kind<KubeObject>): boolean {
     return this.touched.has(kind);
   }

@@ -3,14 +3,14 @@ import * as t from 'io-ts';
 import { decode } from '../../api/decode.js';
 import { stepHashes } from '../../api/hash/index.js';
 import { TEMPLATE_HASH } from '../../api/names.js';
+import { Censor } from '../../api/saved/censor.js';
+import { messageCleaner } from '../../api/saved/messages.js';
 import type { Key } from '../../dsl/reconciler.js';
 import { observe } from '../../reconcile/rollout/world/observe.js';
 import { stepsChanged, worldOf } from '../../reconcile/rollout/world/world.js';
 import { examine } from './examine.js';
 import { Replay, type Answer, type Answers } from './replay.js';
-import { Censor } from '../../api/saved/censor.js';
 import { saverFor } from './saved.js';
-import { messageCleaner } from '../../api/saved/messages.js';
 
 const FORMAT = 'glidepath.dev/snapshot/v1';
 
@@ -73,7 +73,9 @@ export function snapshotOf(replay: Replay, key: Key, now: number): Snapshot {
 /** Hiding values changes the hashes of the template and the steps, which would read as a new revision. */
 function withFreshHashes(original: Answers, answers: Answers, key: Key, now: number): Answers {
   // A replay that has been used asks more, about the kinds that it has met.
-  const { w } = examine(new Replay(original, key.namespace), key, now);
+  const examination = examine(new Replay(original, key.namespace), key, now);
+  if (E.isLeft(examination)) return answers;
+  const { w } = examination.right;
   const observed = observe(new Replay(answers, key.namespace), key, { replies: {}, failures: {} });
   const { template, spec } = worldOf(observed, observed.rollout ?? w.rollout, now);
   // Status names a ReplicaSet by its label, which stays, or else one that is yet to be made from the template.

@@ -71,18 +71,24 @@ const effect = (kind: EffectKind, summary: string, ...details: (string | false |
   details: details.flatMap(detail => detail || []),
 });
 
-export function forecast({ answers, documents, namespace, now }: Application, key: Key): Forecast {
+export function forecast(
+  { answers, documents, namespace, now }: Application,
+  key: Key,
+): E.Either<string, Forecast> {
   const live = new Replay(answers, key.namespace);
   const { code } = live.ask({ verb: 'get', target: { resource: ROLLOUTS, ...key } });
   const isNew = code === 404 && live.availability(Rollouts) === 'ready';
-  const before = isNew ? undefined : examine(live, key, now);
+  const before = isNew ? E.right(undefined) : examine(live, key, now);
+  if (E.isLeft(before)) return before;
   const applied = new Applied(answers, key.namespace, documents, namespace);
   const after = examine(applied, key, now);
+  if (E.isLeft(after)) return after;
   if (applied.denied.size > 0)
-    throw new Error(
-      `cannot plan for Rollout "${key.name}": you may not read ${[...applied.denied].join(', ')}`,
-    );
+    return E.left(`cannot plan for Rollout "${key.name}": you may not read ${applied.describeDenied()}`);
+  return E.right(compare(key, applied, before.right, after.right));
+}
 
+function compare(key: Key, applied: Applied, before: Examination | undefined, after: Examination): Forecast {
   const notes = applied.isUnchecked
     ? ['The API server would not take a dry run, so it has not checked the file.']
     : [];

@@ -40,16 +40,10 @@ class Bulk extends Replay {
 export function checkRollout(answers: Answers, { namespace, name }: Metadata, now: number): Check {
   const subject = `${namespace}/${name}`;
   const replay = new Bulk(answers, namespace);
-  let examination;
-  try {
-    examination = examine(replay, { namespace, name }, now);
-  } catch (error) {
-    if (error instanceof Unanswered || !(error instanceof Error)) throw error;
-    return check(subject, 'refused', error.message);
-  }
-  const { w, plan } = examination;
-  if (replay.denied.size > 0)
-    return check(subject, 'unknown', `you may not read ${[...replay.denied].join(', ')}`);
+  const examination = examine(replay, { namespace, name }, now);
+  if (E.isLeft(examination)) return check(subject, 'refused', examination.left);
+  const { w, plan } = examination.right;
+  if (replay.denied.size > 0) return check(subject, 'unknown', `you may not read ${replay.describeDenied()}`);
   if (w.problems.length > 0) {
     const already = findCondition(w.status, 'InvalidSpec')
       ? ['its status already says that it is invalid']
@@ -60,7 +54,7 @@ export function checkRollout(answers: Answers, { namespace, name }: Metadata, no
     ...writesOf(plan).map(
       ({ verb, target, reason }) => `${verb} ${target.resource.kind} ${target.name}: ${reason}`,
     ),
-    ...[statusChangeOf(examination) ?? []].flat().map(({ reason }) => `status: ${reason}`),
+    ...[statusChangeOf(examination.right) ?? []].flat().map(({ reason }) => `status: ${reason}`),
     ...[...rolloutWarnings(w.rollout, w.observed.templates), ...rollbackWarnings(w)].map(describe),
   ];
   if (changes.length > 0) return check(subject, 'changes', ...changes);

@@ -115,7 +115,7 @@ e2e('explain names what is missing or refused, and who must act', async cluster 
   await explains(cluster, 'paused', ['someone to promote it', 'glidepath promote paused']);
 
   const limited = await reader(cluster, 'viewer', ['rollouts']);
-  const parts = ['CanaryPauseStep', 'glidepath promote paused', /may not read services, replicasets/];
+  const parts = ['CanaryPauseStep', 'glidepath promote paused', /may not read .*replicasets, services,/];
   expect(await explains(cluster, 'paused', parts, limited)).not.toContain('not found');
 
   expect(await glidepath(cluster, 'explain', 'nobody')).toMatchObject({
