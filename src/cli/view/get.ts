@@ -4,12 +4,13 @@ import { Rollouts } from '../../api/kinds/rollout.js';
 import { EXPERIMENTS, ROLLOUTS } from '../../api/resources.js';
 import { SECOND } from '../../api/time.js';
 import { DEPENDENTS, dependentsOf } from '../../inspect/tree/dependents.js';
+import { named } from '../../kube/informer.js';
 import { connect } from '../common/connection.js';
 import type { ConnectionFlags } from '../common/flags.js';
 import { printAs, withoutManagedFields, type Format } from '../common/output.js';
 import { decoded } from '../common/rollouts.js';
 import { outputClosed, stdout } from '../common/terminal.js';
-import { named, snapshots } from './live.js';
+import { snapshots } from './live.js';
 import { experimentScreen, rolloutScreen } from './screens.js';
 
 export interface GetFlags extends ConnectionFlags {

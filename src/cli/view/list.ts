@@ -12,13 +12,14 @@ import {
   stepOf,
   strategyOf,
 } from '../../inspect/health.js';
+import { named } from '../../kube/informer.js';
 import { connect } from '../common/connection.js';
 import { printAs, withoutManagedFields, type Format } from '../common/output.js';
 import { decoded, type SelectorFlags } from '../common/rollouts.js';
 import { columnsToDrop, tableWithout } from '../common/table.js';
 import { outputClosed, stderr, stdout } from '../common/terminal.js';
 import { ageOf, shortDuration } from '../common/text.js';
-import { named, snapshots } from './live.js';
+import { snapshots } from './live.js';
 
 export interface ListFlags extends SelectorFlags {
   readonly name?: string;

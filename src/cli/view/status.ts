@@ -1,9 +1,9 @@
 import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
 import { workloadKind } from '../../api/kinds/workload.js';
 import { ROLLOUTS } from '../../api/resources.js';
+import { healthOf } from '../../inspect/health.js';
+import { named } from '../../kube/informer.js';
 import { connect, type Connection } from '../common/connection.js';
-import { stdout } from '../common/terminal.js';
-import { named, snapshots } from './live.js';
 import {
   checkChoice,
   decoded,
@@ -12,7 +12,8 @@ import {
   titleOf,
   type SelectorFlags,
 } from '../common/rollouts.js';
-import { healthOf } from '../../inspect/health.js';
+import { stdout } from '../common/terminal.js';
+import { snapshots } from './live.js';
 
 export interface StatusFlags extends SelectorFlags {
   readonly watch: boolean;

@@ -1,4 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js';
+import { getStreamAsBuffer, MaxBufferError } from 'get-stream';
 import { HttpProxyAgent } from 'http-proxy-agent';
 import { HttpsProxyAgent } from 'https-proxy-agent';
 import type { LookupAddress } from 'node:dns';
@@ -179,13 +180,9 @@ const pinnedTo =
     });
   };
 
-async function textOf(response: http.IncomingMessage, limit: number): Promise<string> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of response as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size > limit) throw new Error(`the reply is larger than ${limit} bytes`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
+async function textOf(response: http.IncomingMessage, maxBuffer: number): Promise<string> {
+  const bytes = await getStreamAsBuffer(response, { maxBuffer }).catch((error: unknown) => {
+    throw error instanceof MaxBufferError ? new Error(`the reply is larger than ${maxBuffer} bytes`) : error;
+  });
+  return bytes.toString();
 }

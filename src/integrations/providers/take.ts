@@ -17,15 +17,15 @@ export interface Surroundings {
   readonly env: NodeJS.ProcessEnv;
   /** The controller's. It supplies providers' credentials, and never an argument. */
   readonly ownNamespace: string;
-  /** Undefined if there is no such Secret. Throws if it cannot be read. */
-  readonly readSecret: (namespace: string, name: string) => Promise<Values | undefined>;
+  /** Undefined if there is no such Secret. */
+  readonly readSecret: (namespace: string, name: string) => Promise<E.Either<string, Values | undefined>>;
 }
 
 /** A status holds many measurements, and must fit in one object. */
 const MAX_TEXT = 8192;
 const MAX_MESSAGE = 1024;
 
-type Outcome = Omit<MeasureResult, 'startedAt' | 'finishedAt'> & {
+type Untimed = Omit<MeasureResult, 'startedAt' | 'finishedAt'> & {
   /** Since when the measurement has had no data. */
   readonly noDataSince?: string;
 };
@@ -60,10 +60,16 @@ export async function take(
   };
 }
 
-const failed = (error: unknown): Outcome => ({ phase: 'Error', message: messageOf(error) });
+/** Within a measurement every failure ends the same way, as an Error with its message, so providers throw. */
+function orThrow<T>(result: E.Either<string, T>): T {
+  if (E.isLeft(result)) throw new Error(result.left);
+  return result.right;
+}
+
+const failed = (error: unknown): Untimed => ({ phase: 'Error', message: messageOf(error) });
 
 /** Without data, a measurement stays open for a while: the first scrape may not have happened yet. */
-function awaitingData({ noData, ...verdict }: Verdict, { metric, now, resume }: Context): Outcome {
+function awaitingData({ noData, ...verdict }: Verdict, { metric, now, resume }: Context): Untimed {
   if (!noData) return verdict;
   const since = parseTime(resume?.noDataSince) ?? now;
   if (now - since >= patienceOf(metric, noData)) return verdict;
@@ -75,10 +81,10 @@ async function attempt(
   around: Surroundings,
   secrets: string[],
   signal?: AbortSignal,
-): Promise<Outcome> {
+): Promise<Untimed> {
   const { namespace, args, runStartedAt, resume } = measure;
   const found = new Map<string, Values | undefined>();
-  for (const name of secretNamesIn(args)) found.set(name, await around.readSecret(namespace, name));
+  for (const name of secretNamesIn(args)) found.set(name, orThrow(await around.readSecret(namespace, name)));
   const resolved = withSecrets(measure.metric, args, name => found.get(name));
   if (E.isLeft(resolved)) return { phase: 'Error', message: resolved.left, unresolved: true };
   const { metric } = resolved.right;
@@ -95,17 +101,16 @@ async function attempt(
     env: around.env,
     async send(request) {
       secrets.push(...credentialsIn(request));
-      const reply = await around.http({ ...request, signal });
-      if (E.isLeft(reply)) throw new Error(reply.left);
-      return reply.right;
+      return orThrow(await around.http({ ...request, signal }));
     },
-    secret: (name, of) => around.readSecret(of === 'run' ? namespace : around.ownNamespace, name),
+    secret: async (name, of) =>
+      orThrow(await around.readSecret(of === 'run' ? namespace : around.ownNamespace, name)),
     conceal(secret) {
       secrets.push(secret);
       return secret;
     },
   };
-  const judged = (finding: Finding): Outcome =>
+  const judged = (finding: Finding): Untimed =>
     'phase' in finding
       ? finding
       : {

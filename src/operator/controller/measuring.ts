@@ -32,12 +32,12 @@ function backEndOf({ metric, args }: Measure): string {
 export function measurer(settings: MeasuringSettings, client: KubeClient, gate: Gate): Callers['measure'] {
   const perBackEnd = new KeyedSemaphore(settings.perBackEnd);
   const overall = new KeyedSemaphore(settings.perBackEnd * BUSY_BACK_ENDS);
-  const readSecret = async (namespace: string, name: string) => {
+  const readSecret: Surroundings['readSecret'] = async (namespace, name) => {
     // No Secret has such a name, and as part of a path it could mean something else.
-    if (!/^[a-z\d][a-z\d.-]*$/.test(name)) return undefined;
+    if (!/^[a-z\d][a-z\d.-]*$/.test(name)) return E.right(undefined);
     const outcome = await execute(client, { verb: 'get', target: { resource: SECRETS, namespace, name } });
-    if (E.isLeft(outcome)) throw new Error(`cannot read Secret "${name}": ${outcome.left.message}`);
-    return secretData(outcome.right[0]);
+    if (E.isLeft(outcome)) return E.left(`cannot read Secret "${name}": ${outcome.left.message}`);
+    return E.right(secretData(outcome.right[0]));
   };
   return (measure, signal) =>
     perBackEnd.run(backEndOf(measure), () =>

@@ -1,3 +1,4 @@
+import * as E from 'fp-ts/lib/Either.js';
 import type { Metric } from '../../api/schema/analysis.js';
 import type { Surroundings } from '../../integrations/providers/take.js';
 
@@ -21,8 +22,8 @@ export function knowingOwnAddresses(around: Surroundings, { provider }: Metric):
     ...around,
     async readSecret(namespace, name) {
       const data = await around.readSecret(namespace, name);
-      if (namespace === around.ownNamespace)
-        stored.push(...[...(data?.values() ?? [])].flatMap(value => placeOf(value) ?? []));
+      if (E.isRight(data) && namespace === around.ownNamespace)
+        stored.push(...[...(data.right?.values() ?? [])].flatMap(value => placeOf(value) ?? []));
       return data;
     },
     http(request) {

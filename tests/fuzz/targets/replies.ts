@@ -64,7 +64,7 @@ export function measure(name: string, body: string) {
       http: async () => E.right({ status: 200, headers: {}, body }),
       env: { AWS_REGION: 'eu-west-1' },
       ownNamespace: 'home',
-      readSecret: async () => SECRET,
+      readSecret: async () => E.right(SECRET),
     },
   );
 }

@@ -1,3 +1,4 @@
+import * as E from 'fp-ts/lib/Either.js';
 import { parseAddressPolicy } from '../../../../src/integrations/http/address-policy.js';
 import { httpClient } from '../../../../src/integrations/http/client.js';
 import { take } from '../../../../src/integrations/providers/take.js';
@@ -58,7 +59,7 @@ export async function measure(
       env: { AWS_REGION: 'eu-west-1', ...env },
       ownNamespace: 'home',
       readSecret: async (namespace, name) =>
-        SECRETS[`${namespace}/${name}`] && new Map(Object.entries(SECRETS[`${namespace}/${name}`])),
+        E.right(SECRETS[`${namespace}/${name}`] && new Map(Object.entries(SECRETS[`${namespace}/${name}`]))),
     },
   );
   return { ...reading, requests: server.requests, origins };
