@@ -1,4 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js';
+import { describeProblem } from '../../api/problem.js';
 import { PODS } from '../../api/resources.js';
 import { timestamp } from '../../api/time.js';
 import type { ApiCall, KubeClient } from '../../kube/client.js';
@@ -44,7 +45,7 @@ export async function startNode(
   function observe(raw: unknown, deleted: boolean) {
     const decoded = decodePod(raw);
     if (E.isLeft(decoded)) {
-      warn(`a pod could not be read: ${decoded.left}`);
+      warn(`a pod could not be read: ${describeProblem(decoded.left)}`);
       return;
     }
     const pod = decoded.right;

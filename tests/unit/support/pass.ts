@@ -32,10 +32,7 @@ function refuseUnreadable({ left }, kind) {
  * A `View` of the objects, but for those marked `unseen`, which are only on the server. `unavailable` is given each
  * resource that is asked about, and says why it cannot be watched, if so.
  */
-export function viewOf(
-  objects,
-  { unavailable = (_resource): unknown => undefined, onDecoded = refuseUnreadable } = {},
-) {
+export function viewOf(objects, { unavailable = () => undefined, onDecoded = refuseUnreadable } = {}) {
   const all = kind =>
     objects
       .filter(raw => isOf(raw, kind.resource) && !raw.unseen)
