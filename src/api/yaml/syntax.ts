@@ -28,12 +28,12 @@ class Plain {
 const BARE_DASH = /^( *(?:- +){0,100})-(?=(?:[ \t]+(?:#.*)?)?\r?\n(?:[ \t]*(?:#.*)?\r?\n)*( *)-\s)/gm;
 const filled = (text: string): string =>
   text.replace(BARE_DASH, (dash, inner: string, outer: string) =>
-    outer.length < inner.length ? `${dash} \uFDD0` : dash,
+    outer.length < inner.length ? `${dash} \uFDEF` : dash,
   );
 
 function textOf(result: unknown): string {
   const text = result instanceof Plain ? result.text : result;
-  return typeof text === 'string' ? text.replace(/ ?\uFDD0/g, '') : '';
+  return typeof text === 'string' ? text.replace(/ ?\uFDEF/g, '') : '';
 }
 
 /** It gives no scalar a value, and merges nothing. Of the tags, only those of a type other than text count. */
