@@ -7,7 +7,7 @@ export const SELECTOR_OPERATORS = ['In', 'NotIn', 'Exists', 'DoesNotExist'];
 export function selects(selector: LabelSelector, labels: Labels): boolean {
   const equal = Object.entries(selector.matchLabels ?? {}).every(([key, value]) => labels[key] === value);
   const passes = (selector.matchExpressions ?? []).every(({ key, operator, values = [] }) => {
-    const value = labels[key];
+    const value = Object.hasOwn(labels, key) ? labels[key] : undefined;
     if (operator === 'Exists') return value !== undefined;
     if (operator === 'DoesNotExist') return value === undefined;
     const listed = value !== undefined && values.includes(value);
@@ -50,6 +50,12 @@ export function parseSelector(text: string): E.Either<string, LabelSelector> {
     } else return E.left(`selector: cannot read "${term}"`);
   }
   return E.right({ matchExpressions });
+}
+
+/** For a selector in its text form. One that cannot be read selects nothing. */
+export function matchesSelector(text: string | undefined, labels: Labels): boolean {
+  const selector = parseSelector(text ?? '');
+  return E.isRight(selector) && selects(selector.right, labels);
 }
 
 /** The text form, as in `kubectl get -l`, sorted by key. */

@@ -1,7 +1,8 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { isDeepStrictEqual } from 'node:util';
-import type { Kind, KubeObject, Labels } from '../api/object.js';
+import type { Kind, KubeObject } from '../api/object.js';
+import { matchesSelector } from '../api/selector.js';
 import { describeProblem } from '../api/problem.js';
 
 /** What one input did to one object. */
@@ -44,16 +45,6 @@ const Identified = t.type({
 type Identified = t.TypeOf<typeof Identified>;
 
 const keyOf = ({ namespace = '', name }: { namespace?: string; name: string }) => `${namespace}/${name}`;
-
-/** Understands `key`, `!key` and `key=value`, joined by commas. */
-export function matchesSelector(selector: string | undefined, labels: Labels): boolean {
-  if (!selector) return true;
-  return selector.split(',').every(term => {
-    if (term.startsWith('!')) return !Object.hasOwn(labels, term.slice(1));
-    const [key = '', value] = term.split('=');
-    return value === undefined ? Object.hasOwn(labels, key) : labels[key] === value;
-  });
-}
 
 /**
  * The cache of one kind, fed by a watch and by the replies to our own requests, in any order. Nothing older

@@ -2,10 +2,10 @@ import * as E from 'fp-ts/lib/Either.js';
 import { sameJson } from '../api/json.js';
 import { resourceId, type Owner, type Resource, type Target } from '../api/object.js';
 import { ANALYSIS_RUNS, EXPERIMENTS } from '../api/resources.js';
+import { matchesSelector } from '../api/selector.js';
 import { timestamp } from '../api/time.js';
 import type { Operation, Outcome, Request } from '../dsl/action.js';
 import { memoize } from '../dsl/memoize.js';
-import { matchesSelector } from '../engine/store.js';
 import { copy, leaves, merge, patch, valueAt, writableAt, type Json, type Path } from './json.js';
 
 export interface Stored extends Json {
@@ -147,6 +147,11 @@ const withManagers = (object: Json, managedFields: Stored['metadata']['managedFi
 
 function patched(stored: Stored, manager: string, operations: readonly Operation[]): Stored | undefined {
   const next = { ...stored };
+  // Kubernetes stores no empty map in a template, so a patch that adds the first annotation tests for none.
+  const template = ['spec', 'template', 'metadata'];
+  const isTested = operations.some(({ path }) => path === '/spec/template/metadata/annotations');
+  if (isTested && sameJson(valueAt(next, [...template, 'annotations']), {}))
+    delete writableAt(next, template).annotations;
   if (!patch(next, operations)) return undefined;
   const entries = next.metadata.managedFields?.filter(entry => 'manager' in entry) ?? [];
   const isKnown = entries.some(entry => entry.manager === manager && entry.operation === 'Update');

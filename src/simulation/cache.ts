@@ -1,7 +1,8 @@
 import type { Kind, KubeObject } from '../api/object.js';
 import type { Availability } from '../dsl/reconciler.js';
 import { Cache } from '../engine/cache.js';
-import { matchesSelector, Store, type Scope } from '../engine/store.js';
+import { matchesSelector } from '../api/selector.js';
+import { Store, type Scope } from '../engine/store.js';
 import { collectionId, type ApiServer, type WatchEvent } from './api-server.js';
 
 interface Watch<T extends KubeObject = KubeObject> {

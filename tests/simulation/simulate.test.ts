@@ -109,6 +109,17 @@ describe('stand-ins', () => {
   });
 });
 
+test.each([
+  ['an annotation that only stable pods get', {}, { stableMetadata: { annotations: { role: 'stable' } } }],
+  [
+    'a selector of expressions and labels by role',
+    { selector: { matchExpressions: [{ key: 'app', operator: 'In', values: ['web', 'www'] }] } },
+    { stableMetadata: { labels: { role: 'stable' } }, canaryMetadata: { labels: { role: 'canary' } } },
+  ],
+])('a release with %s ends Healthy', (_, spec, roles) => {
+  expect(play({ ...spec, strategy: { canary: { steps: HALF, ...roles } } }).phase).toBe('Healthy');
+});
+
 test('a release takes its pauses, its pod starts and its people into account', () => {
   const release = play(withSteps(...HALF, { pause: { duration: '1h' } }), {
     podStartMs: MINUTE,

@@ -1,7 +1,8 @@
 import * as E from 'fp-ts/lib/Either.js';
 import fc from 'fast-check';
 import { Cache } from '../../../src/engine/cache.js';
-import { matchesSelector, Store } from '../../../src/engine/store.js';
+import { matchesSelector } from '../../../src/api/selector.js';
+import { Store } from '../../../src/engine/store.js';
 import { widget, widgetAt, widgets } from './widgets.js';
 
 function list(store, version, items) {
@@ -62,6 +63,8 @@ test.each([
   ['!a', false],
   ['a=1,!b', true],
   ['a=2', false],
+  ['a in (1,2),b notin (1)', true],
+  ['a notin (1,2)', false],
   ['constructor', false],
 ])('the selector %s matching a=1 is %s', (selector, expected) => {
   expect(matchesSelector(selector, { a: '1' })).toBe(expected);

@@ -3,7 +3,7 @@ import * as E from 'fp-ts/lib/Either.js';
 import { describeProblem } from '../../../src/api/problem.js';
 import { isRead } from '../../../src/dsl/action.js';
 import { finishPass, runPass } from '../../../src/engine/pass.js';
-import { matchesSelector } from '../../../src/engine/store.js';
+import { matchesSelector } from '../../../src/api/selector.js';
 
 export const frozen = value =>
   typeof value === 'object' && value !== null && !Object.isFrozen(value)
