@@ -2,34 +2,12 @@ import { readFileSync } from 'node:fs';
 import { PINNED_HASH, SELECTOR_POLICY, STANDARD_STATUS } from '../../src/api/names.js';
 import { ANALYSIS_TEMPLATES, SERVICES } from '../../src/api/resources.js';
 import { explain } from '../../src/inspect/explain/explain.js';
-import { queryId, Replay, Unanswered } from '../../src/inspect/explain/replay.js';
-import { decodeSnapshot, replayOf, snapshotOf } from '../../src/inspect/explain/snapshot.js';
+import { decodeSnapshot, replayOf } from '../../src/inspect/explain/snapshot.js';
+import { explained } from './support/explained.js';
 import { at, CHECK, healthy, HOUR, MINUTE, ROUTED, SECOND, templateOf } from './support/release.js';
 import { behind, ROUTERS } from './support/routers.js';
 
-const KEY = { namespace: 'shop', name: 'web' };
 const LEADER = { lease: 'glidepath/lock', holder: 'pod-1', isLive: true, isGlidepath: true };
-
-/** Explains the in-memory Rollout `laterMs` from now, and checks that its snapshot says the same. */
-function explained({ cluster, server }, { laterMs = 0, leaders = [], quotesSecret = false } = {}) {
-  const [answers, now] = [new Map(), cluster.now + laterMs];
-  for (;;) {
-    const replay = new Replay(answers, KEY.namespace);
-    try {
-      const explanation = explain(replay, KEY, now, () => leaders).right;
-      const snapshot = snapshotOf(replay, KEY, now);
-      const replayed = explain(replayOf(JSON.parse(JSON.stringify(snapshot))), KEY, now, () => leaders).right;
-      if (quotesSecret) expect(replayed.rule).toBe(explanation.rule);
-      else expect(replayed).toEqual(explanation);
-      return { ...explanation, snapshot: JSON.stringify(snapshot), asked: [...answers.keys()] };
-    } catch (error) {
-      if (!(error instanceof Unanswered)) throw error;
-      const { query } = error;
-      const objects = query.verb === 'discover' ? [] : server.handle(query).right;
-      answers.set(queryId(query), { objects });
-    }
-  }
-}
 
 const canary = (...steps) => healthy({ strategy: { canary: { steps } } });
 
