@@ -122,7 +122,7 @@ test('the simulation notices when an Experiment does not wait for its traffic to
 test('the simulation notices when the record of messages is not kept', () => {
   const { review } = Notifier.prototype;
   const forgetting = jest.spyOn(Notifier.prototype, 'review').mockImplementation(function () {
-    if (this.memory) this.memory.ledger = { told: {}, sent: {} };
+    if (this.memory) this.memory.notified = { told: {}, sent: {} };
     review.call(this);
   });
   const history = firstToBreak(/^notifications: .* was lost/, {}, /subscribed/);

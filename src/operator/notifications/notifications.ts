@@ -16,14 +16,14 @@ import { forOwnSettings, type Network } from '../../integrations/http/network.js
 import { deliver } from '../../integrations/notifiers/deliver.js';
 import { refused, SENT, type Sent } from '../../integrations/notifiers/notifier.js';
 import type { Config } from '../../reconcile/notify/config.js';
-import { afterSending, audienceOf, review, type Due } from '../../reconcile/notify/due.js';
+import { afterSending, subscribersTo, review, type Due } from '../../reconcile/notify/due.js';
 import { describesSpec, isFalselyFailed } from '../../reconcile/notify/states.js';
 import { problemsOf, subscriptionsOf } from '../../reconcile/notify/subscriptions.js';
-import { interestsOf, type Interest } from '../../reconcile/notify/triggers.js';
+import { conditionsOf, type SubscribedCondition } from '../../reconcile/notify/triggers.js';
 import type { Snapshot } from '../../reconcile/notify/variables.js';
 import type { Services } from '../controller/controller.js';
 import { Configs, type ConfigListener, type ConfigScope, type Watch } from './configs.js';
-import { Ledgers } from './ledgers.js';
+import { NotificationStates } from './notified.js';
 import { Outbox, type Delivery } from './outbox.js';
 import { Reports } from './reports.js';
 
@@ -45,14 +45,14 @@ interface Followed {
 const OPENING_MS = 3000;
 const CLOCK_MS = 60_000;
 
-const nameOf = ({ interest, identity }: Due) => `${interest.key} ${identity}`;
+const nameOf = ({ subscribed, identity }: Due) => `${subscribed.key} ${identity}`;
 
 /** Runs on the leader: follows Rollouts and their events, and posts what `review` finds due. */
 export class Notifications implements CacheListener, ConfigListener {
   private readonly followed = new Map<string, Followed>();
   private readonly outbox = new Outbox();
   private readonly configs: Configs;
-  private readonly ledgers: Ledgers;
+  private readonly notified: NotificationStates;
   private readonly reports: Reports;
   private readonly configMaps = new Map<string, Settings>();
   private markLoaded?: () => void;
@@ -66,7 +66,7 @@ export class Notifications implements CacheListener, ConfigListener {
   ) {
     const { log, metrics, recorder } = services;
     this.configs = new Configs(settings, watch, this);
-    this.ledgers = new Ledgers(services);
+    this.notified = new NotificationStates(services);
     this.reports = new Reports(metrics.registry, recorder, log, () => this.outbox.size);
   }
 
@@ -82,7 +82,7 @@ export class Notifications implements CacheListener, ConfigListener {
   async stop(): Promise<void> {
     clearInterval(this.clock);
     await this.outbox.stop();
-    await this.ledgers.close();
+    await this.notified.close();
   }
 
   /**
@@ -91,7 +91,7 @@ export class Notifications implements CacheListener, ConfigListener {
    */
   async beforeStatus({ resource, namespace, name }: Target): Promise<void> {
     if (resource !== ROLLOUTS) return;
-    const opening = () => this.ledgers.opening(this.cached(namespace, name)?.metadata.uid ?? '');
+    const opening = () => this.notified.opening(this.cached(namespace, name)?.metadata.uid ?? '');
     const wait = this.configs.state === 'loading' ? this.loaded.then(opening) : opening();
     if (wait) await Promise.race([wait, sleep(OPENING_MS, undefined, { ref: false })]);
   }
@@ -104,7 +104,7 @@ export class Notifications implements CacheListener, ConfigListener {
     if (kind !== Rollouts) return;
     if (before && before.metadata.uid !== after?.metadata.uid) {
       this.followed.delete(before.metadata.uid);
-      this.ledgers.forget(before.metadata.uid);
+      this.notified.forget(before.metadata.uid);
       this.reports.forget(before);
     }
     const rollout = this.cached(namespace, name);
@@ -136,18 +136,18 @@ export class Notifications implements CacheListener, ConfigListener {
     if (this.configs.state !== 'ready' || this.services.cache.watch(Rollouts).availability !== 'ready')
       return;
     const { uid } = rollout.metadata;
-    const { interests, problems } = this.interestsIn(rollout);
-    const snapshot = this.snapshotOf(rollout, interests);
+    const { conditions, problems } = this.subscribedIn(rollout);
+    const snapshot = this.snapshotOf(rollout, conditions);
     if (!snapshot) return;
 
     const followed = this.followed.get(uid) ?? { due: new Set(), posted: new Set(), readsClock: false };
-    const ledger = this.ledgers.ledgerOf(rollout);
-    const reviewed = review({ snapshot, previous: followed.previous, interests, ledger, now: Date.now() });
-    this.ledgers.enter(rollout, reviewed.ledger, reviewed.opens);
+    const notified = this.notified.notifiedOf(rollout);
+    const reviewed = review({ snapshot, previous: followed.previous, conditions, notified, now: Date.now() });
+    this.notified.enter(rollout, reviewed.notified, reviewed.opens);
     this.reports.problems(ROLLOUTS, rollout, [...problems, ...reviewed.problems]);
-    if (interests.length > 0) this.followed.set(uid, followed);
+    if (conditions.length > 0) this.followed.set(uid, followed);
     if (describesSpec(rollout) || isFalselyFailed(rollout)) followed.previous = rollout;
-    followed.readsClock = interests.some(({ condition }) => /\bnow\b/i.test(condition.when ?? ''));
+    followed.readsClock = conditions.some(({ condition }) => /\bnow\b/i.test(condition.when ?? ''));
     followed.due = new Set(reviewed.due.map(nameOf));
     for (const due of reviewed.due) {
       if (!followed.posted.has(nameOf(due))) this.postState(snapshot, due, followed);
@@ -159,13 +159,13 @@ export class Notifications implements CacheListener, ConfigListener {
     const transition = nameOf(due);
     const id = createHash('sha256').update([uid, annotations[REVISION], transition].join(' ')).digest('hex');
     followed.posted.add(transition);
-    this.post(snapshot, due.interest, id, {
+    this.post(snapshot, due.subscribed, id, {
       lasts: () => this.followed.has(uid) && followed.due.has(transition),
       done: outcome => {
         followed.posted.delete(transition);
         const rollout = this.cached(namespace, name);
         if (outcome !== 'sent' || rollout?.metadata.uid !== uid) return;
-        this.ledgers.enter(rollout, afterSending(this.ledgers.ledgerOf(rollout), due, Date.now()));
+        this.notified.enter(rollout, afterSending(this.notified.notifiedOf(rollout), due, Date.now()));
         this.review(rollout);
       },
     });
@@ -178,12 +178,12 @@ export class Notifications implements CacheListener, ConfigListener {
     const { namespace, name, uid } = object.metadata;
     const cached = this.cached(namespace, name);
     const rollout = cached?.metadata.uid === uid ? cached : (object as Rollout);
-    const { interests } = this.interestsIn(rollout);
-    const stored = interests.length > 0 && this.snapshotOf(rollout, interests);
+    const { conditions } = this.subscribedIn(rollout);
+    const stored = conditions.length > 0 && this.snapshotOf(rollout, conditions);
     if (!stored) return;
     const snapshot = { ...stored, event };
-    for (const interest of audienceOf(snapshot, interests, Date.now()))
-      this.post(snapshot, interest, randomUUID(), { lasts: () => false, done: () => undefined });
+    for (const subscribed of subscribersTo(snapshot, conditions, Date.now()))
+      this.post(snapshot, subscribed, randomUUID(), { lasts: () => false, done: () => undefined });
   }
 
   /** The analyses of an experiment step are the Rollout's too, and it is there that people subscribe. */
@@ -194,18 +194,18 @@ export class Notifications implements CacheListener, ConfigListener {
 
   private post(
     snapshot: Snapshot,
-    interest: Interest,
+    subscribed: SubscribedCondition,
     id: string,
     { lasts, done }: Pick<Delivery, 'lasts' | 'done'>,
   ) {
     this.outbox.add({
-      service: `${interest.config.namespace}/${interest.service}`,
-      recipient: interest.recipient,
+      service: `${subscribed.config.namespace}/${subscribed.service}`,
+      recipient: subscribed.recipient,
       subject: snapshot.rollout.metadata.uid,
       // The step that a write completes comes before the pause that it begins.
       order: Number(snapshot.rollout.metadata.resourceVersion) + (snapshot.event ? 0 : 0.5),
       lasts,
-      attempt: () => this.attempt(snapshot, interest, id),
+      attempt: () => this.attempt(snapshot, subscribed, id),
       done: outcome => {
         if (outcome !== 'sent') this.reports.dropped();
         done(outcome);
@@ -214,11 +214,13 @@ export class Notifications implements CacheListener, ConfigListener {
   }
 
   /** By the configuration of this moment, so that a mended token or template serves what is waiting. */
-  private async attempt(snapshot: Snapshot, { key }: Interest, id: string): Promise<Sent> {
+  private async attempt(snapshot: Snapshot, { key }: SubscribedCondition, id: string): Promise<Sent> {
     if (!this.services.gate.isOpen()) return E.left({ message: 'not the leader', transient: true });
     const { uid, namespace, name } = snapshot.rollout.metadata;
     const live = () => [this.cached(namespace, name)].find(rollout => rollout?.metadata.uid === uid);
-    const to = this.interestsIn(live() ?? snapshot.rollout).interests.find(interest => interest.key === key);
+    const to = this.subscribedIn(live() ?? snapshot.rollout).conditions.find(
+      subscribed => subscribed.key === key,
+    );
     // It has been unsubscribed.
     if (!to) return SENT;
 
@@ -240,18 +242,18 @@ export class Notifications implements CacheListener, ConfigListener {
     return sent;
   }
 
-  private interestsIn({ metadata }: Rollout) {
+  private subscribedIn({ metadata }: Rollout) {
     const { subscriptions, problems } = subscriptionsOf(metadata, this.configs.serving(metadata.namespace));
-    return { interests: subscriptions.flatMap(interestsOf), problems };
+    return { conditions: subscriptions.flatMap(conditionsOf), problems };
   }
 
   /** Undefined while a kind that it needs is loading. It shares the cache's objects, so it costs no memory. */
-  private snapshotOf(rollout: Rollout, interests: readonly Interest[]): Snapshot | undefined {
-    if (interests.length === 0) return { rollout, analysisRuns: [] };
+  private snapshotOf(rollout: Rollout, conditions: readonly SubscribedCondition[]): Snapshot | undefined {
+    if (conditions.length === 0) return { rollout, analysisRuns: [] };
     const { namespace, name } = rollout.metadata;
     const watch = <T extends KubeObject>(kind?: Kind<T>) => kind && this.services.cache.watch(kind);
     const workloads = watch(workloadKind(rollout.spec.workloadRef?.kind));
-    const runs = watch(interests.some(({ config }) => config.readsAnalysisRuns) ? AnalysisRuns : undefined);
+    const runs = watch(conditions.some(({ config }) => config.readsAnalysisRuns) ? AnalysisRuns : undefined);
     if (workloads?.availability === 'loading' || runs?.availability === 'loading') return undefined;
     return {
       rollout,

@@ -5,7 +5,7 @@ import { ROLLOUTS } from '../../api/resources.js';
 import { warning, type KubeEvent } from '../../dsl/action.js';
 import type { SendFailure } from '../../integrations/notifiers/notifier.js';
 import type { Problem } from '../../reconcile/notify/config.js';
-import type { Interest } from '../../reconcile/notify/triggers.js';
+import type { SubscribedCondition } from '../../reconcile/notify/triggers.js';
 import type { EventRecorder } from '../telemetry/events.js';
 import type { Log } from '../telemetry/log.js';
 
@@ -81,13 +81,13 @@ export class Reports {
 
   attempted(
     rollout: Rollout,
-    interest: Interest,
+    subscribed: SubscribedCondition,
     seconds: number,
     failure?: SendFailure,
     event?: KubeEvent,
   ): void {
     const { namespace, name } = rollout.metadata;
-    const { trigger, service, recipient } = interest;
+    const { trigger, service, recipient } = subscribed;
     const reason =
       event?.reason ?? trigger.replace(/(?:^on-|^|-)(.)/g, (_, first: string) => first.toUpperCase());
     const labels = {

@@ -2,23 +2,23 @@ import * as E from 'fp-ts/lib/Either.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import { OUR_MANAGER } from '../../api/names.js';
 import { withoutSecrets, type Problem } from './config.js';
-import { withSent, type Ledger } from './ledger.js';
+import { withSent, type NotificationState } from './notified.js';
 import { describesSpec, isFalselyFailed, STATES } from './states.js';
-import { awaitsEvent, judge, triggerFor, type Interest, type Verdict } from './triggers.js';
+import { awaitsEvent, judge, triggerFor, type SubscribedCondition, type Verdict } from './triggers.js';
 import { variablesOf, type Snapshot } from './variables.js';
 
 /** A transition that a destination has yet to hear of. */
 export interface Due {
-  readonly interest: Interest;
+  readonly subscribed: SubscribedCondition;
   readonly identity: string;
   /** Its key in Argo Rollouts' record, if it has one. */
   readonly sentKey?: string;
 }
 
 export interface Review {
-  /** The ledger, brought up to date with everything that needs no message. */
-  readonly ledger: Ledger;
-  /** The ledger has a new starting point, which should be stored before status moves on. */
+  /** The notification state, brought up to date with everything that needs no message. */
+  readonly notified: NotificationState;
+  /** The notification state has a new starting point, which should be stored before status moves on. */
   readonly opens: boolean;
   readonly due: readonly Due[];
   readonly problems: readonly Problem[];
@@ -28,8 +28,8 @@ export interface Situation {
   readonly snapshot: Snapshot;
   /** The version that was reviewed last, if this process has seen one. */
   readonly previous?: Rollout;
-  readonly interests: readonly Interest[];
-  readonly ledger: Ledger;
+  readonly conditions: readonly SubscribedCondition[];
+  readonly notified: NotificationState;
   readonly now: number;
 }
 
@@ -44,43 +44,52 @@ const hadShownFailure = (rollout: Rollout): boolean =>
   isFalselyFailed(rollout) && (rollout.status?.phase === 'Degraded' || isArgosWork(rollout));
 
 /** A condition that cannot be evaluated does not hold. */
-function verdictOf(interest: Interest, snapshot: Snapshot, now: number, problems: Problem[]): Verdict {
-  const verdict = judge(interest.condition, () => variablesOf(snapshot, interest.config, interest), now);
+function verdictOf(
+  subscribed: SubscribedCondition,
+  snapshot: Snapshot,
+  now: number,
+  problems: Problem[],
+): Verdict {
+  const verdict = judge(
+    subscribed.condition,
+    () => variablesOf(snapshot, subscribed.config, subscribed),
+    now,
+  );
   if (E.isRight(verdict)) return verdict.right;
   problems.push({
-    key: `trigger.${interest.trigger}`,
-    message: withoutSecrets(verdict.left, interest.config.secrets),
+    key: `trigger.${subscribed.trigger}`,
+    message: withoutSecrets(verdict.left, subscribed.config.secrets),
   });
   return { holds: false };
 }
 
 /**
- * Compares a stored Rollout with its ledger. The caller sends what is due, enters each success with
- * `afterSending`, and stores the ledger. Whatever a subscription finds when it is first seen counts as told.
+ * Compares a stored Rollout with its notification state. The caller sends what is due, enters each success with
+ * `afterSending`, and stores the result. Whatever a subscription finds when it is first seen counts as told.
  */
-export function review({ snapshot, previous, interests, ledger, now }: Situation): Review {
+export function review({ snapshot, previous, conditions, notified, now }: Situation): Review {
   const { rollout } = snapshot;
   const { status } = rollout;
   const isCurrent = describesSpec(rollout) && !isFalselyFailed(rollout);
   const isHealed = previous !== undefined && hadShownFailure(previous) && isCurrent;
   const told: Record<string, string> = {};
-  let { sent } = ledger;
+  let { sent } = notified;
   const due: Due[] = [];
   const problems: Problem[] = [];
 
-  for (const interest of interests) {
-    const { key, trigger, condition } = interest;
+  for (const subscribed of conditions) {
+    const { key, trigger, condition } = subscribed;
     const state = STATES.get(trigger);
     const isPassing = !state && awaitsEvent(trigger, condition);
     if (isPassing && !condition.when) continue;
-    const known = ledger.told[key];
+    const known = notified.told[key];
     if (!status) {
       // Nothing has happened to it yet, so nothing can be old.
       if (!isPassing) told[key] = known ?? '';
       continue;
     }
 
-    const { holds, oncePer } = verdictOf(interest, snapshot, now, isCurrent ? problems : []);
+    const { holds, oncePer } = verdictOf(subscribed, snapshot, now, isCurrent ? problems : []);
     const sentKey = oncePer ? `${oncePer}:${key}` : condition.when ? key : undefined;
     if (isCurrent && !holds && key in sent)
       sent = Object.fromEntries(Object.entries(sent).filter(([other]) => other !== key));
@@ -100,27 +109,36 @@ export function review({ snapshot, previous, interests, ledger, now }: Situation
     } else {
       told[key] = known === identity ? known : '';
       const isOnRecord = sentKey !== undefined && sentKey in sent && (!state || oncePer !== undefined);
-      if (isCurrent && isTrue && known !== identity && !isOnRecord) due.push({ interest, identity, sentKey });
+      if (isCurrent && isTrue && known !== identity && !isOnRecord)
+        due.push({ subscribed, identity, sentKey });
     }
   }
   const opens = Object.entries(told).some(
-    ([key, identity]) => !(key in ledger.told) || (isArgosWork(rollout) && identity !== ledger.told[key]),
+    ([key, identity]) => !(key in notified.told) || (isArgosWork(rollout) && identity !== notified.told[key]),
   );
-  return { ledger: { told, sent }, opens, due, problems };
+  return { notified: { told, sent }, opens, due, problems };
 }
 
-export function afterSending(ledger: Ledger, { interest, identity, sentKey }: Due, now: number): Ledger {
+export function afterSending(
+  notified: NotificationState,
+  { subscribed, identity, sentKey }: Due,
+  now: number,
+): NotificationState {
   return {
-    told: { ...ledger.told, [interest.key]: identity },
-    sent: sentKey ? withSent(ledger.sent, sentKey, now) : ledger.sent,
+    told: { ...notified.told, [subscribed.key]: identity },
+    sent: sentKey ? withSent(notified.sent, sentKey, now) : notified.sent,
   };
 }
 
 /** Who is to hear of a passing event. States are left to `review`, which keeps a record. */
-export function audienceOf(snapshot: Snapshot, interests: readonly Interest[], now: number): Interest[] {
+export function subscribersTo(
+  snapshot: Snapshot,
+  conditions: readonly SubscribedCondition[],
+  now: number,
+): SubscribedCondition[] {
   const trigger = triggerFor(snapshot.event?.reason ?? '');
-  return interests
-    .filter(interest => interest.trigger === trigger && !STATES.has(trigger))
-    .filter(interest => awaitsEvent(trigger, interest.condition))
-    .filter(interest => verdictOf(interest, snapshot, now, []).holds);
+  return conditions
+    .filter(subscribed => subscribed.trigger === trigger && !STATES.has(trigger))
+    .filter(subscribed => awaitsEvent(trigger, subscribed.condition))
+    .filter(subscribed => verdictOf(subscribed, snapshot, now, []).holds);
 }

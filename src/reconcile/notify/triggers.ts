@@ -52,13 +52,13 @@ export function judge(
 }
 
 /** One condition of a trigger, for one destination. */
-export interface Interest extends Subscription {
+export interface SubscribedCondition extends Subscription {
   readonly condition: Condition;
   /** As Argo Rollouts spells it in its record of what it has sent. */
   readonly key: string;
 }
 
-export function interestsOf(subscription: Subscription): Interest[] {
+export function conditionsOf(subscription: Subscription): SubscribedCondition[] {
   const { config, trigger, service, recipient } = subscription;
   const conditions = config.triggers.get(trigger);
   return (conditions && E.isRight(conditions) ? conditions.right : []).map((condition, index) => {

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { mailServer } from '../../unit/notify/stand-ins.js';
 import { CLI, waitFor, workload } from '../support/index.js';
-import { isLedgerWrite, metrics, secret, subscribe, subscribed, warnings, withSlack } from './support.js';
+import { isNotifiedWrite, metrics, secret, subscribe, subscribed, warnings, withSlack } from './support.js';
 
 const COMPLETED = subscribe('on-rollout-completed');
 
@@ -16,7 +16,7 @@ withSlack('a token and a subscription are enough, and a restart repeats nothing'
     headers: { authorization: 'Bearer xoxb-stand-in' },
     json: { channel: 'releases', attachments: [{ fields: [{ value: 'web:1' }] }] },
   });
-  expect(cluster.proxy.matching(isLedgerWrite).filter(({ path }) => path.endsWith('unheard'))).toEqual([]);
+  expect(cluster.proxy.matching(isNotifiedWrite).filter(({ path }) => path.endsWith('unheard'))).toEqual([]);
   expect(JSON.stringify(await cluster.replicaSets())).not.toContain('notified.');
   for (const { query } of cluster.proxy.matching({ path: /secrets|configmaps/ }))
     expect(query.fieldSelector).toMatch(/^metadata.name=argo-rollouts-notification-/);
@@ -51,7 +51,7 @@ withSlack(
   "a new Rollout's first transition is told although the controller dies as it is stored",
   async (cluster, slack) => {
     slack.answer = () => ({ status: 503 });
-    cluster.proxy.delay(isLedgerWrite, 1000, 1);
+    cluster.proxy.delay(isNotifiedWrite, 1000, 1);
     await cluster.apply(subscribed('web', COMPLETED, { replicas: 0 }));
     await cluster.waitForPhase('web', 'Healthy');
     await cluster.controller.kill();
@@ -71,7 +71,7 @@ withSlack(
     await waitFor('the first attempt', () => slack.requests.length > 0);
     await cluster.setImage('web', 'web:2');
     await cluster.waitForPhase('web', 'Healthy');
-    cluster.proxy.drop(isLedgerWrite, 'before', 3);
+    cluster.proxy.drop(isNotifiedWrite, 'before', 3);
     recover();
 
     await slack.hears('web: revision 1 is released', 'web: revision 2 is released');

@@ -1,5 +1,5 @@
 import { hpa, sleep, waitFor } from '../support/index.js';
-import { isLedgerWrite, metrics, subscribe, subscribed, warnings, withSlack } from './support.js';
+import { isNotifiedWrite, metrics, subscribe, subscribed, warnings, withSlack } from './support.js';
 
 const PAUSING = { strategy: { canary: { steps: [{ setWeight: 50 }, { pause: {} }] } } };
 const DEGRADED = {
@@ -50,7 +50,7 @@ withSlack(
     expect(slack.requests).toHaveLength(5);
     expect(versions.filter(({ status }) => status.phase === 'Degraded')).toEqual([]);
     expect(
-      cluster.proxy.requests.filter(request => request.status === 409 || isLedgerWrite(request)),
+      cluster.proxy.requests.filter(request => request.status === 409 || isNotifiedWrite(request)),
     ).toEqual([]);
     expect(cluster.controller.logs()).not.toMatch(/level=(warn|error)/);
   },

@@ -67,7 +67,7 @@ export const warnings = async (cluster, reason, kind = 'Rollout') =>
     .filter(event => event.reason === reason)
     .map(event => event.message);
 
-export const isLedgerWrite = request => request.query.fieldManager === 'glidepath-notifications';
+export const isNotifiedWrite = request => request.query.fieldManager === 'glidepath-notifications';
 
 /** A controller of the test's namespace, whose own is `home`. It has an administrator's rights, unless `flags` say otherwise. */
 export function launchController(cluster, name, home, ...flags) {

@@ -3,9 +3,9 @@ import * as E from 'fp-ts/lib/Either.js';
 import { deliver } from '../../../src/integrations/notifiers/deliver.js';
 import { DEFAULT_TEMPLATES } from '../../../src/reconcile/notify/defaults.js';
 import { review } from '../../../src/reconcile/notify/due.js';
-import { ledgerOf } from '../../../src/reconcile/notify/ledger.js';
+import { notifiedOf } from '../../../src/reconcile/notify/notified.js';
 import { problemsOf, subscriptionsOf } from '../../../src/reconcile/notify/subscriptions.js';
-import { interestsOf } from '../../../src/reconcile/notify/triggers.js';
+import { conditionsOf } from '../../../src/reconcile/notify/triggers.js';
 import { configOf, rolloutOf } from '../../unit/notify/fixtures.js';
 import * as grammar from '../grammar.js';
 import { mutateJson, mutateText, TEXTS, toJson } from '../mutate.js';
@@ -87,8 +87,8 @@ export const notifications: Target<ReturnType<typeof make>> = {
     const rollout = rolloutOf({ message }, { annotations });
     const snapshot = { rollout, analysisRuns: [] };
     const { subscriptions, problems } = subscriptionsOf(rollout.metadata, [config]);
-    const interests = subscriptions.flatMap(interestsOf);
-    const reviewed = review({ snapshot, interests, ledger: ledgerOf(rollout), now: 0 });
+    const conditions = subscriptions.flatMap(conditionsOf);
+    const reviewed = review({ snapshot, conditions, notified: notifiedOf(rollout), now: 0 });
     const letter = { config, snapshot, to: { service, recipient: 'team' }, templates: ['t'], id: '1' };
     const { left } = await deliver(letter, {
       http: async () => E.right(reply),

@@ -3,10 +3,10 @@ import { Rollouts } from '../../../src/api/kinds/rollout.js';
 import * as t from 'io-ts';
 import { parseConfig } from '../../../src/reconcile/notify/config.js';
 import { afterSending, review } from '../../../src/reconcile/notify/due.js';
-import { ledgerOf, ledgerWrite } from '../../../src/reconcile/notify/ledger.js';
+import { notifiedOf, notifiedWrite } from '../../../src/reconcile/notify/notified.js';
 import { describesSpec, isFalselyFailed } from '../../../src/reconcile/notify/states.js';
 import { subscriptionsOf } from '../../../src/reconcile/notify/subscriptions.js';
-import { interestsOf } from '../../../src/reconcile/notify/triggers.js';
+import { conditionsOf } from '../../../src/reconcile/notify/triggers.js';
 import { judgeMessage } from './promises/messages.js';
 
 const data = {
@@ -18,18 +18,18 @@ const CONFIG = parseConfig({ namespace: 'glidepath', selfService: false, secrets
 ]);
 
 const known = new Map();
-function interestsIn({ annotations, labels }) {
+function subscribedIn({ annotations, labels }) {
   const id = Object.keys(annotations)
     .filter(key => key.startsWith('notifications.'))
     .join();
   if (!known.has(id))
-    known.set(id, subscriptionsOf({ annotations, labels }, [CONFIG]).subscriptions.flatMap(interestsOf));
+    known.set(id, subscriptionsOf({ annotations, labels }, [CONFIG]).subscriptions.flatMap(conditionsOf));
   return known.get(id);
 }
 
 /**
- * Stands for `src/operator/notifications` without its I/O. It keeps the product's `review` and ledger, and makes
- * sending and recording two steps, so that a crash can come between them.
+ * Stands for `src/operator/notifications` without its I/O. It keeps the product's `review` and notification state,
+ * and makes sending and recording two steps, so that a crash can come between them.
  */
 export class Notifier {
   memory;
@@ -62,26 +62,26 @@ export class Notifier {
   review() {
     const { rollout } = this;
     if (this.memory?.uid !== rollout?.metadata.uid) this.memory = undefined;
-    const interests = rollout ? interestsIn(rollout.metadata) : [];
-    if (interests.length === 0) return;
+    const conditions = rollout ? subscribedIn(rollout.metadata) : [];
+    if (conditions.length === 0) return;
 
     const memory = (this.memory ??= {
       uid: rollout.metadata.uid,
-      ledger: ledgerOf(rollout),
+      notified: notifiedOf(rollout),
       outbox: new Map(),
       unrecorded: [],
     });
-    const { ledger, opens, due } = review({
+    const { notified, opens, due } = review({
       snapshot: { rollout, analysisRuns: [] },
       previous: memory.previous,
-      interests,
-      ledger: memory.ledger,
+      conditions,
+      notified: memory.notified,
       now: this.controller.now(),
     });
-    Object.assign(memory, { ledger, hasNewStart: memory.hasNewStart || opens });
+    Object.assign(memory, { notified, hasNewStart: memory.hasNewStart || opens });
     if (describesSpec(rollout) || isFalselyFailed(rollout)) memory.previous = rollout;
     for (const each of due) {
-      const name = `${each.interest.key} ${each.identity}`;
+      const name = `${each.subscribed.key} ${each.identity}`;
       if (!memory.outbox.has(name)) memory.outbox.set(name, { due: each, rollout });
     }
     if (this.isPrompt) this.flush();
@@ -98,19 +98,19 @@ export class Notifier {
     const [[name, delivery] = []] = scene.isChatDown ? [] : (memory?.outbox ?? []);
     if (!delivery) return false;
     const version = Number(delivery.rollout.metadata.resourceVersion);
-    const message = { trigger: delivery.due.interest.trigger, version, memory, isRecorded: false };
+    const message = { trigger: delivery.due.subscribed.trigger, version, memory, isRecorded: false };
     judgeMessage(scene, message);
     scene.messages.push(message);
     memory.unrecorded.push(message);
     memory.outbox.delete(name);
-    memory.ledger = afterSending(memory.ledger, delivery.due, this.controller.now());
+    memory.notified = afterSending(memory.notified, delivery.due, this.controller.now());
     this.review();
     return true;
   }
 
   record() {
     const { memory, scene } = this;
-    const write = memory && ledgerWrite(this.rollout, memory.ledger);
+    const write = memory && notifiedWrite(this.rollout, memory.notified);
     if (memory) memory.hasNewStart = false;
     if (!write) return;
     const action = { ...write, rule: 'record-messages', reason: '' };

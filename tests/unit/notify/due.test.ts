@@ -1,7 +1,7 @@
-import { afterSending, audienceOf, review } from '../../../src/reconcile/notify/due.js';
-import { ledgerOf, ledgerWrite, withSent } from '../../../src/reconcile/notify/ledger.js';
+import { afterSending, subscribersTo, review } from '../../../src/reconcile/notify/due.js';
+import { notifiedOf, notifiedWrite, withSent } from '../../../src/reconcile/notify/notified.js';
 import { subscriptionsOf } from '../../../src/reconcile/notify/subscriptions.js';
-import { interestsOf, triggerFor } from '../../../src/reconcile/notify/triggers.js';
+import { conditionsOf, triggerFor } from '../../../src/reconcile/notify/triggers.js';
 import { condition, configOf, rolloutOf, SLACK } from './fixtures.js';
 
 const NOW = 1_700_000_000_000;
@@ -21,29 +21,29 @@ const paused = step => ({
 });
 const when = (text, more = {}) => [{ when: text, send: ['rollout-completed'], ...more }];
 
-function interestsIn(trigger, conditions?) {
+function subscribedIn(trigger, conditions?) {
   const config = configOf({ ...SLACK, ...(conditions && { [`trigger.${trigger}`]: conditions }) });
   const annotations = { [`notifications.argoproj.io/subscribe.${trigger}.slack`]: 'team' };
-  return subscriptionsOf({ annotations, labels: {} }, [config]).subscriptions.flatMap(interestsOf);
+  return subscriptionsOf({ annotations, labels: {} }, [config]).subscriptions.flatMap(conditionsOf);
 }
 
 /** Shows each version in turn, and sends what is due. Returns how many messages each one caused. */
-function tell(interests, versions, ledger = { told: {}, sent: {} }) {
+function tell(conditions, versions, notified = { told: {}, sent: {} }) {
   let previous;
   const counts = versions.map(version => {
     const rollout = version?.metadata ? version : rolloutOf(version);
     const reviewed = review({
       snapshot: { rollout, analysisRuns: [] },
       previous,
-      interests,
-      ledger,
+      conditions,
+      notified,
       now: NOW,
     });
-    ledger = reviewed.due.reduce((so, due) => afterSending(so, due, NOW), reviewed.ledger);
+    notified = reviewed.due.reduce((so, due) => afterSending(so, due, NOW), reviewed.notified);
     previous = rollout;
     return reviewed.due.length;
   });
-  return { counts: counts.join(''), ledger };
+  return { counts: counts.join(''), notified };
 }
 
 const FIRST_DEPLOY = { phase: 'Progressing', conditions: [] };
@@ -78,42 +78,42 @@ test.each([
   ['a finished Rollout is never aborted', 'aborted', [{}, { ...ABORTED, currentPodHash: 'a' }, {}], '000'],
   ['an abort from before the subscription is old', 'aborted', [ABORTED, ABORTED], '00'],
 ])('%s', (_, state, versions, counts) => {
-  expect(tell(interestsIn(`on-rollout-${state}`), versions).counts).toBe(counts);
+  expect(tell(subscribedIn(`on-rollout-${state}`), versions).counts).toBe(counts);
 });
 
 test('only an unfinished update misses its deadline', () => {
   const versions = [{}, progressing('ProgressDeadlineExceeded'), TIMED_OUT, TIMED_OUT];
-  expect(tell(interestsIn('on-progress-deadline-exceeded'), versions).counts).toBe('0010');
+  expect(tell(subscribedIn('on-progress-deadline-exceeded'), versions).counts).toBe('0010');
 });
 
 test('a transition stored just before a crash is found from the annotations alone', () => {
-  const interests = interestsIn('on-rollout-completed');
-  const { annotations } = ledgerWrite(rolloutOf(), tell(interests, [{}]).ledger).body.metadata;
+  const conditions = subscribedIn('on-rollout-completed');
+  const { annotations } = notifiedWrite(rolloutOf(), tell(conditions, [{}]).notified).body.metadata;
   const stored = rolloutOf(RELEASED, { annotations });
-  expect(tell(interests, [stored, stored], ledgerOf(stored)).counts).toBe('10');
+  expect(tell(conditions, [stored, stored], notifiedOf(stored)).counts).toBe('10');
 });
 
 test('a Rollout restored with its annotations and no status is not released again', () => {
-  const interests = interestsIn('on-rollout-completed');
-  expect(tell(interests, [null, FIRST_DEPLOY, {}], tell(interests, [{}]).ledger).counts).toBe('000');
+  const conditions = subscribedIn('on-rollout-completed');
+  expect(tell(conditions, [null, FIRST_DEPLOY, {}], tell(conditions, [{}]).notified).counts).toBe('000');
 });
 
 test('a damaged record sends nothing old', () => {
   const rollout = rolloutOf({}, { annotations: { 'notified.glidepath.dev/told': '[1' } });
-  expect(tell(interestsIn('on-rollout-completed'), [rollout], ledgerOf(rollout)).counts).toBe('0');
+  expect(tell(subscribedIn('on-rollout-completed'), [rollout], notifiedOf(rollout)).counts).toBe('0');
 });
 
-test.each([[[]], [interestsIn('on-scaling-replica-set')]])(
+test.each([[[]], [subscribedIn('on-scaling-replica-set')]])(
   'with no state to tell, nothing is written',
-  interests => {
-    expect(ledgerWrite(rolloutOf(), tell(interests, [null, {}, RELEASED]).ledger)).toBeUndefined();
+  conditions => {
+    expect(notifiedWrite(rolloutOf(), tell(conditions, [null, {}, RELEASED]).notified)).toBeUndefined();
   },
 );
 
 describe('a trigger with a condition', () => {
   const HEALTHY = 'rollout.status.phase == "Healthy"';
-  const healthy = interestsIn('on-healthy', when(HEALTHY));
-  const perRevision = interestsIn(
+  const healthy = subscribedIn('on-healthy', when(HEALTHY));
+  const perRevision = subscribedIn(
     'on-healthy',
     when(HEALTHY, { oncePer: 'rollout.metadata.annotations["rollout.argoproj.io/revision"]' }),
   );
@@ -137,9 +137,9 @@ describe('a trigger with a condition', () => {
   });
 
   test("keeps Argo Rollouts' record, and heeds it", () => {
-    const always = interestsIn('on-any', when('true', { oncePer: 'rollout.spec.replicas' }));
+    const always = subscribedIn('on-any', when('true', { oncePer: 'rollout.spec.replicas' }));
     const sent = { '3:on-any:[0].X_5TO4MPCKAyY0ipFgr6_IraRNs:slack:team': NOW / 1000 };
-    expect(tell(always, [null, {}])).toMatchObject({ counts: '01', ledger: { sent } });
+    expect(tell(always, [null, {}])).toMatchObject({ counts: '01', notified: { sent } });
     expect(tell(always, [null, {}], { told: {}, sent }).counts).toBe('00');
   });
 
@@ -149,19 +149,19 @@ describe('a trigger with a condition', () => {
   });
 
   test('does not fire because its text was edited', () => {
-    const { ledger } = tell(healthy, [UPDATING, {}]);
-    expect(tell(interestsIn('on-healthy', when(`${HEALTHY} && true`)), [{}], ledger).counts).toBe('0');
+    const { notified } = tell(healthy, [UPDATING, {}]);
+    expect(tell(subscribedIn('on-healthy', when(`${HEALTHY} && true`)), [{}], notified).counts).toBe('0');
   });
 
   test('only narrows down a state or an event that it is named after', () => {
-    const narrowed = interestsIn('on-rollout-completed', when(HEALTHY));
+    const narrowed = subscribedIn('on-rollout-completed', when(HEALTHY));
     expect(
       tell(narrowed, [null, {}, UPDATING, {}, { ...RELEASED, phase: 'Progressing' }, RELEASED]).counts,
     ).toBe('010001');
 
-    const scaling = interestsIn('on-scaling-replica-set', when(HEALTHY));
+    const scaling = subscribedIn('on-scaling-replica-set', when(HEALTHY));
     const heard = status =>
-      audienceOf(
+      subscribersTo(
         { rollout: rolloutOf(status), analysisRuns: [], event: { reason: 'ScalingReplicaSet' } },
         scaling,
         NOW,
@@ -174,29 +174,29 @@ describe('a trigger with a condition', () => {
   });
 
   test('that cannot be evaluated is named, and holds up no other', () => {
-    const interests = [...interestsIn('on-odd', when('rollout.status.no.such == 1')), ...healthy];
-    const { ledger } = tell(interests, [null]);
+    const conditions = [...subscribedIn('on-odd', when('rollout.status.no.such == 1')), ...healthy];
+    const { notified } = tell(conditions, [null]);
     const { due, problems } = review({
       snapshot: { rollout: rolloutOf(), analysisRuns: [] },
-      interests,
-      ledger,
+      conditions,
+      notified,
       now: NOW,
     });
     expect([due.length, problems.map(({ key }) => key)]).toEqual([1, ['trigger.on-odd']]);
   });
 
   test('that fails on a secret does not quote it', () => {
-    const interests = interestsIn('on-odd', when('int(secrets.token) == 1')).map(interest => ({
-      ...interest,
-      config: { ...interest.config, secrets: { token: 'top-secret' } },
+    const conditions = subscribedIn('on-odd', when('int(secrets.token) == 1')).map(subscribed => ({
+      ...subscribed,
+      config: { ...subscribed.config, secrets: { token: 'top-secret' } },
     }));
     const snapshot = { rollout: rolloutOf(), analysisRuns: [] };
-    const { problems } = review({ snapshot, interests, ledger: { told: {}, sent: {} }, now: NOW });
+    const { problems } = review({ snapshot, conditions, notified: { told: {}, sent: {} }, now: NOW });
     expect(problems[0].message).toContain('*****');
   });
 
   test('can read the time', () => {
-    const late = interestsIn(
+    const late = subscribedIn(
       'on-late',
       when('time.Now().Sub(time.Parse("2020-01-01T00:00:00Z")).Hours() > 24'),
     );

@@ -1,15 +1,15 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
 import { execute } from '../../kube/executor.js';
-import { ledgerOf, ledgerWrite, type Ledger } from '../../reconcile/notify/ledger.js';
+import { notifiedOf, notifiedWrite, type NotificationState } from '../../reconcile/notify/notified.js';
 import type { Services } from '../controller/controller.js';
 import { KeyedQueue, type Next } from '../controller/queue.js';
 
-/** A ledger as we know it, which is ahead of the annotations until they are written. */
+/** A notification state as we know it, which is ahead of the annotations until they are written. */
 interface Entry {
   readonly namespace: string;
   readonly name: string;
-  ledger: Ledger;
+  notified: NotificationState;
   /** It has a starting point that no write has been tried for. */
   hasNewStart: boolean;
   writing: Promise<unknown>;
@@ -18,29 +18,29 @@ interface Entry {
 
 const WRITES_AT_ONCE = 8;
 
-/** Keeps each subscribed Rollout's ledger, by uid, and stores it in the background. */
-export class Ledgers {
+/** Keeps each subscribed Rollout's notification state, by uid, and stores it in the background. */
+export class NotificationStates {
   private readonly entries = new Map<string, Entry>();
   private readonly queue = new KeyedQueue(uid => this.store(uid), WRITES_AT_ONCE);
 
   constructor(private readonly services: Services) {}
 
-  ledgerOf(rollout: Rollout): Ledger {
-    return this.entries.get(rollout.metadata.uid)?.ledger ?? ledgerOf(rollout);
+  notifiedOf(rollout: Rollout): NotificationState {
+    return this.entries.get(rollout.metadata.uid)?.notified ?? notifiedOf(rollout);
   }
 
-  enter(rollout: Rollout, ledger: Ledger, opens = false): void {
+  enter(rollout: Rollout, notified: NotificationState, opens = false): void {
     const { uid, namespace, name } = rollout.metadata;
-    const isStored = !ledgerWrite(rollout, ledger);
-    if (isStored && !this.entries.has(uid) && Object.keys(ledger.told).length === 0) return;
+    const isStored = !notifiedWrite(rollout, notified);
+    if (isStored && !this.entries.has(uid) && Object.keys(notified.told).length === 0) return;
     const entry = this.entries.get(uid) ?? {
       namespace,
       name,
-      ledger,
+      notified,
       hasNewStart: false,
       writing: Promise.resolve(),
     };
-    this.entries.set(uid, Object.assign(entry, { ledger, hasNewStart: entry.hasNewStart || opens }));
+    this.entries.set(uid, Object.assign(entry, { notified, hasNewStart: entry.hasNewStart || opens }));
     // A write that keeps failing waits out its backoff, however often the Rollout changes.
     if (!isStored && (opens || entry.complaint === undefined)) this.queue.wake(uid);
   }
@@ -60,7 +60,7 @@ export class Ledgers {
     await Promise.all([...this.entries.keys()].map(uid => this.store(uid)));
   }
 
-  /** One write at a time, so that an older ledger never lands on a newer one. */
+  /** One write at a time, so that an older notification state never lands on a newer one. */
   private store(uid: string): Promise<Next> {
     const entry = this.entries.get(uid);
     if (!entry) return Promise.resolve({ next: 'rest' });
@@ -71,10 +71,10 @@ export class Ledgers {
 
   private async write(uid: string, entry: Entry): Promise<Next> {
     const { cache, clientFor, gate, log } = this.services;
-    const { namespace, name, ledger } = entry;
+    const { namespace, name, notified } = entry;
     const needed = () => {
       const rollout = cache.watch(Rollouts).store.get(namespace, name);
-      return rollout?.metadata.uid === uid ? ledgerWrite(rollout, ledger) : undefined;
+      return rollout?.metadata.uid === uid ? notifiedWrite(rollout, notified) : undefined;
     };
     const write = gate.isOpen() ? needed() : undefined;
     const source = cache.watch(Rollouts).store.get(namespace, name);
@@ -82,10 +82,10 @@ export class Ledgers {
       write &&
       (await execute(clientFor(Rollouts.resource), write, entry.hasNewStart ? 'urgent' : undefined, source));
     if (write && outcome) cache.record(write, outcome, uid);
-    if (Object.keys(entry.ledger.told).every(key => key in ledger.told)) entry.hasNewStart = false;
+    if (Object.keys(entry.notified.told).every(key => key in notified.told)) entry.hasNewStart = false;
     if (!outcome || !needed()) {
       entry.complaint = undefined;
-      return { next: entry.ledger === ledger || !write ? 'rest' : 'again' };
+      return { next: entry.notified === notified || !write ? 'rest' : 'again' };
     }
 
     const error = E.isRight(outcome)

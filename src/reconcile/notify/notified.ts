@@ -10,15 +10,15 @@ import { applyTo } from '../../dsl/writes.js';
 
 const TOLD = 'notified.glidepath.dev/told';
 /** A manager of its own, so that this write and the reconciler's never drop each other's annotations. */
-const LEDGER_MANAGER = 'glidepath-notifications';
+const NOTIFIER_MANAGER = 'glidepath-notifications';
 
 /** Argo Rollouts keeps no more. */
 const MAX_SENT = 100;
 
-/** What has been told of one Rollout. It lives in two annotations. */
-export interface Ledger {
+/** What has been told of one Rollout. It lives in the two `notified.` annotations. */
+export interface NotificationState {
   /**
-   * For each `Interest.key`, the identity of the transition that needs no more telling, or '' for none.
+   * For each `SubscribedCondition.key`, the identity of the transition that needs no more telling, or '' for none.
    * A key that is missing is a new subscription.
    */
   readonly told: Readonly<Record<string, string>>;
@@ -32,26 +32,30 @@ function read<A>(value: t.Type<A>, text = '{}'): Record<string, A> {
   return E.isRight(parsed) && t.record(t.string, value).is(parsed.right) ? parsed.right : {};
 }
 
-export const ledgerOf = ({ metadata: { annotations } }: Rollout): Ledger => ({
+export const notifiedOf = ({ metadata: { annotations } }: Rollout): NotificationState => ({
   told: read(t.string, annotations[TOLD]),
   sent: read(t.number, annotations[NOTIFIED]),
 });
 
-export function withSent(sent: Ledger['sent'], key: string, now: number): Ledger['sent'] {
+export function withSent(
+  sent: NotificationState['sent'],
+  key: string,
+  now: number,
+): NotificationState['sent'] {
   if (key in sent) return sent;
   const kept = Object.entries(sent).sort(([, a], [, b]) => a - b);
   return Object.fromEntries([...kept.slice(1 - MAX_SENT), [key, Math.floor(now / 1000)]]);
 }
 
-/** The write that stores a ledger, if it is not stored yet. It has no precondition but the uid. */
-export function ledgerWrite(rollout: Rollout, ledger: Ledger): Write | undefined {
-  if (isDeepStrictEqual(ledgerOf(rollout), ledger)) return undefined;
+/** The write that stores a notification state, if it is not stored yet. It has no precondition but the uid. */
+export function notifiedWrite(rollout: Rollout, notified: NotificationState): Write | undefined {
+  if (isDeepStrictEqual(notifiedOf(rollout), notified)) return undefined;
   const isEmpty = (record: object) => Object.keys(record).length === 0;
   // Apply cannot remove an annotation that another manager wrote, but it can empty it.
-  const annotations = Object.entries({ [TOLD]: ledger.told, [NOTIFIED]: ledger.sent })
+  const annotations = Object.entries({ [TOLD]: notified.told, [NOTIFIED]: notified.sent })
     .filter(([name, record]) => !isEmpty(record) || name in rollout.metadata.annotations)
     .map(([name, record]): [string, string] => [name, JSON.stringify(record)]);
-  return applyTo(ROLLOUTS, rollout, LEDGER_MANAGER, {
+  return applyTo(ROLLOUTS, rollout, NOTIFIER_MANAGER, {
     metadata: { annotations: Object.fromEntries(annotations) },
   });
 }
