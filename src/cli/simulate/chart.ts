@@ -1,10 +1,11 @@
-import { SECOND } from '../../api/time.js';
+import { formatDuration } from '../../expression/go/time.js';
+import { Duration } from '../../expression/go/values.js';
 import { pods } from '../../reconcile/rollout/world/language.js';
 import type { Release } from '../../simulation/release/play.js';
 import type { Frame, Pods } from '../../simulation/release/timeline.js';
 import { table, widthOf } from '../common/table.js';
 import { stdout, styled, wrap, type Line, type Span } from '../common/terminal.js';
-import { labelled, phaseStyle, shortDuration } from '../common/text.js';
+import { labelled, phaseStyle } from '../common/text.js';
 
 /** Time runs down the page, one row for each change, so that a 10 s start and a 2 h pause both show. */
 
@@ -82,7 +83,7 @@ function chart({ timeline, peakPods, strategy }: Release): Line[] {
     table([
       header.map(text => [styled('dim', text)]),
       ...frames.map((frame, index): Line[] => [
-        shortDuration(frame.seconds * SECOND),
+        timeText(frame.seconds),
         isSameStep(frame, frames[index - 1]) ? '' : titleOf(frame),
         bar(frame),
         ...(strategy
@@ -94,9 +95,7 @@ function chart({ timeline, peakPods, strategy }: Release): Line[] {
   const others = Math.max(...drawn(() => '').map(widthOf)) - 'PODS'.length;
   const room = Math.max(FEWEST_POD_CELLS, CHART_WIDTH - others);
   const [head = '', ...lines] = drawn(frame => podBar(frame, peakPods, room));
-  const indent = ' '.repeat(
-    Math.max(4, ...frames.map(({ seconds }) => shortDuration(seconds * SECOND).length)) + 2,
-  );
+  const indent = ' '.repeat(Math.max(4, ...frames.map(({ seconds }) => timeText(seconds).length)) + 2);
   return [
     head,
     ...lines.flatMap((line, index): Line[] => {
@@ -126,7 +125,7 @@ export function releaseLines(release: Release, isScaled = false): Line[] {
   const what = strategy
     ? `: a ${strategy === 'canary' ? strategy : 'blue-green'} release of ${pods(replicas)}`
     : '';
-  const ending = `${phase} after ${shortDuration(release.durationSeconds * SECOND)}`;
+  const ending = `${phase} after ${timeText(release.durationSeconds)}`;
   return [
     ...wrap([styled('bold', `${kind} ${name}`), what], stdout.width, 2),
     '',
@@ -143,3 +142,7 @@ export function releaseLines(release: Release, isScaled = false): Line[] {
     ...release.warnings.flatMap(warning => labelled('Warning', warning, LABEL_WIDTH, 'yellow')),
   ];
 }
+
+/** An age as kubectl gives it would drop the seconds that tell one row from the next. */
+const timeText = (seconds: number): string =>
+  formatDuration(new Duration(BigInt(Math.round(seconds)) * 1_000_000_000n)).replace(/(?<=[hm])0[ms]/g, '');
