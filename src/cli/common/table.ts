@@ -2,9 +2,6 @@
 import stringWidth from 'string-width';
 import { sanitize, spansOf, type Line } from './terminal.js';
 
-/** One column each. `string-width` is slow on ASCII, and takes these three icons for emoji. */
-const NARROW = /[ -~✔✖⚠]/g;
-
 /** The columns that a line takes. */
 export function widthOf(line: Line): number {
   const text = sanitize(
@@ -12,8 +9,7 @@ export function widthOf(line: Line): number {
       .map(span => span.text)
       .join(''),
   ).replaceAll('\n', ' ');
-  const rest = text.replace(NARROW, '');
-  return text.length - rest.length + stringWidth(rest);
+  return stringWidth(text);
 }
 
 /** Lines up cells in columns, two spaces apart. */
