@@ -3,24 +3,37 @@ import * as t from 'io-ts';
 import { mayQuote } from './credentials.js';
 import { describeProblem, type Problem } from './problem.js';
 
+export interface DecodeOptions {
+  /** The message does not say what was found instead, as that may be a credential. */
+  readonly isSecret?: boolean;
+}
+
 /** Decodes a value, or gives the first field that does not fit. */
-export function decodeFields<A>(codec: t.Decoder<unknown, A>, raw: unknown): E.Either<Problem, A> {
+export function decodeFields<A>(
+  codec: t.Decoder<unknown, A>,
+  raw: unknown,
+  { isSecret }: DecodeOptions = {},
+): E.Either<Problem, A> {
   const result = codec.decode(raw);
   if (E.isRight(result)) return result;
   const { context = [], value, message } = result.left[0] ?? {};
   const { path, expected } = locate(context);
   const isMeantAsText =
     ['number', 'boolean'].includes(typeof value) && accepts(context.at(-1)?.type, String(value));
+  const found = isSecret && value !== undefined ? '' : `, got ${excerptOf(value, path)}`;
   return E.left({
     field: path || 'value',
-    message: message ?? `expected ${expected}, got ${excerptOf(value, path)}`,
+    message: message ?? `expected ${expected}${found}`,
     fix: isMeantAsText ? QUOTE_IT : undefined,
   });
 }
 
 /** As `decodeFields`, for a caller that only passes the message on: `spec.steps[0].setWeight: expected ...`. */
-export const decode = <A>(codec: t.Decoder<unknown, A>, raw: unknown): E.Either<string, A> =>
-  E.mapLeft(describeProblem)(decodeFields(codec, raw));
+export const decode = <A>(
+  codec: t.Decoder<unknown, A>,
+  raw: unknown,
+  options?: DecodeOptions,
+): E.Either<string, A> => E.mapLeft(describeProblem)(decodeFields(codec, raw, options));
 
 /** The fix for text that YAML has read as a number or a boolean. */
 export const QUOTE_IT = 'put the value in quotes';

@@ -40,6 +40,15 @@ export class Calls {
     }
   }
 
+  /** Gives up those that have no result yet. */
+  cancel(): void {
+    for (const [id, { cancel, result }] of this.started) {
+      if (result) continue;
+      this.started.delete(id);
+      cancel?.();
+    }
+  }
+
   /** For `PassMemory.results`. */
   get results(): Record<string, CallResult> {
     return Object.fromEntries(

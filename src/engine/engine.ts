@@ -52,6 +52,7 @@ export class Engine implements CacheListener {
   private readonly departed = new Map<string, KubeObject>();
   /** The keys that are at rest but for a status write that is waiting. */
   private readonly statusBacklog = new Set<string>();
+  private isStopping = false;
 
   constructor(
     private readonly reconciler: Reconciler<KubeObject, unknown>,
@@ -107,7 +108,7 @@ export class Engine implements CacheListener {
           onObserve();
           state.subject = this.cached(key) ?? state.subject;
           const plan = this.plan(id, key, { ...memory, results: state.calls?.results ?? {} });
-          if (plan) this.followCalls(id, state, plan);
+          if (plan && !this.isStopping) this.followCalls(id, state, plan);
           state.awaitsCache = plan === undefined;
           return plan;
         },
@@ -148,8 +149,10 @@ export class Engine implements CacheListener {
     return this.states.has(id);
   }
 
+  /** For good: a pass that is still in hand may store the results that have come, and starts no call. */
   cancelCalls(): void {
-    for (const { calls } of this.states.values()) calls?.follow([]);
+    this.isStopping = true;
+    for (const { calls } of this.states.values()) calls?.cancel();
   }
 
   private plan(id: string, key: Key, memory: PassMemory): Plan | undefined {

@@ -7,7 +7,7 @@ import { messageOf } from '../api/errors.js';
 import type { Resource } from '../api/object.js';
 import type { Failure } from '../dsl/action.js';
 import { Credentials, type Session } from './credentials.js';
-import { NOT_LEADER, type Gate } from './gate.js';
+import { NotLeader, type Gate } from './gate.js';
 import type { RateLimiter } from './limiter.js';
 import { honourRetryAfter, isIdempotent, StartUp } from './retry.js';
 
@@ -163,7 +163,7 @@ export class KubeClient implements ApiClient {
       if (!gate || call.method === 'GET') request.end(body);
       else {
         // The gate is asked after every wait: for the rate limit, for credentials and for the connection.
-        const send = () => (gate.isOpen() ? request.end(body) : request.destroy(new Error(NOT_LEADER)));
+        const send = () => (gate.isOpen() ? request.end(body) : request.destroy(new NotLeader()));
         request.once('socket', socket => {
           if (socket.connecting) socket.once(url.protocol === 'https:' ? 'secureConnect' : 'connect', send);
           else send();

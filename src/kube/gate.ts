@@ -9,4 +9,6 @@ export interface Gate {
 /** For a controller that runs without an election. */
 export const ALWAYS_OPEN: Gate = { isOpen: () => true };
 
-export const NOT_LEADER = 'this replica is not the leader';
+export class NotLeader extends Error {
+  override message = 'this replica is not the leader';
+}

@@ -1,10 +1,11 @@
 import { KubeConfig, type User } from '@kubernetes/client-node';
+import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { parse } from 'yaml';
 import { messageOf } from '../api/errors.js';
+import { parseYaml } from '../api/yaml/settings.js';
 
 /** Takes the first of: the given file, `KUBECONFIG`, `~/.kube/config`, and the pod's service account. */
 export function loadKubeConfig(
@@ -40,7 +41,7 @@ export function loadKubeConfig(
 
 /** A kubeconfig that is not in a file. Its errors quote none of its lines. */
 export function parseKubeConfig(text: string): KubeConfig {
-  const raw: unknown = parse(text, { prettyErrors: false });
+  const raw = yamlOf(text);
   if (!Users.is(raw)) throw new Error('not a kubeconfig');
   const config = new KubeConfig();
   config.loadFromString(JSON.stringify(raw));
@@ -89,8 +90,7 @@ const RelativeExec = t.type({ command: t.string });
 function loadFile(file: string): KubeConfig {
   try {
     const config = new KubeConfig();
-    // Without pretty errors, a syntax error does not quote a line that may hold a secret.
-    const raw: unknown = parse(readFileSync(file, 'utf8'), { prettyErrors: false }) ?? {};
+    const raw = yamlOf(readFileSync(file, 'utf8')) ?? {};
     if (!Users.is(raw)) throw new Error('not a kubeconfig');
     config.loadFromString(JSON.stringify(raw));
     config.makePathsAbsolute(dirname(resolve(file)));
@@ -111,4 +111,10 @@ function loadFile(file: string): KubeConfig {
   } catch (error) {
     throw new Error(`cannot read kubeconfig ${file}: ${messageOf(error)}`, { cause: error });
   }
+}
+
+function yamlOf(text: string): unknown {
+  const read = parseYaml(text);
+  if (E.isLeft(read)) throw new Error(read.left);
+  return read.right;
 }

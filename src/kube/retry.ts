@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Failure } from '../dsl/action.js';
 import type { ApiCall } from './client.js';
-import { NOT_LEADER } from './gate.js';
+import { NotLeader } from './gate.js';
 
 const MAX_RETRY_AFTER_S = 30;
 const START_UP_MS = 30_000;
@@ -45,7 +45,7 @@ export class StartUp {
   /** A server that restarts may refuse no connection: it can break the old ones, and hold the new. */
   notice(error: Error): void {
     const isCancelled = error.name === 'AbortError' && !isTimeout(error.cause);
-    if (!isCancelled && error.message !== NOT_LEADER) this.unreachableAt = performance.now();
+    if (!isCancelled && !(error instanceof NotLeader)) this.unreachableAt = performance.now();
   }
 
   /** Turns a 403 that closely follows an outage into a failure that may pass. */

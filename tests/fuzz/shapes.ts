@@ -13,7 +13,7 @@ import { renderTemplate } from '../../src/expression/template/index.js';
 import { under } from '../../src/integrations/notifiers/notifier.js';
 import { parseSelector } from '../../src/api/selector.js';
 import { problemsOf } from '../../src/reconcile/notify/subscriptions.js';
-import { parseYaml } from '../../src/reconcile/notify/settings.js';
+import { parseYaml } from '../../src/api/yaml/settings.js';
 import { VirtualServices } from '../../src/routers/istio/kinds.js';
 import { configOf } from '../unit/notify/fixtures.js';
 import { measure } from './targets/replies.js';

@@ -1,4 +1,4 @@
-/** The one YAML reader, for manifests and for the settings inside ConfigMaps and annotations. */
+/** The one YAML reader, for manifests, kubeconfigs, and the settings inside ConfigMaps and annotations. */
 import * as E from 'fp-ts/lib/Either.js';
 import { fieldOf } from '../manifest.js';
 import { isObject } from '../schema/codec.js';
@@ -41,7 +41,7 @@ export function readYaml(text: string, dialect: Dialect): Yaml {
   const documents: Located[] = [];
   try {
     for (const source of documentsIn(text)) {
-      const nodes = parseNodes(source);
+      const nodes = parseNodes(source, dialect.bracesFix);
       if (E.isLeft(nodes)) reader.faults.push(nodes.left);
       else for (const node of nodes.right) documents.push(reader.read(node, '', 0));
     }
@@ -51,9 +51,7 @@ export function readYaml(text: string, dialect: Dialect): Yaml {
   }
   return {
     documents: documents.filter(({ value }) => value !== null),
-    faults: reader.faults
-      .map(fault => (fault.message === UNQUOTED_BRACES ? { ...fault, fix: dialect.bracesFix } : fault))
-      .sort((a, b) => (a.line ?? 0) - (b.line ?? 0)),
+    faults: reader.faults.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)),
   };
 }
 
@@ -134,7 +132,7 @@ class Reader {
     const { mergeOverrides } = this.dialect;
     for (const [keyNode, valueNode] of pairs) {
       const { value: name, line } = this.read(keyNode, field, depth);
-      if (isObject(name)) throw new Unreadable(UNQUOTED_BRACES, line);
+      if (isObject(name)) throw new Unreadable(UNQUOTED_BRACES, line, this.dialect.bracesFix);
       if (typeof name !== 'string' && typeof name !== 'number' && typeof name !== 'boolean') {
         this.fault(line, field, 'a key must be text', 'put it in quotes');
         continue;

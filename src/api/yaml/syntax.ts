@@ -68,7 +68,7 @@ const COLON = /\s*(?:#.*\r?\n\s*)*:/y;
 const empty = (line: number): Node => ({ kind: 'scalar', text: '', isPlain: true, line });
 
 /** The nodes of the document, or why it has none. A `...` may end it, and another may follow that. */
-export function parseNodes(source: Source): E.Either<Fault, Node[]> {
+export function parseNodes(source: Source, bracesFix: string): E.Either<Fault, Node[]> {
   const root: Open = { line: source.line, children: [] };
   const stack = [root];
   const collections = new Map<unknown, Node>();
@@ -100,15 +100,15 @@ export function parseNodes(source: Source): E.Either<Fault, Node[]> {
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     const line = source.line + error.mark.line;
+    const fault = (reason: string, at: number) => E.left(syntaxFault(reason, source, at, bracesFix));
     if (error.reason.startsWith('unidentified alias')) throw noAnchor(line);
     // The library notices an open quote or bracket, or a key without its colon, only on a later line.
-    if (error.reason.startsWith('unexpected end'))
-      return E.left(syntaxFault(error.reason, source, stack.at(-1)?.line ?? line));
+    if (error.reason.startsWith('unexpected end')) return fault(error.reason, stack.at(-1)?.line ?? line);
     if (longQuote.endLine === line)
-      return E.left(syntaxFault(`the quote that opens here runs to line ${line}`, source, longQuote.line));
+      return fault(`the quote that opens here runs to line ${line}`, longQuote.line);
     if (/multiline key|colon is missed/.test(error.reason))
-      return E.left(syntaxFault('a key needs a colon and a space after it', source, lastLine));
-    return E.left(syntaxFault(error.reason, source, line));
+      return fault('a key needs a colon and a space after it', lastLine);
+    return fault(error.reason, line);
   }
 }
 
@@ -159,7 +159,7 @@ function takePairs(rest: Closed[], most = Infinity): Pair[] {
 }
 
 /** Names the usual causes in plain words. The library's reason may end in a piece of the text, which is cut. */
-function syntaxFault(reason: string, source: Source, line: number): Fault {
+function syntaxFault(reason: string, source: Source, line: number, bracesFix: string): Fault {
   const lines = source.text.split('\n');
   const lineWith = (pattern: RegExp, ...suspects: number[]) =>
     suspects.find(suspect => pattern.test(lines[suspect - source.line] ?? ''));
@@ -173,7 +173,13 @@ function syntaxFault(reason: string, source: Source, line: number): Fault {
     const message = 'a Markdown fence or a // comment is not YAML or JSON';
     return { line: stray, message, fix: 'remove that line' };
   }
-  if (lineWith(/\{\{/, line)) return { line, message: UNQUOTED_BRACES };
+  if (lineWith(/\{\{/, line)) return { line, message: UNQUOTED_BRACES, fix: bracesFix };
+  if (lineWith(/[^\P{Cc}\t\r]/u, line))
+    return { line, message: 'this line has a control character', fix: 'remove it' };
   const message = `not valid YAML: ${reason.replace(/(: | ").*/s, '')}`;
-  return { line, message, fix: 'check the indentation and quotes' };
+  return {
+    line,
+    message,
+    fix: 'check the indentation, and quote a value that holds ": " or begins with a sign such as @',
+  };
 }

@@ -128,8 +128,12 @@ export async function createRun(flags: RunFlags): Promise<void> {
   const observe = () => observeTemplates(new FileView(templates), connection.namespace, [ref]);
   for (let [next] = unseenTemplates(observe()); next; [next] = unseenTemplates(observe())) {
     const fetched = Buffer.from(JSON.stringify(await connection.get(next.resource, next.name)));
-    const [template] = parseManifests(fetched, next.name).manifests;
-    if (!template) throw new Error(`cannot read ${next.resource.kind} "${next.name}"`);
+    const {
+      manifests: [template],
+      faults: [fault],
+    } = parseManifests(fetched, next.name);
+    if (!template)
+      throw new Error(`cannot read ${next.resource.kind} "${next.name}": ${fault?.message ?? ''}`);
     templates.push(template);
   }
   const spec = runSpecFrom(observe(), [ref], args);

@@ -7,25 +7,25 @@ import { PROGRAM } from '../common/help.js';
 import { stdout, styled } from '../common/terminal.js';
 import { manifests, podTemplate } from './app.js';
 import { Timeline, type Scene } from './timeline.js';
-import { inMemory, realControlPlane, type Venue } from './venue.js';
+import { inMemory, realControlPlane, type DemoCluster } from './cluster.js';
 
 export async function runDemo(flags: { inMemory?: boolean }): Promise<void> {
-  const venue = await openVenue(flags.inMemory);
+  const demoCluster = await openCluster(flags.inMemory);
   try {
-    await play(venue);
+    await play(demoCluster);
   } finally {
-    await venue.close();
+    await demoCluster.close();
   }
 }
 
-async function openVenue(wantsInMemory = false): Promise<Venue> {
+async function openCluster(wantsInMemory = false): Promise<DemoCluster> {
   try {
     if (!wantsInMemory) {
-      const venue = await realControlPlane(message => {
+      const demoCluster = await realControlPlane(message => {
         stdout.paragraph([styled('dim', message)]);
       });
       stdout.paragraph('This is a real Kubernetes control plane. Only the pods are simulated.');
-      return venue;
+      return demoCluster;
     }
   } catch (error) {
     if (!(error instanceof ToolUnavailableError)) throw error;
@@ -43,29 +43,30 @@ function chapter(title: string): void {
   stdout.print('', [styled('bold', title)]);
 }
 
-async function play(venue: Venue): Promise<void> {
-  const timeline = new Timeline(venue);
+async function play(demoCluster: DemoCluster): Promise<void> {
+  const timeline = new Timeline(demoCluster);
   stdout.print([styled('dim', '● a pod that is available   ○ a pod that is starting')]);
 
   chapter('1. A shop goes live at v1, under an HPA');
-  for (const { resource, spec } of manifests(venue.monitoringUrl)) await venue.create(resource, spec);
+  for (const { resource, spec } of manifests(demoCluster.monitoringUrl))
+    await demoCluster.create(resource, spec);
   await timeline.until('v1', isHealthy);
 
   chapter('2. v2 is released in steps, and the HPA scales the shop halfway through');
-  await venue.edit(ROLLOUTS, { template: podTemplate('v2') });
+  await demoCluster.edit(ROLLOUTS, { template: podTemplate('v2') });
   await timeline.until('the pause', ({ rollout }) => (rollout.status?.currentStepIndex ?? 0) >= 3);
-  await venue.edit(HPAS, { minReplicas: 6 });
+  await demoCluster.edit(HPAS, { minReplicas: 6 });
   await timeline.until('v2', scene => isHealthy(scene) && scene.rollout.spec.replicas === 6);
 
   chapter('3. v3 has a bug, and nobody is watching');
-  const before = await livePods(venue);
-  await venue.edit(ROLLOUTS, { template: podTemplate('v3') });
+  const before = await livePods(demoCluster);
+  await demoCluster.edit(ROLLOUTS, { template: podTemplate('v3') });
   await timeline.until(
     'the abort',
     ({ rollout, replicaSets }) =>
       rollout.status?.phase === 'Degraded' && replicaSets.filter(set => set.pods > 0).length === 1,
   );
-  if (!isDeepStrictEqual(await livePods(venue), before))
+  if (!isDeepStrictEqual(await livePods(demoCluster), before))
     throw new Error('the abort disturbed the stable pods');
 
   stdout.print('');
@@ -73,7 +74,7 @@ async function play(venue: Venue): Promise<void> {
   stdout.paragraph(`To try your own Rollouts on a local control plane: ${PROGRAM} sandbox`);
 }
 
-async function livePods(venue: Venue): Promise<string[]> {
-  const pods = (await venue.list(PODS)).map(decodePod).filter(E.isRight);
+async function livePods(demoCluster: DemoCluster): Promise<string[]> {
+  const pods = (await demoCluster.list(PODS)).map(decodePod).filter(E.isRight);
   return pods.flatMap(({ right: pod }) => (pod.over ? [] : pod.metadata.uid)).sort();
 }

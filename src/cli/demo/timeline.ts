@@ -8,7 +8,7 @@ import { SECOND } from '../../api/time.js';
 import { describeStep } from '../../reconcile/rollout/world/steps.js';
 import { widthOf } from '../common/table.js';
 import { stdout, styled, type Span, type Style, type Styled } from '../common/terminal.js';
-import type { Venue } from './venue.js';
+import type { DemoCluster } from './cluster.js';
 
 export interface Scene {
   readonly rollout: Rollout;
@@ -27,13 +27,13 @@ export class Timeline {
   private readonly told = new Set<string>();
   private lastPods = '';
 
-  constructor(private readonly venue: Venue) {
-    this.startedAt = venue.now();
+  constructor(private readonly demoCluster: DemoCluster) {
+    this.startedAt = demoCluster.now();
   }
 
   async until(what: string, isReached: (scene: Scene) => boolean): Promise<Scene> {
-    const deadline = this.venue.now() + PATIENCE_MS;
-    while (this.venue.now() < deadline) {
+    const deadline = this.demoCluster.now() + PATIENCE_MS;
+    while (this.demoCluster.now() < deadline) {
       const [rollout] = await this.read(Rollouts);
       if (rollout && hasSeenSpec(rollout)) {
         const scene = {
@@ -44,13 +44,13 @@ export class Timeline {
         this.show(scene);
         if (isReached(scene)) return scene;
       }
-      await this.venue.wait(POLL_MS);
+      await this.demoCluster.wait(POLL_MS);
     }
     throw new Error(`the demo gave up waiting for ${what}`);
   }
 
   private async read<T extends KubeObject>(kind: Kind<T>): Promise<T[]> {
-    const decoded = (await this.venue.list(kind.resource)).map(raw => kind.decode(raw));
+    const decoded = (await this.demoCluster.list(kind.resource)).map(raw => kind.decode(raw));
     return decoded.filter(E.isRight).map(({ right }) => right);
   }
 
@@ -63,7 +63,7 @@ export class Timeline {
 
     const clock = styled(
       'dim',
-      `${((this.venue.now() - this.startedAt) / SECOND).toFixed(1).padStart(7)}s  `,
+      `${((this.demoCluster.now() - this.startedAt) / SECOND).toFixed(1).padStart(7)}s  `,
     );
     if (news.length === 0) stdout.print([clock, ...pods]);
     for (const { id, note } of news) {

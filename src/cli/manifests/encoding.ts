@@ -1,4 +1,5 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { isUtf8 } from 'node:buffer';
 import { Unreadable } from '../../api/yaml/fault.js';
 
 /**
@@ -7,17 +8,13 @@ import { Unreadable } from '../../api/yaml/fault.js';
  */
 export function textOfBytes(bytes: Uint8Array): string {
   const text = legacyHookDecode(bytes, 'utf-8').replace(/\r\n?/g, '\n');
-  // Bytes that are not text have become U+FFFD.
-  const bad = /[^\t\n -\uFFFC\uFFFE-\u{10ffff}]/u.exec(text);
+  // Bytes that are not text have become U+FFFD. In valid UTF-8 that is a character like any other.
+  const bad = (isUtf8(bytes) ? /[^\t\n -\u{10ffff}]/u : /[^\t\n -\uFFFC\uFFFE-\u{10ffff}]/u).exec(text);
   if (!bad) return text.replace(/^\uFEFF/gm, '');
 
   const line = text.slice(0, bad.index).split('\n').length;
   if (bad[0] === '\uFFFD')
-    throw new Unreadable(
-      'this is not UTF-8 text, or holds U+FFFD',
-      line,
-      'retype that character, and save as UTF-8',
-    );
+    throw new Unreadable('this is not UTF-8 text', line, 'retype that character, and save as UTF-8');
   const code = bad[0].charCodeAt(0).toString(16).toUpperCase().padStart(4, '0');
   throw new Unreadable(
     `control character U+${code} is not allowed`,

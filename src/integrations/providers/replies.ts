@@ -65,10 +65,10 @@ export function bodyOf({ status, body }: HttpReply): string {
 }
 
 export function shaped<A>(codec: t.Decoder<unknown, A>, data: unknown): A {
-  const decoded = decode(codec, data);
+  // An excerpt could end in the middle of a secret, where it would not be hidden.
+  const decoded = decode(codec, data, { isSecret: true });
   if (E.isRight(decoded)) return decoded.right;
-  // The excerpt that follows could end in the middle of a secret, where it would not be hidden.
-  throw new Error(`the reply is not what the API describes: ${decoded.left.split(', got ')[0] ?? ''}`);
+  throw new Error(`the reply is not what the API describes: ${decoded.left}`);
 }
 
 export function jsonOf<A>(codec: t.Decoder<unknown, A>, reply: HttpReply): A {

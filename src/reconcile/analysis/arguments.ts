@@ -4,7 +4,7 @@ import type { Problem } from '../../api/problem.js';
 import type { Argument, Metric } from '../../api/schema/analysis.js';
 import { isObject } from '../../api/schema/codec.js';
 import { HIDDEN } from '../../dsl/redact.js';
-import { penFor } from './escaping.js';
+import { escaperFor } from './escaping.js';
 
 export type Values = ReadonlyMap<string, string>;
 
@@ -82,18 +82,18 @@ function fill(metric: Metric, values: Values): E.Either<string, Filled> {
   const inText = (text: string, path: string) => {
     const { tags, rest } = tagsIn(text);
     if (tags.length === 0) return text;
-    const pen = penFor(path, text, metric);
+    const escaper = escaperFor(path, text, metric);
     const parts = tags.map(({ before, whole, name }, index) => {
       const argument = name.slice('args.'.length);
       const value = name.startsWith('args.') ? values.get(argument) : undefined;
       if (value === undefined) {
         if (!path.startsWith('provider.') || isMeantForUs(name, values))
           faults.push(`failed to resolve ${whole}`);
-        pen.own(before + whole);
+        escaper.own(before + whole);
         return before + whole;
       }
-      pen.own(before);
-      const form = pen.value(value, tags[index + 1]?.before ?? (rest || undefined));
+      escaper.own(before);
+      const form = escaper.value(value, tags[index + 1]?.before ?? (rest || undefined));
       if (form === undefined) faults.push(`${whole} holds a backtick, so it cannot stand between backticks`);
       else forms.push([argument, form]);
       return before + (form ?? '');

@@ -2,13 +2,13 @@
 import type { Metric } from '../../api/schema/analysis.js';
 
 /** Writes one text. It is shown the text's own parts and its arguments' values, in order. */
-export interface Pen {
+export interface Escaper {
   readonly own: (text: string) => void;
   /** The value as it goes in, or undefined if it cannot. `next` is the own part that follows, if anything does. */
   readonly value: (value: string, next: string | undefined) => string | undefined;
 }
 
-const plain = (): Pen => ({ own: () => undefined, value: value => value });
+const plain = (): Escaper => ({ own: () => undefined, value: value => value });
 
 interface Language {
   /** Finds a whole comment, or the quote that opens a string. */
@@ -46,7 +46,7 @@ function inString(value: string, quote: string, { escapes, special = quote }: La
 }
 
 /** Escapes a value between quotes. Elsewhere it is a part of the query, and goes in as it is. */
-function inQuotes(language: Language): Pen {
+function inQuotes(language: Language): Escaper {
   const openers = new RegExp(language.openers);
   let quote: string | undefined;
   return {
@@ -81,7 +81,7 @@ const encoded = (value: string, unsafe: RegExp) =>
 const IN_PARAMETER = /[%&#+;"\s]/g;
 
 /** Follows `name=value&name=value`. An argument that stands for whole parameters goes in as it is. */
-function inParameters(write = (value: string) => encoded(withoutLineEnd(value), IN_PARAMETER)): Pen {
+function inParameters(write = (value: string) => encoded(withoutLineEnd(value), IN_PARAMETER)): Escaper {
   let isInValue = false;
   const own = (text: string) => {
     const last = Math.max(text.lastIndexOf('&'), text.lastIndexOf('='));
@@ -107,7 +107,7 @@ function inPath(value: string, query: RegExp | undefined): string {
 
 const LONGEST_ORIGIN = 4096;
 
-function inAddress(address: string): Pen {
+function inAddress(address: string): Escaper {
   const hasLogin = /^[^/?]*\/\/[^/?]*@/.test(address);
   const parameters = inParameters();
   /** The beginning of what has been written. */
@@ -142,7 +142,7 @@ function inAddress(address: string): Pen {
 }
 
 /** A target is a parameter's value, and has strings of its own. White space is dropped from the rest. */
-function inGraphiteQuery(): Pen {
+function inGraphiteQuery(): Escaper {
   const strings = inQuotes(QUOTED);
   const parameters = inParameters(value => {
     const text = withoutLineEnd(value);
@@ -157,14 +157,14 @@ function inGraphiteQuery(): Pen {
   };
 }
 
-function inBody(body: string, { provider }: Metric): Pen {
+function inBody(body: string, { provider }: Metric): Escaper {
   const type = provider.web?.headers?.find(({ key }) => key.toLowerCase() === 'content-type')?.value ?? '';
   if (/x-www-form-urlencoded/i.test(type)) return inParameters();
   return /json/i.test(type) || /^\s*(?:["[]|\{(?!\{))/.test(body) ? inQuotes(JSON_TEXT) : plain();
 }
 
 /** By the path of a field in a metric. Any other field, such as a Job's or a header, is plain text. */
-const PENS: readonly (readonly [RegExp, (text: string, metric: Metric) => Pen])[] = [
+const ESCAPERS: readonly (readonly [RegExp, (text: string, metric: Metric) => Escaper])[] = [
   [/^(success|failure)Condition$|^provider\.prometheus\.rangeQuery\./, () => inQuotes(EXPR)],
   [/^provider\.\w+\.(url|address|authentication\.oauth2\.tokenUrl)$/, inAddress],
   [/^provider\.web\.body$/, inBody],
@@ -178,5 +178,5 @@ const PENS: readonly (readonly [RegExp, (text: string, metric: Metric) => Pen])[
   [/^provider\.cloudWatch\.metricDataQueries\.\d+\.expression$/, () => inQuotes(QUOTED)],
 ];
 
-export const penFor = (path: string, text: string, metric: Metric): Pen =>
-  PENS.find(([pattern]) => pattern.test(path))?.[1](text, metric) ?? plain();
+export const escaperFor = (path: string, text: string, metric: Metric): Escaper =>
+  ESCAPERS.find(([pattern]) => pattern.test(path))?.[1](text, metric) ?? plain();

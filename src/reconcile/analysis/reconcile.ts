@@ -14,7 +14,7 @@ import { withStatus } from './status.js';
 
 const { rule, firstOf, onlyIf } = metricRules;
 
-const metricLane = firstOf(
+const measureOne = firstOf(
   onlyIf(w => w.metric.resolved.provider.job !== undefined, jobMeasuring),
   onlyIf(w => w.metric.resolved.provider.job === undefined, measuring),
   rule('await-next-measurement', {
@@ -24,13 +24,13 @@ const metricLane = firstOf(
   }),
 );
 
-/** Each metric has a lane of its own, so none waits for another. They open once the run's start is stored. */
-function metricLanes(w: World, metrics: readonly RunMetric[]): Verdict<Change>[] {
+/** No metric waits for another. They begin once the run's start is stored. */
+function measureEach(w: World, metrics: readonly RunMetric[]): Verdict<Change>[] {
   const startedAt = parseTime(w.run.status?.startedAt);
   if (startedAt === undefined) return [];
   return metrics
     .filter(({ name }) => !isCompleted(resultOf(w.run, name)?.phase))
-    .flatMap(metric => metricLane(metricWorld(w, metric, startedAt)));
+    .flatMap(metric => measureOne(metricWorld(w, metric, startedAt)));
 }
 
 const refuseSpec = (fault: string) =>
@@ -54,7 +54,7 @@ function validMetrics({ run }: World): E.Either<string, RunMetric[]> {
   );
 }
 
-export const ruleNames = [refuseSpec(''), metricLane, cleanup].flatMap(({ names }) => names);
+export const ruleNames = [refuseSpec(''), measureOne, cleanup].flatMap(({ names }) => names);
 
 /** From what was observed to what to do about it. No I/O, no clock. */
 export function reconcile(observed: Observed, now: number): Plan {
@@ -66,7 +66,7 @@ export function reconcile(observed: Observed, now: number): Plan {
   const metrics = validMetrics(w);
   const trace = E.isLeft(metrics)
     ? refuseSpec(metrics.left)(w)
-    : [...metricLanes(w, metrics.right), ...cleanup(w)];
+    : [...measureEach(w, metrics.right), ...cleanup(w)];
   return withStatus(planOf(trace), w, E.isRight(metrics) ? metrics.right : [], changesOf(trace));
 }
 

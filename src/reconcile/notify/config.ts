@@ -3,11 +3,12 @@ import * as t from 'io-ts';
 import type { Labels } from '../../api/object.js';
 import type { LabelSelector } from '../../api/schema/pod.js';
 import { parseSelector } from '../../api/selector.js';
+import { parseYaml } from '../../api/yaml/settings.js';
 import { redact } from '../../dsl/redact.js';
 import { checkExpression } from '../../expression/expr/index.js';
 import { checkTemplate } from '../../expression/template/index.js';
 import { DEFAULT_TEMPLATES, DEFAULT_TRIGGERS, USUAL_TRIGGERS } from './defaults.js';
-import { decodeList, decodeSettings, mapStrings, own, parseYaml } from './settings.js';
+import { decodeList, decodeSettings, mapStrings, own } from './settings.js';
 
 export const CONFIG_MAP_NAME = 'argo-rollouts-notification-configmap';
 export const SECRET_NAME = 'argo-rollouts-notification-secret';
@@ -175,9 +176,8 @@ function readService(
       needsSecret: true,
     });
   if (taken > MAX_FROM_SECRET) return E.left(`takes more than ${MAX_FROM_SECRET} characters from the Secret`);
-  const settings = decodeSettings(known.settings, filled);
-  // What was found instead may be a credential.
-  if (E.isLeft(settings)) return E.left(settings.left.replace(/, got (?!nothing).*/s, ''));
+  const settings = decodeSettings(known.settings, filled, { isSecret: true });
+  if (E.isLeft(settings)) return settings;
   return E.right({ type, settings: settings.right });
 }
 

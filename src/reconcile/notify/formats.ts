@@ -1,6 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as J from 'fp-ts/lib/Json.js';
-import { mapStrings, parseYaml } from './settings.js';
+import { parseYaml } from '../../api/yaml/settings.js';
+import { mapStrings } from './settings.js';
 
 /** Makes a value that a template prints safe for the place where it lands. */
 export type Escape = (text: string, renderedSoFar: string) => string;

@@ -1,40 +1,11 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
-import { decode } from '../../api/decode.js';
+import { decode, type DecodeOptions } from '../../api/decode.js';
 import { isObject } from '../../api/schema/codec.js';
-import { readYaml, type Dialect } from '../../api/yaml/index.js';
-import { plainScalar, type Scalar } from '../../api/yaml/scalar.js';
+import { plainScalar } from '../../api/yaml/scalar.js';
+import { parseYaml } from '../../api/yaml/settings.js';
 
 /** Decoding the settings inside a ConfigMap's values and a Rollout's annotations. */
-
-const MAX_ALIASED = 1_000_000;
-
-const NUMBER = /^([-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?|0x[\da-fA-F]+|0o[0-7]+)$/;
-
-/** YAML 1.2, in which `no`, `on` and `12_34` are text: each may be a channel or a password. */
-function coreScalar(text: string): Scalar {
-  if (NUMBER.test(text)) return Number(text);
-  return /^(|~|null|true|false)$/i.test(text) ? plainScalar(text) : text;
-}
-
-const IN_SETTINGS: Dialect = {
-  scalar: coreScalar,
-  mergeOverrides: false,
-  aliases: {
-    limit: `${MAX_ALIASED} values and characters`,
-    fit: (values, characters) => values + characters <= MAX_ALIASED,
-  },
-  bracesFix: 'put a value that begins with {{ in quotes',
-};
-
-/** The value of a text that holds one document, without its null members. */
-export function parseYaml(text: string): E.Either<string, unknown> {
-  const { documents, faults } = readYaml(text, IN_SETTINGS);
-  const [fault] = faults;
-  if (fault) return E.left(`${fault.message} (line ${fault.line ?? 1})${fault.fix ? `: ${fault.fix}` : ''}`);
-  if (documents.length > 1) return E.left('holds more than one document of YAML');
-  return E.right(documents[0]?.value ?? null);
-}
 
 function fieldsOf(codec: unknown): t.Props {
   if (codec instanceof t.IntersectionType) {
@@ -64,8 +35,11 @@ function withKnownSpelling(codec: unknown, raw: unknown): unknown {
   );
 }
 
-export const decodeSettings = <A>(codec: t.Decoder<unknown, A>, raw: unknown): E.Either<string, A> =>
-  decode(codec, withKnownSpelling(codec, raw));
+export const decodeSettings = <A>(
+  codec: t.Decoder<unknown, A>,
+  raw: unknown,
+  options?: DecodeOptions,
+): E.Either<string, A> => decode(codec, withKnownSpelling(codec, raw), options);
 
 export function decodeList<A>(item: t.Type<A>, text: string): E.Either<string, A[]> {
   const raw = parseYaml(text);

@@ -26,14 +26,14 @@ import { ingressProblems, rootOf, settingProblems, settingsOf } from './settings
 const Ingresses: Kind<Ingress> = {
   ...routeKind({ apiVersion: 'networking.k8s.io/v1', kind: 'Ingress', plural: 'ingresses' }, Spec),
   indexes: ingress =>
-    Object.keys(ledgerOf(ingress)).map(name => childrenOf('Rollout', ingress.metadata.namespace, name)),
+    Object.keys(managedKeysOf(ingress)).map(name => childrenOf('Rollout', ingress.metadata.namespace, name)),
 };
 
 const Action = t.type({
   ForwardConfig: t.type({ TargetGroups: t.array(t.partial({ ServiceName: t.string, Weight: t.number })) }),
 });
 /** The annotations that each Rollout manages, by its name. */
-const Ledger = t.record(t.string, t.array(t.string));
+const ManagedKeys = t.record(t.string, t.array(t.string));
 
 /** Writes the action annotations that the AWS Load Balancer Controller reads. */
 export const alb: Router<readonly Lookup<Ingress>[]> = {
@@ -123,12 +123,13 @@ const asAnnotations = (ingress: Ingress, values: Readonly<Record<string, unknown
       .map(([key, value]) => [key, value === undefined ? undefined : JSON.stringify(value)]),
   );
 
-const ledgerOf = (ingress: KubeObject) => jsonAnnotation(ingress, MANAGED_ALB_ANNOTATIONS, Ledger) ?? {};
+const managedKeysOf = (ingress: KubeObject) =>
+  jsonAnnotation(ingress, MANAGED_ALB_ANNOTATIONS, ManagedKeys) ?? {};
 const keysOf = (ingress: Ingress, rollout: string): string[] =>
-  new Map(Object.entries(ledgerOf(ingress))).get(rollout) ?? [];
+  new Map(Object.entries(managedKeysOf(ingress))).get(rollout) ?? [];
 
-function ledgerWith(ingress: Ingress, rollout: string, keys: readonly string[]) {
-  const entries = Object.entries({ ...ledgerOf(ingress), [rollout]: keys })
+function managedKeysWith(ingress: Ingress, rollout: string, keys: readonly string[]) {
+  const entries = Object.entries({ ...managedKeysOf(ingress), [rollout]: keys })
     .filter(([name]) => name !== rollout || keys.length > 0)
     .sort(([a], [b]) => (a < b ? -1 : 1));
   return { [MANAGED_ALB_ANNOTATIONS]: entries.length > 0 ? Object.fromEntries(entries) : undefined };
@@ -203,7 +204,7 @@ function writeIngress(ingress: Ingress, context: RouterContext, split: Split): W
     ...Object.fromEntries(ended.map(key => [key, undefined])),
     ...Object.fromEntries(stranded),
     ...Object.fromEntries(wanted),
-    ...ledgerWith(ingress, rollout.metadata.name, keys),
+    ...managedKeysWith(ingress, rollout.metadata.name, keys),
   });
   const rules = ingress.spec.rules?.map(rule =>
     withPaths(
@@ -251,7 +252,7 @@ function releaseIngress(ingress: Ingress, rollout: Key): Write[] {
   const handBack = editRoute(Ingresses, ingress, { spec: { rules }, annotations }, headers.length > 0);
   // The record goes last: it is how the Ingress is found.
   const forget = {
-    ...asAnnotations(ingress, ledgerWith(ingress, rollout.name, [])),
+    ...asAnnotations(ingress, managedKeysWith(ingress, rollout.name, [])),
     ...recordChanges(rollout, ingress, undefined),
   };
   return handBack.length > 0 ? handBack : editRoute(Ingresses, ingress, { annotations: forget }, false);

@@ -102,6 +102,8 @@ test.each([
   [`${HEAD}spec:\n  a: {{ .Values.a }}\n`, 4, undefined, /is not valid YAML here/],
   [`${HEAD}spec: &a [*a]\n`, 3, undefined, /no complete anchor/],
   [`${HEAD}spec: "\x1b[2J"\n`, 3, undefined, /U\+001B/],
+  [`${HEAD}spec:\n  a: 1\n  b:1\n  c: 3\n`, 5, undefined, /needs a colon/],
+  [`${HEAD}spec:\n  a: b\u0080\n`, 4, undefined, /control character/],
   [Buffer.from(CLEAN, 'latin1'), 4, undefined, /not UTF-8/],
   [Buffer.from(CLEAN, 'utf16le'), 1, undefined, /U\+0000/],
   [`${HEAD}spec:\n  a: "one\n  b: "two"\n`, 4, undefined, /quote that opens here runs to line 5/],
@@ -155,4 +157,10 @@ test('a file may hold 16 MiB, and no more', async () => {
     ['larger than the limit of 16 MiB'],
   ]);
   rmSync(folder, { recursive: true });
+});
+
+test('a replacement character that is valid UTF-8, as `kubectl get` may print it, is read as it stands', () => {
+  const { manifests, faults } = read(CLEAN.replace('café', 'caf\uFFFD'));
+  expect(faults).toEqual([]);
+  expect(manifests[0].object.metadata.name).toBe('caf\uFFFD');
 });

@@ -164,3 +164,22 @@ describe('a call', () => {
     expect([host.woken, state.results]).toEqual([[], {}]);
   });
 });
+
+test('an engine that is stopping cancels its open calls, starts none again, and keeps the results that have come', () => {
+  let seen;
+  const { engine, host, see, pass } = start((_, { results }) => {
+    seen = results;
+    return { calls: ['done', 'open'].map(id => ({ verb: 'measure', id })) };
+  });
+  see('ADDED', 'a');
+  pass('a');
+  host.calls[0].done({ phase: 'Failed' });
+  engine.cancelCalls();
+  host.calls[1].done({ phase: 'Error' });
+  pass('a');
+  expect(host.calls.map(({ id, isCancelled }) => [id, isCancelled])).toEqual([
+    ['done', false],
+    ['open', true],
+  ]);
+  expect(seen).toEqual({ done: { phase: 'Failed' } });
+});

@@ -1,6 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { problemsOf, subscriptionsOf } from '../../../src/reconcile/notify/subscriptions.js';
-import { parseYaml } from '../../../src/reconcile/notify/settings.js';
+import { parseYaml } from '../../../src/api/yaml/settings.js';
 import { configOf, SLACK } from './fixtures.js';
 
 const names = count => Array.from({ length: count }, (_, i) => `n${i}`);

@@ -1,5 +1,4 @@
 import { KubeClient } from '../../../src/kube/client.js';
-import { NOT_LEADER } from '../../../src/kube/gate.js';
 import { LeaseClient, Sightings } from '../../../src/kube/lease.js';
 import { RateLimiter } from '../../../src/kube/limiter.js';
 import {
@@ -28,7 +27,7 @@ test('a write that waited for the rate limit is not sent once the gate has close
   await client.send({ method: 'POST', path: '/first' });
   const queued = client.send({ method: 'POST', path: '/queued' });
   open = false;
-  expect((await queued).left.message).toBe(NOT_LEADER);
+  expect((await queued).left.message).toBe('this replica is not the leader');
   await client.send({ method: 'GET', path: '/read' });
   expect(requests.map(({ path }) => path)).toEqual(['/first', '/read']);
 });

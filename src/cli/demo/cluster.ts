@@ -14,7 +14,7 @@ import { valueAt, type Json } from '../../simulation/json.js';
 import { errorRateOf, NAME, NAMESPACE } from './app.js';
 
 /** Where the demo plays. Every object in it is named after the shop. */
-export interface Venue {
+export interface DemoCluster {
   readonly monitoringUrl: string;
   now(): number;
   wait(ms: number): Promise<void>;
@@ -25,7 +25,7 @@ export interface Venue {
 }
 
 /** Rejects with a ToolUnavailableError on a machine that can get no control plane. */
-export async function realControlPlane(progress: (message: string) => void): Promise<Venue> {
+export async function realControlPlane(progress: (message: string) => void): Promise<DemoCluster> {
   const sandbox = await startSandbox({ progress });
   const monitoring = createServer((request, response) => {
     response.setHeader('content-type', 'application/json');
@@ -63,7 +63,7 @@ export async function realControlPlane(progress: (message: string) => void): Pro
   };
 }
 
-export function inMemory(): Venue {
+export function inMemory(): DemoCluster {
   const cluster = new SimulatedCluster({ startAt: Date.now(), startUp: startsIn(2 * SECOND) });
   cluster.controller.provider = ({ metric, args }, now) => {
     const result = errorRateOf(args[0]?.value ?? '');
