@@ -13,6 +13,8 @@ const FOLDERS = ['tests/unit/rollout', 'tests/unit/analysis'];
 /** A test that takes this many times its usual steps is in an endless loop. It is Stryker's own factor. */
 const ENDLESS = 100;
 const FEWEST_STEPS = 10_000;
+/** A few tests try thousands of cases, and would make the run take hours. Leaving them out can only lower the score. */
+const MOST_STEPS = 250_000;
 
 fc.configureGlobal({ seed: 1, endOnFailure: true });
 
@@ -79,7 +81,8 @@ export class BundleRunner {
       const failure = await failureOf(body);
       this.tests.push({ id: String(id), name: `${file}: ${name}`, file, index, steps: probe.steps, failure });
     }
-    this.tests.sort((a, b) => a.steps - b.steps);
+    for (const { id, steps } of this.tests) if (steps > MOST_STEPS) delete this.coverage.perTest[id];
+    this.tests = this.tests.filter(({ id }) => id in this.coverage.perTest).sort((a, b) => a.steps - b.steps);
   }
 
   async dryRun() {
