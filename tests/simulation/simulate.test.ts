@@ -205,3 +205,8 @@ test('a release that ends held at 0 replicas says why', () => {
   const scenario = { podsNeverStart: true, scale: { to: 0, at: { ms: MINUTE } } };
   expect(play(withSteps(...HALF), scenario).warnings).toEqual([expect.stringContaining('never came up')]);
 });
+
+test('a Rollout with neither metadata nor a spec is refused by the fields that it lacks', () => {
+  const documents = documentsOf('apiVersion: argoproj.io/v1alpha1\nkind: Rollout\n');
+  expect(() => playRelease(documents[0], documents, {})).toThrow('spec.selector: is required');
+});

@@ -32,7 +32,7 @@ export class Refused extends Error {
 /** A document as it was first written: what `kubectl get -o yaml` adds would tell of another history. */
 function asNew({ object }: Document): Json {
   const { status, ...body } = copy(object);
-  const { labels, annotations = {} } = body.metadata as { labels?: Labels; annotations?: Labels };
+  const { labels, annotations = {} } = (body.metadata ?? {}) as { labels?: Labels; annotations?: Labels };
   const own = Object.entries(annotations).filter(([key]) => !/(^|\.)argoproj\.io\//.test(key));
   const fresh = { ...body, metadata: { labels, annotations: Object.fromEntries(own) } };
   if (body.kind === SERVICES.kind) return merge(fresh, { spec: { selector: { [POD_HASH_LABEL]: null } } });
