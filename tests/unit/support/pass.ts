@@ -5,10 +5,15 @@ import { isRead } from '../../../src/dsl/action.js';
 import { finishPass, runPass } from '../../../src/engine/pass.js';
 import { matchesSelector } from '../../../src/api/selector.js';
 
-export const frozen = value =>
-  typeof value === 'object' && value !== null && !Object.isFrozen(value)
-    ? (Object.values(value).forEach(frozen), Object.freeze(value))
-    : value;
+/** Without recursion, as the fuzzer's objects may be nested thousands of levels deep. */
+export function frozen(value) {
+  for (const open = [value]; open.length > 0;) {
+    const next = open.pop();
+    if (typeof next !== 'object' || next === null || Object.isFrozen(next)) continue;
+    for (const member of Object.values(Object.freeze(next))) open.push(member);
+  }
+  return value;
+}
 
 export const cached = (cache, key, make) => cache.get(key) ?? cache.set(key, make()).get(key);
 
