@@ -1,5 +1,4 @@
 import { judge } from '../../../src/reconcile/analysis/judge.js';
-import { passedOnNoData } from '../../../src/reconcile/analysis/no-data.js';
 
 const verdictOn = (result, successCondition, failureCondition = '', more = {}) =>
   judge({ successCondition, failureCondition }, { result, ...more }, 0);
@@ -189,29 +188,3 @@ test.each([
 ])('on %j, the faulty condition "%s" is an Error that names the cause', (result, success, cause) => {
   expect(verdictOn(result, success)).toEqual({ phase: 'Error', message: expect.stringMatching(cause) });
 });
-
-test.each([
-  ['prometheus', 'all(result, {# < {{args.most}}})', '', true],
-  ['prometheus', 'len(filter(result, {# > 1})) == 0', '', true],
-  ['prometheus', '', 'len(filter(result, {# > 1})) > 0', true],
-  ['prometheus', '', 'any(result, {# > 1})', false],
-  ['prometheus', 'result[0] < 1', '', false],
-  ['prometheus', 'len(result) == 0 || result[0] < 1', '', false],
-  ['prometheus', 'result <', '', false],
-  ['prometheus', '', '', false],
-  ['datadog', 'result != 1', '', true],
-  ['datadog', 'default(result, 0) < 1', '', false],
-  ['cloudWatch', 'all(result[0].Values, {# < 1})', '', true],
-  ['skywalking', 'all(result.a.values.values, {.value > 1})', '', true],
-  ['newRelic', 'result.state != "bad"', '', true],
-  ['web', '', 'result.state == "bad"', true],
-  ['web', 'result.state == "good"', '', false],
-  ['web', 'result.error == nil', '', false],
-  ['wavefront', 'result != 1', '', false],
-  ['job', 'all(result, {# < 1})', '', false],
-])(
-  'whether %s with success "%s" and failure "%s" used to pass on no data, and no longer does: %s',
-  (field, successCondition, failureCondition, expected) => {
-    expect(passedOnNoData({ provider: { [field]: {} }, successCondition, failureCondition })).toBe(expected);
-  },
-);

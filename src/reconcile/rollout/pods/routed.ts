@@ -1,7 +1,6 @@
 import { SECOND } from '../../../api/time.js';
 import { wasStable } from '../../analysis/evidence.js';
-import { canaryOf, goalOf, maxWeight, podsToCarry } from '../position/goal.js';
-import { podsForWeight, weightForPods } from '../position/goal.js';
+import { canaryOf, goalOf, maxWeight, podsForWeight, podsToCarry, weightForPods } from '../position/goal.js';
 import { isInUse, podsInUse } from '../traffic/in-use.js';
 import { trafficRules } from '../traffic/shift.js';
 import { trafficOn } from '../world/channels.js';

@@ -1,7 +1,6 @@
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import type { Service } from '../../../api/kinds/service.js';
-import { canaryOf, isRouted, maxWeight } from '../position/goal.js';
-import { podsForWeight } from '../position/goal.js';
+import { canaryOf, isRouted, maxWeight, podsForWeight } from '../position/goal.js';
 import { isSelected, trafficOn, type Channel } from '../world/channels.js';
 import { ruleForEach, send } from '../world/language.js';
 import { isDuplicate, type World } from '../world/world.js';

@@ -1,8 +1,7 @@
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import type { Split } from '../../../routers/common/router.js';
-import { canaryOf, goalOf, maxWeight, podsToCarry } from '../position/goal.js';
+import { canaryOf, goalOf, maxWeight, podsForWeight, podsToCarry, weightForPods } from '../position/goal.js';
 import { isFastTracked } from '../position/rollback.js';
-import { podsForWeight, weightForPods } from '../position/goal.js';
 import { hasGivenUpOnStable } from '../position/stable.js';
 import { highestWeight, lowestWeight, routeWrites, type Channel } from '../world/channels.js';
 import { writeFailed } from '../world/problems.js';
