@@ -85,7 +85,16 @@ export class Application {
   }
 
   async describe() {
-    const { sync, health, conditions, operationState: { phase, message } = {} } = await this.status();
-    return `\n\nApplication:\n  ${JSON.stringify({ sync: sync?.status, health, conditions, phase, message })}`;
+    const {
+      sync,
+      health,
+      conditions,
+      resources = [],
+      operationState: { phase, message } = {},
+    } = await this.status();
+    const outOfSync = resources
+      .filter(({ status }) => status !== 'Synced')
+      .map(({ kind, name }) => `${kind} ${name}`);
+    return `\n\nApplication:\n  ${JSON.stringify({ sync: sync?.status, health, conditions, phase, message, outOfSync })}`;
   }
 }

@@ -26,11 +26,14 @@ export async function installChart(app: Application, namespace = 'glidepath', va
     syncPolicy: { automated: { prune: true }, syncOptions: ['CreateNamespace=true'] },
   });
   await app.hasSynced();
-  // Argo CD may see a CRD before it is established, and looks again only at its next poll, which this stands in for.
+  // Argo CD may see a CRD before it has conditions (Progressing) or is established (Degraded). It looks again only at
+  // its next poll, which this stands in for.
   await waitFor('the chart to be Healthy', async () => {
     const { health, sync } = await app.status();
-    if (health.status === 'Degraded') await app.refresh();
+    if (health.status !== 'Healthy') await app.refresh();
     return health.status === 'Healthy' && sync.status === 'Synced';
+  }).catch(async error => {
+    throw amend(error, await app.describe());
   });
 }
 
