@@ -56,7 +56,7 @@ const SCRATCH_PATHS = [
   'ARGOCD_PLUGINSOCKFILEPATH',
 ];
 
-/** Starts Argo CD inside the network, as one of its ports listens on every address. Returns its namespace's API. */
+/** Starts Argo CD inside the network, as one of its ports listens on every address. */
 export async function startArgoCd(network: Network) {
   const [argocd, redis, helm] = [await findTool(ARGO_CD), await findTool(REDIS), await findHelm(3)];
   const api = new Api(clientFor(network.kubeconfig), 'argocd');
@@ -80,14 +80,21 @@ export async function startArgoCd(network: Network) {
     await waitFor(name, isUp).catch(error => {
       throw amend(error, `\n${program.logs()}`);
     });
+    return program;
   }
 
   await network.run('redis', [redis, '--bind', '127.0.0.1', '--save', '', '--dir', network.dir]);
   await run('argocd-repo-server', 8084, '--address=127.0.0.1 --metrics-address=127.0.0.1');
-  await run(
-    'argocd-application-controller',
-    8082,
-    '--repo-server=127.0.0.1:8081 --commit-server=127.0.0.1:8086 --namespace=argocd',
-  );
-  return api;
+  const startController = () =>
+    run(
+      'argocd-application-controller',
+      8082,
+      '--repo-server=127.0.0.1:8081 --commit-server=127.0.0.1:8086 --namespace=argocd',
+    );
+  let controller = await startController();
+  async function restart() {
+    await controller.kill();
+    controller = await startController();
+  }
+  return { api, restart };
 }

@@ -18,7 +18,12 @@ type Body = (cluster: Cluster, app: Application, another: (name: string) => Appl
 type Declare = (name: string, body: Body, options?: Options) => void;
 
 /** The Application of our chart, with its default values. */
-export async function installChart(app: Application, namespace = 'glidepath', values = {}) {
+export async function installChart(
+  app: Application,
+  namespace = 'glidepath',
+  values = {},
+  afterSync?: () => Promise<void>,
+) {
   cpSync(CHART, join(app.repository.dir, 'chart'), { recursive: true });
   await app.create(undefined, {
     source: { path: 'chart', helm: { releaseName: 'glidepath', valuesObject: values } },
@@ -26,12 +31,13 @@ export async function installChart(app: Application, namespace = 'glidepath', va
     syncPolicy: { automated: { prune: true }, syncOptions: ['CreateNamespace=true'] },
   });
   await app.hasSynced();
-  // Argo CD may see a CRD before it has conditions (Progressing) or is established (Degraded). It looks again only at
-  // its next poll, which this stands in for.
+  await afterSync?.();
+  // Argo CD may look again only at its next poll, which this stands in for.
   await waitFor('the chart to be Healthy', async () => {
     const { health, sync } = await app.status();
-    if (health.status !== 'Healthy') await app.refresh();
-    return health.status === 'Healthy' && sync.status === 'Synced';
+    const isDone = health.status === 'Healthy' && sync.status === 'Synced';
+    if (!isDone) await app.refresh();
+    return isDone;
   }).catch(async error => {
     throw amend(error, await app.describe());
   });
@@ -53,9 +59,11 @@ export function realArgoCd({ installsChart = true } = {}): Declare {
   beforeAll(async () => {
     await network.start({ crds: [...ARGO_CD_CRDS, ...MESH_CRDS] });
     process.env.GLIDEPATH_E2E_KUBECONFIG = network.kubeconfig;
-    argoCd = await startArgoCd(network);
+    const { api, restart } = await startArgoCd(network);
+    argoCd = api;
     if (!installsChart) return;
-    await installChart(application('glidepath'));
+    // On a busy machine, Argo CD's cache can go on showing a new CRD as not yet established. A restart lists them again.
+    await installChart(application('glidepath'), 'glidepath', {}, restart);
     controller = await startInstalledController(network.kubeconfig);
   }, 900_000);
   afterAll(async () => {
