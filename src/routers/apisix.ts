@@ -267,7 +267,7 @@ const expressionsOf = ({ match = [] }: SetHeaderRoute) =>
     [
       { op: 'Equal', value: exact },
       { op: 'RegexMatch', value: regex },
-      { op: 'RegexMatch', value: prefix && `^${prefixPattern(prefix)}` },
+      { op: 'RegexMatch', value: prefix && prefixPattern(prefix) },
     ]
       .filter(({ value }) => value)
       .map(test => ({ subject: { scope: 'Header', name: headerName }, ...test })),

@@ -19,15 +19,13 @@ export const checkHeaderTests = (canary: CanaryStrategy, check: (test: HeaderTes
 export const needsValue = ({ headerValue: { exact, prefix, regex } }: HeaderTest): Problem[] =>
   unless(Boolean(exact || prefix || regex), 'headerValue', 'needs one of exact, prefix and regex');
 
-/** For a router that has no test for a prefix. */
-export const prefixPattern = (prefix: string): string => `${prefix.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}.*`;
+/** For a router that has no test for a prefix. Some proxies search a value for a pattern, and others match it whole. */
+export const prefixPattern = (prefix: string): string =>
+  `^${prefix.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}.*`;
 
 /** A router that cannot test a prefix writes it as a pattern. */
 const headerValue: Saver = (value, censor) => {
-  if (isObject(value) && typeof value.prefix === 'string') {
-    censor.derive(value.prefix, prefixPattern);
-    censor.derive(value.prefix, prefix => `^${prefixPattern(prefix)}`);
-  }
+  if (isObject(value) && typeof value.prefix === 'string') censor.derive(value.prefix, prefixPattern);
   return hide(value, censor);
 };
 

@@ -64,6 +64,13 @@ export const isRecorded = (rule: Rule, { canary, managedRoutes }: Changes): bool
     rule.name === undefined ? sameJson(rule.matches, matches) : rule.name === name,
   );
 
+/** Argo Rollouts' plugin does not anchor the pattern of a prefix. */
+const unanchored = (matches: Rule['matches'] = []) =>
+  matches.map(match => ({
+    ...match,
+    headers: match.headers?.map(header => ({ ...header, value: header.value?.replace(/^\^/, '') })),
+  }));
+
 /** Those that Argo Rollouts' plugin added have no record, and are known by the spec. */
 export function ourHeaderRules(
   kind: string,
@@ -76,7 +83,7 @@ export function ourHeaderRules(
   );
   const fitsSpec = ({ name, matches = [] }: Rule): boolean =>
     name === undefined
-      ? ofSteps.some(copy => sameJson(copy.matches, matches))
+      ? ofSteps.some(copy => sameJson(unanchored(copy.matches), unanchored(matches)))
       : matches.some(({ headers }) => headers?.length) &&
         managedRouteNames(context).some(managed => [name, name.replace(/-\d+$/, '')].includes(managed));
   return rules.filter(

@@ -14,9 +14,10 @@ const Backend = t.intersection([
   }),
 ]);
 export type Backend = t.TypeOf<typeof Backend>;
+const Header = t.intersection([t.type({ name: t.string }), t.partial({ type: t.string, value: t.string })]);
 const Rule = t.partial({
   name: t.string,
-  matches: t.array(t.partial({ path: t.unknown, headers: t.array(t.type({ name: t.string })) })),
+  matches: t.array(t.partial({ path: t.unknown, headers: t.array(Header) })),
   filters: t.UnknownArray,
   timeouts: t.unknown,
   retry: t.unknown,

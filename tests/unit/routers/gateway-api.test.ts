@@ -22,7 +22,7 @@ const rulesOf = ([write]) => patched(write, '/spec/rules');
 const FRONT = { httpRoute: 'front', disableInProgressLabel: true };
 const header = { name: 'testers', match: [{ headerName: 'X-User', headerValue: { prefix: 'qa.' } }] };
 const withHeader = { managedRoutes: [{ name: 'testers', header }] };
-const tested = { name: 'X-User', type: 'RegularExpression', value: 'qa\\..*' };
+const tested = { name: 'X-User', type: 'RegularExpression', value: '^qa\\..*' };
 const toCanary = [{ group: '', kind: 'Service', name: 'canary', port: 80, weight: 1 }];
 
 test('only rules with both Services get weights', () => {
@@ -74,6 +74,18 @@ test('a header rule whose name an old CRD has dropped is neither written again n
   );
   expect([router.hasManagedRoutes, router.write(0, withHeader)]).toEqual([true, []]);
   expect(rulesOf(router.write(0))).toEqual([weighted]);
+});
+
+test("a nameless rule of Argo Rollouts' plugin, whose prefix is not anchored, is replaced and then removed", () => {
+  const matches = [{ path: { type: 'PathPrefix', value: '/' }, headers: [{ ...tested, value: 'qa\\..*' }] }];
+  const router = gateway(FRONT, [route([split(100, 0), { matches, backendRefs: toCanary }])], {
+    steps: [{ setHeaderRoute: header }],
+  });
+  expect(rulesOf(router.write(0, withHeader)).map(rule => rule.matches?.[0].headers)).toEqual([
+    undefined,
+    [tested],
+  ]);
+  expect(rulesOf(router.write(0))).toEqual([split(100, 0)]);
 });
 
 test('a listed route takes header routes only if it asks', () => {
