@@ -25,7 +25,10 @@ export const RUN_METRIC = 'analysisrun.argoproj.io/metric-name';
 export const STABLE_AT_REVISION = 'glidepath.dev/stable-at-revision';
 /** On a ReplicaSet: the hash that was stable when it was made, which shows that it was no first deploy. */
 export const REPLACES = 'glidepath.dev/replaces';
-/** On an aborted ReplicaSet, until a retry: its revision and the stable hash, as `4:5cb4fd98cf`, for a lost status. */
+/**
+ * On an aborted ReplicaSet, until a retry: its revision and the stable hash, as `4:5cb4fd98cf`, for a lost status. If
+ * status had yet to record the abort, a third part is the time of the last progress, in epoch seconds.
+ */
 export const ABORTED_AT_REVISION = 'glidepath.dev/aborted-at-revision';
 /** On a ReplicaSet: the hash of the template that it was made from or matched to. */
 export const TEMPLATE_HASH = 'glidepath.dev/template-hash';

@@ -1,6 +1,7 @@
 import {
   blueGreen,
   canary,
+  conditionOf,
   e2e,
   HALF_THEN_PAUSE,
   isStatusWrite,
@@ -153,3 +154,28 @@ e2e(
     expect(cluster.proxy.refusedWrites()).toEqual([]);
   },
 );
+
+e2e('a retry that removes an abort before it is recorded gives a full new deadline', async cluster => {
+  await cluster.deploy(canary({ maxUnavailable: 0, steps: TWO_PAUSES }, { progressDeadlineSeconds: 60 }));
+  await cluster.setImage('web', 'web:bad');
+  await cluster.waitForRollout('web', 'a new pod', ({ status }) => status.replicas === 3);
+  await cluster.settle();
+  await cluster.controller.kill();
+  await cluster.backdate('web');
+  await cluster.abort('web');
+  // Argo CD's retry removes the field.
+  cluster.proxy.before(isStatusWrite, () => cluster.patchStatus('web', { abort: null }));
+  const versions = await cluster.history('web');
+  const startedAt = Date.now();
+  await cluster.controller.start();
+
+  const { status } = await cluster.waitForRollout(
+    'web',
+    'a new deadline',
+    ({ status }) => Date.parse(conditionOf({ status }, 'Progressing').lastUpdateTime) > startedAt - 1000,
+  );
+  await cluster.settle();
+  expect(status.abort).toBeUndefined();
+  expect(new Set(versions.map(({ status }) => status.phase))).toEqual(new Set(['Progressing']));
+  expect((await cluster.replicaSets('web')).map(({ spec }) => spec.replicas).sort()).toEqual([1, 2]);
+});

@@ -1,6 +1,7 @@
-import { inSeconds } from '../support/plan.js';
+import { inSeconds, NOW } from '../support/plan.js';
 import {
   ABORTED,
+  ABORTED_AT,
   given,
   INVALID,
   NEVER_HEALTHY,
@@ -181,6 +182,41 @@ describe('progress', () => {
     'is not a retry that overtook its abort, if the update has timed out',
     { ...RETRIED, conditions: TIMED_OUT },
     { conditions: TIMED_OUT },
+  );
+});
+
+describe('an abort that a retry removes before it is recorded', () => {
+  const it = given(STALLED);
+  const markAt = idle => `2:v1:${NOW / 1000 - idle}`;
+  const marked = mark => ({ sets: { v1: 4, v2: { size: 0, annotations: { [ABORTED_AT]: mark } } } });
+  const startsAfresh = {
+    first: true,
+    restartsClock: true,
+    conditions: peak(0, 0, 0),
+    status: { phase: 'Progressing', abort: undefined },
+  };
+
+  it(
+    'leaves the time of the last progress in the write that takes its pods',
+    { sets: { v1: 4, v2: { size: 2, annotations: { [ABORTED_AT]: undefined } } }, status: { abort: true } },
+    { sizes: { v2: 0 }, annotated: { v2: { [ABORTED_AT]: markAt(601) } } },
+  );
+  it('gives a full new deadline, before any pod is asked for', marked(markAt(601)), startsAfresh);
+  it(
+    'gives a full new deadline in place of progressDeadlineAbort',
+    { ...marked(markAt(601)), spec: { progressDeadlineAbort: true } },
+    startsAfresh,
+  );
+  it(
+    'gives a full new deadline to an update that had timed out',
+    { ...marked(markAt(601)), conditions: TIMED_OUT },
+    startsAfresh,
+  );
+  it('gives only one new deadline, even if its mark cannot be removed', marked(markAt(1300)), timesOut);
+  it(
+    'holds nothing up while the deadline is still whole',
+    { ...marked(markAt(0)), idle: 0 },
+    { first: false, annotated: { v2: { [ABORTED_AT]: null } } },
   );
 });
 

@@ -1,8 +1,9 @@
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import { showsAbort } from '../../../api/rollout-facts.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
-import { timestamp } from '../../../api/time.js';
+import { SECOND, timestamp } from '../../../api/time.js';
 import { normal } from '../../../dsl/action.js';
+import { hasUnrecordedAbort } from '../pods/recovery.js';
 import { stepsOf } from '../position/goal.js';
 import { NO_PAUSE } from '../position/pause.js';
 import { isFastTracked } from '../position/rollback.js';
@@ -43,6 +44,14 @@ export const commands = firstOf(
     then: w => [
       decide('retry', { ...backToStart({ ...w.status, ...withoutEntries(w.status, SLOTS) }), ...NO_ABORT }),
     ],
+  }),
+  // An abort takes pods away before it is recorded. If a retry removes it meanwhile, status shows neither.
+  rule('retry-unrecorded-abort', {
+    // Within the same second, renewing the clock would change nothing, and so not be written.
+    when: w =>
+      w.stage === 'updating' && hasUnrecordedAbort(w) && Math.abs(w.now - (w.stored.since ?? 0)) >= SECOND,
+    because: () => 'someone retried the update before its abort was recorded',
+    then: () => [decide('retry', {})],
   }),
 );
 

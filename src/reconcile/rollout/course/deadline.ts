@@ -103,15 +103,12 @@ export function hasProgressed(w: World): boolean {
     present.available > peak.available ||
     present.stable > peak.stable ||
     (present.size > peak.size && (hasSeenSpec(w.rollout) || peak.size === 0)) ||
-    wasRetriedUnrecorded(w)
+    wasRetriedUnseen(w)
   );
 }
 
-/**
- * An abort is acted on before it is recorded, so one that a retry overtakes can take pods away and leave the
- * clock running. Its only trace is an explicit `false`, which our next status write removes.
- */
-function wasRetriedUnrecorded({ status, stored, stage, now }: World): boolean {
+/** The only trace of a retry whose abort we never saw is an explicit `false`, which our next status write removes. */
+function wasRetriedUnseen({ status, stored, stage, now }: World): boolean {
   const clock = stored.since ?? now;
   // Within the same second, renewing the clock would change nothing, and so not be written.
   return stage === 'updating' && status.abort === false && !hasTimedOut(status) && now >= clock + SECOND;

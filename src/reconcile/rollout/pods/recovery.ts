@@ -1,4 +1,5 @@
 /** A backup leaves status out. So ReplicaSets carry marks of what was stable and aborted, and orphans are adopted. */
+import { sameJson } from '../../../api/json.js';
 import { revisionOf, type ReplicaSet } from '../../../api/kinds/replica-set.js';
 import { ABORTED_AT_REVISION, EXPERIMENT_NAME, STABLE_AT_REVISION } from '../../../api/names.js';
 import { controlledBy, targetOf } from '../../../api/object.js';
@@ -13,16 +14,35 @@ import { refusalOf } from '../world/problems.js';
 import { selectorOf } from '../world/template.js';
 import type { World } from '../world/world.js';
 
-const markFor = ({ stage, status }: World, set: ReplicaSet): string | undefined =>
-  stage === 'aborted' ? `${set.revision}:${status.stableRS ?? ''}` : undefined;
+const markOf = (set?: ReplicaSet): string[] =>
+  set?.metadata.annotations[ABORTED_AT_REVISION]?.split(':') ?? [];
+
+/** The time of the last progress, in seconds. Recording an abort stops that clock. */
+const runningClock = ({ stored: { isClockRunning, since } }: World): string[] =>
+  isClockRunning && since !== undefined ? [String(since / SECOND)] : [];
+
+function markFor(w: World, set: ReplicaSet): string[] {
+  const { stableRS = '', abortedAt } = w.status;
+  return w.stage === 'aborted' ? [String(set.revision), stableRS, ...(abortedAt ? [] : runningClock(w))] : [];
+}
+
+/** An abort was acted on, and status has recorded neither that nor any progress since. */
+export function hasUnrecordedAbort(w: World): boolean {
+  const [, , clock] = markOf(w.current);
+  return clock !== undefined && runningClock(w).includes(clock);
+}
+
+const isMarked = (w: World, set: ReplicaSet): boolean =>
+  sameJson(markOf(set).slice(0, 2), markFor(w, set).slice(0, 2));
 
 export const markAborted = rule('mark-aborted', {
   isBookkeeping: true,
-  when: w =>
-    w.current && w.current.metadata.annotations[ABORTED_AT_REVISION] !== markFor(w, w.current) && w.current,
+  when: w => w.current && !isMarked(w, w.current) && w.current,
   because: w =>
     `the revision is ${w.stage === 'aborted' ? '' : 'no longer '}aborted, which must outlast a lost status`,
-  then: (w, current) => [annotate(current, { [ABORTED_AT_REVISION]: markFor(w, current) })],
+  then: (w, current) => [
+    annotate(current, { [ABORTED_AT_REVISION]: markFor(w, current).join(':') || undefined }),
+  ],
 });
 
 export const markStable = rule('mark-stable', {
