@@ -1,4 +1,4 @@
-import { canary, e2e, service, template } from './support/index.js';
+import { canary, e2e, imageOf, service, template, waitFor } from './support/index.js';
 
 // Not `canary: {}`: when an apply takes the last field out of an object, the server makes it null and refuses it.
 const withContainer = container => canary({ maxSurge: 1 }, { template: template('web', container) });
@@ -45,3 +45,25 @@ e2e('a new Rollout starts by itself once its missing Service arrives', async clu
   await cluster.waitForPhase('web', 'Healthy');
   expect(await cluster.selectedImage('late')).toBe('web:1');
 });
+
+e2e(
+  'stable comes back when a canary with every pod is deleted, and a typo keeps it from being replaced',
+  async cluster => {
+    const strategy = { stableService: 'stable', steps: [{ setWeight: 100 }, { pause: {} }] };
+    await cluster.deploy([service('stable', 'web'), canary(strategy)]);
+    await cluster.update('web', 'web:2', 'Paused');
+    await cluster.waitForPods('web', { 'web:2': 2 });
+    await cluster.patch('Rollout', 'web', {
+      spec: {
+        template: template('web', { image: 'web:3' }),
+        strategy: { canary: { stableService: 'typo' } },
+      },
+    });
+    const doomed = (await cluster.replicaSets('web')).find(set => imageOf(set) === 'web:2');
+    await cluster.delete('ReplicaSet', doomed.metadata.name);
+
+    await cluster.waitForPods('web', { 'web:1': 2 });
+    await waitFor('the Service to move', async () => (await cluster.selectedImage('stable')) === 'web:1');
+    expect((await cluster.rollout('web')).status.abort).toBeUndefined();
+  },
+);

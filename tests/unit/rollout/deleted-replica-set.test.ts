@@ -32,6 +32,16 @@ describe.each(Object.entries(STRATEGIES))('%s', (_, strategy) => {
       { spec: INVALID, status: ABORTED, services: { stray: 'v2' } },
       regrowsStable,
     );
+    it(
+      "gives stable all the pods past a step that gave them to the new one, if the spec's template is another",
+      { spec: INVALID, image: 'v3', step: 1, sets: { v1: 0 } },
+      regrowsStable,
+    );
+    it(
+      'calls back a Service that the spec has stopped naming, once stable has its pods',
+      { spec: INVALID, image: 'v3', sets: { v1: 4 }, services: { stray: 'v2' } },
+      { pins: expect.objectContaining({ stray: 'v1' }) },
+    );
     if (strategy.canary)
       it('gives stable all the pods while new steps are yet to be taken up', NEW_STEPS, regrowsStable);
   });

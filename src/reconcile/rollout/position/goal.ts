@@ -35,7 +35,8 @@ export const goalOf = oncePerWorld((w: World): Goal => goalAt(w, w.replicas));
 /** The goal for a Rollout of this size. */
 export function goalAt(w: World, replicas: number): Goal {
   const idle = { weight: 0, reachedWeight: 0, scaledByHand: false, managedRoutes: [] };
-  if (w.stage !== 'updating') return { ...idle, canary: 0, stable: replicas };
+  // A revision whose ReplicaSet is deleted can serve no share, whatever its step asks for.
+  if (w.stage !== 'updating' || !w.current) return { ...idle, canary: 0, stable: replicas };
   if (stepsChanged(w.spec, w.status) || !w.spec.strategy?.canary)
     return hold(w, replicas, { done: [], reachedWeight: 0, stepWeight: presentWeight(w) });
 
