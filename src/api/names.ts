@@ -39,6 +39,8 @@ export const STALE_POD_METADATA = 'glidepath.dev/stale-pod-metadata';
  * record, as a ReplicaSet's own labels are those of the template, also where Argo Rollouts made it.
  */
 export const REPLACED_POD_METADATA = 'glidepath.dev/replaced-pod-metadata';
+/** On the newest ReplicaSet: the routing of the last valid spec, which stays in force while the spec is invalid. */
+export const ROUTING = 'glidepath.dev/routing';
 /** On an Experiment's AnalysisRun: the `availableAt` of the attempt that made it. A retry has a later one. */
 export const EXPERIMENT_AVAILABLE_AT = 'glidepath.dev/experiment-available-at';
 
@@ -56,6 +58,9 @@ export const EXPERIMENT_DESTINATIONS = 'glidepath.dev/experiment-destinations';
 export const OUR_PREFIX = 'glidepath.dev/';
 export const SELECTOR_POLICY = 'glidepath.dev/selector-policy';
 export const STANDARD_STATUS = 'glidepath.dev/standard-status';
+export const TARGET_REGISTRATION = 'glidepath.dev/target-registration-seconds';
+/** On a Service whose pods must register with a load balancer: when it began to select its revision. */
+export const PINNED_AT = 'glidepath.dev/pinned-at';
 /** On a Service or DestinationRule: the hashes, joined by commas, that the chart's admission policy keeps in it. */
 export const PINNED_HASH = 'glidepath.dev/pinned-hash';
 /** On a Service or DestinationRule that Argo CD tracks: the pins that a Rollout removed when it let go. */

@@ -8,10 +8,12 @@ import {
   OUR_PREFIX,
   REPLACED_POD_METADATA,
   REPLACES,
+  ROUTING,
   SELECTOR_POLICY,
   STABLE_AT_REVISION,
   STALE_POD_METADATA,
   STANDARD_STATUS,
+  TARGET_REGISTRATION,
   TEMPLATE_HASH,
 } from './names.js';
 import type { Labels } from './object.js';
@@ -34,6 +36,13 @@ const flag = (annotation: string, meaning: string): Setting<boolean> => ({
   meaning,
 });
 
+const seconds = (annotation: string, meaning: string): Setting<number> => ({
+  annotation,
+  values: 'whole seconds, from "0" to "3600"',
+  read: text => (/^\d+$/.test(text) && Number(text) <= 3600 ? Number(text) : undefined),
+  meaning,
+});
+
 export const SETTINGS = {
   selectorPolicy: flag(
     SELECTOR_POLICY,
@@ -42,6 +51,10 @@ export const SETTINGS = {
   standardStatus: flag(
     STANDARD_STATUS,
     'Its status has [the form that Helm and Flux read](gitops.md#standard-status)',
+  ),
+  targetRegistrationSeconds: seconds(
+    TARGET_REGISTRATION,
+    'How long [an ALB takes to register pods](routers/alb.md#target-registration); 60 by default',
   ),
 } satisfies Record<string, Setting<unknown>>;
 
@@ -54,6 +67,7 @@ const RECORDS = [
   STABLE_AT_REVISION,
   ABORTED_AT_REVISION,
   REPLACES,
+  ROUTING,
   TEMPLATE_HASH,
   STALE_POD_METADATA,
   REPLACED_POD_METADATA,

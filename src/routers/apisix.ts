@@ -100,6 +100,7 @@ export const apisix: Router<Objects> = {
           : [...problems, ...headerRoutes.flatMap(header => header.problems)],
       weights: rules.flatMap(rule => canaryPercent(listOf(rule, namesOf(context), 0), 'ours')),
       writtenWeight: writtenWeight(context.rollout.metadata, route.object, context.canaryService),
+      doubts: [route, ...headerRoutes].flatMap(({ object }) => object?.doubt ?? []),
       hasManagedRoutes: headerRoutes.some(({ object }) => object !== undefined),
     };
   },

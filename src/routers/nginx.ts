@@ -98,6 +98,7 @@ export const nginx: Router<readonly Pair[]> = {
     weights: pairs.flatMap(({ stable, canary }) =>
       canary ? [weightOf(canary, context)] : stable ? [0] : [],
     ),
+    isSticky: pairs.some(({ stable }) => stable && hasAffinity(stable, context)),
     hasManagedRoutes: false,
   }),
 
@@ -178,6 +179,10 @@ function findPair(
 
 const isMarkedCanary = ({ metadata }: Ingress): boolean =>
   Object.entries(metadata.annotations).some(([key, value]) => key.endsWith('/canary') && value === 'true');
+
+/** A request with the stable side's cookie is never weighed. */
+const hasAffinity = ({ metadata: { annotations } }: Ingress, context: RouterContext): boolean =>
+  annotations[`${prefixOf(context)}/affinity`] === 'cookie';
 
 function weightOf({ metadata: { annotations } }: Ingress, context: RouterContext): number {
   const numberAt = (key: string) => Math.max(0, Number(annotations[`${prefixOf(context)}/${key}`]) || 0);

@@ -24,7 +24,7 @@ const Backend = t.intersection([
   t.partial({ namespace: t.string, weight: t.number }),
 ]);
 type Backend = t.TypeOf<typeof Backend>;
-const Spec = t.partial({ weighted: t.partial({ services: t.array(Backend) }) });
+const Spec = t.partial({ weighted: t.partial({ services: t.array(Backend), sticky: t.unknown }) });
 type TraefikService = RouteObject<t.TypeOf<typeof Spec>>;
 
 const inGroup = (group: string) =>
@@ -59,6 +59,7 @@ export const traefik: Router<Lookup<TraefikService> & { readonly resource: Resou
       problems: flaws,
       weights: list ? canaryPercent(list, 'ours') : [],
       writtenWeight: writtenWeight(context.rollout.metadata, object, context.canaryService),
+      isSticky: object.spec.weighted?.sticky !== undefined,
       hasManagedRoutes: false,
     };
   },

@@ -228,7 +228,7 @@ test.each(Object.keys(ROUTERS))(
     const moments = [
       explained(release),
       explained(release.setImage('web:2')),
-      explained(release.run()),
+      explained(release.run(2 * MINUTE)),
       explained(release.promote().run(30 * SECOND)),
       explained(release.abort().run()),
     ];

@@ -240,7 +240,7 @@ const SCENARIOS = {
       ['setStrategy', { blueGreen: { activeService: 'stable' } }],
       ['abort'],
     ],
-    meets: { fired: ['release-route'], abort: true, pods: { 'web:1': '10/10', 'web:2': '3/3' } },
+    meets: { fired: ['update-route'], abort: true, pods: { 'web:1': '10/10', 'web:2': '3/3' } },
   },
   'an abort that comes too late leaves Healthy to be told': {
     spec: {
@@ -407,7 +407,7 @@ const SCENARIOS = {
       weights: [100],
     },
   },
-  'an abort calls a misnamed Service back from an overtaken canary': {
+  'an abort takes traffic off an overtaken canary whose Service is misnamed': {
     spec: canary({ ...behind('traefik'), steps: [{ setWeight: 50 }, { pause: {} }] }),
     moves: [
       UP,
@@ -419,7 +419,8 @@ const SCENARIOS = {
       ['abort'],
     ],
     meets: {
-      fired: ['call-back-stray-service'],
+      fired: ['update-route'],
+      abort: true,
       canaryPin: 'web:2',
       pods: { 'web:1': '4/4', 'web:2': '2/2', 'web:bad': '0/0' },
     },
@@ -433,7 +434,7 @@ const SCENARIOS = {
           dynamicStableScale: true,
           steps: [{ setWeight: 75 }, { pause: {} }],
         }),
-        moves: [UP, ['setImage', 'web:2'], UP, ['misspellService', true]],
+        moves: [UP, ['setImage', 'web:2'], ['run', 90], ['misspellService', true]],
         meets: { fired: ['hold-invalid'], pods: { 'web:1': '1/1', 'web:2': '3/3' }, weights: [75] },
       },
     ]),

@@ -23,13 +23,9 @@ describe('a mistake in the spec', () => {
     const release = halfway().edit(edit).run();
     expect(release.status.message).toMatch(/^InvalidSpec/);
     expect(release.sizes).toEqual({ 'web:1': 4, 'web:2': 2 });
-    expect(
-      release
-        .abort()
-        .run(5 * MINUTE)
-        .serving('canary'),
-    ).toBe('web:1');
-    expect(release.sizes).toEqual({ 'web:1': 4 });
+    release.abort().run(SECOND);
+    expect([release.weight, release.serving('stable'), release.sizes['web:2']]).toEqual([0, 'web:1', 2]);
+    expect(release.run(5 * MINUTE).sizes).toEqual({ 'web:1': 4 });
   });
 
   test('an invalid step leaves a canary that was sized by hand alone', () => {

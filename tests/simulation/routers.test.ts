@@ -61,6 +61,8 @@ function behind(router, canary, spec = router.spec(IDLE)) {
     { strategy: { canary: { stableService: 'stable', canaryService: 'canary', ...canary, trafficRouting } } },
     { objects: ['front', 'back'].map(name => ({ resource: router.resource, name, spec })) },
   );
+  const annotations = { 'glidepath.dev/target-registration-seconds': '0' };
+  release.server.update(release.target, { metadata: { annotations } });
   return Object.assign(release, {
     route: (name = 'front') => release.server.get(at(router.resource, name)),
     change: patch => release.edit({ strategy: { canary: patch } }).run(),

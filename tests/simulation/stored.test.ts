@@ -62,8 +62,8 @@ describe.each(STATES)('%s, as 0.1.0 stored it,', state => {
     expect(standingAfter(scene, 0)).toEqual(past.opened);
     expect([scene.status.currentPodHash, sets()]).toEqual([before.hash, before.sets]);
     expect(uids(PODS)).toEqual(expect.arrayContaining(before.pods));
-    // 0.1.0 kept no record of an abort on the ReplicaSet.
-    const writes = writesOf(scene).filter(({ rule }) => rule !== 'mark-aborted');
+    // 0.1.0 kept no record of an abort, nor of the routing, on the ReplicaSet.
+    const writes = writesOf(scene).filter(({ rule }) => rule !== 'mark-aborted' && rule !== 'record-routing');
     expect(writes.map(({ target }) => target.resource.kind)).toEqual(past.writes ?? []);
   });
 

@@ -12,10 +12,17 @@ const inJson =
   };
 
 /** The annotations that rules read, by their keys. Any other keeps only its key. */
-export const annotations: Saver = (value, censor) =>
-  isObject(value)
-    ? Object.fromEntries(Object.entries(value).map(([key, text]) => [key, saverOf(key)(text, censor)]))
-    : undefined;
+const annotationsWith =
+  (routing: Saver): Saver =>
+  (value, censor) => {
+    const save = (key: string, text: unknown) =>
+      (key === names.ROUTING ? routing : saverOf(key))(text, censor);
+    return isObject(value)
+      ? Object.fromEntries(Object.entries(value).map(([key, text]) => [key, save(key, text)]))
+      : undefined;
+  };
+
+export const annotations = annotationsWith(hide);
 
 export const podMetadata = fields({ labels: keepMap, annotations });
 
@@ -55,6 +62,7 @@ const OURS = new Map<string, Saver>([
 /** A Rollout chooses the prefixes of its router's annotations. */
 const OF_ROUTERS: readonly (readonly [RegExp, Saver])[] = [
   [/(^|\/)canary(-weight(-total)?)?$/, keepIf(/^(true|false|\d{1,9})$/)],
+  [/\/affinity$/, keepIf(/^cookie$/)],
   [/\/actions\./, inJson(albAction)],
   [/\/conditions\./, inJson(albCondition)],
 ];
@@ -65,10 +73,12 @@ const saverOf = (key: string): Saver =>
 /** The rules ask only who owns a Service's selector or a DestinationRule's subsets. */
 const owned = fields({ 'f:spec': fields({ 'f:selector': fields({}), 'f:subsets': fields({}) }) });
 
-export const metadata = fields({
-  ...kept('name namespace uid resourceVersion generation creationTimestamp deletionTimestamp finalizers'),
-  labels: keepMap,
-  annotations,
-  ownerReferences: only('apiVersion kind name uid controller'),
-  managedFields: fields({ ...kept('manager operation subresource time'), fieldsV1: owned }),
-});
+/** `routing` saves the record of a Rollout's routing, of which only the routers know what may be kept. */
+export const metadataWith = (routing: Saver): Saver =>
+  fields({
+    ...kept('name namespace uid resourceVersion generation creationTimestamp deletionTimestamp finalizers'),
+    labels: keepMap,
+    annotations: annotationsWith(inJson(routing)),
+    ownerReferences: only('apiVersion kind name uid controller'),
+    managedFields: fields({ ...kept('manager operation subresource time'), fieldsV1: owned }),
+  });

@@ -13,9 +13,10 @@ import {
 } from '../../api/saved/censor.js';
 import { experimentSpec, experimentStatus } from '../../api/saved/experiment.js';
 import { message } from '../../api/saved/messages.js';
-import { metadata, podMetadata } from '../../api/saved/metadata.js';
+import { metadataWith, podMetadata } from '../../api/saved/metadata.js';
 import { conditions, POD, podTemplate } from '../../api/saved/pods.js';
 import { STEP_KINDS } from '../../reconcile/rollout/world/steps.js';
+import { savedRouteStatus } from '../../routers/common/acceptance.js';
 import { ROUTERS } from '../../routers/index.js';
 
 const steps = fields(
@@ -37,6 +38,14 @@ const trafficRouting = part('maxTrafficWeight', {
   plugins: part('', settingsOf(/^plugins\["(.+)"\]$/)),
 });
 
+const ROUTING = {
+  ...kept('canaryService stableService dynamicStableScale'),
+  pingPong: only('pingService pongService'),
+  trafficRouting,
+};
+
+const metadata = metadataWith(fields(ROUTING));
+
 const BOTH_STRATEGIES = {
   ...kept('maxUnavailable scaleDownDelaySeconds scaleDownDelayRevisionLimit abortScaleDownDelaySeconds'),
   antiAffinity: fields({}, only('weight')),
@@ -53,14 +62,13 @@ const rolloutSpec = fields({
   strategy: fields({
     canary: fields({
       ...BOTH_STRATEGIES,
-      ...kept('maxSurge canaryService stableService dynamicStableScale minPodsPerReplicaSet'),
+      ...ROUTING,
+      ...kept('maxSurge minPodsPerReplicaSet'),
       replicaProgressThreshold: only('type value'),
-      pingPong: only('pingService pongService'),
       canaryMetadata: podMetadata,
       stableMetadata: podMetadata,
       steps,
       analysis: rolloutAnalysis,
-      trafficRouting,
     }),
     blueGreen: fields({
       ...BOTH_STRATEGIES,
@@ -133,5 +141,5 @@ export const saverFor = (plural: string): Saver =>
   fields({
     ...kept('apiVersion kind'),
     metadata,
-    ...(BY_PLURAL[plural] ?? { spec: ROUTE_SPECS.get(plural) ?? hide }),
+    ...(BY_PLURAL[plural] ?? { spec: ROUTE_SPECS.get(plural) ?? hide, status: savedRouteStatus }),
   });

@@ -15,7 +15,7 @@ import { podMetadata } from './pods/metadata.js';
 import { adoption, markAborted, markStable } from './pods/recovery.js';
 import { missingReplicas, workload } from './pods/replicas.js';
 import { countPodsForRestart, restart } from './pods/restart.js';
-import { describeReplicaSet, provideReplicaSet, restoreReplicaSet } from './pods/revision.js';
+import { describeReplicaSet, provideReplicaSet, recordRouting, restoreReplicaSet } from './pods/revision.js';
 import { routedPodsAndTraffic } from './pods/routed.js';
 import {
   firstRevisionSize,
@@ -81,7 +81,7 @@ export const prerequisites = firstOf(
 export const rules = allOf(
   // Take up the spec.
   missingReplicas,
-  onlyIf(w => w.isValid, allOf(firstOf(provideReplicaSet, startUpdate), describeReplicaSet)),
+  onlyIf(w => w.isValid, allOf(firstOf(provideReplicaSet, startUpdate), describeReplicaSet, recordRouting)),
   restoreReplicaSet,
   resumeRevision,
 

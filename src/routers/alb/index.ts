@@ -40,6 +40,7 @@ export const alb: Router<readonly Lookup<Ingress>[]> = {
   field: 'alb',
   label: 'ALB',
   features: ['headerRoutes', 'pingPong', 'experimentWeights'],
+  registersTargets: true,
   isUsed: canary => canary.trafficRouting?.alb !== undefined,
   backends: canary => (canary.pingPong ? 'pingPong' : 'services'),
 
@@ -67,6 +68,7 @@ export const alb: Router<readonly Lookup<Ingress>[]> = {
         0,
         ...ingresses.map(ingress => writtenWeight(context.rollout.metadata, ingress, canaryService)),
       ),
+      isSticky: settingsOf(canary).stickinessConfig?.enabled,
       hasManagedRoutes: ingresses.some(ingress =>
         headerRouteNames(ingress, context).some(name =>
           ingress.spec.rules?.some(rule => actionPathsTo(rule, name).length > 0),

@@ -29,6 +29,7 @@ import {
   set,
   test,
 } from '../../dsl/writes.js';
+import { doubtAbout, type Doubt } from './acceptance.js';
 import type { RouterContext } from './router.js';
 
 /** Finding and editing a user's routing objects, for every router. */
@@ -36,12 +37,17 @@ import type { RouterContext } from './router.js';
 /** `spec` is whole: it also holds the fields that its type does not name, and an edit must keep them. */
 export interface RouteObject<Spec> extends KubeObject {
   readonly spec: Spec;
+  readonly doubt?: Doubt;
 }
 
 /** Call it once per resource, at the top of a module: each Kind has a watch of its own. */
 export const routeKind = <Spec>(resource: Resource, spec: t.Type<Spec>): Kind<RouteObject<Spec>> => ({
   resource,
-  decode: decoder(t.type({ spec: shallow.pipe(spec) }), (raw, metadata) => ({ metadata, spec: raw.spec })),
+  decode: decoder(t.type({ spec: shallow.pipe(spec) }), (raw, metadata) => ({
+    metadata,
+    spec: raw.spec,
+    doubt: doubtAbout(raw, resource.kind, metadata),
+  })),
 });
 
 /** An object, if it is known, and what stands in the way of using it. */

@@ -7,6 +7,7 @@ import type { CanaryStrategy } from '../../api/schema/rollout.js';
 import type { SetHeaderRoute, SetMirrorRoute } from '../../api/schema/traffic.js';
 import type { KubeEvent, Write } from '../../dsl/action.js';
 import type { Key, View } from '../../dsl/reconciler.js';
+import type { Doubt } from './acceptance.js';
 
 /** How a route tells the stable pods from the canary's. Routers with the same answer share those selectors. */
 export type Backends = 'services' | 'pingPong' | 'subsets';
@@ -40,6 +41,10 @@ export interface Routes {
   readonly weights: readonly number[];
   /** The canary's weight as we last wrote it, if the objects have it on record. A sync may have reset it since. */
   readonly writtenWeight?: number;
+  /** What the routes' own status has against them. Until there is none, `weights` are only what was written. */
+  readonly doubts?: readonly Doubt[];
+  /** Whether a session stays on the side where it began, whatever the weights are by now. */
+  readonly isSticky?: boolean;
   /** Whether a header or mirror route leads to the canary. */
   readonly hasManagedRoutes: boolean;
   /** For a router whose backends are `subsets`. */
@@ -91,6 +96,8 @@ export interface Router<Objects = unknown> {
   readonly features: readonly Feature[];
   /** Whether a Service without endpoints breaks the whole route, even at weight 0. */
   readonly needsEndpoints?: true;
+  /** Whether the pods that a Service begins to select must first register with a load balancer. */
+  readonly registersTargets?: true;
   isUsed(canary: CanaryStrategy): boolean;
   backends(canary: CanaryStrategy): Backends;
   /** Checks its own settings, without a cluster. */
@@ -116,8 +123,6 @@ export interface Router<Objects = unknown> {
   release?(view: View, key: Key, rollout?: Rollout): Write[];
   /** For subsets: the objects that hold their pins. */
   pinned?(objects: Objects): KubeObject[];
-  /** Whether `release` can find subsets and their routes. Asking starts watches that no spec may call for any more. */
-  seesSubsets?(view: View): boolean;
 }
 
 export const maxWeightOf = (canary: CanaryStrategy): number => canary.trafficRouting?.maxTrafficWeight ?? 100;

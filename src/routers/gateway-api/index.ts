@@ -86,6 +86,8 @@ export const gatewayApi: Router<readonly Found[]> = {
         0,
         ...routes.map(({ object }) => writtenWeight(context.rollout.metadata, object, services.canary)),
       ),
+      doubts: routes.flatMap(({ object }) => object?.doubt ?? []),
+      isSticky: rules.some(rule => rule.sessionPersistence !== undefined && isSplit(rule, services)),
       hasManagedRoutes: routes.some(found => liveHeaderRules(found, context).length > 0),
     };
   },

@@ -21,6 +21,7 @@ const Rule = t.partial({
   filters: t.UnknownArray,
   timeouts: t.unknown,
   retry: t.unknown,
+  sessionPersistence: t.unknown,
   backendRefs: t.array(Backend),
 });
 export type Rule = t.TypeOf<typeof Rule>;

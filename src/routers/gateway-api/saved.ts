@@ -1,8 +1,10 @@
 import { fields, hide, keep, kept, part, selector, type Saver } from '../../api/saved/censor.js';
 import { gatewayMatch } from '../../api/saved/metadata.js';
+import { savedParentRef } from '../common/acceptance.js';
 import type { Router } from '../common/router.js';
 
 const gatewayRoute = part('', {
+  parentRefs: savedParentRef,
   rules: part('name', { matches: gatewayMatch, backendRefs: part('group kind name namespace port weight') }),
 });
 

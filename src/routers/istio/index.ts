@@ -8,7 +8,6 @@ import {
   writeSubsets,
   type ObservedRule,
 } from './destination-rule.js';
-import { DestinationRules, VirtualServices } from './kinds.js';
 import { standIn } from './stand-in.js';
 import {
   observeVirtualServices,
@@ -80,11 +79,6 @@ export const istio: Router<Objects> = {
   ],
 
   pinned: ({ destinationRule }) => (destinationRule?.object ? [destinationRule.object] : []),
-
-  seesSubsets: view =>
-    [view.availability(VirtualServices), view.availability(DestinationRules)].every(
-      state => state === 'ready',
-    ),
 
   // A subset that is unpinned selects every revision, so the weights go back first.
   release(view, key, rollout) {

@@ -254,26 +254,14 @@ describe('when the routes are out of sight', () => {
       },
     },
   );
-  const dropped = { ...bySubsets(50), canary: { ...SUBSETS, trafficRouting: undefined } };
-  const claimed = [destinationRule('stable', 'canary')];
-  const released = reason => ({ fired: { 'release-route': reason }, status: recorded(50, { services: [] }) });
   it(
-    'an abort hands back the subsets of a router that has left the spec',
-    { ...dropped, objects: claimed },
-    released('the strategy no longer names DestinationRule web'),
-  );
-  it('the recorded weight goes once the subsets are handed back', dropped, {
-    status: { 'canary.weights': undefined },
-  });
-  it(
-    'an abort does not hand back subsets that cannot be read',
-    { ...dropped, unavailable: { VirtualService: 'forbidden' } },
-    released(undefined),
-  );
-  it(
-    'an abort does not hand subsets back to a stable that may have been shrunk',
-    { ...dropped, objects: claimed, sets: { v1: starting(4, 3), v2: 2 } },
-    released(undefined),
+    'subsets are not handed back while the spec that has dropped them is invalid',
+    {
+      ...bySubsets(50),
+      canary: { ...SUBSETS, trafficRouting: undefined },
+      objects: [destinationRule('stable', 'canary')],
+    },
+    { fired: { 'release-route': undefined }, status: recorded(50, { services: [] }) },
   );
   it(
     'an abort calls the canary Service back to stable',

@@ -26,6 +26,7 @@
  *   pins, weight       the Services that move to a revision, and the weight that is written to the route
  *   evicted            the pods that a restart evicts
  */
+import { routingRecord } from '../../../src/reconcile/rollout/world/routing.js';
 import { podHashes, stepHashes } from '../../../src/api/hash/index.js';
 import { rolloutReconciler } from '../../../src/reconcile/rollout/index.js';
 import { ago, changesIn, defined, object, ownedBy, planOf, received, testsOf } from '../support/plan.js';
@@ -87,7 +88,11 @@ function translated(value, words) {
 const numberOf = version => Number(version.slice(1));
 const detailsOf = (given, key) => (given && typeof given === 'object' ? given : { [key]: given });
 
-export function replicaSet(version, given, { replicas = 4, stable = undefined, aborted = undefined } = {}) {
+export function replicaSet(
+  version,
+  given,
+  { replicas = 4, stable = undefined, aborted = undefined, routing = undefined } = {},
+) {
   const { size, pods = size, available = size, ready = available, ...more } = detailsOf(given, 'size');
   const { hash = version, revision = numberOf(version), image = version, name = `web-${version}` } = more;
   const labels = { app: 'web', [HASH]: hash };
@@ -101,6 +106,7 @@ export function replicaSet(version, given, { replicas = 4, stable = undefined, a
         [TEMPLATE_HASH]: image,
         [STABLE_AT]: version === stable || more.wasStable ? String(revision) : undefined,
         [ABORTED_AT]: version === aborted && version !== stable ? `${revision}:${stable}` : undefined,
+        'glidepath.dev/routing': routing,
         ...more.annotations,
       }),
       ownerReferences: ownedBy('Rollout', 'web'),
@@ -240,6 +246,7 @@ function objectsOf(scene) {
         replicas: spec.replicas,
         stable: status?.stableRS,
         aborted: status?.abort && current,
+        routing: version === image ? routingRecord(spec) : undefined,
       }),
     ),
     ...Object.entries(services).flatMap(([name, given]) => (given === 'missing' ? [] : service(name, given))),

@@ -12,6 +12,7 @@ import { isUp, podGap } from '../pods/gap.js';
 import { backgroundRun, closedGate, overdueMeasurement } from '../position/gates.js';
 import { currentStep, goalOf } from '../position/goal.js';
 import { givesUpAt } from '../position/stable.js';
+import { awaitedTargets, targetsOf } from '../traffic/registration.js';
 import { trafficGap } from '../traffic/shift.js';
 import { afterReading, decide, firstOf, onlyIf, readRollout, rule } from '../world/language.js';
 import { availableAt, podsOf } from '../world/pods.js';
@@ -114,12 +115,14 @@ function wasRetriedUnseen({ status, stored, stage, now }: World): boolean {
   return stage === 'updating' && status.abort === false && !hasTimedOut(status) && now >= clock + SECOND;
 }
 
-/** What the update is meant to wait for, which is no stall: a hold, a size above 0, or a gate. */
+/** What the update is meant to wait for, which is no stall: a hold, a size above 0, a load balancer or a gate. */
 export function plannedWait(w: World, status: RolloutStatus): string | undefined {
   const hold = w.holds.find(({ stopsClock }) => stopsClock);
   if (hold) return hold.waitingFor;
   if (w.replicas === 0 && !hasTimedOut(w.status) && !isSettled(status))
     return 'the Rollout to be scaled up from 0';
+  const targets = w.stage === 'updating' && awaitedTargets(w);
+  if (targets) return targetsOf(targets);
   const { run } = closedGate(w) ?? (awaitsOnlyMeasurement(w) ? backgroundRun(w) : undefined) ?? {};
   return run && !(run.awaitsTraffic && trafficGap(w)) && status.currentPodHash === w.status.currentPodHash
     ? `${run.resource.kind} ${run.metadata.name}`

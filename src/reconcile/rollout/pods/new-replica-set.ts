@@ -12,6 +12,7 @@ import type { Write } from '../../../dsl/action.js';
 import { recoverStable } from '../position/stable.js';
 import { encodeMetadata, metadataFor, replacedBy } from '../world/pod-roles.js';
 import { replicaSetTarget } from '../world/problems.js';
+import { routingRecord } from '../world/routing.js';
 import { strategyInForce } from '../world/strategy.js';
 import type { Template } from '../world/template.js';
 import type { World } from '../world/world.js';
@@ -25,6 +26,7 @@ export const OWN_ANNOTATIONS: readonly string[] = [
   names.STABLE_AT_REVISION,
   names.ABORTED_AT_REVISION,
   names.REPLACES,
+  names.ROUTING,
   names.TEMPLATE_HASH,
 ];
 
@@ -68,6 +70,7 @@ export function createReplicaSet(w: World, template: Template): Write {
         [names.DESIRED_REPLICAS]: String(w.replicas),
         [names.TEMPLATE_HASH]: hash,
         [names.REPLACES]: w.status.stableRS === hash ? undefined : w.status.stableRS,
+        [names.ROUTING]: w.isValid ? routingRecord(w.spec) : undefined,
         [names.EPHEMERAL_METADATA]: encodeMetadata(role),
         [names.REPLACED_POD_METADATA]: replacedBy(role, pods.metadata),
       },

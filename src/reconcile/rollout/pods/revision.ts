@@ -3,6 +3,7 @@ import {
   OUR_MANAGER,
   REVISION,
   REVISION_HISTORY,
+  ROUTING,
   TEMPLATE_HASH,
   WORKLOAD_GENERATION,
 } from '../../../api/names.js';
@@ -11,6 +12,7 @@ import { REPLICA_SETS, ROLLOUTS } from '../../../api/resources.js';
 import { applyTo, editAnnotations, guardedPatch, set } from '../../../dsl/writes.js';
 import { annotate, decide, firstOf, rule, send } from '../world/language.js';
 import { refusalOf, replicaSetTarget } from '../world/problems.js';
+import { routingRecord } from '../world/routing.js';
 import { strategyInForce } from '../world/strategy.js';
 import type { World } from '../world/world.js';
 import { avoiding, avoids, createReplicaSet, inheritedAnnotations, nextRevision } from './new-replica-set.js';
@@ -73,6 +75,18 @@ export const describeReplicaSet = rule('describe-replica-set', {
   when: outdatedReplicaSet,
   because: () => "the ReplicaSet follows the Rollout's annotations and minReadySeconds",
   then: (_, edit) => [edit],
+});
+
+export const recordRouting = rule('record-routing', {
+  isBookkeeping: true,
+  when: ({ desired, spec, stage, specChanged }) => {
+    const record = desired?.metadata.annotations[ROUTING];
+    // Between updates the routes hold nothing of ours, so a first record waits for the next one.
+    const isDue = record !== undefined || stage !== 'settled' || specChanged;
+    return isDue && record !== routingRecord(spec) && desired;
+  },
+  because: () => 'the routing must stay known if the spec turns invalid',
+  then: (w, desired) => [annotate(desired, { [ROUTING]: routingRecord(w.spec) })],
 });
 
 /** An invalid spec stops new revisions, but not the return of the running one after someone deleted it. */

@@ -3,9 +3,9 @@ import { wasStable } from '../../analysis/evidence.js';
 import { canaryOf, goalOf, maxWeight, podsForWeight, podsToCarry, weightForPods } from '../position/goal.js';
 import { isInUse, podsInUse } from '../traffic/in-use.js';
 import { trafficRules } from '../traffic/shift.js';
-import { trafficOn } from '../world/channels.js';
+import { isBehindDoubt, trafficOn } from '../world/channels.js';
 import { allOf } from '../world/language.js';
-import type { World } from '../world/world.js';
+import { scaledSize, type World } from '../world/world.js';
 import {
   abortDelayMs,
   deadlineOf,
@@ -71,8 +71,12 @@ function stableSize(w: World): number {
   if (!stable || !mayShrink || !canaryIsLive || current?.available === 0) return w.replicas;
   // Nor may it shrink while the stable side is still to come back to it.
   if (routed.some(channel => (channel.stable?.hash ?? stable.hash) !== stable.hash)) return w.replicas;
+  // Sessions that began on stable stay there, however little weight it has left.
+  if (routed.some(({ routers }) => routers.some(({ routes }) => routes.isSticky))) return w.replicas;
   const forTraffic = podsToCarry(w, trafficOn(routed, stable.hash, maxWeight(w)));
-  return Math.max(goalOf(w).stable, forTraffic, isInUse(w, stable) ? 1 : 0);
+  // Until the routes confirm their weights, it keeps the share of the pods that it has.
+  const kept = isBehindDoubt(routed, stable.hash) ? Math.min(w.replicas, scaledSize(w, stable)) : 0;
+  return Math.max(goalOf(w).stable, forTraffic, kept, isInUse(w, stable) ? 1 : 0);
 }
 
 /** Whether the canary has pods that the step does not want and that traffic does not need. */

@@ -2,7 +2,7 @@ import type { CanaryStep, CanaryStrategy } from '../../../api/schema/rollout.js'
 import { oncePerWorld } from '../../../dsl/memoize.js';
 import { maxWeightOf, type ManagedRoute } from '../../../routers/common/router.js';
 import { analysesOfStep, canaryServicesIn } from '../world/analyses.js';
-import { sizedFor, stepsChanged, type World } from '../world/world.js';
+import { scaledSize, stepsChanged, type World } from '../world/world.js';
 import { isFastTracked } from './rollback.js';
 
 /** What the stored step asks for. The sizing and traffic rules work out how to get there safely. */
@@ -72,7 +72,7 @@ function hold(w: World, replicas: number, { done, reachedWeight, stepWeight }: P
   const weight = Math.max(reachedWeight, Math.min(stepWeight, presentWeight(w)));
   const size = w.current?.size ?? 0;
   if (isRouted(w)) {
-    const scaled = Math.ceil((size * replicas) / Math.max(1, (w.current && sizedFor(w.current)) ?? replicas));
+    const scaled = w.current ? scaledSize(w, w.current, replicas) : 0;
     const carrying = sizesFor(w, replicas, weight, done);
     // What a shrinking stable gives up, the canary must carry, even if the step is not yet recorded as done.
     const fewest = canaryOf(w).dynamicStableScale ? carrying.canary : reached.canary;

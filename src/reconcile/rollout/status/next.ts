@@ -7,6 +7,7 @@ import { isRestartDone, isRestartPending } from '../pods/restart.js';
 import { closedGate } from '../position/gates.js';
 import { isRouted } from '../position/goal.js';
 import { hasLostStable } from '../position/stable.js';
+import { trafficNote } from '../traffic/shift.js';
 import { takesUpSpec, type Decision } from '../world/language.js';
 import type { World } from '../world/world.js';
 import { conditionsOf } from './conditions.js';
@@ -45,7 +46,12 @@ export function nextStatus(
   const isStillWaiting = decision
     ? decision.move === 'time-out'
     : phase === 'Progressing' || (phase === 'Degraded' && w.isValid);
-  const notes = [failure ?? message, isStillWaiting ? runNote(w) : undefined, missingStable(w, status)]
+  const notes = [
+    failure ?? message,
+    isStillWaiting ? runNote(w) : undefined,
+    trafficNote(w, isStillWaiting && w.stage === 'updating'),
+    missingStable(w, status),
+  ]
     .filter(Boolean)
     .join('; ');
   const duration = durationOf(w, draft);

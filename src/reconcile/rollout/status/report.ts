@@ -7,9 +7,8 @@ import { activeHash } from '../position/blue-green.js';
 import { canaryServiceGap, canTellWhatIsDue, dueRuns, overdueMeasurement } from '../position/gates.js';
 import { currentStep, isRouted, maxWeight } from '../position/goal.js';
 import { servingWorld } from '../position/stable.js';
-import { isCallingBackSubsets } from '../traffic/in-use.js';
 import { experimentDestinations, shiftsOf, weightOf } from '../traffic/shift.js';
-import { routingProblems } from '../world/channels.js';
+import { routingProblems, type Channel } from '../world/channels.js';
 import { ANALYSIS_SLOTS, entryOf, SLOTS, withEntry, type Slot } from '../world/runs.js';
 import { selectorOf } from '../world/template.js';
 import { serviceNamed, total, type World } from '../world/world.js';
@@ -43,9 +42,8 @@ export function countsOf(w: World, status: RolloutStatus): RolloutStatus {
   };
 }
 
-/** `status.canary.weights`: what the routes say, not what we want of them. */
+/** `status.canary.weights`: the weights that are in effect, not those that we want or have only written. */
 function observedWeights(w: World): TrafficWeights | undefined {
-  if (isCallingBackSubsets(w) && w.observed.releases.length === 0) return undefined;
   // Without a route to read, a canary side that rests on stable still shows that the canary has no traffic.
   const channel =
     w.channels.find(
@@ -53,7 +51,7 @@ function observedWeights(w: World): TrafficWeights | undefined {
     ) ?? w.channels.find(({ canary }) => w.status.canary?.weights && canary?.hash === w.status.stableRS);
   if (!channel || !w.stable)
     return w.channels.length > 0 || !w.isValid ? w.status.canary?.weights : undefined;
-  const weight = Math.max(0, ...channel.weights);
+  const weight = weightInEffect(w, channel);
   const { stableService, canaryService } = channel.context;
   // An idle canary side may rest on the stable pods; it is still the current revision's.
   const canaryHash = weight > 0 ? channel.canary?.hash : undefined;
@@ -73,10 +71,17 @@ function observedWeights(w: World): TrafficWeights | undefined {
   };
 }
 
+/** While a route is in doubt, the last that was confirmed. It makes no difference once both sides select one revision. */
+function weightInEffect(w: World, { doubt, weights, stable, canary }: Channel): number {
+  if (!doubt || stable?.hash === canary?.hash) return Math.max(0, ...weights);
+  const confirmed = w.status.canary?.weights?.canary;
+  return confirmed && confirmed.podTemplateHash === canary?.hash ? confirmed.weight : 0;
+}
+
 /** An Experiment keeps its pods while it is listed here, so it stays listed until every route has dropped it. */
 function experimentWeights(w: World) {
   const listed = w.status.canary?.weights?.additional ?? [];
-  if (shiftsOf(w).some(({ writes }) => writes.length > 0)) return listed;
+  if (shiftsOf(w).some(({ channel, writes }) => writes.length > 0 || channel.doubt)) return listed;
   const isOutOfSight =
     routingProblems(w.channels).length > 0 || w.channels.some(({ isMisnamed }) => isMisnamed);
   if (isOutOfSight) return listed;

@@ -1,7 +1,7 @@
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import type { Service } from '../../../api/kinds/service.js';
 import { canaryOf, isRouted, maxWeight, podsForWeight } from '../position/goal.js';
-import { isSelected, trafficOn, type Channel } from '../world/channels.js';
+import { isBehindDoubt, isSelected, trafficOn, type Channel } from '../world/channels.js';
 import { ruleForEach, send } from '../world/language.js';
 import { isDuplicate, type World } from '../world/world.js';
 import { pinning } from './services.js';
@@ -27,7 +27,8 @@ function wasLastSeenInUse(w: World, set: ReplicaSet): boolean {
 }
 
 export function podsInUse(w: World, set: ReplicaSet): number {
-  const isOutOfSight = wasLastSeenInUse(w, set) || isBehindStrayService(w, set);
+  const isOutOfSight =
+    wasLastSeenInUse(w, set) || isBehindStrayService(w, set) || isBehindDoubt(w.channels, set.hash);
   const weight = isOutOfSight ? maxWeight(w) : trafficOn(w.channels, set.hash, maxWeight(w));
   const forTraffic = podsForWeight(w.replicas, weight, maxWeight(w));
   return Math.min(set.size, Math.max(forTraffic, isInUse(w, set) ? 1 : 0));
@@ -70,17 +71,10 @@ export const callBackStrayServices = pinning('call-back-stray-service', w =>
     : [],
 );
 
-/** Stray subsets have no Service to move, so an abort ends their weight by handing the routes back. */
-export const isCallingBackSubsets = (w: World): boolean =>
-  w.observed.hasStraySubsets === true && mayCallBack(w);
-
 export const releaseRoutes = ruleForEach('release-route', {
   // A typo in a name must not open the real route to every revision.
   // Nor may a route's weight go back to a stable that we have shrunk.
-  when: w =>
-    isCallingBackSubsets(w) || (w.isSpecInForce && (w.stable?.size ?? w.replicas) >= w.replicas)
-      ? w.observed.releases
-      : [],
+  when: w => (w.isSpecInForce && (w.stable?.size ?? w.replicas) >= w.replicas ? w.observed.releases : []),
   because: (_, { target }) => `the strategy no longer names ${target.resource.kind} ${target.name}`,
   then: (_, write) => [send(write)],
 });

@@ -7,6 +7,7 @@ import { highestWeight, lowestWeight, routeWrites, type Channel } from '../world
 import { writeFailed } from '../world/problems.js';
 import { enoughOf } from '../world/strategy.js';
 import type { World } from '../world/world.js';
+import { canaryRegisteredAt, stableRegisteredAt } from './registration.js';
 import { mayPinFirst } from './services.js';
 
 /** The next safe weight and selectors of a channel: what traffic each revision is fit to take. */
@@ -54,7 +55,8 @@ function stableCanTake(w: World, channel: Channel): number {
 /** The canary's weight rises as far as its pods have earned, and falls as far as stable can take it back. */
 export function nextWeight(w: World, channel: Channel): number {
   const [live, wanted] = [highestWeight(channel), wantedWeight(w, channel)];
-  if (wanted >= live) return wanted;
+  if (wanted >= live) return canaryRegisteredAt(w, channel) ? live : wanted;
+  if (stableRegisteredAt(w, channel)) return live;
   const beyondStable = maxWeight(w) - stableCanTake(w, channel);
   return Math.min(live, Math.max(wanted, beyondStable));
 }
@@ -108,7 +110,10 @@ export function nextCanaryHash(w: World, channel: Channel, split: Split): string
 
   // The weight stands still at 0, or where a sick stable cannot take an earlier canary's traffic back.
   const weightStandsStill = split.canaryWeight === live && !channel.hasManagedRoutes;
-  if ((weightStandsStill || side.hash === undefined) && canaryCanTakeOver(w, channel)) return current.hash;
+  // A route in doubt may still be giving this side any weight at all.
+  const isWeightKnown = !channel.doubt || capacityOf(w, current) === maxWeight(w);
+  const mayMove = weightStandsStill && isWeightKnown && !stableRegisteredAt(w, channel);
+  if ((mayMove || side.hash === undefined) && canaryCanTakeOver(w, channel)) return current.hash;
 
   // Load balancers gate the readiness of pods that a Service already selects when they are made.
   if (channel.backends === 'pingPong') return w.stage === 'updating' && isIdle ? current.hash : side.hash;

@@ -1,8 +1,9 @@
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import type { Service } from '../../../api/kinds/service.js';
-import { MANAGED_BY, POD_HASH_LABEL, RELEASED_PINS, TRAFFIC_MANAGER } from '../../../api/names.js';
+import { MANAGED_BY, PINNED_AT, POD_HASH_LABEL, RELEASED_PINS, TRAFFIC_MANAGER } from '../../../api/names.js';
 import { SERVICES } from '../../../api/resources.js';
 import { hasBeenHealthy } from '../../../api/rollout-facts.js';
+import { timestamp } from '../../../api/time.js';
 import { normal, type Write } from '../../../dsl/action.js';
 import { editAnnotations, editMap, giveUpFields, guardedPatch, pointer, test } from '../../../dsl/writes.js';
 import { pinRecord, sharePins, unpinnedWarning, unpinRecord } from '../../../routers/common/pins.js';
@@ -15,6 +16,8 @@ import { serviceNamed, type World } from '../world/world.js';
 export interface Pin {
   readonly service?: Service;
   readonly hash?: string;
+  /** Whether weight must wait for a while after it has moved. */
+  readonly isTimed?: boolean;
 }
 
 // A selector is atomic to apply, which would delete the user's keys, so these writes are patches.
@@ -24,14 +27,17 @@ const editSelector = (service: Service, hash?: string) =>
 export const pinning = <Name extends string>(name: Name, pins: (w: World) => readonly Pin[]) =>
   ruleForEach(name, {
     when: w =>
-      pins(w).flatMap(({ service, hash }) =>
-        service && hash && (service.hash !== hash || !service.managedBy) ? [{ service, hash }] : [],
+      pins(w).flatMap(({ service, hash, isTimed }) =>
+        service && hash && (service.hash !== hash || !service.managedBy) ? [{ service, hash, isTimed }] : [],
       ),
     because: (_, { service, hash }) => `Service ${service.metadata.name} should select ${hash}`,
-    then: (w, { service, hash }) => {
+    then: (w, { service, hash, isTimed }) => {
+      // Without a pin it selects these pods already.
+      const isMove = service.hash !== undefined && service.hash !== hash;
       const claim = editAnnotations(service, {
         [MANAGED_BY]: w.rollout.metadata.name,
         [RELEASED_PINS]: undefined,
+        ...(isMove && { [PINNED_AT]: isTimed ? timestamp(w.now) : undefined }),
         ...pinRecord([hash], hasSelectorPolicy(w)),
       });
       const write = guardedPatch(SERVICES, service, TRAFFIC_MANAGER, [
@@ -50,7 +56,10 @@ export const pinning = <Name extends string>(name: Name, pins: (w: World) => rea
 export function release(service: Service, rollout: string): Write {
   const unpin = [
     ...editSelector(service, undefined),
-    ...editAnnotations(service, unpinRecord(service, rollout, service.hash ? [service.hash] : [])),
+    ...editAnnotations(service, {
+      [PINNED_AT]: undefined,
+      ...unpinRecord(service, rollout, service.hash ? [service.hash] : []),
+    }),
   ];
   // Another Rollout may have claimed it since.
   const isStillOurs = test(pointer('metadata', 'annotations', MANAGED_BY), service.managedBy);

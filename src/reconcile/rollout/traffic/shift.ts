@@ -5,9 +5,10 @@ import type { ExtraDestination, RouteWrite, Split } from '../../../routers/commo
 import { servicePorts } from '../../experiment/world/children.js';
 import { dueRuns } from '../position/gates.js';
 import { currentStep, goalOf, isRouted, maxWeight } from '../position/goal.js';
+import { isFastTracked } from '../position/rollback.js';
 import { hasGivenUpOnStable } from '../position/stable.js';
 import { routeWrites, type Channel } from '../world/channels.js';
-import { afterReading, allOf, deliver, readRollout, ruleForEach } from '../world/language.js';
+import { afterReading, allOf, deliver, readRollout, rule, ruleForEach } from '../world/language.js';
 import type { World } from '../world/world.js';
 import {
   isAboutToBePinned,
@@ -18,6 +19,7 @@ import {
   nextWeight,
   selectsCanary,
 } from './next.js';
+import { awaitedTargets, canaryRegisteredAt, registersTargets, targetsOf } from './registration.js';
 import { hasSelectorPolicy, pinning } from './services.js';
 
 /** The next safe state of a channel, and the writes that bring its routes there. */
@@ -46,7 +48,8 @@ function nextSplit(w: World, channel: Channel): Split {
   const canaryWeight = nextWeight(w, channel);
   const extra = experimentDestinations(w);
   const leadsToCanary =
-    selectsCanary(w, channel) || (channel.hasManagedRoutes && isAboutToBePinned(w, channel));
+    (selectsCanary(w, channel) && (channel.hasManagedRoutes || !canaryRegisteredAt(w, channel))) ||
+    (channel.hasManagedRoutes && isAboutToBePinned(w, channel));
   const split = {
     canaryWeight,
     stableWeight: Math.max(0, maxWeight(w) - canaryWeight - weightOf(extra)),
@@ -79,7 +82,11 @@ export function trafficGap(w: World): string | undefined {
   if (!isRouted(w) || !w.stable) return undefined;
   const goal = goalOf(w);
   const weight = goal.canary > 0 ? goal.weight : 0;
+  const targets = awaitedTargets(w);
+  if (targets) return `it is waiting for ${targetsOf(targets)}`;
   for (const { channel, writes } of shiftsOf(w)) {
+    // A promotion moves every request by the Services alone, so one that skips the steps needs no route to work.
+    if (channel.doubt && !isFastTracked(w)) return channel.doubt.message;
     if (goal.canary > 0 && channel.canary && !selectsCanary(w, channel))
       return 'the canary side does not select the new revision yet';
     const live = channel.weights.find(other => other < weight || (other > weight && !hasGivenUpOnStable(w)));
@@ -87,6 +94,14 @@ export function trafficGap(w: World): string | undefined {
     if (writes.length > 0) return 'the routes are being updated';
   }
   return undefined;
+}
+
+/** Why the traffic is not where the routes' specs say, for `status.message`. */
+export function trafficNote(w: World, isMoving: boolean): string | undefined {
+  const targets = isMoving && awaitedTargets(w);
+  if (targets) return `waiting for ${targetsOf(targets)}`;
+  // A route that is shared lags after each of the others' writes, and that is no news at rest.
+  return w.channels.find(({ doubt }) => doubt && (isMoving || doubt.isRefusal))?.doubt?.message;
 }
 
 /** The weighted templates of the step's Experiment, for as long as it runs and they have pods. */
@@ -114,11 +129,24 @@ const adopts = (write: Write): boolean => write.verb === 'apply' && WithOwners.i
 
 export const trafficRules = allOf(
   pinning('point-stable-backend', w =>
-    shiftsOf(w).map(({ channel, split }) => ({ service: channel.stable?.service, hash: split.stableHash })),
+    shiftsOf(w).map(({ channel, split }) => ({
+      service: channel.stable?.service,
+      hash: split.stableHash,
+      isTimed: registersTargets(channel),
+    })),
   ),
   pinning('point-canary-backend', w =>
-    shiftsOf(w).map(({ channel, split }) => ({ service: channel.canary?.service, hash: split.canaryHash })),
+    shiftsOf(w).map(({ channel, split }) => ({
+      service: channel.canary?.service,
+      hash: split.canaryHash,
+      isTimed: registersTargets(channel),
+    })),
   ),
+  rule('await-targets', {
+    when: awaitedTargets,
+    because: (_, { service }) => `Service ${service} has only just begun to select its revision`,
+    wakeAt: (_, { until }) => until,
+  }),
   ruleForEach('update-route', {
     when: w => shiftsOf(w).flatMap(({ split, writes }) => writes.map(write => ({ write, split }))),
     because: (_, { write: { target }, split }) =>

@@ -2,6 +2,7 @@ import type { Rollout } from '../../../api/kinds/rollout.js';
 import type { Service } from '../../../api/kinds/service.js';
 import { within, type Problem } from '../../../api/problem.js';
 import type { CanaryStrategy } from '../../../api/schema/rollout.js';
+import type { Doubt } from '../../../routers/common/acceptance.js';
 import {
   routerContext,
   type Backends,
@@ -14,6 +15,7 @@ import {
 } from '../../../routers/common/router.js';
 import { routersOf } from '../../../routers/index.js';
 import type { Observed } from './observe.js';
+import type { Strategy } from './strategy.js';
 
 /** A selector, with the Service that holds it. A subset's selector is written by its router. */
 export interface Side extends Selector {
@@ -41,6 +43,8 @@ export interface Channel {
   readonly weights: readonly number[];
   /** The weight that we last gave the canary side, where stable shrinks and so could not take it from a sync. */
   readonly writtenWeight: number;
+  /** Why the routes may be giving the sides other weights than those. */
+  readonly doubt?: Doubt;
   readonly hasManagedRoutes: boolean;
   /** Another Rollout manages one of its Services, so the routes are that Rollout's too. */
   readonly isContested: boolean;
@@ -76,6 +80,7 @@ export function channelsOf(rollout: Rollout, canary: CanaryStrategy, observed: O
         ? routers[0]?.routes.subsets
         : { stable: sideOf(context.stableService), canary: sideOf(context.canaryService) };
     const written = routers.map(({ routes }) => (routes.weights.length > 0 && routes.writtenWeight) || 0);
+    const doubts = routers.flatMap(({ routes }) => routes.doubts ?? []);
     return {
       backends,
       context,
@@ -83,6 +88,7 @@ export function channelsOf(rollout: Rollout, canary: CanaryStrategy, observed: O
       routers,
       weights: routers.flatMap(({ routes }) => routes.weights),
       writtenWeight: canary.dynamicStableScale ? Math.max(0, ...written) : 0,
+      doubt: doubts.find(({ isRefusal }) => isRefusal) ?? doubts[0],
       hasManagedRoutes: routers.some(({ routes }) => routes.hasManagedRoutes),
       isMisnamed: backends === 'services' && !sides?.canary && observed.services.some(isOffStable),
       isContested: [context.stableService, context.canaryService].some(
@@ -91,6 +97,16 @@ export function channelsOf(rollout: Rollout, canary: CanaryStrategy, observed: O
     };
   });
   return channels.filter(({ routers, stable, canary }) => routers.length > 0 || (stable ?? canary));
+}
+
+/** What an invalid spec falls back on: the last valid routing, as long as one of its routes is still there. */
+export function earlierRouting(observed: Observed): { strategy: Strategy; channels: Channel[] } | undefined {
+  if (!observed.earlier) return undefined;
+  const { rollout, routing } = observed.earlier;
+  const canary = rollout.spec.strategy?.canary ?? {};
+  const channels = channelsOf(rollout, canary, { ...observed, routing });
+  const isThere = channels.some(({ weights, stable }) => weights.length > 0 && stable);
+  return isThere ? { strategy: { kind: 'canary', ...canary }, channels } : undefined;
 }
 
 export const routingProblems = (channels: readonly Channel[]): Problem[] =>
@@ -126,6 +142,10 @@ export function trafficOn(channels: readonly Channel[], hash: string, maxWeight:
   });
   return Math.max(0, ...shares);
 }
+
+/** Whether a revision is behind a side whose real weight is not known. */
+export const isBehindDoubt = (channels: readonly Channel[], hash: string): boolean =>
+  channels.some(channel => channel.doubt && [stableHashOf(channel), canaryHashOf(channel)].includes(hash));
 
 /** Ping-pong's idle Service is left on the old revision on purpose, so it holds no pod. */
 export const isSelected = (channels: readonly Channel[], hash: string): boolean =>

@@ -13,6 +13,7 @@ import { routerContext } from '../../../routers/common/router.js';
 import { ROUTERS, routersOf } from '../../../routers/index.js';
 import { observeTemplates, type ObservedTemplates } from '../../analysis/templates.js';
 import { analysesIn } from './analyses.js';
+import { withRecordedRouting } from './routing.js';
 import type { RolloutSettings } from '../../../api/rollout-settings.js';
 
 /** All that `reconcile` knows, as plain data. */
@@ -32,17 +33,19 @@ export interface Observed {
   readonly blindSpot?: string;
   readonly workload?: Workload;
   readonly workloadAvailability?: Availability;
-  /** Each router's own objects, by its field. */
-  readonly routing: Readonly<Record<string, unknown>>;
+  readonly routing: RouterObjects;
+  /** The Rollout with the routing of the last valid spec, where an edit has changed that, and its routers' objects. */
+  readonly earlier?: { readonly rollout: Rollout; readonly routing: RouterObjects };
   /** The writes that would hand back the routing objects that the Rollout no longer names. */
   readonly releases: readonly Write[];
-  /** The spec has dropped the router while a subset has the canary's weight, and `releases` has all that undoes that. */
-  readonly hasStraySubsets?: boolean;
   /** For a Rollout that is new from Helm or Flux: the others in its namespace that Argo Rollouts' plugin can read. */
   readonly neighboursInArgoForm?: readonly Rollout[];
   readonly defaults?: RolloutSettings;
   readonly memory: PassMemory;
 }
+
+/** Each router's own objects, by its field. */
+export type RouterObjects = Readonly<Record<string, unknown>>;
 
 interface NamedService {
   field: string;
@@ -77,19 +80,17 @@ export function observe(view: View, key: Key, memory: PassMemory): Observed {
     service => view.get(Services, namespace, service.name) ?? [],
   );
   const services = [...new Set([...named, ...claimed])];
-  const { workloadRef, strategy: { canary } = {} } = rollout.spec;
+  const { workloadRef } = rollout.spec;
   const workloads = workloadKind(workloadRef?.kind);
   const workload = workloads && view.get(workloads, namespace, workloadRef?.name ?? '');
   const orphans = orphansFor(rollout.metadata, rollout.spec.selector ?? workload?.selector);
-  const routing = routersOf(canary).map((router): [string, unknown] => [
-    router.field,
-    canary && router.observe(view, routerContext(rollout, canary, router.backends(canary), services)),
-  ]);
+  const replicaSets = [...view.indexed(ReplicaSets, ours), ...view.indexed(ReplicaSets, orphans)];
+  const earlier = withRecordedRouting(rollout, replicaSets);
   const templates = analysesIn(rollout.spec).flatMap(({ analysis }) => analysis.templates ?? []);
   return {
     ...leftovers,
     rollout,
-    replicaSets: [...view.indexed(ReplicaSets, ours), ...view.indexed(ReplicaSets, orphans)],
+    replicaSets,
     services,
     blindSpot: [ReplicaSets, Services, Hpas]
       .map(kind => view.availability(kind))
@@ -98,17 +99,20 @@ export function observe(view: View, key: Key, memory: PassMemory): Observed {
     hpa: view.indexed(Hpas, ours)[0],
     workload,
     workloadAvailability: workloads && view.availability(workloads),
-    routing: Object.fromEntries(routing),
+    routing: observeRouting(view, rollout, services),
+    earlier: earlier && { rollout: earlier, routing: observeRouting(view, earlier, services) },
     neighboursInArgoForm: isNewFromHelmOrFlux(rollout)
       ? view.indexed(Rollouts, inArgoForm(namespace))
       : undefined,
-    hasStraySubsets:
-      hasDroppedSubsets(rollout) && ROUTERS.every(router => router.seesSubsets?.(view) ?? true),
   };
 }
 
-/** Status names no Service for a side that is a subset. */
-function hasDroppedSubsets({ spec, status }: Rollout): boolean {
-  const side = status?.canary?.weights?.canary;
-  return !spec.strategy?.canary?.trafficRouting && side !== undefined && side.weight > 0 && !side.serviceName;
+function observeRouting(view: View, rollout: Rollout, services: readonly Service[]): RouterObjects {
+  const canary = rollout.spec.strategy?.canary ?? {};
+  return Object.fromEntries(
+    routersOf(canary).map(router => [
+      router.field,
+      router.observe(view, routerContext(rollout, canary, router.backends(canary), services)),
+    ]),
+  );
 }

@@ -15,6 +15,7 @@ export const DEFAULTS = {
   progressDeadlineSeconds: 600,
   scaleDownDelaySeconds: 30,
   abortScaleDownDelaySeconds: 30,
+  targetRegistrationSeconds: 60,
   maxSurge: '25%',
   maxUnavailable: '25%',
 };

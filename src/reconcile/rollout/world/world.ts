@@ -12,7 +12,7 @@ import type { CanaryStrategy, RolloutSpec } from '../../../api/schema/rollout.js
 import { readStored, type Stored } from '../../../api/stored-texts.js';
 import { memoize } from '../../../dsl/memoize.js';
 import { analysisProblems, untestableGates } from './analyses.js';
-import { channelsOf, routingProblems, type Channel } from './channels.js';
+import { channelsOf, earlierRouting, routingProblems, type Channel } from './channels.js';
 import { holdsOn, type Hold } from './holds.js';
 import type { Observed } from './observe.js';
 import { recount } from './pods.js';
@@ -106,15 +106,15 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
   const refusedTemplate =
     template && !desired ? refusalOf(observed, replicaSetTarget(rollout, template.hash)) : undefined;
 
-  const strategy = strategyInForce(spec, status);
-  const channels = strategy.kind === 'canary' ? channelsOf(rollout, strategy, observed) : [];
+  const asked = strategyInForce(spec, status);
+  const askedChannels = asked.kind === 'canary' ? channelsOf(rollout, asked, observed) : [];
   const { settings, problems: ofSettings } = readSettings(rollout.metadata.annotations, observed.defaults);
   const ofTemplate = E.isLeft(resolved) ? resolved.left : [];
   const withOthers = [
     ...serviceProblems(rollout, observed, template),
     ...analysisProblems(rollout, observed.templates),
     ...untestableGates(rollout, observed.templates),
-    ...routingProblems(channels),
+    ...routingProblems(askedChannels),
   ];
   const ofUpdate = [...droppedRouting(rollout), ...refusedTemplateProblems(rollout, refusedTemplate)];
   const problems = rollout.unreadableSpec
@@ -125,6 +125,8 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
   const replicas = wantedReplicas(rollout, observed, replicaSets);
   const specChanged = !desired || desired !== current || stepsChanged(spec, status);
   const isValid = problems.length === 0;
+  const earlier = !isValid && asked.kind === 'canary' ? earlierRouting(observed) : undefined;
+  const { strategy, channels } = earlier ?? { strategy: asked, channels: askedChannels };
   const facts = {
     observed,
     now,
@@ -191,6 +193,10 @@ export function sizedFor({ metadata }: ReplicaSet): number | undefined {
   const replicas = Number.parseInt(metadata.annotations[DESIRED_REPLICAS] ?? '');
   return replicas >= 0 ? replicas : undefined;
 }
+
+/** Its size, in step with any scaling of the Rollout since it was last sized. */
+export const scaledSize = (w: World, set: ReplicaSet, replicas = w.replicas): number =>
+  Math.ceil((set.size * replicas) / Math.max(1, sizedFor(set) ?? replicas));
 
 export const serviceNamed = ({ observed }: World, name: string | undefined): Service | undefined =>
   observed.services.find(
