@@ -10,6 +10,7 @@ interface Answer {
   readonly body: string;
 }
 
+const HOST = 'web.example.com';
 const MAX_REQUESTS = 50_000;
 const PAUSE_MS = 20;
 const SAMPLE = 100;
@@ -25,17 +26,22 @@ export class Visitor {
 
   constructor(
     private readonly port: number,
-    private readonly host = 'web.example.com',
+    private readonly path = '/',
   ) {}
 
+  /** Another visitor, who asks for this path. The test must stop it. */
+  at(path: string) {
+    return new Visitor(this.port, path);
+  }
+
   /** One request, outside the stream and its count. */
-  async request(headers = {}): Promise<Answer> {
+  async request(headers = {}, path = this.path): Promise<Answer> {
     const at = new Date().toISOString();
-    const options = { host: '127.0.0.1', port: this.port, agent: this.agent };
+    const options = { host: '127.0.0.1', port: this.port, path, agent: this.agent };
     try {
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
         const signal = AbortSignal.timeout(30_000);
-        get({ ...options, signal, headers: { host: this.host, ...headers } }, resolve).on('error', reject);
+        get({ ...options, signal, headers: { host: HOST, ...headers } }, resolve).on('error', reject);
       });
       return { at, status: response.statusCode, body: await text(response) };
     } catch (error) {
