@@ -15,6 +15,8 @@ COPY --from=build /src/dist /app/dist
 COPY LICENSE /app/
 # A number, so that the kubelet can check runAsNonRoot.
 USER 65532:65532
+# Half of these threads may look up names, and a name server that hangs holds one for each namespace that asks it.
+ENV UV_THREADPOOL_SIZE=16
 EXPOSE 8080 8090
 ENTRYPOINT ["/nodejs/bin/node", "/app/dist/glidepath.js"]
 CMD ["controller"]

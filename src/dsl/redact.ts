@@ -35,11 +35,28 @@ function formsOf(secret: string): string[] {
   ];
 }
 
-/** Hides the secrets. Shorten a text only afterwards: half a secret would not be found. */
-export function redact(text: string, secrets: readonly string[]): string {
-  const forms = new Set([...new Set(secrets.flatMap(asSent))].flatMap(formsOf));
-  return [...forms]
-    .filter(Boolean)
-    .sort((a, b) => b.length - a.length)
-    .reduce((hidden, form) => hidden.replaceAll(form, HIDDEN), text);
+/** More than any message or status keeps. Each form of each secret is a search of the text. */
+const MAX_SEARCHED = 32_768;
+
+/** The start of a long text. It does not end inside any of these forms. */
+function startOf(text: string, forms: readonly string[]): string {
+  if (text.length <= MAX_SEARCHED) return text;
+  const end = forms.reduce((earliest, form) => {
+    const from = Math.max(0, MAX_SEARCHED - form.length + 1);
+    const found = text.slice(from, MAX_SEARCHED + form.length - 1).indexOf(form);
+    return found < 0 ? earliest : Math.min(earliest, from + found);
+  }, MAX_SEARCHED);
+  return `${text.slice(0, end)}…`;
 }
+
+/** `redact`, for several texts. */
+export function redactor(secrets: readonly string[]): (text: string) => string {
+  const forms = [...new Set([...new Set(secrets.flatMap(asSent))].flatMap(formsOf))]
+    // One made of stars would be found in the mask, and make the text grow with each search.
+    .filter(form => !/^\**$/.test(form))
+    .sort((a, b) => b.length - a.length);
+  return text => forms.reduce((hidden, form) => hidden.replaceAll(form, HIDDEN), startOf(text, forms));
+}
+
+/** Hides the secrets. Shorten a text only afterwards: half a secret would not be found. */
+export const redact = (text: string, secrets: readonly string[]): string => redactor(secrets)(text);

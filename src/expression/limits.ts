@@ -8,6 +8,8 @@ export const LIMITS = {
   /** Nesting, of source and of data. */
   depth: 100,
   steps: 1_000_000,
+  /** For a message, or all the triggers of a Rollout. These read a few objects, and no back end's reply. */
+  notificationSteps: 250_000,
   /** Characters in any one text that a program builds, its output included. */
   text: 1_000_000,
   /** Characters in a regular expression. */
@@ -59,9 +61,15 @@ export function checkLength(length: number, what = 'text', limit: number = LIMIT
 export class Budget {
   spent = 0;
 
+  constructor(private readonly limit: number = LIMITS.steps) {}
+
+  get isSpent(): boolean {
+    return this.spent > this.limit;
+  }
+
   spend(steps = 1): void {
     this.spent += steps;
-    if (this.spent > LIMITS.steps) throw new LimitFault(`took more than ${LIMITS.steps} steps`);
+    if (this.isSpent) throw new LimitFault(`took more than ${this.limit} steps`);
   }
 
   /** Pays for one pass over a text or a list. */
@@ -92,6 +100,9 @@ export interface RunOptions {
 }
 
 export function attempt<T>(source: string, run: () => T): E.Either<string, T> {
+  // A program may meet thousands of faults and go on. No one reads their stacks, which are slow to take.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
   try {
     return E.right(run());
   } catch (error) {
@@ -99,5 +110,7 @@ export function attempt<T>(source: string, run: () => T): E.Either<string, T> {
     if (error.offset === undefined) return E.left(error.message);
     const lines = source.slice(0, error.offset).split('\n');
     return E.left(`${error.message} (line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1})`);
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
   }
 }

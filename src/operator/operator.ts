@@ -13,6 +13,7 @@ import { RateLimiter } from '../kube/limiter.js';
 import type { AnyReconciler } from '../reconcile/reconcilers.js';
 import { Controller, type Services } from './controller/controller.js';
 import { measurer, type MeasuringSettings } from './controller/measuring.js';
+import { Turns } from './controller/turns.js';
 import { timeUpdates } from './durations.js';
 import { renderGauges } from './gauges/index.js';
 import { Notifications, type NotificationSettings } from './notifications/notifications.js';
@@ -83,11 +84,12 @@ export class GlidepathOperator extends Operator {
     };
     const client = (this.client = new KubeClient(this.kubeConfig, options));
     this.istio = new PrimaryCluster(client, options, settings.home);
+    const turns = new Turns();
     this.services = {
       clientFor: ({ apiVersion }) => (apiVersion === ISTIO_API ? this.istio : client),
       gate,
       cache: new Cache(kind => this.watchForCache(kind)),
-      callers: settings.measuring && { measure: measurer(settings.measuring, client, gate) },
+      callers: settings.measuring && { measure: measurer(settings.measuring, client, gate, turns) },
       recorder: new EventRecorder(client, log),
       metrics,
       log,
@@ -95,7 +97,7 @@ export class GlidepathOperator extends Operator {
     };
     this.notifications =
       settings.notifications &&
-      new Notifications(settings.notifications, this.services, this.watch.bind(this));
+      new Notifications(settings.notifications, this.services, this.watch.bind(this), turns);
     this.controllers = settings.reconcilers.map(reconciler => new Controller(reconciler, this.services));
     this.subscribe({
       changed(delta) {

@@ -131,7 +131,7 @@ export async function run(name: string, rollout: string, flags: SourceFlags) {
   const state = STATES.get(name);
   const isInState = !state || (state.identity(status) !== undefined && (state.isShown?.(status) ?? true));
   const rows = named('trigger', config.triggers, name).map(condition => {
-    const verdict = judge(condition, () => variablesOf(snapshot, config, CONSOLE), Date.now());
+    const verdict = judge(condition, () => variablesOf(snapshot, config, CONSOLE), { now: Date.now() });
     if (E.isLeft(verdict)) throw new Error(`trigger.${name}: ${verdict.left}`);
     const holds = verdict.right.holds && isInState;
     const result = holds && !state && awaitsEvent(name, condition) ? 'when it happens' : String(holds);

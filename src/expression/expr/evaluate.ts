@@ -11,7 +11,7 @@ import {
   isNil,
   kindOf,
 } from '../go/values.js';
-import { at, fail } from '../limits.js';
+import { fail, Fault } from '../limits.js';
 import { FUNCTIONS, HELPERS } from './functions.js';
 import { applyBinary, applyUnary, member, slice, toIndex } from './operators.js';
 import { PREDICATES } from './predicates.js';
@@ -24,16 +24,30 @@ const SKIPPED = Symbol('skipped');
 
 /** Runs a tree that the Checker has accepted, which bounds its depth. */
 export class Evaluator {
+  /** The innermost node that is running, and so the one that has thrown. A `catch` at each level would be slow. */
+  protected running?: Node;
+
   constructor(
     protected readonly variables: Dict,
     protected readonly context: Context,
   ) {}
 
-  valueOf(node: Node, names?: Names): unknown {
-    return at(node.offset, () => {
-      this.context.budget.spend();
-      return this.compute(node, names);
-    });
+  run(tree: Node): unknown {
+    try {
+      return this.valueOf(tree);
+    } catch (error) {
+      if (error instanceof Fault) error.offset ??= this.running?.offset;
+      throw error;
+    }
+  }
+
+  protected valueOf(node: Node, names?: Names): unknown {
+    const outer = this.running;
+    this.running = node;
+    this.context.budget.spend();
+    const value = this.compute(node, names);
+    this.running = outer;
+    return value;
   }
 
   protected compute(node: Node, names: Names): unknown {

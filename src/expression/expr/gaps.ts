@@ -6,7 +6,7 @@ import { asBool, asList, type Context, isDict, isList, isNil, isNumeric, kindOf 
 import { Fault, LimitFault } from '../limits.js';
 import { Evaluator, type Names } from './evaluate.js';
 import { applyBinary } from './operators.js';
-import { comparedWith, type Handler, isEmptyContainer, isResult } from './reading.js';
+import { comparedWith, type Handler, isResult } from './reading.js';
 import { childrenOf, lookUp, type Node, type NodeOf } from './syntax.js';
 
 export interface Gap {
@@ -68,13 +68,14 @@ export interface Reading {
 const SETTLED_BY = new Map(Object.entries({ all: false, any: true, none: true }));
 const MATCHES = ['==', 'contains', 'startsWith', 'endsWith', 'matches', 'in'];
 /** Catching is slow, so it costs more than a step. */
-const CATCH_STEPS = 20;
+const CATCH_STEPS = 30;
 
 const typeOf = (value: unknown) => (isNumeric(value) ? 'number' : kindOf(value));
 
 /** The language calls values of two types unequal, so `result.code != "500"` would pass the number 500. */
 function isMismatch({ operator, left, right }: NodeOf<'binary'>, a: unknown, b: unknown): boolean {
-  const others = operator === 'in' && isList(b) ? b : /^[=!]=$/.test(operator) ? [b] : [];
+  if (operator !== 'in' && operator !== '==' && operator !== '!=') return false;
+  const others = operator !== 'in' ? [b] : isList(b) ? b : [];
   if (others.length === 0 || isNil(a) || [left, right].some(comparedWith)) return false;
   const typed = others.filter(other => !isNil(other));
   return typed.length > 0 && !typed.some(other => typeOf(other) === typeOf(a));
@@ -93,10 +94,15 @@ export class GapEvaluator extends Evaluator {
     super({ result: subject.result }, context);
   }
 
-  override valueOf(node: Node, names?: Names): unknown {
-    const value = this.faultless(node, names);
+  /** The tree's value, or an `Unknown`. */
+  override run(tree: Node): unknown {
+    return this.orUnknown(tree);
+  }
+
+  protected override valueOf(node: Node, names?: Names): unknown {
+    const value = super.valueOf(node, names);
     const gap = this.gapAt(node, value, names);
-    this.found.set(node, gap);
+    if (gap || this.found.size > 0) this.found.set(node, gap);
     if (gap) this.meet(gap, this.reading.handlers.get(node)?.(value));
     if (isList(value) && this.reading.aggregates.has(node)) this.meetItems(node, value);
     return value;
@@ -115,17 +121,6 @@ export class GapEvaluator extends Evaluator {
     if (items.some(isNil)) this.meet({ place, kind: 'missing' });
   }
 
-  /** An operation that fails on a gap is no fault of the condition. */
-  private faultless(node: Node, names: Names): unknown {
-    try {
-      return super.valueOf(node, names);
-    } catch (error) {
-      const isOwn = error instanceof Fault && !(error instanceof LimitFault) && error.offset === node.offset;
-      const gaps = isOwn ? childrenOf(node).flatMap(child => this.found.get(child) ?? []) : [];
-      throw gaps[0] ? new Unknown(gaps[0]) : error;
-    }
-  }
-
   private gapAt(node: Node, value: unknown, names: Names): Gap | undefined {
     const isChoice = node.type === 'if' || (node.type === 'binary' && node.operator === '??');
     if (node.type === 'literal' || node.type === 'let' || isChoice) return undefined;
@@ -134,7 +129,7 @@ export class GapEvaluator extends Evaluator {
     if (isNil(value) && typeof value !== 'symbol') return { place: placeOf(node), kind: 'missing' };
     if (Number.isNaN(value)) return { place: placeOf(node), kind: 'NaN' };
     const isAccess = node.type === 'name' || node.type === 'member' || node.type === 'chain';
-    const isEmpty = value === '' ? isAccess : this.subject.empties.has(value);
+    const isEmpty = value === '' ? isAccess : typeof value === 'object' && this.subject.empties.has(value);
     return isEmpty ? { place: placeOf(node), kind: 'empty' } : undefined;
   }
 
@@ -155,7 +150,7 @@ export class GapEvaluator extends Evaluator {
 
     const isSettled = this.anyIs(settledBy, asList(this.valueOf(list, names)), (item, index) => {
       const outer = { name: '#index', value: BigInt(index), outer: names };
-      return this.valueOf(test, { name: '#', value: item, outer });
+      return this.orUnknown(test, { name: '#', value: item, outer });
     });
     return isSettled === (node.name === 'any');
   }
@@ -164,16 +159,18 @@ export class GapEvaluator extends Evaluator {
     const { operator, left, right } = node;
     if (operator === '&&' || operator === '||') {
       const settledBy = operator === '||';
-      return this.anyIs(settledBy, [left, right], side => this.valueOf(side, names)) === settledBy;
+      return this.anyIs(settledBy, [left, right], side => this.orUnknown(side, names)) === settledBy;
     }
     if (operator === '??') {
-      const value = this.orUnknown(() => this.valueOf(left, names));
+      const value = this.orUnknown(left, names);
       if (!(value instanceof Unknown)) return value ?? this.valueOf(right, names);
       if (value.gap.kind === 'NaN') throw value;
       this.subject.gaps.expect(value.gap);
       return this.valueOf(right, names);
     }
-    const [a, b] = [this.valueOf(left, names), this.valueOf(right, names)];
+    const a = this.valueOf(left, names);
+    const b = this.valueOf(right, names);
+    if (operator === 'in') this.context.budget.scan(b);
     if (isMismatch(node, a, b))
       throw new Unknown({ place: placeOf(left.type === 'literal' ? right : left), kind: 'of another type' });
     const value = applyBinary(operator, a, b, this.context.budget);
@@ -185,8 +182,9 @@ export class GapEvaluator extends Evaluator {
   /** Whether any item gives `wanted`. It is unknown if none does, and one is unknown. */
   private anyIs<T>(wanted: boolean, items: T[], run: (item: T, index: number) => unknown): boolean {
     let unknown: Unknown | undefined;
-    for (const [index, item] of items.entries()) {
-      const value = this.orUnknown(() => run(item, index));
+    let index = 0;
+    for (const item of items) {
+      const value = run(item, index++);
       if (value instanceof Unknown) unknown ??= value;
       else if (asBool(value) === wanted) return true;
     }
@@ -194,14 +192,26 @@ export class GapEvaluator extends Evaluator {
     return false;
   }
 
-  orUnknown(run: () => unknown): unknown {
+  private orUnknown(node: Node, names?: Names): unknown {
+    const outer = this.running;
     try {
-      return run();
+      return this.valueOf(node, names);
     } catch (error) {
-      if (!(error instanceof Unknown)) throw error;
+      const unknown = error instanceof Fault ? this.gapBehind(error) : error;
+      if (!(unknown instanceof Unknown)) throw error;
+      this.running = outer;
       this.context.budget.spend(CATCH_STEPS);
-      return error;
+      return unknown;
     }
+  }
+
+  /** An operation that fails on a gap is no fault of the condition. */
+  private gapBehind(fault: Fault): Unknown | undefined {
+    const { running } = this;
+    fault.offset ??= running?.offset;
+    if (!running || fault instanceof LimitFault) return undefined;
+    const [gap] = childrenOf(running).flatMap(child => this.found.get(child) ?? []);
+    return gap && new Unknown(gap);
   }
 }
 
@@ -211,11 +221,11 @@ export function subjectOf(result: unknown): Subject & { hasData: boolean; hasNaN
   let [hasData, hasNaN] = [false, false];
   const values = [result];
   for (const value of values) {
-    if (isEmptyContainer(value)) empties.add(value);
+    const members = isList(value) ? value : isDict(value) ? Object.values(value) : undefined;
+    if (members?.length === 0) empties.add(value);
+    else if (members) for (const member of members) values.push(member);
     else if (Number.isNaN(value)) hasNaN = true;
-    else if (isNil(value) || value === '') continue;
-    else if (isList(value) || isDict(value)) for (const member of Object.values(value)) values.push(member);
-    else hasData = true;
+    else if (!isNil(value) && value !== '') hasData = true;
   }
   return { result, empties, gaps: new Gaps(), hasData, hasNaN };
 }

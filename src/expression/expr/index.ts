@@ -1,21 +1,22 @@
 import type * as E from 'fp-ts/lib/Either.js';
 import { asTime } from '../go/time.js';
 import { asBool, type Dict } from '../go/values.js';
-import { attempt, Budget, type RunOptions } from '../limits.js';
+import { attempt, Budget, LIMITS, type RunOptions } from '../limits.js';
 import { Checker } from './check.js';
 import { Evaluator } from './evaluate.js';
 import { parse } from './parse.js';
 
 function run(source: string, variables: Dict, { now, budget = new Budget() }: RunOptions): unknown {
+  budget.spend(Math.min(source.length, LIMITS.expression));
   const tree = parse(source);
   new Checker(variables, budget).typeOf(tree);
-  return new Evaluator(variables, { now, budget }).valueOf(tree);
+  return new Evaluator(variables, { now, budget }).run(tree);
 }
 
 /** Finds every fault that does not depend on the variables. */
-export const checkExpression = (source: string): E.Either<string, void> =>
+export const checkExpression = (source: string, budget = new Budget()): E.Either<string, void> =>
   attempt(source, () => {
-    new Checker(undefined, new Budget()).typeOf(parse(source));
+    new Checker(undefined, budget).typeOf(parse(source));
   });
 
 /** In the variables and in the value, a number is a float64 and a bigint is an int. */

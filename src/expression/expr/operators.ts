@@ -29,9 +29,10 @@ export const equal = (a: unknown, b: unknown, budget: Budget): boolean =>
     isNumeric(x) && isNumeric(y) && typeof x !== typeof y ? Number(x) === Number(y) : x === y,
   );
 
+const sign = <T>(x: T, y: T) => (x < y ? -1 : x > y ? 1 : x === y ? 0 : NaN);
+
 /** Negative, zero or positive; NaN if either side is. */
 export function order(a: unknown, b: unknown, operator = '<'): number {
-  const sign = <T>(x: T, y: T) => (x < y ? -1 : x > y ? 1 : x === y ? 0 : NaN);
   if (isNumeric(a) && isNumeric(b)) return typeof a === typeof b ? sign(a, b) : sign(Number(a), Number(b));
   if (typeof a === 'string' && typeof b === 'string') return sign(a, b);
   if ((a instanceof Time && b instanceof Time) || (a instanceof Duration && b instanceof Duration))

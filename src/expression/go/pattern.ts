@@ -27,7 +27,9 @@ export class Pattern {
     while (matches.length !== most) {
       const from = matches.at(-1)?.end;
       // A search may read all the remaining text, however early it matches.
-      this.budget.spend(Math.ceil(((text.length - (from ?? 0) + 1) * this.program.programSize()) / 32));
+      this.budget.spend(
+        SEARCH_STEPS + Math.ceil(((text.length - (from ?? 0) + 1) * this.program.programSize()) / 32),
+      );
       if (!matcher.find()) break;
       if (matcher.end() === from) continue;
       const groups = new Map<string, string>();
@@ -45,6 +47,7 @@ export interface Match {
   groups: Map<string, string>;
 }
 
+const SEARCH_STEPS = 10;
 const UNICODE_CLASS_STEPS = 1000;
 const FOLDED_RANGE_STEPS = 20_000;
 

@@ -18,6 +18,8 @@ export interface Context {
   now: number | undefined;
 }
 
+const CALL_STEPS = 4;
+
 /** The only thing that a program can call. A JavaScript function in its data is not one. */
 export class Builtin {
   constructor(
@@ -29,6 +31,7 @@ export class Builtin {
   call(name: string, args: unknown[], context: Context): unknown {
     if (args.length < this.least) fail(`not enough arguments to call ${name}`);
     if (args.length > this.most) fail(`too many arguments to call ${name}`);
+    context.budget.spend(CALL_STEPS);
     for (const arg of args) if (typeof arg === 'string') context.budget.scan(arg);
     const result = this.body(args, context);
     if (typeof result === 'string') checkLength(result.length);
@@ -97,12 +100,16 @@ export function entry<T>(dict: Readonly<Record<string, T>>, key: string): T | un
 }
 
 const SHORT_KEY = 256;
+/** A larger map is a hash table, whose keys are slow to list and to sort. */
+const FEW_KEYS = 100;
+const SORTED_KEY_STEPS = 7;
 
 /** A map's keys in the order in which Go prints them. */
 export function keysOf(dict: Dict, budget: Budget): string[] {
   const keys = budget.scan(Object.keys(dict));
   // Sorting reads them, and a key can be as long as any text.
   for (const key of keys) if (key.length > SHORT_KEY) budget.scan(key);
+  if (keys.length > FEW_KEYS) budget.spend(keys.length * SORTED_KEY_STEPS);
   return keys.filter(key => dict[key] !== undefined).sort();
 }
 

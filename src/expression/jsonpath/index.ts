@@ -23,8 +23,9 @@ export const matchJsonPath = (
 ): E.Either<string, { matches: unknown[]; absence?: string; lacking?: boolean }> =>
   attempt(source, () => {
     try {
-      const lacking = parseJsonPath(source).some(path => dropsItems(path, document, new Budget()));
-      return { matches: matchesOf(source, document, new Budget()), lacking };
+      const matches = matchesOf(source, document, new Budget());
+      const budget = new Budget();
+      return { matches, lacking: parseJsonPath(source).some(path => dropsItems(path, document, budget)) };
     } catch (error) {
       if (error instanceof Absent) return { matches: [], absence: error.message };
       throw error;
@@ -36,7 +37,8 @@ function dropsItems(path: Path, document: unknown, budget: Budget): boolean {
   const subscript = path[end];
   if (subscript?.type !== 'union' || !subscript.paths.flat().some(({ type }) => type === 'slice'))
     return false;
-  return follow(path, [document], budget).length < follow(path.slice(0, end + 1), [document], budget).length;
+  const items = follow(path.slice(0, end + 1), [document], budget);
+  return follow(path.slice(end + 1), items, budget).length < items.length;
 }
 
 const matchesOf = (source: string, document: unknown, budget: Budget): unknown[] =>

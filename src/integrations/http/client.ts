@@ -3,13 +3,13 @@ import { getStreamAsBuffer, MaxBufferError } from 'get-stream';
 import { HttpProxyAgent } from 'http-proxy-agent';
 import { HttpsProxyAgent } from 'https-proxy-agent';
 import type { LookupAddress } from 'node:dns';
-import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import * as http from 'node:http';
 import * as https from 'node:https';
 import type { LookupFunction } from 'node:net';
 import { messageOf } from '../../api/errors.js';
 import { hostOf, type AddressPolicy } from './address-policy.js';
+import { addressesOf } from './names.js';
 import { proxyFor } from './proxy.js';
 
 export interface HttpRequest {
@@ -23,6 +23,8 @@ export interface HttpRequest {
   /** Skips the check of the server's certificate. */
   readonly insecure?: boolean;
   readonly signal?: AbortSignal;
+  /** On whose behalf it is sent. */
+  readonly namespace?: string;
   /** A 301 or 302 is the reply, since following it would drop the body and still end in a 200. */
   readonly mustArrive?: boolean;
   /** The address comes from the controller's own settings. That says nothing for a redirect to another origin. */
@@ -114,7 +116,10 @@ async function exchange(settings: HttpSettings, url: URL, request: HttpRequest, 
   };
   const followed = request.mustArrive && request.body ? [303, 307, 308] : [301, 302, 303, 307, 308];
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-    const response = await open(settings, hop, { signal, rejectUnauthorized: !request.insecure });
+    const response = await open(settings, hop, request.namespace, {
+      signal,
+      rejectUnauthorized: !request.insecure,
+    });
     const { statusCode: status = 0, headers } = response;
     if (!followed.includes(status) || !headers.location)
       return { status, headers, body: await textOf(response, settings.maxReplyBytes ?? MAX_REPLY_BYTES) };
@@ -140,12 +145,17 @@ function redirected(from: Hop, status: number, url: URL): Hop {
   return { ...from, url, headers, isOwn };
 }
 
-async function open(settings: HttpSettings, hop: Hop, options: https.RequestOptions) {
+async function open(
+  settings: HttpSettings,
+  hop: Hop,
+  namespace: string | undefined,
+  options: https.RequestOptions,
+) {
   const { url, method, body, isOwn } = hop;
   const host = hostOf(url);
   const proxy = proxyFor(url, settings.env);
   // Behind a proxy, outside names may resolve only there. A proxy in this pod would take a local one for the pod.
-  const addresses = await lookup(host, { all: true }).catch((error: unknown) => {
+  const addresses = await addressesOf(host, namespace, options.signal).catch((error: unknown) => {
     if (proxy) return LOCAL_NAME.test(host) ? [{ address: '127.0.0.1', family: 4 }] : [];
     throw error;
   });

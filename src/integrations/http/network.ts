@@ -6,6 +6,8 @@ import { httpClient, type HttpClient } from './client.js';
 export interface Network {
   readonly http: HttpClient;
   readonly policy: AddressPolicy;
+  /** On whose behalf it is used. */
+  readonly namespace?: string;
 }
 
 export function networkFor(userAgent: string, deniedAddresses = DEFAULT_DENIED_ADDRESSES): Network {

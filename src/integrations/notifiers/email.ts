@@ -1,9 +1,9 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
-import { lookup } from 'node:dns/promises';
 import { isIP } from 'node:net';
 import { messageOf } from '../../api/errors.js';
 import { escapedBy, inHtml } from '../../reconcile/notify/formats.js';
+import { addressesOf } from '../http/names.js';
 import { clip, refused, SENT, TIMEOUT_MS, type Notifier } from './notifier.js';
 
 const Settings = t.intersection([
@@ -25,7 +25,7 @@ export const email: Notifier<t.TypeOf<typeof Settings>, t.TypeOf<typeof Section>
   section: Section,
   layout: ({ html }) => (html ? { message: escapedBy(inHtml), fields: { body: escapedBy(inHtml) } } : {}),
 
-  async send(settings, { recipient, text, section = {} }, { policy }) {
+  async send(settings, { recipient, text, section = {} }, { policy, namespace }) {
     const { host, from, username: user, password: pass } = settings;
     const to = recipient.split(',').map(address => address.trim());
     const malformed = to.find(address => !ADDRESS.test(address));
@@ -35,7 +35,7 @@ export const email: Notifier<t.TypeOf<typeof Settings>, t.TypeOf<typeof Section>
       return refused('port is not a number from 1 to 65535');
 
     try {
-      const addresses = (await lookup(host, { all: true })).sort((a, b) => a.family - b.family);
+      const addresses = (await addressesOf(host, namespace)).toSorted((a, b) => a.family - b.family);
       const refusal = addresses.map(({ address }) => policy.refusalOf(address)).find(Boolean);
       if (refusal) return refused(refusal);
       const { createTransport } = await import('nodemailer');

@@ -22,14 +22,18 @@ export const isSuccess = ({ status }: HttpReply): boolean => status >= 200 && st
 
 export const byStatus = (reply: HttpReply): Sent => (isSuccess(reply) ? SENT : E.left(failureOf(reply)));
 
+/** More than any service says of one message. */
+const MAX_READ = 256 * 1024;
+
 /** Sends a request, and lets `judge` read the reply. No reply at all is an outage. */
 export async function exchange<A>(
-  { http }: Network,
+  { http, namespace }: Network,
   request: Request,
   judge: (reply: HttpReply) => E.Either<SendFailure, A>,
 ): Promise<E.Either<SendFailure, A>> {
-  const reply = await http({ ...request, timeoutMs: TIMEOUT_MS, mustArrive: true });
-  return E.isLeft(reply) ? E.left({ message: reply.left, transient: true }) : judge(reply.right);
+  const reply = await http({ ...request, namespace, timeoutMs: TIMEOUT_MS, mustArrive: true });
+  if (E.isLeft(reply)) return E.left({ message: reply.left, transient: true });
+  return judge({ ...reply.right, body: reply.right.body.slice(0, MAX_READ) });
 }
 
 export const postJson = (url: string, body: object, more: Partial<Request> = {}): Request => ({

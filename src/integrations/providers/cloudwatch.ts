@@ -3,23 +3,23 @@ import { SECOND } from '../../api/time.js';
 import { formatValue } from '../../expression/go/format.js';
 import { Time } from '../../expression/go/values.js';
 import type { Provider, Settings } from './provider.js';
-import { cutOff, durationIn, endpoint, floatIn, jsonOf, postJson, shown } from './replies.js';
+import { arrayOf, cutOff, durationIn, endpoint, floatIn, jsonOf, postJson, shown } from './replies.js';
 
-const Messages = t.array(t.partial({ Code: t.string, Value: t.string }));
+const Messages = arrayOf(t.partial({ Code: t.string, Value: t.string }));
 const Series = t.intersection([
   t.type({ Id: t.string }),
   t.partial({
     Label: t.string,
     StatusCode: t.string,
     Messages,
-    Timestamps: t.array(t.number),
+    Timestamps: arrayOf(t.number),
     // The protocol writes NaN and the infinities as text.
-    Values: t.array(t.union([t.number, t.string])),
+    Values: arrayOf(t.union([t.number, t.string])),
   }),
 ]);
 type Series = t.TypeOf<typeof Series>;
 const Page = t.intersection([
-  t.type({ MetricDataResults: t.array(Series) }),
+  t.type({ MetricDataResults: arrayOf(Series) }),
   t.partial({ NextToken: t.string, Messages }),
 ]);
 

@@ -3,6 +3,7 @@ import { SECOND } from '../../api/time.js';
 import type { HttpReply } from '../http/client.js';
 import type { Context, Finding, Provider, Settings } from './provider.js';
 import {
+  arrayOf,
   durationIn,
   endpoint,
   jsonOf,
@@ -52,7 +53,7 @@ function faultIn({ apiVersion, query, queries = {}, formula, aggregator }: Datad
 const TimeseriesReply = t.partial({
   status: t.string,
   error: orNull(t.string),
-  series: orNull(t.array(t.partial({ pointlist: orNull(t.array(t.tuple([t.number, orNull(t.number)]))) }))),
+  series: orNull(arrayOf(t.partial({ pointlist: orNull(arrayOf(t.tuple([t.number, orNull(t.number)]))) }))),
 });
 
 /** Conditions see one number at a time. */
@@ -71,10 +72,13 @@ function lastPoints(reply: HttpReply): Finding {
   );
 }
 
+const TAGS_KEPT = 100;
+const MAX_NAME = 10_000;
+
 const Column = t.partial({ type: t.string, values: orNull(t.UnknownArray) });
 const ScalarReply = t.partial({
-  errors: t.union([t.string, t.array(t.string), t.null]),
-  data: orNull(t.partial({ attributes: t.partial({ columns: orNull(t.array(Column)) }) })),
+  errors: t.union([t.string, arrayOf(t.string), t.null]),
+  data: orNull(t.partial({ attributes: t.partial({ columns: orNull(arrayOf(Column)) }) })),
 });
 
 function scalars(reply: HttpReply): Finding {
@@ -83,12 +87,12 @@ function scalars(reply: HttpReply): Finding {
   const columns = data?.attributes?.columns ?? [];
   const tags = columns
     .filter(({ type }) => type === 'group')
-    .map(({ values }) => shaped(t.array(t.array(t.string)), values ?? []));
+    .map(({ values }) => shaped(arrayOf(arrayOf(t.string)), values ?? []));
   const groups = columns
     .filter(({ type = 'number' }) => type === 'number')
     .flatMap(({ values }) =>
-      shaped(t.array(orNull(t.number)), values ?? []).flatMap((value, row) =>
-        value === null ? [] : [{ name: tags.flatMap(column => column[row] ?? []).join(','), value }],
+      shaped(arrayOf(orNull(t.number)), values ?? []).flatMap((value, row) =>
+        value === null ? [] : [{ row, value }],
       ),
     );
   const result = groups.map(({ value }) => value);
@@ -99,8 +103,16 @@ function scalars(reply: HttpReply): Finding {
     .toSorted((a, b) => a.value - b.value)
     .toSpliced(GROUPS_KEPT / 2, groups.length - GROUPS_KEPT);
   const isCut = groups.length > GROUPS_KEPT;
+  const named = tags.slice(0, TAGS_KEPT);
+  const nameOf = (row: number) =>
+    named
+      .flatMap(column => column[row] ?? [])
+      .join(',')
+      .slice(0, MAX_NAME);
   const metadata = {
-    groups: JSON.stringify(isCut ? extremes : groups),
+    groups: JSON.stringify(
+      (isCut ? extremes : groups).map(({ row, value }) => ({ name: nameOf(row), value })),
+    ),
     ...(isCut && { groups_truncated: 'true' }),
   };
   return { result, value: listOf(result), series: result.map(value => [value]), isJoined: true, metadata };

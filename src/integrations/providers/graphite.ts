@@ -1,10 +1,10 @@
 import * as t from 'io-ts';
 import { SECOND } from '../../api/time.js';
 import type { Provider } from './provider.js';
-import { endpoint, floatIn, jsonOf, listOf, orNull } from './replies.js';
+import { arrayOf, endpoint, floatIn, jsonOf, listOf, orNull } from './replies.js';
 
-const Reply = t.array(
-  t.type({ datapoints: t.array(t.tuple([orNull(t.union([t.number, t.string])), t.unknown])) }),
+const Reply = arrayOf(
+  t.type({ datapoints: arrayOf(t.tuple([orNull(t.union([t.number, t.string])), t.unknown])) }),
 );
 
 export const graphite: Provider<'graphite'> = {

@@ -4,6 +4,8 @@ import { readTime } from '../../expression/go/time.js';
 import type { Provider } from './provider.js';
 import { bodyOf, endpoint, floatIn, grouped, postJson, profileNamed, shown } from './replies.js';
 
+const MAX_ROWS = 50_000;
+
 function typed(text: string, datatype = ''): unknown {
   if (text === '') return null;
   if (datatype === 'double') return floatIn(text);
@@ -53,7 +55,11 @@ export const influxdb: Provider<'influxdb'> = {
       timeoutMs: 30 * SECOND,
     });
     const { parse } = await import('csv-parse/sync');
-    const records = recordsIn(parse(bodyOf(reply), { relax_column_count: true, skip_empty_lines: true }));
+    const rows = parse(bodyOf(reply), { relax_column_count: true, skip_empty_lines: true, to: MAX_ROWS + 1 });
+    if (rows.length > MAX_ROWS)
+      throw new Error(`the reply holds more than ${MAX_ROWS} rows: ask for less, or aggregate in the query`);
+    await context.pause();
+    const records = recordsIn(rows);
     const result = records.map(([, value]) => value);
     return { result, value: shown(result, formatValue), series: grouped(records), isJoined: true };
   },

@@ -1,18 +1,18 @@
 import * as t from 'io-ts';
 import { SECOND, timestamp } from '../../api/time.js';
 import type { Context, Finding, Provider, Settings } from './provider.js';
-import { durationIn, endpoint, jsonOf, orNull, postJson } from './replies.js';
+import { arrayOf, durationIn, endpoint, jsonOf, orNull, postJson } from './replies.js';
 
 type Kayenta = Settings<'kayenta'>;
 
 const timeoutMs = 15 * SECOND;
 const POLL_MS = 15 * SECOND;
 
-const Configs = t.array(t.type({ id: t.string, name: t.string }));
+const Configs = arrayOf(t.type({ id: t.string, name: t.string }));
 const Started = t.type({ canaryExecutionId: t.string });
 const Judgement = t.intersection([
   t.type({ score: t.type({ score: t.number }) }),
-  t.partial({ results: orNull(t.array(t.partial({ classification: orNull(t.string) }))) }),
+  t.partial({ results: orNull(arrayOf(t.partial({ classification: orNull(t.string) }))) }),
 ]);
 const Execution = t.intersection([
   t.type({ complete: t.boolean }),

@@ -3,6 +3,7 @@ import { SECOND } from '../../api/time.js';
 import { subjectOf } from '../../expression/expr/gaps.js';
 import type { Provider } from './provider.js';
 import {
+  arrayOf,
   graphQlData,
   jsonFinding,
   NO_DATA,
@@ -25,8 +26,8 @@ const DOCUMENT =
   '{ actor { account(id: $accountId) { nrql(query: $query, timeout: $timeout) { results metadata { messages } } } } }';
 
 const Nrql = t.intersection([
-  t.type({ results: t.array(t.UnknownRecord) }),
-  t.partial({ metadata: orNull(t.partial({ messages: orNull(t.array(t.string)) })) }),
+  t.type({ results: arrayOf(t.UnknownRecord) }),
+  t.partial({ metadata: orNull(t.partial({ messages: orNull(arrayOf(t.string)) })) }),
 ]);
 const Data = t.type({ actor: t.type({ account: t.type({ nrql: Nrql }) }) });
 

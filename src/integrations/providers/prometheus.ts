@@ -6,6 +6,7 @@ import type { HttpRequest } from '../http/client.js';
 import { FORM, headersFor } from './authentication.js';
 import type { Context, Finding, Provider, Settings } from './provider.js';
 import {
+  arrayOf,
   cutOff,
   durationIn,
   endpoint,
@@ -20,14 +21,14 @@ import {
 const Reply = t.partial({
   status: t.string,
   error: t.string,
-  warnings: orNull(t.array(t.string)),
+  warnings: orNull(arrayOf(t.string)),
   isPartial: t.boolean,
   data: t.type({ resultType: t.string, result: t.unknown }),
 });
 const Sample = t.tuple([t.number, t.string]);
 const Labelled = t.partial({ metric: orNull(t.UnknownRecord) });
-const Vector = t.array(t.intersection([Labelled, t.type({ value: Sample })]));
-const Matrix = t.array(t.intersection([Labelled, t.type({ values: t.array(Sample) })]));
+const Vector = arrayOf(t.intersection([Labelled, t.type({ value: Sample })]));
+const Matrix = arrayOf(t.intersection([Labelled, t.type({ values: arrayOf(Sample) })]));
 
 /** Thanos and VictoriaMetrics answer with part of the data when a store is down, unless they are told not to. */
 const WHOLE_DATA = { partial_response: 'false', deny_partial_response: '1' };
@@ -138,6 +139,7 @@ export const prometheus: Provider<'prometheus'> = {
       ...(warnings.length > 0 && { warnings: warnings.map(warning => `"${warning}"`).join(', ') }),
       ...(sign === 'withheld' && { sigv4: "not signed: the address is not Amazon's" }),
     };
+    await context.pause();
     return { ...findingOf(data.resultType, data.result), metadata };
   },
 };

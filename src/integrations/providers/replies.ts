@@ -11,6 +11,20 @@ import type { Context } from './provider.js';
 
 export const orNull = <C extends t.Mixed>(codec: C) => t.union([codec, t.null]);
 
+/** As `t.array`, but it stops at the first item that does not fit, where that describes every one. */
+export function arrayOf<C extends t.Mixed>(item: C): t.ArrayC<C> {
+  const { name, is } = t.array(item);
+  const validate = (value: unknown, context: t.Context): t.Validation<t.TypeOf<C>[]> => {
+    if (!Array.isArray(value)) return t.failure(value, context);
+    const index = value.findIndex(each => !item.is(each));
+    const misfit: unknown = value[index];
+    const found =
+      index < 0 ? undefined : item.validate(misfit, t.appendContext(context, String(index), item, misfit));
+    return found && E.isLeft(found) ? found : t.success(value);
+  };
+  return new t.ArrayType(name, is, validate, t.identity, item);
+}
+
 /** A path under an address, which may have a path and a query of its own. */
 export function endpoint(
   address: string | undefined,
@@ -71,13 +85,38 @@ export function shaped<A>(codec: t.Decoder<unknown, A>, data: unknown): A {
   throw new Error(`the reply is not what the API describes: ${decoded.left}`);
 }
 
+/** Reading a reply takes time for each value, and cannot be interrupted. */
+const MAX_VALUES = 300_000;
+
+/** Each value but the first follows a comma or a bracket that is outside quotes. */
+function valuesIn(json: string): number {
+  let values = 1;
+  let isQuoted = false;
+  for (let at = 0; at < json.length; at++) {
+    const character = json[at];
+    if (character === '"') isQuoted = !isQuoted;
+    else if (character === '\\') at++;
+    else if (!isQuoted && (character === ',' || character === '[' || character === '{')) values++;
+  }
+  return values;
+}
+
+/** Undefined if the text is not JSON. */
+export function documentIn(text: string): unknown {
+  if (text.length > MAX_VALUES && /^\s*[[{]/.test(text) && valuesIn(text) > MAX_VALUES)
+    throw new Error(
+      `the reply holds more than ${MAX_VALUES} values: ask for less, or aggregate in the query`,
+    );
+  return readJson(text);
+}
+
 export function jsonOf<A>(codec: t.Decoder<unknown, A>, reply: HttpReply): A {
-  const data = readJson(bodyOf(reply));
+  const data = documentIn(bodyOf(reply));
   if (data === undefined) throw new Error(`the reply is not JSON: ${reply.body}`);
   return shaped(codec, data);
 }
 
-const GraphQlReply = t.partial({ data: t.unknown, errors: orNull(t.array(t.type({ message: t.string }))) });
+const GraphQlReply = t.partial({ data: t.unknown, errors: orNull(arrayOf(t.type({ message: t.string }))) });
 
 /** GraphQL reports errors under status 200, sometimes beside part of the data. */
 export function graphQlData(reply: HttpReply): unknown {
@@ -107,8 +146,14 @@ export const plainFloat = (value: number): string =>
 export const floatIn = (text: string): number =>
   text.trim() ? Number(text.replace(/Inf$/, 'Infinity')) : NaN;
 
-export const listOf = (values: readonly number[], format = plainFloat): string =>
-  `[${values.map(value => format(value)).join(',')}]`;
+/** More than a status keeps of one value. */
+const MAX_LISTED = 5000;
+const SHOWING_STEPS = 200_000;
+
+export function listOf(values: readonly number[], format = plainFloat): string {
+  const listed = values.slice(0, MAX_LISTED).map(value => format(value));
+  return `[${listed.join(',')}${values.length > MAX_LISTED ? ',…' : ''}]`;
+}
 
 /** For a provider whose result may be a number, a map or a list. */
 export const NO_DATA = { result: null, value: '[]' };
@@ -129,7 +174,7 @@ export function shown(result: unknown, format: (result: unknown, budget: Budget)
   if (isDeeperThan(LIMITS.depth, result))
     throw new Error(`the result is nested deeper than ${LIMITS.depth} levels`);
   try {
-    return format(result, new Budget());
+    return format(result, new Budget(SHOWING_STEPS));
   } catch (error) {
     if (error instanceof LimitFault) return '(too large to show)';
     throw error;

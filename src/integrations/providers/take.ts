@@ -3,7 +3,7 @@ import { messageOf } from '../../api/errors.js';
 import type { Metric } from '../../api/schema/analysis.js';
 import { parseTime, timestamp } from '../../api/time.js';
 import type { Measure, MeasureResult } from '../../dsl/call.js';
-import { HIDDEN, redact } from '../../dsl/redact.js';
+import { HIDDEN, redact, redactor } from '../../dsl/redact.js';
 import { secretNamesIn, withSecrets, type Values } from '../../reconcile/analysis/arguments.js';
 import { judge, type Verdict } from '../../reconcile/analysis/judge.js';
 import { LOOK_AGAIN_MS, patienceOf } from '../../reconcile/analysis/no-data.js';
@@ -19,6 +19,8 @@ export interface Surroundings {
   readonly ownNamespace: string;
   /** Undefined if there is no such Secret. */
   readonly readSecret: (namespace: string, name: string) => Promise<E.Either<string, Values | undefined>>;
+  /** Resolves when the measurement may go on computing. It `isUnderWay` if it only stopped to let others run. */
+  readonly turn?: (isUnderWay?: boolean) => Promise<void>;
 }
 
 /** A status holds many measurements, and must fit in one object. */
@@ -40,8 +42,9 @@ export async function take(
   const secrets: string[] = [];
   const { noDataSince, ...outcome } = await attempt(measure, around, secrets, signal).catch(failed);
 
+  const hide = redactor(secrets);
   const clean = (text: string, limit: number) => {
-    const hidden = redact(text, secrets);
+    const hidden = hide(text);
     return hidden.length > limit ? `${hidden.slice(0, limit)}…` : hidden;
   };
   const cleanAll = (notes: Notes = {}) => {
@@ -85,6 +88,7 @@ async function attempt(
   const { namespace, args, runStartedAt, resume } = measure;
   const found = new Map<string, Values | undefined>();
   for (const name of secretNamesIn(args)) found.set(name, orThrow(await around.readSecret(namespace, name)));
+  if (found.size > 0) await around.turn?.();
   const resolved = withSecrets(measure.metric, args, name => found.get(name));
   if (E.isLeft(resolved)) return { phase: 'Error', message: resolved.left, unresolved: true };
   const { metric } = resolved.right;
@@ -93,6 +97,10 @@ async function attempt(
   const provider = providerOf(metric);
   const settings = provider && metric.provider[provider.field];
   if (!settings) throw new Error('the metric has no provider that can be measured');
+  const pause = async () => {
+    await around.turn?.(true);
+    signal?.throwIfAborted();
+  };
   const context: Context = {
     metric,
     now: Date.now(),
@@ -101,8 +109,12 @@ async function attempt(
     env: around.env,
     async send(request) {
       secrets.push(...credentialsIn(request));
-      return orThrow(await around.http({ ...request, signal }));
+      const reply = await around.http({ ...request, namespace, signal });
+      await around.turn?.();
+      signal?.throwIfAborted();
+      return orThrow(reply);
     },
+    pause,
     secret: async (name, of) =>
       orThrow(await around.readSecret(of === 'run' ? namespace : around.ownNamespace, name)),
     conceal(secret) {
@@ -110,14 +122,12 @@ async function attempt(
       return secret;
     },
   };
-  const judged = (finding: Finding): Untimed =>
-    'phase' in finding
-      ? finding
-      : {
-          ...awaitingData(judge(metric, finding, context.now), context),
-          value: finding.value,
-          metadata: finding.metadata,
-        };
+  const judged = async (finding: Finding): Promise<Untimed> => {
+    if ('phase' in finding) return finding;
+    await pause();
+    const { value, metadata } = finding;
+    return { ...awaitingData(judge(metric, finding, context.now), context), value, metadata };
+  };
   const outcome = await provider.measure(settings, context).then(judged).catch(failed);
   const message = outcome.message && withoutParsedWords(outcome.message, metric, resolved.right.secrets);
   return { ...outcome, message, metricMetadata: provider.describe?.(settings) };

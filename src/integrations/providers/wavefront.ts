@@ -1,10 +1,10 @@
 import * as t from 'io-ts';
 import { SECOND } from '../../api/time.js';
 import type { Provider } from './provider.js';
-import { endpoint, jsonOf, listOf, NO_DATA, orNull, profileNamed, refuseIfCut } from './replies.js';
+import { arrayOf, endpoint, jsonOf, listOf, NO_DATA, orNull, profileNamed, refuseIfCut } from './replies.js';
 
 const Reply = t.partial({
-  timeseries: orNull(t.array(t.partial({ data: t.array(t.tuple([t.number, t.number])) }))),
+  timeseries: orNull(arrayOf(t.partial({ data: arrayOf(t.tuple([t.number, t.number])) }))),
   warnings: orNull(t.string),
   errorType: orNull(t.string),
   errorMessage: orNull(t.string),

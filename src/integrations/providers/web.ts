@@ -1,13 +1,12 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { SECOND } from '../../api/time.js';
-import { readJson } from '../../expression/go/format.js';
 import { matchJsonPath } from '../../expression/jsonpath/index.js';
 import { headersFor } from './authentication.js';
-import type { Finding, Provider } from './provider.js';
-import { bodyOf, jsonFinding, NO_DATA } from './replies.js';
+import type { Context, Finding, Provider } from './provider.js';
+import { bodyOf, documentIn, jsonFinding, NO_DATA } from './replies.js';
 
-function matchesIn(text: string, jsonPath: string): Finding {
-  const document = readJson(text);
+async function matchesIn(text: string, jsonPath: string, { pause }: Context): Promise<Finding> {
+  const document = documentIn(text);
   if (document === undefined)
     return {
       result: text,
@@ -15,11 +14,13 @@ function matchesIn(text: string, jsonPath: string): Finding {
       isEmpty: true,
       whyEmpty: 'the reply is not JSON, as jsonPath expects',
     };
+  await pause();
   const found = matchJsonPath(jsonPath, document);
   if (E.isLeft(found)) throw new Error(`Could not find JSONPath in body: ${found.left}`);
   const { matches, absence, lacking } = found.right;
   const whyEmpty = ['the JSONPath matched no value', absence].filter(Boolean).join(': ');
   if (matches.length === 0) return { ...NO_DATA, whyEmpty };
+  await pause();
   const { value } = jsonFinding(matches.length === 1 ? matches[0] : matches);
   return { result: matches[0], value, series: lacking ? [...matches, null] : matches, whyEmpty };
 }
@@ -43,9 +44,10 @@ export const web: Provider<'web'> = {
     // The body of an error stays out of the message, since the server may be anyone's.
     const text = bodyOf(reply.status < 300 ? reply : { ...reply, body: '' });
     const { successCondition, failureCondition } = context.metric;
-    if (jsonPath) return matchesIn(text, jsonPath);
+    if (jsonPath) return matchesIn(text, jsonPath, context);
 
-    const document = readJson(text);
+    const document = documentIn(text);
+    await context.pause();
     const finding = document === undefined ? { result: text, value: text } : jsonFinding(document);
     // With nothing to read the body, the status is the measurement, as for a health check that answers 204.
     const readsBody = [successCondition, failureCondition].some(source => /\bresult\b/.test(source ?? ''));

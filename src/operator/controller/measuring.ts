@@ -1,37 +1,53 @@
 import * as E from 'fp-ts/lib/Either.js';
+import * as t from 'io-ts';
 import { AnalysisRuns } from '../../api/kinds/analysis.js';
 import { SECRETS } from '../../api/resources.js';
 import type { Measure } from '../../dsl/call.js';
+import { SharedSlots } from '../../integrations/http/slots.js';
 import { take, type Surroundings } from '../../integrations/providers/take.js';
 import type { KubeClient } from '../../kube/client.js';
 import { execute } from '../../kube/executor.js';
 import type { Gate } from '../../kube/gate.js';
-import { secretData } from '../../reconcile/analysis/arguments.js';
+import { fillTags, secretData } from '../../reconcile/analysis/arguments.js';
 import { analysisRunReconciler } from '../../reconcile/analysis/index.js';
 import type { AnyReconciler } from '../../reconcile/reconcilers.js';
 import type { Callers } from './controller.js';
 import { knowingOwnAddresses } from './own-addresses.js';
-import { KeyedSemaphore } from './semaphore.js';
+import type { Turns } from './turns.js';
 
-export interface MeasuringSettings extends Omit<Surroundings, 'readSecret'> {
+export interface MeasuringSettings extends Omit<Surroundings, 'readSecret' | 'turn'> {
   /** How many measurements one back end is given at once. */
   readonly perBackEnd: number;
 }
 
-/** This many back ends must all be slow before another has to wait. */
-const BUSY_BACK_ENDS = 10;
+/** As multiples of `perBackEnd`. Each measurement may hold a reply, so these bound memory too. */
+const IN_ALL = 10;
+const PER_NAMESPACE = 3;
 
-/** Measurements that name the same place share a limit. An address may still have arguments in it. */
-function backEndOf({ metric, args }: Measure): string {
+/** The origin of a metric's address, or else the settings that lead to one. */
+function backEndOf({ metric, args }: Measure, env: NodeJS.ProcessEnv): string {
   const [field, settings = {}] = Object.entries<Record<string, unknown>>(metric.provider)[0] ?? [];
-  const place = JSON.stringify([field, settings.url, settings.address, settings.profile, settings.secretRef]);
-  const used = args.filter(({ name }) => place.includes(`args.${name}`));
-  return place + JSON.stringify(used);
+  const written = [settings.url, settings.address].find(t.string.is);
+  const valueOf = (tag: string) => {
+    const { value, valueFrom } = args.find(({ name }) => `args.${name}` === tag) ?? {};
+    return valueFrom?.secretKeyRef ? `${valueFrom.secretKeyRef.name}.${valueFrom.secretKeyRef.key}` : value;
+  };
+  const own = field === 'prometheus' ? env.ARGO_ROLLOUTS_PROMETHEUS_ADDRESS : undefined;
+  const address = fillTags(written ?? '', valueOf, []) || own || '';
+  const url = /^https?:/i.test(address) ? address : `https://${address}`;
+  return URL.canParse(url)
+    ? new URL(url).origin
+    : JSON.stringify([field, settings.profile, settings.secretRef]);
 }
 
-export function measurer(settings: MeasuringSettings, client: KubeClient, gate: Gate): Callers['measure'] {
-  const perBackEnd = new KeyedSemaphore(settings.perBackEnd);
-  const overall = new KeyedSemaphore(settings.perBackEnd * BUSY_BACK_ENDS);
+export function measurer(
+  settings: MeasuringSettings,
+  client: KubeClient,
+  gate: Gate,
+  turns: Turns,
+): Callers['measure'] {
+  const perBackEnd = new SharedSlots(settings.perBackEnd);
+  const inAll = new SharedSlots(settings.perBackEnd * IN_ALL, settings.perBackEnd * PER_NAMESPACE);
   const readSecret: Surroundings['readSecret'] = async (namespace, name) => {
     // No Secret has such a name, and as part of a path it could mean something else.
     if (!/^[a-z\d][a-z\d.-]*$/.test(name)) return E.right(undefined);
@@ -39,14 +55,19 @@ export function measurer(settings: MeasuringSettings, client: KubeClient, gate: 
     if (E.isLeft(outcome)) return E.left(`cannot read Secret "${name}": ${outcome.left.message}`);
     return E.right(secretData(outcome.right[0]));
   };
-  return (measure, signal) =>
-    perBackEnd.run(backEndOf(measure), () =>
-      overall.run('', async () =>
-        signal.aborted || !gate.isOpen()
+  // A time-out runs only while a request is out, so no wait for a slot or a turn can fail a measurement.
+  return (measure, signal) => {
+    const { namespace, metric } = measure;
+    const turn = (isUnderWay?: boolean) => turns.wait(namespace, isUnderWay);
+    return perBackEnd.run({ pool: backEndOf(measure, settings.env), namespace, signal }, () =>
+      inAll.run({ namespace, signal }, async () => {
+        await turn();
+        return signal.aborted || !gate.isOpen()
           ? undefined
-          : take(measure, knowingOwnAddresses({ ...settings, readSecret }, measure.metric), signal),
-      ),
+          : take(measure, knowingOwnAddresses({ ...settings, readSecret, turn }, metric), signal);
+      }),
     );
+  };
 }
 
 /** The reconcilers, with that of AnalysisRuns told what the environment says about Jobs. */

@@ -4,6 +4,7 @@ import type { Delta } from '../../engine/store.js';
 import { NOTIFIERS } from '../../integrations/notifiers/index.js';
 import { named, type Informer, type InformerListener, type InformerScope } from '../../kube/informer.js';
 import { CONFIG_MAP_NAME, parseConfig, SECRET_NAME, type Config } from '../../reconcile/notify/config.js';
+import type { Chores } from './chores.js';
 
 /** Has the operator start a watch. */
 export type Watch = (
@@ -22,8 +23,8 @@ export interface ConfigScope {
 }
 
 export interface ConfigListener {
-  /** Also when the lists have all come, or one has failed. */
-  configsChanged(): void;
+  /** Also when the lists have all come, or one has failed. `only` is the namespace that it concerns, if not all. */
+  configsChanged(only?: string): void;
   configParsed(namespace: string, config: Config, configMap: Settings | undefined): void;
 }
 
@@ -38,6 +39,7 @@ export class Configs {
     private readonly scope: ConfigScope,
     private readonly watch: Watch,
     private readonly listener: ConfigListener,
+    private readonly chores: Chores,
   ) {}
 
   start(): void {
@@ -58,11 +60,20 @@ export class Configs {
   }
 
   private changed(deltas: readonly Delta[]): void {
-    if (this.state === 'ready') this.reload(deltas.map(({ namespace }) => namespace));
-    else if (this.informers.every(({ hasSynced }) => hasSynced)) {
+    const { home } = this.scope;
+    if (this.state === 'ready') {
+      for (const namespace of new Set(deltas.map(delta => delta.namespace))) {
+        this.chores.add(namespace, namespace, () => {
+          this.reload(namespace);
+          this.listener.configsChanged(namespace === home ? undefined : namespace);
+        });
+      }
+    } else if (this.informers.every(({ hasSynced }) => hasSynced)) {
       this.state = 'ready';
       const found = this.informers.flatMap(({ store }) => store.all());
-      this.reload([this.scope.home, ...found.map(({ metadata }) => metadata.namespace)]);
+      for (const namespace of new Set([home, ...found.map(({ metadata }) => metadata.namespace)]))
+        this.reload(namespace);
+      this.listener.configsChanged();
     }
   }
 
@@ -72,19 +83,15 @@ export class Configs {
     this.listener.configsChanged();
   }
 
-  private reload(namespaces: readonly string[]): void {
-    if (namespaces.length === 0) return;
-    for (const namespace of new Set(namespaces)) {
-      const find = (kind: Kind<Settings>, name: string) =>
-        this.informers.flatMap(({ store }) => (store.kind === kind && store.get(namespace, name)) || [])[0];
-      const configMap = find(ConfigMaps, CONFIG_MAP_NAME);
-      const selfService = namespace !== this.scope.home;
-      const secrets = find(Secrets, SECRET_NAME)?.data ?? {};
-      const config = parseConfig({ namespace, selfService, data: configMap?.data ?? {}, secrets }, NOTIFIERS);
-      if (configMap || !selfService) this.parsed.set(namespace, config);
-      else this.parsed.delete(namespace);
-      this.listener.configParsed(namespace, config, configMap);
-    }
-    this.listener.configsChanged();
+  private reload(namespace: string): void {
+    const find = (kind: Kind<Settings>, name: string) =>
+      this.informers.flatMap(({ store }) => (store.kind === kind && store.get(namespace, name)) || [])[0];
+    const configMap = find(ConfigMaps, CONFIG_MAP_NAME);
+    const selfService = namespace !== this.scope.home;
+    const secrets = find(Secrets, SECRET_NAME)?.data ?? {};
+    const config = parseConfig({ namespace, selfService, data: configMap?.data ?? {}, secrets }, NOTIFIERS);
+    if (configMap || !selfService) this.parsed.set(namespace, config);
+    else this.parsed.delete(namespace);
+    this.listener.configParsed(namespace, config, configMap);
   }
 }

@@ -22,6 +22,8 @@ import { problemsOf, subscriptionsOf } from '../../reconcile/notify/subscription
 import { conditionsOf, type SubscribedCondition } from '../../reconcile/notify/triggers.js';
 import type { Snapshot } from '../../reconcile/notify/variables.js';
 import type { Services } from '../controller/controller.js';
+import type { Turns } from '../controller/turns.js';
+import { Chores } from './chores.js';
 import { Configs, type ConfigListener, type ConfigScope, type Watch } from './configs.js';
 import { NotificationStates } from './notified.js';
 import { Outbox, type Delivery } from './outbox.js';
@@ -52,6 +54,7 @@ export class Notifications implements CacheListener, ConfigListener {
   private readonly followed = new Map<string, Followed>();
   private readonly outbox = new Outbox();
   private readonly configs: Configs;
+  private readonly reviews: Chores;
   private readonly notified: NotificationStates;
   private readonly reports: Reports;
   private readonly configMaps = new Map<string, Settings>();
@@ -63,9 +66,11 @@ export class Notifications implements CacheListener, ConfigListener {
     private readonly settings: NotificationSettings,
     private readonly services: Services,
     watch: Watch,
+    private readonly turns: Turns,
   ) {
     const { log, metrics, recorder } = services;
-    this.configs = new Configs(settings, watch, this);
+    this.configs = new Configs(settings, watch, this, new Chores('config', turns, log));
+    this.reviews = new Chores('review', turns, log);
     this.notified = new NotificationStates(services);
     this.reports = new Reports(metrics.registry, recorder, log, () => this.outbox.size);
   }
@@ -91,8 +96,10 @@ export class Notifications implements CacheListener, ConfigListener {
    */
   async beforeStatus({ resource, namespace, name }: Target): Promise<void> {
     if (resource !== ROLLOUTS) return;
-    const opening = () => this.notified.opening(this.cached(namespace, name)?.metadata.uid ?? '');
-    const wait = this.configs.state === 'loading' ? this.loaded.then(opening) : opening();
+    const uid = this.cached(namespace, name)?.metadata.uid ?? '';
+    const opening = () => this.notified.opening(uid);
+    const reviewed = () => this.reviews.hasten(namespace, uid)?.then(opening) ?? opening();
+    const wait = this.configs.state === 'loading' ? this.loaded.then(reviewed) : reviewed();
     if (wait) await Promise.race([wait, sleep(OPENING_MS, undefined, { ref: false })]);
   }
 
@@ -126,13 +133,21 @@ export class Notifications implements CacheListener, ConfigListener {
     }
   }
 
-  configsChanged(): void {
-    this.availabilityChanged();
-    this.outbox.retryNow();
+  configsChanged(only?: string): void {
+    for (const rollout of this.rollouts())
+      if (!only || rollout.metadata.namespace === only) this.review(rollout);
+    this.outbox.retryNow(only);
     this.markLoaded?.();
   }
 
-  private review(rollout: Rollout): void {
+  private review({ metadata: { namespace, name, uid } }: Rollout): void {
+    this.reviews.add(namespace, uid, () => {
+      const rollout = this.cached(namespace, name);
+      if (rollout?.metadata.uid === uid) this.reviewNow(rollout);
+    });
+  }
+
+  private reviewNow(rollout: Rollout): void {
     if (this.configs.state !== 'ready' || this.services.cache.watch(Rollouts).availability !== 'ready')
       return;
     const { uid } = rollout.metadata;
@@ -178,6 +193,12 @@ export class Notifications implements CacheListener, ConfigListener {
     const { namespace, name, uid } = object.metadata;
     const cached = this.cached(namespace, name);
     const rollout = cached?.metadata.uid === uid ? cached : (object as Rollout);
+    this.reviews.add(namespace, `${uid} ${event.reason} ${event.message}`, () => {
+      this.postEvent(rollout, event);
+    });
+  }
+
+  private postEvent(rollout: Rollout, event: KubeEvent): void {
     const { conditions } = this.subscribedIn(rollout);
     const stored = conditions.length > 0 && this.snapshotOf(rollout, conditions);
     if (!stored) return;
@@ -201,6 +222,7 @@ export class Notifications implements CacheListener, ConfigListener {
     this.outbox.add({
       service: `${subscribed.config.namespace}/${subscribed.service}`,
       recipient: subscribed.recipient,
+      namespace: snapshot.rollout.metadata.namespace,
       subject: snapshot.rollout.metadata.uid,
       // The step that a write completes comes before the pause that it begins.
       order: Number(snapshot.rollout.metadata.resourceVersion) + (snapshot.event ? 0 : 0.5),
@@ -215,8 +237,10 @@ export class Notifications implements CacheListener, ConfigListener {
 
   /** By the configuration of this moment, so that a mended token or template serves what is waiting. */
   private async attempt(snapshot: Snapshot, { key }: SubscribedCondition, id: string): Promise<Sent> {
-    if (!this.services.gate.isOpen()) return E.left({ message: 'not the leader', transient: true });
     const { uid, namespace, name } = snapshot.rollout.metadata;
+    const turn = () => this.turns.wait(`deliver/${namespace}`);
+    await turn();
+    if (!this.services.gate.isOpen()) return E.left({ message: 'not the leader', transient: true });
     const live = () => [this.cached(namespace, name)].find(rollout => rollout?.metadata.uid === uid);
     const to = this.subscribedIn(live() ?? snapshot.rollout).conditions.find(
       subscribed => subscribed.key === key,
@@ -226,10 +250,14 @@ export class Notifications implements CacheListener, ConfigListener {
 
     const startedAt = performance.now();
     const letter = { config: to.config, to, templates: to.condition.send ?? [], snapshot, id };
-    const { network } = this.settings;
-    const sent = await deliver(letter, letter.config.selfService ? network : forOwnSettings(network)).catch(
-      (error: unknown) => refused(messageOf(error)),
-    );
+    const { http, policy } = to.config.selfService
+      ? this.settings.network
+      : forOwnSettings(this.settings.network);
+    const sent = await deliver(letter, {
+      http: request => http(request).finally(turn),
+      policy,
+      namespace,
+    }).catch((error: unknown) => refused(messageOf(error)));
     const failure = E.isLeft(sent) ? sent.left : undefined;
     this.reports.attempted(
       snapshot.rollout,

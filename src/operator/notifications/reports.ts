@@ -63,7 +63,8 @@ export class Reports {
   }
 
   /** The faults that an object has now. */
-  problems(resource: Resource, object: KubeObject, problems: readonly Problem[]): void {
+  problems(resource: Resource, object: KubeObject, all: readonly Problem[]): void {
+    const problems = all.slice(0, MAX_SAID);
     const { namespace, name, uid } = object.metadata;
     if (problems.length === 0 && !this.accounts.has(uid)) return;
     const account = this.accountOf(object);

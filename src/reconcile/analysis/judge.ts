@@ -4,6 +4,7 @@ import type { Metric } from '../../api/schema/analysis.js';
 import { Condition } from '../../expression/expr/condition.js';
 import { subjectOf, type Gap } from '../../expression/expr/gaps.js';
 import { evaluateCondition } from '../../expression/expr/index.js';
+import { Budget } from '../../expression/limits.js';
 import type { Result } from './phase.js';
 
 export interface Measured {
@@ -34,6 +35,8 @@ interface Court {
   readonly metric: Metric;
   readonly conditions: Answers<Condition>;
   readonly now: number;
+  /** One for all that is run on a measurement. */
+  readonly budget: Budget;
 }
 
 const WORST_FIRST: readonly Result[] = ['Failed', 'Error', 'Inconclusive', 'Successful'];
@@ -50,10 +53,12 @@ export function phaseOf({ successCondition: passes, failureCondition: fails }: A
 }
 
 /** The phase if gaps are taken for values, as the expr language takes them. */
-export function literalPhase(metric: Metric, result: unknown, now: number): Result {
+export function literalPhase(metric: Metric, result: unknown, now: number, budget = new Budget()): Result {
   const answers: Answers<boolean> = {};
   for (const field of CONDITIONS) {
-    const answer = metric[field] ? evaluateCondition(metric[field], { result }, { now }) : E.right(undefined);
+    const answer = metric[field]
+      ? evaluateCondition(metric[field], { result }, { now, budget })
+      : E.right(undefined);
     if (E.isLeft(answer)) return 'Error';
     answers[field] = answer.right;
   }
@@ -68,10 +73,11 @@ const described = ({ place, kind }: Gap) =>
 const readsData = (condition: Condition | undefined) => (condition?.paths.length ?? 0) > 0;
 
 /** A field that only the failureCondition misses, and can do without, as `result.error == true` can on a good reply. */
-const isOptional = ({ kind }: Gap, metric: Metric, { result }: Measured, now: number) =>
-  (kind === 'missing' || kind === 'empty') && literalPhase(metric, result, now) === 'Successful';
+const isOptional = ({ kind }: Gap, { metric, now, budget }: Court, { result }: Measured) =>
+  (kind === 'missing' || kind === 'empty') && literalPhase(metric, result, now, budget) === 'Successful';
 
-function judgeOne({ metric, conditions, now }: Court, measured: Measured): Verdict {
+function judgeOne(court: Court, measured: Measured): Verdict {
+  const { metric, conditions, now } = court;
   const subject = subjectOf(measured.result);
   const isEmpty = Boolean(measured.isEmpty) || !subject.hasData;
   const why = measured.whyEmpty ?? 'the query matched nothing';
@@ -89,7 +95,7 @@ function judgeOne({ metric, conditions, now }: Court, measured: Measured): Verdi
     const answer = conditions[field]?.holds(subject, now) ?? E.right(undefined);
     if (E.isLeft(answer)) return unevaluated(metric, field, [lack, answer.left].filter(Boolean).join(': '));
     if (typeof answer.right !== 'object') answers[field] = answer.right;
-    else if (!(isProven && isOptional(answer.right, metric, measured, now))) unknown ??= answer.right;
+    else if (!(isProven && isOptional(answer.right, court, measured))) unknown ??= answer.right;
     isProven =
       answers.successCondition === true && !subject.gaps.tested && readsData(conditions.successCondition);
   }
@@ -118,7 +124,11 @@ function worstOf(court: Court, measured: Measured): { verdict: Verdict; result: 
     const message = `${verdict.message ?? ''}; the result has ${series.length} series: ${COMBINE}`;
     return { verdict: { ...verdict, message }, result };
   }
-  const verdicts = series.map(one => judgeOne(court, { result: one, whyEmpty: 'it has no value' }));
+  const verdicts: Verdict[] = [];
+  for (const one of series) {
+    verdicts.push(judgeOne(court, { result: one, whyEmpty: 'it has no value' }));
+    if (court.budget.isSpent) break;
+  }
   const phase = WORST_FIRST.find(worst => verdicts.some(verdict => verdict.phase === worst)) ?? 'Error';
   const index = verdicts.findIndex(verdict => verdict.phase === phase);
   const which = phase === 'Successful' ? undefined : `series ${index + 1} of ${series.length}`;
@@ -129,15 +139,16 @@ function worstOf(court: Court, measured: Measured): { verdict: Verdict; result: 
 /** The phase that a metric's conditions give one result. */
 export function judge(metric: Metric, measured: Measured, now: number): Verdict {
   const conditions: Answers<Condition> = {};
+  const budget = new Budget();
   for (const field of CONDITIONS) {
     if (!metric[field]) continue;
-    const condition = Condition.of(metric[field]);
+    const condition = Condition.of(metric[field], budget);
     if (E.isLeft(condition)) return unevaluated(metric, field, condition.left);
     conditions[field] = condition.right;
   }
-  const court = { metric, conditions, now };
+  const court = { metric, conditions, now, budget };
   const { verdict, result } = worstOf(court, measured);
-  if (!verdict.noData || literalPhase(metric, result, now) !== 'Failed') return verdict;
+  if (!verdict.noData || literalPhase(metric, result, now, budget) !== 'Failed') return verdict;
 
   // A gap among values does not excuse the others: `max(result) < 1` has failed once one of them is 9.
   const values = Array.isArray(result) ? result.filter(item => item !== null && !Number.isNaN(item)) : [];

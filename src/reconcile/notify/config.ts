@@ -4,11 +4,14 @@ import type { Labels } from '../../api/object.js';
 import type { LabelSelector } from '../../api/schema/pod.js';
 import { parseSelector } from '../../api/selector.js';
 import { parseYaml } from '../../api/yaml/settings.js';
-import { redact } from '../../dsl/redact.js';
+import { memoize } from '../../dsl/memoize.js';
+import { redactor } from '../../dsl/redact.js';
 import { checkExpression } from '../../expression/expr/index.js';
+import { Budget, LIMITS } from '../../expression/limits.js';
 import { checkTemplate } from '../../expression/template/index.js';
 import { DEFAULT_TEMPLATES, DEFAULT_TRIGGERS, USUAL_TRIGGERS } from './defaults.js';
 import { decodeList, decodeSettings, mapStrings, own } from './settings.js';
+import { excessOf } from './size.js';
 
 export const CONFIG_MAP_NAME = 'argo-rollouts-notification-configmap';
 export const SECRET_NAME = 'argo-rollouts-notification-secret';
@@ -83,6 +86,11 @@ export interface ConfigSource {
 /** Never fails as a whole: a broken entry is listed in `problems`, and the others work. */
 export function parseConfig(source: ConfigSource, types: readonly ServiceType[]): Config {
   const { data, ...origin } = source;
+  const excess = source.selfService ? excessOf(data, source.secrets) : undefined;
+  if (excess) {
+    const empty = parseConfig({ ...origin, data: {}, secrets: {} }, types);
+    return { ...empty, problems: [{ key: 'data', message: `${excess}, so none of it is used` }] };
+  }
   const problems: Problem[] = [];
   const noted = <A>(key: string, result: E.Either<Fault, A>): E.Either<string, A> => {
     if (E.isRight(result)) return result;
@@ -108,7 +116,8 @@ export function parseConfig(source: ConfigSource, types: readonly ServiceType[])
     ...builtIn(DEFAULT_TEMPLATES),
     ...entries('template.', text => readTemplate(text, types)),
   ]);
-  const triggers = entries('trigger.', text => readTrigger(text, templates));
+  const budget = new Budget(LIMITS.notificationSteps);
+  const triggers = entries('trigger.', text => readTrigger(text, templates, budget));
   const subscriptions = list('subscriptions', text => decodeList(Subscription, text)).flatMap(
     (subscription, index) => {
       const { recipients = [], triggers = [], selector = '' } = subscription;
@@ -201,12 +210,16 @@ function readTemplate(text: string, types: readonly ServiceType[]): E.Either<str
   return faults[0] ? E.left(faults[0]) : E.right(Object.fromEntries(known));
 }
 
-function readTrigger(text: string, templates: Config['templates']): E.Either<string, readonly Condition[]> {
+function readTrigger(
+  text: string,
+  templates: Config['templates'],
+  budget: Budget,
+): E.Either<string, readonly Condition[]> {
   const conditions = shortList(Condition, text);
   if (E.isLeft(conditions)) return conditions;
   for (const [index, condition] of conditions.right.entries()) {
     for (const field of ['when', 'oncePer'] as const) {
-      const checked = condition[field] ? checkExpression(condition[field]) : undefined;
+      const checked = condition[field] ? checkExpression(condition[field], budget) : undefined;
       if (checked && E.isLeft(checked)) return E.left(`[${index}].${field}: ${checked.left}`);
     }
     if (!condition.send?.length) return E.left(`[${index}].send: name at least one template`);
@@ -225,14 +238,16 @@ const SHORTEST_SECRET = 6;
 function partsOf(secret: string): string[] {
   if (!/^https?:/.test(secret) || !URL.canParse(secret)) return [];
   const { pathname, search, searchParams } = new URL(secret);
-  return [pathname + search, pathname, ...searchParams.values()];
+  return [pathname + search, pathname, ...[...searchParams.values()].slice(0, MAX_LISTED)];
 }
 
-/** Errors end up in events and logs, and a service may quote a credential back in one. */
-export const withoutSecrets = (text: string, secrets: Labels): string =>
-  redact(
-    text,
+const redactorOf = memoize((secrets: Labels) =>
+  redactor(
     Object.values(secrets)
       .flatMap(secret => [secret, ...partsOf(secret)])
       .filter(secret => secret.trim().length >= SHORTEST_SECRET),
-  );
+  ),
+);
+
+/** Errors end up in events and logs, and a service may quote a credential back in one. */
+export const withoutSecrets = (text: string, secrets: Labels): string => redactorOf(secrets)(text);

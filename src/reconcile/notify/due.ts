@@ -1,7 +1,9 @@
 import * as E from 'fp-ts/lib/Either.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import { OUR_MANAGER } from '../../api/names.js';
-import { withoutSecrets, type Problem } from './config.js';
+import { memoize } from '../../dsl/memoize.js';
+import { Budget, LIMITS } from '../../expression/limits.js';
+import { withoutSecrets, type Condition, type Config, type Problem } from './config.js';
 import { withSent, type NotificationState } from './notified.js';
 import { describesSpec, isFalselyFailed, STATES } from './states.js';
 import { awaitsEvent, judge, triggerFor, type SubscribedCondition, type Verdict } from './triggers.js';
@@ -43,24 +45,23 @@ const isArgosWork = ({ metadata: { managers } }: Rollout): boolean =>
 const hadShownFailure = (rollout: Rollout): boolean =>
   isFalselyFailed(rollout) && (rollout.status?.phase === 'Degraded' || isArgosWork(rollout));
 
-/** A condition that cannot be evaluated does not hold. */
-function verdictOf(
-  subscribed: SubscribedCondition,
-  snapshot: Snapshot,
-  now: number,
-  problems: Problem[],
-): Verdict {
-  const verdict = judge(
-    subscribed.condition,
-    () => variablesOf(snapshot, subscribed.config, subscribed),
-    now,
+/** Judges the conditions of one snapshot, which share one limit on steps. One that cannot be evaluated does not hold. */
+function judgeOf(snapshot: Snapshot, now: number) {
+  const budget = new Budget(LIMITS.notificationSteps);
+  const variablesIn = memoize((config: Config) =>
+    variablesOf(snapshot, config, { service: '', recipient: '' }),
   );
-  if (E.isRight(verdict)) return verdict.right;
-  problems.push({
-    key: `trigger.${subscribed.trigger}`,
-    message: withoutSecrets(verdict.left, subscribed.config.secrets),
-  });
-  return { holds: false };
+  const forAnyone = new Map<Condition, E.Either<string, Verdict>>();
+  return (subscribed: SubscribedCondition, problems: Problem[]): Verdict => {
+    const { condition, config, service, recipient, trigger } = subscribed;
+    const variables = () => ({ ...variablesIn(config), serviceType: service, recipient });
+    const verdict = forAnyone.get(condition) ?? judge(condition, variables, { now, budget });
+    const isPersonal = /recipient|serviceType|secrets/.test([condition.when, condition.oncePer].join());
+    if (!isPersonal) forAnyone.set(condition, verdict);
+    if (E.isRight(verdict)) return verdict.right;
+    problems.push({ key: `trigger.${trigger}`, message: withoutSecrets(verdict.left, config.secrets) });
+    return { holds: false };
+  };
 }
 
 /**
@@ -73,7 +74,8 @@ export function review({ snapshot, previous, conditions, notified, now }: Situat
   const isCurrent = describesSpec(rollout) && !isFalselyFailed(rollout);
   const isHealed = previous !== undefined && hadShownFailure(previous) && isCurrent;
   const told: Record<string, string> = {};
-  let { sent } = notified;
+  let sent = { ...notified.sent };
+  const verdictOf = judgeOf(snapshot, now);
   const due: Due[] = [];
   const problems: Problem[] = [];
 
@@ -89,10 +91,9 @@ export function review({ snapshot, previous, conditions, notified, now }: Situat
       continue;
     }
 
-    const { holds, oncePer } = verdictOf(subscribed, snapshot, now, isCurrent ? problems : []);
+    const { holds, oncePer } = verdictOf(subscribed, isCurrent ? problems : []);
     const sentKey = oncePer ? `${oncePer}:${key}` : condition.when ? key : undefined;
-    if (isCurrent && !holds && key in sent)
-      sent = Object.fromEntries(Object.entries(sent).filter(([other]) => other !== key));
+    if (isCurrent && !holds) Reflect.deleteProperty(sent, key);
     // We send on the event or the state, but Argo Rollouts would send for the `when` alone.
     if (isCurrent && holds && sentKey === key && (state ?? isPassing)) sent = withSent(sent, key, now);
     if (isPassing) continue;
@@ -137,8 +138,9 @@ export function subscribersTo(
   now: number,
 ): SubscribedCondition[] {
   const trigger = triggerFor(snapshot.event?.reason ?? '');
+  const verdictOf = judgeOf(snapshot, now);
   return conditions
     .filter(subscribed => subscribed.trigger === trigger && !STATES.has(trigger))
     .filter(subscribed => awaitsEvent(trigger, subscribed.condition))
-    .filter(subscribed => verdictOf(subscribed, snapshot, now, []).holds);
+    .filter(subscribed => verdictOf(subscribed, []).holds);
 }

@@ -1,6 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { isObject } from '../../api/schema/codec.js';
-import { Budget } from '../../expression/limits.js';
+import { Budget, LIMITS } from '../../expression/limits.js';
 import { renderTemplate } from '../../expression/template/index.js';
 import type { Config } from './config.js';
 import { plainText, type Format, type Render } from './formats.js';
@@ -34,7 +34,7 @@ export function renderMessage(
   let text = '';
   let section: Map<string, unknown> | undefined;
   const faults: string[] = [];
-  const actual = { data: variables, budget: new Budget() };
+  const actual = { data: variables, budget: new Budget(LIMITS.notificationSteps) };
   let marked: typeof actual | undefined;
   // The Secret belongs to whoever wrote the template, and so does any markup in it.
   const { secrets, time, ...told } = variables;
@@ -42,7 +42,10 @@ export function renderMessage(
     (source: string): Render =>
     (escape, which) => {
       const { data, budget } = which
-        ? (marked ??= { data: { ...(markAll(told) as Variables), secrets, time }, budget: new Budget() })
+        ? (marked ??= {
+            data: { ...(markAll(told) as Variables), secrets, time },
+            budget: new Budget(LIMITS.notificationSteps),
+          })
         : actual;
       return renderTemplate(source, data, { now, escape, budget });
     };

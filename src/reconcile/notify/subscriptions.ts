@@ -4,11 +4,12 @@ import type { Metadata } from '../../api/object.js';
 import { selects } from '../../api/selector.js';
 import type { Config, DefaultSubscription, Problem } from './config.js';
 import { decodeList } from './settings.js';
+import { lengthInFull, MAX_ANNOTATIONS } from './size.js';
 
 const SUBSCRIBE = 'notifications.argoproj.io/subscribe.';
 const SUBSCRIPTIONS = 'notifications.argoproj.io/subscriptions';
 
-/** Triggers times recipients. The record of many more would not fit in a Rollout's annotations. */
+/** Triggers' conditions times recipients. The record of many more would not fit in a Rollout's annotations. */
 const MAX_WISHES = 1000;
 
 export interface Destination {
@@ -60,7 +61,6 @@ function wishesIn(key: string, value: string): E.Either<string, Iterable<Wish>> 
     const wish = second === undefined ? { service: first } : { trigger: first, service: second };
     return E.right(recipients.map(recipient => ({ ...wish, recipient, key })));
   }
-  if (!key.startsWith(SUBSCRIPTIONS)) return E.right([]);
   const listed = decodeList(Listed, value);
   return E.isLeft(listed) ? listed : E.right(listedWishes(key, listed.right));
 }
@@ -112,6 +112,11 @@ export function problemsOf(config: Config): Problem[] {
   return [...config.problems, ...new Map(unmet.map(problem => [problem.message, problem])).values()];
 }
 
+function conditionCount({ config, trigger }: Subscription): number {
+  const conditions = config.triggers.get(trigger);
+  return conditions && E.isRight(conditions) ? Math.max(1, conditions.right.length) : 1;
+}
+
 /** A Rollout's subscriptions, each once, and the faults of its annotations. `configs` has the nearest first. */
 export function subscriptionsOf(
   { annotations, labels }: Pick<Metadata, 'annotations' | 'labels'>,
@@ -125,7 +130,10 @@ export function subscriptionsOf(
     const faults: Problem[] = [];
     for (const wish of wished > MAX_WISHES ? [] : wishes) {
       const resolved = resolve(wish, serving);
-      wished += Math.max(1, resolved.found.length + resolved.problems.length);
+      wished += Math.max(
+        1,
+        resolved.found.reduce((sum, each) => sum + conditionCount(each), resolved.problems.length),
+      );
       if (wished > MAX_WISHES) {
         problems.push({
           key: wish.key,
@@ -143,7 +151,17 @@ export function subscriptionsOf(
   for (const config of configs)
     for (const subscription of config.subscriptions)
       if (selects(subscription.selector, labels)) grant(defaultWishes(subscription, config), [config]);
+  let length = 0;
   for (const [key, value] of Object.entries(annotations)) {
+    if (!key.startsWith(SUBSCRIBE) && !key.startsWith(SUBSCRIPTIONS)) continue;
+    length += key.length + (value.length > MAX_ANNOTATIONS ? value.length : lengthInFull(value));
+    if (length > MAX_ANNOTATIONS) {
+      problems.push({
+        key,
+        message: `subscription annotations beyond ${MAX_ANNOTATIONS} characters are left out`,
+      });
+      break;
+    }
     const wishes = wishesIn(key, value);
     const faults = E.isLeft(wishes) ? [{ key, message: wishes.left }] : grant(wishes.right, configs);
     problems.push(...faults);

@@ -1,6 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { createHash } from 'node:crypto';
 import { evaluateCondition, evaluateExpression } from '../../expression/expr/index.js';
+import type { RunOptions } from '../../expression/limits.js';
 import type { Condition } from './config.js';
 import type { Subscription } from './subscriptions.js';
 import type { Variables } from './variables.js';
@@ -37,18 +38,23 @@ export interface Verdict {
   readonly oncePer?: string;
 }
 
+/** It is stored for each recipient. */
+const MAX_ONCE_PER = 10_000;
+
 export function judge(
   { when, oncePer }: Condition,
   variables: () => Variables,
-  now: number,
+  options: RunOptions,
 ): E.Either<string, Verdict> {
-  const holds = when ? evaluateCondition(when, variables(), { now }) : E.right(true);
+  const holds = when ? evaluateCondition(when, variables(), options) : E.right(true);
   if (E.isLeft(holds)) return E.left(`when: ${holds.left}`);
   if (!holds.right || !oncePer) return E.right({ holds: holds.right });
-  const value = evaluateExpression(`string(${oncePer}\n)`, variables(), { now });
-  return E.isLeft(value)
-    ? E.left(`oncePer: ${value.left}`)
-    : E.right({ holds: true, oncePer: String(value.right) });
+  const value = evaluateExpression(`string(${oncePer}\n)`, variables(), options);
+  if (E.isLeft(value)) return E.left(`oncePer: ${value.left}`);
+  const text = String(value.right);
+  if (text.length > MAX_ONCE_PER)
+    return E.left(`oncePer: its value is longer than ${MAX_ONCE_PER} characters`);
+  return E.right({ holds: true, oncePer: text });
 }
 
 /** One condition of a trigger, for one destination. */

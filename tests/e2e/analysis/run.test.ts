@@ -60,18 +60,19 @@ e2e(
 e2e(
   'a slow back end holds up no other metric, run or terminate',
   async cluster => {
-    const server = await standIn(({ path }) => (path === '/slow' ? never() : {}));
-    const [slow, quick] = ['slow', 'quick'].map(name => web(name, { url: `${server.url}/${name}` }));
+    const [server, other] = [await standIn(never), await standIn(() => ({}))];
+    const [slow, quick] = [web('slow', { url: server.url }), web('quick', { url: other.url })];
     await cluster.apply(['a', 'b', 'c'].map(name => run(name, [slow])));
     await waitFor('the back end to be busy', () => server.requests.length === 2);
     await cluster.apply(run('mixed', [slow, quick]));
 
     const mixed = await statusWhen(cluster, 'mixed', status => status.runSummary.successful === 1);
     expect(mixed.phase).toBe('Running');
-    expect(server.requests.filter(({ path }) => path === '/slow')).toHaveLength(2);
+    expect(server.requests).toHaveLength(2);
     await cluster.patch('AnalysisRun', 'a', { spec: { terminate: true } });
     expect(await ended(cluster, 'a')).toMatchObject({ phase: 'Successful', message: 'Run Terminated' });
     server.close();
+    other.close();
   },
   { flags: ['--analysis-threads=2'] },
 );

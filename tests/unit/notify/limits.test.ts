@@ -1,7 +1,9 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { problemsOf, subscriptionsOf } from '../../../src/reconcile/notify/subscriptions.js';
 import { parseYaml } from '../../../src/api/yaml/settings.js';
-import { configOf, SLACK } from './fixtures.js';
+import { review } from '../../../src/reconcile/notify/due.js';
+import { conditionsOf } from '../../../src/reconcile/notify/triggers.js';
+import { configOf, rolloutOf, SLACK } from './fixtures.js';
 
 const names = count => Array.from({ length: count }, (_, i) => `n${i}`);
 const PAUSED = 'on-rollout-paused';
@@ -15,7 +17,7 @@ const subscribing = (trigger, recipients) => {
 test.each([
   [1, 1000, []],
   [1, 1001, ['beyond 1000 are left out']],
-  [5000, 5000, ['beyond 1000 are left out']],
+  [1000, 1000, ['beyond 1000 are left out']],
 ])('%i triggers for %i recipients come to 1,000 subscriptions', (triggers, recipients, expected) => {
   const { subscriptions, problems } = subscribing(Array(triggers).fill(PAUSED), names(recipients));
   expect(subscriptions).toHaveLength(1000);
@@ -59,3 +61,86 @@ test.each(['password: *hunter2', 'password: !hunter2^', 'password: !hunter2! x',
     expect(parseYaml(text)).toEqual(E.left(expect.not.stringContaining('hunter2')));
   },
 );
+
+test("each of a trigger's conditions counts towards a Rollout's subscriptions", () => {
+  const config = configOf({ ...SLACK, 'trigger.many': Array(100).fill({ send: ['rollout-paused'] }) });
+  const annotations = { 'notifications.argoproj.io/subscribe.many.slack': names(50).join(';') };
+  const { subscriptions, problems } = subscriptionsOf({ annotations, labels: {} }, [config]);
+  expect(subscriptions).toHaveLength(10);
+  expect(problems).toMatchObject([{ message: expect.stringContaining('beyond 1000') }]);
+});
+
+const ALIASED = `a: &a [${'x,'.repeat(999)}]\nb: [${'*a,'.repeat(99)}]`;
+
+test.each([
+  ['is long', `# ${'x'.repeat(33_000)}`],
+  ['its aliases make long', ALIASED],
+])('a subscription annotation that %s is left out by name, and those before it work', (_, value) => {
+  const key = 'notifications.argoproj.io/subscriptions';
+  const annotations = { [`notifications.argoproj.io/subscribe.${PAUSED}.slack`]: 'team', [key]: value };
+  expect(subscriptionsOf({ annotations, labels: {} }, [configOf(SLACK)])).toMatchObject({
+    subscriptions: [{ recipient: 'team' }],
+    problems: [{ key, message: 'subscription annotations beyond 32768 characters are left out' }],
+  });
+});
+
+const keys = (count, prefix, value) => Object.fromEntries(names(count).map(name => [prefix + name, value]));
+
+test.each([
+  ['the ConfigMap has more than 500 keys', keys(501, 'template.', 'message: a'), {}],
+  [
+    'the ConfigMap holds more than 262144 characters',
+    keys(3, 'template.', `message: ${'a'.repeat(90_000)}`),
+    {},
+  ],
+  ['the ConfigMap holds more than 262144 characters', { 'template.a': ALIASED }, {}],
+  [
+    'the ConfigMap holds more than 262144 characters',
+    keys(5, 'service.slack.', 'token: $a'),
+    { a: 'x'.repeat(60_000) },
+  ],
+  ['the Secret has more than 500 keys', {}, keys(501, '', 'a')],
+  ['the Secret holds more than 65536 characters', {}, { a: 'x'.repeat(65_537) }],
+])(
+  "a team's configuration is refused whole, and the controller's is not, when %s (%#)",
+  (cause, entries, secrets) => {
+    const config = configOf({ ...SLACK, ...entries }, { selfService: true, secrets });
+    expect(problemsOf(config)).toEqual([{ key: 'data', message: `${cause}, so none of it is used` }]);
+    expect(config.services.size).toBe(0);
+    expect(problemsOf(configOf({ ...SLACK, ...entries }, { secrets }))).toEqual([]);
+  },
+);
+
+function reviewed(conditions, recipients) {
+  const listed = conditions.map(when => ({ when, send: ['rollout-paused'] }));
+  const annotations = { 'notifications.argoproj.io/subscribe.own.slack': recipients.join(';') };
+  const rollout = rolloutOf({}, { annotations });
+  const { subscriptions } = subscriptionsOf(rollout.metadata, [
+    configOf({ ...SLACK, 'trigger.own': listed }),
+  ]);
+  const subscribed = subscriptions.flatMap(conditionsOf);
+  const told = Object.fromEntries(subscribed.map(({ key }) => [key, '']));
+  return review({
+    snapshot: { rollout, analysisRuns: [] },
+    conditions: subscribed,
+    notified: { told, sent: {} },
+    now: 0,
+  });
+}
+
+const COSTLY = 'all(1..200, {all(1..200, {true})})';
+
+test('the triggers of one Rollout share one limit on steps', () => {
+  const { due, problems } = reviewed(Array(100).fill(COSTLY), ['team']);
+  expect(due).toHaveLength(2);
+  expect(problems[0]).toEqual({
+    key: 'trigger.own',
+    message: expect.stringContaining('more than 250000 steps'),
+  });
+});
+
+test('a condition is judged once for all recipients, unless it reads the recipient', () => {
+  expect(reviewed([COSTLY], names(1000)).due).toHaveLength(1000);
+  const { due } = reviewed(['recipient == "n7"'], names(1000));
+  expect(due.map(({ subscribed }) => subscribed.recipient)).toEqual(['n7']);
+});

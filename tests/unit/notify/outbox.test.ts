@@ -22,6 +22,7 @@ const post = (name, reply, delivery = {}) =>
   outbox.add({
     service: 'slack',
     recipient: 'team',
+    namespace: 'shop',
     subject: 'web',
     order: 1,
     lasts: () => false,
@@ -109,4 +110,43 @@ test('stopping waits for a service that answers, and not for one that hangs', as
   void outbox.stop().then(() => outcomes.push('stopped'));
   await pass(2000);
   expect(outcomes).toEqual(['slow sent', 'stopped']);
+});
+
+const HANGS = () => new Promise(() => undefined);
+
+test.each([
+  ['the same recipient', () => ({})],
+  ['many recipients of the same service', index => ({ recipient: `${index}` })],
+  ['many services', index => ({ service: `own ${index}` })],
+])("one namespace's hung messages to %s hold up no other namespace's", async (_, where) => {
+  for (let index = 0; index < 100; index++) post('hangs', HANGS, { namespace: 'noisy', ...where(index) });
+  post('quiet', () => OK);
+  await pass(1200);
+  expect(outcomes).toEqual(['quiet sent']);
+  expect(attempts.length).toBeLessThanOrEqual(16 + 1);
+});
+
+test("one namespace's failures do not make another back off from the same recipient", async () => {
+  post('fails', () => DOWN, { namespace: 'noisy', lasts: () => true });
+  await pass(10 * 60_000);
+  post('quiet', () => OK);
+  await pass(200);
+  expect(outcomes).toEqual(['quiet sent']);
+});
+
+test('namespaces that share a recipient send to it one at a time, and all keep to its Retry-After', async () => {
+  const throttled = E.left({ ...DOWN.left, retryAfterMs: 20_000 });
+  post('first', () => new Promise(resolve => setTimeout(resolve, 500, throttled)), { namespace: 'other' });
+  post('second', () => OK);
+  await pass(19_000);
+  expect(attempts).toEqual(['first']);
+  await pass(5000);
+  expect(outcomes).toEqual(['second sent']);
+});
+
+test('a full queue costs the namespace with the most messages, however it spreads them', () => {
+  for (let index = 0; index < 10; index++) post('quiet', () => OK);
+  for (let index = 0; index < MAX_DELIVERIES; index++)
+    post('noisy', () => DOWN, { namespace: 'noisy', recipient: `${index}` });
+  expect(outcomes).toEqual(Array(10).fill('noisy dropped'));
 });

@@ -123,7 +123,7 @@ describe('a failure', () => {
 });
 
 test('the strings of one message share one limit on steps', async () => {
-  const tags = Array(20).fill('{{range until 400}}{{range until 400}}{{end}}{{end}}');
+  const tags = Array(20).fill('{{range until 200}}{{range until 200}}{{end}}{{end}}');
   expect(await send('opsgenie', { opsgenie: { tags: tags.slice(0, 1) } })).toEqual(OK);
   expect((await send('opsgenie', { opsgenie: { tags } })).left.message).toContain('steps');
 });
