@@ -3,6 +3,9 @@ import { service, template, workload } from '../e2e/support/workloads.js';
 import { ROUTERS } from './routers.js';
 import { LONG_SECONDS, type Scenario } from './scenario.js';
 
+/** None runs here, and its minute would outlast every wait for rest. */
+const NO_LOAD_BALANCER = { 'glidepath.dev/target-registration-seconds': '0' };
+
 export const VERDICT_PORT = 18080;
 
 const analysisTemplate = (name: string, schedule: object) => ({
@@ -52,6 +55,6 @@ export function manifestsOf(name: string, shape: Shape): Json[] {
   return [
     ...roles.map(role => service(`${name}-${role}`, name)),
     ...(router?.objects(name) ?? []),
-    { ...rollout, metadata: { name, labels: { verdict: '1' } } },
+    { ...rollout, metadata: { name, labels: { verdict: '1' }, annotations: NO_LOAD_BALANCER } },
   ];
 }

@@ -111,8 +111,8 @@ export function nextCanaryHash(w: World, channel: Channel, split: Split): string
   // The weight stands still at 0, or where a sick stable cannot take an earlier canary's traffic back.
   const weightStandsStill = split.canaryWeight === live && !channel.hasManagedRoutes;
   // A route in doubt may still be giving this side any weight at all.
-  const isWeightKnown = !channel.doubt || capacityOf(w, current) === maxWeight(w);
-  const mayMove = weightStandsStill && isWeightKnown && !stableRegisteredAt(w, channel);
+  const carriesIt = !channel.doubt || Math.min(current.available, goalOf(w).canary) >= w.replicas;
+  const mayMove = weightStandsStill && carriesIt && !stableRegisteredAt(w, channel);
   if ((mayMove || side.hash === undefined) && canaryCanTakeOver(w, channel)) return current.hash;
 
   // Load balancers gate the readiness of pods that a Service already selects when they are made.
