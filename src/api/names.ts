@@ -32,6 +32,8 @@ export const REPLACES = 'glidepath.dev/replaces';
 export const ABORTED_AT_REVISION = 'glidepath.dev/aborted-at-revision';
 /** On a ReplicaSet: the hash of the template that it was made from or matched to. */
 export const TEMPLATE_HASH = 'glidepath.dev/template-hash';
+/** On a ReplicaSet: the labels that its pods have only because a Service of theirs has begun to select them. */
+export const LENT_LABELS = 'glidepath.dev/lent-labels';
 /** On a ReplicaSet whose pods are yet to be relabelled: the metadata that they may still carry. */
 export const STALE_POD_METADATA = 'glidepath.dev/stale-pod-metadata';
 /**

@@ -5,6 +5,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import {
   ABORTED_AT_REVISION,
+  LENT_LABELS,
   OUR_PREFIX,
   REPLACED_POD_METADATA,
   REPLACES,
@@ -71,6 +72,7 @@ const RECORDS = [
   TEMPLATE_HASH,
   STALE_POD_METADATA,
   REPLACED_POD_METADATA,
+  LENT_LABELS,
 ];
 
 /** A setting that cannot be read is a problem, and leaves the controller's default in force. */

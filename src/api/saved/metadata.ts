@@ -54,6 +54,7 @@ const OURS = new Map<string, Saver>([
   ['glidepath.dev/covers', keep],
   [names.NOTIFIED, hide],
   [names.EPHEMERAL_METADATA, inJson(podMetadata)],
+  [names.LENT_LABELS, inJson(podMetadata)],
   [names.STALE_POD_METADATA, inJson(podMetadata)],
   [names.REPLACED_POD_METADATA, inJson(podMetadata)],
   [names.ROUTE_CHANGES, inJson(fields({}, routeChanges))],

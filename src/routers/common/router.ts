@@ -1,7 +1,7 @@
 import type { Saver } from '../../api/saved/censor.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import type { Service } from '../../api/kinds/service.js';
-import type { KubeObject, Resource, Target } from '../../api/object.js';
+import type { KubeObject, Labels, Resource, Target } from '../../api/object.js';
 import type { Problem } from '../../api/problem.js';
 import type { CanaryStrategy } from '../../api/schema/rollout.js';
 import type { SetHeaderRoute, SetMirrorRoute } from '../../api/schema/traffic.js';
@@ -31,6 +31,14 @@ export interface Selector {
   readonly hash?: string;
   /** Whether this Rollout has pinned it before. */
   readonly claimed: boolean;
+  /** For a subset: what a pod needs to be in it, beside the hash. */
+  readonly requires?: readonly RequiredLabels[];
+}
+
+export interface RequiredLabels {
+  /** What selects them, as a message names it. */
+  readonly by: string;
+  readonly labels: Labels;
 }
 
 /** What a router's objects say right now. */

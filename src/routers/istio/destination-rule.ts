@@ -1,5 +1,6 @@
 import { sameJson } from '../../api/json.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
+import { Services, type Service } from '../../api/kinds/service.js';
 import { MANAGED_BY, POD_HASH_LABEL, RELEASED_PINS } from '../../api/names.js';
 import { unless } from '../../api/problem.js';
 import type { IstioRouting } from '../../api/schema/traffic.js';
@@ -13,6 +14,8 @@ import { DestinationRules, pinsIn, type DestinationRule, type Subset } from './k
 
 export interface ObservedRule extends Lookup<DestinationRule> {
   readonly settings: NonNullable<IstioRouting['destinationRule']>;
+  /** The Service whose pods its subsets divide, if that is in the Rollout's namespace. */
+  readonly host?: Service;
 }
 
 const subsetNamed = (rule: DestinationRule, name: string) =>
@@ -39,15 +42,22 @@ export function observeDestinationRule(view: View, context: RouterContext): Obse
       `DestinationRule "${name}" has no subset "${settings[side]}"`,
     ),
   );
-  return { settings, object, problems: [...problems, ...missing] };
+  const [service, hostNamespace = namespace] = object.spec.host?.split('.') ?? [];
+  const host = service && hostNamespace === namespace ? view.get(Services, namespace, service) : undefined;
+  return { settings, object, host, problems: [...problems, ...missing] };
 }
 
-export function readSubsets({ object, settings }: ObservedRule): Routes['subsets'] {
+export function readSubsets({ object, settings, host }: ObservedRule): Routes['subsets'] {
   if (!object) return undefined;
   const selector = (name: string) => {
     const subset = subsetNamed(object, name);
     const claimed = MANAGED_BY in object.metadata.annotations;
-    return subset && { hash: subset.labels?.[POD_HASH_LABEL], claimed };
+    const { [POD_HASH_LABEL]: hash, ...labels } = subset?.labels ?? {};
+    const requires = [
+      { by: `subset "${name}" of DestinationRule "${object.metadata.name}"`, labels },
+      ...(host && !host.hash ? [{ by: `Service "${host.metadata.name}"`, labels: host.selector }] : []),
+    ];
+    return subset && { hash, claimed, requires };
   };
   return { stable: selector(settings.stableSubsetName), canary: selector(settings.canarySubsetName) };
 }

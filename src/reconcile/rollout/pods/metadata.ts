@@ -1,6 +1,8 @@
+import { sameJson } from '../../../api/json.js';
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import {
   EPHEMERAL_METADATA,
+  LENT_LABELS,
   OUR_MANAGER,
   REPLACED_POD_METADATA,
   STALE_POD_METADATA,
@@ -10,39 +12,54 @@ import { PODS, REPLICA_SETS } from '../../../api/resources.js';
 import type { PodMetadata } from '../../../api/schema/rollout.js';
 import type { Operation } from '../../../dsl/action.js';
 import { editAnnotations, editMap, guardedPatch } from '../../../dsl/writes.js';
-import { afterReading, allOf, deliver, onlyIf, ruleForEach, type Change } from '../world/language.js';
+import { afterReading, allOf, deliver, ruleForEach, type Change } from '../world/language.js';
 import {
   contested,
   encodeMetadata,
   entriesUnder,
+  loansOf,
   metadataBeforeRoles,
   metadataFor,
+  ownLabels,
   recordedMetadata,
   replacedBy,
   type Role,
 } from '../world/pod-roles.js';
 import { listPods, podsOf } from '../world/pods.js';
 import type { World } from '../world/world.js';
+import { labelsToLend, listServices } from './selected.js';
 
 /**
- * Gives pods the labels and annotations of their role, without restarting them. The ReplicaSet's template
- * changes first, so that no new pod is missed; an annotation on it lasts until its pods have followed.
+ * Gives pods the labels and annotations of their role, and the labels that their Services ask for, without restarting
+ * them. The ReplicaSet's template changes first, so that no new pod is missed; an annotation on it lasts until its
+ * pods have followed. Each rule rewrites that annotation, so a ReplicaSet gets one of them at a time.
  */
 export const podMetadata = allOf(
-  onlyIf(
-    w => w.isSpecInForce,
-    ruleForEach('relabel-template', {
-      when: w => w.replicaSets.filter(set => relabelling(w, set).length > 0),
-      because: (_, set) => `the role of revision ${set.revision}, or its metadata, has changed`,
-      then: (w, set) => [deliver(guardedPatch(REPLICA_SETS, set, OUR_MANAGER, relabelling(w, set)))],
-    }),
-  ),
+  ruleForEach('lend-labels', {
+    when: w => w.replicaSets.filter(set => isLending(w, set)),
+    because: (_, set) => `the labels by which its Services select revision ${set.revision} have changed`,
+    then: (w, set) =>
+      afterReading(w, encodeMetadata({ labels: labelsToLend(w, set) }) ? [listServices(w)] : [], [
+        deliver(guardedPatch(REPLICA_SETS, set, OUR_MANAGER, lending(w, set))),
+      ]),
+  }),
+  ruleForEach('relabel-template', {
+    when: w => w.replicaSets.filter(set => hasNewRole(w, set) && !isLending(w, set)),
+    because: (_, set) => `the role of revision ${set.revision}, or its metadata, has changed`,
+    then: (w, set) => [deliver(guardedPatch(REPLICA_SETS, set, OUR_MANAGER, relabelling(w, set)))],
+  }),
   ruleForEach('relabel-pods', {
-    when: w => w.replicaSets.filter(set => isRelabelling(set) && set.caughtUp),
+    when: w =>
+      w.replicaSets.filter(
+        set => isRelabelling(set) && set.caughtUp && !isLending(w, set) && !hasNewRole(w, set),
+      ),
     because: (_, set) => `the pods of revision ${set.revision} follow their template`,
     then: (w, set) => afterReading(w, [listPods(set)], relabelPods(w, set)),
   }),
 );
+
+const isLending = (w: World, set: ReplicaSet): boolean => !sameJson(labelsToLend(w, set), loansOf(set));
+const hasNewRole = (w: World, set: ReplicaSet): boolean => w.isSpecInForce && relabelling(w, set).length > 0;
 
 export const isRelabelling = (set: ReplicaSet): boolean => STALE_POD_METADATA in set.metadata.annotations;
 
@@ -89,6 +106,22 @@ function relabelling(w: World, set: ReplicaSet): Operation[] {
         [EPHEMERAL_METADATA]: encodeMetadata(after),
         [STALE_POD_METADATA]: hasPods ? (encodeMetadata(leftOnPods) ?? '{}') : undefined,
       }),
+    }),
+  ];
+}
+
+/** What gives a ReplicaSet's template the labels that it is to have on loan, and takes back the others. */
+function lending(w: World, set: ReplicaSet): Operation[] {
+  const loans = labelsToLend(w, set);
+  const keys = { ...loansOf(set), ...loans };
+  const wanted = { ...ownLabels(set), ...loans };
+  const stale = recordedMetadata(set, STALE_POD_METADATA);
+  const leftOnPods = { ...stale, labels: { ...stale.labels, ...changed(set.podLabels, wanted, keys) } };
+  return [
+    ...editMap('/spec/template/metadata/labels', set.podLabels, valuesFrom(wanted, keys)),
+    ...editAnnotations(set, {
+      [LENT_LABELS]: encodeMetadata({ labels: loans }),
+      [STALE_POD_METADATA]: set.size > 0 || set.pods > 0 ? (encodeMetadata(leftOnPods) ?? '{}') : undefined,
     }),
   ];
 }

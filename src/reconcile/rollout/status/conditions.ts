@@ -24,6 +24,7 @@ import {
   presentCounts,
   timeoutMessage,
 } from '../course/deadline.js';
+import { emptyBackend } from '../pods/selected.js';
 import { beginsAttempt, type Decision } from '../world/language.js';
 import type { World } from '../world/world.js';
 
@@ -71,6 +72,8 @@ function invalidSpec(w: World, { decision }: Draft): Statement | 'keep' | undefi
 }
 
 function available(w: World, { status }: Draft): Statement {
+  const empty = emptyBackend(w);
+  if (empty) return state(false, 'AvailableReason', empty);
   const isServed = w.replicas === 0 || isOfCanary(status) || status.blueGreen?.activeSelector !== undefined;
   const holds = isServed && (status.availableReplicas ?? 0) >= w.replicas;
   return state(holds, 'AvailableReason', holds ? 'Rollout has minimum availability' : OUTAGE_TEXTS.recent);

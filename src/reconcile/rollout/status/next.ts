@@ -4,6 +4,7 @@ import { findCondition, hasTimedOut, isOfCanary, isSettled, showsAbort } from '.
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import { isRelabelling } from '../pods/metadata.js';
 import { isRestartDone, isRestartPending } from '../pods/restart.js';
+import { emptyBackend } from '../pods/selected.js';
 import { closedGate } from '../position/gates.js';
 import { isRouted } from '../position/goal.js';
 import { hasLostStable } from '../position/stable.js';
@@ -51,6 +52,7 @@ export function nextStatus(
     isStillWaiting ? runNote(w) : undefined,
     trafficNote(w, isStillWaiting && w.stage === 'updating'),
     missingStable(w, status),
+    emptyBackend(w),
   ]
     .filter(Boolean)
     .join('; ');
@@ -72,6 +74,7 @@ const generationsOf = ({ rollout, observed: { workload } }: World): RolloutStatu
 /** What keeps a Rollout from Healthy even though its counts are right. */
 function unfinishedWork(w: World, status: RolloutStatus, outstanding: Outstanding): string | undefined {
   if (w.specChanged && outstanding.failure) return 'the new spec cannot be taken up';
+  if (emptyBackend(w)) return 'traffic does not reach the pods';
   // Services, routes and pod labels follow a promotion only once it is stored, so its own write is never Healthy.
   const isHandingOver =
     status.stableRS !== w.status.stableRS ||

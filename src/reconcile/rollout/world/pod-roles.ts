@@ -1,9 +1,10 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as Json from 'fp-ts/lib/Json.js';
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
-import { EPHEMERAL_METADATA, REPLACED_POD_METADATA } from '../../../api/names.js';
+import { EPHEMERAL_METADATA, LENT_LABELS, REPLACED_POD_METADATA } from '../../../api/names.js';
 import type { Labels } from '../../../api/object.js';
 import { PodMetadata, type RolloutSpec } from '../../../api/schema/rollout.js';
+import { selects } from '../../../api/selector.js';
 import type { Strategy } from './strategy.js';
 
 export type Role = 'stable' | 'candidate';
@@ -63,6 +64,29 @@ export function contested(spec: RolloutSpec, set: ReplicaSet): Required<PodMetad
   return { labels: all('labels'), annotations: all('annotations') };
 }
 
+export const loansOf = (set: ReplicaSet): Labels => recordedMetadata(set, LENT_LABELS).labels ?? {};
+
+/** Its pods' labels without those on loan. A ReplicaSet's own labels still have the values that a loan replaced. */
+export function ownLabels(set: ReplicaSet): Labels {
+  // A role may have taken the label over since.
+  const loans = without(recordedMetadata(set, EPHEMERAL_METADATA).labels, loansOf(set));
+  return { ...without(loans, set.podLabels), ...entriesUnder(loans, set.metadata.labels) };
+}
+
+/** Whether a revision can be lent a label. Its ReplicaSet must go on selecting the pods, and roles keep their own. */
+export const canBorrow = (spec: RolloutSpec, set: ReplicaSet, key: string, value: string): boolean =>
+  !Object.hasOwn(contested(spec, set).labels, key) &&
+  selects(set.selector, { ...set.podLabels, [key]: value });
+
+/** An undo puts back only the template, so the Services still select the labels that the stable pods have. */
+export function labelsForRollback(spec: RolloutSpec, desired?: ReplicaSet, stable?: ReplicaSet): Labels {
+  if (!desired || !stable || desired.firstRevision > stable.firstRevision) return {};
+  const labels = without(contested(spec, stable).labels, stable.podLabels);
+  return Object.fromEntries(
+    Object.entries(labels).filter(([key, value]) => canBorrow(spec, desired, key, value)),
+  );
+}
+
 /** The metadata of a ReplicaSet's pods as it was before any role, with the pod hash. */
 export function metadataBeforeRoles(spec: RolloutSpec, set: ReplicaSet): Required<PodMetadata> {
   const role = recordedMetadata(set, EPHEMERAL_METADATA);
@@ -70,7 +94,7 @@ export function metadataBeforeRoles(spec: RolloutSpec, set: ReplicaSet): Require
     // Argo Rollouts takes a label away when its role ends, even one that the template had.
     labels: {
       ...entriesUnder(contested(spec, set).labels, set.metadata.labels),
-      ...without(role.labels, set.podLabels),
+      ...without(role.labels, ownLabels(set)),
     },
     annotations: {
       ...recordedMetadata(set, REPLACED_POD_METADATA).annotations,

@@ -2,7 +2,7 @@ import { isTrackedByArgoCd } from '../../../api/deployers.js';
 import { unknownPodFields } from '../../../api/hash/index.js';
 import type { Rollout } from '../../../api/kinds/rollout.js';
 import { POD_HASH_LABEL } from '../../../api/names.js';
-import { targetId, type Target } from '../../../api/object.js';
+import { targetId, type Labels, type Target } from '../../../api/object.js';
 import { notFound, unless, type Problem } from '../../../api/problem.js';
 import { REPLICA_SETS, SERVICES } from '../../../api/resources.js';
 import { refusedServiceText } from '../../../api/stored-texts.js';
@@ -13,9 +13,16 @@ import type { Template } from './template.js';
 
 /** Problems that only the cluster can show: what the spec refers to, and what the API server refused. */
 
-export function serviceProblems(rollout: Rollout, observed: Observed, template?: Template): Problem[] {
+/** `lendable` are the labels that the template's pods can have without being in it. */
+export function serviceProblems(
+  rollout: Rollout,
+  observed: Observed,
+  template: Template | undefined,
+  lendable: Labels,
+): Problem[] {
   const { name: rolloutName, namespace } = rollout.metadata;
-  const labelSets = [template?.pods.metadata, ...rolesIn(rollout.spec).map(({ metadata }) => metadata)];
+  const ofRoles = rolesIn(rollout.spec).map(({ metadata }) => metadata?.labels);
+  const labelSets = [template?.pods.metadata?.labels, lendable, ...ofRoles];
   return namedServices(rollout.spec).flatMap(({ field, name }) => {
     const service = observed.services.find(({ metadata }) => metadata.name === name);
     if (!service) return [notFound(field, SERVICES.kind, name)];
@@ -29,7 +36,7 @@ export function serviceProblems(rollout: Rollout, observed: Observed, template?:
       ),
       ...Object.entries(service.selector).flatMap(([key, value]) =>
         unless(
-          !template || key === POD_HASH_LABEL || labelSets.some(set => set?.labels?.[key] === value),
+          !template || key === POD_HASH_LABEL || labelSets.some(labels => labels?.[key] === value),
           field,
           `Service "${name}" selects ${key}=${value}, which the pod template does not have`,
           `add ${key}=${value} to the pod template's labels, or drop it from the Service`,

@@ -10,7 +10,7 @@ import { findCondition, hasSeenSpec } from '../../../api/rollout-facts.js';
 import type { LabelSelector, PodTemplate } from '../../../api/schema/pod.js';
 import { memoize, memoizeWhileSame } from '../../../dsl/memoize.js';
 import type { Observed } from './observe.js';
-import { recordedMetadata } from './pod-roles.js';
+import { ownLabels, recordedMetadata } from './pod-roles.js';
 import { validatePods } from './validate.js';
 
 /** The pods that the spec asks for, whether it holds their template or refers to it. */
@@ -95,7 +95,7 @@ export function runsTemplate(set: ReplicaSet, pods: PodTemplate): boolean {
     return isDeepStrictEqual(a, b);
   };
   return (
-    same({ ...injected.labels, [POD_HASH_LABEL]: '' }, set.podLabels, pods.metadata?.labels ?? {}) &&
+    same({ ...injected.labels, [POD_HASH_LABEL]: '' }, ownLabels(set), pods.metadata?.labels ?? {}) &&
     same({ ...injected.annotations }, set.podAnnotations, pods.metadata?.annotations ?? {})
   );
 }

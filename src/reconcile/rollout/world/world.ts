@@ -15,6 +15,7 @@ import { analysisProblems, untestableGates } from './analyses.js';
 import { channelsOf, earlierRouting, routingProblems, type Channel } from './channels.js';
 import { holdsOn, type Hold } from './holds.js';
 import type { Observed } from './observe.js';
+import { labelsForRollback } from './pod-roles.js';
 import { recount } from './pods.js';
 import {
   droppedRouting,
@@ -111,7 +112,7 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
   const { settings, problems: ofSettings } = readSettings(rollout.metadata.annotations, observed.defaults);
   const ofTemplate = E.isLeft(resolved) ? resolved.left : [];
   const withOthers = [
-    ...serviceProblems(rollout, observed, template),
+    ...serviceProblems(rollout, observed, template, labelsForRollback(spec, desired, stable)),
     ...analysisProblems(rollout, observed.templates),
     ...untestableGates(rollout, observed.templates),
     ...routingProblems(askedChannels),
