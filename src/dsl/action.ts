@@ -55,6 +55,8 @@ export interface Cause {
 export type Action<R extends Request = Request> = R &
   Cause & {
     readonly events?: readonly KubeEvent[];
+    /** While a plan has such an action, none of its others is sent, not even a read. */
+    readonly isUrgent?: boolean;
     /** What the body holds that the server's refusal must not repeat in a log. */
     readonly secrets?: readonly string[];
   };

@@ -37,3 +37,6 @@ export interface MeasureResult {
   /** An argument's Secret or key does not exist, which ends the run. */
   readonly unresolved?: boolean;
 }
+
+/** Whether a result may end an update, so that storing it is as urgent as a command. */
+export const isBadNews = ({ phase }: CallResult): boolean => phase === 'Failed' || phase === 'Error';

@@ -54,6 +54,8 @@ export interface Plan {
   /** Every call that is due and whose result is not yet stored. One that a later plan leaves out is given up. */
   readonly calls?: readonly Call[];
   readonly wakeAt?: number;
+  /** From this time on, the object's passes go ahead of routine work: a deadline, say. */
+  readonly urgentAt?: number;
   readonly trace: readonly Verdict<unknown>[];
 }
 
@@ -66,6 +68,8 @@ export interface Reconciler<T extends KubeObject, Observed> {
   wakes?(resource: Resource, object: KubeObject): Key[];
   /** Whether a change carries a person's command, which goes ahead of routine work. */
   isUrgent?(before: T, after: T): boolean;
+  /** Whether an object that a pass looked up has failed. The news of that is as urgent as a command. */
+  hasFailed?(resource: Resource, object: KubeObject): boolean;
   /** The event to record once an object is really deleted, not just handed to another instance. */
   deleted?(object: T): KubeEvent;
   /** The name of each of its rules. The simulation must see every one fire. */

@@ -17,7 +17,7 @@ export class Calls {
 
   constructor(
     private readonly start: StartCall,
-    private readonly onResult: () => void,
+    private readonly onResult: (result: CallResult) => void,
   ) {}
 
   /** Takes each plan's `calls`: starts those that are new, and gives up those that are left out. */
@@ -35,7 +35,7 @@ export class Calls {
       entry.cancel = this.start(call, result => {
         if (this.started.get(call.id) !== entry) return;
         entry.result = result;
-        this.onResult();
+        this.onResult(result);
       });
     }
   }

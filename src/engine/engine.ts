@@ -1,6 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { decodeMetadata, targetOf, type Kind, type KubeObject } from '../api/object.js';
 import type { KubeEvent, Outcome, Read } from '../dsl/action.js';
+import { isBadNews, type CallResult } from '../dsl/call.js';
 import type { Key, PassMemory, Plan, Reconciler } from '../dsl/reconciler.js';
 import type { Cache, CacheListener } from './cache.js';
 import { Calls, type StartCall } from './calls.js';
@@ -34,6 +35,8 @@ interface KeyState {
   subject?: KubeObject;
   /** Its last pass was put off, and only its dependencies will wake it once the cache has loaded. */
   awaitsCache?: boolean;
+  /** A command or a failure has come since its last pass began. */
+  hasUrgentNews?: boolean;
   calls?: Calls;
 }
 
@@ -62,12 +65,16 @@ export class Engine implements CacheListener {
 
   changed(delta: Delta): void {
     const { kind, before, after } = delta;
-    for (const topic of topicsOf(delta)) this.wakeDependents(topic);
+    const hasFailed = (object?: KubeObject) => object && this.reconciler.hasFailed?.(kind.resource, object);
+    const isNewFailure = hasFailed(after) && !hasFailed(before);
+    for (const topic of topicsOf(delta)) this.wakeDependents(topic, isNewFailure);
     if (kind === this.reconciler.kind) {
       const id = idOf(delta);
       const isSame = before?.metadata.uid === after?.metadata.uid;
       if (before && !isSame && this.reconciler.deleted) this.departed.set(id, before);
-      this.host.wake(id, before && after && isSame && this.reconciler.isUrgent?.(before, after));
+      // A namesake inherits no backoff.
+      if (!isSame) this.endBackoffs(id);
+      this.wake(id, before && after && isSame && this.reconciler.isUrgent?.(before, after));
       return;
     }
     for (const object of [before, after]) {
@@ -102,8 +109,12 @@ export class Engine implements CacheListener {
     const key = keyOf(id);
     const state = this.states.get(id) ?? {};
     this.states.set(id, state);
+    if (state.hasUrgentNews) this.endBackoffs(id);
+    state.hasUrgentNews = false;
     const steps = runPass(
       {
+        subject: { resource: this.reconciler.kind.resource, ...key },
+        isOvertaken: () => state.hasUrgentNews === true,
         plan: memory => {
           onObserve();
           state.subject = this.cached(key) ?? state.subject;
@@ -169,7 +180,10 @@ export class Engine implements CacheListener {
   }
 
   private followCalls(id: string, state: KeyState, { calls = [] }: Plan): void {
-    if (calls.length > 0) state.calls ??= new Calls(this.host.startCall, this.host.wake.bind(this.host, id));
+    const onResult = (result: CallResult) => {
+      this.host.wake(id, isBadNews(result));
+    };
+    if (calls.length > 0) state.calls ??= new Calls(this.host.startCall, onResult);
     state.calls?.follow(calls);
     if (calls.length === 0) state.calls = undefined;
   }
@@ -180,8 +194,21 @@ export class Engine implements CacheListener {
     this.dependencies.replace(id, new Set());
   }
 
-  private wakeDependents(topic: string): void {
-    for (const id of this.dependencies.on(topic)) this.host.wake(id);
+  private wakeDependents(topic: string, isUrgent?: boolean): void {
+    for (const id of this.dependencies.on(topic)) this.wake(id, isUrgent);
+  }
+
+  /** Urgent news also ends the pass in hand, after the request that is under way. */
+  private wake(id: string, isUrgent?: boolean): void {
+    const state = this.states.get(id);
+    if (state && isUrgent) state.hasUrgentNews = true;
+    this.host.wake(id, isUrgent);
+  }
+
+  private endBackoffs(id: string): void {
+    const state = this.states.get(id);
+    if (state?.carried)
+      state.carried = { ...state.carried, altered: undefined, created: undefined, unfinished: undefined };
   }
 
   private cached({ namespace, name }: Key): KubeObject | undefined {

@@ -59,6 +59,8 @@ export function pathOf(resource: Resource, namespace?: string, ...rest: string[]
   return `/${root}/${resource.apiVersion}/${[...scope, resource.plural, ...rest].map(encodeURIComponent).join('/')}`;
 }
 
+const namespaceIn = (path: string): string | undefined => /\/namespaces\/([^/]+)/.exec(path)?.[1];
+
 /** Talks JSON to one API server over kept-alive connections. */
 export class KubeClient implements ApiClient {
   private readonly credentials: Credentials;
@@ -80,7 +82,8 @@ export class KubeClient implements ApiClient {
     try {
       const query = { timeout: `${SERVER_TIMEOUT_S}s`, ...call.query };
       for (let retries = 0; ; retries++) {
-        if (call.priority !== 'unmetered') await this.options.limiter?.take(call.priority === 'urgent');
+        if (call.priority !== 'unmetered')
+          await this.options.limiter?.take(call.priority === 'urgent', namespaceIn(call.path));
         const response = await this.open({ ...call, query }, this.options.timeoutMs ?? CLIENT_TIMEOUT_MS);
         const text = await textOf(response);
         const code = response.statusCode ?? 0;

@@ -1,7 +1,35 @@
+/** Waiting requests. Namespaces take turns, and each one's go in order. */
+class Line {
+  private readonly byNamespace = new Map<string, (() => void)[]>();
+
+  get isEmpty(): boolean {
+    return this.byNamespace.size === 0;
+  }
+
+  push(namespace: string, proceed: () => void): void {
+    const waiting = this.byNamespace.get(namespace);
+    if (waiting) waiting.push(proceed);
+    else this.byNamespace.set(namespace, [proceed]);
+  }
+
+  shift(): (() => void) | undefined {
+    for (const [namespace, waiting] of this.byNamespace) {
+      this.byNamespace.delete(namespace);
+      if (waiting.length > 1) this.byNamespace.set(namespace, waiting);
+      return waiting.shift();
+    }
+    return undefined;
+  }
+}
+
+/** After this many urgent requests a routine one goes, as measurements that keep failing are urgent without end. */
+const URGENT_IN_A_ROW = 4;
+
 /** A token bucket in which urgent requests go first. A rate or burst of zero or less lifts the limit. */
 export class RateLimiter {
-  private readonly urgent: (() => void)[] = [];
-  private readonly routine: (() => void)[] = [];
+  private readonly urgent = new Line();
+  private readonly routine = new Line();
+  private urgentInARow = 0;
   private tokens: number;
   private filledAt = performance.now();
   private timer?: NodeJS.Timeout;
@@ -13,10 +41,10 @@ export class RateLimiter {
     this.tokens = burst;
   }
 
-  take(urgent: boolean): Promise<void> {
+  take(urgent: boolean, namespace = ''): Promise<void> {
     if (this.perSecond <= 0 || this.burst <= 0) return Promise.resolve();
     return new Promise(resolve => {
-      (urgent ? this.urgent : this.routine).push(resolve);
+      (urgent ? this.urgent : this.routine).push(namespace, resolve);
       if (!this.timer) this.release();
     });
   }
@@ -27,14 +55,21 @@ export class RateLimiter {
     this.filledAt = now;
     this.timer = undefined;
     for (; this.tokens >= 1; this.tokens--) {
-      const next = this.urgent.shift() ?? this.routine.shift();
+      const next = this.next();
       if (!next) return;
       next();
     }
-    if (this.urgent.length + this.routine.length === 0) return;
+    if (this.urgent.isEmpty && this.routine.isEmpty) return;
     const waitMs = Math.ceil(((1 - this.tokens) / this.perSecond) * 1000);
     this.timer = setTimeout(() => {
       this.release();
     }, waitMs);
+  }
+
+  private next(): (() => void) | undefined {
+    const isRoutinesTurn =
+      this.urgent.isEmpty || (!this.routine.isEmpty && this.urgentInARow >= URGENT_IN_A_ROW);
+    this.urgentInARow = isRoutinesTurn || this.routine.isEmpty ? 0 : this.urgentInARow + 1;
+    return (isRoutinesTurn ? this.routine : this.urgent).shift();
   }
 }

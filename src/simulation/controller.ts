@@ -57,7 +57,7 @@ interface Pass {
   late?: { readonly outcome: Outcome; arrivesAt: number };
 }
 
-const BACKOFF_MS = { rest: Infinity, again: 0, failed: 5 * SECOND, refused: 300 * SECOND };
+const BACKOFF_MS = { rest: Infinity, again: 0, yielded: 0, failed: 5 * SECOND, refused: 300 * SECOND };
 const LATE_MS = 20 * SECOND;
 const NO_REPLY: Outcome = E.left({ code: 0, message: 'no reply' });
 
@@ -226,7 +226,7 @@ export class SimulatedController {
     if (!step.done) return;
     const { next, wakeAt = Infinity } = step.value;
     item.dueAt = Math.min(item.dueAt, wakeAt - this.skewMs, this.serverTime() + BACKOFF_MS[next]);
-    item.isUrgent &&= item.dueAt <= this.serverTime();
+    item.isUrgent &&= next !== 'yielded' && item.dueAt <= this.serverTime();
     // The pass may have been put off for a kind that it was the first to look up.
     this.cache.load();
   }

@@ -1,20 +1,13 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { messageOf } from '../../api/errors.js';
-import { targetId, type KubeObject, type Resource, type Target } from '../../api/object.js';
-import {
-  isRead,
-  readId,
-  resourceOf,
-  type Action,
-  type Failure,
-  type KubeEvent,
-  type Outcome,
-} from '../../dsl/action.js';
+import { type KubeObject, type Resource, type Target } from '../../api/object.js';
+import { isRead, resourceOf, type Action, type KubeEvent, type Outcome } from '../../dsl/action.js';
 import type { Call, CallResult } from '../../dsl/call.js';
 import type { Key } from '../../dsl/reconciler.js';
 import { redact } from '../../dsl/redact.js';
 import type { Cache } from '../../engine/cache.js';
 import { Engine, keyOf } from '../../engine/engine.js';
+import type { Setback } from '../../engine/pass.js';
 import type { ApiClient } from '../../kube/client.js';
 import { execute } from '../../kube/executor.js';
 import type { Gate } from '../../kube/gate.js';
@@ -54,7 +47,7 @@ export class Controller {
   private readonly resource: Resource;
   private readonly metrics: ObjectMetrics;
   /** By key: the failures that have been logged and have not cleared since. */
-  private readonly logged = new Map<string, readonly string[]>();
+  private readonly logged = new Map<string, ReadonlySet<string>>();
 
   constructor(
     reconciler: AnyReconciler,
@@ -98,25 +91,14 @@ export class Controller {
     if (departure && deleted) recorder.record(this.resource, departure.object, deleted);
 
     const steps = this.engine.pass(id, running.observing.bind(running));
-    const failed = new Map<string, Action>();
     let step = steps.next();
     while (!step.done) {
       // The process is about to exit, and the next leader plans afresh.
       if (!gate.isOpen()) return { next: 'rest' };
       const action = step.value;
-      const outcome = await this.send(id, action, running.isUrgent());
-      if (E.isLeft(outcome)) failed.set(isRead(action) ? readId(action) : targetId(action.target), action);
-      step = steps.next(outcome);
+      step = steps.next(await this.send(id, action, running.isUrgent() || action.isUrgent === true));
     }
-
-    // The pass has dropped the failures of writes whose object had merely moved on.
-    const { failures } = step.value;
-    this.logOnce(
-      id,
-      [...failed].flatMap(([request, action]) =>
-        failures[request] ? [problem(action, failures[request])] : [],
-      ),
-    );
+    this.logOnce(id, step.value.setbacks.map(problem));
     return step.value;
   }
 
@@ -154,11 +136,11 @@ export class Controller {
   private logOnce(id: string, problems: readonly Problem[]): void {
     const signature = ({ text, error }: Problem) => `${text}: ${error}`;
     for (const found of problems) {
-      if (this.logged.get(id)?.includes(signature(found))) continue;
+      if (this.logged.get(id)?.has(signature(found))) continue;
       const { level, text, ...fields } = found;
       this.services.log[level](text, { ...this.fieldsOf(id), ...fields });
     }
-    if (problems.length > 0) this.logged.set(id, problems.map(signature));
+    if (problems.length > 0) this.logged.set(id, new Set(problems.map(signature)));
     else this.logged.delete(id);
   }
 
@@ -176,7 +158,7 @@ interface Problem {
   readonly stack?: string;
 }
 
-const problem = (action: Action, { code, message }: Failure): Problem => ({
+const problem = ({ action, failure: { code, message } }: Setback): Problem => ({
   // A lost connection, a busy server and a PodDisruptionBudget all pass by themselves.
   level: code === 0 || code === 429 || code >= 500 ? 'warn' : 'error',
   text: `${describe(action)} failed`,

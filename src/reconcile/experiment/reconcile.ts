@@ -1,5 +1,5 @@
 import type { Plan } from '../../dsl/reconciler.js';
-import { changesOf, wakeTimeOf } from '../../dsl/rule.js';
+import { changesOf, wakeTimeOf, type NameOf } from '../../dsl/rule.js';
 import { DEPARTURE_RULE_NAMES, fetchRuns, planForDeparted } from './children/handover.js';
 import { rules } from './rules.js';
 import { statusUpdate } from './status/update.js';
@@ -17,5 +17,8 @@ export function reconcile(observed: Observed | Departed, now: number): Plan {
   if (changesOf(fetching).length > 0) return { actions: changesOf(fetching), trace: fetching };
 
   const trace = rules(w);
-  return { actions: changesOf(trace), status: statusUpdate(w), wakeAt: wakeTimeOf(trace), trace };
+  const urgentAt = wakeTimeOf(
+    trace.filter(({ rule }) => rule === ('await-pods' satisfies NameOf<typeof rules>)),
+  );
+  return { actions: changesOf(trace), status: statusUpdate(w), wakeAt: wakeTimeOf(trace), urgentAt, trace };
 }

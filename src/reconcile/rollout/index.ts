@@ -8,6 +8,7 @@ import { ANALYSIS_RUNS, EXPERIMENTS, ROLLOUTS } from '../../api/resources.js';
 import { normal } from '../../dsl/action.js';
 import { ownerKeys } from '../../dsl/instance.js';
 import type { Reconciler } from '../../dsl/reconciler.js';
+import { hasFailed } from '../analysis/failed.js';
 import { reconcile } from './reconcile.js';
 import { ruleNames } from './rules.js';
 import { observe, type Observed } from './world/observe.js';
@@ -32,6 +33,7 @@ export const rolloutReconciler: Reconciler<Rollout, Observed> = {
   isUrgent: (before, after) => commandsIn(after).some((given, index) => given && !commandsIn(before)[index]),
   deleted: ({ metadata }) =>
     normal('RolloutDeleted', `Rollout ${metadata.namespace}/${metadata.name} is deleted.`),
+  hasFailed,
   ruleNames,
   observe,
   reconcile,

@@ -111,5 +111,11 @@ export const rules = allOf(
 export const ruleNames = [...prerequisites.names, ...rules.names, ...deletion.names];
 export type RuleName = (typeof ruleNames)[number];
 
-export const firedRule = ({ trace }: Plan, name: RuleName): Verdict<unknown>['fired'] =>
+/** The rules that carry out an abort: they move traffic, or the pods that take it. */
+export const trafficRuleNames: readonly string[] = [
+  ...whileServing(podsAndTraffic).names,
+  ...releaseRoutes.names,
+];
+
+export const firedRule = ({ trace }: Pick<Plan, 'trace'>, name: RuleName): Verdict<unknown>['fired'] =>
   trace.find(({ rule, fired }) => rule === name && fired)?.fired;

@@ -47,7 +47,7 @@ function start(plan, settings = {}) {
 
 describe('a write of pod counts', () => {
   const counts = (name, deadlineMs = 10 * MINUTE) => ({
-    action: { verb: 'patch', target: widgetAt(name) },
+    action: { verb: 'patch', target: widgetAt(name), operations: [] },
     mayWaitMs: STATUS_WAIT_MS.counts,
     mayGiveWayMs: giveWayMs(deadlineMs),
   });
@@ -111,6 +111,18 @@ test("a person's command wakes its object urgently, but a namesake that differs 
   expect(host.woken).toEqual(['shop/a', 'shop/a!', 'shop/a']);
 });
 
+test('an object that turns failed wakes those that looked it up urgently, and only that once', () => {
+  const { host, see, pass } = start(() => ({}), {
+    observe: view => ({ run: view.get(widgets, 'shop', 'run') }),
+    hasFailed: (_, { size }) => size < 0,
+  });
+  see('ADDED', 'owner');
+  pass('owner');
+  host.woken.length = 0;
+  for (const size of [1, -1, -2]) see('MODIFIED', 'run', { size });
+  expect(host.woken.filter(id => id.includes('owner'))).toEqual(['shop/owner', 'shop/owner!', 'shop/owner']);
+});
+
 test.each([
   ['is announced as deleted if the server has none', E.right([]), 'Deleted'],
   [
@@ -144,11 +156,17 @@ describe('a call', () => {
   test('is made once, and its result wakes the object and lasts while plans ask for it', () => {
     const { state, host, pass } = calling();
     pass('a');
-    host.calls[0].done({ phase: 'Failed' });
+    host.calls[0].done({ phase: 'Successful' });
     expect(host.woken).toEqual(['shop/a']);
     pass('a');
     pass('a');
-    expect([host.calls.length, state.results]).toEqual([1, { one: { phase: 'Failed' } }]);
+    expect([host.calls.length, state.results]).toEqual([1, { one: { phase: 'Successful' } }]);
+  });
+
+  test.each(['Failed', 'Error'])('whose result is %s wakes its object urgently', phase => {
+    const { host } = calling();
+    host.calls[0].done({ phase });
+    expect(host.woken).toEqual(['shop/a!']);
   });
 
   test('that a plan leaves out is given up, and its late result does not serve a second try', () => {

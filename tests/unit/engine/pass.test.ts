@@ -2,7 +2,7 @@ import * as E from 'fp-ts/lib/Either.js';
 import { finishPass, runPass } from '../../../src/engine/pass.js';
 import { widget, widgetAt, widgets } from './widgets.js';
 
-const action = (verb, name) => ({ verb, target: widgetAt(name), rule: 'test', reason: '' });
+const action = (verb, name, extra) => ({ verb, target: widgetAt(name), body: {}, operations: [], ...extra });
 const ok = (...objects) => E.right(objects);
 const no = code => E.left({ code, message: `code ${code}` });
 const status = extra => ({ action: action('patch', 'status'), ...extra });
@@ -10,7 +10,11 @@ const status = extra => ({ action: action('patch', 'status'), ...extra });
 /** Runs a pass, in which `plan` is given the requests sent so far. */
 function run({ plan, answer = () => ok(), cachedVersion = () => '1', now = 0, carried }) {
   const sent = [];
-  const context = { plan: memory => plan(sent, memory), cachedVersion, now: () => now };
+  const context = {
+    plan: memory => plan(sent, memory),
+    cachedVersion,
+    now: typeof now === 'number' ? () => now : now,
+  };
   const result = finishPass(runPass(context, carried), ({ verb, target }) => {
     sent.push(`${verb} ${target?.name ?? 'all'}`);
     return answer(sent.at(-1));
@@ -87,4 +91,103 @@ test('after a lost reply, nothing is planned until the object has been read', ()
 test('an object that never settles does not starve the status', () => {
   const plan = () => ({ actions: [action('apply', 'a')], status: status() });
   expect(run({ plan }).sent).toEqual(['apply a', 'apply a', 'patch status']);
+});
+
+test('a status that asks to go first and is refused holds back no other write', () => {
+  const plan = sent => ({
+    actions: sent.includes('apply a') ? [] : [action('apply', 'a')],
+    status: status({ first: true }),
+  });
+  const answer = request => (request === 'patch status' ? no(403) : ok());
+  expect(run({ plan, answer })).toMatchObject({ sent: ['patch status', 'apply a'], next: 'refused' });
+});
+
+test('an urgent write goes ahead of every other request, even of a read', () => {
+  const actions = [action('get', 'pods'), action('apply', 'a'), action('patch', 'route', { isUrgent: true })];
+  expect(run({ plan: firstOnly(...actions) }).sent).toEqual(['patch route']);
+});
+
+describe('a pass with more to write than its turn allows', () => {
+  const names = Array.from({ length: 250 }, (_, index) => `w${index}`);
+
+  /** Runs passes until one does not yield, and returns what each sent. Each widget is to be written once. */
+  function turns({ answer = () => ok(), hasStatus = false, now }) {
+    const [done, passes] = [new Set(), []];
+    const plan = () => ({
+      actions: names.filter(name => !done.has(`apply ${name}`)).map(name => action('apply', name)),
+      status: hasStatus ? status() : undefined,
+    });
+    const noting = request => {
+      const outcome = answer(request);
+      if (E.isRight(outcome)) done.add(request);
+      return outcome;
+    };
+    do passes.push(run({ plan, answer: noting, now, carried: passes.at(-1)?.carried }));
+    while (passes.at(-1).next === 'yielded' && passes.length < 1000);
+    return passes;
+  }
+
+  test('yields after 100 writes', () => {
+    expect(turns({}).map(({ sent, next }) => [sent.length, next])).toEqual([
+      [100, 'yielded'],
+      [100, 'yielded'],
+      [50, 'rest'],
+    ]);
+  });
+
+  test('yields after one write that hung', () => {
+    let time = 0;
+    const answer = () => ((time += 10_000), ok());
+    expect(turns({ answer, now: () => time })[0]).toMatchObject({ sent: ['apply w0'], next: 'yielded' });
+  });
+
+  test('goes on past the writes that were refused, and backs off at the end', () => {
+    const passes = turns({ answer: () => no(403) });
+    expect(passes.flatMap(({ sent }) => sent)).toEqual(names.map(name => `apply ${name}`));
+    expect(passes.at(-1).next).toBe('refused');
+  });
+
+  test('takes turns with a status that never stops changing', () => {
+    expect(turns({ hasStatus: true }).map(({ sent }) => sent.length)).toEqual([100, 1, 100, 1, 51]);
+  });
+});
+
+describe('a write whose reply differs from it', () => {
+  const resize = size => action('apply', 'a', { body: { size } });
+
+  /** Each write is stored under a new version, with a size of 5 at most. */
+  function capped() {
+    let version = 1;
+    return {
+      answer: () => ok(widget('a', ++version, { size: 5 })),
+      cachedVersion: () => String(version),
+    };
+  }
+
+  test('and that is asked for again at once did not take, and names the field', () => {
+    const { sent, next, wakeAt, setbacks } = run({ ...capped(), plan: always(resize(9)) });
+    expect({ sent, next, wakeAt }).toEqual({ sent: ['apply a'], next: 'refused', wakeAt: 1000 });
+    expect(setbacks[0].failure.message).toContain('size is 5 and not 9');
+  });
+
+  test('and did not take holds back no different write to the same object', () => {
+    const server = capped();
+    const { carried } = run({ ...server, plan: always(resize(9)) });
+    expect(run({ ...server, plan: firstOnly(resize(5)), carried })).toMatchObject({
+      sent: ['apply a'],
+      next: 'rest',
+    });
+  });
+
+  test('is sent again at once if someone else has written the object since', () => {
+    const { answer } = capped();
+    expect(run({ answer, cachedVersion: () => '99', plan: always(resize(9)) }).sent).toHaveLength(2);
+  });
+
+  test('quotes no text in its failure, as that may be a credential', () => {
+    const plan = always(action('apply', 'a', { body: { metadata: { uid: 'hunter2' } } }));
+    expect(run({ ...capped(), plan }).setbacks[0].failure.message).toContain(
+      'metadata.uid is not as written',
+    );
+  });
 });

@@ -235,6 +235,22 @@ describe('a request', () => {
     expect(order).toEqual(['a', 'urgent', 'b']);
     expect(performance.now() - startedAt).toBeGreaterThan(90);
   });
+
+  test('over the rate limit takes turns with those of other namespaces', async () => {
+    const limiter = new RateLimiter(100, 1);
+    const order = [];
+    const namespaces = ['noisy', 'noisy', 'noisy', 'noisy', 'shop'];
+    await Promise.all(namespaces.map(name => limiter.take(true, name).then(() => order.push(name))));
+    expect(order).toEqual(['noisy', 'noisy', 'shop', 'noisy', 'noisy']);
+  });
+
+  test('that is routine is not starved by urgent ones', async () => {
+    const limiter = new RateLimiter(100, 1);
+    const order = [];
+    const kinds = [...Array(9).fill('urgent'), 'routine'];
+    await Promise.all(kinds.map(kind => limiter.take(kind === 'urgent').then(() => order.push(kind))));
+    expect(order.indexOf('routine')).toBe(5);
+  });
 });
 
 describe('a watch', () => {

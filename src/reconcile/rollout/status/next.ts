@@ -43,12 +43,14 @@ export function nextStatus(
   const draft = { status, decision, current, complete: shortfall === undefined };
   const conditions = conditionsOf(w, draft);
   const { phase, message } = phaseOf(w, { ...status, conditions }, shortfall);
-  const failure = phase === 'Degraded' ? undefined : outstanding.failure?.message;
+  const failure = outstanding.failure?.message;
+  // Clients read the beginning of a Degraded message, and an invalid spec already quotes the refusal.
+  const causes = phase === 'Degraded' ? [message, w.isValid ? failure : undefined] : [failure ?? message];
   const isStillWaiting = decision
     ? decision.move === 'time-out'
     : phase === 'Progressing' || (phase === 'Degraded' && w.isValid);
   const notes = [
-    failure ?? message,
+    ...causes,
     isStillWaiting ? runNote(w) : undefined,
     trafficNote(w, isStillWaiting && w.stage === 'updating'),
     missingStable(w, status),
