@@ -12,7 +12,7 @@ import { inheritedAnnotations, OWN_ANNOTATIONS } from './pods/new-replica-set.js
 import { prerequisites, rules, type RuleName } from './rules.js';
 import type { Outstanding } from './status/next.js';
 import { statusUpdate } from './status/update.js';
-import { inOrderOfUrgency, urgentTimeOf, withUrgency } from './urgency.js';
+import { prioritize } from './urgency.js';
 import type { Change, Edit } from './world/language.js';
 import type { Observed } from './world/observe.js';
 import { worldOf, type World } from './world/world.js';
@@ -30,14 +30,14 @@ export function reconcile(observed: Observed, now: number): Plan {
 
   const trace = [...opening, ...rules(w)];
   const changes = changesOf(trace);
-  const actions = inOrderOfUrgency(w, trace, actionsOf(w, changes));
+  const actions = actionsOf(w, changes);
   const decision = changes.find(change => change.kind === 'decide');
   const outstanding = {
     delaysHealthy: changes.some(change => change.kind === 'send' && change.delaysHealthy),
     failure: failedWrite(observed, actions),
   };
-  const status = withUrgency(w, statusUpdate(w, decision, outstanding), decision);
-  return { actions, status, wakeAt: wakeTimeOf(trace), urgentAt: urgentTimeOf(w, trace, decision), trace };
+  const status = statusUpdate(w, decision, outstanding);
+  return prioritize(w, { actions, status, wakeAt: wakeTimeOf(trace), trace }, decision);
 }
 
 /** The first write that is still wanted and has failed. */

@@ -75,8 +75,8 @@ export const prerequisites = firstOf(
 );
 
 /**
- * The rules of a Rollout. Of those listed here, one that waits holds back no other. Order still counts: requests go out in it, and
- * of several decisions only the first is stored.
+ * The rules of a Rollout. Of those listed here, one that waits holds back no other. Order still counts: requests go out in it, but
+ * for what `urgency.ts` moves, and of several decisions only the first is stored.
  */
 export const rules = allOf(
   // Take up the spec.
@@ -117,5 +117,5 @@ export const trafficRuleNames: readonly string[] = [
   ...releaseRoutes.names,
 ];
 
-export const firedRule = ({ trace }: Pick<Plan, 'trace'>, name: RuleName): Verdict<unknown>['fired'] =>
+export const firedRule = ({ trace }: Plan, name: RuleName): Verdict<unknown>['fired'] =>
   trace.find(({ rule, fired }) => rule === name && fired)?.fired;

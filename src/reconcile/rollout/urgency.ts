@@ -1,7 +1,7 @@
 /** What goes ahead of what: within a plan, and among the passes of all Rollouts. */
 import { PODS, REPLICA_SETS } from '../../api/resources.js';
 import { isRead, resourceOf, type Action } from '../../dsl/action.js';
-import type { StatusUpdate } from '../../dsl/reconciler.js';
+import type { Plan } from '../../dsl/reconciler.js';
 import { changesOf, type Trace } from '../../dsl/rule.js';
 import { isActive } from './position/blue-green.js';
 import { isRouted } from './position/goal.js';
@@ -10,13 +10,25 @@ import { highestWeight } from './world/channels.js';
 import type { Change, Decision } from './world/language.js';
 import type { World } from './world/world.js';
 
-/**
- * An abort's routes and Services go first, and then its sizes. Writes to pods always go last: there can be thousands,
- * and a pass sends only so many. The rest keep the order of their rules.
- */
-export function inOrderOfUrgency(w: World, trace: Trace<Change>, actions: readonly Action[]): Action[] {
-  const marked = w.stage === 'aborted' ? markingTraffic(trace, actions) : actions;
-  return marked.toSorted((a, b) => rankOf(a) - rankOf(b));
+/** Puts a plan's requests in order, and says which of them are urgent, and from when its Rollout is. */
+export function prioritize(w: World, plan: Plan & { trace: Trace<Change> }, decision?: Decision): Plan {
+  const isAborting = decision?.move === 'abort';
+  const isAtDeadline = firedRule(plan, 'abort-at-deadline') !== undefined;
+  // Traffic follows the stored status, so a failure is stored first. A person's abort is stored already, and an update
+  // that has yet to ask for its pods has not missed its deadline.
+  const isStoredFirst = isAborting && w.stage !== 'aborted' && !isAtDeadline;
+  const isTrafficUrgent = w.stage === 'aborted' || (isAborting && !isStoredFirst);
+  const actions = isTrafficUrgent ? markingTraffic(plan.trace, plan.actions) : plan.actions;
+  const isUrgentNow = w.stage === 'aborted' ? hasTrafficToReturn(w) : isAborting || isAtDeadline;
+  return {
+    ...plan,
+    actions: actions.toSorted((a, b) => rankOf(a) - rankOf(b)),
+    status:
+      plan.status && isAborting
+        ? { action: { ...plan.status.action, isUrgent: true }, first: isStoredFirst }
+        : plan.status,
+    urgentAt: isUrgentNow ? w.now : firedRule(plan, 'await-deadline')?.wakeAt,
+  };
 }
 
 function markingTraffic(trace: Trace<Change>, actions: readonly Action[]): Action[] {
@@ -30,24 +42,13 @@ function markingTraffic(trace: Trace<Change>, actions: readonly Action[]): Actio
   );
 }
 
+/**
+ * An abort's routes and Services go first, and then its sizes. Writes to pods always go last: there can be thousands,
+ * and a pass sends only so many. The rest keep the order of their rules.
+ */
 function rankOf(action: Action): number {
   if (action.isUrgent) return resourceOf(action) === REPLICA_SETS ? 1 : 0;
   return resourceOf(action) === PODS ? 3 : 2;
-}
-
-/** Traffic follows the stored status, so our own abort is stored first. A person's is, and its record follows the traffic. */
-export function withUrgency(w: World, status?: StatusUpdate, decision?: Decision): StatusUpdate | undefined {
-  if (!status || decision?.move !== 'abort') return status;
-  return { action: { ...status.action, isUrgent: true }, first: w.stage !== 'aborted' };
-}
-
-/** A Rollout is urgent from its deadline or its failure, until the aborted revision has lost its traffic. */
-export function urgentTimeOf(w: World, trace: Trace<Change>, decision?: Decision): number | undefined {
-  const isAborting =
-    w.stage === 'aborted'
-      ? hasTrafficToReturn(w)
-      : decision?.move === 'abort' || firedRule({ trace }, 'abort-at-deadline') !== undefined;
-  return isAborting ? w.now : firedRule({ trace }, 'await-deadline')?.wakeAt;
 }
 
 function hasTrafficToReturn(w: World): boolean {
