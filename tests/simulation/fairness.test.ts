@@ -109,11 +109,11 @@ const countOf = (release, kind) => writesOf(release).filter(written => written =
 /** One at once, nine until the backoff is at its longest, and then one every five minutes. */
 const MOST_IN_AN_HOUR = 21;
 
-describe('a webhook that stamps each write', () => {
+describe('under a webhook that stamps each write,', () => {
   const capAt = most => set => ({ spec: { replicas: Math.min(most, set.spec.replicas) } });
   const routed = () => healthy({ strategy: { canary: { ...ROUTED, steps: HALF } } });
 
-  test("and caps a ReplicaSet's size gets a backoff, status gives the cause, and it ends with the webhook", () => {
+  test('a capped size gets a backoff and its cause in status, until the cap is lifted', () => {
     const release = healthy({ strategy: { canary: {} } });
     const lift = mutating(release, REPLICA_SETS, capAt(6));
     release.scale(10).run(HOUR);
@@ -127,21 +127,21 @@ describe('a webhook that stamps each write', () => {
     expect([release.status.phase, release.sizes]).toEqual(['Healthy', { 'web:1': 10 }]);
   });
 
-  test('and caps the canary is still named in status once the update has timed out', () => {
+  test('a capped canary still has its cause in status once the update has timed out', () => {
     const release = routed();
     mutating(release, REPLICA_SETS, set => (set.spec.replicas === 2 ? capAt(1)(set) : {}));
     release.setImage('web:2').run(HOUR);
     expect(release.status.message).toMatch(/^ProgressDeadlineExceeded: .*spec.replicas is 1 and not 2/);
   });
 
-  test('and caps a size delays no other size, however long its backoff has grown', () => {
+  test('a capped size delays no other size, however long its backoff has grown', () => {
     const release = healthy({ strategy: { canary: {} } });
     mutating(release, REPLICA_SETS, capAt(6));
     release.scale(10).run(HOUR).scale(2).run(0);
     expect(release.sizes).toEqual({ 'web:1': 2 });
   });
 
-  test('and holds a weight gets a backoff, which an abort does not wait for', () => {
+  test('a capped weight gets a backoff, which an abort does not wait for', () => {
     const release = routed();
     mutating(release, ROUTE.resource, route =>
       route.spec.weighted.services[1].weight > 10 ? routeAt(10) : {},
@@ -154,7 +154,7 @@ describe('a webhook that stamps each write', () => {
     expect(release.abort().run(0).weight).toBe(0);
   });
 
-  test("and undoes an abort's write gets it again at once when someone gives a command", () => {
+  test("an abort's route that is undone is written again at once when someone gives a command", () => {
     const release = routed().setImage('web:2').run();
     const lift = mutating(release, ROUTE.resource, () => routeAt(50));
     release.abort().run(HOUR);
@@ -163,7 +163,7 @@ describe('a webhook that stamps each write', () => {
     expect(release.command({ abortedAt: null }).run(0).weight).toBe(0);
   });
 
-  test("and keeps a Service's selector gets a backoff, and status gives the cause", () => {
+  test("a Service's selector that is put back gets a backoff, and status gives the cause", () => {
     const release = healthy({ strategy: { blueGreen: { activeService: 'stable' } } });
     const selector = { 'rollouts-pod-template-hash': release.pinOf('stable') };
     mutating(release, { kind: 'Service' }, () => ({ spec: { selector } }));
@@ -172,7 +172,7 @@ describe('a webhook that stamps each write', () => {
     expect(release.status.message).toContain('spec.selector.rollouts-pod-template-hash is not as written');
   });
 
-  test("and strips a pod's label gets a backoff, and status gives the cause", () => {
+  test("a pod's label that is stripped gets a backoff, and status gives the cause", () => {
     const release = healthy({ replicas: 150, strategy: { canary: {} } });
     mutating(release, PODS, () => ({ metadata: { labels: { role: null } } }));
     release.edit({ strategy: { canary: { stableMetadata: ROLE } } }).run(HOUR);
@@ -181,7 +181,7 @@ describe('a webhook that stamps each write', () => {
     expect(release.status.message).toMatch(/cannot write Pod .*metadata.labels.role is not as written/);
   });
 
-  test("and changes the Rollout's status gets a backoff, and scaling still works", () => {
+  test("a Rollout's status that is changed gets a backoff, and scaling still works", () => {
     const release = healthy({ strategy: { canary: {} } });
     mutating(release, ROLLOUTS, () => ({ status: { readyReplicas: 1 } }));
     release.scale(6).run(HOUR);

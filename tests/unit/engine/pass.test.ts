@@ -164,13 +164,13 @@ describe('a write whose reply differs from it', () => {
     };
   }
 
-  test('and that is asked for again at once did not take, and names the field', () => {
+  test('fails with the field's name, if the plan on that reply asks for it again', () => {
     const { sent, next, wakeAt, setbacks } = run({ ...capped(), plan: always(resize(9)) });
     expect({ sent, next, wakeAt }).toEqual({ sent: ['apply a'], next: 'refused', wakeAt: 1000 });
     expect(setbacks[0].failure.message).toContain('size is 5 and not 9');
   });
 
-  test('and did not take holds back no different write to the same object', () => {
+  test('holds back no different write to the same object', () => {
     const server = capped();
     const { carried } = run({ ...server, plan: always(resize(9)) });
     expect(run({ ...server, plan: firstOnly(resize(5)), carried })).toMatchObject({

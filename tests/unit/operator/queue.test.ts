@@ -124,7 +124,7 @@ describe('while the passes of one namespace hang', () => {
     expect(started.slice(16)).toEqual(['shop/web']);
   });
 
-  test('and those of a hundred others, routine passes are bounded, and an urgent key still runs', async () => {
+  test('with those of a hundred others, routine passes are bounded, and an urgent key still runs', async () => {
     const teams = Array.from({ length: 100 }, (_, index) => `team-${index}`);
     const { queue, started } = await besideHung(false, teams);
     expect(started).toHaveLength(48);
