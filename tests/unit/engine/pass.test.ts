@@ -164,7 +164,7 @@ describe('a write whose reply differs from it', () => {
     };
   }
 
-  test('fails with the field's name, if the plan on that reply asks for it again', () => {
+  test('fails and names the field, if the plan on that reply asks for it again', () => {
     const { sent, next, wakeAt, setbacks } = run({ ...capped(), plan: always(resize(9)) });
     expect({ sent, next, wakeAt }).toEqual({ sent: ['apply a'], next: 'refused', wakeAt: 1000 });
     expect(setbacks[0].failure.message).toContain('size is 5 and not 9');
