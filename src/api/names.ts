@@ -43,6 +43,10 @@ export const STALE_POD_METADATA = 'glidepath.dev/stale-pod-metadata';
 export const REPLACED_POD_METADATA = 'glidepath.dev/replaced-pod-metadata';
 /** On the newest ReplicaSet: the routing of the last valid spec, which stays in force while the spec is invalid. */
 export const ROUTING = 'glidepath.dev/routing';
+/** On a Deployment that a Rollout has scaled down: what it takes to undo that. */
+export const DRAIN = 'glidepath.dev/drain';
+/** On that Deployment until the Rollout lets go of it. It lets us watch those Deployments alone. */
+export const DRAINED_LABEL = 'glidepath.dev/drained';
 /** On an Experiment's AnalysisRun: the `availableAt` of the attempt that made it. A retry has a later one. */
 export const EXPERIMENT_AVAILABLE_AT = 'glidepath.dev/experiment-available-at';
 

@@ -1,5 +1,5 @@
 import type { Either } from 'fp-ts/lib/Either.js';
-import { resourceId, targetId, type Resource, type Target } from '../api/object.js';
+import { resourceId, targetId, type KubeObject, type Resource, type Target } from '../api/object.js';
 
 /** One JSON Patch operation. `test` against `null` passes for a missing key, but not under a missing parent. */
 export type Operation =
@@ -44,6 +44,8 @@ export interface KubeEvent {
   readonly type: 'Normal' | 'Warning';
   readonly reason: string;
   readonly message: string;
+  /** What it is recorded on, if not on the object that is being reconciled. */
+  readonly about?: { readonly resource: Resource; readonly object: KubeObject };
 }
 
 export interface Cause {

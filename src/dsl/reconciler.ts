@@ -71,7 +71,7 @@ export interface Reconciler<T extends KubeObject, Observed> {
   /** Whether an object that a pass looked up has failed. The news of that is as urgent as a command. */
   hasFailed?(resource: Resource, object: KubeObject): boolean;
   /** The event to record once an object is really deleted, not just handed to another instance. */
-  deleted?(object: T): KubeEvent;
+  deleted?(object: T, view: View): KubeEvent;
   /** The name of each of its rules. The simulation must see every one fire. */
   readonly ruleNames: readonly string[];
   observe(view: View, key: Key, memory: PassMemory): Observed;

@@ -99,7 +99,7 @@ export class Engine implements CacheListener {
         if (E.isLeft(outcome)) return undefined;
         const live = decodeMetadata(outcome.right[0]);
         const isAlive = E.isRight(live) && live.right.uid === object.metadata.uid;
-        return isAlive ? undefined : this.reconciler.deleted?.(object);
+        return isAlive ? undefined : this.reconciler.deleted?.(object, new TrackingView(this.cache));
       },
     };
   }

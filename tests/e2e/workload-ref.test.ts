@@ -67,3 +67,76 @@ e2e(
     await drained(cluster);
   },
 );
+
+const marksOf = async cluster => {
+  const { labels, annotations, managedFields } = (await cluster.get('Deployment', 'web')).metadata;
+  const names = [
+    ...Object.keys({ ...labels, ...annotations }),
+    ...managedFields.map(({ manager }) => manager),
+  ];
+  return names.filter(name => name.startsWith('glidepath'));
+};
+
+async function takeOver(cluster) {
+  await migrate(cluster, 'progressively');
+  await drained(cluster);
+  await cluster.settle(500);
+}
+
+const warningOf = cluster =>
+  waitFor('a warning', async () =>
+    (await cluster.events('web', 'Deployment')).find(({ reason }) => reason === 'DeploymentLeftScaledDown'),
+  );
+
+async function isHandedBack(cluster) {
+  await waitFor('the Deployment to be handed back', async () => (await marksOf(cluster)).length === 0);
+  expect(await sizeOf(cluster)).toBe(3);
+  await waitFor(
+    'its pods',
+    async () => (await cluster.get('Deployment', 'web')).status.availableReplicas === 3,
+  );
+  const { template } = (await cluster.get('Deployment', 'web')).spec;
+  await cluster.apply(workload('Deployment', 'web', { replicas: 2, template }), { force: false });
+}
+
+for (const policy of ['Background', 'Foreground', 'Orphan']) {
+  e2e(
+    `a drained Deployment gets its size back when its Rollout is deleted with the policy ${policy}`,
+    async cluster => {
+      await takeOver(cluster);
+      await cluster.setImage('web', 'web:2', 'Deployment');
+      await cluster.waitForPods('next', { 'web:2': 3 });
+      await cluster.waitForPhase('next', 'Healthy');
+      await cluster.delete('Rollout', 'next', policy);
+      await isHandedBack(cluster);
+    },
+  );
+}
+
+e2e(
+  'a drained Deployment gets its size back when its Rollout was deleted while no controller ran',
+  async cluster => {
+    await takeOver(cluster);
+    await cluster.controller.kill();
+    await cluster.delete('Rollout', 'next');
+    await cluster.controller.start();
+    await isHandedBack(cluster);
+  },
+);
+
+e2e(
+  'a drained Deployment with an untested template stays down, and a warning on it gives its size',
+  async cluster => {
+    await takeOver(cluster);
+    await cluster.controller.kill();
+    await cluster.setImage('web', 'web:bad', 'Deployment');
+    await cluster.delete('Rollout', 'next');
+    await cluster.controller.start();
+    expect(await warningOf(cluster)).toMatchObject({
+      type: 'Warning',
+      involvedObject: { kind: 'Deployment', name: 'web' },
+      message: expect.stringContaining('down from 3 replicas'),
+    });
+    expect(await sizeOf(cluster)).toBe(0);
+  },
+);

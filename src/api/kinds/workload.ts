@@ -1,6 +1,9 @@
+import * as E from 'fp-ts/lib/Either.js';
+import * as J from 'fp-ts/lib/Json.js';
 import * as t from 'io-ts';
 import { reusing } from '../json.js';
-import { decoder, type Kind, type Metadata } from '../object.js';
+import { DRAIN, DRAINED_LABEL } from '../names.js';
+import { childrenOf, decoder, type Kind, type KubeObject, type Metadata } from '../object.js';
 import { DEPLOYMENTS, POD_TEMPLATES, REPLICA_SETS } from '../resources.js';
 import { LabelSelector, PodTemplate } from '../schema/pod.js';
 
@@ -23,6 +26,38 @@ const decodeController = decoder(
 );
 
 export const Deployments: Kind<Workload> = { resource: DEPLOYMENTS, decode: decodeController };
+
+const Drain = t.type({
+  rollout: t.string,
+  /** The size that its owner last gave it, and the one that we did. */
+  from: t.number,
+  to: t.number,
+  /** The stable revision. */
+  replicaSet: t.string,
+  templateHash: t.string,
+  collisionCount: t.number,
+});
+export type Drain = t.TypeOf<typeof Drain>;
+
+/** One that someone has spoilt counts as absent. */
+export function drainOf({ metadata }: KubeObject): Drain | undefined {
+  const parsed = J.parse(metadata.annotations[DRAIN] ?? 'null');
+  return E.isRight(parsed) && Drain.is(parsed.right) ? parsed.right : undefined;
+}
+
+/** The Rollout that has scaled a Deployment down, and has yet to let go of it. */
+export const drainedBy = (deployment: KubeObject): string | undefined =>
+  DRAINED_LABEL in deployment.metadata.labels ? drainOf(deployment)?.rollout : undefined;
+
+/** These are always watched, as their Rollout may have been deleted while no controller ran. */
+export const DrainedDeployments: Kind<Workload> = {
+  ...Deployments,
+  labelSelector: DRAINED_LABEL,
+  indexes: deployment => {
+    const rollout = drainedBy(deployment);
+    return rollout ? [childrenOf('Rollout', deployment.metadata.namespace, rollout)] : [];
+  },
+};
 
 const WORKLOAD_KINDS: readonly Kind<Workload>[] = [
   Deployments,

@@ -128,8 +128,9 @@ export class Controller {
     };
   }
 
-  private record(key: Key, subject: KubeObject | undefined, event: KubeEvent): void {
-    if (subject) this.services.recorder.record(this.resource, subject, event);
+  private record(key: Key, subject: KubeObject | undefined, { about, ...event }: KubeEvent): void {
+    if (about) this.services.recorder.record(about.resource, about.object, event);
+    else if (subject) this.services.recorder.record(this.resource, subject, event);
     this.metrics.recorded(key, event);
   }
 

@@ -1,11 +1,13 @@
+import type { Rollout } from '../../api/kinds/rollout.js';
 import type { Service } from '../../api/kinds/service.js';
 import { targetId } from '../../api/object.js';
 import { keeperOf } from '../../api/pins.js';
 import { ANALYSIS_RUNS, EXPERIMENTS, ROLLOUTS } from '../../api/resources.js';
-import type { Request } from '../../dsl/action.js';
+import { normal, warning, type KubeEvent, type Request } from '../../dsl/action.js';
 import { followOwner, readMetadata } from '../../dsl/instance.js';
-import type { Plan } from '../../dsl/reconciler.js';
+import type { Plan, View } from '../../dsl/reconciler.js';
 import { changesOf, rulesFor } from '../../dsl/rule.js';
+import { handBack, unrecordedDrain } from './pods/deployment.js';
 import { release } from './traffic/services.js';
 import type { Observed } from './world/observe.js';
 
@@ -16,7 +18,8 @@ const liveRollout = (observed: Observed) => observed.memory.replies[targetId(rol
 const claimed = ({ services, key }: Observed): Service[] =>
   services.filter(service => keeperOf(service, [service.hash]) === key.name);
 const hasLeftovers = (observed: Observed): boolean =>
-  [claimed(observed), observed.releases, observed.analysisRuns, observed.experiments].flat().length > 0;
+  [claimed(observed), observed.releases, observed.drained, observed.analysisRuns, observed.experiments].flat()
+    .length > 0;
 
 /** The garbage collector removes a deleted Rollout's children. What it did to users' objects is ours to undo. */
 export const deletion = firstOf(
@@ -54,10 +57,21 @@ export const deletion = firstOf(
       because: (_, { target }) => `the Rollout that managed ${target.resource.kind} ${target.name} is gone`,
       then: (_, write) => [write],
     }),
+    ruleForEach('release-leftover-deployment', {
+      when: observed => observed.drained,
+      because: (_, { metadata }) => `the Rollout that scaled Deployment ${metadata.name} down is gone`,
+      then: ({ memory }, deployment) => [handBack(deployment, memory)],
+    }),
   ),
 );
 
 export function planForDeleted(observed: Observed): Plan {
   const trace = deletion(observed);
   return { actions: changesOf(trace), trace };
+}
+
+export function deletedEvent(rollout: Rollout, view: View): KubeEvent {
+  const message = `Rollout ${rollout.metadata.namespace}/${rollout.metadata.name} is deleted.`;
+  const leftDown = unrecordedDrain(rollout, view);
+  return leftDown ? warning('RolloutDeleted', `${message} ${leftDown}`) : normal('RolloutDeleted', message);
 }

@@ -2,13 +2,14 @@ import { Hpas } from '../../api/kinds/hpa.js';
 import { ReplicaSets } from '../../api/kinds/replica-set.js';
 import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
 import { Services } from '../../api/kinds/service.js';
+import { drainedBy, DrainedDeployments } from '../../api/kinds/workload.js';
 import { MANAGED_BY } from '../../api/names.js';
 import { releasedPins } from '../../api/pins.js';
 import { ANALYSIS_RUNS, EXPERIMENTS, ROLLOUTS } from '../../api/resources.js';
-import { normal } from '../../dsl/action.js';
 import { ownerKeys } from '../../dsl/instance.js';
 import type { Reconciler } from '../../dsl/reconciler.js';
 import { hasFailed } from '../analysis/failed.js';
+import { deletedEvent } from './deletion.js';
 import { reconcile } from './reconcile.js';
 import { ruleNames } from './rules.js';
 import { observe, type Observed } from './world/observe.js';
@@ -22,18 +23,17 @@ const commandsIn = ({ status }: Rollout) =>
 
 export const rolloutReconciler: Reconciler<Rollout, Observed> = {
   kind: Rollouts,
-  watches: [ReplicaSets, Services, Hpas],
+  watches: [ReplicaSets, Services, Hpas, DrainedDeployments],
   // Finds what a Rollout left behind when it was deleted or moved while no controller ran.
   wakes: (resource, object) => {
     if (resource === ANALYSIS_RUNS || resource === EXPERIMENTS) return ownerKeys(ROLLOUTS, object);
     const { namespace, annotations } = object.metadata;
-    const name = annotations[MANAGED_BY] ?? releasedPins(object)?.rollout;
+    const name = annotations[MANAGED_BY] ?? releasedPins(object)?.rollout ?? drainedBy(object);
     return name ? [{ namespace, name }] : [];
   },
   isUrgent: (before, after) => commandsIn(after).some((given, index) => given && !commandsIn(before)[index]),
-  deleted: ({ metadata }) =>
-    normal('RolloutDeleted', `Rollout ${metadata.namespace}/${metadata.name} is deleted.`),
   hasFailed,
+  deleted: deletedEvent,
   ruleNames,
   observe,
   reconcile,

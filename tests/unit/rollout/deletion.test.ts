@@ -1,6 +1,7 @@
 import { Services } from '../../../src/api/kinds/service.js';
 import { ANALYSIS_RUNS, EXPERIMENTS, SERVICES } from '../../../src/api/resources.js';
 import { rolloutReconciler } from '../../../src/reconcile/rollout/index.js';
+import { viewOf } from '../support/pass.js';
 import { ago, object, ownedBy } from '../support/plan.js';
 import { given, INSTANCE, service } from './scene.js';
 
@@ -62,7 +63,7 @@ describe('a deleted Rollout', () => {
   );
 
   test('is told by an event', () => {
-    expect(rolloutReconciler.deleted(elsewhere)).toEqual({
+    expect(rolloutReconciler.deleted({ ...elsewhere, spec: {} }, viewOf([]))).toEqual({
       type: 'Normal',
       reason: 'RolloutDeleted',
       message: 'Rollout shop/web is deleted.',

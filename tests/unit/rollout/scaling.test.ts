@@ -108,7 +108,10 @@ describe('workloadRef', () => {
     metadata: { annotations: { [GENERATION]: '7' } },
   });
   const drainsTo = replicas => ({
-    patches: replicas === undefined ? {} : { 'Deployment app': { 'spec/replicas': replicas } },
+    patches:
+      replicas === undefined
+        ? {}
+        : { 'Deployment app': expect.objectContaining({ 'spec/replicas': replicas }) },
   });
   const UPDATING = { status: { stableRS: 'v0' }, sets: { v0: starting(4, 2), v1: starting(2, 1) } };
 
@@ -153,7 +156,7 @@ describe('workloadRef', () => {
   );
   it('onsuccess drains the Deployment once stable is fully available', ref('onsuccess'), {
     ...drainsTo(0),
-    guards: { 'Deployment app': { 'metadata/uid': 'uid-app', 'spec/replicas': 4 } },
+    guards: { 'Deployment app': expect.objectContaining({ 'metadata/uid': 'uid-app', 'spec/replicas': 4 }) },
     fired: { 'drain-deployment': 'our pods have taken over, so the Deployment needs 0 pods' },
     status: { phase: 'Progressing' },
   });

@@ -4,11 +4,12 @@ import { Hpas, type Hpa } from '../../../api/kinds/hpa.js';
 import { orphansFor, ReplicaSets, type ReplicaSet } from '../../../api/kinds/replica-set.js';
 import { inArgoForm, isNewFromHelmOrFlux, Rollouts, type Rollout } from '../../../api/kinds/rollout.js';
 import { Services, type Service } from '../../../api/kinds/service.js';
-import { workloadKind, type Workload } from '../../../api/kinds/workload.js';
+import { DrainedDeployments, workloadKind, type Workload } from '../../../api/kinds/workload.js';
 import { childrenOf } from '../../../api/object.js';
 import type { RolloutSpec } from '../../../api/schema/rollout.js';
 import type { Write } from '../../../dsl/action.js';
 import type { Availability, Key, PassMemory, View } from '../../../dsl/reconciler.js';
+import { claimedBy } from '../../../routers/common/objects.js';
 import { routerContext } from '../../../routers/common/router.js';
 import { ROUTERS, routersOf } from '../../../routers/index.js';
 import { observeTemplates, type ObservedTemplates } from '../../analysis/templates.js';
@@ -33,6 +34,8 @@ export interface Observed {
   readonly blindSpot?: string;
   readonly workload?: Workload;
   readonly workloadAvailability?: Availability;
+  /** The Deployments that it has scaled down. */
+  readonly drained: readonly Workload[];
   readonly routing: RouterObjects;
   /** The Rollout with the routing of the last valid spec, where an edit has changed that, and its routers' objects. */
   readonly earlier?: { readonly rollout: Rollout; readonly routing: RouterObjects };
@@ -73,7 +76,15 @@ export function observe(view: View, key: Key, memory: PassMemory): Observed {
   const staying = rollout?.metadata.deletionTimestamp ? undefined : rollout;
   const releases = ROUTERS.flatMap(router => router.release?.(view, key, staying) ?? []);
   const analysisRuns = view.indexed(AnalysisRuns, ours);
-  const leftovers = { key, releases, analysisRuns, experiments: view.indexed(Experiments, ours), memory };
+  const drained = claimedBy(view, DrainedDeployments, key);
+  const leftovers = {
+    key,
+    releases,
+    drained,
+    analysisRuns,
+    experiments: view.indexed(Experiments, ours),
+    memory,
+  };
   if (!rollout) return { ...leftovers, replicaSets: [], templates: {}, services: claimed, routing: {} };
 
   const named = namedServices(rollout.spec).flatMap(

@@ -1,0 +1,186 @@
+/**
+ * The Deployment that a `workloadRef` Rollout replaces. The patch that scales it down also records the size that it had,
+ * so that this can be undone once the Rollout is gone.
+ */
+import * as E from 'fp-ts/lib/Either.js';
+import { podHashes } from '../../../api/hash/index.js';
+import { sameJson } from '../../../api/json.js';
+import type { Rollout } from '../../../api/kinds/rollout.js';
+import { Deployments, drainOf, drainedBy, type Drain, type Workload } from '../../../api/kinds/workload.js';
+import { DRAIN, DRAINED_LABEL, REPLICAS_MANAGER, TEMPLATE_HASH } from '../../../api/names.js';
+import { DEPLOYMENTS, REPLICA_SETS, ROLLOUTS } from '../../../api/resources.js';
+import {
+  readId,
+  warning,
+  type KubeEvent,
+  type Operation,
+  type Read,
+  type Request,
+} from '../../../dsl/action.js';
+import { readMetadata } from '../../../dsl/instance.js';
+import type { PassMemory, View } from '../../../dsl/reconciler.js';
+import {
+  editAnnotations,
+  editMap,
+  giveUpFields,
+  guardedPatch,
+  pointer,
+  set,
+  test,
+} from '../../../dsl/writes.js';
+import { deliver, firstOf, pods, rule, ruleForEach, send } from '../world/language.js';
+import { enoughOf } from '../world/strategy.js';
+import { total, type World } from '../world/world.js';
+import { isUp } from './gap.js';
+
+const namedDeployment = ({ spec, observed }: World): Workload | undefined =>
+  spec.workloadRef?.kind === DEPLOYMENTS.kind ? observed.workload : undefined;
+
+const isNamed = (w: World, { metadata }: Workload): boolean =>
+  namedDeployment(w)?.metadata.name === metadata.name;
+
+/** The one that the spec names, and any that we drained before it stopped naming them. */
+const deploymentsOf = (w: World): Workload[] =>
+  [namedDeployment(w) ?? [], w.observed.drained.filter(other => !isNamed(w, other))].flat();
+
+/** Scales the Deployment down as our own pods take over. */
+export const workload = firstOf(
+  rule('drain-deployment', {
+    when: w => {
+      const deployment = namedDeployment(w);
+      return deployment !== undefined && allowedSize(w) < (deployment.replicas ?? 0) && deployment;
+    },
+    because: w => `our pods have taken over, so the Deployment needs ${pods(allowedSize(w))}`,
+    then: (w, deployment) => {
+      const from = standingDrain(deployment)?.from ?? deployment.replicas ?? 0;
+      const drain = { ...stableFacts(w), from, to: allowedSize(w) };
+      return [deliver(edit(deployment, [set('/spec/replicas', drain.to), ...record(deployment, drain)]))];
+    },
+  }),
+  ruleForEach('give-up-deployment-replicas', {
+    isBookkeeping: true,
+    when: w =>
+      deploymentsOf(w).flatMap(deployment => giveUpFields(DEPLOYMENTS, deployment, REPLICAS_MANAGER)),
+    because: () => "the Deployment's spec.replicas is the user's",
+    then: (_, write) => [send(write)],
+  }),
+  ruleForEach('record-drain', {
+    isBookkeeping: true,
+    when: w => deploymentsOf(w).filter(deployment => recordUpdate(w, deployment).length > 0),
+    because: (_, { metadata }) =>
+      `what a deletion of the Rollout would do to Deployment ${metadata.name} has changed`,
+    then: (w, deployment) => [send(edit(deployment, recordUpdate(w, deployment)))],
+  }),
+);
+
+function allowedSize(w: World): number {
+  // A Rollout at 0 replicas is how a careful migration begins. It has taken nothing over.
+  if (!w.isValid || w.replicas === 0 || !w.stable) return Infinity;
+  const isBasicCanary = w.strategy.kind === 'canary' && !w.strategy.trafficRouting;
+  const serving = isBasicCanary ? total(w.replicaSets, 'available') : w.stable.available;
+  const missing = serving >= enoughOf(w.strategy, w.replicas) ? 0 : w.replicas - serving;
+  switch (w.spec.workloadRef?.scaleDown) {
+    case 'onsuccess':
+      return w.stage === 'settled' && isUp(w, w.stable) ? 0 : Infinity;
+    case 'progressively':
+      return serving > 0 ? missing : Infinity;
+    default:
+      return Infinity;
+  }
+}
+
+/** It fails if someone has scaled the Deployment, or another Rollout has drained it, meanwhile. */
+const edit = (deployment: Workload, operations: readonly Operation[]) =>
+  guardedPatch(DEPLOYMENTS, deployment, REPLICAS_MANAGER, [
+    test('/spec/replicas', deployment.replicas),
+    ...(drainOf(deployment)
+      ? [test(pointer('metadata', 'annotations', DRAIN), deployment.metadata.annotations[DRAIN])]
+      : []),
+    ...operations,
+  ]);
+
+/** The record, unless someone has scaled the Deployment since. */
+function standingDrain(deployment: Workload): Drain | undefined {
+  const drain = drainOf(deployment);
+  return drain?.to === deployment.replicas ? drain : undefined;
+}
+
+const stableFacts = ({ rollout, stable, status }: World) => ({
+  rollout: rollout.metadata.name,
+  replicaSet: stable?.metadata.name ?? '',
+  templateHash: stable?.metadata.annotations[TEMPLATE_HASH] ?? stable?.hash ?? '',
+  collisionCount: status.collisionCount ?? 0,
+});
+
+const label = ({ metadata }: Workload, value?: string) =>
+  editMap('/metadata/labels', metadata.labels, { [DRAINED_LABEL]: value });
+
+const record = (deployment: Workload, drain?: Drain): Operation[] => [
+  ...label(deployment, drain && 'true'),
+  ...(sameJson(drainOf(deployment), drain)
+    ? []
+    : editAnnotations(deployment, { [DRAIN]: drain && JSON.stringify(drain) })),
+];
+
+/** The record follows each promotion. One that a deleted Rollout has left is taken over. */
+function recordUpdate(w: World, deployment: Workload): Operation[] {
+  const isOthers = (drainedBy(deployment) ?? w.rollout.metadata.name) !== w.rollout.metadata.name;
+  if (isOthers || !drainOf(deployment) || !w.stable) return [];
+  const drain = standingDrain(deployment);
+  // A typo in the name must not cost the record.
+  const isKept = drain && (isNamed(w, deployment) || !w.isSpecInForce);
+  return record(deployment, isKept ? { ...drain, ...stableFacts(w) } : undefined);
+}
+
+/** The next request that hands back a Deployment whose Rollout is gone. The label goes last: it is how that is found. */
+export function handBack(deployment: Workload, memory: PassMemory): Request & { events?: KubeEvent[] } {
+  const drain = standingDrain(deployment);
+  const release = (operations: Operation[], events: KubeEvent[]) =>
+    giveUpFields(DEPLOYMENTS, deployment, REPLICAS_MANAGER)[0] ?? { ...edit(deployment, operations), events };
+  if (!drain)
+    return release(record(deployment, undefined), leftShort(deployment, 'someone has scaled it since'));
+
+  const { namespace, generation } = deployment.metadata;
+  const read = {
+    verb: 'get',
+    target: { resource: REPLICA_SETS, namespace, name: drain.replicaSet },
+  } satisfies Read;
+  if (!(readId(read) in memory.replies)) return read;
+  const stable = readMetadata(memory, read.target);
+  // Orphans go too: the Deployment adopts them, as they match its selector, and scales them down.
+  const owner = stable?.deletionTimestamp ? undefined : stable?.controller;
+  const obstacle =
+    owner?.kind === ROLLOUTS.kind && owner.name !== drain.rollout
+      ? `Rollout ${owner.name} has adopted the pods`
+      : !hasStableTemplate(deployment, drain) && 'its template is not that of the stable revision';
+  // The annotation stays: it outlasts the event, and a later Rollout takes it over.
+  if (obstacle) return release(label(deployment, undefined), leftShort(deployment, obstacle));
+  return edit(deployment, [test('/metadata/generation', generation), set('/spec/replicas', drain.from)]);
+}
+
+/** Any other would go live on every pod, with no step or gate. */
+function hasStableTemplate({ template }: Workload, { templateHash, collisionCount }: Drain): boolean {
+  const hashes = podHashes(template, collisionCount || undefined);
+  return E.isRight(hashes) && [hashes.right.current, ...hashes.right.older].includes(templateHash);
+}
+
+function leftShort(deployment: Workload, cause: string): KubeEvent[] {
+  const { replicas = 0, metadata } = deployment;
+  const drain = drainOf(deployment);
+  if (!drain || replicas >= drain.from) return [];
+  const message = `Rollout ${drain.rollout} is deleted, and had scaled Deployment ${metadata.name} down from ${drain.from} replicas. That stays at ${replicas}, because ${cause}`;
+  return [
+    { ...warning('DeploymentLeftScaledDown', message), about: { resource: DEPLOYMENTS, object: deployment } },
+  ];
+}
+
+/** Argo Rollouts leaves no record, so its 0 cannot be told from a user's, and is only pointed out. */
+export function unrecordedDrain({ metadata, spec }: Rollout, view: View): string | undefined {
+  const { kind, name = '', scaleDown = 'never' } = spec.workloadRef ?? {};
+  if (kind !== DEPLOYMENTS.kind || !['onsuccess', 'progressively'].includes(scaleDown) || !spec.replicas)
+    return undefined;
+  const deployment = view.get(Deployments, metadata.namespace, name);
+  return deployment?.replicas === 0 && !drainOf(deployment)
+    ? `Deployment ${name} stays at 0 replicas, because its earlier size is not on record. The Rollout had ${spec.replicas}.`
+    : undefined;
+}
