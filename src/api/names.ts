@@ -52,11 +52,15 @@ export const EXPERIMENT_AVAILABLE_AT = 'glidepath.dev/experiment-available-at';
 
 /** On a step's Experiment: the templates, joined by commas, that must have their traffic before it starts. */
 export const WEIGHTED_TEMPLATES = 'glidepath.dev/weighted-templates';
+/** On a step's Experiment: the stable Service's ports, which the Services of those templates get too. */
+export const STABLE_PORTS = 'glidepath.dev/stable-ports';
 
 /** On an AnalysisRun or Experiment that its Rollout ended early. It passes no gate, whatever its phase. */
 export const CANCELLED = 'glidepath.dev/cancelled';
 /** On a route, mid-update: what each Rollout has changed in it, so that it can be undone without the spec. */
 export const ROUTE_CHANGES = 'glidepath.dev/route-changes';
+/** On a route, mid-update: the weights that we last wrote in each list, by which an owner's edit is told from them. */
+export const ROUTE_WEIGHTS = 'glidepath.dev/route-weights';
 /** On an Istio object: the experiment Services that were added to it. */
 export const EXPERIMENT_DESTINATIONS = 'glidepath.dev/experiment-destinations';
 

@@ -6,12 +6,14 @@ import { unless, type Problem } from '../api/problem.js';
 import type { CanaryStrategy } from '../api/schema/rollout.js';
 import type { Write } from '../dsl/action.js';
 import type { View } from '../dsl/reconciler.js';
+import { ignored } from './common/acceptance.js';
 import { canaryNameOf, nameClash } from './common/canary-names.js';
 import { changedKind, changesBy, firstRecord, inPlaceOf, recordChanges } from './common/changes.js';
 import {
   claimedBy,
   deleteChild,
   editRoute,
+  isSameNamespace,
   lookUp,
   servedKind,
   shareOf,
@@ -38,6 +40,8 @@ interface Pair {
   readonly base?: Mapping;
   readonly canary?: Mapping;
   readonly problems: readonly Problem[];
+  /** Those of its problems for which the copy may get less than its weight. */
+  readonly rivals?: readonly Problem[];
 }
 
 export const ambassador: Router<readonly Pair[]> = {
@@ -69,6 +73,7 @@ export const ambassador: Router<readonly Pair[]> = {
       .filter(({ base, canary }) => base ?? canary)
       // Mappings without a weight share what is left evenly.
       .map(({ canary }) => (canary ? shareOf(canary.spec.weight ?? 50, 100, maxWeight) : 0)),
+    doubts: pairs.flatMap(({ rivals = [] }) => rivals.map(ignored)),
     hasManagedRoutes: false,
   }),
 
@@ -100,7 +105,12 @@ const retire = (resource: Resource, canary: Mapping): Write[] =>
 
 const mappingsOf = (canary: CanaryStrategy) => canary.trafficRouting?.ambassador?.mappings ?? [];
 
-const serviceOf = ({ spec }: Mapping) => SERVICE_NAME.exec(spec.service ?? '')?.[2];
+/** The Service that a Mapping leads to, if it is in the Mapping's namespace, which is the Rollout's. */
+function serviceOf({ metadata, spec }: Mapping): string | undefined {
+  const [host = ''] = (spec.service ?? '').replace(/^\w+:\/\//, '').split(':');
+  const [name, namespace = metadata.namespace] = host.split('.');
+  return isSameNamespace(namespace, metadata.namespace) ? name : undefined;
+}
 
 function findPair(
   view: View,
@@ -121,15 +131,16 @@ function findPair(
     return { resource, name, problems: [...problems, { field, message }] };
   }
   if (!base) return { resource, name, canary, problems };
+  const rivals = unless(!base.spec.weight, field, `Mapping "${baseName}" must not have a weight`);
   const flaws = [
-    ...unless(!base.spec.weight, field, `Mapping "${baseName}" must not have a weight`),
+    ...rivals,
     ...unless(
       serviceOf(base) === context.stableService,
       field,
       `Mapping "${baseName}" does not lead to Service "${context.stableService}"`,
     ),
   ];
-  return { resource, name, base: flaws.length === 0 ? base : undefined, canary, problems: flaws };
+  return { resource, name, base: flaws.length === 0 ? base : undefined, canary, rivals, problems: flaws };
 }
 
 function writeCanary({ resource, name, base, canary }: Pair, context: RouterContext, split: Split): Write[] {

@@ -5,7 +5,7 @@ import { apisix } from './apisix.js';
 import type { Router } from './common/router.js';
 import { gatewayApi } from './gateway-api/index.js';
 import { istio } from './istio/index.js';
-import { nginx } from './nginx.js';
+import { nginx } from './nginx/index.js';
 import { smi } from './smi.js';
 import { traefik } from './traefik.js';
 

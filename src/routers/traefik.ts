@@ -8,20 +8,27 @@ import {
   changesBy,
   namesOf,
   undoChanges,
-  usersTotal,
   writtenWeight,
   type Changes,
   type Names,
 } from './common/changes.js';
-import { claimedBy, lookUp, servedKind, type Lookup, type RouteObject } from './common/objects.js';
+import { reweighed } from './common/lists.js';
+import {
+  claimedBy,
+  isSameNamespace,
+  lookUp,
+  servedKind,
+  type Lookup,
+  type RouteObject,
+} from './common/objects.js';
 import type { Router } from './common/router.js';
-import { canaryPercent, idleBackends, totalOf, withWeights, type Weighed } from './common/weights.js';
+import { canaryPercent, idleBackends, type Dialect, type Weighed } from './common/weights.js';
 
 /** Traefik splits traffic by the weights in the user's TraefikService. */
 
 const Backend = t.intersection([
   t.type({ name: t.string }),
-  t.partial({ namespace: t.string, weight: t.number }),
+  t.partial({ kind: t.string, namespace: t.string, weight: t.number }),
 ]);
 type Backend = t.TypeOf<typeof Backend>;
 const Spec = t.partial({ weighted: t.partial({ services: t.array(Backend), sticky: t.unknown }) });
@@ -32,8 +39,7 @@ const inGroup = (group: string) =>
 const KINDS = [inGroup('traefik.io'), inGroup('traefik.containo.us')] as const;
 
 const FIELD = 'weightedTraefikServiceName';
-const LIST = 'weighted';
-const DEFAULT_WEIGHT = 1;
+const DIALECT: Dialect<Backend> = { base: 'ours', defaultWeight: 1, nameOf: ({ name }) => name };
 
 export const traefik: Router<Lookup<TraefikService> & { readonly resource: Resource }> = {
   field: 'traefik',
@@ -70,10 +76,7 @@ export const traefik: Router<Lookup<TraefikService> & { readonly resource: Resou
     if (!object || !list) return [];
     const key = context.rollout.metadata;
     const edit = weighed(object, list, changesBy(key, object));
-    return changeRoute({ resource }, object, key, edit, split, {
-      ...names,
-      totals: { [LIST]: totalOf(list) },
-    });
+    return changeRoute({ resource }, object, key, edit, split, names);
   },
 
   release: (view, key, rollout) =>
@@ -98,20 +101,31 @@ export const traefik: Router<Lookup<TraefikService> & { readonly resource: Resou
 
   saved: {
     settings: only('weightedTraefikServiceName'),
-    specs: { traefikservices: part('', { weighted: part('', { services: part('name namespace weight') }) }) },
+    specs: {
+      traefikservices: part('', { weighted: part('', { services: part('kind name namespace weight') }) }),
+    },
   },
 };
 
-function weighed({ spec }: TraefikService, list: readonly Weighed[], changes?: Changes) {
-  const services = withWeights(spec.weighted?.services ?? [], list, 'ours', usersTotal(changes, LIST));
-  return { spec: { weighted: { ...spec.weighted, services } } };
+function weighed(object: TraefikService, roles: readonly Weighed[], changes?: Changes) {
+  const { weighted } = object.spec;
+  const list = reweighed(
+    object,
+    { id: 'weighted', backends: weighted?.services ?? [], roles },
+    DIALECT,
+    changes,
+  );
+  return { spec: { weighted: { ...weighted, services: list.backends } }, lists: [list] };
 }
 
 /** There is a list only if it has each of the two Services once. */
 function listOf({ metadata, spec }: TraefikService, names: Names, percent: number) {
   const find = (service: string): { backend?: Backend; problems: Problem[] } => {
     const found = (spec.weighted?.services ?? []).filter(
-      ({ name, namespace }) => name === service && (namespace ?? metadata.namespace) === metadata.namespace,
+      ({ kind, name, namespace }) =>
+        name === service &&
+        (kind || 'Service') === 'Service' &&
+        isSameNamespace(namespace || metadata.namespace, metadata.namespace),
     );
     if (found.length === 1) return { backend: found[0], problems: [] };
     const lists = found.length === 0 ? `does not list "${service}"` : `lists "${service}" more than once`;
@@ -121,7 +135,7 @@ function listOf({ metadata, spec }: TraefikService, names: Names, percent: numbe
   const [stable, canary] = [find(names.stable), find(names.canary)];
   const problems = [...stable.problems, ...canary.problems];
   const list = spec.weighted?.services?.map((backend): Weighed => {
-    const weight = backend.weight ?? DEFAULT_WEIGHT;
+    const weight = backend.weight ?? DIALECT.defaultWeight;
     if (backend === canary.backend) return { role: 'canary', weight, percent };
     return { role: backend === stable.backend ? 'stable' : 'other', weight };
   });

@@ -52,6 +52,9 @@ function standingAfter(scene, ms) {
 const writesOf = ({ sent }) =>
   sent.map(({ action }) => action).filter(({ verb }) => verb !== 'get' && verb !== 'list');
 
+/** 0.1.0 gave their header route the path `/*`, which is more than the Rollout's own. */
+const NARROWED = ['router-alb', 'router-alb-ping-pong'];
+
 describe.each(STATES)('%s, as 0.1.0 stored it,', state => {
   test('is opened with the same revision, pods, step and verdicts, and with the writes of 0.1.0', () => {
     const { scene, past } = restore(state);
@@ -64,7 +67,9 @@ describe.each(STATES)('%s, as 0.1.0 stored it,', state => {
     expect(uids(PODS)).toEqual(expect.arrayContaining(before.pods));
     // 0.1.0 kept no record of an abort, nor of the routing, on the ReplicaSet.
     const writes = writesOf(scene).filter(({ rule }) => rule !== 'mark-aborted' && rule !== 'record-routing');
-    expect(writes.map(({ target }) => target.resource.kind)).toEqual(past.writes ?? []);
+    expect(writes.map(({ target }) => target.resource.kind)).toEqual(
+      NARROWED.includes(state) ? ['Ingress'] : (past.writes ?? []),
+    );
   });
 
   test('is explained before any controller has opened it', () => {
@@ -95,5 +100,15 @@ test('a revision that 0.1.0 aborted gains the record of its abort, and nothing e
   expect([after.spec, after.metadata.annotations]).toEqual([
     spec,
     { ...metadata.annotations, 'glidepath.dev/aborted-at-revision': `2:${stableRS}` },
+  ]);
+});
+
+test("an ALB header route that 0.1.0 gave every path is narrowed to the Rollout's own", () => {
+  const { scene } = restore('router-alb');
+  scene.run(0);
+  const { spec } = scene.server.get(writesOf(scene).find(({ rule }) => rule === 'update-route').target);
+  expect(spec.rules[0].http.paths.map(({ path, backend }) => [path, backend.service.name])).toEqual([
+    ['/', 'testers'],
+    ['/', 'stable'],
   ]);
 });

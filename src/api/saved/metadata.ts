@@ -29,9 +29,9 @@ export const podMetadata = fields({ labels: keepMap, annotations });
 export const gatewayMatch = part('', { path: part('type'), headers: part('name type') });
 
 const routeChanges = fields({
-  ...kept('stable canary weight experiments'),
+  ...kept('stable canary host weight experiments'),
   totals: keepMap,
-  managedRoutes: fields({ name: keep, matches: gatewayMatch }),
+  managedRoutes: fields({ name: keep, isGuard: keep, matches: gatewayMatch }),
 });
 
 const albAction = fields(

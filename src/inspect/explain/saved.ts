@@ -124,7 +124,7 @@ const BY_PLURAL: Readonly<Record<string, Readonly<Record<string, Saver>>>> = {
     spec: only('suspend parallelism completions'),
     status: fields({ ...kept('succeeded'), conditions }),
   },
-  services: { spec: fields({ selector: keepMap, ports: only('name port targetPort protocol') }) },
+  services: { spec: fields({ selector: keepMap, ports: only('name port targetPort protocol appProtocol') }) },
   horizontalpodautoscalers: { spec: fields({ ...kept('minReplicas'), scaleTargetRef: only('kind name') }) },
   poddisruptionbudgets: {
     spec: fields({ selector }),

@@ -1,27 +1,45 @@
-import * as t from 'io-ts';
 import { fields, kept, only } from '../../api/saved/censor.js';
-import { sameJson } from '../../api/json.js';
-import { MANAGED_ALB_ANNOTATIONS } from '../../api/names.js';
-import { childrenOf, type Kind, type KubeObject } from '../../api/object.js';
+import { childrenOf, type Kind } from '../../api/object.js';
+import type { Problem } from '../../api/problem.js';
 import type { CanaryStrategy } from '../../api/schema/rollout.js';
 import type { SetHeaderRoute } from '../../api/schema/traffic.js';
 import type { Write } from '../../dsl/action.js';
-import type { Key } from '../../dsl/reconciler.js';
-import { changeRoute, namesOf, recordChanges, writtenWeight } from '../common/changes.js';
+import type { Key, View } from '../../dsl/reconciler.js';
+import { ignored } from '../common/acceptance.js';
+import { changeRoute, isChangedByOthers, namesOf, recordChanges, writtenWeight } from '../common/changes.js';
 import { savedIngress } from '../common/ingress.js';
 import {
   claimedBy,
   editRoute,
-  jsonAnnotation,
   lookUp,
   managedRouteNames,
   routeKind,
   type Lookup,
 } from '../common/objects.js';
+import { experimentPort, stablePorts } from '../common/ports.js';
 import type { Router, RouterContext, Split } from '../common/router.js';
 import { idleBackends } from '../common/weights.js';
-import { actionPathsTo, headerPaths, Spec, withPaths, type Ingress } from './paths.js';
-import { ingressProblems, rootOf, settingProblems, settingsOf } from './settings.js';
+import {
+  actionAt,
+  asAnnotations,
+  conditionsFor,
+  keyOf,
+  keysOf,
+  managedKeysOf,
+  managedKeysWith,
+  nameIn,
+  otherManagerOf,
+  PARTS,
+} from './annotations.js';
+import { ACTION_PORT, allPathsTo, isAction, Spec, withPaths, type Ingress } from './paths.js';
+import {
+  bypassProblems,
+  ingressProblems,
+  MAX_ROUTE_NAME,
+  rootOf,
+  settingProblems,
+  settingsOf,
+} from './settings.js';
 
 const Ingresses: Kind<Ingress> = {
   ...routeKind({ apiVersion: 'networking.k8s.io/v1', kind: 'Ingress', plural: 'ingresses' }, Spec),
@@ -29,14 +47,13 @@ const Ingresses: Kind<Ingress> = {
     Object.keys(managedKeysOf(ingress)).map(name => childrenOf('Rollout', ingress.metadata.namespace, name)),
 };
 
-const Action = t.type({
-  ForwardConfig: t.type({ TargetGroups: t.array(t.partial({ ServiceName: t.string, Weight: t.number })) }),
-});
-/** The annotations that each Rollout manages, by its name. */
-const ManagedKeys = t.record(t.string, t.array(t.string));
+interface Found extends Lookup<Ingress> {
+  /** Those of its problems that keep requests from the action. */
+  readonly bypasses?: readonly Problem[];
+}
 
 /** Writes the action annotations that the AWS Load Balancer Controller reads. */
-export const alb: Router<readonly Lookup<Ingress>[]> = {
+export const alb: Router<readonly Found[]> = {
   field: 'alb',
   label: 'ALB',
   features: ['headerRoutes', 'pingPong', 'experimentWeights'],
@@ -46,12 +63,7 @@ export const alb: Router<readonly Lookup<Ingress>[]> = {
 
   validate: settingProblems,
 
-  observe: (view, { rollout, canary }) =>
-    namedIngresses(canary).map(({ name, field }) => {
-      const found = lookUp(view, Ingresses, { namespace: rollout.metadata.namespace, name, field });
-      const flaws = found.object ? ingressProblems(found.object, canary, field) : [];
-      return { ...found, problems: [...found.problems, ...flaws] };
-    }),
+  observe: (view, context) => namedIngresses(context.canary).map(named => findIngress(view, context, named)),
 
   read(lookups, context) {
     const { canary, canaryService } = context;
@@ -59,7 +71,7 @@ export const alb: Router<readonly Lookup<Ingress>[]> = {
     return {
       problems: lookups.flatMap(({ problems }) => problems),
       weights: ingresses.map(ingress => {
-        const action = jsonAnnotation(ingress, keyOf(canary, 'actions', rootOf(canary)), Action);
+        const action = actionAt(ingress, keyOf(canary, 'actions', rootOf(canary)));
         return (
           action?.ForwardConfig.TargetGroups.find(group => group.ServiceName === canaryService)?.Weight ?? 0
         );
@@ -68,11 +80,10 @@ export const alb: Router<readonly Lookup<Ingress>[]> = {
         0,
         ...ingresses.map(ingress => writtenWeight(context.rollout.metadata, ingress, canaryService)),
       ),
+      doubts: lookups.flatMap(({ bypasses = [] }) => bypasses.map(ignored)),
       isSticky: settingsOf(canary).stickinessConfig?.enabled,
       hasManagedRoutes: ingresses.some(ingress =>
-        headerRouteNames(ingress, context).some(name =>
-          ingress.spec.rules?.some(rule => actionPathsTo(rule, name).length > 0),
-        ),
+        headerRouteNames(ingress, context).some(name => allPathsTo(ingress, name).some(isAction)),
       ),
     };
   },
@@ -91,7 +102,7 @@ export const alb: Router<readonly Lookup<Ingress>[]> = {
 
   standIn({ resource }, canary) {
     const names = [idleBackends(canary)[0]?.name, canary.trafficRouting?.alb?.rootService].filter(Boolean);
-    const paths = names.map(name => ({ backend: { service: { name } } }));
+    const paths = names.map(name => ({ backend: { service: { name, port: { name: ACTION_PORT } } } }));
     return resource.kind === 'Ingress' ? { spec: { rules: [{ http: { paths } }] } } : undefined;
   },
 
@@ -104,10 +115,6 @@ export const alb: Router<readonly Lookup<Ingress>[]> = {
   },
 };
 
-const keyOf = (canary: CanaryStrategy, type: 'actions' | 'conditions', name: string): string =>
-  `${settingsOf(canary).annotationPrefix || 'alb.ingress.kubernetes.io'}/${type}.${name}`;
-const nameIn = (key: string): string => key.replace(/^.*\/(actions|conditions)\./, '');
-
 function namedIngresses(canary: CanaryStrategy): { name: string; field: string }[] {
   const { ingress, ingresses = [] } = settingsOf(canary);
   return ingress
@@ -115,26 +122,35 @@ function namedIngresses(canary: CanaryStrategy): { name: string; field: string }
     : [...new Set(ingresses)].map(name => ({ name, field: `ingresses[${ingresses.indexOf(name)}]` }));
 }
 
-/** Values as annotations. One that already says the same keeps its text. */
-const asAnnotations = (ingress: Ingress, values: Readonly<Record<string, unknown>>) =>
-  Object.fromEntries(
-    Object.entries(values)
-      .filter(
-        ([key, value]) => value === undefined || !sameJson(jsonAnnotation(ingress, key, t.unknown), value),
-      )
-      .map(([key, value]) => [key, value === undefined ? undefined : JSON.stringify(value)]),
+function findIngress(
+  view: View,
+  context: RouterContext,
+  { name, field }: { name: string; field: string },
+): Found {
+  const { rollout, canary, stableService, canaryService } = context;
+  const { object, problems } = lookUp(view, Ingresses, {
+    namespace: rollout.metadata.namespace,
+    name,
+    field,
+  });
+  if (!object) return { problems };
+
+  const key = keyOf(canary, 'actions', rootOf(canary));
+  const other = otherManagerOf(object, key, rollout.metadata.name);
+  // Both may have it on record. It then stays with the one to whose Services it leads.
+  const leadsToUs = actionAt(object, key)?.ForwardConfig.TargetGroups.some(
+    ({ ServiceName }) => ServiceName === stableService || ServiceName === canaryService,
   );
-
-const managedKeysOf = (ingress: KubeObject) =>
-  jsonAnnotation(ingress, MANAGED_ALB_ANNOTATIONS, ManagedKeys) ?? {};
-const keysOf = (ingress: Ingress, rollout: string): string[] =>
-  new Map(Object.entries(managedKeysOf(ingress))).get(rollout) ?? [];
-
-function managedKeysWith(ingress: Ingress, rollout: string, keys: readonly string[]) {
-  const entries = Object.entries({ ...managedKeysOf(ingress), [rollout]: keys })
-    .filter(([name]) => name !== rollout || keys.length > 0)
-    .sort(([a], [b]) => (a < b ? -1 : 1));
-  return { [MANAGED_ALB_ANNOTATIONS]: entries.length > 0 ? Object.fromEntries(entries) : undefined };
+  if (other !== undefined && !leadsToUs) {
+    const message = `the action "${rootOf(canary)}" of Ingress "${name}" is managed by another Rollout, "${other}"`;
+    return { problems: [...problems, { field, message, fix: 'give each Rollout a rootService of its own' }] };
+  }
+  const bypasses = bypassProblems(object, canary, field);
+  return {
+    object,
+    bypasses,
+    problems: [...problems, ...ingressProblems(object, canary, field), ...bypasses],
+  };
 }
 
 /** Only a header route has conditions. */
@@ -145,14 +161,37 @@ const recordedRoutes = (keys: readonly string[]): string[] =>
 const headerRouteNames = (ingress: Ingress, { rollout, canary }: RouterContext): string[] =>
   recordedRoutes(keysOf(ingress, rollout.metadata.name)).filter(name => name !== rootOf(canary));
 
-function forward(canary: CanaryStrategy, groups: readonly { serviceName: string; weight: number }[]) {
+/** A header route's action has its name, with a number if the user or another Rollout has a use for that name. */
+function actionName(
+  ingress: Ingress,
+  context: RouterContext,
+  wanted: string,
+  chosen: readonly string[],
+): string {
+  const { rollout, canary } = context;
+  const ours = headerRouteNames(ingress, context);
+  const isTaken = (name: string) =>
+    [rootOf(canary), ...chosen].includes(name) ||
+    allPathsTo(ingress, name).some(path => !isAction(path)) ||
+    otherManagerOf(ingress, keyOf(canary, 'actions', name), rollout.metadata.name) !== undefined ||
+    (!ours.includes(name) && PARTS.some(part => keyOf(canary, part, name) in ingress.metadata.annotations));
+  let name = wanted;
+  for (let count = 1; isTaken(name); count++)
+    name = `${wanted.slice(0, MAX_ROUTE_NAME - `-${count}`.length)}-${count}`;
+  return name;
+}
+
+function forward(
+  canary: CanaryStrategy,
+  groups: readonly { serviceName: string; weight: number; port?: number }[],
+) {
   const { servicePort = 0, stickinessConfig: sticky } = settingsOf(canary);
   return {
     Type: 'forward',
     ForwardConfig: {
-      TargetGroups: groups.map(({ serviceName, weight }) => ({
+      TargetGroups: groups.map(({ serviceName, weight, port = servicePort }) => ({
         ServiceName: serviceName,
-        ServicePort: String(servicePort),
+        ServicePort: String(port),
         Weight: weight,
       })),
       TargetGroupStickinessConfig: sticky?.enabled
@@ -176,82 +215,82 @@ const conditionsOf = ({ match = [] }: SetHeaderRoute) =>
 function writeIngress(ingress: Ingress, context: RouterContext, split: Split): Write[] {
   const { canary, canaryService, stableService, rollout } = context;
   const root = rootOf(canary);
-  const headers = split.managedRoutes.flatMap(route => ('header' in route ? [route] : []));
+  const { servicePort } = settingsOf(canary);
   const wanted = new Map<string, unknown>();
   wanted.set(
     keyOf(canary, 'actions', root),
     forward(canary, [
       { serviceName: canaryService, weight: split.canaryWeight },
-      ...split.extra,
+      ...split.extra.map(extra => ({
+        ...extra,
+        port: experimentPort(extra, stablePorts(context), servicePort),
+      })),
       { serviceName: stableService, weight: split.stableWeight },
     ]),
   );
-  for (const { name, header } of headers) {
+  const copied: Record<string, string> = {};
+  const headers: string[] = [];
+  for (const route of split.managedRoutes) {
+    if (!('header' in route)) continue;
+    const name = actionName(ingress, context, route.name, headers);
+    headers.push(name);
     wanted.set(
       keyOf(canary, 'actions', name),
       forward(canary, [{ serviceName: canaryService, weight: 100 }]),
     );
-    wanted.set(keyOf(canary, 'conditions', name), conditionsOf(header));
+    wanted.set(keyOf(canary, 'conditions', name), [
+      ...conditionsFor(ingress, canary, root),
+      ...conditionsOf(route.header),
+    ]);
+    const transforms = ingress.metadata.annotations[keyOf(canary, 'transforms', root)];
+    if (transforms !== undefined) copied[keyOf(canary, 'transforms', name)] = transforms;
   }
 
-  const managed = [...headerRouteNames(ingress, context), ...headers.map(({ name }) => name)];
+  const keys = [...wanted.keys(), ...Object.keys(copied)];
   const recorded = keysOf(ingress, rollout.metadata.name);
-  const ended = recorded.filter(key => !wanted.has(key) && managed.includes(nameIn(key)));
-  const keys = [...new Set([...recorded, ...wanted.keys()])].filter(key => !ended.includes(key));
-  // An action under an earlier root Service or prefix must not keep its weight.
-  const stranded = keys
-    .filter(key => !wanted.has(key) && isSplitting(ingress, key))
-    .flatMap(key => allOnStable(ingress, key));
-  const annotations = asAnnotations(ingress, {
-    ...Object.fromEntries(ended.map(key => [key, undefined])),
-    ...Object.fromEntries(stranded),
-    ...Object.fromEntries(wanted),
-    ...managedKeysWith(ingress, rollout.metadata.name, keys),
-  });
-  const rules = ingress.spec.rules?.map(rule =>
-    withPaths(
-      rule,
-      managed,
-      headers.flatMap(({ name }) => headerPaths(rule, root, name)),
-    ),
-  );
+  const managed = [...headerRouteNames(ingress, context), ...headers];
+  const dropped = recorded.filter(key => !keys.includes(key));
+  const annotations = {
+    ...asAnnotations(ingress, {
+      // An action under an earlier root Service or prefix must not keep its weight.
+      ...Object.fromEntries(handedBack(ingress, rollout.metadata.name, dropped, managed)),
+      ...Object.fromEntries(wanted),
+      ...managedKeysWith(ingress, rollout.metadata.name, [
+        ...new Set([...recorded.filter(key => keys.includes(key)), ...keys]),
+      ]),
+    }),
+    ...copied,
+  };
+  const rules = ingress.spec.rules?.map(rule => withPaths(rule, managed, root, headers));
   // The annotations are never the user's values. Only header routes touch a field that must be given back.
   const mayHoldRules = managedRouteNames(context).length > 0 || managed.length > 0;
   const atRest = split.atRest && mayHoldRules;
   const edit = { spec: { rules }, annotations };
-  return changeRoute(
-    Ingresses,
-    ingress,
-    rollout.metadata,
-    edit,
-    { ...split, atRest },
-    { ...namesOf(context), totals: {} },
-  );
+  return changeRoute(Ingresses, ingress, rollout.metadata, edit, { ...split, atRest }, namesOf(context));
 }
 
-const isSplitting = (ingress: Ingress, key: string): boolean =>
-  (jsonAnnotation(ingress, key, Action)?.ForwardConfig.TargetGroups ?? [])
-    .slice(0, -1)
-    .some(({ Weight }) => Weight);
-
-/** Rules may still refer to the action, so it stays, with all its weight on the stable Service, its last. */
-function allOnStable(ingress: Ingress, key: string): [string, unknown][] {
-  const action = jsonAnnotation(ingress, key, Action);
-  const stable = action?.ForwardConfig.TargetGroups.at(-1);
-  if (!action || !stable) return [];
-  const TargetGroups = [{ ...stable, Weight: 100 }];
-  return [[key, { ...action, ForwardConfig: { ...action.ForwardConfig, TargetGroups } }]];
-}
+/**
+ * A header route's annotations go. Rules may still refer to any other action, so it stays, with all its weight on the
+ * stable Service, its last. One that another Rollout has taken over is that one's.
+ */
+const handedBack = (ingress: Ingress, rollout: string, keys: readonly string[], headers: readonly string[]) =>
+  keys.flatMap((key): [string, unknown][] => {
+    if (headers.includes(nameIn(key))) return [[key, undefined]];
+    const action = actionAt(ingress, key);
+    const stable = action?.ForwardConfig.TargetGroups.at(-1);
+    if (!action || !stable || otherManagerOf(ingress, key, rollout) !== undefined) return [];
+    const TargetGroups = [{ ...stable, Weight: 100 }];
+    return [[key, { ...action, ForwardConfig: { ...action.ForwardConfig, TargetGroups } }]];
+  });
 
 function releaseIngress(ingress: Ingress, rollout: Key): Write[] {
   const keys = keysOf(ingress, rollout.name);
   const headers = recordedRoutes(keys);
-  const released = keys.flatMap((key): [string, unknown][] =>
-    headers.includes(nameIn(key)) ? [[key, undefined]] : allOnStable(ingress, key),
-  );
+  const released = handedBack(ingress, rollout.name, keys, headers);
   const rules = ingress.spec.rules?.map(rule => withPaths(rule, headers));
   const annotations = asAnnotations(ingress, Object.fromEntries(released));
-  const handBack = editRoute(Ingresses, ingress, { spec: { rules }, annotations }, headers.length > 0);
+  const givesUp = headers.length > 0 && !isChangedByOthers(rollout, ingress);
+  const handBack = editRoute(Ingresses, ingress, { spec: { rules }, annotations }, givesUp);
   // The record goes last: it is how the Ingress is found.
   const forget = {
     ...asAnnotations(ingress, managedKeysWith(ingress, rollout.name, [])),

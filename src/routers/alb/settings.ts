@@ -1,8 +1,10 @@
 import { required, unless, within, type Problem } from '../../api/problem.js';
+import { isObject } from '../../api/schema/codec.js';
 import type { CanaryStep, CanaryStrategy } from '../../api/schema/rollout.js';
 import type { AlbRouting } from '../../api/schema/traffic.js';
 import { checkHeaderTests, type HeaderTest } from '../common/header-tests.js';
-import { headerPaths, pathsTo, type Ingress, type Path } from './paths.js';
+import { conditionsFor } from './annotations.js';
+import { ACTION_PORT, allPathsTo, isAction, pathsTo, type Ingress, type Path } from './paths.js';
 
 // Past one of AWS's limits, the API server still takes the Ingress. The load balancer then follows no more
 // of its weights, and we would never hear of it.
@@ -13,6 +15,7 @@ const MAX_HEADER_NAME = 40;
 const MAX_HEADER_VALUE = 128;
 /** Kubernetes' limit on what follows the slash in an annotation's key. */
 const MAX_KEY_NAME = 63;
+export const MAX_ROUTE_NAME = MAX_KEY_NAME - 'conditions.'.length;
 
 export const settingsOf = (canary: CanaryStrategy): Partial<AlbRouting> => canary.trafficRouting?.alb ?? {};
 
@@ -50,7 +53,7 @@ function stepProblems({ experiment, setHeaderRoute: { name = '', match = [] } = 
   const room = MAX_TARGET_GROUPS - ['stable', 'canary'].length;
   return [
     ...unless(weighted.length <= room, 'experiment.templates', `at most ${room} may have a weight with alb`),
-    ...(match.length > 0 ? atMost(MAX_KEY_NAME - 'conditions.'.length, name, 'setHeaderRoute.name') : []),
+    ...(match.length > 0 ? atMost(MAX_ROUTE_NAME, name, 'setHeaderRoute.name') : []),
   ];
 }
 
@@ -64,17 +67,42 @@ const headerProblems = ({ headerName, headerValue: { exact = '', prefix, regex }
 /** The prefix `/a` becomes the two patterns `/a` and `/a/*`. */
 const patternsIn = ({ path, pathType }: Path): number => (pathType === 'Prefix' && path !== '/' ? 2 : 1);
 
-export function ingressProblems(
-  { metadata, spec }: Ingress,
-  canary: CanaryStrategy,
-  field: string,
-): Problem[] {
+/** A condition's values are in a list, whichever field holds its settings. */
+const valuesIn = (condition: unknown): number =>
+  Object.values(isObject(condition) ? condition : {})
+    .flatMap(settings => (isObject(settings) ? Object.values(settings) : []))
+    .filter(Array.isArray)
+    .flat().length;
+
+/** A path with a real port leads straight to its Service, whatever the action of that name says. */
+export function bypassProblems(ingress: Ingress, canary: CanaryStrategy, field: string): Problem[] {
+  const root = rootOf(canary);
+  const paths = allPathsTo(ingress, root);
+  // A path may be meant for stable alone, but not while stable shrinks by weights that it ignores.
+  const isHarmful = (path: Path) =>
+    !paths.some(isAction) ||
+    (canary.dynamicStableScale === true &&
+      path.backend?.service?.port?.number === settingsOf(canary).servicePort);
+  return unless(
+    !paths.some(path => !isAction(path) && isHarmful(path)),
+    field,
+    `Ingress "${ingress.metadata.name}" leads to "${root}" by a port other than "${ACTION_PORT}", so no weight applies`,
+    `give that backend the port name ${ACTION_PORT}`,
+  );
+}
+
+export function ingressProblems(ingress: Ingress, canary: CanaryStrategy, field: string): Problem[] {
+  const { metadata, spec } = ingress;
   const root = rootOf(canary);
   const rules = (spec.rules ?? []).filter(rule => pathsTo(rule, root).length > 0);
-  const overfull = (canary.steps ?? []).find(({ setHeaderRoute: { name = '', match = [] } = {} }) =>
+  const ofUser = conditionsFor(ingress, canary, root).reduce<number>((sum, next) => sum + valuesIn(next), 0);
+  const overfull = (canary.steps ?? []).find(({ setHeaderRoute: { match = [] } = {} }) =>
     rules.some(rule =>
-      headerPaths(rule, root, name).some(
-        path => (rule.host ? 1 : 0) + patternsIn(path) + match.length > MAX_VALUES_IN_RULE,
+      pathsTo(rule, root).some(
+        path =>
+          match.length > 0 &&
+          isAction(path) &&
+          (rule.host ? 1 : 0) + patternsIn(path) + ofUser + match.length > MAX_VALUES_IN_RULE,
       ),
     ),
   );
@@ -84,7 +112,7 @@ export function ingressProblems(
       !overfull,
       field,
       `header route "${overfull?.setHeaderRoute?.name ?? ''}" tests too many values for Ingress "${metadata.name}": ` +
-        `a load balancer's rule takes ${MAX_VALUES_IN_RULE}, its host and path included`,
+        `a load balancer's rule takes ${MAX_VALUES_IN_RULE}, its host, path and conditions included`,
     ),
   ];
 }

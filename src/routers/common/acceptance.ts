@@ -9,7 +9,16 @@ export interface Doubt {
   readonly message: string;
   /** Its controller has objected. Otherwise it has yet to look, which is usual for a moment after each write. */
   readonly isRefusal: boolean;
+  /** The objects themselves show that the weights reach no request, so stable has all of them. */
+  readonly isIgnored?: true;
 }
+
+/** For a route whose own spec shows that its weights reach no request. */
+export const ignored = ({ message }: { readonly message: string }): Doubt => ({
+  message,
+  isRefusal: true,
+  isIgnored: true,
+});
 
 const Condition = t.intersection([
   t.type({ type: t.string, status: t.string }),

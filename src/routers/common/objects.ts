@@ -76,6 +76,9 @@ export const servedKind = <T extends KubeObject>(
   kinds: readonly [Kind<T>, ...Kind<T>[]],
 ): Kind<T> => kinds.find(kind => typeof view.availability(kind) !== 'object') ?? kinds[0];
 
+/** A file that `lint` reads may have no namespace yet, and could then be applied to any. */
+export const isSameNamespace = (a: string, b: string): boolean => a === b || a === '' || b === '';
+
 /** A weight that is relative to `total`, out of `maxWeight`. Any traffic at all counts as at least 1. */
 export const shareOf = (weight: number, total: number, maxWeight: number): number =>
   total > 0 ? Math.min(maxWeight, Math.ceil((weight * maxWeight) / total)) : 0;
@@ -104,9 +107,14 @@ export function editRoute<Spec extends object>(
     .map(([key, value]) =>
       value === undefined ? remove(pointer('spec', key)) : set(pointer('spec', key), value),
     );
+  const { annotations, hasAnnotations } = object.metadata;
   const operations = [
     // Only a change of the spec moves the generation, so a user's edit is never overwritten.
     ...(specEdits.length > 0 ? [test('/metadata/generation', object.metadata.generation), ...specEdits] : []),
+    // Nor is what another Rollout has just put in an annotation that they share.
+    ...Object.entries(wanted.annotations ?? {})
+      .filter(([key, value]) => hasAnnotations && annotations[key] !== value)
+      .map(([key]) => test(pointer('metadata', 'annotations', key), annotations[key])),
     ...editAnnotations(object, wanted.annotations ?? {}),
     ...editMap('/metadata/labels', object.metadata.labels, wanted.labels ?? {}),
   ];
@@ -135,12 +143,6 @@ export const claimedBy = <T extends KubeObject>(
 
 export const byController = ({ metadata: { namespace, controller } }: KubeObject): string[] =>
   controller ? [childrenOf(controller.kind, namespace, controller.name)] : [];
-
-/** A Kind some of whose objects are made by a Rollout. `claimedBy` finds those. */
-export const childKind = <Spec>(resource: Resource, spec: t.Type<Spec>): Kind<RouteObject<Spec>> => ({
-  ...routeKind(resource, spec),
-  indexes: byController,
-});
 
 /** With neither an object nor a problem, the child can be created. `mayAdopt` recognises one that lost its owner. */
 export function lookUpChild<T extends KubeObject>(

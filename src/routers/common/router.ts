@@ -1,6 +1,6 @@
 import type { Saver } from '../../api/saved/censor.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
-import type { Service } from '../../api/kinds/service.js';
+import type { Service, ServicePort } from '../../api/kinds/service.js';
 import type { KubeObject, Labels, Resource, Target } from '../../api/object.js';
 import type { Problem } from '../../api/problem.js';
 import type { CanaryStrategy } from '../../api/schema/rollout.js';
@@ -57,6 +57,8 @@ export interface Routes {
   readonly hasManagedRoutes: boolean;
   /** For a router whose backends are `subsets`. */
   readonly subsets?: { readonly stable?: Selector; readonly canary?: Selector };
+  /** The ports of the Service that those subsets divide. */
+  readonly ports?: readonly ServicePort[];
 }
 
 export type ManagedRoute =
@@ -68,8 +70,8 @@ export interface ExtraDestination {
   readonly serviceName: string;
   readonly podTemplateHash: string;
   readonly weight: number;
-  /** The Service's port named `http`, or else its first. */
-  readonly port?: number;
+  /** Those of its Service. */
+  readonly ports?: readonly ServicePort[];
 }
 
 /** The next state of the routes. Every difference from the present one is safe, alone and in any order. */
@@ -121,9 +123,9 @@ export interface Router<Objects = unknown> {
    */
   readonly saved: { readonly settings: Saver; readonly specs: Readonly<Record<string, Saver>> };
   /** For `simulate`: the least that it accepts in place of an object that it names, and that the file leaves out. */
-  standIn(target: Target, canary: CanaryStrategy): object | undefined;
+  standIn(target: Target, canary: CanaryStrategy, rolloutNamespace: string): object | undefined;
   /** The same, for a kind of object that it finds by labels. */
-  standInByLabels?(resource: Resource, canary: CanaryStrategy): object | undefined;
+  standInByLabels?(resource: Resource, canary: CanaryStrategy, rolloutNamespace: string): object | undefined;
   /**
    * The next writes that hand back what a Rollout holds and no longer names. It is asked for every Rollout,
    * whichever routers it uses, and without `rollout` once that is deleted.

@@ -1,3 +1,4 @@
+import * as t from 'io-ts';
 import { CanaryStrategy } from '../../api/schema/rollout.js';
 import { maxWeightOf } from './router.js';
 
@@ -13,8 +14,23 @@ export interface Weighed {
 /** What a percentage is of: the traffic that the user's other backends leave, or all of the list's. */
 export type Base = 'ours' | 'all';
 
+/** How a router reads a list. */
+export interface Dialect<Backend> {
+  readonly base: Base;
+  readonly defaultWeight: number;
+  readonly nameOf: (backend: Backend) => string;
+}
+
+/** A list as we last wrote it: `scale` times its owner's numbers. Its owner gave no weight to those in `omitted`. */
+export const Written = t.type({
+  scale: t.number,
+  weights: t.record(t.string, t.number),
+  omitted: t.array(t.string),
+});
+export type Written = t.TypeOf<typeof Written>;
+
 const sum = (numbers: readonly number[]): number => numbers.reduce((total, next) => total + next, 0);
-const gcd = (a: number, b: number): number => (b === 0 ? a : gcd(b, a % b));
+const gcd = (a: number, b: number): number => (b > 0 ? gcd(b, a % b) : a);
 
 export const totalOf = (list: readonly Weighed[], role?: Weighed['role']): number =>
   sum(list.filter(entry => !role || entry.role === role).map(({ weight }) => weight));
@@ -26,45 +42,102 @@ export function canaryPercent(list: readonly Weighed[], base: Base): number[] {
   return [Math.ceil((100 * totalOf(list, 'canary')) / (base === 'all' ? all : all - others))];
 }
 
+/** What the list's owner means by it, times `scale`: the weight of our backends together, and of each other one. */
+interface Shares {
+  readonly scale: number;
+  readonly ours: number;
+  readonly weights: readonly number[];
+}
+
+function atFaceValue(list: readonly Weighed[], scale = 1): Shares {
+  return { scale, ours: totalOf(list) - totalOf(list, 'other'), weights: list.map(({ weight }) => weight) };
+}
+
+/** A weight that is not the one that we wrote is its owner's edit, and in the owner's own numbers. */
+function sharesOf(list: readonly Weighed[], names: readonly string[], written?: Written): Shares {
+  const live = atFaceValue(list);
+  const isAlone = totalOf(list, 'other') === 0;
+  if (isAlone && (live.ours === 0 || (!written && live.ours > totalOf(list, 'stable'))))
+    return { ...live, ours: 100 };
+  if (!written) return live;
+
+  const { scale } = written;
+  const weights = new Map(Object.entries(written.weights));
+  // Weight that was only moved between backends is still in our numbers.
+  if (totalOf(list) === sum([...weights.values()])) return atFaceValue(list, scale);
+
+  const entries = list.map((entry, index) => ({ ...entry, was: weights.get(names[index] ?? '') }));
+  const ours = entries.filter(({ role }) => role !== 'other');
+  const wereOurs = sum(ours.map(({ was = 0 }) => was));
+  // The owner has applied the whole list again.
+  if (live.ours * scale === wereOurs) return live;
+
+  const edited = ours.filter(({ weight, was }) => weight !== was);
+  const isResized = live.ours !== wereOurs && edited.some(({ role }) => role === 'stable');
+  return {
+    scale,
+    ours: isResized ? totalOf(scale > 1 ? edited : ours) * scale : wereOurs,
+    weights: entries.map(({ weight, was }) => (weight === was ? weight : weight * scale)),
+  };
+}
+
 /**
  * The list's next weights. Other backends keep their share, so where whole numbers cannot express a
- * percentage, every weight is multiplied. That is undone, back to `usersTotal`, once stable has it all.
+ * percentage, every weight is multiplied, by as little as will do.
  */
-function reweigh(list: readonly Weighed[], base: Base, usersTotal?: number): number[] {
-  const [all, others] = [totalOf(list), totalOf(list, 'other')];
-  const percents = list.map(({ percent = 0 }) => percent);
-  const isIdle = sum(percents) === 0;
-  if (isIdle && all > 0 && all === others + totalOf(list, 'stable')) return list.map(({ weight }) => weight);
-
-  const ours = others > 0 ? all - others : 100;
+function reweigh(list: readonly Weighed[], base: Base, { scale, ours, weights }: Shares) {
+  const others = sum(weights.filter((_, index) => list[index]?.role === 'other'));
   const whole = base === 'all' ? ours + others : ours;
-  const factor = 100 / percents.reduce((divisor, percent) => gcd(divisor, percent * whole), 100);
-  let left = ours * factor;
-  const taken = percents.map(percent => {
-    const weight = Math.min(left, (percent * whole * factor) / 100);
+  let left = ours * 100;
+  const taken = list.map(({ percent = 0 }) => {
+    const weight = Math.min(left, percent * whole);
     left -= weight;
     return weight;
   });
-  const weights = list.map(({ role, weight }, index) =>
-    role === 'other' ? weight * factor : role === 'stable' ? left : (taken[index] ?? 0),
+  const next = list.map(
+    ({ role }, index) =>
+      (role === 'other' ? (weights[index] ?? 0) * 100 : role === 'stable' ? left : taken[index]) ?? 0,
   );
-  const restored = weights.map(weight => (weight * (usersTotal ?? all)) / all);
-  return isIdle && others > 0 && restored.every(Number.isInteger) ? restored : weights;
+  const divisor = next.reduce(gcd, scale * 100);
+  return { scale: (scale * 100) / divisor, weights: next.map(weight => weight / divisor) };
+}
+
+/** The backends' names, with a number for each that comes again. */
+export function namesIn<Backend>(backends: readonly Backend[], { nameOf }: Dialect<Backend>): string[] {
+  const counts = new Map<string, number>();
+  return backends.map(nameOf).map(name => {
+    const count = (counts.get(name) ?? 0) + 1;
+    counts.set(name, count);
+    return count > 1 ? `${name}#${count}` : name;
+  });
 }
 
 /** `backends`, which `list` describes, at their next weights and without the experiments that have ended. */
 export function withWeights<Backend extends { weight?: number }>(
   backends: readonly Backend[],
   list: readonly Weighed[],
-  base: Base,
-  usersTotal?: number,
-): Backend[] {
-  const weights = reweigh(list, base, usersTotal);
-  return backends.flatMap((backend, index) => {
-    const { role, weight, percent } = list[index] ?? {};
+  dialect: Dialect<Backend>,
+  written?: Written,
+): { backends: Backend[]; written: Written } {
+  const names = namesIn(backends, dialect);
+  const { scale, weights } = reweigh(list, dialect.base, sharesOf(list, names, written));
+  const wereOmitted = new Set(written?.omitted);
+  const entries = backends.flatMap((backend, index) => {
+    const { role, weight: live, percent } = list[index] ?? {};
     if (role === 'experiment' && percent === undefined) return [];
-    return weights[index] === weight ? backend : { ...backend, weight: weights[index] };
+    const [name = '', weight = 0] = [names[index], weights[index]];
+    const isOmitted = backend.weight === undefined || wereOmitted.has(name);
+    const stated = isOmitted && weight === dialect.defaultWeight ? undefined : weight;
+    return { name, weight, isOmitted, backend: weight === live ? backend : { ...backend, weight: stated } };
   });
+  return {
+    backends: entries.map(({ backend }) => backend),
+    written: {
+      scale,
+      weights: Object.fromEntries(entries.map(({ name, weight }) => [name, weight])),
+      omitted: entries.filter(({ isOmitted }) => isOmitted).map(({ name }) => name),
+    },
+  };
 }
 
 /** The Services of the two sides, with their weights before any update. */

@@ -5,29 +5,41 @@ import type { CanaryStrategy } from '../../api/schema/rollout.js';
 import { labelsFor, selects } from '../../api/selector.js';
 import type { Write } from '../../dsl/action.js';
 import type { Key, View } from '../../dsl/reconciler.js';
+import { ignored } from '../common/acceptance.js';
 import {
   changeRoute,
   changesBy,
+  changesByOthers,
   undoChanges,
-  usersTotal,
   writtenWeight,
   type Changes,
 } from '../common/changes.js';
 import { checkHeaderTests, needsValue } from '../common/header-tests.js';
+import { reweighed, type Reweighed } from '../common/lists.js';
 import { claimedBy, lookUp, servedKind, type Lookup } from '../common/objects.js';
-import type { Router, RouterContext, Split } from '../common/router.js';
-import { canaryPercent, idleBackends, totalOf } from '../common/weights.js';
+import type { Router, RouterContext, Routes, Split } from '../common/router.js';
+import { canaryPercent, idleBackends } from '../common/weights.js';
 import {
+  DIALECT,
   isAmbiguous,
   isSplit,
   listOf,
+  recordedServices,
   servicesOf,
-  weighed,
+  sidesOf,
   withExperiments,
-  type Services,
 } from './backends.js';
-import { headerRules, isRecorded, ourHeaderRules, replaceRules } from './header-rules.js';
-import { TYPES, type Route, type RouteType } from './kinds.js';
+import {
+  addedByOthers,
+  headerInCommon,
+  headerRules,
+  named,
+  ourHeaderRules,
+  recordedRules,
+  replaceRules,
+} from './header-rules.js';
+import { hides } from './precedence.js';
+import { TYPES, type Backend, type Route, type RouteType, type Rule } from './kinds.js';
 import { saved } from './saved.js';
 import { FIELD, namedRoutes, rawSettings, settingProblems, settingsOf } from './settings.js';
 
@@ -49,46 +61,22 @@ export const gatewayApi: Router<readonly Found[]> = {
   ],
   observe: (view, context) => TYPES.flatMap(type => findRoutes(view, type, context)),
 
-  read(routes, context) {
-    const rules = routes.flatMap(({ object }) => object?.spec.rules ?? []);
-    const { stableService, canaryService } = context;
-    const services = servicesOf(context);
-    const flaws = routes.flatMap(({ object, resource, field, problems }) => {
-      if (!object) return problems;
-      const named = `${resource.kind} "${object.metadata.name}"`;
-      const splits = (object.spec.rules ?? []).filter(rule => isSplit(rule, services));
-      return [
-        ...unless(
-          splits.length > 0,
-          field,
-          `${named} has no rule with both "${stableService}" and "${canaryService}"`,
-        ),
-        ...unless(
-          !splits.some(rule => isAmbiguous(rule, services)),
-          field,
-          `${named} has a rule that lists "${stableService}" or "${canaryService}" more than once`,
-        ),
-      ];
-    });
+  read(found, context) {
+    const routes = found.map(route => readRoute(route, context));
     return {
       problems: [
         ...unless(
-          routes.length > 0 || settingProblems(context.canary).length > 0,
+          found.length > 0 || settingProblems(context.canary).length > 0,
           '',
           'no route has the labels that are selected',
         ),
-        ...flaws,
+        ...routes.flatMap(({ problems }) => problems),
       ],
-      weights: rules
-        .filter(rule => isSplit(rule, services))
-        .flatMap(rule => canaryPercent(listOf(rule, services), 'ours')),
-      writtenWeight: Math.max(
-        0,
-        ...routes.map(({ object }) => writtenWeight(context.rollout.metadata, object, services.canary)),
-      ),
-      doubts: routes.flatMap(({ object }) => object?.doubt ?? []),
-      isSticky: rules.some(rule => rule.sessionPersistence !== undefined && isSplit(rule, services)),
-      hasManagedRoutes: routes.some(found => liveHeaderRules(found, context).length > 0),
+      weights: routes.flatMap(({ weights }) => weights),
+      writtenWeight: Math.max(0, ...routes.map(({ writtenWeight = 0 }) => writtenWeight)),
+      doubts: routes.flatMap(({ doubts = [] }) => doubts),
+      isSticky: routes.some(({ isSticky }) => isSticky),
+      hasManagedRoutes: routes.some(({ hasManagedRoutes }) => hasManagedRoutes),
     };
   },
 
@@ -103,12 +91,12 @@ export const gatewayApi: Router<readonly Found[]> = {
       ),
     ),
 
-  standIn: ({ resource }, canary) => typeOf(resource) && idleRoute(canary),
+  standIn: ({ resource }, canary, namespace) => typeOf(resource) && idleRoute(canary, namespace),
 
-  standInByLabels(resource, canary) {
+  standInByLabels(resource, canary, namespace) {
     const type = typeOf(resource);
     const selector = type && settingsOf(canary)[`${type.key}Selector`];
-    return selector && { metadata: { labels: labelsFor(selector) }, ...idleRoute(canary) };
+    return selector && { metadata: { labels: labelsFor(selector) }, ...idleRoute(canary, namespace) };
   },
 
   saved,
@@ -141,10 +129,13 @@ function findRoutes(view: View, type: RouteType, { canary, rollout }: RouterCont
     }));
 }
 
-function progressLabel(canary: CanaryStrategy, canaryWeight: number) {
+/** All Rollouts on a route share the label, so it stays while any of them has weight. */
+function progressLabel(route: Route, rollout: Key, canary: CanaryStrategy, canaryWeight: number) {
   const { disableInProgressLabel, inProgressLabelKey, inProgressLabelValue } = settingsOf(canary);
-  if (disableInProgressLabel) return {};
   const key = inProgressLabelKey || 'rollouts.argoproj.io/gatewayapi-canary';
+  const isShared =
+    key in route.metadata.labels && changesByOthers(rollout, route).some(([, { weight }]) => weight > 0);
+  if (disableInProgressLabel || isShared) return {};
   return { [key]: canaryWeight > 0 ? inProgressLabelValue || 'in-progress' : undefined };
 }
 
@@ -158,66 +149,140 @@ function isNamed({ metadata }: Route, type: RouteType, rollout: Rollout): boolea
   );
 }
 
-const liveHeaderRules = ({ object, resource }: Found, context: RouterContext) =>
-  object
-    ? ourHeaderRules(
-        resource.kind,
-        object.spec.rules ?? [],
-        context,
-        changesBy(context.rollout.metadata, object),
-      )
-    : [];
+/** The rules that we added, those that no Rollout added, and those of them that lead to both sides. */
+function survey(route: Route, kind: string, context: RouterContext) {
+  const services = servicesOf(context, route);
+  const added = ourHeaderRules(kind, route, context);
+  const users = usersRules(route, context.rollout.metadata, added);
+  return { services, added, users, splits: users.filter(rule => isSplit(rule, services)) };
+}
+
+function usersRules(route: Route, rollout: Key, ours: readonly Rule[]): Rule[] {
+  const added = [...ours, ...addedByOthers(route, rollout)];
+  return (route.spec.rules ?? []).filter(rule => !added.includes(rule));
+}
+
+function readRoute(
+  { object, resource: { kind }, field, problems, takesHeaderRoutes }: Found,
+  context: RouterContext,
+): Routes {
+  if (!object) return { problems, weights: [], hasManagedRoutes: false };
+  const { services, added, users, splits } = survey(object, kind, context);
+  const { stable, canary, namespace } = services;
+  const subject = `${kind} "${object.metadata.name}"`;
+  const where = namespace === services.routeNamespace ? '' : ` of namespace "${namespace}"`;
+
+  const bypasses = users.filter(rule => !splits.includes(rule) && sidesOf(rule, services).stable.length > 0);
+  const hidden = unless(
+    !splits.some(rule =>
+      bypasses.some(other => users.indexOf(other) < users.indexOf(rule) && hides(kind, other, rule)),
+    ),
+    field,
+    `a weighted rule of ${subject} gets no request: an earlier one with the same matches sends them to "${stable}"`,
+    'remove the earlier rule',
+  );
+  const headers = (takesHeaderRoutes ? (context.canary.steps ?? []) : []).flatMap(
+    ({ setHeaderRoute: header }) =>
+      splits.flatMap(rule => (header && headerInCommon(kind, rule, header)) ?? []),
+  );
+  return {
+    problems: [
+      ...unless(
+        splits.length > 0,
+        field,
+        `${subject} has no rule with both "${stable}" and "${canary}"${where}`,
+      ),
+      ...unless(
+        !splits.some(rule => isAmbiguous(rule, services)),
+        field,
+        `${subject} has a rule that lists "${stable}" or "${canary}" more than once`,
+      ),
+      ...hidden,
+      ...unless(
+        headers.length === 0,
+        field,
+        `a step and a weighted rule of ${subject} both test the header "${headers[0] ?? ''}", and a match may test it only once`,
+        'let the step test another header',
+      ),
+    ],
+    weights: splits.flatMap(rule => canaryPercent(listOf(rule, services), 'ours')),
+    writtenWeight: writtenWeight(context.rollout.metadata, object, canary),
+    doubts: [...(object.doubt ? [object.doubt] : []), ...hidden.map(ignored)],
+    isSticky: splits.some(rule => rule.sessionPersistence !== undefined),
+    hasManagedRoutes: added.length > 0,
+  };
+}
+
+type Lists = Map<Rule, Reweighed<Backend>>;
+
+const weighed = (rule: Rule, lists: Lists): Rule =>
+  lists.has(rule) ? { ...rule, backendRefs: lists.get(rule)?.backends } : rule;
 
 function writeRoute(found: Found, context: RouterContext, split: Split): Write[] {
   const { object, resource, takesHeaderRoutes } = found;
-  const services = servicesOf(context);
-  const live = object?.spec.rules ?? [];
-  const added = liveHeaderRules(found, context);
-  if (!object || (added.length === 0 && !live.some(rule => isSplit(rule, services)))) return [];
+  if (!object) return [];
+  const { services, added, users, splits } = survey(object, resource.kind, context);
+  if (added.length + splits.length === 0) return [];
 
   const key = context.rollout.metadata;
   const changes = changesBy(key, object);
   // As with the plugin, only an HTTPRoute leads to an experiment.
   const extra = resource.kind === 'HTTPRoute' ? split.extra : [];
-  const totals: Record<string, number> = {};
-  const weighted = live.map((rule, index) => {
-    // Only weight 0 means the same however often a Service is listed.
-    if (!isSplit(rule, services) || (split.canaryWeight > 0 && isAmbiguous(rule, services))) return rule;
-    const whole = withExperiments(rule, context, extra);
-    const list = listOf(whole, services, split.canaryWeight, extra);
-    totals[index] = totalOf(list);
-    return weighed(whole, list, usersTotal(changes, String(index)));
-  });
+  const lists: Lists = new Map(
+    splits
+      // Only weight 0 means the same however often a Service is listed.
+      .filter(rule => split.canaryWeight === 0 || !isAmbiguous(rule, services))
+      .map(rule => {
+        const whole = withExperiments(rule, services, context, extra);
+        const roles = listOf(whole, services, split.canaryWeight, extra);
+        const list = { id: String(users.indexOf(rule)), backends: whole.backendRefs ?? [], roles };
+        return [rule, reweighed(object, list, DIALECT, changes)];
+      }),
+  );
+  const { rules = [] } = object.spec;
+  const taken = new Set(rules.filter(rule => !added.includes(rule)).map(({ name }) => name));
   const wanted = split.managedRoutes.flatMap(route =>
-    takesHeaderRoutes && 'header' in route ? headerRules(resource.kind, live, route, context) : [],
+    takesHeaderRoutes && 'header' in route
+      ? named(headerRules(resource.kind, users, route.header, services), route.name, taken)
+      : [],
   );
   const edit = {
-    spec: { rules: replaceRules(weighted, added, wanted) },
-    labels: progressLabel(context.canary, split.canaryWeight),
+    spec: {
+      rules: replaceRules(
+        rules.map(rule => weighed(rule, lists)),
+        added,
+        wanted.map(({ rule }) => rule),
+      ),
+    },
+    labels: progressLabel(object, key, context.canary, split.canaryWeight),
+    lists: [...lists.values()],
   };
   return changeRoute(found, object, key, edit, split, {
     ...services,
-    totals,
     experiments: extra.map(({ serviceName }) => serviceName),
-    managedRoutes: wanted.map(({ name = '', matches }) => ({ name, matches })),
+    managedRoutes: wanted.map(({ rule: { name = '', matches }, isGuard }) => ({ name, matches, isGuard })),
   });
 }
 
-function undone({ spec }: Route, { namespace }: Key, changes: Changes, rollout?: Rollout) {
-  const services: Services = {
-    ...changes,
-    namespace,
-    isExperiment: ({ name }) => changes.experiments.includes(name),
+function undone(route: Route, key: Key, changes: Changes, rollout?: Rollout) {
+  const services = recordedServices(changes, key.namespace, route);
+  const added = recordedRules(route, changes, key.namespace);
+  const lists: Lists = new Map(
+    usersRules(route, key, added).flatMap((rule, index) => {
+      const list = { id: String(index), backends: rule.backendRefs ?? [], roles: listOf(rule, services) };
+      return isSplit(rule, services) ? [[rule, reweighed(route, list, DIALECT, changes)] as const] : [];
+    }),
+  );
+  return {
+    spec: {
+      rules: route.spec.rules?.filter(rule => !added.includes(rule)).map(rule => weighed(rule, lists)),
+    },
+    labels: progressLabel(route, key, rollout?.spec.strategy?.canary ?? {}, 0),
+    lists: [...lists.values()],
   };
-  const rules = spec.rules
-    ?.map((rule, index) =>
-      isSplit(rule, services)
-        ? weighed(rule, listOf(rule, services), usersTotal(changes, String(index)))
-        : rule,
-    )
-    .filter(rule => !isRecorded(rule, changes));
-  return { spec: { rules }, labels: progressLabel(rollout?.spec.strategy?.canary ?? {}, 0) };
 }
 
 const typeOf = (resource: Resource) => TYPES.find(type => type.kinds[0].resource.kind === resource.kind);
-const idleRoute = (canary: CanaryStrategy) => ({ spec: { rules: [{ backendRefs: idleBackends(canary) }] } });
+const idleRoute = (canary: CanaryStrategy, namespace: string) => ({
+  spec: { rules: [{ backendRefs: idleBackends(canary).map(backend => ({ ...backend, namespace })) }] },
+});

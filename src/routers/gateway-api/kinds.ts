@@ -15,9 +15,17 @@ const Backend = t.intersection([
 ]);
 export type Backend = t.TypeOf<typeof Backend>;
 const Header = t.intersection([t.type({ name: t.string }), t.partial({ type: t.string, value: t.string })]);
+export type Header = t.TypeOf<typeof Header>;
+const Match = t.partial({
+  path: t.unknown,
+  method: t.unknown,
+  headers: t.array(Header),
+  queryParams: t.UnknownArray,
+});
+export type Match = t.TypeOf<typeof Match>;
 const Rule = t.partial({
   name: t.string,
-  matches: t.array(t.partial({ path: t.unknown, headers: t.array(Header) })),
+  matches: t.array(Match),
   filters: t.UnknownArray,
   timeouts: t.unknown,
   retry: t.unknown,

@@ -6,16 +6,19 @@ import { unless } from '../../api/problem.js';
 import type { IstioRouting } from '../../api/schema/traffic.js';
 import type { Write } from '../../dsl/action.js';
 import type { Key, View } from '../../dsl/reconciler.js';
-import { claimedBy, editRoute, lookUp, type Lookup } from '../common/objects.js';
+import { claimedBy, editRoute, isSameNamespace, lookUp, type Lookup } from '../common/objects.js';
 import { pinRecord, sharePins, unpinnedWarning, unpinRecord } from '../common/pins.js';
 import type { RouterContext, Routes, RouteWrite, Split } from '../common/router.js';
 import { addedServices, recordedServices, recordServices } from './experiments.js';
 import { DestinationRules, pinsIn, type DestinationRule, type Subset } from './kinds.js';
+import { namespaceIn, resolved } from './sides.js';
 
 export interface ObservedRule extends Lookup<DestinationRule> {
   readonly settings: NonNullable<IstioRouting['destinationRule']>;
-  /** The Service whose pods its subsets divide, if that is in the Rollout's namespace. */
-  readonly host?: Service;
+  /** Whose subsets it holds, resolved. */
+  readonly host?: string;
+  /** The Service of that name, if it is in the Rollout's namespace. */
+  readonly service?: Service;
 }
 
 const subsetNamed = (rule: DestinationRule, name: string) =>
@@ -35,6 +38,12 @@ export function observeDestinationRule(view: View, context: RouterContext): Obse
     const message = `DestinationRule "${name}" is managed by another Rollout, "${manager}"`;
     return { settings, problems: [{ field, message }] };
   }
+  const { host: given = '*' } = object.spec;
+  if (!isSameNamespace(namespaceIn(given) ?? namespace, namespace)) {
+    const message = `DestinationRule "${name}" is for "${given}", which is in another namespace than the Rollout's pods`;
+    return { settings, problems: [{ field, message }] };
+  }
+  const host = given === '*' ? given : resolved(given, namespace);
   const missing = (['stableSubsetName', 'canarySubsetName'] as const).flatMap(side =>
     unless(
       subsetNamed(object, settings[side]) !== undefined,
@@ -42,12 +51,15 @@ export function observeDestinationRule(view: View, context: RouterContext): Obse
       `DestinationRule "${name}" has no subset "${settings[side]}"`,
     ),
   );
-  const [service, hostNamespace = namespace] = object.spec.host?.split('.') ?? [];
-  const host = service && hostNamespace === namespace ? view.get(Services, namespace, service) : undefined;
-  return { settings, object, host, problems: [...problems, ...missing] };
+  const [serviceName = '', hostNamespace] = host.split('.');
+  const service =
+    serviceName !== '*' && hostNamespace === namespace
+      ? view.get(Services, namespace, serviceName)
+      : undefined;
+  return { settings, object, host, service, problems: [...problems, ...missing] };
 }
 
-export function readSubsets({ object, settings, host }: ObservedRule): Routes['subsets'] {
+export function readSubsets({ object, settings, service }: ObservedRule): Routes['subsets'] {
   if (!object) return undefined;
   const selector = (name: string) => {
     const subset = subsetNamed(object, name);
@@ -55,7 +67,9 @@ export function readSubsets({ object, settings, host }: ObservedRule): Routes['s
     const { [POD_HASH_LABEL]: hash, ...labels } = subset?.labels ?? {};
     const requires = [
       { by: `subset "${name}" of DestinationRule "${object.metadata.name}"`, labels },
-      ...(host && !host.hash ? [{ by: `Service "${host.metadata.name}"`, labels: host.selector }] : []),
+      ...(service && !service.hash
+        ? [{ by: `Service "${service.metadata.name}"`, labels: service.selector }]
+        : []),
     ];
     return subset && { hash, claimed, requires };
   };

@@ -59,23 +59,21 @@ export const istio: Router<Objects> = {
   }),
 
   read({ virtualServices, destinationRule }, context) {
-    const routes = virtualServices.map(service =>
-      readVirtualService(service, context, destinationRule?.object?.spec.host),
-    );
+    const routes = virtualServices.map(service => readVirtualService(service, context, destinationRule));
     return {
       problems: [...routes.flatMap(({ problems }) => problems), ...(destinationRule?.problems ?? [])],
       weights: routes.flatMap(({ weights }) => weights),
       writtenWeight: Math.max(0, ...routes.map(({ writtenWeight = 0 }) => writtenWeight)),
+      doubts: routes.flatMap(({ doubts = [] }) => doubts),
       hasManagedRoutes: routes.some(({ hasManagedRoutes }) => hasManagedRoutes),
       subsets: destinationRule && readSubsets(destinationRule),
+      ports: destinationRule?.service?.ports,
     };
   },
 
   write: ({ virtualServices, destinationRule }, context, split) => [
     ...(destinationRule ? writeSubsets(destinationRule, context, split) : []),
-    ...virtualServices.flatMap(service =>
-      writeVirtualService(service, context, split, destinationRule?.object?.spec.host),
-    ),
+    ...virtualServices.flatMap(service => writeVirtualService(service, context, split, destinationRule)),
   ],
 
   pinned: ({ destinationRule }) => (destinationRule?.object ? [destinationRule.object] : []),

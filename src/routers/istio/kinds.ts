@@ -8,18 +8,35 @@ import { changedKind } from '../common/changes.js';
 import type { RouteObject } from '../common/objects.js';
 import type { Pinned } from '../common/pins.js';
 
-const Destination = t.partial({
-  destination: t.partial({ host: t.string, subset: t.string, port: t.partial({ number: t.number }) }),
-  weight: t.number,
-});
+const Host = t.partial({ host: t.string, subset: t.string, port: t.partial({ number: t.number }) });
+export type Host = t.TypeOf<typeof Host>;
+const Destination = t.partial({ destination: Host, weight: t.number });
 export type Destination = t.TypeOf<typeof Destination>;
+
+const StringMatch = t.partial({ exact: t.string, prefix: t.string, regex: t.string });
+export type StringMatch = t.TypeOf<typeof StringMatch>;
+const Match = t.partial({
+  name: t.string,
+  port: t.number,
+  sniHosts: t.array(t.string),
+  uri: StringMatch,
+  ignoreUriCase: t.boolean,
+  method: StringMatch,
+  headers: t.record(t.string, StringMatch),
+});
+export type Match = t.TypeOf<typeof Match>;
+
+const Percentage = t.partial({ value: t.number });
 
 /** What HTTP, TLS and TCP routes have between them. */
 const Route = t.partial({
   name: t.string,
-  match: t.array(t.partial({ port: t.number, sniHosts: t.array(t.string) })),
+  match: t.array(Match),
   route: t.array(Destination),
-  mirror: t.unknown,
+  mirror: Host,
+  mirrorPercent: t.number,
+  mirrorPercentage: Percentage,
+  mirrors: t.array(t.partial({ destination: Host, percentage: Percentage })),
 });
 export type Route = t.TypeOf<typeof Route>;
 

@@ -1,64 +1,37 @@
 import { sameJson } from '../../api/json.js';
 import { unless, type Problem } from '../../api/problem.js';
 import type { IstioRouting } from '../../api/schema/traffic.js';
-import { changesBy, usersTotal, type Changes } from '../common/changes.js';
-import { managedRouteNames } from '../common/objects.js';
-import type { RouterContext } from '../common/router.js';
-import type { Destination, Route, VirtualService } from './kinds.js';
-import { isManaged } from './managed-routes.js';
+import type { Key } from '../../dsl/reconciler.js';
+import { changesBy, changesByOthers, hasWeighed, type Changes } from '../common/changes.js';
+import type { ManagedRoute, RouterContext } from '../common/router.js';
+import type { Route, VirtualService } from './kinds.js';
+import { addedByOthers, matchesFor } from './managed-routes.js';
+import { hides, within } from './matches.js';
+import { destinationsOf, type Sides } from './sides.js';
 
 /** Picks out the routes of a VirtualService that a Rollout drives. */
 
 export type Settings = NonNullable<IstioRouting['virtualService']>;
 
-/** The Service in a host such as `web.shop.svc.cluster.local`. */
-export const serviceOf = ({ destination }: Destination): string => destination?.host?.split('.')[0] ?? '';
-
-/** How a route's destinations name the two sides. */
-export interface Sides {
-  readonly kind: 'subset' | 'Service';
-  readonly stable: string;
-  readonly canary: string;
-  /** The DestinationRule's, if it is known: another host may have subsets of the same names. */
-  readonly host?: string;
-}
-
-export function sidesOf(context: RouterContext, host?: string): Sides {
-  const rule = context.canary.trafficRouting?.istio?.destinationRule;
-  return rule
-    ? { kind: 'subset', stable: rule.stableSubsetName, canary: rule.canarySubsetName, host }
-    : { kind: 'Service', stable: context.stableService, canary: context.canaryService };
-}
-
-export function destinationsOf(route: Route, side: 'stable' | 'canary', sides: Sides): Destination[] {
-  const service = sides.host?.split('.')[0] ?? '*';
-  return (route.route ?? []).filter(entry =>
-    sides.kind === 'subset'
-      ? entry.destination?.subset === sides[side] && (service === '*' || serviceOf(entry) === service)
-      : serviceOf(entry) === sides[side],
-  );
-}
-
-/** The header and mirror routes that we added, under the names that the spec has now or had then. */
-export function managedIn(service: VirtualService, context: RouterContext): Route[] {
-  const recorded = changesBy(context.rollout.metadata, service)?.managedRoutes ?? [];
-  const names = [...managedRouteNames(context), ...recorded.map(({ name }) => name)];
-  return (service.spec.http ?? []).filter(route => isManaged(route, names));
-}
-
-/** The user's routes, each with its key in the record of our changes. */
-export const usersRoutes = ({ spec }: VirtualService, managed: readonly Route[]): Map<Route, string> =>
-  new Map(
+/** The routes that no Rollout added, each with its key in the record of our changes. */
+export function usersRoutes(
+  service: VirtualService,
+  rollout: Key,
+  managed: readonly Route[],
+): Map<Route, string> {
+  const added = [...managed, ...addedByOthers(service, rollout)];
+  return new Map(
     (['http', 'tls', 'tcp'] as const).flatMap(protocol =>
-      (spec[protocol] ?? [])
-        .filter(route => !managed.includes(route))
+      (service.spec[protocol] ?? [])
+        .filter(route => !added.includes(route))
         .map((route, index) => [route, `${protocol}/${route.name ?? index}`] as const),
     ),
   );
+}
 
 export const changedRoutes = (routes: Map<Route, string>, sides: Sides, changes?: Changes): Route[] =>
   [...routes]
-    .filter(([, id]) => usersTotal(changes, id) !== undefined)
+    .filter(([, id]) => hasWeighed(changes, id))
     .map(([route]) => route)
     .filter(
       route =>
@@ -74,6 +47,11 @@ interface Choice {
   readonly isAmbiguous?: boolean;
 }
 
+const sideName = (
+  side: 'stable' | 'canary',
+  { kind, namespace, routeNamespace, [side]: name }: Sides,
+): string => `${kind} "${name}"${namespace === routeNamespace ? '' : ` of namespace "${namespace}"`}`;
+
 const distinct = <T>(values: readonly T[]): T[] => [...new Set(values)].sort();
 const hasPort = ({ match = [] }: Route, port = 0) =>
   match.length === 0 ? port === 0 : match.every(entry => (entry.port ?? 0) === port);
@@ -84,10 +62,10 @@ function choicesOf(
   { spec }: VirtualService,
   settings: Settings,
   sides: Sides,
-  managed: readonly Route[],
+  users: Map<Route, string>,
 ): Choice[] {
   const { tls = [], tcp = [] } = spec;
-  const http = (spec.http ?? []).filter(route => !managed.includes(route));
+  const http = (spec.http ?? []).filter(route => users.has(route));
   // With none named, a protocol's only route is meant, unless the protocol has nothing to do with the canary.
   const orImplied = (named: Choice[], field: string, protocol: string, routes: Route[]): Choice[] =>
     named.length === 0 && routes.some(route => destinationsOf(route, 'canary', sides).length > 0)
@@ -119,28 +97,27 @@ function choicesOf(
     ...orImplied(byHosts, 'tlsRoutes', 'TLS', tls),
     ...orImplied(byPort, 'tcpRoutes', 'TCP', tcp),
   ];
-  const { kind, canary: name } = sides;
-  return choices.length > 0 ? choices : [{ field: 'name', what: `route to ${kind} "${name}"`, routes: [] }];
+  const what = `route to ${sideName('canary', sides)}`;
+  return choices.length > 0 ? choices : [{ field: 'name', what, routes: [] }];
 }
 
 /** Fields are relative to the VirtualService's settings. */
 export function selectRoutes(
   service: VirtualService,
   settings: Settings,
-  context: RouterContext,
+  rollout: Key,
   sides: Sides,
+  users: Map<Route, string>,
 ): { routes: Route[]; problems: Problem[] } {
   const subject = `VirtualService "${settings.name}"`;
   const faultsOf = (route: Route, { field, what }: Choice) =>
     (['stable', 'canary'] as const).flatMap(side => {
-      const { kind, [side]: name } = sides;
       const count = destinationsOf(route, side, sides).length;
       const has = count === 0 ? 'no destination' : 'more than one destination';
-      return unless(count === 1, field, `the ${what} of ${subject} has ${has} for ${kind} "${name}"`);
+      return unless(count === 1, field, `the ${what} of ${subject} has ${has} for ${sideName(side, sides)}`);
     });
 
-  const managed = managedIn(service, context);
-  const choices = choicesOf(service, settings, sides, managed);
+  const choices = choicesOf(service, settings, sides, users);
   const problems = choices.flatMap(choice => {
     const { field, what, routes } = choice;
     if (routes.length === 0) return [{ field, message: `${subject} has no ${what}` }];
@@ -158,7 +135,82 @@ export function selectRoutes(
     ),
   );
   // A route that is no longer named follows the others until it is back at 0.
-  const changes = changesBy(context.rollout.metadata, service);
-  const leftOver = changedRoutes(usersRoutes(service, managed), sides, changes).filter(isLive);
-  return { routes: [...new Set([...routes, ...leftOver])], problems };
+  const leftOver = changedRoutes(users, sides, changesBy(rollout, service)).filter(isLive);
+  const driven = [...new Set([...routes, ...leftOver])];
+  const rival = rivalOf(
+    service,
+    rollout,
+    sides,
+    driven.flatMap(route => users.get(route) ?? []),
+  );
+  if (!rival) return { routes: driven, problems };
+  const message = `${sideName('canary', sides)} of ${subject} is in use by another Rollout, "${rival}"`;
+  return { routes: [], problems: [...problems, { field: 'name', message }] };
+}
+
+/** Two DestinationRules may have the same host and subsets. The Rollout that has begun to weigh them keeps them. */
+function rivalOf(
+  service: VirtualService,
+  rollout: Key,
+  sides: Sides,
+  lists: readonly string[],
+): string | undefined {
+  const claims = (changes?: Changes) =>
+    sides.host !== undefined &&
+    changes?.host === sides.host &&
+    changes.canary === sides.canary &&
+    lists.some(list => hasWeighed(changes, list));
+  if (claims(changesBy(rollout, service))) return undefined;
+  return changesByOthers(rollout, service).find(([, changes]) => claims(changes))?.[0];
+}
+
+const titleOf = ({ name }: Route): string => (name ? `HTTP route "${name}"` : 'HTTP route');
+
+/** The weighted routes that no request reaches, as an earlier route gives them all to the stable side. */
+export function hiddenRoutes(
+  service: VirtualService,
+  routes: readonly Route[],
+  sides: Sides,
+  users: Map<Route, string>,
+): Problem[] {
+  const { http = [] } = service.spec;
+  const isBypass = (route: Route) =>
+    users.has(route) && !routes.includes(route) && destinationsOf(route, 'stable', sides).length > 0;
+  return http.flatMap((route, index) =>
+    unless(
+      !routes.includes(route) ||
+        !http.slice(0, index).some(earlier => isBypass(earlier) && hides(earlier, route)),
+      'name',
+      `the ${titleOf(route)} of VirtualService "${service.metadata.name}" gets no request: ` +
+        `an earlier route sends them all to ${sideName('stable', sides)}`,
+      'move the weighted route ahead of that one',
+    ),
+  );
+}
+
+/** The steps whose header or mirror route cannot be narrowed to a weighted route. */
+export function unfitSteps(
+  service: VirtualService,
+  routes: readonly Route[],
+  { canary }: RouterContext,
+): Problem[] {
+  const wanted = (canary.steps ?? []).flatMap(
+    ({ setHeaderRoute: header, setMirrorRoute: mirror }): ManagedRoute[] => [
+      ...(header ? [{ name: header.name ?? '', header }] : []),
+      ...(mirror ? [{ name: mirror.name, mirror }] : []),
+    ],
+  );
+  return routes
+    .filter(route => service.spec.http?.includes(route))
+    .flatMap(route =>
+      wanted.flatMap(step =>
+        unless(
+          within(route, matchesFor(step)).isWhole,
+          'name',
+          `"${step.name}" and the ${titleOf(route)} of VirtualService "${service.metadata.name}" test the same ` +
+            'path, method or header, and no single test says both',
+          "give the step an exact value, or a regex that begins with the route's prefix",
+        ),
+      ),
+    );
 }

@@ -7,6 +7,7 @@ const istioRoute = part('name', {
   route: part('weight', { destination }),
   mirror: destination,
   mirrorPercentage: part('value'),
+  mirrors: part('', { destination, percentage: part('value') }),
 });
 
 const virtualService = fields({

@@ -2,11 +2,15 @@ import type { Target } from '../../api/object.js';
 import { CanaryStrategy } from '../../api/schema/rollout.js';
 import { idleBackends } from '../common/weights.js';
 
-export function standIn({ resource, name }: Target, canary: CanaryStrategy): object | undefined {
+export function standIn(
+  { resource, name }: Target,
+  canary: CanaryStrategy,
+  namespace: string,
+): object | undefined {
   const { virtualService, virtualServices = [], destinationRule } = canary.trafficRouting?.istio ?? {};
   const subsets = [destinationRule?.stableSubsetName, destinationRule?.canarySubsetName];
   if (resource.kind === 'DestinationRule')
-    return { spec: { host: 'stand-in', subsets: subsets.map(name => ({ name })) } };
+    return { spec: { host: '*', subsets: subsets.map(name => ({ name })) } };
   if (resource.kind !== 'VirtualService') return undefined;
 
   const named = [virtualService ?? [], virtualServices]
@@ -14,7 +18,7 @@ export function standIn({ resource, name }: Target, canary: CanaryStrategy): obj
     .find(other => `${other.name}.`.startsWith(`${name}.`));
   const { routes = [], tlsRoutes = [], tcpRoutes = [] } = named ?? {};
   const route = idleBackends(canary).map(({ name: host = 'stand-in', weight }, side) => ({
-    destination: { host, subset: subsets[side] },
+    destination: { host: `${host}.${namespace}.svc.cluster.local`, subset: subsets[side] },
     weight,
   }));
   const names = routes.length + tlsRoutes.length + tcpRoutes.length > 0 ? routes : ['stand-in'];

@@ -4,31 +4,34 @@ import { TRAFFIC_MANAGER } from '../../api/names.js';
 import { within } from '../../api/problem.js';
 import type { Write } from '../../dsl/action.js';
 import type { Key, View } from '../../dsl/reconciler.js';
+import { ignored } from '../common/acceptance.js';
 import {
   changeRoute,
   changesBy,
   isChangedByOthers,
   undoChanges,
-  usersTotal,
   writtenWeight,
   type Changes,
 } from '../common/changes.js';
+import { reweighed, type Reweighed } from '../common/lists.js';
 import { claimedBy, editRoute, lookUp, type Lookup } from '../common/objects.js';
+import { stablePorts } from '../common/ports.js';
 import type { RouterContext, Routes, Split } from '../common/router.js';
 import { canaryPercent, totalOf } from '../common/weights.js';
-import { listOf, weighed, withExperiments } from './destinations.js';
+import type { ObservedRule } from './destination-rule.js';
+import { DIALECT, listOf, withExperiments } from './destinations.js';
 import { addedServices, recordServices } from './experiments.js';
-import { VirtualServices, type Route, type VirtualService } from './kinds.js';
-import { isManaged, managedRoute, withExplicitWeights } from './managed-routes.js';
+import { VirtualServices, type Destination, type Route, type VirtualService } from './kinds.js';
+import { isSameRoute, managedIn, narrowedCopy, recordedIn } from './managed-routes.js';
 import {
   changedRoutes,
-  destinationsOf,
-  managedIn,
+  hiddenRoutes,
   selectRoutes,
-  sidesOf,
+  unfitSteps,
   usersRoutes,
   type Settings,
 } from './routes.js';
+import { recordedSides, sidesOf } from './sides.js';
 
 export interface ObservedService extends Lookup<VirtualService> {
   readonly field: string;
@@ -59,91 +62,102 @@ export const observeVirtualServices = (view: View, { rollout }: RouterContext): 
     return { ...found, field, settings, isBusy };
   });
 
+/** What a Rollout has to do with each route of a VirtualService. */
+function survey(object: VirtualService, settings: Settings, context: RouterContext, rule?: ObservedRule) {
+  const key = context.rollout.metadata;
+  const changes = changesBy(key, object);
+  const sides = sidesOf(context, object, rule?.host ?? changes?.host);
+  const added = managedIn(object, context, sides);
+  const users = usersRoutes(object, key, added);
+  return { changes, sides, added, users, ...selectRoutes(object, settings, key, sides, users) };
+}
+
 export function readVirtualService(
   observed: ObservedService,
   context: RouterContext,
-  ruleHost?: string,
+  rule?: ObservedRule,
 ): Routes {
   const { object, field, settings } = observed;
   if (!object) return { problems: observed.problems, weights: [], hasManagedRoutes: false };
-  const sides = sidesOf(context, ruleHost);
-  const { routes, problems } = selectRoutes(object, settings, context, sides);
-  const asked = changesBy(context.rollout.metadata, object)?.weight ?? 0;
+  const { changes, sides, added, users, routes, problems } = survey(object, settings, context, rule);
   const weights = routes.flatMap(route => {
     const list = listOf(route, sides, addedServices(object, context));
     // A canary that has all that the user's other destinations leave is as near its weight as it can get.
     const isCapped = totalOf(list, 'stable') === 0 && totalOf(list, 'other') > 0;
-    return canaryPercent(list, 'all').map(percent => (isCapped ? Math.max(percent, asked) : percent));
+    return canaryPercent(list, 'all').map(percent =>
+      isCapped ? Math.max(percent, changes?.weight ?? 0) : percent,
+    );
   });
+  const hidden = hiddenRoutes(object, routes, sides, users);
+  const flaws = [...problems, ...hidden, ...unfitSteps(object, routes, context)];
   return {
-    problems: [...observed.problems, ...within(field, problems)],
+    problems: [...observed.problems, ...within(field, flaws)],
     weights,
     writtenWeight: writtenWeight(context.rollout.metadata, object, sides.canary),
-    hasManagedRoutes: managedIn(object, context).length > 0,
+    doubts: hidden.map(ignored),
+    hasManagedRoutes: added.length > 0,
   };
 }
+
+type Lists = Map<Route, Reweighed<Destination>>;
+
+const weighed = (route: Route, lists: Lists): Route =>
+  lists.has(route) ? { ...route, route: lists.get(route)?.backends } : route;
 
 export function writeVirtualService(
   { object, settings, isBusy }: ObservedService,
   context: RouterContext,
   split: Split,
-  ruleHost: string | undefined,
+  rule?: ObservedRule,
 ): Write[] {
   if (!object) return [];
   const key = context.rollout.metadata;
-  const changes = changesBy(key, object);
-  const sides = sidesOf(context, ruleHost);
+  const { changes, sides, added, users, routes } = survey(object, settings, context, rule);
   // Without the DestinationRule's host, the subsets may be those of the Rollout that is using them.
-  if (sides.kind === 'subset' && !ruleHost && !changes && isChangedByOthers(key, object)) return [];
+  const mayBeOthers = sides.kind === 'subset' && !sides.host && isChangedByOthers(key, object);
+  if (!changes && (mayBeOthers || routes.length + added.length === 0)) return [];
 
-  const { routes } = selectRoutes(object, settings, context, sides);
-  const added = managedIn(object, context);
-  const ids = usersRoutes(object, added);
   const experiments = addedServices(object, context);
-  const reweigh = (route: Route): Route => {
-    if (!routes.includes(route)) return route;
-    const whole = withExperiments(
-      route,
-      split.extra,
-      isLocal(object, context) ? '' : `.${key.namespace}.svc.cluster.local`,
-    );
-    const list = listOf(whole, sides, experiments, split.canaryWeight, split.extra);
-    return weighed(whole, list, usersTotal(changes, ids.get(route) ?? ''));
-  };
-  const { http, tls, tcp } = object.spec;
-
-  const first = routes.find(route => http?.includes(route));
-  const managed = split.managedRoutes.flatMap(wanted => {
-    const live = added.find(({ name }) => name === wanted.name);
-    if (!first) return live ?? [];
-    // Short names resolve in the VirtualService's namespace, so elsewhere only the user's spelling works.
-    const { host, subset } = destinationsOf(first, 'canary', sides)[0]?.destination ?? {};
-    const canary = { host: isLocal(object, context) ? (ruleHost ?? shortHost(host, context)) : host, subset };
-    const route = managedRoute(wanted, canary, reweigh(first).route ?? []);
-    return live && sameJson(withExplicitWeights(live), withExplicitWeights(route)) ? live : route;
+  const lists: Lists = new Map(
+    routes.map(route => {
+      const whole = withExperiments(route, split.extra, sides, rule?.service?.ports ?? stablePorts(context));
+      const roles = listOf(whole, sides, experiments, split.canaryWeight, split.extra);
+      const list = { id: users.get(route) ?? '', backends: whole.route ?? [], roles };
+      return [route, reweighed(object, list, DIALECT, changes)];
+    }),
+  );
+  const { http = [], tls, tcp } = object.spec;
+  const isOutOfReach = !http.some(route => lists.has(route));
+  const wanted = http.flatMap(route => {
+    if (added.includes(route))
+      return isOutOfReach && split.managedRoutes.some(({ name }) => name === route.name) ? route : [];
+    if (!lists.has(route)) return route;
+    const source = weighed(route, lists);
+    const copies = split.managedRoutes.flatMap(managed => narrowedCopy(source, managed, sides));
+    return [...copies.map(copy => added.find(live => isSameRoute(live, copy)) ?? copy), source];
   });
-  const users = http?.filter(route => !added.includes(route));
+  // Two Rollouts that copy one route must not take turns at standing next to it.
+  const isOurs = (route: Route) => users.has(route) || added.includes(route) || !http.includes(route);
+  const isInPlace = sameJson(wanted.filter(isOurs), http.filter(isOurs));
   const spec = {
-    http: users && [...managed, ...users.map(reweigh)],
-    tls: tls?.map(reweigh),
-    tcp: tcp?.map(reweigh),
+    ...(!isInPlace && { http: wanted }),
+    tls: tls?.map(route => weighed(route, lists)),
+    tcp: tcp?.map(route => weighed(route, lists)),
   };
+  const atRest = split.atRest && !isBusy;
   // While the routes are out of reach, the records are kept for when they are back.
-  if (routes.length === 0) return editRoute(VirtualServices, object, { spec }, split.atRest && !isBusy);
-  const edit = { spec, annotations: recordServices(object, key, split.extra) };
+  if (routes.length === 0) return editRoute(VirtualServices, object, { spec }, atRest);
+  const edit = { spec, annotations: recordServices(object, key, split.extra), lists: [...lists.values()] };
   return changeRoute(
     VirtualServices,
     object,
     key,
     edit,
-    { ...split, atRest: split.atRest && !isBusy },
+    { ...split, atRest },
     {
       ...sides,
-      totals: Object.fromEntries(
-        routes.map(route => [ids.get(route) ?? '', totalOf(listOf(route, sides, []))]),
-      ),
       experiments: split.extra.map(({ serviceName }) => serviceName),
-      managedRoutes: managed.map(({ name = '' }) => ({ name })),
+      managedRoutes: http.length > 0 ? split.managedRoutes.map(({ name }) => ({ name })) : [],
     },
   );
 }
@@ -157,34 +171,30 @@ export function releaseVirtualServices(view: View, key: Key, rollout?: Rollout):
     )
     .flatMap(object =>
       undoChanges(VirtualServices, object, key, changes => ({
-        spec: undone(object, changes),
+        ...undone(object, key, changes),
         annotations: recordServices(object, key, []),
       })),
     );
 }
 
-function undone(object: VirtualService, changes: Changes) {
+function undone(object: VirtualService, rollout: Key, changes: Changes) {
   const { http, tls, tcp } = object.spec;
-  const names = changes.managedRoutes.map(({ name }) => name);
-  const added = (http ?? []).filter(route => isManaged(route, names));
-  const ids = usersRoutes(object, added);
-  const restore = (route: Route): Route => {
-    const sides = (['subset', 'Service'] as const)
-      .map(kind => ({ ...changes, kind }))
-      .find(candidate => changedRoutes(ids, candidate, changes).includes(route));
-    return sides
-      ? weighed(route, listOf(route, sides, changes.experiments), usersTotal(changes, ids.get(route) ?? ''))
-      : route;
-  };
-  return {
+  const added = recordedIn(object, changes, rollout.namespace);
+  const users = usersRoutes(object, rollout, added);
+  const lists: Lists = new Map(
+    recordedSides(changes, rollout.namespace, object).flatMap(sides =>
+      changedRoutes(users, sides, changes).map(route => {
+        const roles = listOf(route, sides, changes.experiments);
+        const list = { id: users.get(route) ?? '', backends: route.route ?? [], roles };
+        return [route, reweighed(object, list, DIALECT, changes)] as const;
+      }),
+    ),
+  );
+  const restore = (route: Route) => weighed(route, lists);
+  const spec = {
     http: http?.filter(route => !added.includes(route)).map(restore),
     tls: tls?.map(restore),
     tcp: tcp?.map(restore),
   };
+  return { spec, lists: [...lists.values()] };
 }
-
-const isLocal = ({ metadata }: VirtualService, { rollout }: RouterContext): boolean =>
-  metadata.namespace === rollout.metadata.namespace;
-
-const shortHost = (host: string | undefined, { canary, canaryService }: RouterContext) =>
-  canary.trafficRouting?.istio?.destinationRule ? host : canaryService;

@@ -17,7 +17,7 @@ import { worldOf } from '../../reconcile/rollout/world/world.js';
 import type { ApiServer } from '../api-server.js';
 import { isOf, type Document } from '../documents.js';
 import { copy, merge, valueAt, type Json } from '../json.js';
-import { selectedStandIn, standInFor } from './stand-ins.js';
+import { impliedNamespace, selectedStandIn, standInFor } from './stand-ins.js';
 
 /** The controller would refuse this document. */
 export class Refused extends Error {
@@ -57,7 +57,8 @@ export class Stage implements View {
     private readonly documents: readonly Document[],
   ) {
     const resource = isOf(subject, ROLLOUTS) ? ROLLOUTS : EXPERIMENTS;
-    this.target = { resource, namespace: subject.namespace ?? 'default', name: subject.name || 'unnamed' };
+    const namespace = subject.namespace ?? impliedNamespace(subject, documents) ?? 'default';
+    this.target = { resource, namespace, name: subject.name || 'unnamed' };
   }
 
   /** Returns the object that holds the pod template, for a Rollout. Throws `Refused`. */
@@ -87,7 +88,7 @@ export class Stage implements View {
     if (document) this.used.add(document);
     if (!this.server.get(target) && name) {
       if (document) this.server.create(target, asNew(document));
-      else this.standIn(target, standInFor(target, this.spec, this.podLabels()));
+      else this.standIn(target, standInFor(target, this.spec, this.podLabels(), this.target.namespace));
     }
     return this.server.get(target) && this.decoded(kind, target, document ?? this.subject);
   }
@@ -99,7 +100,7 @@ export class Stage implements View {
     if (resource !== HPAS && (child !== undefined || resource === ROLLOUTS)) return [];
     const names = this.given(resource, namespace).flatMap(({ name }) => name || []);
     const target = { resource, namespace, name: 'stand-in' };
-    if (names.length === 0 && this.standIn(target, selectedStandIn(target, this.spec)))
+    if (names.length === 0 && this.standIn(target, selectedStandIn(target, this.spec, this.target.namespace)))
       names.push(target.name);
     return names
       .flatMap(name => this.get(kind, namespace, name) ?? [])

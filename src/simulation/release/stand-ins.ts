@@ -4,6 +4,7 @@ import { isObject } from '../../api/schema/codec.js';
 import { CanaryStrategy, RolloutSpec } from '../../api/schema/rollout.js';
 import type { Router } from '../../routers/common/router.js';
 import { routersOf } from '../../routers/index.js';
+import type { Document } from '../documents.js';
 import type { Json } from '../json.js';
 
 function ownStandIn({ resource, name }: Target, labels: Labels): Json | undefined {
@@ -37,14 +38,37 @@ const textsIn = (value: unknown): unknown[] =>
   typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : [value];
 
 /** Undefined for an object that the controller makes itself, such as a canary Ingress. */
-export function standInFor(target: Target, spec: RolloutSpec, podLabels: Labels): Json | undefined {
+export function standInFor(
+  target: Target,
+  spec: RolloutSpec,
+  podLabels: Labels,
+  namespace: string,
+): Json | undefined {
   const { managedRoutes, ...routers } = spec.strategy?.canary?.trafficRouting ?? {};
   const isNamed = textsIn(routers).some(text => `${String(text)}.`.startsWith(`${target.name}.`));
   return (
     ownStandIn(target, podLabels) ??
-    fromRouters(spec, (router, canary) => (isNamed ? router.standIn(target, canary) : undefined))
+    fromRouters(spec, (router, canary) => (isNamed ? router.standIn(target, canary, namespace) : undefined))
   );
 }
 
-export const selectedStandIn = ({ resource }: Target, spec: RolloutSpec): Json | undefined =>
-  fromRouters(spec, (router, canary) => router.standInByLabels?.(resource, canary));
+export const selectedStandIn = (
+  { resource }: Target,
+  spec: RolloutSpec,
+  namespace: string,
+): Json | undefined =>
+  fromRouters(spec, (router, canary) => router.standInByLabels?.(resource, canary, namespace));
+
+/** For a manifest that names no namespace: the one in which the file's routes look for its Services, if they say. */
+export function impliedNamespace(subject: Document, documents: readonly Document[]): string | undefined {
+  const names = new Set([...textsIn(subject.object), ...documents.map(({ name }) => name)]);
+  return (
+    documents
+      .filter(({ kind }) => ['VirtualService', 'DestinationRule', 'Mapping'].includes(kind))
+      .flatMap(({ object }) => textsIn(object.spec))
+      .map(text => /^(?:\w+:\/\/)?([a-z\d-]+)\.([a-z\d-]+)(\.svc\b|:|$)/.exec(String(text)) ?? [])
+      .filter(([, service]) => service !== undefined && names.has(service))
+      // Without `.svc`, it may be a public host that is named after the application.
+      .toSorted((a, b) => Number(b[3] === '.svc') - Number(a[3] === '.svc'))[0]?.[2]
+  );
+}

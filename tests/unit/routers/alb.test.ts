@@ -21,7 +21,7 @@ const tests = (count: number, headerName = 'X-User', exact = 'qa') =>
 const headerStep = (match = tests(1), name = 'qa') => ({ setHeaderRoute: { name, match } });
 const experiment = (count: number) => ({ experiment: { templates: Array(count).fill({ weight: 1 }) } });
 
-test('a header route copies Exact and Prefix paths, which the load balancer tries before all others', () => {
+test('a header route has a copy of each path to the root Service, just ahead of that path', () => {
   const paths = [
     to('docs', '/docs', 'Prefix'),
     to('stable', '/', 'Prefix'),
@@ -32,10 +32,13 @@ test('a header route copies Exact and Prefix paths, which the load balancer trie
   const [rule] = patched(balancer(ruleOf(...paths)).write(0, withHeader)[0], '/spec/rules');
   expect(rule).toEqual(
     ruleOf(
+      paths[0],
       to('qa', '/', 'Prefix'),
+      paths[1],
       to('qa', '/login', 'Exact'),
-      to('qa', '/*', 'ImplementationSpecific'),
-      ...paths,
+      paths[2],
+      to('qa', '/*.png', 'ImplementationSpecific'),
+      paths[3],
     ),
   );
   expect(patched(balancer(rule).write(0, withHeader)[0], '/spec/rules')).toBeUndefined();

@@ -9,7 +9,7 @@ const withMappings = (specs: Record<string, object>, version = 'v2') =>
   );
 
 test.each(['v2', 'v3alpha1'])('the canary Mapping keeps the scheme, namespace and port (%s)', version => {
-  const router = withMappings({ front: { prefix: '/', service: 'https://stable.stable:443' } }, version);
+  const router = withMappings({ front: { prefix: '/', service: 'https://stable.shop:443' } }, version);
   expect(router.write(0)).toEqual([]);
   expect(router.write(20)[0].body).toEqual({
     apiVersion: `getambassador.io/${version}`,
@@ -19,7 +19,7 @@ test.each(['v2', 'v3alpha1'])('the canary Mapping keeps the scheme, namespace an
       namespace: 'shop',
       annotations: { 'glidepath.dev/route-changes': expect.any(String) },
     },
-    spec: { prefix: '/', service: 'https://canary.stable:443', weight: 20 },
+    spec: { prefix: '/', service: 'https://canary.shop:443', weight: 20 },
   });
 });
 

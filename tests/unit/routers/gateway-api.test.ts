@@ -99,7 +99,7 @@ test.each([
   ['a retried', 'web-5cb4fd98cf-2-1-1-trial'],
 ])("%s experiment's weight comes out of stable's, and its backend goes with it", (_, name) => {
   const more = { steps: [{ experiment: { templates: [{ name: 'trial', weight: 5 }] } }] };
-  const extra = [{ serviceName: name, podTemplateHash: 'abc', weight: 5, port: 8080 }];
+  const extra = [{ serviceName: name, podTemplateHash: 'abc', weight: 5, ports: [{ port: 8080 }] }];
   const rules = rulesOf(gateway(FRONT, [route([split(80, 20)])], more).write(20, { extra }));
   expect(rules).toEqual([
     split(75, 20, { group: '', kind: 'Service', name, namespace: 'shop', port: 8080, weight: 5 }),
@@ -125,7 +125,8 @@ test('a route in another namespace, at an older version, gets the chosen label',
     inProgressLabelKey: 'busy',
     inProgressLabelValue: 'yes',
   };
-  const old = route([split(100, 0)], { kind: 'TLSRoute', version: 'v1alpha2', namespace: 'edge' });
+  const backendRefs = split(100, 0).backendRefs.map(backend => ({ ...backend, namespace: 'shop' }));
+  const old = route([{ backendRefs }], { kind: 'TLSRoute', version: 'v1alpha2', namespace: 'edge' });
   const [write] = gateway(settings, [old]).write(20);
   expect(write.target).toMatchObject({ namespace: 'edge', resource: { apiVersion: old.apiVersion } });
   expect(patched(write, '/metadata/labels/busy')).toBe('yes');

@@ -73,7 +73,7 @@ describe('Istio', () => {
     const spec = (weight: number) => ({
       hosts: ['web'],
       http: [
-        { name: 'other', route: pair() },
+        { name: 'other', match: [{ uri: { prefix: '/other' } }], route: pair() },
         { name: 'main', retries: { attempts: 2 }, route: pair(weight) },
       ],
       tls: [
@@ -197,7 +197,9 @@ describe('Istio', () => {
 });
 
 describe('ALB', () => {
-  const rule = (name: string) => ({ http: { paths: [{ path: '/', backend: { service: { name } } }] } });
+  const rule = (name: string) => ({
+    http: { paths: [{ path: '/', backend: { service: { name, port: { name: 'use-annotation' } } } }] },
+  });
   const ingress = (name: string) => ({
     kind: 'Ingress',
     metadata: { name, annotations: {} },

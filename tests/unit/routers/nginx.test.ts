@@ -1,4 +1,4 @@
-import { nginx } from '../../../src/routers/nginx.js';
+import { nginx } from '../../../src/routers/nginx/index.js';
 import { bench, object, patched } from './router-bench.js';
 
 const NGINX = 'nginx.ingress.kubernetes.io';
@@ -20,7 +20,7 @@ const canary = (name: string, weight: string, more = {}, ownerReferences = owned
 const front = ingress('front', [ruleTo('stable')]);
 const ONE = { nginx: { stableIngress: 'front' } };
 
-test('each stable Ingress gets a copy of just the rules that lead to the stable Service', () => {
+test('each stable Ingress gets a copy of just the paths that lead to the stable Service', () => {
   const bucket = { backend: { resource: { kind: 'Bucket', name: 'files' } } };
   const back = ingress('back', [{ host: 'bare' }, { http: { paths: [bucket] } }, ruleTo('docs', 'stable')]);
   const writes = bench(nginx, { nginx: { stableIngresses: ['front', 'back', 'front'] } }, [
@@ -29,7 +29,7 @@ test('each stable Ingress gets a copy of just the rules that lead to the stable 
   ]).write(5);
   expect(writes.map(({ verb, body }) => [verb, body.metadata.name, body.spec.rules])).toEqual([
     ['create', 'web-front-canary', [ruleTo('canary')]],
-    ['create', 'web-back-canary', [ruleTo('docs', 'canary')]],
+    ['create', 'web-back-canary', [ruleTo('canary')]],
   ]);
 });
 

@@ -127,7 +127,7 @@ function groupOf(observed: Observed, template: TemplateSpec): Group {
   const { experiment, replicaSets, services } = observed;
   const stored = experiment.status?.templateStatuses?.find(({ name }) => name === template.name);
   const replicaSet = childOf(observed, REPLICA_SETS, replicaSets, replicaSetName(experiment, template));
-  const isServed = template.service && servicePorts(template).length > 0;
+  const isServed = template.service && servicePorts(template, experiment).length > 0;
   return {
     template,
     stored,

@@ -7,6 +7,7 @@ import {
   OUR_MANAGER,
   POD_HASH_LABEL,
   REVISION,
+  STABLE_PORTS,
   WEIGHTED_TEMPLATES,
 } from '../../../api/names.js';
 import { controlledBy, targetId, targetOf, type Labels, type Target } from '../../../api/object.js';
@@ -21,6 +22,7 @@ import { experimentSpecFrom, type Revision } from '../../experiment/world/from-s
 import { canTellWhatIsDue, dueRuns, type Due } from '../position/gates.js';
 import { currentStep, stepIndex } from '../position/goal.js';
 import { resolveArguments } from '../world/analyses.js';
+import { stablePortsOf } from '../world/channels.js';
 import { allOf, onlyIf, ruleForEach, send } from '../world/language.js';
 import { ANALYSIS_SLOTS, type AnalysisSlot, type Run } from '../world/runs.js';
 import { DEFAULTS } from '../world/strategy.js';
@@ -106,7 +108,9 @@ function experimentParts(w: World): E.Either<Problem, Parts> {
   const weighted = step.templates
     .filter(({ weight = 0, replicas }) => weight > 0 && replicas !== 0)
     .map(({ name }) => name);
-  const annotations = weighted.length > 0 ? { [WEIGHTED_TEMPLATES]: weighted.join(',') } : undefined;
+  const ports = JSON.stringify(stablePortsOf(w.channels));
+  const annotations =
+    weighted.length > 0 ? { [WEIGHTED_TEMPLATES]: weighted.join(','), [STABLE_PORTS]: ports } : undefined;
   return E.right({ spec: spec.right, labels: w.rollout.metadata.labels, annotations });
 }
 

@@ -73,6 +73,13 @@ function stableSize(w: World): number {
   if (routed.some(channel => (channel.stable?.hash ?? stable.hash) !== stable.hash)) return w.replicas;
   // Sessions that began on stable stay there, however little weight it has left.
   if (routed.some(({ routers }) => routers.some(({ routes }) => routes.isSticky))) return w.replicas;
+  // So does every request of a route whose weights the proxy ignores.
+  if (
+    routed.some(({ routers }) =>
+      routers.some(({ routes }) => routes.doubts?.some(({ isIgnored }) => isIgnored)),
+    )
+  )
+    return w.replicas;
   const forTraffic = podsToCarry(w, trafficOn(routed, stable.hash, maxWeight(w)));
   // Until the routes confirm their weights, it keeps the share of the pods that it has.
   const kept = isBehindDoubt(routed, stable.hash) ? Math.min(w.replicas, scaledSize(w, stable)) : 0;

@@ -85,7 +85,7 @@ function experimentWeights(w: World) {
   const isOutOfSight =
     routingProblems(w.channels).length > 0 || w.channels.some(({ isMisnamed }) => isMisnamed);
   if (isOutOfSight) return listed;
-  return experimentDestinations(w).map(({ port, ...destination }) => destination);
+  return experimentDestinations(w).map(({ ports, ...destination }) => destination);
 }
 
 const runNamed = (w: World, name?: string) =>

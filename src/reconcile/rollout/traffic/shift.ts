@@ -115,10 +115,9 @@ export function experimentDestinations(serving: World): ExtraDestination[] {
       const weight = currentStep(w)?.experiment?.templates.find(template => template.name === name)?.weight;
       const ports = experiment?.spec.templates
         .filter(template => template.name === name)
-        .flatMap(servicePorts);
-      const port = (ports?.find(candidate => candidate.name === 'http') ?? ports?.[0])?.port;
+        .flatMap(template => servicePorts(template, experiment));
       return weight !== undefined && serviceName && podTemplateHash && availableReplicas > 0
-        ? [{ serviceName, podTemplateHash, weight, port }]
+        ? [{ serviceName, podTemplateHash, weight, ports }]
         : [];
     },
   );

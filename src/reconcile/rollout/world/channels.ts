@@ -1,5 +1,5 @@
 import type { Rollout } from '../../../api/kinds/rollout.js';
-import type { Service } from '../../../api/kinds/service.js';
+import type { Service, ServicePort } from '../../../api/kinds/service.js';
 import { within, type Problem } from '../../../api/problem.js';
 import type { CanaryStrategy } from '../../../api/schema/rollout.js';
 import type { Doubt } from '../../../routers/common/acceptance.js';
@@ -115,6 +115,12 @@ export const routingProblems = (channels: readonly Channel[]): Problem[] =>
       within(`spec.strategy.canary.trafficRouting.${router.field}`, routes.problems),
     ),
   );
+
+/** The ports on which routes reach the stable side. */
+export const stablePortsOf = (channels: readonly Channel[]): readonly ServicePort[] =>
+  channels
+    .flatMap(({ routers, stable }) => routers.map(({ routes }) => routes.ports ?? stable?.service?.ports))
+    .find(ports => ports?.length) ?? [];
 
 export const routeWrites = (channel: Channel, split: Split): RouteWrite[] =>
   channel.isContested || channel.isMisnamed

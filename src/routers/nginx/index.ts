@@ -1,44 +1,25 @@
-import * as t from 'io-ts';
-import { fields, kept } from '../api/saved/censor.js';
-import { annotations } from '../api/saved/metadata.js';
-import { sameJson } from '../api/json.js';
-import { OUR_MANAGER } from '../api/names.js';
-import { childrenOf, controlledBy, type Labels } from '../api/object.js';
-import { unless, within, type Problem } from '../api/problem.js';
-import { ROLLOUTS } from '../api/resources.js';
-import type { CanaryStrategy } from '../api/schema/rollout.js';
-import type { NginxRouting } from '../api/schema/traffic.js';
-import type { Write } from '../dsl/action.js';
-import type { View } from '../dsl/reconciler.js';
-import { applyTo, editAnnotations, guardedPatch, set } from '../dsl/writes.js';
-import { canaryNameOf, nameClash } from './common/canary-names.js';
-import { savedIngress } from './common/ingress.js';
-import {
-  childKind,
-  claimedBy,
-  createChild,
-  deleteChild,
-  lookUp,
-  shareOf,
-  type RouteObject,
-} from './common/objects.js';
-import type { Router, RouterContext } from './common/router.js';
+import { fields, kept } from '../../api/saved/censor.js';
+import { annotations } from '../../api/saved/metadata.js';
+import { sameJson } from '../../api/json.js';
+import { OUR_MANAGER } from '../../api/names.js';
+import { childrenOf, controlledBy, type Labels } from '../../api/object.js';
+import { unless, within, type Problem } from '../../api/problem.js';
+import { ROLLOUTS } from '../../api/resources.js';
+import type { CanaryStrategy } from '../../api/schema/rollout.js';
+import type { NginxRouting } from '../../api/schema/traffic.js';
+import type { Write } from '../../dsl/action.js';
+import type { View } from '../../dsl/reconciler.js';
+import { applyTo, editAnnotations, guardedPatch, set } from '../../dsl/writes.js';
+import { ignored } from '../common/acceptance.js';
+import { canaryNameOf, nameClash } from '../common/canary-names.js';
+import { savedIngress } from '../common/ingress.js';
+import { claimedBy, createChild, deleteChild, lookUp, shareOf } from '../common/objects.js';
+import type { Router, RouterContext } from '../common/router.js';
+import { CLASS, INGRESSES, Ingresses, isMarkedCanary, type Ingress } from './kinds.js';
+import { rivalProblems } from './rivals.js';
 
 /** ingress-nginx splits traffic between the user's Ingress and a copy of it that is marked as the canary. */
 
-const Path = t.type({ backend: t.partial({ service: t.type({ name: t.string }) }) });
-const IngressSpec = t.partial({
-  ingressClassName: t.string,
-  tls: t.UnknownArray,
-  rules: t.array(t.partial({ http: t.type({ paths: t.array(Path) }) })),
-});
-type IngressSpec = t.TypeOf<typeof IngressSpec>;
-type Ingress = RouteObject<IngressSpec>;
-
-const INGRESSES = { apiVersion: 'networking.k8s.io/v1', kind: 'Ingress', plural: 'ingresses' };
-const Ingresses = childKind(INGRESSES, IngressSpec);
-
-const CLASS = 'kubernetes.io/ingress.class';
 const TOTAL = 'canary-weight-total';
 /** ingress-nginx reads any smaller total as this one. */
 const LEAST_TOTAL = 100;
@@ -50,6 +31,8 @@ interface Pair {
   readonly canary?: Ingress;
   /** The Rollout no longer names its stable Ingress. */
   readonly isLeftOver?: boolean;
+  /** Those of its problems for which ingress-nginx ignores the canary Ingress. */
+  readonly rivals?: readonly Problem[];
   readonly problems: readonly Problem[];
 }
 
@@ -98,6 +81,7 @@ export const nginx: Router<readonly Pair[]> = {
     weights: pairs.flatMap(({ stable, canary }) =>
       canary ? [weightOf(canary, context)] : stable ? [0] : [],
     ),
+    doubts: pairs.flatMap(({ rivals = [] }) => rivals.map(ignored)),
     isSticky: pairs.some(({ stable }) => stable && hasAffinity(stable, context)),
     hasManagedRoutes: false,
   }),
@@ -174,11 +158,9 @@ function findPair(
     const message = `Ingress "${named.name}" has no rule that leads to Service "${context.stableService}"`;
     return { name, canary, problems: [{ field, message }] };
   }
-  return { name, stable, canary, problems };
+  const rivals = stable ? rivalProblems(view, context, { name, stable, canary, field }) : [];
+  return { name, stable, canary, rivals, problems: [...problems, ...rivals] };
 }
-
-const isMarkedCanary = ({ metadata }: Ingress): boolean =>
-  Object.entries(metadata.annotations).some(([key, value]) => key.endsWith('/canary') && value === 'true');
 
 /** A request with the stable side's cookie is never weighed. */
 const hasAffinity = ({ metadata: { annotations } }: Ingress, context: RouterContext): boolean =>
@@ -190,17 +172,13 @@ function weightOf({ metadata: { annotations } }: Ingress, context: RouterContext
   return shareOf(numberAt('canary-weight'), total, context.maxWeight);
 }
 
-/** Each rule that leads to the stable Service, whole, with the canary Service in its place. */
+/** The paths that lead to the stable Service, with the canary Service in its place. The others are not ours to claim. */
 function canaryRules({ spec }: Ingress, { stableService, canaryService }: RouterContext) {
-  const isStable = ({ backend }: t.TypeOf<typeof Path>) => backend.service?.name === stableService;
   return (spec.rules ?? []).flatMap(rule => {
-    if (!rule.http?.paths.some(isStable)) return [];
-    const paths = rule.http.paths.map(path =>
-      isStable(path)
-        ? { ...path, backend: { service: { ...path.backend.service, name: canaryService } } }
-        : path,
-    );
-    return [{ ...rule, http: { paths } }];
+    const paths = (rule.http?.paths ?? [])
+      .filter(({ backend }) => backend.service?.name === stableService)
+      .map(path => ({ ...path, backend: { service: { ...path.backend.service, name: canaryService } } }));
+    return paths.length > 0 ? [{ ...rule, http: { paths } }] : [];
   });
 }
 
