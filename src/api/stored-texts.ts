@@ -90,6 +90,17 @@ export const refusedServiceText = (name: string, cause: string): string =>
 export const tellsOfFailedWrite = ({ message = '' }: RolloutStatus): boolean =>
   /^cannot write |cannot be changed: /.test(message);
 
+const UNWATCHED = 'the controller cannot watch all that it needs: ';
+
+/** It ends a message. */
+export const unwatchedText = (causes: readonly string[]): string => UNWATCHED + causes.join('; ');
+
+/** A message without its `unwatchedText`, and the causes in that. */
+export function readUnwatched({ message = '' }: RolloutStatus): { rest: string; cause?: string } {
+  const [rest = '', cause] = message.split(UNWATCHED);
+  return { rest: rest.replace(/; $/, ''), cause };
+}
+
 /** Why an AnalysisRun or an Experiment is Successful without having passed. A gate's verdict rests on these. */
 export const UNPROVEN_TEXTS = {
   runTerminated: 'Run Terminated',

@@ -92,3 +92,7 @@ export const readId = (read: Read): string =>
   read.verb === 'get'
     ? targetId(read.target)
     : `${resourceId(read.resource)}?${read.namespace ?? ''}?${read.labelSelector ?? ''}?${read.fieldSelector ?? ''}`;
+
+/** The controller's role lacks the right. That is a refusal too, but says nothing against the object. */
+export const isDenial = ({ code, message }: Failure): boolean =>
+  code === 403 && /User ".*" cannot \w+ resource /.test(message);

@@ -8,8 +8,16 @@ export interface Key {
   readonly name: string;
 }
 
-/** Whether a kind's cache can be trusted. `unavailable` says why not: no such CRD, or no permission. */
-export type Availability = 'ready' | 'loading' | { readonly unavailable: string };
+/** Whether a kind's cache can be trusted. A kind whose watch has broken is `loading` until its next list. */
+export type Availability = 'ready' | 'loading' | Unavailable;
+
+/** The cache still shows what it last saw of such a kind, unless etcd may have been restored since. */
+export interface Unavailable {
+  /** Why: no such CRD, no permission, or lists that keep failing. */
+  readonly unavailable: string;
+  /** A right was withdrawn, or the server is at fault, so no object that names the kind is to blame. */
+  readonly isOutage?: boolean;
+}
 
 /**
  * The cache, as `observe` sees it. Touching a kind starts its watch, and a change to anything that a pass
@@ -21,6 +29,8 @@ export interface View {
   availability(kind: Kind<KubeObject>): Availability;
   /** Whether a kind is cached already. Asking starts no watch. A view that holds every kind leaves it out. */
   isLoaded?(kind: Kind<KubeObject>): boolean;
+  /** For kinds that no decision of this pass rests on. One whose watch has broken is read as last seen, at once. */
+  readonly lastSeen?: View;
 }
 
 /** What a pass has learnt so far. It is forgotten when the pass ends. */
@@ -62,7 +72,7 @@ export interface Plan {
 /** Everything that the operator and the simulation need in order to run one kind of object. */
 export interface Reconciler<T extends KubeObject, Observed> {
   readonly kind: Kind<T>;
-  /** Kinds to load before the first pass. Others are watched once `observe` touches them. */
+  /** Kinds to watch from the start. Others are watched once `observe` touches them. */
   readonly watches: readonly Kind<KubeObject>[];
   /** The keys that an object of another kind wakes even if no pass has looked it up. */
   wakes?(resource: Resource, object: KubeObject): Key[];

@@ -1,4 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js';
+import * as t from 'io-ts';
 import {
   decodeMetadata,
   resourceId,
@@ -10,18 +11,27 @@ import {
 } from '../api/object.js';
 import { resourceOf, type Outcome, type Request } from '../dsl/action.js';
 import { memoize } from '../dsl/memoize.js';
-import type { Availability } from '../dsl/reconciler.js';
 import type { Delta, Store } from './store.js';
+import type { WatchListener, WatchState } from './watch-state.js';
 
 /** A store, and whether its watch keeps it current. */
-export interface Watched<T extends KubeObject> {
-  readonly store: Store<T>;
-  readonly availability: Availability;
-}
+export type Watched<T extends KubeObject> = Readonly<
+  Pick<WatchState<T>, 'store' | 'availability' | 'lastKnown' | 'start' | 'startAfresh'>
+>;
 
 export interface CacheListener {
   changed(delta: Delta): void;
   availabilityChanged?(kind: Kind<KubeObject>): void;
+  /** Every kind is being listed again, because of this sign that etcd was restored. */
+  restored?(sign: string): void;
+}
+
+/** What the cache knew as a request left, by which its reply is judged. */
+export interface Sending {
+  readonly era: number;
+  readonly lists: number;
+  readonly uid?: string;
+  readonly version: number;
 }
 
 const idOf = memoize(resourceId);
@@ -32,25 +42,75 @@ export class Cache {
   private readonly byResource = new Map<string, Store<KubeObject>[]>();
   private readonly listeners: CacheListener[] = [];
 
-  constructor(private readonly startWatch: <T extends KubeObject>(kind: Kind<T>) => Watched<T>) {}
+  /** The namespaces that are left to other controllers. */
+  excluded: ReadonlySet<string> = new Set();
+  /** How often every kind has started afresh. Nothing from one era is mixed with anything from another. */
+  private era = 0;
+
+  constructor(
+    private readonly startWatch: <T extends KubeObject>(kind: Kind<T>, listener: WatchListener) => Watched<T>,
+    /** Whether the controller runs the objects of a kind, rather than only reading them. */
+    private readonly isReconciled: (kind: Kind<KubeObject>) => boolean = () => true,
+  ) {}
 
   /** Starts the kind's watch when it is first asked for. */
   watch<T extends KubeObject>(kind: Kind<T>): Watched<T> {
     const known = this.watched.get(kind);
     if (known) return known as Watched<T>;
-    const watched = this.startWatch(kind);
+    const watched = this.startWatch(kind, {
+      changed: this.publish.bind(this),
+      availabilityChanged: this.publishAvailability.bind(this, kind),
+      wentBack: () => {
+        this.suspectRestore(`a list of ${kind.resource.plural} does not follow from the last`, kind);
+      },
+      regained: this.retryUnavailable.bind(this),
+    });
+    if (this.isReconciled(kind)) watched.store.exclude(this.excluded);
     this.watched.set(kind, watched);
     this.byResource.set(idOf(kind.resource), [...this.storesOf(kind.resource), watched.store]);
     return watched;
   }
 
-  isLoaded(kind: Kind<KubeObject>): boolean {
-    return this.watched.get(kind)?.availability === 'ready';
+  /** Starts no watch. */
+  existing<T extends KubeObject>(kind: Kind<T>): Watched<T> | undefined {
+    return this.watched.get(kind) as Watched<T> | undefined;
+  }
+
+  isUnavailable(resource: Resource): boolean {
+    return this.storesOf(resource).some(({ kind }) => typeof this.existing(kind)?.availability === 'object');
+  }
+
+  /** Lists every kind again. No pass sees a kind until its list has come, and a pass in hand ends. */
+  startAfresh(except?: Kind<KubeObject>): void {
+    this.era++;
+    for (const [kind, watched] of this.watched) if (kind !== except) watched.startAfresh();
+  }
+
+  /** The other watches may be silent rather than broken, so one sign is taken for all. */
+  suspectRestore(sign: string, except?: Kind<KubeObject>): void {
+    this.startAfresh(except);
+    for (const listener of this.listeners) listener.restored?.(sign);
+  }
+
+  /** Leaves these namespaces to other controllers. Their objects go as if they had moved to another instance. */
+  exclude(namespaces: ReadonlySet<string>): void {
+    const takesBack = [...this.excluded].some(namespace => !namespaces.has(namespace));
+    this.excluded = namespaces;
+    // Only a list is sure to hold all that the other controller wrote.
+    if (takesBack) this.startAfresh();
+    for (const [kind, { store }] of [...this.watched])
+      if (this.isReconciled(kind)) this.publish(store.exclude(namespaces));
+  }
+
+  excludes(namespace: string): boolean {
+    return this.excluded.has(namespace);
   }
 
   /** Starts no watch: a kind that nothing has needed yet has no objects. */
   all<T extends KubeObject>(kind: Kind<T>): T[] {
-    return (this.watched.get(kind) as Watched<T> | undefined)?.store.all() ?? [];
+    return (this.existing(kind)?.store.all() ?? []).filter(
+      ({ metadata }) => !this.excludes(metadata.namespace),
+    );
   }
 
   metadata({ resource, namespace, name }: Target): Metadata | undefined {
@@ -78,22 +138,54 @@ export class Cache {
     for (const listener of this.listeners) listener.availabilityChanged?.(kind);
   }
 
+  /** Call just before a request is sent, and hand the result to `record`. */
+  sending(request: Request): Sending {
+    const stores = this.storesOf(resourceOf(request));
+    const target = request.verb === 'list' ? undefined : request.target;
+    const versions = stores.map(store =>
+      target && !store.isOutdated ? store.versionOf(target.namespace, target.name) : 0,
+    );
+    return {
+      era: this.era,
+      lists: stores.reduce((sum, { lists }) => sum + lists, 0),
+      uid: target && this.metadata(target)?.uid,
+      version: Math.max(0, ...versions),
+    };
+  }
+
   /**
-   * Enters the outcome of a request. `uidBefore` is the target's cached uid from before the request was sent: a 404
-   * says nothing about an object that has been created since.
+   * Enters the outcome of a request. False if it is left out, as it may be from the other side of a restore: an
+   * old reply with a high version would hold off all later news of its object.
    */
-  record(request: Request, outcome: Outcome, uidBefore?: string): void {
+  record(request: Request, outcome: Outcome, sent: Sending): boolean {
+    const now = this.sending(request);
+    if (now.era !== sent.era || (now.lists !== sent.lists && E.isRight(outcome))) return false;
+    if (E.isLeft(outcome)) return true;
+    if (sent.version > 0 && outcome.right.some(raw => versionOf(raw) < sent.version)) {
+      this.suspectRestore(`a ${resourceOf(request).kind} has gone back to an earlier version`);
+      return false;
+    }
     // An evicted pod lives on until it has shut down.
-    if (E.isLeft(outcome) || request.verb === 'evict') return;
+    if (request.verb !== 'evict') this.enter(request, outcome.right, sent.uid);
+    return true;
+  }
+
+  /** A 404 says nothing about an object that has been created since `uidBefore` was cached. */
+  private enter(request: Request, objects: readonly unknown[], uidBefore: string | undefined): void {
     const stores = this.storesOf(resourceOf(request));
     const gone = ({ namespace, name }: Target, uid: string | undefined) =>
       uid === undefined ? [] : stores.flatMap(store => store.gone(namespace, name, uid));
 
-    const objects = outcome.right;
     if (request.verb === 'get' && objects.length === 0) this.publish(gone(request.target, uidBefore));
     else if (request.verb === 'delete' && !objects.some(isTerminating))
       this.publish(gone(request.target, request.uid));
     else this.publish(stores.flatMap(store => objects.flatMap(object => store.reply(object))));
+  }
+
+  /** The server may have been away for all of them, and a backoff is no reason to go without one. */
+  private retryUnavailable(): void {
+    for (const watched of this.watched.values())
+      if (typeof watched.availability === 'object') watched.start();
   }
 
   private storesOf(resource: Resource): readonly Store<KubeObject>[] {
@@ -106,3 +198,8 @@ function isTerminating(raw: unknown): boolean {
   const metadata = decodeMetadata(raw);
   return E.isRight(metadata) && metadata.right.deletionTimestamp !== undefined;
 }
+
+const Versioned = t.type({ metadata: t.type({ resourceVersion: t.string }) });
+
+/** NaN for a reply that is no object, such as the Status of a delete. */
+const versionOf = (raw: unknown): number => (Versioned.is(raw) ? Number(raw.metadata.resourceVersion) : NaN);

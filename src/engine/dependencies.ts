@@ -1,8 +1,8 @@
 import { resourceId, type Kind, type KubeObject } from '../api/object.js';
 import { memoize } from '../dsl/memoize.js';
 import type { Availability, View } from '../dsl/reconciler.js';
-import type { Cache, Watched } from './cache.js';
-import type { Delta } from './store.js';
+import type { Cache } from './cache.js';
+import type { Delta, Store } from './store.js';
 
 /** The things that a pass can look up. Kinds that share a resource share topics, at worst waking too many. */
 export const topics = {
@@ -20,35 +20,52 @@ export function topicsOf({ kind, namespace, name, before, after }: Delta): strin
 
 /** The cache as one plan sees it. It notes what was looked up, found or not. */
 export class TrackingView implements View {
-  readonly lookedUp = new Set<string>();
+  readonly lookedUp: Set<string>;
   /** A kind that was touched is still loading, so what was observed is not to be acted on. */
   isIncomplete = false;
 
-  constructor(private readonly cache: Cache) {}
+  /** With `whole`, this is the `lastSeen` of that view. */
+  constructor(
+    private readonly cache: Cache,
+    private readonly whole?: TrackingView,
+  ) {
+    this.lookedUp = whole?.lookedUp ?? new Set();
+  }
+
+  get lastSeen(): View {
+    return this.whole ? this : new TrackingView(this.cache, this);
+  }
 
   get<T extends KubeObject>(kind: Kind<T>, namespace: string, name: string): T | undefined {
     this.lookedUp.add(topics.object(kind, namespace, name));
-    return this.touch(kind).store.get(namespace, name);
+    return this.storeOf(kind)?.get(namespace, name);
   }
 
   indexed<T extends KubeObject>(kind: Kind<T>, index: string): readonly T[] {
     this.lookedUp.add(topics.index(kind, index));
-    return this.touch(kind).store.indexed(index);
+    return this.storeOf(kind)?.indexed(index) ?? [];
   }
 
   availability(kind: Kind<KubeObject>): Availability {
-    return this.touch(kind).availability;
+    const { availability, lastKnown } = this.cache.watch(kind);
+    const shown = this.whole && availability === 'loading' ? lastKnown : availability;
+    this.lookedUp.add(topics.kind(kind));
+    (this.whole ?? this).isIncomplete ||= shown === 'loading';
+    return shown;
   }
 
   isLoaded(kind: Kind<KubeObject>): boolean {
-    return this.cache.isLoaded(kind);
+    const watched = this.cache.existing(kind);
+    if (watched?.availability === 'ready') return true;
+    // Its list may change nothing, and so wake nobody.
+    if (watched) this.lookedUp.add(topics.kind(kind));
+    return false;
   }
 
-  private touch<T extends KubeObject>(kind: Kind<T>): Watched<T> {
-    const watched = this.cache.watch(kind);
-    this.lookedUp.add(topics.kind(kind));
-    this.isIncomplete ||= watched.availability === 'loading';
-    return watched;
+  private storeOf<T extends KubeObject>(kind: Kind<T>): Store<T> | undefined {
+    this.availability(kind);
+    const { store } = this.cache.watch(kind);
+    return store.isOutdated ? undefined : store;
   }
 }
 

@@ -40,6 +40,9 @@ interface KeyState {
   calls?: Calls;
 }
 
+/** Stands for a reply that the cache has left out. As with one that is lost, the next pass reads the object first. */
+const OVERTAKEN_BY_LIST: Outcome = E.left({ code: 0, message: 'the cache was listed again meanwhile' });
+
 /** A key as a work queue holds it. */
 const idOf = ({ namespace, name }: Key): string => `${namespace}/${name}`;
 
@@ -71,7 +74,8 @@ export class Engine implements CacheListener {
     if (kind === this.reconciler.kind) {
       const id = idOf(delta);
       const isSame = before?.metadata.uid === after?.metadata.uid;
-      if (before && !isSame && this.reconciler.deleted) this.departed.set(id, before);
+      const hasLeft = before && !isSame && !this.cache.excludes(delta.namespace);
+      if (hasLeft && this.reconciler.deleted) this.departed.set(id, before);
       // A namesake inherits no backoff.
       if (!isSame) this.endBackoffs(id);
       this.wake(id, before && after && isSame && this.reconciler.isUrgent?.(before, after));
@@ -109,7 +113,8 @@ export class Engine implements CacheListener {
     const key = keyOf(id);
     const state = this.states.get(id) ?? {};
     this.states.set(id, state);
-    if (state.hasUrgentNews) this.endBackoffs(id);
+    const isUrgent = state.hasUrgentNews;
+    if (isUrgent) this.endBackoffs(id);
     state.hasUrgentNews = false;
     const steps = runPass(
       {
@@ -124,6 +129,7 @@ export class Engine implements CacheListener {
           return plan;
         },
         cachedVersion: target => this.cache.metadata(target)?.resourceVersion,
+        isUnwatched: target => this.cache.isUnavailable(target.resource),
         now: () => this.host.now(),
         statusBacklog: () => this.statusBacklog.size,
       },
@@ -133,16 +139,20 @@ export class Engine implements CacheListener {
     let step = steps.next();
     while (!step.done) {
       const action = step.value;
-      const uidBefore = action.verb === 'get' ? this.cache.metadata(action.target)?.uid : undefined;
+      const sent = this.cache.sending(action);
       const outcome = yield action;
-      this.cache.record(action, outcome, uidBefore);
+      const isEntered = this.cache.record(action, outcome, sent);
       if (E.isRight(outcome))
         for (const event of action.events ?? []) this.host.record(key, state.subject, event);
-      step = steps.next(outcome);
+      step = steps.next(isEntered ? outcome : OVERTAKEN_BY_LIST);
+      // Nothing more is sent on what the pass has learnt.
+      while (!isEntered && !step.done) step = steps.next(OVERTAKEN_BY_LIST);
     }
 
     const { next, carried } = step.value;
     state.carried = carried;
+    // The list that it waits for wakes every key, and this one is still to go first.
+    if (state.awaitsCache) state.hasUrgentNews ||= isUrgent;
     if (next === 'rest' && carried.statusWaitingSince !== undefined) this.statusBacklog.add(id);
     else this.statusBacklog.delete(id);
     // If the object appears, that wakes its key whatever it depends on.
@@ -170,8 +180,8 @@ export class Engine implements CacheListener {
     const { reconciler } = this;
     const view = new TrackingView(this.cache);
     try {
-      const watched = reconciler.watches.map(kind => view.availability(kind));
-      if (view.availability(reconciler.kind) !== 'ready' || watched.includes('loading')) return undefined;
+      if (this.cache.excludes(key.namespace)) return { actions: [], trace: [] };
+      if (view.availability(reconciler.kind) !== 'ready') return undefined;
       const observed = reconciler.observe(view, key, memory);
       return view.isIncomplete ? undefined : reconciler.reconcile(observed, this.host.now());
     } finally {
@@ -202,7 +212,7 @@ export class Engine implements CacheListener {
   private wake(id: string, isUrgent?: boolean): void {
     const state = this.states.get(id);
     if (state && isUrgent) state.hasUrgentNews = true;
-    this.host.wake(id, isUrgent);
+    this.host.wake(id, state?.awaitsCache && state.hasUrgentNews ? true : isUrgent);
   }
 
   private endBackoffs(id: string): void {

@@ -24,6 +24,8 @@ export interface PassContext {
   now(): number;
   /** The object that is being reconciled. */
   readonly subject?: Target;
+  /** Whether the target's kind cannot be watched, which the rules allow for. */
+  isUnwatched?(target: Target): boolean;
   /** Whether urgent news has come since the pass began. */
   isOvertaken?(): boolean;
   /** How many objects of this kind have a status write waiting. */
@@ -137,7 +139,8 @@ class Pass {
 
   *run(): Steps<PassResult> {
     for (const target of this.unsure) {
-      if (!(yield* this.reread(target))) return this.result('failed');
+      yield* this.reread(target);
+      if (this.unsure.includes(target)) return this.result('failed');
     }
     for (let round = 0; round < MAX_ROUNDS && !this.context.isOvertaken?.(); round++) {
       const plan = this.plan();
@@ -331,7 +334,10 @@ class Pass {
       rule: 'reread',
       reason: 'a write did not go through',
     });
-    if (known) this.unsure = this.unsure.filter(other => other !== target);
+    // An object that is out of reach must not hold back the others for as long as it is.
+    const code = this.setbacks.get(targetId(target))?.failure.code;
+    if (known || code === 403 || this.context.isUnwatched?.(target))
+      this.unsure = this.unsure.filter(other => other !== target);
     return known;
   }
 

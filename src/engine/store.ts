@@ -54,12 +54,16 @@ export class Store<T extends KubeObject> {
   /** The selector that the watch must use. */
   readonly labelSelector: string | undefined;
   readonly namespace: string | undefined;
+  /** What it holds may be from before a restore of etcd, and counts for nothing until the next list. */
+  isOutdated = false;
+  /** How many lists have begun. */
+  lists = 0;
+  private excluded: ReadonlySet<string> = new Set();
   private readonly entries = new Map<string, Entry<T>>();
   private readonly indexes = new Map<string, Set<T>>();
   /** The versions of objects seen outside the selector. They hold off older news until the watch passes them. */
   private readonly outside = new Map<string, number>();
   private incoming = new Map<string, Entry<T>>();
-  private lists = 0;
   /** The watch has reported everything up to this version. */
   private position = 0;
 
@@ -89,6 +93,21 @@ export class Store<T extends KubeObject> {
     return this.entries.size;
   }
 
+  /** The newest version of the object that the server is known to have had. */
+  versionOf(namespace: string, name: string): number {
+    return this.entries.get(keyOf({ namespace, name }))?.version ?? 0;
+  }
+
+  /** Drops the objects of these namespaces, and takes no more. Those of one that is left out again need a list. */
+  exclude(namespaces: ReadonlySet<string>): Delta<T>[] {
+    this.excluded = namespaces;
+    for (const [key, { namespace }] of this.incoming)
+      if (namespaces.has(namespace)) this.incoming.delete(key);
+    return [...this.entries].flatMap(([key, { namespace }]) =>
+      namespaces.has(namespace) ? this.put(key, undefined) : [],
+    );
+  }
+
   /** Call before a list is requested: the list outranks all that was learnt until now, whatever its version. */
   beginList(): void {
     this.lists++;
@@ -97,13 +116,36 @@ export class Store<T extends KubeObject> {
 
   addPage(items: readonly unknown[]): void {
     for (const raw of items) {
-      if (!Identified.is(raw)) continue;
+      if (!this.takes(raw)) continue;
       const key = keyOf(raw.metadata);
       this.incoming.set(key, this.shared(key, this.decoded(raw)));
     }
   }
 
+  /** Whether the pages so far, as of this version, cannot have followed from what was known before them. */
+  isContradicted(resourceVersion: string): boolean {
+    const version = Number(resourceVersion);
+    if (version < this.position) return true;
+    for (const known of this.entries.values())
+      if (known.lists < this.lists && known.version > version) return true;
+    for (const [key, listed] of this.incoming) {
+      const known = this.entries.get(key);
+      if (known?.lists === this.lists || known?.gone) continue;
+      const isSame = known?.version === listed.version && known.object === listed.object;
+      if (!isSame && listed.version <= Math.max(this.position, known?.version ?? 0)) return true;
+    }
+    return false;
+  }
+
+  /** Whether the pages so far lack an object that was known before them. */
+  hasLostAny(): boolean {
+    for (const [key, { object, lists }] of this.entries)
+      if (object && lists < this.lists && !this.incoming.has(key)) return true;
+    return false;
+  }
+
   completeList(resourceVersion: string): Delta<T>[] {
+    this.isOutdated = false;
     const version = Number(resourceVersion);
     const listed = this.incoming;
     this.incoming = new Map();
@@ -125,7 +167,7 @@ export class Store<T extends KubeObject> {
     const key = keyOf(raw.metadata);
     let deltas: Delta<T>[] = [];
     if (type !== 'DELETED') {
-      if (this.isNews(raw)) deltas = this.update(key, raw);
+      if (this.isNews(raw) && this.takes(raw)) deltas = this.update(key, raw);
     } else if (Number(resourceVersion) >= (this.entries.get(key)?.version ?? 0)) {
       deltas = this.put(key, undefined);
     }
@@ -143,7 +185,7 @@ export class Store<T extends KubeObject> {
 
   /** An object from the reply to a read or a write. */
   reply(raw: unknown): Delta<T>[] {
-    if (!Identified.is(raw)) return [];
+    if (!this.takes(raw)) return [];
     const { namespace, labels = {}, resourceVersion } = raw.metadata;
     if (this.namespace !== undefined && namespace !== this.namespace) return [];
     if (Number(resourceVersion) <= this.position || !this.isNews(raw)) return [];
@@ -160,6 +202,10 @@ export class Store<T extends KubeObject> {
     const known = this.entries.get(key);
     if (!known?.object || known.uid !== uid) return [];
     return this.put(key, { ...known, object: undefined, gone: true, lists: this.lists });
+  }
+
+  private takes(raw: unknown): raw is Identified {
+    return Identified.is(raw) && !this.excluded.has(raw.metadata.namespace ?? '');
   }
 
   private isNews({ metadata }: Identified): boolean {

@@ -22,6 +22,8 @@ export interface ApiCall {
   readonly priority?: 'urgent' | 'unmetered';
   /** A 403 is a usual answer, so it stands even just after an outage. */
   readonly expectsDenial?: boolean;
+  /** The namespace of the object for which a write is made, which the gate is asked about. */
+  readonly onBehalfOf?: string;
 }
 
 /** Neither method rejects: no reply is a `Failure` with code 0. */
@@ -166,7 +168,8 @@ export class KubeClient implements ApiClient {
       if (!gate || call.method === 'GET') request.end(body);
       else {
         // The gate is asked after every wait: for the rate limit, for credentials and for the connection.
-        const send = () => (gate.isOpen() ? request.end(body) : request.destroy(new NotLeader()));
+        const send = () =>
+          gate.isOpen(call.onBehalfOf) ? request.end(body) : request.destroy(new NotLeader());
         request.once('socket', socket => {
           if (socket.connecting) socket.once(url.protocol === 'https:' ? 'secureConnect' : 'connect', send);
           else send();

@@ -1,5 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { withoutCredentials } from '../api/credentials.js';
+import type { KubeObject } from '../api/object.js';
 import { isNamespaceEnding, type Outcome, type Request } from '../dsl/action.js';
 import { APPLY_PATCH, JSON_PATCH, pathOf, type ApiCall, type ApiClient } from './client.js';
 import { listPages } from './watch.js';
@@ -12,14 +13,14 @@ export async function execute(
   client: ApiClient,
   request: Request,
   priority?: ApiCall['priority'],
-  source?: unknown,
+  source?: KubeObject,
 ): Promise<Outcome> {
   if (request.verb === 'list') {
     const objects: unknown[] = [];
     const listed = await listPages(client, request, items => objects.push(...items), { priority });
     return E.isRight(listed) ? E.right(objects) : listed;
   }
-  const reply = await client.send({ ...callFor(request), priority });
+  const reply = await client.send({ ...callFor(request), priority, onBehalfOf: source?.metadata.namespace });
   if (E.isRight(reply)) return E.right([reply.right]);
   const absent = reply.left.code === 404 && ['get', 'delete', 'evict'].includes(request.verb);
   // That says nothing against the object, whose owner is about to go too.

@@ -3,7 +3,8 @@
  * a process can be frozen, and replaced as the leader, during any wait.
  */
 export interface Gate {
-  isOpen(): boolean;
+  /** `namespace` is that of the object on whose behalf it would act. A team may run a controller of its own there. */
+  isOpen(namespace?: string): boolean;
 }
 
 /** For a controller that runs without an election. */

@@ -1,9 +1,7 @@
-import { sameJson } from '../api/json.js';
-import { notServed, type Kind, type KubeObject } from '../api/object.js';
+import type { Kind, KubeObject } from '../api/object.js';
 import type { Failure } from '../dsl/action.js';
-import type { Availability } from '../dsl/reconciler.js';
-import type { Watched } from '../engine/cache.js';
-import { Store, type Delta, type Scope } from '../engine/store.js';
+import { Store, type Scope } from '../engine/store.js';
+import { WatchState, type WatchListener } from '../engine/watch-state.js';
 import type { ApiClient } from './client.js';
 import { listAndWatch } from './watch.js';
 
@@ -14,32 +12,31 @@ export interface InformerScope extends Scope {
 /** The field selector for one name. */
 export const named = (name: string): string => `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`;
 
-export interface InformerListener {
-  /** Called for each event and each whole list, even one that changed nothing. */
-  changed(deltas: readonly Delta[]): void;
-  availabilityChanged?(): void;
+export interface InformerListener extends WatchListener {
   /** It will try again. `before` is the last failure, if the outage had begun already. */
   failed?(failure: Failure, before: Failure | undefined): void;
   recovered?(): void;
 }
 
+/** How long passes wait for a kind whose lists fail, or for one page. */
+const PATIENCE_MS = 10_000;
+
 /** A store of one kind, kept current by a list and a watch. */
-export class Informer<T extends KubeObject> implements Watched<T> {
-  readonly store: Store<T>;
-  availability: Availability = 'loading';
-  /** A whole list has come, so what the store lacks did not exist then. */
-  hasSynced = false;
+export class Informer<T extends KubeObject> extends WatchState<T> {
   /** When the watch last showed a sign of life, on the monotonic clock. */
   heardAt?: number;
   private running?: AbortController;
+  private failing?: Failure;
+  private pageTimer?: NodeJS.Timeout;
 
   constructor(
     private readonly client: ApiClient,
     kind: Kind<T>,
     readonly scope: InformerScope,
     private readonly listener: InformerListener,
+    private readonly patienceMs = PATIENCE_MS,
   ) {
-    this.store = new Store(kind, scope);
+    super(new Store(kind, scope), listener);
   }
 
   /** One that is running lists again, and counts as loading until then. */
@@ -50,25 +47,29 @@ export class Informer<T extends KubeObject> implements Watched<T> {
     const { store, listener } = this;
     const { kind, namespace, labelSelector } = store;
     const heard = () => (this.heardAt = performance.now());
-    let failing: Failure | undefined;
+    let failingSince: number | undefined;
 
     void listAndWatch(
       this.client,
       { resource: kind.resource, namespace, labelSelector, fieldSelector: this.scope.fieldSelector },
       {
-        listing: store.beginList.bind(store),
-        page: store.addPage.bind(store),
-        listed: version => {
-          this.hasSynced = true;
-          listener.changed(store.completeList(version));
-          if (this.availability === 'loading') this.become('ready');
+        listing: () => {
+          store.beginList();
+          this.awaitPage();
         },
-        // A list alone does not end an outage: a role may grant `list` without `watch`.
+        page: items => {
+          store.addPage(items);
+          this.awaitPage();
+        },
+        listed: version => {
+          clearTimeout(this.pageTimer);
+          this.listed(version);
+        },
         watching: () => {
           heard();
-          if (failing) listener.recovered?.();
-          failing = undefined;
-          this.become('ready');
+          if (this.failing) listener.recovered?.();
+          this.failing = failingSince = undefined;
+          this.watching();
         },
         bookmark: version => {
           heard();
@@ -78,11 +79,14 @@ export class Informer<T extends KubeObject> implements Watched<T> {
           heard();
           listener.changed(store.event(type, object));
         },
+        broke: this.broke.bind(this),
         failed: failure => {
-          if (failure.code === 403) this.become({ unavailable: failure.message });
-          if (failure.code === 404) this.become({ unavailable: notServed(kind.resource) });
-          listener.failed?.(failure, failing);
-          failing = failure;
+          clearTimeout(this.pageTimer);
+          failingSince ??= performance.now();
+          const isLasting = performance.now() - failingSince >= this.patienceMs;
+          if (isLasting || [403, 404].includes(failure.code)) this.giveUp(failure);
+          listener.failed?.(failure, this.failing);
+          this.failing = failure;
         },
       },
       this.running.signal,
@@ -91,11 +95,12 @@ export class Informer<T extends KubeObject> implements Watched<T> {
 
   stop(): void {
     this.running?.abort();
+    clearTimeout(this.pageTimer);
   }
 
-  private become(availability: Availability): void {
-    if (sameJson(availability, this.availability)) return;
-    this.availability = availability;
-    this.listener.availabilityChanged?.();
+  private awaitPage(): void {
+    clearTimeout(this.pageTimer);
+    const failure = { code: 0, message: `no reply for ${this.patienceMs / 1000} s` };
+    this.pageTimer = setTimeout(this.giveUp.bind(this, failure), this.patienceMs).unref();
   }
 }

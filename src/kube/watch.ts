@@ -26,6 +26,8 @@ export interface WatchHandlers {
   watching?(): void;
   bookmark?(resourceVersion: string): void;
   changed(type: 'ADDED' | 'MODIFIED' | 'DELETED', object: unknown): void;
+  /** The watch cannot resume, so nothing more is heard until the next list. */
+  broke?(): void;
   failed(failure: Failure): void;
 }
 
@@ -35,6 +37,8 @@ const PAGE_SIZE = '200';
 const WATCH_SECONDS = 20;
 /** An abort that a dead connection hides waits this long. */
 export const SILENCE_MS = 30_000;
+/** Less than it takes to stop the API servers, restore etcd and start them again. */
+const GAP_MS = 3000;
 const BACKOFF_MS = { first: 100, max: 10_000 };
 
 const Page = t.type({
@@ -67,31 +71,61 @@ export async function listPages(
   }
 }
 
-/** Lists in pages, then watches from that version, until `signal` aborts. It outlives every error. */
+/** A clock that stands still while this process is busy, as that is no absence of the server's. */
+const waited = (): number => performance.eventLoopUtilization().idle;
+
+/** Counts as a watch that has expired, which is no failure. */
+const mustList = (message: string): Failure => ({ code: 410, message });
+
+/**
+ * Lists in pages, then watches from that version, until `signal` aborts. It outlives every error.
+ *
+ * A server on a restored etcd accepts a watch from a version that it has yet to reach, and says nothing. So a watch
+ * resumes only if the server was never long out of sight, and one that ended early first asks for the server's version.
+ */
 export async function listAndWatch(
   client: ApiClient,
   selection: Selection,
   handlers: WatchHandlers,
   signal: AbortSignal,
-  silenceMs = SILENCE_MS,
+  { silenceMs = SILENCE_MS, gapMs = GAP_MS } = {},
 ): Promise<void> {
   const path = pathOf(selection.resource, selection.namespace);
   const selectors = { labelSelector: selection.labelSelector, fieldSelector: selection.fieldSelector };
+  const stopped = () => signal.aborted;
   let version: string | undefined;
+  /** When the server last ended a list or a watch, by `waited`. */
+  let inSightAt = 0;
+  let endedEarly = false;
+  let isJustListed = false;
 
   async function list(): Promise<Failure | undefined> {
     handlers.listing?.();
-    const listed = await listPages(client, selection, handlers.page.bind(handlers), {
-      signal,
-      priority: 'urgent',
-    });
+    const onPage: WatchHandlers['page'] = (items, first) => {
+      if (!stopped()) handlers.page(items, first);
+    };
+    const listed = await listPages(client, selection, onPage, { signal, priority: 'urgent' });
     if (E.isLeft(listed)) return listed.left;
+    if (stopped()) return undefined;
     version = listed.right;
     handlers.listed(version);
+    [inSightAt, endedEarly, isJustListed] = [waited(), false, true];
     return undefined;
   }
 
+  /** Without a selector, one object makes a page. */
+  async function checkVersion(): Promise<Failure | undefined> {
+    const query = { fieldSelector: selection.fieldSelector, limit: '1' };
+    const reply = await client.send({ method: 'GET', path, query, signal, priority: 'unmetered' });
+    if (E.isLeft(reply)) return reply.left;
+    const isReached = Page.is(reply.right) && Number(reply.right.metadata.resourceVersion) >= Number(version);
+    return isReached ? undefined : mustList('the server is behind the watch');
+  }
+
   async function watch(): Promise<Failure | undefined> {
+    const doubt = endedEarly && (await checkVersion());
+    if (doubt) return doubt;
+    endedEarly = true;
     const query = {
       ...selectors,
       watch: 'true',
@@ -101,12 +135,23 @@ export async function listAndWatch(
     };
     const response = await client.stream({ method: 'GET', path, query, signal }, silenceMs);
     if (E.isLeft(response)) return response.left;
+    const acceptedAt = performance.now();
+    if (waited() - inSightAt > gapMs) {
+      // A server that is always slow to take a watch must still get one.
+      const failure = isJustListed ? await checkVersion() : mustList('the server was out of sight');
+      if (failure) {
+        response.right.destroy();
+        return failure;
+      }
+    }
+    isJustListed = false;
     handlers.watching?.();
     let partial = '';
     for await (const chunk of response.right.setEncoding('utf8')) {
       const lines = (partial + String(chunk)).split('\n');
       partial = lines.pop() ?? '';
       for (const line of lines) {
+        if (stopped()) return undefined;
         const event: unknown = JSON.parse(line);
         if (!WatchEvent.is(event))
           return WatchError.is(event) ? event.object : { code: 0, message: 'unreadable event' };
@@ -115,10 +160,11 @@ export async function listAndWatch(
         else handlers.changed(event.type, event.object);
       }
     }
+    inSightAt = waited();
+    endedEarly = performance.now() - acceptedAt < WATCH_SECONDS * 1000 - gapMs;
     return undefined;
   }
 
-  const stopped = () => signal.aborted;
   for (let failures = 0; !stopped();) {
     const startedAt = performance.now();
     const watching = version !== undefined;
@@ -131,10 +177,13 @@ export async function listAndWatch(
     if (watching && lasted) failures = 0;
     if (!failure && (!watching || lasted)) continue;
 
-    // Only an overloaded server is known to have kept its history. One that went away may be back on a
-    // restored etcd, where a watch from our version would stay silent instead of failing.
-    if (failure && failure.code !== 429) version = undefined;
+    const waitMs = backoff(BACKOFF_MS, failures++);
+    // An overloaded server is spared a list, if it takes the watch soon.
+    if ((failure && failure.code !== 429) || waited() + waitMs - inSightAt > gapMs) {
+      version = undefined;
+      handlers.broke?.();
+    }
     if (failure && failure.code !== 410) handlers.failed(failure);
-    await sleep(backoff(BACKOFF_MS, failures++), undefined, { signal }).catch(() => undefined);
+    await sleep(waitMs, undefined, { signal }).catch(() => undefined);
   }
 }

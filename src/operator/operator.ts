@@ -88,7 +88,7 @@ export class GlidepathOperator extends Operator {
     this.services = {
       clientFor: ({ apiVersion }) => (apiVersion === ISTIO_API ? this.istio : client),
       gate,
-      cache: new Cache(kind => this.watchForCache(kind)),
+      cache: new Cache(this.watchForCache.bind(this), this.isReconciled.bind(this)),
       callers: settings.measuring && { measure: measurer(settings.measuring, client, gate, turns) },
       recorder: new EventRecorder(client, log),
       metrics,
@@ -105,19 +105,36 @@ export class GlidepathOperator extends Operator {
           log.error('Ignoring an unreadable object', { ...fieldsOf(delta), error: delta.error });
       },
     });
+    this.services.cache.subscribe({
+      changed: () => undefined,
+      restored: reason => {
+        log.warn('Listing everything again, as etcd may have been restored', { reason });
+        // Those are no part of the cache.
+        for (const informer of this.informers) if (informer.scope.fieldSelector) informer.start();
+      },
+    });
     if (!settings.gate) this.lead();
   }
 
   /** Starts the passes, on new lists that hold everything the last leader wrote. A watch can lag without any sign. */
   lead(): void {
     if (this.isStopped) return;
-    for (const informer of this.informers) informer.start();
+    this.services.cache.startAfresh();
     if (this.notifications) {
       this.notifications.start();
       this.subscribe(this.notifications);
     }
     for (const { engine } of this.controllers) this.subscribe(engine);
     this.subscribe(timeUpdates(this.services.metrics.registry));
+  }
+
+  /** Leaves these namespaces to controllers of their own, and takes back any others. */
+  leave(namespaces: ReadonlySet<string>): void {
+    if (!this.isStopped) this.services.cache.exclude(namespaces);
+  }
+
+  restored(sign: string): void {
+    if (!this.isStopped) this.services.cache.suspectRestore(sign);
   }
 
   /** The body of /metrics. */
@@ -179,21 +196,18 @@ export class GlidepathOperator extends Operator {
     return informer;
   }
 
-  private watchForCache<T extends KubeObject>(kind: Kind<T>): Informer<T> {
-    const { namespace, instanceId, reconcilers } = this.settings;
-    const { cache } = this.services;
-    const isReconciled = reconcilers.some(
-      each => resourceId(each.kind.resource) === resourceId(kind.resource),
-    );
+  private watchForCache<T extends KubeObject>(kind: Kind<T>, listener: InformerListener): Informer<T> {
+    const { namespace, instanceId } = this.settings;
     const ours = instanceId ? `${INSTANCE_ID_LABEL}=${instanceId}` : `!${INSTANCE_ID_LABEL}`;
     return this.watch(
       kind,
-      { namespace, labelSelector: isReconciled ? ours : undefined },
-      {
-        changed: cache.publish.bind(cache),
-        availabilityChanged: cache.publishAvailability.bind(cache, kind),
-      },
+      { namespace, labelSelector: this.isReconciled(kind) ? ours : undefined },
+      listener,
     );
+  }
+
+  private isReconciled({ resource }: Kind<KubeObject>): boolean {
+    return this.settings.reconcilers.some(({ kind }) => resourceId(kind.resource) === resourceId(resource));
   }
 
   /** A listener that throws on one object must not end the watch, or keep the change from the others. */

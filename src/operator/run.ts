@@ -106,7 +106,7 @@ export async function runController(
   if (flags.namespace && !flags.namespaced)
     log.warn('Watching all namespaces: --namespace needs --namespaced');
 
-  const term = election ? [election.run(operator.lead.bind(operator))] : [];
+  const term = election ? [election.run(operator)] : [];
   const ending = await Promise.race([signalled, ...term]);
   if (typeof ending === 'object') {
     await election?.resign({ release: ending.cause === 'rival' });

@@ -48,6 +48,8 @@ export class ApiServer {
   /** Every change so far. An object's resourceVersion is its position here, counted from 1. */
   readonly history: WatchEvent[] = [];
   private readonly collections = new Map<string, Map<string, Stored>>();
+  /** How many changes restores have undone. Versions are then used again, but uids never are. */
+  private undone = 0;
 
   constructor(private readonly now: () => number) {}
 
@@ -95,7 +97,7 @@ export class ApiServer {
       ...(object.metadata as object),
       name: target.name,
       ...(target.namespace && { namespace: target.namespace }),
-      uid: `uid-${this.history.length + 1}`,
+      uid: `uid-${this.history.length + this.undone + 1}`,
       resourceVersion: '',
       generation: 1,
       creationTimestamp: timestamp(this.now()),
@@ -114,6 +116,14 @@ export class ApiServer {
     if (stored) this.store('DELETED', target, { ...stored, metadata: { ...stored.metadata } }, stored);
   }
 
+  /** Goes back to how things were at this version, as after a restore of etcd. */
+  restore(version: number): void {
+    this.undone += this.history.splice(version).length;
+    this.collections.clear();
+    for (const { type, resource, object } of this.history)
+      this.keep(type, targetOfStored(resource, object), object);
+  }
+
   private replace(target: Target, stored: Stored, changed: Stored): Stored {
     if (changed === stored) return stored;
     const next = { ...changed, metadata: { ...changed.metadata } };
@@ -129,9 +139,13 @@ export class ApiServer {
   private store(type: WatchEvent['type'], target: Target, object: Stored, before?: Stored): Stored {
     object.metadata.resourceVersion = String(this.history.length + 1);
     this.history.push({ type, resource: target.resource, object, before });
+    this.keep(type, target, object);
+    return object;
+  }
+
+  private keep(type: WatchEvent['type'], target: Target, object: Stored): void {
     if (type === 'DELETED') this.collection(target.resource).delete(keyOf(target));
     else this.collection(target.resource).set(keyOf(target), object);
-    return object;
   }
 
   private collection(resource: Resource): Map<string, Stored> {

@@ -1,20 +1,71 @@
 import type { Kind, KubeObject } from '../api/object.js';
-import type { Availability } from '../dsl/reconciler.js';
-import { Cache } from '../engine/cache.js';
 import { matchesSelector } from '../api/selector.js';
+import type { Failure } from '../dsl/action.js';
+import { Cache } from '../engine/cache.js';
 import { Store, type Scope } from '../engine/store.js';
+import { WatchState, type WatchListener } from '../engine/watch-state.js';
 import { collectionId, type ApiServer, type WatchEvent } from './api-server.js';
 
-interface Watch<T extends KubeObject = KubeObject> {
-  readonly store: Store<T>;
-  /** The version of its last list. */
-  listedAt: number;
+/** An informer whose requests are answered only when it is told to. */
+class Watch<T extends KubeObject = KubeObject> extends WatchState<T> {
+  /** The version of its last list. Infinity while it has no watch. */
+  listedAt = Infinity;
   /** The changes that it has yet to bring, while it is silent. */
   backlog?: WatchEvent[];
-  availability: Availability;
+  /** Its next list is slow, and comes only with `relist` or `resume`. */
+  isHeld = false;
+  /** What the server answers its lists with. */
+  refusal?: Failure;
+
+  constructor(
+    store: Store<T>,
+    private readonly server: ApiServer,
+    private readonly listener: WatchListener,
+  ) {
+    super(store, listener);
+  }
+
+  start(): void {
+    this.availability = 'loading';
+    this.hangUp();
+  }
+
+  cut(): void {
+    this.broke();
+    this.hangUp();
+    this.isHeld = true;
+  }
+
+  list(): void {
+    const { store, server, refusal } = this;
+    this.hangUp();
+    this.isHeld = false;
+    if (refusal) {
+      this.giveUp(refusal);
+      return;
+    }
+    this.listedAt = server.history.length;
+    store.beginList();
+    store.addPage(server.list(store.kind.resource).filter(object => this.selects(object)));
+    this.listed(String(this.listedAt));
+    this.watching();
+  }
+
+  show({ type, object }: WatchEvent): void {
+    this.listener.changed(this.store.event(this.selects(object) ? type : 'DELETED', object));
+  }
+
+  private hangUp(): void {
+    this.listedAt = Infinity;
+    this.backlog = undefined;
+  }
+
+  private selects({ metadata }: WatchEvent['object']): boolean {
+    return matchesSelector(this.store.labelSelector, metadata.labels ?? {});
+  }
 }
 
-/** The product's cache, fed by watches that move only when they are told to. */
+/** The product's cache, fed by watches that move only when they are told to. Without a `kind`, a method concerns all. */
 export class SimulatedCache extends Cache {
   private readonly watches: Watch[] = [];
   private readonly byCollection = new Map<string, Watch[]>();
@@ -24,13 +75,14 @@ export class SimulatedCache extends Cache {
     private readonly server: ApiServer,
     scopeOf: (kind: Kind<KubeObject>) => Scope,
   ) {
-    super(kind => this.start(new Store(kind, scopeOf(kind))));
+    super((kind, listener) => this.add(new Watch(new Store(kind, scopeOf(kind)), server, listener)));
     this.delivered = server.history.length;
   }
 
-  /** The watches that have just been started get their first lists. */
+  /** The watches that have just been started get their lists, and so do those that these lists start again. */
   load(): void {
-    for (const watch of this.watches) if (watch.availability === 'loading') this.list(watch);
+    const isDue = ({ availability, isHeld }: Watch) => availability === 'loading' && !isHeld;
+    for (let watch; (watch = this.watches.find(isDue));) watch.list();
   }
 
   /** Lets the watches catch up, by at most this many changes. */
@@ -41,67 +93,60 @@ export class SimulatedCache extends Cache {
       for (const watch of this.byCollection.get(collectionId(event.resource)) ?? []) {
         if (watch.listedAt >= this.delivered) continue;
         if (watch.backlog) watch.backlog.push(event);
-        else this.show(watch, event);
+        else watch.show(event);
       }
     }
   }
 
-  /** The watches of a kind bring nothing, while the others go on. With a `denial`, the controller knows why. */
-  silence(kind: string, denial?: string): void {
-    for (const watch of this.watches) {
-      if (watch.store.kind.resource.kind !== kind) continue;
-      watch.backlog ??= [];
-      if (denial) this.become(watch, { unavailable: denial });
-    }
+  /** The watches bring nothing, and the controller does not know. */
+  silence(kind?: string): void {
+    for (const watch of this.of(kind)) if (watch.listedAt < Infinity) watch.backlog ??= [];
   }
 
-  /** The silent watches bring all that they have missed, in order. */
+  /** The watches break, and their lists are slow to come. */
+  cut(kind?: string): void {
+    for (const watch of this.of(kind)) watch.cut();
+  }
+
+  /** The watches break, and their lists fail until `resume`. */
+  refuse(kind: string, refusal: Failure): void {
+    for (const watch of this.of(kind)) Object.assign(watch, { refusal }).list();
+  }
+
+  /**
+   * The server has gone back to an earlier moment. Each watch is connected to one that is no more, and brings
+   * nothing until it breaks.
+   */
+  strand(): void {
+    for (const watch of this.watches) Object.assign(watch, { listedAt: Infinity, backlog: undefined });
+    this.delivered = this.server.history.length;
+  }
+
+  /** The silent watches bring all that they have missed, in order, and the broken ones list. */
   resume(): void {
     for (const watch of this.watches) {
       const { backlog = [] } = watch;
-      watch.backlog = undefined;
-      for (const event of backlog) this.show(watch, event);
-      this.become(watch, 'ready');
+      watch.backlog = watch.refusal = undefined;
+      for (const event of backlog) watch.show(event);
     }
+    for (const watch of this.watches) if (watch.listedAt === Infinity) watch.list();
+    this.load();
   }
 
-  /** Jumps to the present, over every state in between: for one kind, or for all. */
+  /** Jumps to the present, over every state in between. */
   relist(kind?: string): void {
-    for (const watch of this.watches) {
-      if (kind === undefined || watch.store.kind.resource.kind === kind) this.list(watch);
-    }
+    for (const watch of this.of(kind)) watch.list();
+    this.load();
   }
 
-  private start<T extends KubeObject>(store: Store<T>): Watch<T> {
-    const watch: Watch<T> = { store, listedAt: Infinity, availability: 'loading' };
-    const id = collectionId(store.kind.resource);
+  private of(kind?: string): Watch[] {
+    return this.watches.filter(({ store }) => kind === undefined || store.kind.resource.kind === kind);
+  }
+
+  private add<T extends KubeObject>(watch: Watch<T>): Watch<T> {
+    const id = collectionId(watch.store.kind.resource);
     this.watches.push(watch);
     this.byCollection.set(id, [...(this.byCollection.get(id) ?? []), watch]);
     return watch;
-  }
-
-  private list(watch: Watch): void {
-    const { store } = watch;
-    watch.listedAt = this.server.history.length;
-    watch.backlog = undefined;
-    store.beginList();
-    store.addPage(
-      this.server
-        .list(store.kind.resource)
-        .filter(({ metadata }) => matchesSelector(store.labelSelector, metadata.labels ?? {})),
-    );
-    this.publish(store.completeList(String(watch.listedAt)));
-    this.become(watch, 'ready');
-  }
-
-  private show({ store }: Watch, { type, object }: WatchEvent): void {
-    const isSelected = matchesSelector(store.labelSelector, object.metadata.labels ?? {});
-    this.publish(store.event(isSelected ? type : 'DELETED', object));
-  }
-
-  private become(watch: Watch, availability: Availability): void {
-    if (watch.availability === availability) return;
-    watch.availability = availability;
-    this.publishAvailability(watch.store.kind);
   }
 }

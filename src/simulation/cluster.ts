@@ -45,6 +45,13 @@ export class SimulatedCluster {
     this.controller = Object.assign(this.newController(options), { onSent, onPlan, provider });
   }
 
+  /** Restores etcd as it was at this version. The controller lives on, and is not told. */
+  restore(version: number): void {
+    this.server.restore(version);
+    this.workloads.restart();
+    this.controller.cache.strand();
+  }
+
   /** Does all that can be done without time passing. */
   settle(): void {
     for (let steps = 0; steps < MAX_STEPS_AT_ONCE; steps++) {

@@ -116,6 +116,12 @@ export class SimulatedController {
     return false;
   }
 
+  /** The server is away: each pass in hand that is not waiting for a late reply gets no reply until it gives up. */
+  loseRequests(): void {
+    for (const item of this.items)
+      while (item.pass && !item.pass.late) this.advance(item, item.pass.steps, NO_REPLY);
+  }
+
   /** The late replies arrive with the next step. */
   hasten(): void {
     for (const { pass } of this.items) if (pass?.late) pass.late.arrivesAt = this.serverTime();
@@ -252,4 +258,7 @@ const noting = (view: View, seen: KubeObject[]): View => ({
   },
   availability: view.availability.bind(view),
   isLoaded: view.isLoaded?.bind(view),
+  get lastSeen() {
+    return view.lastSeen && noting(view.lastSeen, seen);
+  },
 });

@@ -69,6 +69,13 @@ export class Workloads {
     }
   }
 
+  /** Forgets all that it has followed, as Kubernetes' own controllers do when they restart. */
+  restart(): void {
+    this.followed = 0;
+    for (const known of [this.living, this.dependents, this.startingPods, this.mayBeGarbage, this.dueAt])
+      known.clear();
+  }
+
   /** When a pod next turns ready or available, or a Job ends. */
   nextChangeAt(): number | undefined {
     this.follow();

@@ -7,6 +7,7 @@ import { addTo, emptyTally, playSeeds } from './support/batch.js';
 import { RULES, unfiredRules, unlistedRules } from './support/coverage.js';
 import { historyOf } from './support/histories.js';
 import { failureOf, play, transcriptOf } from './support/play.js';
+import { restoreHistoryOf } from './support/restores.js';
 import { shrink } from './support/shrink.js';
 
 const BATCH = 250;
@@ -25,13 +26,16 @@ const options = new Command('npm run simulation --')
   .option('--seed <seed>', "the first history's seed; the others count up from it", positive, 1)
   .option('--minutes <count>', 'stop early, and report, after this long', positive)
   .option('--processes <count>', 'how many processes share the seeds', positive, 1)
+  .option('--restores', 'add restores of etcd, broken watches and withdrawn rights to each history')
   .option('--replay <seed or file>', 'play one history, or a scenario in JSON, and print every request')
   .option('--shrink <seed>', 'shrink one failing history, and replay the result', positive)
   .parse()
   .opts();
 
+const generate = options.restores ? restoreHistoryOf : historyOf;
+
 function shrunk(seed) {
-  const history = historyOf(seed);
+  const history = generate(seed);
   const kind = failureOf(history)?.kind;
   return kind ? shrink(history, smaller => failureOf(smaller)?.kind === kind) : history;
 }
@@ -46,7 +50,7 @@ function replay(history) {
 function work() {
   process.on('message', ({ first, runs }) => {
     const before = process.cpuUsage();
-    const tally = playSeeds(first, runs);
+    const tally = playSeeds(first, runs, generate);
     const { user, system } = process.cpuUsage(before);
     process.send({ ...tally, counts: { ...tally.counts, cpuMs: (user + system) / 1000 } });
   });
@@ -57,7 +61,9 @@ async function playAll({ seed, runs, processes, minutes = Infinity }) {
   const total = emptyTally();
   let next = seed;
   const employ = async () => {
-    const worker = fork(process.argv[1], { execArgv: ['--max-semi-space-size=64', ...process.execArgv] });
+    const worker = fork(process.argv[1], process.argv.slice(2), {
+      execArgv: ['--max-semi-space-size=64', ...process.execArgv],
+    });
     const died = once(worker, 'exit').then(([code]) => [{ died: `a process ended early, with ${code}` }]);
     while (next < seed + runs && Date.now() < endsAt) {
       worker.send({ first: next, runs: Math.min(BATCH, seed + runs - next) });
@@ -105,9 +111,7 @@ async function passes() {
   if (options.shrink) return replay(shrunk(options.shrink));
   if (!options.replay) return report(await playAll(options), options);
   const isSeed = /^\d+$/.test(options.replay);
-  return replay(
-    isSeed ? historyOf(Number(options.replay)) : JSON.parse(readFileSync(options.replay, 'utf8')),
-  );
+  return replay(isSeed ? generate(Number(options.replay)) : JSON.parse(readFileSync(options.replay, 'utf8')));
 }
 
 if (process.send) work();

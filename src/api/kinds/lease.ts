@@ -30,15 +30,29 @@ export const holderOf = (lease: Lease): string => lease.spec?.holderIdentity ?? 
 export const DEFAULT_DURATION_S = 15;
 
 /** The Rollouts that a controller runs: those of one namespace or of all, with one instance id or none. */
-const Coverage = t.partial({ namespace: t.string, instanceId: t.string });
+const Coverage = t.partial({
+  namespace: t.string,
+  instanceId: t.string,
+  /** It runs all namespaces but those that have a controller of their own. Argo Rollouts makes no such exception. */
+  yields: t.boolean,
+});
 export type Coverage = t.TypeOf<typeof Coverage>;
 
 const LEASE_NAME = 'argo-rollouts-controller-lock';
 const COVERAGE = 'glidepath.dev/covers';
 
+const isSameInstance = (a: Coverage, b: Coverage): boolean => (a.instanceId ?? '') === (b.instanceId ?? '');
+
+/** Whether the first leaves the second's namespace to it. */
+export const yieldsTo = (a: Coverage, b: Coverage): boolean =>
+  isSameInstance(a, b) && a.yields === true && !a.namespace && Boolean(b.namespace);
+
+/** Whether both would run some Rollout, so that only one may lead. */
 export const overlaps = (a: Coverage, b: Coverage): boolean =>
-  (a.instanceId ?? '') === (b.instanceId ?? '') &&
-  (!a.namespace || !b.namespace || a.namespace === b.namespace);
+  isSameInstance(a, b) &&
+  (!a.namespace || !b.namespace || a.namespace === b.namespace) &&
+  !yieldsTo(a, b) &&
+  !yieldsTo(b, a);
 
 /**
  * `own` is the name that Argo Rollouts gives this instance id's Lease. Up to 1.9 it uses `plain` whatever its
@@ -52,8 +66,8 @@ export function leaseNames(instanceId?: string) {
 }
 
 /** It names the holder, because Argo Rollouts keeps the annotations of a Lease that it takes over. */
-export const declaration = (holder: string, { namespace, instanceId }: Coverage) => ({
-  [COVERAGE]: JSON.stringify({ holder, namespace, instanceId }),
+export const declaration = (holder: string, { namespace, instanceId, yields }: Coverage) => ({
+  [COVERAGE]: JSON.stringify({ holder, namespace, instanceId, yields }),
 });
 
 /** What a Glidepath wrote on the Lease that it holds. */

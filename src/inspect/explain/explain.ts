@@ -1,6 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { INSTANCE_ID_LABEL } from '../../api/names.js';
 import { hasSeenSpec } from '../../api/rollout-facts.js';
+import { readUnwatched } from '../../api/stored-texts.js';
 import type { Key } from '../../dsl/reconciler.js';
 import { dueRuns } from '../../reconcile/rollout/position/gates.js';
 import { currentStep, stepIndex, stepsOf } from '../../reconcile/rollout/position/goal.js';
@@ -10,7 +11,15 @@ import type { World } from '../../reconcile/rollout/world/world.js';
 import { rollbackNotes } from './advice.js';
 import { examine, type Examination } from './examine.js';
 import { findLeaders } from './leaders.js';
-import { controllerWait, lapsed, lastChange, leadersOf, pendingWork, refusedWait } from './pending.js';
+import {
+  controllerWait,
+  lapsed,
+  lastChange,
+  leadersOf,
+  pendingWork,
+  refusedWait,
+  unwatchedWait,
+} from './pending.js';
 import type { Replay } from './replay.js';
 import { runFindings } from './run-causes.js';
 import { storedWait, waitOf, type Wait } from './waits.js';
@@ -39,6 +48,7 @@ export function explain(
   const { w, plan } = examination.right;
   const { notes = [], ...wait } = diagnose(examination.right, replay, find);
   const denied = replay.describeDenied();
+  const { cause } = readUnwatched(w.status);
   return E.right({
     ...key,
     at: now,
@@ -47,6 +57,9 @@ export function explain(
     ...wait,
     notes: [
       ...notes,
+      ...(cause && !wait.causes?.includes(cause)
+        ? [`The controller cannot watch all that it needs: ${cause}.`]
+        : []),
       ...(denied ? [] : [...lostStableNotes(w), ...rollbackNotes(w)]),
       ...(denied ? [`You may not read ${denied}, so a cause there is not shown.`] : []),
     ],
@@ -78,9 +91,14 @@ function diagnose(
     };
   if (pending.length === 0 && w.status.phase === 'Healthy') return waitOf(examination, replay);
 
-  const refused = pending.length > 0 && refusedWait(w);
+  const refused = pending.length > 0 && (refusedWait(w) ?? unwatchedWait(w));
   if (refused) return refused;
-  const leaders = find(replay, w.rollout.metadata.labels[INSTANCE_ID_LABEL] || undefined, w.now);
+  const leaders = find(
+    replay,
+    w.rollout.metadata.labels[INSTANCE_ID_LABEL] || undefined,
+    w.now,
+    w.rollout.metadata.namespace,
+  );
   const own = leadersOf(w, leaders ?? []);
   const live = own.find(({ isLive }) => isLive);
   const isArgo = live?.isGlidepath === false;

@@ -21,6 +21,8 @@ export interface Leader {
   readonly instanceId?: string;
   /** The one namespace that it runs, if it is confined. */
   readonly namespace?: string;
+  /** It leaves a namespace that has a controller of its own alone. */
+  readonly yields?: boolean;
 }
 
 /** Where to look for a user who may not list Leases everywhere. */
@@ -34,11 +36,12 @@ export function findLeaders(
   replay: Replay,
   instanceId: string | undefined,
   now: number,
+  ownNamespace?: string,
 ): Leader[] | undefined {
   const answers = [...new Set(Object.values(leaseNames(instanceId)))].flatMap(name => {
     const everywhere = replay.ask({ verb: 'list', resource: LEASES, fieldSelector: `metadata.name=${name}` });
     if (everywhere.code !== 403) return [everywhere];
-    return USUAL_NAMESPACES.map(namespace =>
+    return [...new Set([ownNamespace ?? [], USUAL_NAMESPACES].flat())].map(namespace =>
       replay.ask({ verb: 'get', target: { resource: LEASES, namespace, name } }),
     );
   });
@@ -50,7 +53,7 @@ export function findLeaders(
     const renewedAt = parseTime(lease.spec?.renewTime);
     const lastsMs = (lease.spec?.leaseDurationSeconds ?? DEFAULT_DURATION_S) * SECOND + SKEW_MS;
     const declared = declaredCoverage(lease);
-    const { instanceId, namespace } = declared ?? assumedCoverage(lease);
+    const { instanceId, namespace, yields } = declared ?? assumedCoverage(lease);
     return {
       lease: leaseId(lease),
       holder: holderOf(lease),
@@ -59,6 +62,7 @@ export function findLeaders(
       isGlidepath: declared !== undefined,
       instanceId,
       namespace,
+      yields,
     };
   });
 }

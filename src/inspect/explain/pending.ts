@@ -2,7 +2,7 @@ import * as t from 'io-ts';
 import { INSTANCE_ID_LABEL } from '../../api/names.js';
 import { HPAS } from '../../api/resources.js';
 import { findCondition, hasSeenSpec } from '../../api/rollout-facts.js';
-import { tellsOfFailedWrite } from '../../api/stored-texts.js';
+import { readUnwatched, tellsOfFailedWrite } from '../../api/stored-texts.js';
 import { parseTime, SECOND, timestamp } from '../../api/time.js';
 import type { Cause } from '../../dsl/action.js';
 import { reconcile } from '../../reconcile/rollout/reconcile.js';
@@ -69,8 +69,23 @@ const withId = (id?: string) => (id ? `instance id "${id}"` : 'no instance id');
 
 const reaches = (w: World, { namespace }: Leader) => !namespace || namespace === w.rollout.metadata.namespace;
 
-export const leadersOf = (w: World, leaders: readonly Leader[]): Leader[] =>
-  leaders.filter(leader => leader.instanceId === instanceOf(w) && reaches(w, leader));
+/** A live controller of the Rollout's own namespace runs it in place of the cluster's. */
+export function leadersOf(w: World, leaders: readonly Leader[]): Leader[] {
+  const reaching = leaders.filter(leader => leader.instanceId === instanceOf(w) && reaches(w, leader));
+  const hasTenant = reaching.some(({ namespace, isLive }) => namespace && isLive);
+  return reaching.filter(({ yields }) => !(yields && hasTenant));
+}
+
+/** The user may see what the controller may not. */
+export function unwatchedWait(w: World): Wait | undefined {
+  const { cause } = readUnwatched(w.status);
+  if (cause === undefined) return undefined;
+  return {
+    waitingFor: 'the controller to see all that the update needs',
+    causes: [cause],
+    next: { what: 'the controller keeps trying, and goes on once it can watch that kind' },
+  };
+}
 
 export const lapsed = ({ lease, holder, renewedAt }: Leader): string =>
   `Lease ${lease} ${holder ? 'was last renewed' : 'was given up'}${renewedAt ? ` at ${timestamp(renewedAt)}` : ''}`;

@@ -114,8 +114,15 @@ export class Replay implements View {
     return found;
   }
 
-  availability({ resource }: Kind<KubeObject>): Availability {
-    if (BUILT_IN.test(resource.apiVersion) || this.ask({ verb: 'discover', resource }).code !== 404)
+  availability({ resource, labelSelector }: Kind<KubeObject>): Availability {
+    const listed = this.answers.get(
+      queryId({ verb: 'list', resource, namespace: this.namespace, labelSelector }),
+    );
+    if (
+      BUILT_IN.test(resource.apiVersion) ||
+      (listed && !listed.code) ||
+      this.ask({ verb: 'discover', resource }).code !== 404
+    )
       return 'ready';
     return { unavailable: notServed(resource) };
   }

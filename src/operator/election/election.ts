@@ -6,7 +6,7 @@ import type { Gate } from '../../kube/gate.js';
 import { LeaseClient, microTime } from '../../kube/lease.js';
 import type { Log } from '../telemetry/log.js';
 import { declaration, holderOf, leaseId, type Lease } from '../../api/kinds/lease.js';
-import { Survey, type Candidate } from './survey.js';
+import { Survey, type Candidate, type Field } from './survey.js';
 
 export interface Timing {
   /** How long others wait after the last renewal that they saw. */
@@ -22,6 +22,14 @@ export interface Ending {
   readonly reason: string;
 }
 
+/** What an election tells the controller. */
+export interface Follower {
+  lead(): void;
+  /** These namespaces have a controller of their own. */
+  leave(namespaces: ReadonlySet<string>): void;
+  restored(sign: string): void;
+}
+
 /** One process's candidacy, and its one term as leader. It is the gate: open only during that term. */
 export class Election implements Gate {
   private readonly leases: LeaseClient;
@@ -30,6 +38,13 @@ export class Election implements Gate {
   private held?: Lease;
   /** On the monotonic clock, which keeps running while the process is frozen. */
   private openUntil = -Infinity;
+  /** We act only so long after the start of our last good look, as a team's controller may have come since. */
+  private informedUntil = Infinity;
+  /** A controller of all namespaces must first have the time to see our Lease. */
+  private needsNotice = false;
+  private isLeading = false;
+  private ceded: ReadonlySet<string> = new Set();
+  private follower?: Follower;
   private writing: Promise<unknown> = Promise.resolve();
   private said?: string;
 
@@ -43,19 +58,26 @@ export class Election implements Gate {
     this.survey = new Survey(this.leases, us, log);
   }
 
-  isOpen(): boolean {
-    return !this.stopped.signal.aborted && performance.now() < this.openUntil;
+  isOpen(namespace = ''): boolean {
+    return this.isLeading && this.holds() && !this.ceded.has(namespace);
   }
 
   /** Stands by until elected, calls `lead`, and resolves when the term ends. Undefined after `resign`. */
-  async run(lead: () => void): Promise<Ending | undefined> {
+  async run(follower: Follower): Promise<Ending | undefined> {
+    this.follower = follower;
     // Looking twice a period, unevenly, keeps a handover short and parts two candidates that collided.
     while (!(await this.track(this.campaign()))) {
       if (!(await this.pause(this.timing.retryMs * (0.4 + Math.random() / 10)))) return undefined;
     }
     if (this.stopped.signal.aborted) return undefined;
-    lead();
-    return Promise.race([this.keepRenewing(), this.watchForRivals()]);
+    const term = Promise.race([this.keepRenewing(), this.watchForRivals()]);
+    const hasEnded = this.needsNotice && (await this.giveNotice(term));
+    if (!hasEnded && this.holds()) {
+      this.isLeading = true;
+      this.log.info('Leading', { lease: this.held && leaseId(this.held), identity: this.us.identity });
+      follower.lead();
+    }
+    return term;
   }
 
   /** Closes the gate. Release the Lease only if no write is under way, as a standby starts at once. */
@@ -65,8 +87,48 @@ export class Election implements Gate {
     if (release && performance.now() < this.openUntil) await this.release();
   }
 
+  private holds(): boolean {
+    return !this.stopped.signal.aborted && performance.now() < Math.min(this.openUntil, this.informedUntil);
+  }
+
+  /** With the default timing, a leader that has not looked for this long has stopped. One that works looks five times. */
+  private get noticeMs(): number {
+    return Math.min(this.timing.renewDeadlineMs, 5 * this.timing.retryMs);
+  }
+
+  /** Resolves with the ending, if the term does not last that long. */
+  private giveNotice(term: Promise<Ending | undefined>): Promise<Ending | undefined> {
+    this.log.info('Waiting for any controller of all namespaces to leave ours', {
+      seconds: this.noticeMs / 1000,
+    });
+    return Promise.race([this.pause(this.noticeMs).then(() => undefined), term]);
+  }
+
+  private async look(): Promise<E.Either<Failure, Field>> {
+    const beganAt = performance.now();
+    const field = await this.survey.look();
+    if (E.isLeft(field)) return field;
+    this.cede(field.right.ceded);
+    // As with a renewal, a gate that has closed stays closed.
+    if (this.us.covers.yields && (this.openUntil === -Infinity || this.holds()))
+      this.informedUntil = beganAt + this.timing.renewDeadlineMs;
+    return field;
+  }
+
+  private cede(namespaces: ReadonlySet<string>): void {
+    const left = [...namespaces].filter(namespace => !this.ceded.has(namespace));
+    const regained = [...this.ceded].filter(namespace => !namespaces.has(namespace));
+    if (left.length + regained.length === 0) return;
+    this.ceded = namespaces;
+    for (const namespace of left) this.log.info('Leaving a namespace to its own controller', { namespace });
+    for (const namespace of regained)
+      this.log.info('Taking back a namespace whose controller is gone', { namespace });
+    this.follower?.leave(namespaces);
+  }
+
   private async campaign(): Promise<boolean> {
-    const before = await this.survey.look();
+    this.openUntil = -Infinity;
+    const before = await this.look();
     if (E.isLeft(before)) return this.failed(before.left);
     const { rival, vacant } = before.right;
     if (!vacant) {
@@ -82,20 +144,24 @@ export class Election implements Gate {
     if (E.isLeft(taken)) return taken.left.code !== 409 && this.failed(taken.left);
 
     // Candidates in two namespaces take different Leases. Of two that write and then look, one sees the other.
-    const after = await this.survey.look();
+    const isHeir = this.survey.inherits(this.noticeMs);
+    const after = await this.look();
     if (E.isLeft(after) || after.right.rival) {
       await this.release();
       return false;
     }
     this.openUntil = sentAt + this.timing.renewDeadlineMs;
-    if (!this.isOpen()) return false;
-    this.log.info('Leading', { lease: leaseId(taken.right), identity: this.us.identity });
-    return true;
+    this.needsNotice = after.right.mayDisplace && !isHeir;
+    return this.holds();
   }
 
   private async keepRenewing(): Promise<Ending | undefined> {
     while (await this.pause(Math.min(this.timing.retryMs, this.openUntil - performance.now()))) {
-      const reason = this.isOpen() ? await this.track(this.renew()) : 'the Lease was not renewed in time';
+      const lapse =
+        performance.now() < this.openUntil
+          ? 'other Leases could not be read in time'
+          : 'the Lease was not renewed in time';
+      const reason = this.holds() ? await this.track(this.renew()) : lapse;
       if (reason === undefined) continue;
       this.openUntil = -Infinity;
       return { cause: 'lost', reason };
@@ -111,7 +177,9 @@ export class Election implements Gate {
     if (E.isLeft(renewed) && [404, 409].includes(renewed.left.code)) {
       const current = await this.reread(this.held);
       if (E.isRight(current) && holderOf(current.right) !== this.us.identity) return heldBy(current.right);
-      renewed = E.isRight(current) && this.isOpen() ? await this.claim(current.right) : renewed;
+      if (E.isRight(current) && isEarlier(current.right, this.held))
+        this.follower?.restored('our Lease has gone back to an earlier renewal');
+      renewed = E.isRight(current) && this.holds() ? await this.claim(current.right) : renewed;
     }
     if (E.isLeft(renewed)) this.failed(renewed.left);
     // A gate that has closed stays closed: what it refused meanwhile is the next leader's to do.
@@ -122,7 +190,7 @@ export class Election implements Gate {
   /** Argo Rollouts does not look in other namespaces, so when it starts there it is we who give way. */
   private async watchForRivals(): Promise<Ending | undefined> {
     while (await this.pause(this.timing.retryMs)) {
-      const field = await this.survey.look();
+      const field = await this.look();
       const rival = E.isRight(field) ? field.right.rival : undefined;
       if (!rival || !this.held || leaseId(rival) === leaseId(this.held)) continue;
       return { cause: 'rival', reason: heldBy(rival) };
@@ -159,7 +227,10 @@ export class Election implements Gate {
     this.held = undefined;
     if (!current || E.isLeft(current) || holderOf(current.right) !== this.us.identity) return;
     const spec = { ...current.right.spec, holderIdentity: '', leaseDurationSeconds: 1 };
-    const saved = await this.leases.save({ ...current.right, spec });
+    // It still tells which namespace to keep for our standby.
+    const { metadata } = current.right;
+    const annotations = { ...metadata.annotations, ...declaration('', this.us.covers) };
+    const saved = await this.leases.save({ metadata: { ...metadata, annotations }, spec });
     if (E.isLeft(saved)) this.failed(saved.left);
     else this.log.info('Released the Lease', { lease: leaseId(saved.right) });
   }
@@ -186,6 +257,9 @@ export class Election implements Gate {
     this.said = reason;
   }
 }
+
+const isEarlier = (a: Lease, b: Lease): boolean =>
+  Number(a.metadata.resourceVersion) < Number(b.metadata.resourceVersion);
 
 const heldBy = (lease: Lease): string =>
   `Lease ${leaseId(lease)} covers our Rollouts and is held by ${holderOf(lease) || 'nobody'}`;

@@ -31,6 +31,10 @@ export function createElection(
   if (timing.renewDeadlineMs <= timing.retryMs) {
     throw new Error('--leader-election-renew-deadline must be longer than --leader-election-retry-period');
   }
-  const us = { identity: `${hostname()}_${randomUUID()}`, leaseNamespace, covers };
+  const us = {
+    identity: `${hostname()}_${randomUUID()}`,
+    leaseNamespace,
+    covers: { ...covers, yields: covers.namespace ? undefined : true },
+  };
   return new Election(client, us, timing, log);
 }

@@ -11,11 +11,13 @@ import {
   declaredCoverage,
   leaseNames,
   overlaps,
+  yieldsTo,
   type Coverage,
   holderOf,
   leaseId,
   type Lease,
 } from '../../api/kinds/lease.js';
+import { Tenancies } from './tenancies.js';
 
 export interface Candidate {
   readonly identity: string;
@@ -29,6 +31,10 @@ export interface Field {
   readonly rival?: Lease;
   /** The Lease that we may take, if there is one. */
   readonly vacant?: Lease;
+  /** The namespaces that have a controller of their own, which we leave to it. */
+  readonly ceded: ReadonlySet<string>;
+  /** A controller of all namespaces may be running ours, and has yet to see our Lease. */
+  readonly mayDisplace: boolean;
 }
 
 /** Finds out who else is running Rollouts. */
@@ -37,6 +43,7 @@ export class Survey {
   /** By holder. A pod's flags never change, and it may be deleted while its Lease is still live. */
   private coverages = new Map<string, Coverage>();
   private confined = false;
+  private readonly tenancies = new Tenancies();
 
   constructor(
     private readonly leases: LeaseClient,
@@ -47,6 +54,7 @@ export class Survey {
   async look(): Promise<E.Either<Failure, Field>> {
     const { identity, leaseNamespace: namespace, covers } = this.us;
     const names = leaseNames(covers.instanceId);
+    const beganAt = performance.now();
     const lists = await Promise.all([...new Set(Object.values(names))].map(name => this.list(name)));
     const failed = lists.find(E.isLeft);
     if (failed) return failed;
@@ -62,12 +70,31 @@ export class Survey {
       if (overlaps(coverage.right, covers)) rival ??= lease;
     }
     this.coverages = coverages;
-    if (rival) return E.right({ rival });
+
+    const covering = (lease: Lease) => declaredCoverage(lease) ?? coverages.get(holderOf(lease));
+    const ofOthers = all.filter(lease => holderOf(lease) !== identity);
+    const tenants = ofOthers.flatMap(lease => {
+      const coverage = covering(lease);
+      const concernsUs = coverage && (yieldsTo(covers, coverage) || overlaps(covers, coverage));
+      return concernsUs && coverage.namespace ? [{ lease, namespace: coverage.namespace }] : [];
+    });
+    this.tenancies.note(tenants, beganAt, performance.now());
+    const ceded = new Set(covers.yields ? this.tenancies.namespaces : []);
+    const mayDisplace =
+      covers.namespace !== undefined &&
+      (this.confined || [...coverages.values()].some(other => yieldsTo(other, covers)));
+    if (rival) return E.right({ rival, ceded, mayDisplace });
 
     const among = (leases: Lease[], name: string) =>
       leases.find(lease => leaseId(lease) === `${namespace}/${name}`);
     const name = [names.own, names.spare].find(name => !among(others, name));
-    return E.right(name ? { vacant: among(all, name) ?? { metadata: { namespace, name } } } : {});
+    const vacant = name === undefined ? undefined : (among(all, name) ?? { metadata: { namespace, name } });
+    return E.right({ vacant, ceded, mayDisplace });
+  }
+
+  /** Whether a controller of all namespaces still leaves ours alone, for the sake of the replica that led before us. */
+  inherits(noticeMs: number): boolean {
+    return this.tenancies.isKept(this.us.covers.namespace ?? '', noticeMs, performance.now());
   }
 
   private async list(name: string): Promise<E.Either<Failure, Lease[]>> {

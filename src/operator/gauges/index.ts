@@ -9,7 +9,7 @@ import { ROLLOUT_GAUGES } from './rollouts.js';
 
 /** The present state as Prometheus text. A prom-client registry would take ten times the text's size to make it. */
 export async function renderGauges(
-  cache: Pick<Cache, 'all'>,
+  cache: Pick<Cache, 'all'> & Partial<Pick<Cache, 'excluded'>>,
   informers: readonly Informer<KubeObject>[],
   gate: Gate,
 ): Promise<string> {
@@ -27,10 +27,15 @@ export async function renderGauges(
     heardAt,
   }));
   add('glidepath_leader', '1 on the replica that acts, 0 on a standby.', [[{}, Number(gate.isOpen())]]);
+  add(
+    'glidepath_namespace_ceded',
+    '1 for a namespace that is left to a controller of its own.',
+    [...(cache.excluded ?? [])].map(namespace => [{ namespace }, 1]),
+  );
   add('process_resident_memory_bytes', 'Resident memory.', [[{}, process.memoryUsage.rss()]]);
   add(
     'glidepath_watch_available',
-    '0 while a kind is loading, forbidden or not served.',
+    '0 while a kind is loading, failing, forbidden or not served.',
     watches.map(({ kind, availability }) => [{ kind }, Number(availability === 'ready')]),
   );
   add(

@@ -240,7 +240,7 @@ export class Notifications implements CacheListener, ConfigListener {
     const { uid, namespace, name } = snapshot.rollout.metadata;
     const turn = () => this.turns.wait(`deliver/${namespace}`);
     await turn();
-    if (!this.services.gate.isOpen()) return E.left({ message: 'not the leader', transient: true });
+    if (!this.services.gate.isOpen(namespace)) return E.left({ message: 'not the leader', transient: true });
     const live = () => [this.cached(namespace, name)].find(rollout => rollout?.metadata.uid === uid);
     const to = this.subscribedIn(live() ?? snapshot.rollout).conditions.find(
       subscribed => subscribed.key === key,

@@ -78,10 +78,11 @@ export class NotificationStates {
     };
     const write = gate.isOpen() ? needed() : undefined;
     const source = cache.watch(Rollouts).store.get(namespace, name);
+    const sent = write && cache.sending(write);
     const outcome =
       write &&
       (await execute(clientFor(Rollouts.resource), write, entry.hasNewStart ? 'urgent' : undefined, source));
-    if (write && outcome) cache.record(write, outcome, uid);
+    if (sent && outcome) cache.record(write, outcome, sent);
     if (Object.keys(entry.notified.told).every(key => key in notified.told)) entry.hasNewStart = false;
     if (!outcome || !needed()) {
       entry.complaint = undefined;

@@ -20,6 +20,7 @@ import {
   unresolved,
   type Change,
   type MetricWorld,
+  type World,
 } from './language.js';
 
 const { rule, firstOf, onlyIf } = metricRules;
@@ -153,11 +154,23 @@ const running = firstOf(
   }),
 );
 
+/** A Job that cannot be seen has not failed, and neither has a release because the controller has lost a right. */
+export const awaitedAccess = ({ observed: { jobsUnavailable }, run }: World): string | undefined => {
+  const hasBegun = run.status?.metricResults?.some(
+    ({ measurements }) => measurements?.at(-1)?.phase === 'Running',
+  );
+  return jobsUnavailable?.isOutage || hasBegun ? jobsUnavailable?.unavailable : undefined;
+};
+
 export const jobMeasuring = firstOf(
+  rule('await-job-access', {
+    when: w => !w.ending && awaitedAccess(w),
+    because: (_, cause) => cause,
+  }),
   rule('refuse-job', {
     when: w =>
       (isDue(w) || w.unfinished) &&
-      (w.observed.jobSettings.kubeconfig ? UNSUPPORTED : w.observed.jobsUnavailable),
+      (w.observed.jobSettings.kubeconfig ? UNSUPPORTED : w.observed.jobsUnavailable?.unavailable),
     because: (_, cause) => cause,
     then: (w, cause) => [record(w, 'Error', cause)],
   }),

@@ -4,6 +4,7 @@ import { OUR_MANAGER } from '../../api/names.js';
 import { targetId, targetOf } from '../../api/object.js';
 import { ANALYSIS_RUNS } from '../../api/resources.js';
 import type { AnalysisRunStatus, MetricResult } from '../../api/schema/analysis.js';
+import { unwatchedText } from '../../api/stored-texts.js';
 import { timestamp } from '../../api/time.js';
 import {
   normal,
@@ -18,6 +19,7 @@ import {
 import type { Plan } from '../../dsl/reconciler.js';
 import { guardedPatch, pointer, set, test } from '../../dsl/writes.js';
 import { assess, withMeasurement } from './assess.js';
+import { awaitedAccess } from './job.js';
 import { resultOf, type Change, type World } from './language.js';
 import type { RunMetric } from './metrics.js';
 import { isCompleted } from './phase.js';
@@ -45,7 +47,9 @@ export function withStatus(
   const assessed = failure
     ? { ...run.status, phase: 'Error', message: failure.message }
     : assess(run, metrics, resultsAfter(run, metrics, changes), isHeld);
-  const next = dated(run, bounded(run, normalize(assessed)), now);
+  const unwatched = assessed.phase === 'Running' && awaitedAccess({ run, now, observed });
+  const described = unwatched ? { ...assessed, message: unwatchedText([unwatched]) } : assessed;
+  const next = dated(run, bounded(run, normalize(described)), now);
   // The summaries follow from the rest, so a CRD that prunes them causes no write.
   const essentials = (status: AnalysisRunStatus) => ({ ...status, runSummary: {}, dryRunSummary: {} });
   if (run.status && sameJson(essentials(next), essentials(normalize(run.status)))) return plan;

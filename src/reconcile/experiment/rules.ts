@@ -76,5 +76,6 @@ export const rules = allOf(
     ),
   ),
   stopAnalyses,
-  teardown,
+  // Without its Services and its Rollout in sight, it cannot tell whether its pods still get traffic.
+  onlyIf(w => w.blindSpot === undefined, teardown),
 );

@@ -1,3 +1,4 @@
+import { ReplicaSets } from '../../api/kinds/replica-set.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import type { Service } from '../../api/kinds/service.js';
 import { targetId } from '../../api/object.js';
@@ -9,6 +10,7 @@ import type { Plan, View } from '../../dsl/reconciler.js';
 import { changesOf, rulesFor } from '../../dsl/rule.js';
 import { handBack, unrecordedDrain } from './pods/deployment.js';
 import { release } from './traffic/services.js';
+import { blindSpotOf } from './world/blind-spots.js';
 import type { Observed } from './world/observe.js';
 
 const { rule, ruleForEach, firstOf, allOf } = rulesFor<Observed, Request>();
@@ -25,9 +27,9 @@ const hasLeftovers = (observed: Observed): boolean =>
 export const deletion = firstOf(
   rule('await-deletion', {
     // Argo CD deletes in the foreground, so the Rollout outlasts its pods' service by their grace period.
-    when: ({ rollout, replicaSets, blindSpot }) =>
+    when: ({ rollout, replicaSets, blindSpots }) =>
       rollout &&
-      (blindSpot !== undefined ||
+      (blindSpotOf({ blindSpots }, ReplicaSets) !== undefined ||
         replicaSets.some(
           ({ metadata }) => metadata.controller?.uid === rollout.metadata.uid && !metadata.deletionTimestamp,
         )),

@@ -3,10 +3,11 @@ import { DESIRED_REPLICAS, OUR_MANAGER } from '../../api/names.js';
 import { targetId } from '../../api/object.js';
 import { REPLICA_SETS } from '../../api/resources.js';
 import { failedWriteText } from '../../api/stored-texts.js';
-import { isRead, normal, type Action, type Cause } from '../../dsl/action.js';
+import { isRead, normal, readId, type Action, type Cause } from '../../dsl/action.js';
 import type { Plan } from '../../dsl/reconciler.js';
 import { changesOf, hasFired, wakeTimeOf } from '../../dsl/rule.js';
 import { applyTo, editAnnotations, guardedPatch } from '../../dsl/writes.js';
+import { cannotSeePods, planUnseen, whileBlind } from './blind.js';
 import { planForDeleted } from './deletion.js';
 import { inheritedAnnotations, OWN_ANNOTATIONS } from './pods/new-replica-set.js';
 import { prerequisites, rules, type RuleName } from './rules.js';
@@ -15,6 +16,7 @@ import { statusUpdate } from './status/update.js';
 import { prioritize } from './urgency.js';
 import type { Change, Edit } from './world/language.js';
 import type { Observed } from './world/observe.js';
+import { listPods } from './world/pods.js';
 import { worldOf, type World } from './world/world.js';
 
 /** From what was observed to what to do about it. No I/O, no clock. */
@@ -23,18 +25,21 @@ export function reconcile(observed: Observed, now: number): Plan {
   if (!rollout || rollout.metadata.deletionTimestamp) return planForDeleted(observed);
   const w = worldOf(observed, rollout, now);
 
-  const opening = prerequisites(w);
+  const isBlind = cannotSeePods(w);
+  if (isBlind && w.replicaSets.length === 0) return planUnseen(w);
+
+  const opening = isBlind ? [] : prerequisites(w);
   if (hasFired(opening)) {
     return { actions: actionsOf(w, changesOf(opening)), wakeAt: wakeTimeOf(opening), trace: opening };
   }
 
-  const trace = [...opening, ...rules(w)];
+  const trace = [...opening, ...(isBlind ? whileBlind(w) : rules(w))];
   const changes = changesOf(trace);
   const actions = actionsOf(w, changes);
   const decision = changes.find(change => change.kind === 'decide');
   const outstanding = {
     delaysHealthy: changes.some(change => change.kind === 'send' && change.delaysHealthy),
-    failure: failedWrite(observed, actions),
+    failure: failedWrite(observed, actions) ?? deniedPods(w),
   };
   const status = statusUpdate(w, decision, outstanding);
   return prioritize(w, { actions, status, wakeAt: wakeTimeOf(trace), trace }, decision);
@@ -50,6 +55,11 @@ function failedWrite({ memory }: Observed, actions: readonly Action[]): Outstand
     if (failure) return { message: failedWriteText(resource.kind, name, failure.message), isRoute };
   }
   return undefined;
+}
+
+function deniedPods({ observed, replicaSets }: World): Outstanding['failure'] {
+  const [failure] = replicaSets.flatMap(set => observed.memory.failures[readId(listPods(set))] ?? []);
+  return failure && { message: `cannot list pods: ${failure.message}`, isRoute: false };
 }
 
 /** Turns the rules' changes into requests, in their order, with one write for all the edits of a ReplicaSet. */

@@ -1,5 +1,6 @@
 import type { Plan } from '../../dsl/reconciler.js';
 import { changesOf, type Trace, type Verdict } from '../../dsl/rule.js';
+import { awaitAccess } from './blind.js';
 import { blueGreenCourse } from './course/blue-green.js';
 import { canaryCourse } from './course/canary.js';
 import { commands, firstDeploy } from './course/commands.js';
@@ -69,11 +70,7 @@ const resizesAny = (trace: Trace<Change>) =>
 const podsAndTrafficOrRestart = until(resizesAny, podsAndTraffic, restart);
 
 /** What must be known before anything else can be planned. While one of these fires, status waits too. */
-export const prerequisites = firstOf(
-  rule('await-access', { when: w => w.observed.blindSpot, because: (_, cause) => cause }),
-  adoption,
-  countPodsForRestart,
-);
+export const prerequisites = firstOf(adoption, countPodsForRestart);
 
 /**
  * The rules of a Rollout. Of those listed here, one that waits holds back no other. Order still counts: requests go out in it, but
@@ -109,7 +106,7 @@ export const rules = allOf(
   runCleanup,
 );
 
-export const ruleNames = [...prerequisites.names, ...rules.names, ...deletion.names];
+export const ruleNames = [...awaitAccess.names, ...prerequisites.names, ...rules.names, ...deletion.names];
 export type RuleName = (typeof ruleNames)[number];
 
 /** The rules that carry out an abort: they move traffic, or the pods that take it. */

@@ -7,10 +7,10 @@ export const emptyTally = () => ({ counts: {}, rules: {}, failures: {} });
 const count = (counts, key, amount = 1) => (counts[key] = (counts[key] ?? 0) + amount);
 
 /** Plays some seeds. `rules` counts the histories in which each fired; `failures` has the seeds of each kind. */
-export function playSeeds(first, runs) {
+export function playSeeds(first, runs, generate = historyOf) {
   const tally = emptyTally();
   for (let seed = first; seed < first + runs; seed++) {
-    const history = historyOf(seed);
+    const history = generate(seed);
     const fired = new Set();
     count(tally.counts, 'histories');
     count(tally.counts, 'moves', history.moves.length);

@@ -73,7 +73,7 @@ const SOMETIMES = {
     [0.5, 'createExperiment'],
     [1, 'editExperiment', undefined, ['run', 6]],
     [1, 'breakJobImage', undefined, ['awaitRun', 'Job']],
-    [0.5, 'createRun', () => ['job'], ['awaitRun', 'Job'], ['deny', 'Job']],
+    [0.5, 'createRun', () => ['job'], ['awaitRun', 'Job'], ['deny', 'Job', 404]],
     [1, 'delete', () => ['Job', 0], ['awaitRun', 'Job']],
     [2, 'promote', undefined, ['measure', 'Inconclusive'], ['run', 25]],
     [2, 'lend', lending, ['awaitRun', 'AnalysisRun']],

@@ -14,6 +14,7 @@ import { timestamp } from '../../../src/api/time.js';
 import { targetOfStored } from '../../../src/simulation/api-server.js';
 import { pauseId } from './promises/status.js';
 import { at, HASH, SECOND } from './release.js';
+import { RESTORES } from './restores.js';
 import { routersIn } from './routers.js';
 import { METRICS, ownerOf, podsOf, SERVICE, SUBSCRIPTIONS } from './scene.js';
 
@@ -223,7 +224,7 @@ const CONTROLLER = {
   silenceRoutes(scene) {
     for (const { resource } of routeObjects(scene)) scene.controller.cache.silence(resource.kind);
   },
-  deny: ({ controller }, kind) => controller.cache.silence(kind, 'forbidden'),
+  deny: ({ controller }, kind, code = 403) => controller.cache.refuse(kind, { code, message: 'forbidden' }),
   resume: ({ controller }) => controller.cache.resume(),
   relist: ({ controller }, kind) => controller.cache.relist(kind),
   reply: ({ controller }) => controller.hasten(),
@@ -262,6 +263,7 @@ const CONTROLLER = {
   /** Every fault ends. Sick pods stay sick. */
   heal(scene) {
     Object.assign(scene, { rival: undefined, refused: undefined, isChatDown: false });
+    scene.failing.clear();
     scene.controller.cache.resume();
   },
 };
@@ -272,4 +274,4 @@ function syncTwice({ workloads }) {
   workloads.step();
 }
 
-export const MOVES = { ...PEOPLE, ...GITOPS, ...NAMESAKES, ...CLUSTER, ...CONTROLLER };
+export const MOVES = { ...PEOPLE, ...GITOPS, ...NAMESAKES, ...CLUSTER, ...CONTROLLER, ...RESTORES };

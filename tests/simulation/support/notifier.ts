@@ -114,9 +114,10 @@ export class Notifier {
     if (memory) memory.hasNewStart = false;
     if (!write) return;
     const action = { ...write, rule: 'record-messages', reason: '' };
+    const sent = this.controller.cache.sending(action);
     const outcome = scene.server.handle(action);
     scene.sent.push({ action, outcome, at: scene.cluster.now });
     if (E.isRight(outcome)) for (const message of memory.unrecorded.splice(0)) message.isRecorded = true;
-    this.controller.cache.record(action, outcome);
+    this.controller.cache.record(action, outcome, sent);
   }
 }

@@ -10,6 +10,7 @@ import {
 } from '../../../src/api/resources.js';
 import { Notifier } from './notifier.js';
 import { at, Release, SECOND } from './release.js';
+import { failRequests } from './restores.js';
 import { routersIn } from './routers.js';
 
 const WEB = { web: { url: 'http://metrics' } };
@@ -55,6 +56,12 @@ export class Scene extends Release {
   /** Those that this leader has had a reason to watch. It hands back the routes of no others, as the manual says. */
   routers = new Set();
   versionBeforeWrite = 0;
+  snapshot;
+  /** By kind: what the server answers the controller with. */
+  failing = new Map();
+  /** The versions that restores have undone, and by each cached object that stood for one, that version. */
+  undone = new Set();
+  lost = new WeakMap();
 
   /** `watch` is given each new controller. */
   constructor({ spec, subscribed, image = 'web:1' }, watch, options = {}) {
@@ -85,6 +92,7 @@ export class Scene extends Release {
       this.versionBeforeWrite = this.server.history.length;
       return target.resource.kind === this.refused;
     });
+    failRequests(this);
     this.cluster.workloads.jobs = job =>
       !this.podsOfJob(job).length && {
         afterMs: 15 * SECOND,
@@ -132,6 +140,18 @@ export class Scene extends Release {
       for (const { resource, name, spec } of router.objects)
         if (!this.find(resource, name)) this.server.create(at(resource, name), { spec });
     }
+  }
+
+  /** Notes what a restore to this version is about to undo. */
+  lose(version) {
+    for (const { object } of this.server.history.slice(version)) this.undone.add(object);
+    for (const { store } of this.controller.cache.watches)
+      for (const object of store.all())
+        if (object.metadata.resourceVersion > version)
+          this.lost.set(
+            object,
+            this.lost.get(object) ?? this.server.history[object.metadata.resourceVersion - 1]?.object ?? {},
+          );
   }
 
   /** A new process becomes the leader. */

@@ -132,9 +132,9 @@ describe('a new Job', () => {
     { isWritten: false },
   );
   it(
-    'is an error if Jobs cannot be watched once it is under way',
+    'waits, and says why, if Jobs cannot be watched once it is under way',
     { unavailable: { Job: 'forbidden' }, ...STARTED },
-    isError('forbidden'),
+    { status: { phase: 'Running', message: expect.stringContaining('forbidden') } },
   );
 });
 

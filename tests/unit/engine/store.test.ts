@@ -89,14 +89,19 @@ function cacheOver(store) {
 test('a 404 removes only the object that was cached before the read began', () => {
   const store = storeOf(1, [widget('a', 1)]);
   const get = { verb: 'get', target: widgetAt('a') };
-  const after404 = uidBefore => (cacheOver(store).record(get, E.right([]), uidBefore), versions(store));
+  const after404 = uidBefore => (
+    cacheOver(store).record(get, E.right([]), { ...cacheOver(store).sending(get), uid: uidBefore }),
+    versions(store)
+  );
   expect([undefined, 'an-earlier-uid', 'uid-a'].map(after404)).toEqual([['a@1'], ['a@1'], []]);
 });
 
 test('our delete removes an object, unless a finalizer holds it', () => {
   const store = storeOf(2, [widget('a', 1), widget('b', 2)]);
-  const remove = (name, reply) =>
-    cacheOver(store).record({ verb: 'delete', target: widgetAt(name), uid: `uid-${name}` }, E.right([reply]));
+  const remove = (name, reply) => {
+    const request = { verb: 'delete', target: widgetAt(name), uid: `uid-${name}` };
+    cacheOver(store).record(request, E.right([reply]), cacheOver(store).sending(request));
+  };
   remove('a', { kind: 'Status', metadata: {} });
   remove('b', widget('b', 4, { deletionTimestamp: '2030-01-01T00:00:00Z' }));
   expect(versions(store)).toEqual(['b@4']);
@@ -165,4 +170,24 @@ test('in any order of news, the cache never goes back, and ends equal to the ser
     }),
     { numRuns: 500 },
   );
+});
+
+test.each([
+  ['is as it was', 9, [widget('a', 3), widget('b', 5)], false],
+  ['has a newer version, a new object and one less', 12, [widget('a', 10), widget('c', 11)], false],
+  ['has an earlier version as a whole', 7, [widget('a', 3), widget('b', 5)], true],
+  ['has an earlier version of one object', 12, [widget('a', 3), widget('b', 4)], true],
+  ['has a change that the watch should have brought', 12, [widget('a', 3), widget('b', 8)], true],
+  ['has an object that was deleted', 12, [widget('a', 3), widget('b', 5), widget('c', 2)], true],
+  [
+    'has other content under the same version',
+    12,
+    [widget('a', 3), widget('b', 5, { labels: { x: 'y' } })],
+    true,
+  ],
+])('whether a list shows a restore: it %s', (_, version, items, isRestored) => {
+  const store = storeOf(9, [widget('a', 3), widget('b', 5)]);
+  store.beginList();
+  store.addPage(items);
+  expect(store.isContradicted(String(version))).toBe(isRestored);
 });

@@ -256,25 +256,56 @@ describe('a request', () => {
 describe('a watch', () => {
   const line = (type, object) => `${JSON.stringify({ type, object })}\n`;
 
-  /** The first four requests after a two-page list, when every watch is answered in this way. */
-  async function requestsWhen(answer, silenceMs) {
+  /** The first requests, from a two-page list on, when every watch is answered in this way. */
+  async function requestsWhen(answer, limits, { versionLater = '9', count = 4 } = {}) {
     const server = await startServer(({ query }, response) =>
       query.watch
         ? answer(response)
-        : [200, { items: [], metadata: { resourceVersion: '5', continue: query.continue ? '' : 'more' } }],
+        : query.limit === '1'
+          ? [200, { items: [], metadata: { resourceVersion: versionLater } }]
+          : [200, { items: [], metadata: { resourceVersion: '5', continue: query.continue ? '' : 'more' } }],
     );
     const stop = new AbortController();
     const handlers = { page() {}, listed() {}, changed() {}, failed() {} };
-    const done = listAndWatch(clientOf(server.url), widgets, handlers, stop.signal, silenceMs);
-    await until(() => server.requests.length >= 4);
+    const done = listAndWatch(clientOf(server.url), widgets, handlers, stop.signal, limits);
+    await until(() => server.requests.length >= count);
     stop.abort();
     await done;
-    return server.requests.slice(0, 4).map(({ query }) => query.resourceVersion ?? query.continue ?? 'list');
+    return server.requests
+      .slice(0, count)
+      .map(
+        ({ query }) => query.resourceVersion ?? query.continue ?? (query.limit === '1' ? 'check' : 'list'),
+      );
   }
 
-  test('that ends resumes from its last bookmark', async () => {
-    const bookmark = line('BOOKMARK', { metadata: { resourceVersion: '9' } });
-    expect(await requestsWhen(response => response.end(bookmark))).toEqual(['list', 'more', '5', '9']);
+  const endEarly = response => response.end(line('BOOKMARK', { metadata: { resourceVersion: '9' } }));
+
+  test('that ends early resumes from its last bookmark, if the server has reached that', async () => {
+    expect(await requestsWhen(endEarly, {}, { count: 5 })).toEqual(['list', 'more', '5', 'check', '9']);
+  });
+
+  test('that ends early lists again if the server is behind its last bookmark', async () => {
+    expect(await requestsWhen(endEarly, {}, { count: 5, versionLater: '7' })).toEqual([
+      'list',
+      'more',
+      '5',
+      'check',
+      'list',
+    ]);
+  });
+
+  test('that a balancer has held lists again, whatever version the server has reached by then', async () => {
+    let watches = 0;
+    const holdSecond = response =>
+      void (++watches === 1 ? endEarly(response) : setTimeout(() => response.flushHeaders(), 1200));
+    expect(await requestsWhen(holdSecond, { gapMs: 500 }, { count: 6 })).toEqual([
+      'list',
+      'more',
+      '5',
+      'check',
+      '9',
+      'list',
+    ]);
   });
 
   test('relists after a 410', async () => {
@@ -285,7 +316,7 @@ describe('a watch', () => {
   test('waits as long as a 429 asks, and then resumes', async () => {
     const times = [];
     const throttle = () => (times.push(performance.now()), [429, {}, { 'retry-after': '1' }]);
-    expect(await requestsWhen(throttle)).toEqual(['list', 'more', '5', '5']);
+    expect(await requestsWhen(throttle, {}, { count: 5 })).toEqual(['list', 'more', '5', 'check', '5']);
     expect(times[1] - times[0]).toBeGreaterThan(1000);
   });
 
@@ -320,7 +351,7 @@ describe('a watch', () => {
   });
 
   test('relists when it has gone silent', async () => {
-    expect(await requestsWhen(response => response.flushHeaders(), 100)).toEqual([
+    expect(await requestsWhen(response => response.flushHeaders(), { silenceMs: 100 })).toEqual([
       'list',
       'more',
       '5',

@@ -9,6 +9,7 @@ import {
   overlaps,
 } from '../../../src/api/kinds/lease.js';
 import { Survey } from '../../../src/operator/election/survey.js';
+import { Tenancies } from '../../../src/operator/election/tenancies.js';
 import { afterTest, startServer } from '../kube/server.js';
 
 const lease = (spec, annotations?) => ({
@@ -91,4 +92,61 @@ test('a controller that starts together with its API server still looks in other
   expect(await survey.look()).toMatchObject({ left: { code: 403 } });
   isStarting = false;
   expect(await survey.look()).toMatchObject({ right: { rival: { metadata: { namespace: 'argo' } } } });
+});
+
+test('a Glidepath of all namespaces leads beside the controller of one, but Argo Rollouts does not', () => {
+  expect(overlaps({ yields: true }, { namespace: 'shop' })).toBe(false);
+  expect(overlaps({ namespace: 'shop' }, { yields: true })).toBe(false);
+  expect(overlaps({ yields: true }, { yields: true })).toBe(true);
+  expect(overlaps({ namespace: 'shop' }, {})).toBe(true);
+});
+
+describe("a team's namespace", () => {
+  const renewed = (second, spec?) => [
+    {
+      namespace: 'shop',
+      lease: lease({
+        acquireTime: new Date(0).toISOString(),
+        renewTime: new Date(second * 1000).toISOString(),
+        ...spec,
+      }),
+    },
+  ];
+  const looking = (tenancies, tenants, at) => (tenancies.note(tenants, at, at), tenancies.namespaces);
+
+  test.each([
+    ['is abandoned', renewed(60), 25_000],
+    ['is released', renewed(60, { holderIdentity: '', leaseDurationSeconds: 1 }), 11_000],
+  ])('is kept for a standby for 10 s after its Lease %s', (_, tenants, endsAt) => {
+    const tenancies = new Tenancies();
+    expect([0, endsAt - 1, endsAt].map(at => looking(tenancies, tenants, at))).toEqual([
+      ['shop'],
+      ['shop'],
+      [],
+    ]);
+  });
+
+  test('is kept when its Lease is deleted, as the holder may not know', () => {
+    const tenancies = new Tenancies();
+    looking(tenancies, renewed(60), 0);
+    expect([24_999, 25_000].map(at => looking(tenancies, [], at))).toEqual([['shop'], []]);
+  });
+
+  test('is not taken back on a look that began before its time was up', () => {
+    const tenancies = new Tenancies();
+    looking(tenancies, renewed(60), 0);
+    tenancies.note(renewed(60), 24_000, 30_000);
+    expect(tenancies.namespaces).toEqual(['shop']);
+  });
+
+  test.each([
+    ['saw its leader renew', [60, 62], 20_000, true],
+    ['saw that too long ago', [60, 62], 25_000, false],
+    ['found the Lease, and never saw it change', [60, 60], 16_000, false],
+    ['follows one that was still giving notice', [2, 4], 20_000, false],
+  ])('passes to a standby without notice only if that is safe: it %s', (_, seconds, now, isKept) => {
+    const tenancies = new Tenancies();
+    seconds.forEach((second, index) => looking(tenancies, renewed(second), index * 1000));
+    expect(tenancies.isKept('shop', 10_000, now)).toBe(isKept);
+  });
 });

@@ -80,9 +80,9 @@ describe('spec.replicas', () => {
   );
   it('does not cap HPAReplicas without a router', { sets: { v1: 4, v2: 1 } }, { status: { HPAReplicas: 5 } });
   it(
-    'is not acted on while HPAs cannot be watched',
-    { spec: { replicas: 1 }, unavailable: { HorizontalPodAutoscaler: 'forbidden' } },
-    { fired: { 'await-access': 'forbidden' }, writes: [], isWritten: false },
+    'keeps its size, and is not given one, while HPAs cannot be watched',
+    { spec: { replicas: undefined }, objects: [], unavailable: { HorizontalPodAutoscaler: 'forbidden' } },
+    { writes: [], status: { message: expect.stringContaining('forbidden') } },
   );
 });
 

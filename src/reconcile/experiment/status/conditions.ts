@@ -26,7 +26,9 @@ export function conditionsOf(w: World, phase: string | undefined): Condition[] {
       : progressing('True', 'ReplicaSetUpdated', 'is progressing');
   };
   const invalid =
-    w.problem === undefined ? undefined : condition('InvalidSpec', 'True', 'InvalidSpec', w.problem);
+    w.problem === undefined || w.problem === w.blindSpot
+      ? undefined
+      : condition('InvalidSpec', 'True', 'InvalidSpec', w.problem);
   return w.finished
     ? [...(w.status.conditions ?? [])]
     : [progress(), invalid].filter(found => found !== undefined);

@@ -1,4 +1,9 @@
-import { AnalysisRuns, type AnalysisRun } from '../../../api/kinds/analysis.js';
+import {
+  AnalysisRuns,
+  AnalysisTemplates,
+  ClusterAnalysisTemplates,
+  type AnalysisRun,
+} from '../../../api/kinds/analysis.js';
 import { Experiments, type Experiment } from '../../../api/kinds/experiment.js';
 import { ReplicaSets, type ReplicaSet } from '../../../api/kinds/replica-set.js';
 import { Rollouts, type Rollout } from '../../../api/kinds/rollout.js';
@@ -18,7 +23,7 @@ export interface Observed {
   readonly templates: ObservedTemplates;
   /** The Rollout whose step it is. */
   readonly rollout?: Rollout;
-  /** Why a kind of child cannot be watched. An empty cache then proves nothing. */
+  /** Why a kind that it needs cannot be watched. An empty cache then proves nothing. */
   readonly blindSpot?: string;
   readonly memory: PassMemory;
 }
@@ -43,6 +48,20 @@ export function observe(view: View, { namespace, name }: Key, memory: PassMemory
     return taken;
   });
 
+  const observedTemplates = observeTemplates(view, namespace, analyses);
+  const needed = [
+    ReplicaSets,
+    Services,
+    ...(analyses.length > 0 ? [AnalysisRuns] : []),
+    ...(controller?.kind === 'Rollout' ? [Rollouts] : []),
+  ].map(kind => view.availability(kind));
+  // A kind of template that was never in reach is the spec's fault.
+  const named = Object.values(observedTemplates)
+    .map(({ target }) =>
+      view.availability(target.resource.clusterScoped ? ClusterAnalysisTemplates : AnalysisTemplates),
+    )
+    .filter(state => typeof state === 'object' && state.isOutage);
+
   return {
     experiment,
     replicaSets: find(
@@ -54,11 +73,9 @@ export function observe(view: View, { namespace, name }: Key, memory: PassMemory
       templates.map(template => serviceName(experiment, template)),
     ),
     runs: find(AnalysisRuns, takenRunNames),
-    templates: observeTemplates(view, namespace, analyses),
+    templates: observedTemplates,
     rollout: controller?.kind === 'Rollout' ? view.get(Rollouts, namespace, controller.name) : undefined,
-    blindSpot: [ReplicaSets, Services, ...(analyses.length > 0 ? [AnalysisRuns] : [])]
-      .map(kind => view.availability(kind))
-      .find(state => typeof state === 'object')?.unavailable,
+    blindSpot: [...needed, ...named].find(state => typeof state === 'object')?.unavailable,
     memory,
   };
 }

@@ -7,7 +7,7 @@ import { targetId, type KubeObject, type Resource, type Target } from '../../../
 import { ANALYSIS_RUNS, REPLICA_SETS, SERVICES } from '../../../api/resources.js';
 import type { ExperimentSpec, ExperimentStatus } from '../../../api/schema/experiment.js';
 import { parseDuration, parseTime, SECOND } from '../../../api/time.js';
-import { isRefusal } from '../../../dsl/action.js';
+import { isDenial, isRefusal } from '../../../dsl/action.js';
 import { isCompleted } from '../../analysis/phase.js';
 import { unseenTemplates } from '../../analysis/templates.js';
 import {
@@ -67,12 +67,15 @@ export interface World extends Observed {
 }
 
 export function worldOf(observed: Observed, now: number): World {
-  const { experiment, blindSpot } = observed;
+  const { experiment, memory } = observed;
+  // A withdrawn right shows in a write before it shows in a watch.
+  const blindSpot = observed.blindSpot ?? Object.values(memory.failures).find(isDenial)?.message;
   const { spec, status = {} } = experiment;
   const [invalid] = validate(experiment);
   const awaited = invalid || blindSpot ? undefined : awaitedTemplate(observed, now);
   return {
     ...observed,
+    blindSpot,
     now,
     spec,
     status,
@@ -115,7 +118,10 @@ function childOf<T extends KubeObject>(
 ): Child<T> {
   const target = { resource, namespace: observed.experiment.metadata.namespace, name };
   const failure = observed.memory.failures[targetId(target)];
-  const child = { target, refusal: failure && isRefusal(failure) ? failure.message : undefined };
+  const child = {
+    target,
+    refusal: failure && isRefusal(failure) && !isDenial(failure) ? failure.message : undefined,
+  };
   const found = known.find(({ metadata }) => metadata.name === name);
   if (found && owns(observed, found)) return { ...child, ours: found };
   if (found?.metadata.controller?.kind === 'Experiment') return { ...child, takenBy: 'experiment' };

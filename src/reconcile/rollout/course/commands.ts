@@ -18,7 +18,7 @@ export const commands = firstOf(
   rule('nothing-to-abort', {
     when: w =>
       w.stage === 'settled' &&
-      (!w.specChanged || !w.isValid) &&
+      (!w.specChanged || w.problems.length > 0) &&
       Boolean(w.status.abort ?? w.status.abortedAt),
     because: () => 'the current revision is already the stable one',
     then: () => [decide('drop-abort', NO_ABORT)],

@@ -15,6 +15,10 @@ import { writeFailed } from '../world/problems.js';
 import { serviceNamed, type World } from '../world/world.js';
 import { abortDelayMs, oldScaleDowns, resizing, retiring, to } from './sizes.js';
 
+export const pointActiveService = pinning('point-active-service', w => [
+  { service: activeService(w), hash: nextActive(w)?.hash },
+]);
+
 export const blueGreenPodsAndTraffic = allOf(
   pinning('point-preview-service', w => [
     {
@@ -22,7 +26,7 @@ export const blueGreenPodsAndTraffic = allOf(
       hash: w.held && w.stage !== 'settled' ? undefined : w.current?.hash,
     },
   ]),
-  pinning('point-active-service', w => [{ service: activeService(w), hash: nextActive(w)?.hash }]),
+  pointActiveService,
   resizing('size-serving-revisions', w =>
     w.replicaSets
       .filter(set => set === w.stable || (isActive(w, set) && !isBeingLeft(w, set)))

@@ -1,13 +1,16 @@
+import { Hpas } from '../../../api/kinds/hpa.js';
 import { REPLICAS_MANAGER } from '../../../api/names.js';
 import { HPAS, ROLLOUTS } from '../../../api/resources.js';
 import type { Read } from '../../../dsl/action.js';
 import { giveUpFields, guardedPatch, set, test } from '../../../dsl/writes.js';
+import { blindSpotOf } from '../world/blind-spots.js';
 import { afterReading, firstOf, readRollout, rule, send } from '../world/language.js';
 
 /** Without `spec.replicas`, reading `/scale` fails and no HPA can work. */
 export const missingReplicas = firstOf(
   rule('fill-in-replicas', {
-    when: w => w.spec.replicas === undefined && w.spec.strategy !== undefined,
+    when: w =>
+      w.spec.replicas === undefined && w.spec.strategy !== undefined && !blindSpotOf(w.observed, Hpas),
     because: w => `spec.replicas is missing, and becomes ${w.replicas}`,
     then: w => {
       // An HPA that the cache has yet to see would make the difference between 1 pod and all of them.

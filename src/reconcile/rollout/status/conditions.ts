@@ -64,6 +64,7 @@ const state = (holds: boolean | undefined, reason: string, message: string): Sta
 
 function invalidSpec(w: World, { decision }: Draft): Statement | 'keep' | undefined {
   // While the new ReplicaSet cannot be made for a passing reason, the old verdict stands.
+  if (w.problems.length === 0 && w.blindSpot) return 'keep';
   if (w.isValid) return w.specChanged && !beginsAttempt(decision) ? 'keep' : undefined;
   const shown = w.problems.slice(0, MAX_PROBLEMS_SHOWN).map(({ field, message }) => `${field}: ${message}`);
   const hidden = w.problems.length - shown.length;

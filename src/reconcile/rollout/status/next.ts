@@ -2,6 +2,7 @@ import { omitEmpty } from '../../../api/json.js';
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import { findCondition, hasTimedOut, isOfCanary, isSettled, showsAbort } from '../../../api/rollout-facts.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
+import { unwatchedText } from '../../../api/stored-texts.js';
 import { isRelabelling } from '../pods/metadata.js';
 import { isRestartDone, isRestartPending } from '../pods/restart.js';
 import { emptyBackend } from '../pods/selected.js';
@@ -55,6 +56,7 @@ export function nextStatus(
     trafficNote(w, isStillWaiting && w.stage === 'updating'),
     missingStable(w, status),
     emptyBackend(w),
+    blindNote(w),
   ]
     .filter(Boolean)
     .join('; ');
@@ -64,9 +66,12 @@ export function nextStatus(
   );
 }
 
+export const blindNote = ({ observed: { blindSpots = [] } }: World): string | undefined =>
+  blindSpots.length > 0 ? unwatchedText(blindSpots.map(({ cause }) => cause)) : undefined;
+
 /** Clients must not take the status of an earlier spec for that of one that we have yet to take up. */
 const describesSpec = (w: World, decision?: Decision): boolean =>
-  !w.specChanged || takesUpSpec(decision) || !w.isValid;
+  !w.specChanged || takesUpSpec(decision) || w.problems.length > 0;
 
 const generationsOf = ({ rollout, observed: { workload } }: World): RolloutStatus => ({
   observedGeneration: String(rollout.metadata.generation),
@@ -75,7 +80,7 @@ const generationsOf = ({ rollout, observed: { workload } }: World): RolloutStatu
 
 /** What keeps a Rollout from Healthy even though its counts are right. */
 function unfinishedWork(w: World, status: RolloutStatus, outstanding: Outstanding): string | undefined {
-  if (w.specChanged && outstanding.failure) return 'the new spec cannot be taken up';
+  if (w.specChanged && (outstanding.failure ?? w.blindSpot)) return 'the new spec cannot be taken up';
   if (emptyBackend(w)) return 'traffic does not reach the pods';
   // Services, routes and pod labels follow a promotion only once it is stored, so its own write is never Healthy.
   const isHandingOver =

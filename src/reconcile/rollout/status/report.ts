@@ -11,7 +11,7 @@ import { experimentDestinations, shiftsOf, weightOf } from '../traffic/shift.js'
 import { routingProblems, type Channel } from '../world/channels.js';
 import { ANALYSIS_SLOTS, entryOf, SLOTS, withEntry, type Slot } from '../world/runs.js';
 import { selectorOf } from '../world/template.js';
-import { serviceNamed, total, type World } from '../world/world.js';
+import { mayHaveHpa, serviceNamed, total, type World } from '../world/world.js';
 
 /** The part of status that only reports on pods, Services and routes. */
 export function countsOf(w: World, status: RolloutStatus): RolloutStatus {
@@ -22,7 +22,7 @@ export function countsOf(w: World, status: RolloutStatus): RolloutStatus {
   const selector = active?.selector ?? (w.template && selectorOf(w.rollout, w.observed));
   // An HPA with an average-value target adopts this count as its size, so the extra pods of a routed
   // canary would feed back into spec.replicas.
-  const hpaLimit = w.observed.hpa && isRouted(w) ? w.replicas : Infinity;
+  const hpaLimit = mayHaveHpa(w.observed) && isRouted(w) ? w.replicas : Infinity;
   return {
     replicas: total(w.replicaSets, 'pods'),
     updatedReplicas: w.replicaSets.find(set => set.hash === status.currentPodHash)?.pods,

@@ -29,6 +29,14 @@ export const HOLDS = [
     yieldsToFullPromote: false,
   },
   {
+    name: 'hold-unwatched',
+    reason: ({ blindSpot }) => blindSpot,
+    waitingFor: 'the controller to see all that the update needs',
+    next: 'it goes on by itself once that kind can be watched; the pods that exist keep serving',
+    stopsClock: true,
+    yieldsToFullPromote: false,
+  },
+  {
     name: 'hold-paused',
     reason: ({ spec }) => spec.paused && 'spec.paused is set',
     waitingFor: 'someone to resume it',

@@ -94,6 +94,8 @@ export function afterReading(
   reads: readonly Read[],
   changes: readonly Change[],
 ): readonly Change[] {
+  // What rests on a read that is denied waits, and holds back nothing else.
+  if (reads.some(read => read.mayBeDenied && readId(read) in observed.memory.failures)) return [];
   const unread = reads.filter(read => !(readId(read) in observed.memory.replies));
   return unread.length > 0 ? unread.map(read => send(read)) : changes;
 }

@@ -14,6 +14,7 @@ import { routerContext } from '../../../routers/common/router.js';
 import { ROUTERS, routersOf } from '../../../routers/index.js';
 import { observeTemplates, type ObservedTemplates } from '../../analysis/templates.js';
 import { analysesIn } from './analyses.js';
+import { viewFor, type BlindSpot } from './blind-spots.js';
 import { withRecordedRouting } from './routing.js';
 import type { RolloutSettings } from '../../../api/rollout-settings.js';
 
@@ -30,8 +31,7 @@ export interface Observed {
   readonly experiments: readonly Experiment[];
   readonly templates: ObservedTemplates;
   readonly hpa?: Hpa;
-  /** Why ReplicaSets, Services or HPAs cannot be watched. An empty cache then proves nothing. */
-  readonly blindSpot?: string;
+  readonly blindSpots?: readonly BlindSpot[];
   readonly workload?: Workload;
   readonly workloadAvailability?: Availability;
   /** The Deployments that it has scaled down. */
@@ -68,7 +68,19 @@ export function namedServices({ strategy }: RolloutSpec): NamedService[] {
   ].filter((service): service is NamedService => Boolean(service.name));
 }
 
-export function observe(view: View, key: Key, memory: PassMemory): Observed {
+export function observe(whole: View, key: Key, memory: PassMemory): Observed {
+  const rollout = whole.get(Rollouts, key.namespace, key.name);
+  if (!rollout) return observeWith(whole, key, memory);
+  const claimed = (whole.lastSeen ?? whole).indexed(Services, childrenOf('Rollout', key.namespace, key.name));
+  const { view, blindSpots } = viewFor(
+    whole,
+    rollout,
+    namedServices(rollout.spec).length + claimed.length > 0,
+  );
+  return { ...observeWith(view, key, memory), blindSpots: blindSpots() };
+}
+
+function observeWith(view: View, key: Key, memory: PassMemory): Observed {
   const { namespace, name } = key;
   const ours = childrenOf('Rollout', namespace, name);
   const claimed = view.indexed(Services, ours);
@@ -103,9 +115,6 @@ export function observe(view: View, key: Key, memory: PassMemory): Observed {
     rollout,
     replicaSets,
     services,
-    blindSpot: [ReplicaSets, Services, Hpas]
-      .map(kind => view.availability(kind))
-      .find(state => typeof state === 'object')?.unavailable,
     templates: observeTemplates(view, namespace, templates),
     hpa: view.indexed(Hpas, ours)[0],
     workload,

@@ -14,6 +14,7 @@ export const listPods = (set: ReplicaSet): Read => ({
   resource: PODS,
   namespace: set.metadata.namespace,
   labelSelector: formatSelector(set.selector) || POD_HASH_LABEL,
+  mayBeDenied: true,
 });
 
 /** A ReplicaSet's live pods, or undefined until this pass has listed them. */

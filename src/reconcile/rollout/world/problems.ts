@@ -6,7 +6,7 @@ import { targetId, type Labels, type Target } from '../../../api/object.js';
 import { notFound, unless, type Problem } from '../../../api/problem.js';
 import { REPLICA_SETS, SERVICES } from '../../../api/resources.js';
 import { refusedServiceText } from '../../../api/stored-texts.js';
-import { isRefusal } from '../../../dsl/action.js';
+import { isDenial, isRefusal } from '../../../dsl/action.js';
 import { namedServices, type Observed } from './observe.js';
 import { rolesIn } from './pod-roles.js';
 import type { Template } from './template.js';
@@ -27,7 +27,7 @@ export function serviceProblems(
     const service = observed.services.find(({ metadata }) => metadata.name === name);
     if (!service) return [notFound(field, SERVICES.kind, name)];
     const { managedBy = rolloutName } = service;
-    const refusal = refusalOf(observed, { resource: SERVICES, namespace, name });
+    const refusal = objectionTo(observed, { resource: SERVICES, namespace, name });
     return [
       ...unless(
         managedBy === rolloutName,
@@ -80,4 +80,10 @@ export const writeFailed = ({ observed }: { observed: Observed }, target: Target
 export function refusalOf({ memory }: Observed, target: Target): string | undefined {
   const failure = memory.failures[targetId(target)];
   return failure && isRefusal(failure) ? failure.message : undefined;
+}
+
+/** The same, unless it is the controller that lacks a right, which is no problem of the spec's. */
+export function objectionTo(observed: Observed, target: Target): string | undefined {
+  const failure = observed.memory.failures[targetId(target)];
+  return failure && isDenial(failure) ? undefined : refusalOf(observed, target);
 }

@@ -1,5 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { stepHashes } from '../../../api/hash/index.js';
+import { Hpas } from '../../../api/kinds/hpa.js';
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import type { Rollout } from '../../../api/kinds/rollout.js';
 import type { Service } from '../../../api/kinds/service.js';
@@ -12,6 +13,7 @@ import type { CanaryStrategy, RolloutSpec } from '../../../api/schema/rollout.js
 import { readStored, type Stored } from '../../../api/stored-texts.js';
 import { memoize } from '../../../dsl/memoize.js';
 import { analysisProblems, untestableGates } from './analyses.js';
+import { blindSpotOf, holdsUpdate } from './blind-spots.js';
 import { channelsOf, earlierRouting, routingProblems, type Channel } from './channels.js';
 import { holdsOn, type Hold } from './holds.js';
 import type { Observed } from './observe.js';
@@ -19,7 +21,7 @@ import { labelsForRollback } from './pod-roles.js';
 import { recount } from './pods.js';
 import {
   droppedRouting,
-  refusalOf,
+  objectionTo,
   refusedTemplateProblems,
   replicaSetTarget,
   serviceProblems,
@@ -54,6 +56,9 @@ export interface World {
   readonly budget: Budget;
   /** Any of these makes the Rollout `InvalidSpec`. */
   readonly problems: readonly Problem[];
+  /** Why a kind that the update needs cannot be watched. That stops as much as a problem does, but blames nobody. */
+  readonly blindSpot?: string;
+  /** There is neither a problem nor a blind spot. */
   readonly isValid: boolean;
   /** Every problem concerns an object that the spec names, so that object's arrival or edit may end it. */
   readonly awaitsOtherObjects: boolean;
@@ -105,7 +110,7 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
   const template = E.isRight(resolved) ? resolved.right : undefined;
   const desired = template && findReplicaSet(rollout, observed, template, replicaSets);
   const refusedTemplate =
-    template && !desired ? refusalOf(observed, replicaSetTarget(rollout, template.hash)) : undefined;
+    template && !desired ? objectionTo(observed, replicaSetTarget(rollout, template.hash)) : undefined;
 
   const asked = strategyInForce(spec, status);
   const askedChannels = asked.kind === 'canary' ? channelsOf(rollout, asked, observed) : [];
@@ -118,14 +123,20 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
     ...routingProblems(askedChannels),
   ];
   const ofUpdate = [...droppedRouting(rollout), ...refusedTemplateProblems(rollout, refusedTemplate)];
+  const blindSpot = observed.blindSpots?.find(holdsUpdate)?.cause;
   const problems = rollout.unreadableSpec
     ? [{ field: 'spec', message: describeProblem(rollout.unreadableSpec) }]
-    : [...validateSpec(spec), ...ofSettings, ...ofTemplate, ...withOthers, ...ofUpdate];
+    : [
+        ...validateSpec(spec),
+        ...ofSettings,
+        ...(blindSpot ? [] : [...ofTemplate, ...withOthers]),
+        ...ofUpdate,
+      ];
   const mendable = spec.workloadRef ? [...withOthers, ...ofTemplate] : withOthers;
 
   const replicas = wantedReplicas(rollout, observed, replicaSets);
   const specChanged = !desired || desired !== current || stepsChanged(spec, status);
-  const isValid = problems.length === 0;
+  const isValid = problems.length === 0 && !blindSpot;
   const earlier = !isValid && asked.kind === 'canary' ? earlierRouting(observed) : undefined;
   const { strategy, channels } = earlier ?? { strategy: asked, channels: askedChannels };
   const facts = {
@@ -141,8 +152,9 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
     replicas,
     budget: budgetOf(strategy, replicas),
     problems,
+    blindSpot,
     isValid,
-    awaitsOtherObjects: !isValid && problems.every(problem => mendable.includes(problem)),
+    awaitsOtherObjects: problems.length > 0 && problems.every(problem => mendable.includes(problem)),
     refusedTemplate,
     template,
     replicaSets,
@@ -180,14 +192,19 @@ export function stepsChanged({ strategy }: RolloutSpec, status: RolloutStatus): 
   return ![current, ...older].includes(status.currentStepHash ?? '');
 }
 
-function wantedReplicas({ spec }: Rollout, { hpa }: Observed, replicaSets: readonly ReplicaSet[]): number {
+function wantedReplicas({ spec }: Rollout, observed: Observed, replicaSets: readonly ReplicaSet[]): number {
+  const { hpa } = observed;
   const sizes = replicaSets.filter(set => set.size > 0).sort((a, b) => b.revision - a.revision);
   const presentSize = sizes[0] && (sizedFor(sizes[0]) ?? sizes[0].size);
-  if (spec.replicas === undefined) return hpa ? Math.max(presentSize ?? 0, hpa.minReplicas) : 1;
+  if (spec.replicas === undefined)
+    return mayHaveHpa(observed) ? Math.max(presentSize ?? 0, hpa?.minReplicas ?? 1) : 1;
   if (spec.replicas < 0) return presentSize ?? 0;
   // A GitOps sync that resets the field must not undercut the HPA. Zero turns an HPA off, so it stands.
   return hpa && spec.replicas > 0 ? Math.max(spec.replicas, hpa.minReplicas) : spec.replicas;
 }
+
+export const mayHaveHpa = (observed: Observed): boolean =>
+  Boolean(observed.hpa ?? blindSpotOf(observed, Hpas));
 
 /** The Rollout's size when this ReplicaSet was last sized. */
 export function sizedFor({ metadata }: ReplicaSet): number | undefined {

@@ -1,7 +1,9 @@
 import * as E from 'fp-ts/lib/Either.js';
 import assert from 'node:assert/strict';
+import { sameJson } from '../../../../src/api/json.js';
 import { HPAS, ROLLOUTS } from '../../../../src/api/resources.js';
 import { SECOND } from '../release.js';
+import { blamesNobody } from '../restores.js';
 import { ownerOf } from '../scene.js';
 import { ageOf, hashOf, limitsOf } from './limits.js';
 import { keepsPods, podsBeforeTraffic, restartsWithinBudget } from './pods.js';
@@ -18,10 +20,22 @@ export function watchPromises(controller, scene) {
   /** Its last write to each object, whether or not it has heard that the write landed. */
   const written = new Map();
 
+  controller.cache.subscribe({
+    changed({ before, after }) {
+      controller.hasSeenRestore ||=
+        scene.lost.has(before) && !(after?.metadata.resourceVersion > +before.metadata.resourceVersion);
+      const stored = after && history[after.metadata.resourceVersion - 1]?.object;
+      // A late reply.
+      if (after && stored?.metadata.uid !== after.metadata.uid) scene.lost.set(after, {});
+    },
+  });
+
   controller.onSent = sent => {
     scene.sent.push(sent);
     const { action, outcome } = sent;
     if (action.verb === 'get' || action.verb === 'list') return;
+    for (const [id, { object }] of written) if (scene.undone.has(object)) written.delete(id);
+    if (restsOnLostVersions(scene, sent)) return;
     neverConflicts(scene, sent);
     const event = E.isRight(outcome) && history.length > scene.versionBeforeWrite && history.at(-1);
     if (!event) return;
@@ -30,6 +44,20 @@ export function watchPromises(controller, scene) {
     const sizeLeft = written.get(id)?.object.spec?.replicas;
     written.set(id, { ...event, observed: sent.observed, sizeLeft });
   };
+}
+
+/** While all its watches are silent, a controller cannot know of a restore. Once a list has shown it one, it must. */
+function restsOnLostVersions({ lost, server }, { seen, by }) {
+  const isLost = seen.some(
+    object =>
+      lost.has(object) &&
+      !sameJson(lost.get(object), server.history[object.metadata.resourceVersion - 1]?.object),
+  );
+  assert.ok(
+    !(isLost && by.hasSeenRestore),
+    'promise 6: acted on a mix of caches from both sides of a restore',
+  );
+  return isLost;
 }
 
 const idOf = ({ kind }, name) => `${kind}/${name}`;
@@ -122,6 +150,7 @@ class Write {
 function judge(write) {
   const { kind, action, sent, rollout, scene } = write;
   const runs = sent.reconciler.kind.resource.kind;
+  blamesNobody(write);
   if (runs === 'Experiment') experimentKeepsTraffic(write);
   if (runs !== 'Rollout' || !rollout) return;
 
