@@ -182,6 +182,15 @@ describe('a Rollout that has lost its status and its stable ReplicaSet', () => {
     { status: { stableRS: 'v1', currentPodHash: 'v2', currentStepIndex: 0 } },
   );
   it(
+    'has on record what a revision replaces, even one that was made while status was lost',
+    { image: 'v2', sets: { v1: { size: 4, wasStable: true } } },
+    {
+      bodies: {
+        'ReplicaSet web-v2.metadata.annotations': expect.objectContaining({ 'glidepath.dev/replaces': 'v1' }),
+      },
+    },
+  );
+  it(
     'takes up a revision that has been stable since',
     { sets: { v2: { size: 4, wasStable: true, annotations: { 'glidepath.dev/replaces': 'v1' } } } },
     { status: { stableRS: 'v2' } },

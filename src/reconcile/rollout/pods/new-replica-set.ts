@@ -47,6 +47,7 @@ export function createReplicaSet(w: World, template: Template): Write {
   const target = replicaSetTarget(w.rollout, hash);
   const strategy = strategyInForce(w.spec, {});
   const stable = w.status.stableRS ? w.stable : recoverStable(w);
+  const replaced = w.status.stableRS ?? stable?.hash;
   const role = metadataFor(strategy, stable ? 'candidate' : 'stable');
   const labels = { ...pods.metadata?.labels, [names.POD_HASH_LABEL]: hash };
   // A ReplicaSet that someone deleted comes back as the revision that it was.
@@ -69,7 +70,7 @@ export function createReplicaSet(w: World, template: Template): Write {
         [names.REVISION]: String(revision),
         [names.DESIRED_REPLICAS]: String(w.replicas),
         [names.TEMPLATE_HASH]: hash,
-        [names.REPLACES]: w.status.stableRS === hash ? undefined : w.status.stableRS,
+        [names.REPLACES]: replaced === hash ? undefined : replaced,
         [names.ROUTING]: w.isValid ? routingRecord(w.spec) : undefined,
         [names.EPHEMERAL_METADATA]: encodeMetadata(role),
         [names.REPLACED_POD_METADATA]: replacedBy(role, pods.metadata),
