@@ -166,5 +166,6 @@ export function historyOf(seed) {
     moves: [...opening, ...dice.times(lengthOf(dice), draw).flat()],
     // A whole further update costs as much as all the moves.
     endsWithRelease: dice.maybe(0.1, true),
+    isCharted: dice.maybe(0.1, true),
   });
 }

@@ -62,9 +62,11 @@ export class Scene extends Release {
   /** The versions that restores have undone, and by each cached object that stood for one, that version. */
   undone = new Set();
   lost = new WeakMap();
+  /** The label that each image after the first brings to the pods and to the Services' selectors, if any. */
+  chartOf;
 
   /** `watch` is given each new controller. */
-  constructor({ spec, subscribed, image = 'web:1' }, watch, options = {}) {
+  constructor({ spec, subscribed, image = 'web:1', isCharted }, watch, options = {}) {
     const sick = new Set();
     const startUp = ({ metadata, spec }) => {
       const { image } = spec.containers[0];
@@ -82,6 +84,7 @@ export class Scene extends Release {
     );
     this.sick = sick;
     this.watch = watch;
+    if (isCharted) this.chartOf = next => (next === image ? null : next.replace(':', '-'));
     if (spec.workloadRef) {
       const selector = { matchLabels: { app: 'web' } };
       this.server.create(DEPLOYMENT, { spec: { replicas: 4, selector, template: podsOf(image) } });
@@ -124,8 +127,11 @@ export class Scene extends Release {
   annotate = annotations => this.server.update(this.target, { metadata: { annotations } });
 
   setImage = image => {
+    const chart = this.chartOf?.(image) ?? null;
+    for (const name of this.chartOf ? ['stable', 'canary', 'ping', 'pong'] : [])
+      this.server.update(at(SERVICES, name), { spec: { selector: { chart } } });
     this.server.update(this.rollout.spec.workloadRef ? DEPLOYMENT : this.target, {
-      spec: { template: podsOf(image) },
+      spec: { template: { ...podsOf(image), metadata: { labels: { app: 'web', chart } } } },
     });
     return this;
   };

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { INSTANCE_ID_LABEL } from '../../../../src/api/names.js';
 import { HPAS, PODS, REPLICA_SETS, SERVICES } from '../../../../src/api/resources.js';
-import { HOUR, imageOf } from '../release.js';
+import { HASH, HOUR, imageOf } from '../release.js';
 import { routersIn } from '../routers.js';
 import { ownerOf } from '../scene.js';
 import { hashOf, hasLostRouter, limitsOf, scaleByHand } from './limits.js';
@@ -42,6 +42,7 @@ export function restsSoundly(scene) {
   assert.ok(replicas > 0 || total === 0, 'promise 5: scaling to 0 did not work');
   // With the stable ReplicaSet deleted, there is nothing to scale or to go back to.
   if (!stable) return;
+  stableServiceHasPods(scene);
   assert.ok(
     total >= replicas - unavailable ||
       (settings.dynamicStableScale && scaleByHand(settings, status.currentStepIndex)),
@@ -59,6 +60,15 @@ export function restsSoundly(scene) {
     Object.keys(sizes).some(image => isSick(scene, image));
   assert.ok(mayWait || status.phase !== 'Progressing', 'promise 8: stuck');
   if (!mayWait && status.message === 'CanaryPauseStep') routesShowTheStep(scene);
+}
+
+function stableServiceHasPods(scene) {
+  const { stableService, activeService } = limits(scene).settings;
+  const selector = scene.find(SERVICES, stableService ?? activeService)?.spec.selector ?? {};
+  const isSelected = ({ metadata }) =>
+    Object.entries(selector).every(([key, value]) => metadata.labels[key] === value);
+  const pods = scene.server.list(PODS).filter(pod => selector[HASH] && hashOf(pod) === selector[HASH]);
+  assert.ok(pods.every(isSelected), 'promise 3: the stable Service has lost its pods to a label');
 }
 
 const keepsAbortedPods = scene =>
