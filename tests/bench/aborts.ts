@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SERVICES } from '../../src/api/resources.js';
+import { ANALYSIS_TEMPLATES, SERVICES } from '../../src/api/resources.js';
 import type { Cluster } from './cluster.js';
 import { Fleet } from './fleet.js';
 import { ingress, INGRESSES, namesOf, rollout, service } from './manifests.js';
@@ -8,7 +8,7 @@ const NAMESPACE = 'aborts';
 const WEIGHT = 'nginx.ingress.kubernetes.io/canary-weight';
 const EVERY_MS = 800;
 
-const routed = (name: string) =>
+const routed = (name: string, templateName?: string) =>
   rollout(name, {
     replicas: 1,
     strategy: {
@@ -19,6 +19,7 @@ const routed = (name: string) =>
         // Its default of 30 s would leave work for the next run.
         abortScaleDownDelaySeconds: 1,
         steps: [{ setWeight: 50 }, { pause: {} }],
+        analysis: templateName && { templates: [{ templateName }], args: [{ name: 'name', value: name }] },
       },
     },
   });
@@ -34,15 +35,17 @@ export class Aborts {
     this.weights = cluster.follow(INGRESSES, NAMESPACE, ({ metadata }) => metadata.annotations?.[WEIGHT]);
   }
 
-  static async create(cluster: Cluster, count: number): Promise<Aborts> {
+  /** With an AnalysisTemplate, each runs it in the background, and gives it its `name`. */
+  static async create(cluster: Cluster, count: number, template?): Promise<Aborts> {
     const fleet = await Fleet.in(cluster, NAMESPACE);
     const names = namesOf(count);
+    if (template) await cluster.create(ANALYSIS_TEMPLATES, NAMESPACE, template);
     await cluster.each(names, async name => {
       for (const role of ['stable', 'canary'])
         await cluster.create(SERVICES, NAMESPACE, service(`${name}-${role}`, name));
       await cluster.create(INGRESSES, NAMESPACE, ingress(name, `${name}-stable`));
     });
-    await fleet.create(names, routed);
+    await fleet.create(names, name => routed(name, template?.metadata.name));
     await fleet.finished();
     return new Aborts(cluster, fleet);
   }
@@ -78,7 +81,7 @@ export class Aborts {
     return (performance.now() - startedAt) / 1000;
   }
 
-  private weightOf(name: string): string | undefined {
+  weightOf(name: string): string | undefined {
     return this.weights.get(`${name}-${name}-canary`);
   }
 }

@@ -6,7 +6,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Resource } from '../../src/api/object.js';
 import { MERGE_PATCH, pathOf, type ApiCall } from '../../src/kube/client.js';
 import { listAndWatch } from '../../src/kube/watch.js';
-import { KeyedSemaphore } from '../../src/operator/controller/semaphore.js';
 import { scratchDirectory } from '../../src/sandbox/process.js';
 import { startSandbox, type Sandbox } from '../../src/sandbox/sandbox.js';
 import { Audit, HOME } from './audit.js';
@@ -21,7 +20,6 @@ const PATIENCE_MINUTES = 60;
 export class Cluster {
   private readonly stopped = new AbortController();
   private readonly kubeconfigs = new Map<string, string>();
-  private readonly requests = new KeyedSemaphore(REQUESTS_AT_ONCE);
   private failure?: Error;
 
   private constructor(
@@ -73,7 +71,11 @@ export class Cluster {
 
   /** A few at a time, as a GitOps tool would. */
   async each<T>(items: readonly T[], act: (item: T) => Promise<unknown>): Promise<void> {
-    await Promise.all(items.map(item => this.requests.run('all', () => act(item))));
+    const left = items.values();
+    const work = async () => {
+      for (const item of left) await act(item);
+    };
+    await Promise.all(Array.from({ length: REQUESTS_AT_ONCE }, work));
   }
 
   create(resource: Resource, namespace: string, body: object, fieldManager = 'gitops') {

@@ -1,5 +1,7 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { LEASES } from '../../src/api/kinds/lease.js';
+import { pathOf } from '../../src/kube/client.js';
 import { freePorts } from '../../src/sandbox/control-plane.js';
 import { launch, type Child } from '../../src/sandbox/process.js';
 import { HOME } from './audit.js';
@@ -23,11 +25,20 @@ export const NO_RATE_LIMIT = ['--qps=100000', '--burst=100000'];
 /** A production API server serves a Lease ahead of a backlog. The sandbox's does not, so both sides get more time. */
 const PATIENT_LEASE = ['--leader-election-lease-duration=120s', '--leader-election-renew-deadline=90s'];
 
-const LEASES = `/apis/coordination.k8s.io/v1/namespaces/${HOME}/leases`;
+/** The defaults, for a workload that is about the Lease. */
+export const USUAL_LEASE = ['--leader-election-lease-duration=15s', '--leader-election-renew-deadline=10s'];
+
 const QUIET_MS = 3000;
 const POLL_MS = 250;
 /** The share of a core above which a process is still at work. */
 const BUSY = 0.4;
+
+interface Options {
+  readonly flags?: readonly string[];
+  readonly account?: string;
+  /** The namespace of its Lease. */
+  readonly home?: string;
+}
 
 /** One controller process. */
 export class Contender {
@@ -42,7 +53,7 @@ export class Contender {
   static async with<T>(
     cluster: Cluster,
     side: Side,
-    { flags = [], account = side.name }: { flags?: readonly string[]; account?: string },
+    { flags = [], account = side.name, home = HOME }: Options,
     use: (contender: Contender) => Promise<T>,
   ): Promise<T> {
     const [metricsPort, healthzPort] = await freePorts(2);
@@ -56,7 +67,7 @@ export class Contender {
     ];
     const logFile = join(cluster.sandbox.dir, `${account}.log`);
     rmSync(logFile, { force: true });
-    const child = launch({ name: side.name, command, logFile, env: { POD_NAMESPACE: HOME, ...side.env } });
+    const child = launch({ name: side.name, command, logFile, env: { POD_NAMESPACE: home, ...side.env } });
     let isNeeded = true;
     void child.exited.then(status => isNeeded && cluster.fail(child.failure(`exited (${status})`)));
     try {
@@ -65,10 +76,11 @@ export class Contender {
       isNeeded = false;
       await child.kill();
       // Spares the next controller the wait for this one's Lease.
-      await cluster.sandbox.client.send({ method: 'DELETE', path: LEASES });
+      await cluster.sandbox.client.send({ method: 'DELETE', path: pathOf(LEASES, home) });
     }
   }
 
+  isRunning = () => this.child.running();
   cpuSeconds = () => cpuSeconds(this.child.pid);
   peakMiB = () => peakMiB(this.child.pid);
   log = () => readFileSync(this.logFile, 'utf8');

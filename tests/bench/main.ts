@@ -12,10 +12,11 @@ import { OURS, type Side } from './contender.js';
 import { report, type Result } from './report.js';
 import type { Workload } from './workload.js';
 import { rest, turnover } from './workloads/long-running.js';
+import { neighbours } from './workloads/neighbours.js';
 import { large, memory, unrelated } from './workloads/size.js';
 import { canaries, churn, rolling, unlimited } from './workloads/updates.js';
 
-const WORKLOADS = [canaries, unlimited, rolling, churn, memory, large, unrelated, turnover, rest];
+const WORKLOADS = [canaries, unlimited, rolling, churn, memory, large, unrelated, turnover, rest, neighbours];
 const NAMES = WORKLOADS.map(({ name }) => name).join(', ');
 
 const refuse = (why: string): never => {

@@ -25,16 +25,22 @@ function spread(values: readonly number[]): string {
 }
 
 function cellsOf(
-  { label, figure, ratio, limit }: Row,
+  { label, figure, ratio, limit: most }: Row,
   ourSamples: Sample[] = [],
   otherSamples: Sample[] = [],
 ) {
   const [ours, others] = [ourSamples, otherSamples].map(samples =>
     samples.map(sample => sample[figure]).filter(Number.isFinite),
   );
+  const limit =
+    typeof most === 'function' ? most(name => median(ourSamples.map(sample => sample[name]))) : most;
   const measured = median(ours) / median(others);
   const targets = [
-    limit !== undefined && { text: `≤ ${limit}`, known: ours.length > 0, met: Math.max(...ours) <= limit },
+    limit !== undefined && {
+      text: `≤ ${rounded(limit)}`,
+      known: ours.length > 0,
+      met: Math.max(...ours) <= limit,
+    },
     ratio !== undefined && { text: `≤ ${rounded(ratio)} ×`, known: !isNaN(measured), met: measured <= ratio },
   ].filter(Boolean);
   const isMissed = targets.some(({ known, met }) => known && !met);

@@ -21,8 +21,8 @@ export interface Row {
   readonly figure: string;
   /** The most that the ratio of the medians may be, ours to the other side's. */
   readonly ratio?: number;
-  /** The most that ours may be in any run. */
-  readonly limit?: number;
+  /** The most that ours may be in any run. It may follow from our other figures. */
+  readonly limit?: number | ((medianOf: (figure: string) => number) => number);
 }
 
 export interface Workload {
