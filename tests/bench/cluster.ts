@@ -91,7 +91,7 @@ export class Cluster {
   async addNamespace(name: string): Promise<void> {
     await this.send({ method: 'POST', path: '/api/v1/namespaces', body: { metadata: { name } } });
     const path = `/api/v1/namespaces/${name}/serviceaccounts/default`;
-    const get = this.sandbox.client.send({ method: 'GET', path });
+    const get = () => this.sandbox.client.send({ method: 'GET', path });
     await this.until(`the namespace ${name}`, async () => E.isRight(await get()));
   }
 
