@@ -13,6 +13,7 @@ const SAMPLES = 5;
 const APART_MS = 2000;
 /** A sample that takes longer is cut off here, so that a starved controller cannot make the run endless. */
 const PATIENCE_MS = 30_000;
+const STUCK_MS = 180_000;
 /** Measurements are due at whole seconds. A back end turns bad this long before one. */
 const LEAD_MS = 100;
 
@@ -101,8 +102,11 @@ export const neighbours: Workload = {
         // The first round warms the process up, and would only loosen the target.
         for (const figure of ['warming', 'alone']) await canaries.arm().then(measure(figure));
         for (const neighbour of NEIGHBOURS) {
+          const stuck = new Error(`${neighbour.name} did not end in ${STUCK_MS / 1000} s`);
+          const timer = setTimeout(() => cluster.fail(stuck), STUCK_MS);
           await canaries.arm();
           await neighbour.beside(bench, measure(neighbour.name));
+          clearTimeout(timer);
         }
       } finally {
         const lease = { ended: Number(!controller.isRunning()), renewal: longestRenewal() };
