@@ -82,6 +82,7 @@ export function readSettings(
 ): { settings: RolloutSettings; problems: Problem[] } {
   const results = Object.entries(annotations)
     .filter(([key]) => key.startsWith(OUR_PREFIX) && !RECORDS.includes(key))
+    .slice(0, MAX_READ)
     .map(([key, text]) => readSetting(key, text));
   const given = results.filter(E.isRight).map(({ right }) => right);
   return {
@@ -89,6 +90,9 @@ export function readSettings(
     problems: results.filter(E.isLeft).map(({ left }) => left),
   };
 }
+
+/** More than there are settings, so with this many the Rollout is invalid whatever the rest say. */
+const MAX_READ = 50;
 
 function readSetting(key: string, text: string): E.Either<Problem, [string, unknown]> {
   const field = `metadata.annotations[${key}]`;

@@ -97,8 +97,8 @@ export function validateRouting(canary: CanaryStrategy): Problem[] {
         lacking,
       ),
       ...unless(
-        (experimentWeight(step) ?? 0) + weightAt(canary, step) <= (maxTrafficWeight ?? 100) ||
-          !step.experiment,
+        !step.experiment ||
+          (experimentWeight(step) ?? 0) + weightAt(canary, step) <= (maxTrafficWeight ?? 100),
         EXPERIMENT_WEIGHT,
         "together with the canary's weight, is more than all the traffic",
       ),

@@ -1,6 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
-import { decodeFields } from '../decode.js';
+import { reusing } from '../json.js';
+import { decodeSpec } from '../limits.js';
 import { childrenOf, decoder, type Kind, type Metadata } from '../object.js';
 import type { Problem } from '../problem.js';
 import { ANALYSIS_RUNS, ANALYSIS_TEMPLATES, CLUSTER_ANALYSIS_TEMPLATES } from '../resources.js';
@@ -28,8 +29,8 @@ export const AnalysisRuns: Kind<AnalysisRun> = {
   resource: ANALYSIS_RUNS,
   indexes: ({ metadata: { namespace, controller } }) =>
     controller ? [childrenOf(controller.kind, namespace, controller.name)] : [],
-  decode: decoder(RunEnvelope, ({ spec = {}, status }, metadata): AnalysisRun => {
-    const decoded = decodeFields(AnalysisRunSpec, spec);
+  decode: decoder(RunEnvelope, ({ spec = {}, status }, metadata, earlier): AnalysisRun => {
+    const decoded = decodeSpec(AnalysisRunSpec, reusing(earlier?.spec, spec));
     if (E.isRight(decoded)) return { metadata, spec: decoded.right, status };
     const terminate = t.boolean.is(spec.terminate) ? spec.terminate : undefined;
     return { metadata, spec: { metrics: [], terminate }, status, unreadableSpec: decoded.left };
@@ -39,7 +40,7 @@ export const AnalysisRuns: Kind<AnalysisRun> = {
 const decodeTemplate = decoder(
   t.partial({ spec: t.UnknownRecord }),
   ({ spec = {} }, metadata): AnalysisTemplate => {
-    const decoded = decodeFields(AnalysisTemplateSpec, spec);
+    const decoded = decodeSpec(AnalysisTemplateSpec, spec);
     return E.isRight(decoded)
       ? { metadata, spec: decoded.right }
       : { metadata, spec: {}, unreadableSpec: decoded.left };

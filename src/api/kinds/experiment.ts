@@ -1,6 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
-import { decodeFields } from '../decode.js';
+import { reusing } from '../json.js';
+import { decodeSpec } from '../limits.js';
 import { childrenOf, decoder, type Kind, type Metadata } from '../object.js';
 import type { Problem } from '../problem.js';
 import { EXPERIMENTS } from '../resources.js';
@@ -21,8 +22,8 @@ export const Experiments: Kind<Experiment> = {
   resource: EXPERIMENTS,
   indexes: ({ metadata: { namespace, controller } }) =>
     controller ? [childrenOf(controller.kind, namespace, controller.name)] : [],
-  decode: decoder(Envelope, ({ spec = {}, status }, metadata): Experiment => {
-    const decoded = decodeFields(ExperimentSpec, spec);
+  decode: decoder(Envelope, ({ spec = {}, status }, metadata, earlier): Experiment => {
+    const decoded = decodeSpec(ExperimentSpec, reusing(earlier?.spec, spec));
     if (E.isRight(decoded)) return { metadata, spec: decoded.right, status };
     const terminate = t.boolean.is(spec.terminate) ? spec.terminate : undefined;
     return { metadata, spec: { templates: [], terminate }, status, unreadableSpec: decoded.left };

@@ -1,13 +1,13 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
-import { decodeFields } from '../decode.js';
 import { isAppliedByFlux, isAppliedByHelm } from '../deployers.js';
 import { reusing } from '../json.js';
+import { decodeSpec, excessIn } from '../limits.js';
 import { decoder, type Kind, type Metadata } from '../object.js';
 import type { Problem } from '../problem.js';
 import { ROLLOUTS } from '../resources.js';
 import { isSettled } from '../rollout-facts.js';
-import { isInteger } from '../schema/codec.js';
+import { isInteger, isObject } from '../schema/codec.js';
 import { hasStandardForm, isDefaultCondition, RolloutStatus } from '../schema/rollout-status.js';
 import { RolloutSpec } from '../schema/rollout.js';
 
@@ -16,7 +16,7 @@ export interface Rollout {
   readonly spec: RolloutSpec;
   /** Until a controller has written one, it is the CRD's default, or undefined if the CRD has none. */
   readonly status?: RolloutStatus;
-  /** Why the spec could not be read. `spec` then holds only the size, so that scaling still works. */
+  /** Why the spec could not be read. `spec` then holds only what scaling and an abort need. */
   readonly unreadableSpec?: Problem;
 }
 
@@ -40,6 +40,18 @@ export const isUpdating = ({ status = {} }: Rollout): boolean => !isSettled(stat
 /** The index key of the Rollouts that are mid-update, in every namespace. */
 export const UPDATING = 'updating';
 
+/** The strategy of a spec that is past a limit, without its steps and analyses, if that can be read. */
+function trafficIn(strategy: unknown): RolloutSpec['strategy'] {
+  const kinds = Object.entries(isObject(strategy) ? strategy : {}).map(([kind, settings]) => {
+    const { steps, analysis, prePromotionAnalysis, postPromotionAnalysis, ...rest } = isObject(settings)
+      ? settings
+      : {};
+    return [kind, rest] as const;
+  });
+  const decoded = decodeSpec(RolloutSpec, { strategy: Object.fromEntries(kinds) });
+  return E.isRight(decoded) ? decoded.right.strategy : undefined;
+}
+
 export const Rollouts: Kind<Rollout> = {
   resource: ROLLOUTS,
   indexes: rollout => [
@@ -49,9 +61,15 @@ export const Rollouts: Kind<Rollout> = {
       : [inArgoForm(rollout.metadata.namespace)]),
   ],
   decode: decoder(Envelope, ({ spec = {}, status }, metadata, earlier): Rollout => {
-    const decoded = decodeFields(RolloutSpec, reusing(earlier?.spec, spec));
+    const decoded = decodeSpec(RolloutSpec, reusing(earlier?.spec, spec));
     if (E.isRight(decoded)) return { metadata, spec: decoded.right, status };
     const replicas = isInteger(spec.replicas) ? spec.replicas : undefined;
-    return { metadata, spec: { replicas }, status, unreadableSpec: decoded.left };
+    const strategy = excessIn(spec) && trafficIn(spec.strategy);
+    return {
+      metadata,
+      spec: { replicas, ...(strategy && { strategy }) },
+      status,
+      unreadableSpec: decoded.left,
+    };
   }),
 };

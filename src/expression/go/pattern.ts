@@ -48,6 +48,9 @@ export interface Match {
 }
 
 const SEARCH_STEPS = 10;
+/** Go refuses more. */
+const MOST_REPEATS = 1000;
+const INSTRUCTION_STEPS = 20;
 const UNICODE_CLASS_STEPS = 1000;
 const FOLDED_RANGE_STEPS = 20_000;
 
@@ -58,15 +61,29 @@ function stepsForClasses(source: string): number {
   return count(/\\p/gi) * UNICODE_CLASS_STEPS + foldedRanges * FOLDED_RANGE_STEPS;
 }
 
+const TOKENS = /\\[pPx]\{[^}]*\}|\\.|\[(?:\\.|[^\]\\])+\]|\{(?:\d+,)?(\d+),?\}|[^]/g;
+
+/** About how many instructions it compiles to, once each `{n}` is written out. */
+function expandedSize(source: string): number {
+  const outer: number[] = [];
+  let [size, last] = [0, 0];
+  for (const [token, times] of source.matchAll(TOKENS)) {
+    if (token === '(') {
+      outer.push(size);
+      [size, last] = [0, 0];
+    } else if (token === ')') [size, last] = [size + (outer.pop() ?? 0), size];
+    else if (times) size += last * Math.min(Number(times), MOST_REPEATS);
+    else [size, last] = [size + 1, 1];
+  }
+  return outer.reduce((sum, each) => sum + each, size);
+}
+
 function compile(source: string, budget: Budget): RE2JS {
   checkLength(source.length, 'regular expression', LIMITS.pattern);
-  budget.spend(stepsForClasses(source));
-  let program: RE2JS;
+  budget.spend(stepsForClasses(source) + INSTRUCTION_STEPS * (source.length + expandedSize(source)));
   try {
-    program = RE2JS.compile(source);
+    return RE2JS.compile(source);
   } catch (error) {
     return fail(error instanceof Error ? error.message : 'invalid regular expression');
   }
-  budget.spend(10 * (source.length + program.programSize()));
-  return program;
 }

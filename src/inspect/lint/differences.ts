@@ -5,7 +5,9 @@ import { within } from '../../api/problem.js';
 import type { AnalysisTemplateSpec, Argument, Metric } from '../../api/schema/analysis.js';
 import { escapedArguments, substitute, valuesOf } from '../../reconcile/analysis/arguments.js';
 import { wasStable } from '../../reconcile/analysis/evidence.js';
-import { metricsUnderWay, picks } from '../../reconcile/analysis/metrics.js';
+import { analysisBudget, withinLimits } from '../../reconcile/analysis/effort.js';
+import { picker } from '../../reconcile/analysis/picking.js';
+import { metricsUnderWay } from '../../reconcile/analysis/metrics.js';
 import { passedOnNoData } from '../../reconcile/analysis/no-data.js';
 import { formerDryRuns, runSpecFrom, type ObservedTemplates } from '../../reconcile/analysis/templates.js';
 import { analysesIn, argumentsUpFront } from '../../reconcile/rollout/world/analyses.js';
@@ -68,8 +70,10 @@ const loopbackWarnings = (metric: Metric): Warning[] =>
 export function templateWarnings({ metrics = [], args = [], dryRun = [] }: AnalysisTemplateSpec): Warning[] {
   // One without a default may be a count, so it must not pass for a small one.
   const given = args.map(arg => ({ value: '1000', ...arg }));
+  const picks = picker(analysisBudget());
   return metrics.flatMap((metric, index) => {
-    const counts = !dryRun.some(rule => picks(rule, metric));
+    const isDry = withinLimits('', () => E.right(dryRun.some(rule => picks(rule, metric))));
+    const counts = E.isRight(isDry) && !isDry.right;
     const warnings = [...(counts ? gateWarnings(metric, given) : []), ...loopbackWarnings(metric)];
     return within(`spec.metrics[${index}]`, about(metric, warnings));
   });
@@ -95,10 +99,12 @@ function argumentWarnings(metric: Metric, args: readonly Argument[]): Warning[] 
 }
 
 export function rolloutWarnings(rollout: Rollout, templates: ObservedTemplates): Warning[] {
+  const budget = analysisBudget();
   return analysesIn(rollout.spec).flatMap(({ field, analysis }) => {
+    if (budget.isSpent) return [];
     const refs = analysis.templates ?? [];
     const args = E.getOrElse((): Argument[] => [])(argumentsUpFront(rollout, analysis.args));
-    const run = runSpecFrom(templates, refs, args, analysis);
+    const run = runSpecFrom(templates, refs, args, analysis, budget);
     const counted = formerDryRuns(templates, refs, args, analysis).map(name =>
       warning(
         '',

@@ -5,11 +5,12 @@ import { Experiments } from '../../api/kinds/experiment.js';
 import { Rollouts } from '../../api/kinds/rollout.js';
 import type { Manifest } from '../../api/manifest.js';
 import type { Kind, KubeObject } from '../../api/object.js';
-import { unless, within } from '../../api/problem.js';
+import { unless, within, type Problem } from '../../api/problem.js';
 import type { AnalysisTemplateSpec, Metric } from '../../api/schema/analysis.js';
 import type { View } from '../../dsl/reconciler.js';
 import { checkExpression } from '../../expression/expr/index.js';
 import { standInsFor } from '../../reconcile/analysis/arguments.js';
+import { analysisBudget } from '../../reconcile/analysis/effort.js';
 import { metricsOf } from '../../reconcile/analysis/metrics.js';
 import { observeTemplates, runSpecFrom } from '../../reconcile/analysis/templates.js';
 import { validate as validateExperiment } from '../../reconcile/experiment/world/validate.js';
@@ -23,10 +24,15 @@ import { asStored, type FileView } from './view.js';
 const leftOf = <Left>(result: E.Either<Left, unknown>): Left[] => (E.isLeft(result) ? [result.left] : []);
 
 export function validate(manifest: Manifest, files: FileView): readonly LintProblem[] {
-  const as = <T extends KubeObject>(kind: Kind<T>, check: (object: T) => readonly LintProblem[]) => {
+  const as = <T extends KubeObject & { unreadableSpec?: Problem }>(
+    kind: Kind<T>,
+    check: (object: T) => readonly LintProblem[],
+  ) => {
     const stored = asStored(kind, manifest);
     // Only bad metadata gets this far, and the reader has named that.
-    return E.isLeft(stored) ? [] : check(stored.right);
+    if (E.isLeft(stored)) return [];
+    const { unreadableSpec } = stored.right;
+    return unreadableSpec ? within('spec', [unreadableSpec]) : check(stored.right);
   };
   switch (manifest.kind) {
     case 'Rollout':
@@ -43,17 +49,19 @@ export function validate(manifest: Manifest, files: FileView): readonly LintProb
         const observed = observe(view, rollout.metadata, { replies: {}, failures: {} });
         return [...worldOf(observed, rollout, 0).problems, ...rolloutWarnings(rollout, observed.templates)];
       });
-    case 'Experiment':
+    case 'Experiment': {
+      const budget = analysisBudget();
       return as(Experiments, experiment => [
         ...validateExperiment(experiment),
         ...(experiment.spec.analyses ?? []).flatMap((analysis, index) => {
           const templates = observeTemplates(files, experiment.metadata.namespace, [analysis]);
           return within(
             `spec.analyses[${index}]`,
-            leftOf(runSpecFrom(templates, [analysis], analysis.args ?? [])),
+            leftOf(runSpecFrom(templates, [analysis], analysis.args ?? [], {}, budget)),
           );
         }),
       ]);
+    }
     case 'AnalysisRun':
       return as(AnalysisRuns, ({ spec }) => [
         ...within('spec', leftOf(metricsOf(spec))),

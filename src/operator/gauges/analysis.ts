@@ -1,7 +1,14 @@
-import { AnalysisRuns, AnalysisTemplates, ClusterAnalysisTemplates } from '../../api/kinds/analysis.js';
+import * as E from 'fp-ts/lib/Either.js';
+import {
+  AnalysisRuns,
+  type AnalysisRun,
+  AnalysisTemplates,
+  ClusterAnalysisTemplates,
+} from '../../api/kinds/analysis.js';
 import { Experiments } from '../../api/kinds/experiment.js';
 import type { Metric } from '../../api/schema/analysis.js';
-import { picks, providersOf } from '../../reconcile/analysis/metrics.js';
+import { resultOf } from '../../reconcile/analysis/language.js';
+import { metricsUnderWay, providersOf } from '../../reconcile/analysis/metrics.js';
 import { gaugesOver, perPhase } from './gauge.js';
 
 const PHASES = ['Pending', 'Running', 'Successful', 'Failed', 'Error', 'Inconclusive'];
@@ -18,6 +25,11 @@ function labelsOf(metric: Metric) {
 
 const phaseOf = (status?: { readonly phase?: string }): string => status?.phase || 'Pending';
 
+function isDryRun({ spec }: AnalysisRun, index: number): boolean {
+  const metrics = spec.dryRun && metricsUnderWay(spec);
+  return metrics !== undefined && E.isRight(metrics) && metrics.right[index]?.dryRun === true;
+}
+
 const run = gaugesOver(AnalysisRuns);
 const template = gaugesOver(AnalysisTemplates, ClusterAnalysisTemplates);
 const experiment = gaugesOver(Experiments);
@@ -30,10 +42,10 @@ export const ANALYSIS_GAUGES = [
   run('analysis_run_metric_type', "A metric's provider.", ({ spec }) =>
     spec.metrics.map(metric => [labelsOf(metric), 1]),
   ),
-  run('analysis_run_metric_phase', "1 for a metric's phase.", ({ spec, status }) =>
-    spec.metrics.flatMap(metric => {
-      const result = status?.metricResults?.find(({ name }) => name === metric.name);
-      const dryRun = result?.dryRun ?? spec.dryRun?.some(rule => picks(rule, metric)) ?? false;
+  run('analysis_run_metric_phase', "1 for a metric's phase.", each =>
+    each.spec.metrics.flatMap((metric, index) => {
+      const result = resultOf(each, metric.name);
+      const dryRun = result?.dryRun ?? isDryRun(each, index);
       return perPhase(PHASES, phaseOf(result), { ...labelsOf(metric), dry_run: String(dryRun) });
     }),
   ),

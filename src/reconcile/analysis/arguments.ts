@@ -4,6 +4,8 @@ import type { Problem } from '../../api/problem.js';
 import type { Argument, Metric } from '../../api/schema/analysis.js';
 import { isObject } from '../../api/schema/codec.js';
 import { HIDDEN } from '../../dsl/redact.js';
+import type { Budget } from '../../expression/limits.js';
+import { analysisBudget, withinLimits } from './effort.js';
 import { escaperFor } from './escaping.js';
 
 export type Values = ReadonlyMap<string, string>;
@@ -76,16 +78,25 @@ interface Filled {
   readonly forms: readonly (readonly [name: string, form: string])[];
 }
 
-function fill(metric: Metric, values: Values): E.Either<string, Filled> {
+const STEPS = { value: 8, tag: 40, escape: 8 };
+const NEVER_ESCAPED = /[^"'\\%&#+;?/$\0- ]+/g;
+
+const stepsToPutIn = (value: string): number =>
+  STEPS.tag + value.length / 8 + STEPS.escape * value.replace(NEVER_ESCAPED, '').length;
+
+/** Throws at a limit. */
+export function fill(metric: Metric, values: Values, budget: Budget): E.Either<string, Filled> {
   const faults: string[] = [];
   const forms: [string, string][] = [];
   const inText = (text: string, path: string) => {
+    if (!text.includes('{{')) return text;
+    budget.spend(text.length / 2);
     const { tags, rest } = tagsIn(text);
-    if (tags.length === 0) return text;
-    const escaper = escaperFor(path, text, metric);
+    const escaper = escaperFor(budget.scan(path), text, metric);
     const parts = tags.map(({ before, whole, name }, index) => {
       const argument = name.slice('args.'.length);
       const value = name.startsWith('args.') ? values.get(argument) : undefined;
+      budget.spend(stepsToPutIn(value ?? ''));
       if (value === undefined) {
         if (!path.startsWith('provider.') || isMeantForUs(name, values))
           faults.push(`failed to resolve ${whole}`);
@@ -98,10 +109,11 @@ function fill(metric: Metric, values: Values): E.Either<string, Filled> {
       else forms.push([argument, form]);
       return before + (form ?? '');
     });
-    return parts.join('') + rest;
+    return budget.join([...parts, rest]);
   };
   const inValue = (value: unknown, path: string): unknown => {
-    if (typeof value === 'string') return inText(value, path);
+    budget.spend(STEPS.value);
+    if (typeof value === 'string') return inText(budget.scan(value), path);
     const under = (key: string | number) => (path ? `${path}.${key}` : String(key));
     if (Array.isArray(value)) return value.map((item, index) => inValue(item, under(index)));
     if (!isObject(value)) return value;
@@ -113,18 +125,23 @@ function fill(metric: Metric, values: Values): E.Either<string, Filled> {
   return faults[0] === undefined ? E.right({ metric: filled, forms }) : E.left(faults[0]);
 }
 
+function fillAlone(metric: Metric, values: Values): E.Either<string, Filled> {
+  const filled = withinLimits('', () => E.right(fill(metric, values, analysisBudget())));
+  return E.isLeft(filled) ? E.left(filled.left.message) : filled.right;
+}
+
 /**
  * Replaces each `{{args.NAME}}` in a metric. It works on one string at a time, so no value can reach another
  * field or pull in another argument, and within the string it is escaped as `escaping.ts` says.
  */
 export function substitute(metric: Metric, values: Values): E.Either<string, Metric> {
-  const filled = fill(metric, values);
+  const filled = fillAlone(metric, values);
   return E.isLeft(filled) ? filled : E.right(filled.right.metric);
 }
 
 /** The arguments that escaping changes somewhere in a metric. */
 export function escapedArguments(metric: Metric, values: Values): string[] {
-  const filled = fill(metric, values);
+  const filled = fillAlone(metric, values);
   const forms = E.isRight(filled) ? filled.right.forms : [];
   return [...new Set(forms.flatMap(([name, form]) => (form === values.get(name) ? [] : name)))];
 }
@@ -152,6 +169,9 @@ export const secretNamesIn = (args: readonly Argument[]): string[] => [
   ...new Set(args.flatMap(({ valueFrom }) => valueFrom?.secretKeyRef?.name ?? [])),
 ];
 
+/** Each is searched for, in many forms, in all that a measurement reports. */
+const MAX_FROM_SECRETS = 256 * 1024;
+
 /** A metric with every argument put in, given the Secrets that `secretNamesIn` lists, and each form of their values. */
 export function withSecrets(
   written: Metric,
@@ -168,9 +188,11 @@ export function withSecrets(
     if (value === undefined) return E.left(`key '${ref.key}' does not exist in secret '${ref.name}'`);
     secrets.set(name, value);
   }
+  if ([...secrets.values()].reduce((sum, value) => sum + value.length, 0) > MAX_FROM_SECRETS)
+    return E.left(`the arguments take more than ${MAX_FROM_SECRETS} characters from Secrets`);
   const values = valuesOf(args, name => secrets.get(name));
   if (E.isLeft(values)) return E.left(values.left.message);
-  const filled = fill(written, values.right);
+  const filled = fillAlone(written, values.right);
   if (E.isLeft(filled)) return filled;
   const escaped = filled.right.forms.flatMap(([name, form]) => (secrets.has(name) ? [form] : []));
   return E.right({ metric: filled.right.metric, secrets: [...new Set([...secrets.values(), ...escaped])] });

@@ -146,16 +146,16 @@ export function assess(
   held: boolean,
 ): AnalysisRunStatus {
   const ending = isEnding(run) && !held;
+  const byName = new Map(results.map(result => [result.name, result]));
   const assessed = metrics.map((metric): Assessed => {
-    const result = results.find(({ name }) => name === metric.name);
+    const result = byName.get(metric.name);
     return { metric, result: result && assessMetric(run, metric, result, ending) };
   });
+  for (const { result } of assessed) if (result) byName.set(result.name, result);
   const isOver = ending || assessed.every(({ result }) => isCompleted(result?.phase));
   return {
     ...(isOver ? verdictOf(run, assessed) : { phase: 'Running', message: hindranceOf(assessed) }),
-    metricResults: results.map(
-      stored => assessed.find(({ metric }) => metric.name === stored.name)?.result ?? stored,
-    ),
+    metricResults: [...byName.values()],
     runSummary: summaryOf(assessed.filter(({ metric }) => !metric.dryRun)),
     dryRunSummary: summaryOf(assessed.filter(({ metric }) => metric.dryRun)),
   };

@@ -4,6 +4,7 @@ import { ANALYSIS_RUNS, JOBS } from '../../api/resources.js';
 import type { Measurement, MetricResult } from '../../api/schema/analysis.js';
 import { parseTime, SECOND } from '../../api/time.js';
 import type { Write } from '../../dsl/action.js';
+import { memoize } from '../../dsl/memoize.js';
 import { editAnnotations, guardedPatch, set } from '../../dsl/writes.js';
 import { numberOf } from './job-manifest.js';
 import { remove, resultOf, runRules, send, type World } from './language.js';
@@ -28,8 +29,15 @@ function expiryOf({ run: { spec, status } }: World): number | undefined {
 const resultFor = ({ run }: World, { metadata }: Job): MetricResult | undefined =>
   resultOf(run, metadata.annotations[RUN_METRIC] ?? '');
 
-const measurementOf = (w: World, job: Job): Measurement | undefined =>
-  resultFor(w, job)?.measurements?.find(kept => kept.metadata?.['job-name'] === job.metadata.name);
+const measurementsByJob = memoize(
+  ({ measurements = [] }: MetricResult) =>
+    new Map(measurements.toReversed().map(kept => [kept.metadata?.['job-name'], kept])),
+);
+
+function measurementOf(w: World, job: Job): Measurement | undefined {
+  const result = resultFor(w, job);
+  return result && measurementsByJob(result).get(job.metadata.name);
+}
 
 /** A Job lasts as long as the status keeps its measurement, and one that has no result stops with the run. */
 function isSpent(w: World, job: Job): boolean {

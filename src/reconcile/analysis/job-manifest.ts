@@ -5,6 +5,7 @@ import { controlledBy, type Target } from '../../api/object.js';
 import { ANALYSIS_RUNS, JOBS } from '../../api/resources.js';
 import { isObject } from '../../api/schema/codec.js';
 import { withoutNulls } from '../../api/nulls.js';
+import { oncePerWorld } from '../../dsl/memoize.js';
 import type { SafeJob } from './job-secrets.js';
 import type { MetricWorld } from './language.js';
 
@@ -15,7 +16,7 @@ const MAX_NAME = 63;
 const UNOWNED_TTL_SECONDS = 7 * 24 * 3600;
 
 /** The Job of the metric's present measurement. Its name follows from the status, so a restart finds it. */
-export function jobTarget(w: MetricWorld): Target {
+export const jobTarget = oncePerWorld((w: MetricWorld): Target => {
   const { namespace } = w.run.metadata;
   const { 'job-name': name, 'job-namespace': storedNamespace } = w.unfinished?.metadata ?? {};
   if (name) return { resource: JOBS, namespace: storedNamespace || namespace, name };
@@ -25,13 +26,14 @@ export function jobTarget(w: MetricWorld): Target {
     namespace: w.observed.jobSettings.namespace ?? namespace,
     name: completionMode === 'Indexed' ? indexedName(w, Number(completions ?? 1)) : dottedName(w),
   };
-}
+});
 
 /** The number of the measurement that a Job takes. */
 export const numberOf = ({ metadata }: Job): number => Number(metadata.name.split(/[.-]/).at(-1));
 
 const fit = (text: string, length: number): string =>
   text
+    .slice(0, length + 1)
     .toLowerCase()
     .replace(/[^a-z\d.]|\.(?![a-z\d])|(?<![a-z\d])\./g, '-')
     .slice(0, length)
@@ -42,9 +44,8 @@ function dottedName({ run, metric, number }: MetricWorld): string {
   const { metrics } = run.spec;
   const fitted = (text: string): string => fit(text, MAX_NAME - `${uid}..${number}`.length);
   // Two metrics must never share a Job, or one would pass on the other's result.
-  const isShared = metrics.some(
-    other => other !== metric.written && fitted(other.name) === fitted(metric.written.name),
-  );
+  const own = fitted(metric.written.name);
+  const isShared = metrics.some(other => other !== metric.written && fitted(other.name) === own);
   const part =
     (!isShared && fitted(metric.name)) || fitted(`${metrics.indexOf(metric.written)}-${metric.name}`);
   return `${uid}.${part}.${number}`;

@@ -32,10 +32,13 @@ const DOLLAR = /\$\$|\$\([^)]*\)|\$(?=[(\0])/g;
  * Kubernetes reads from `$(` to the first `)` as one name, so it would miss a reference inside a shell's
  * `$(curl …)`. What it has always left as written is escaped, and so still reaches the container as written.
  */
-const escapeAroundMarks = (text: string): string =>
-  text.replace(DOLLAR, token =>
-    token === '$' || token.includes('\0') ? token.split('$').join('$$') : token,
-  );
+function escapeAroundMarks(text: string): string {
+  const escape = (token: string) =>
+    token === '$' || token.includes('\0') ? token.split('$').join('$$') : token;
+  // No reference begins after the last `)`. To search there for one would read all the rest at each `$(`.
+  const end = text.lastIndexOf(')') + 1;
+  return text.slice(0, end).replace(DOLLAR, escape) + text.slice(end).replace(/\$\$|\$(?=[(\0])/g, escape);
+}
 
 interface Use {
   readonly field: string;

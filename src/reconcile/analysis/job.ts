@@ -2,10 +2,11 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { Jobs, type Job } from '../../api/kinds/job.js';
 import { OUR_MANAGER, RUN_METRIC, RUN_UID_LABEL } from '../../api/names.js';
-import { targetId, targetOf } from '../../api/object.js';
+import { targetId } from '../../api/object.js';
 import { JOBS, SECRETS } from '../../api/resources.js';
 import { SECOND, timestamp } from '../../api/time.js';
 import type { Read } from '../../dsl/action.js';
+import { oncePerWorld } from '../../dsl/memoize.js';
 import { secretData, secretNamesIn, withSecrets } from './arguments.js';
 import { jobManifest, jobTarget } from './job-manifest.js';
 import { imageFault, progressOf } from './job-progress.js';
@@ -30,15 +31,17 @@ const POD_CHECK_MS = 10 * SECOND;
 
 const getJob = (w: MetricWorld): Read => ({ verb: 'get', target: jobTarget(w) });
 
-function jobOf(w: MetricWorld): Job | undefined {
+const jobOf = oncePerWorld((w: MetricWorld): Job | undefined => {
+  const { name, namespace } = jobTarget(w);
   const live = Jobs.decode(replyTo(w, getJob(w))?.[0]);
   return [...w.observed.jobs, ...(E.isRight(live) ? [live.right] : [])].find(
     job =>
-      targetId(targetOf(JOBS, job)) === targetId(jobTarget(w)) &&
+      job.metadata.name === name &&
+      job.metadata.namespace === namespace &&
       job.metadata.labels[RUN_UID_LABEL] === w.run.metadata.uid &&
       job.metadata.annotations[RUN_METRIC] === w.metric.name,
   );
-}
+});
 
 function record(w: MetricWorld, phase: string, message?: string): Change {
   const { name, namespace } = jobTarget(w);

@@ -1,10 +1,11 @@
 /** The words in which the AnalysisRun rules are written. */
 import type { AnalysisRun } from '../../api/kinds/analysis.js';
 import { targetOf, type KubeObject, type Resource } from '../../api/object.js';
-import type { Measurement, MetricResult } from '../../api/schema/analysis.js';
+import type { AnalysisRunStatus, Measurement, MetricResult } from '../../api/schema/analysis.js';
 import { parseTime, SECOND } from '../../api/time.js';
 import { readId, type Read, type Request } from '../../dsl/action.js';
 import type { Measure } from '../../dsl/call.js';
+import { memoize } from '../../dsl/memoize.js';
 import { rulesFor } from '../../dsl/rule.js';
 import type { RunMetric } from './metrics.js';
 import type { Observed } from './observe.js';
@@ -62,14 +63,19 @@ export const unresolved = (cause: string): Change => ({
   message: `Unable to resolve metric arguments: ${cause}`,
 });
 
+/** Each metric asks for these, in every plan. */
+const resultsIn = memoize(({ metricResults = [] }: AnalysisRunStatus) => ({
+  byName: new Map(metricResults.toReversed().map(result => [result.name, result])),
+  hasVerdict: metricResults.some(
+    ({ dryRun, phase }) => !dryRun && isCompleted(phase) && phase !== 'Successful',
+  ),
+}));
+
 export const resultOf = ({ status }: AnalysisRun, metric: string): MetricResult | undefined =>
-  status?.metricResults?.find(({ name }) => name === metric);
+  status && resultsIn(status).byName.get(metric);
 
 export const isEnding = ({ spec, status }: AnalysisRun): boolean =>
-  Boolean(spec.terminate) ||
-  (status?.metricResults ?? []).some(
-    ({ dryRun, phase }) => !dryRun && isCompleted(phase) && phase !== 'Successful',
-  );
+  Boolean(spec.terminate) || (status !== undefined && resultsIn(status).hasVerdict);
 
 const RETRY_AFTER_ERROR = 10 * SECOND;
 

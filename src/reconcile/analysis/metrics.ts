@@ -1,12 +1,15 @@
 import * as E from 'fp-ts/lib/Either.js';
-import { RE2JS } from 're2js';
+import { tooMany } from '../../api/limits.js';
 import { supported, unless, within, type Problem } from '../../api/problem.js';
 import type { AnalysisRunSpec, Metric } from '../../api/schema/analysis.js';
 import { MetricProvider } from '../../api/schema/providers.js';
 import { parseDuration } from '../../api/time.js';
 import { memoize } from '../../dsl/memoize.js';
-import { substitute, valuesOf } from './arguments.js';
+import type { Budget } from '../../expression/limits.js';
+import { fill, valuesOf } from './arguments.js';
+import { analysisBudget, withinLimits } from './effort.js';
 import { safeJob } from './job-secrets.js';
+import { picker, type Picks } from './picking.js';
 
 /** A metric that is known to be valid, with its defaults filled in. Times are in milliseconds. */
 export interface RunMetric {
@@ -31,6 +34,9 @@ export interface RunMetric {
 }
 
 const MEASUREMENTS_KEPT = 10;
+/** A pass lists the pods of each one that is running. */
+const MAX_JOBS = 100;
+const METRIC_STEPS = 200;
 const DEFAULTS = {
   count: 0,
   failureLimit: 0,
@@ -107,20 +113,12 @@ function metricProblems(metric: Metric): Problem[] {
   ];
 }
 
-const patternOf = memoize(({ metricName }: { metricName: string }) =>
-  E.tryCatch(() => RE2JS.compile(metricName), String),
-);
-
-/** A pattern that does not compile matches nothing. */
-export function picks(rule: { metricName: string }, { name }: Pick<Metric, 'name'>): boolean {
-  const pattern = patternOf(rule);
-  return E.isRight(pattern) && pattern.right.matcher(name).find();
-}
-
-function specProblems(spec: AnalysisRunSpec, metrics: readonly Metric[]): Problem[] {
+function specProblems(spec: AnalysisRunSpec, metrics: readonly Metric[], picks: Picks): Problem[] {
+  const jobs = metrics.filter(({ provider }) => provider.job).length;
   const names = metrics.map(({ name }) => name);
   return [
     ...unless(metrics.length > 0, 'metrics', 'no metrics specified'),
+    ...(jobs > MAX_JOBS ? [tooMany('metrics', jobs, MAX_JOBS, 'Jobs')] : []),
     ...metrics.flatMap((metric, index) =>
       within(`metrics[${index}]`, [
         ...unless(
@@ -143,7 +141,7 @@ function specProblems(spec: AnalysisRunSpec, metrics: readonly Metric[]): Proble
   ];
 }
 
-function runMetric(spec: AnalysisRunSpec, written: Metric, resolved: Metric): RunMetric {
+function runMetric(spec: AnalysisRunSpec, written: Metric, resolved: Metric, picks: Picks): RunMetric {
   const interval = parseDuration(resolved.interval ?? '');
   const kept = spec.measurementRetention?.findLast(rule => picks(rule, resolved))?.limit ?? 0;
   return {
@@ -163,7 +161,7 @@ function runMetric(spec: AnalysisRunSpec, written: Metric, resolved: Metric): Ru
 }
 
 /** The metrics of a run, or the first thing that is wrong with its spec. */
-export function metricsOf(spec: AnalysisRunSpec): E.Either<Problem, RunMetric[]> {
+export const metricsOf = memoize((spec: AnalysisRunSpec): E.Either<Problem, RunMetric[]> => {
   const metrics = metricsUnderWay(spec);
   if (E.isLeft(metrics)) return metrics;
   const [problem] = spec.metrics.flatMap((metric, index) => {
@@ -171,21 +169,40 @@ export function metricsOf(spec: AnalysisRunSpec): E.Either<Problem, RunMetric[]>
     return job && E.isLeft(job) ? within(`metrics[${index}]`, [job.left]) : [];
   });
   return problem ? E.left(problem) : metrics;
-}
+});
 
 /** As `metricsOf`, for a run that has begun. A Job that we would refuse to make may exist, and its verdict counts. */
-export function metricsUnderWay(spec: AnalysisRunSpec): E.Either<Problem, RunMetric[]> {
+export const metricsUnderWay = (spec: AnalysisRunSpec): E.Either<Problem, RunMetric[]> =>
+  checked(spec).metrics;
+
+/** What it took to work those out. */
+export const stepsFor = (spec: AnalysisRunSpec): number => checked(spec).steps;
+
+const checked = memoize((spec: AnalysisRunSpec) => {
+  const budget = analysisBudget();
+  const metrics = withinLimits('metrics', () => resolveMetrics(spec, budget));
+  return { metrics, steps: budget.spent };
+});
+
+function resolveMetrics(spec: AnalysisRunSpec, budget: Budget): E.Either<Problem, RunMetric[]> {
   const values = valuesOf(spec.args ?? []);
   if (E.isLeft(values)) return values;
+  const picks = picker(budget);
   const metrics: RunMetric[] = [];
   for (const [index, written] of spec.metrics.entries()) {
-    const resolved = substitute(written, values.right);
-    if (E.isLeft(resolved)) return E.left({ field: `metrics[${index}]`, message: resolved.left });
-    metrics.push(runMetric(spec, written, resolved.right));
+    const before = budget.spent;
+    const filled = fill(written, values.right, budget);
+    if (E.isLeft(filled)) return E.left({ field: `metrics[${index}]`, message: filled.left });
+    // A Job is filled in once more, and searched for the arguments that come from Secrets.
+    budget.spend(
+      METRIC_STEPS + (written.provider.job ? 2 * (budget.spent - before + 4 * values.right.size) : 0),
+    );
+    metrics.push(runMetric(spec, written, filled.right.metric, picks));
   }
   const [problem] = specProblems(
     spec,
     metrics.map(({ resolved }) => resolved),
+    picks,
   );
   return problem ? E.left(problem) : E.right(metrics);
 }

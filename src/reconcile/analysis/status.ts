@@ -100,8 +100,11 @@ function unstorable(run: AnalysisRun, { message }: Failure, now: number): Analys
 
 function resultsAfter(run: AnalysisRun, metrics: readonly RunMetric[], changes: readonly Change[]) {
   const results = new Map(run.status?.metricResults?.map(result => [result.name, result]));
+  const records = new Map(
+    changes.flatMap(change => (change.kind === 'record' ? [[change.metric, change]] : [])),
+  );
   for (const { name, dryRun, kept } of metrics) {
-    const taken = changes.filter(change => change.kind === 'record').find(({ metric }) => metric === name);
+    const taken = records.get(name);
     if (!taken) continue;
     const result: MetricResult = {
       name,

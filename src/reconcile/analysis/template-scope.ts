@@ -4,7 +4,8 @@
  */
 import { RE2JS } from 're2js';
 import type { AnalysisRunSpec } from '../../api/schema/analysis.js';
-import { picks } from './metrics.js';
+import type { Budget } from '../../expression/limits.js';
+import { picker, type Picks } from './picking.js';
 
 export type Extras = Pick<AnalysisRunSpec, 'dryRun' | 'measurementRetention'>;
 
@@ -27,62 +28,89 @@ interface Pattern {
   readonly metricName: string;
 }
 
-/** The metrics of these templates and of those that they name, along the templates that are `open`. */
-function reachedFrom(
-  starts: readonly Scope[],
-  scopes: readonly Scope[],
-  isOpen: (scope: Scope) => boolean = () => true,
-): Named[] {
-  const reached = new Set(starts.filter(isOpen));
-  for (const { includes } of reached) {
-    for (const scope of scopes) if (includes.includes(scope.title) && isOpen(scope)) reached.add(scope);
+/** What the rules of one analysis reach. Its work is paid for from a budget. */
+class Reach {
+  private readonly picks: Picks;
+  private readonly byTitle: ReadonlyMap<string, Scope>;
+  readonly all: readonly Named[];
+
+  constructor(
+    private readonly scopes: readonly Scope[],
+    private readonly extras: Extras,
+    private readonly budget: Budget,
+  ) {
+    this.picks = picker(budget);
+    this.byTitle = new Map(scopes.map(scope => [scope.title, scope]));
+    this.all = scopes.flatMap(({ metrics }) => metrics);
   }
-  return [...reached].flatMap(({ metrics }) => metrics);
-}
 
-const isDryIn = ({ dryRun = [] }: Extras, metric: Named): boolean => dryRun.some(rule => picks(rule, metric));
+  /** These templates and those that they name, along the templates that are `open`. */
+  from(starts: readonly Scope[], isOpen: (scope: Scope) => boolean = () => true): Scope[] {
+    const reached = new Set(this.budget.scan(starts).filter(isOpen));
+    for (const { includes } of reached) {
+      for (const title of this.budget.scan(includes)) {
+        const scope = this.byTitle.get(title);
+        if (scope && !reached.has(scope) && isOpen(scope)) reached.add(scope);
+      }
+    }
+    return [...reached];
+  }
 
-/** A template may be named in several ways. Its metric counts if any one of them leaves it counting. */
-function counts(metric: Named, scopes: readonly Scope[], extras: Extras): boolean {
-  const direct = scopes.filter(({ isDirect }) => isDirect);
-  return (
-    !isDryIn(extras, metric) && reachedFrom(direct, scopes, scope => !isDryIn(scope, metric)).includes(metric)
-  );
-}
+  isDryIn({ dryRun = [] }: Extras, metric: Named): boolean {
+    return dryRun.some(rule => this.picks(rule, metric));
+  }
 
-/** The rule as written, unless it picks a metric that it must leave alone. */
-function narrowed<R extends Pattern>(rule: R, all: readonly Named[], allowed: readonly Named[]): R[] {
-  const picked = allowed.filter(metric => picks(rule, metric));
-  if (picked.length === all.filter(metric => picks(rule, metric)).length) return [rule];
-  const names = picked.map(({ name }) => RE2JS.quote(name));
-  return names.length > 0 ? [{ ...rule, metricName: `^(${names.join('|')})$` }] : [];
+  /** A template may be named in several ways. Its metric counts if any one of them leaves it counting. */
+  counts(metric: Named): boolean {
+    if (this.isDryIn(this.extras, metric)) return false;
+    const direct = this.scopes.filter(({ isDirect }) => isDirect);
+    return this.from(direct, scope => !this.isDryIn(scope, metric)).some(({ metrics }) =>
+      metrics.includes(metric),
+    );
+  }
+
+  /** The rule as written, unless it picks a metric that it must leave alone. */
+  narrowed<R extends Pattern>(rule: R, allowed: readonly Named[]): R[] {
+    const picked = allowed.filter(metric => this.picks(rule, metric));
+    if (picked.length === this.all.filter(metric => this.picks(rule, metric)).length) return [rule];
+    for (const { name } of picked) this.budget.spend(name.length);
+    const names = picked.map(({ name }) => RE2JS.quote(name));
+    return names.length > 0 ? [{ ...rule, metricName: `^(${names.join('|')})$` }] : [];
+  }
 }
 
 /** Of two rules with one pattern, the later decides. */
-const distinct = <R extends Pattern>(rules: readonly R[]): R[] =>
-  rules.filter((rule, index) => rules.findLastIndex(other => other.metricName === rule.metricName) === index);
+function distinct<R extends Pattern>(rules: readonly R[]): R[] {
+  const last = new Map(rules.map(({ metricName }, index) => [metricName, index]));
+  return rules.filter(({ metricName }, index) => last.get(metricName) === index);
+}
 
 /** The lists of the run. `extras` are the Rollout's or the Experiment's own, which reach every metric. */
-export function scopedRules(scopes: readonly Scope[], extras: Extras): Required<Extras> {
-  const all = scopes.flatMap(({ metrics }) => metrics);
-  const dry = all.filter(metric => !counts(metric, scopes, extras));
+export function scopedRules(scopes: readonly Scope[], extras: Extras, budget: Budget): Required<Extras> {
+  const reach = new Reach(scopes, extras, budget);
+  const dry = scopes.some(({ dryRun }) => dryRun?.length)
+    ? reach.all.filter(metric => !reach.counts(metric))
+    : [];
   return {
     dryRun: distinct([
       ...(extras.dryRun ?? []),
-      ...scopes.flatMap(({ dryRun = [] }) => dryRun.flatMap(rule => narrowed(rule, all, dry))),
+      ...scopes.flatMap(({ dryRun = [] }) => dryRun.flatMap(rule => reach.narrowed(rule, dry))),
     ]),
     measurementRetention: distinct([
       ...(extras.measurementRetention ?? []),
-      ...scopes.flatMap(scope =>
-        (scope.measurementRetention ?? []).flatMap(rule => narrowed(rule, all, reachedFrom([scope], scopes))),
-      ),
+      ...scopes.flatMap(scope => {
+        if (!scope.measurementRetention?.length) return [];
+        const reached = reach.from([scope]).flatMap(({ metrics }) => metrics);
+        return scope.measurementRetention.flatMap(rule => reach.narrowed(rule, reached));
+      }),
     ]),
   };
 }
 
 /** The metrics that count although some template's `dryRun` matches their name. */
-export const countedOutOfReach = (scopes: readonly Scope[], extras: Extras): string[] =>
-  scopes
-    .flatMap(({ metrics }) => metrics)
-    .filter(metric => scopes.some(scope => isDryIn(scope, metric)) && counts(metric, scopes, extras))
+export function countedOutOfReach(scopes: readonly Scope[], extras: Extras, budget: Budget): string[] {
+  const reach = new Reach(scopes, extras, budget);
+  return reach.all
+    .filter(metric => scopes.some(scope => reach.isDryIn(scope, metric)) && reach.counts(metric))
     .map(({ name }) => name);
+}

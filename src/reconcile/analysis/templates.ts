@@ -6,6 +6,7 @@ import {
   type AnalysisRun,
   type AnalysisTemplate,
 } from '../../api/kinds/analysis.js';
+import { excessIn } from '../../api/limits.js';
 import { OUR_MANAGER } from '../../api/names.js';
 import type { Target } from '../../api/object.js';
 import { describeProblem, type Problem } from '../../api/problem.js';
@@ -14,8 +15,10 @@ import type { AnalysisRunSpec, AnalysisTemplateSpec, Argument } from '../../api/
 import type { Write } from '../../dsl/action.js';
 import type { View } from '../../dsl/reconciler.js';
 import { guardedPatch, set } from '../../dsl/writes.js';
+import type { Budget } from '../../expression/limits.js';
 import { fillTags, valuesOf } from './arguments.js';
-import { metricsOf } from './metrics.js';
+import { analysisBudget, withinLimits } from './effort.js';
+import { metricsOf, stepsFor } from './metrics.js';
 import { countedOutOfReach, scopedRules, type Extras, type Scope } from './template-scope.js';
 
 export { isCompleted } from './phase.js';
@@ -36,6 +39,10 @@ interface Lookup {
 /** Each template that was looked for, by its title. */
 export type ObservedTemplates = Readonly<Record<string, Lookup>>;
 
+/** For one Rollout or Experiment, with those that its templates name. */
+const MAX_TEMPLATES = 200;
+const ENTRY_STEPS = 10;
+
 const kindOf = (ref: TemplateRef) => (ref.clusterScope ? ClusterAnalysisTemplates : AnalysisTemplates);
 const titleOf = (ref: TemplateRef) => `${kindOf(ref).resource.kind} '${ref.templateName ?? ''}'`;
 
@@ -47,8 +54,10 @@ export function observeTemplates(
 ): ObservedTemplates {
   const observed: Record<string, Lookup> = {};
   const pending = [...refs];
+  let count = 0;
   for (const ref of pending) {
     if (titleOf(ref) in observed) continue;
+    if (++count > MAX_TEMPLATES) break;
     const availability = view.availability(kindOf(ref));
     const target = {
       resource: kindOf(ref).resource,
@@ -75,7 +84,11 @@ interface Found {
 }
 
 /** Each template once, followed by those that it names; the namespace's go before the cluster's. */
-function templatesOf(observed: ObservedTemplates, refs: readonly TemplateRef[]): E.Either<Problem, Found[]> {
+function templatesOf(
+  observed: ObservedTemplates,
+  refs: readonly TemplateRef[],
+  budget: Budget,
+): E.Either<Problem, Found[]> {
   const found = new Map<string, Found>();
   for (const [index, top] of refs.entries()) {
     const field = `templates[${index}].templateName`;
@@ -83,6 +96,12 @@ function templatesOf(observed: ObservedTemplates, refs: readonly TemplateRef[]):
     for (let ref = pending.shift(); ref; ref = pending.shift()) {
       const title = titleOf(ref);
       if (found.has(title)) continue;
+      if (!(title in observed) && Object.keys(observed).length >= MAX_TEMPLATES)
+        return E.left({
+          field,
+          message: `${title} is past the limit of ${MAX_TEMPLATES} templates in all`,
+          fix: 'use fewer',
+        });
       const { template, unavailable } = observed[title] ?? {};
       if (!template && !unavailable) {
         const missing = { kind: kindOf(ref).resource.kind, name: ref.templateName ?? '' };
@@ -97,6 +116,8 @@ function templatesOf(observed: ObservedTemplates, refs: readonly TemplateRef[]):
           message: `${title} cannot be read: ${cause ?? ''}`,
           fix: template?.unreadableSpec?.fix,
         });
+      for (const list of Object.values(template.spec))
+        budget.spend(ENTRY_STEPS * (Array.isArray(list) ? list.length + 1 : 1));
       found.set(title, { ref, spec: template.spec });
       pending.unshift(...(template.spec.templates ?? []));
     }
@@ -136,8 +157,9 @@ function merge(
   observed: ObservedTemplates,
   refs: readonly TemplateRef[],
   given: readonly Argument[],
+  budget: Budget,
 ): E.Either<Problem, Merged> {
-  const templates = templatesOf(observed, refs);
+  const templates = templatesOf(observed, refs, budget);
   if (E.isLeft(templates)) return templates;
   const args = mergeArgs(
     templates.right.flatMap(({ spec }) => spec.args ?? []),
@@ -145,54 +167,73 @@ function merge(
   );
   if (E.isLeft(args)) return args;
 
+  const metrics = templates.right.flatMap(({ spec }) => spec.metrics ?? []);
+  const excess = excessIn({ metrics, args: args.right }, budget.spend.bind(budget));
+  if (excess) return E.left(inTemplates(excess));
+
   const values = valuesOf(args.right);
-  const valueOf = (tag: string): string =>
-    (E.isRight(values) ? values.right.get(tag.replace(/^args\./, '')) : undefined) ?? `{{${tag}}}`;
+  const direct = new Set(refs.map(titleOf));
+  const valueOf = (tag: string): string => {
+    budget.spend(ENTRY_STEPS);
+    return budget.scan(
+      (E.isRight(values) ? values.right.get(tag.replace(/^args\./, '')) : undefined) ?? `{{${tag}}}`,
+    );
+  };
   const scopes = templates.right.map(({ ref, spec }): Scope => ({
     title: titleOf(ref),
-    isDirect: refs.map(titleOf).includes(titleOf(ref)),
+    isDirect: direct.has(titleOf(ref)),
     includes: (spec.templates ?? []).map(titleOf),
     metrics: (spec.metrics ?? []).map(({ name }) => ({ name: fillTags(name, valueOf, []) })),
     dryRun: spec.dryRun,
     measurementRetention: spec.measurementRetention,
   }));
-  return E.right({
-    metrics: templates.right.flatMap(({ spec }) => spec.metrics ?? []),
-    args: args.right,
-    scopes,
+  return E.right({ metrics, args: args.right, scopes });
+}
+
+const inTemplates = (problem: Problem): Problem => ({
+  ...problem,
+  field: 'templates',
+  message: `taken together, ${describeProblem(problem)}`,
+});
+
+function repeatedRules(holder: Extras): Problem[] {
+  return (['dryRun', 'measurementRetention'] as const).flatMap(field => {
+    const seen = new Set<string>();
+    return (holder[field] ?? [])
+      .filter(({ metricName }) => seen.size === seen.add(metricName).size)
+      .map(({ metricName }) => ({ field, message: `two rules have the same name '${metricName}'` }));
   });
 }
 
-function repeatedRules(holder: Extras): Problem[] {
-  return (['dryRun', 'measurementRetention'] as const).flatMap(field =>
-    (holder[field] ?? [])
-      .map(({ metricName }) => metricName)
-      .filter((name, index, all) => all.indexOf(name) < index)
-      .map(name => ({ field, message: `two rules have the same name '${name}'` })),
-  );
-}
-
-/** The spec of a valid run. A problem's field is relative to the analysis that holds `templates` and `args`. */
-export function runSpecFrom(
+/**
+ * The spec of a valid run. A problem's field is relative to the analysis that holds `templates` and `args`. The
+ * analyses of one Rollout or Experiment share a budget.
+ */
+export const runSpecFrom = (
   observed: ObservedTemplates,
   refs: readonly TemplateRef[],
   args: readonly Argument[],
   extras: Extras = {},
-): E.Either<Problem, AnalysisRunSpec> {
-  const merged = merge(observed, refs, args);
-  if (E.isLeft(merged)) return merged;
-  const { metrics, scopes } = merged.right;
-  const [repeated] = [extras, ...scopes].flatMap(repeatedRules);
-  if (repeated) return E.left(repeated);
+  budget = analysisBudget(),
+): E.Either<Problem, AnalysisRunSpec> =>
+  withinLimits('templates', () => {
+    const merged = merge(observed, refs, args, budget);
+    if (E.isLeft(merged)) return merged;
+    const { metrics, scopes } = merged.right;
+    const [repeated] = [extras, ...scopes].flatMap(repeatedRules);
+    if (repeated) return E.left(repeated);
 
-  const lists = Object.entries({ args: merged.right.args, ...scopedRules(scopes, extras) });
-  const spec: AnalysisRunSpec = {
-    metrics,
-    ...Object.fromEntries(lists.filter(([, list]) => list.length > 0)),
-  };
-  const checked = metricsOf(spec);
-  return E.isLeft(checked) ? E.left(relocated(checked.left, spec)) : E.right(spec);
-}
+    const lists = Object.entries({ args: merged.right.args, ...scopedRules(scopes, extras, budget) });
+    const spec: AnalysisRunSpec = {
+      metrics,
+      ...Object.fromEntries(lists.filter(([, list]) => list.length > 0)),
+    };
+    const excess = excessIn(spec, budget.spend.bind(budget));
+    if (excess) return E.left(inTemplates(excess));
+    const checked = metricsOf(spec);
+    budget.spend(stepsFor(spec));
+    return E.isLeft(checked) ? E.left(relocated(checked.left, spec)) : E.right(spec);
+  });
 
 /**
  * The metrics that count, but were dry runs while a template's `dryRun` reached the whole run, as it does in Argo
@@ -204,12 +245,15 @@ export function formerDryRuns(
   args: readonly Argument[] = [],
   extras: Extras = {},
 ): string[] {
-  const merged = merge(observed, refs, args);
-  if (E.isLeft(merged)) return [];
-  const { scopes } = merged.right;
-  // A pattern that two templates repeated was refused, so nothing ran.
-  const dryRun = [extras, ...scopes].flatMap(holder => holder.dryRun ?? []);
-  return repeatedRules({ dryRun }).length > 0 ? [] : countedOutOfReach(scopes, extras);
+  const budget = analysisBudget();
+  const names = withinLimits('', () =>
+    E.flatMap(merge(observed, refs, args, budget), ({ scopes }) => {
+      // A pattern that two templates repeated was refused, so nothing ran.
+      const dryRun = [extras, ...scopes].flatMap(holder => holder.dryRun ?? []);
+      return E.right(repeatedRules({ dryRun }).length > 0 ? [] : countedOutOfReach(scopes, extras, budget));
+    }),
+  );
+  return E.isRight(names) ? names.right : [];
 }
 
 /** A position in a merged list means nothing to the user, so a metric is called by its name. */

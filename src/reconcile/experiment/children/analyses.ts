@@ -3,7 +3,10 @@ import * as E from 'fp-ts/lib/Either.js';
 import type { AnalysisRunSpec } from '../../../api/schema/analysis.js';
 import { timestamp } from '../../../api/time.js';
 import { normal } from '../../../dsl/action.js';
+import { oncePerWorld } from '../../../dsl/memoize.js';
+import type { Budget } from '../../../expression/limits.js';
 import { fillTags } from '../../analysis/arguments.js';
+import { analysisBudget } from '../../analysis/effort.js';
 import { isCompleted, runSpecFrom, terminate } from '../../analysis/templates.js';
 import { createRun } from '../world/children.js';
 import { ruleForEach } from '../world/language.js';
@@ -23,15 +26,32 @@ function tagsOf(w: World): ReadonlyMap<string, string | undefined> {
   ]);
 }
 
+const effortOf = oncePerWorld((w: World) => ({
+  tags: tagsOf(w),
+  budget: analysisBudget(),
+  specs: new Map<Analysis, E.Either<string, AnalysisRunSpec>>(),
+}));
+
 /** The spec of its run, or why it cannot have one. */
-export function runSpecOf(w: World, { spec }: Analysis): E.Either<string, AnalysisRunSpec> {
-  const tags = tagsOf(w);
+export function runSpecOf(w: World, analysis: Analysis): E.Either<string, AnalysisRunSpec> {
+  const { tags, budget, specs } = effortOf(w);
+  const spec = specs.get(analysis) ?? putTogether(w, analysis, tags, budget);
+  specs.set(analysis, spec);
+  return spec;
+}
+
+function putTogether(
+  w: World,
+  { spec }: Analysis,
+  tags: ReturnType<typeof tagsOf>,
+  budget: Budget,
+): E.Either<string, AnalysisRunSpec> {
   const unresolved: string[] = [];
   const args = (spec.args ?? []).map(arg =>
     arg.value === undefined ? arg : { ...arg, value: fillTags(arg.value, tag => tags.get(tag), unresolved) },
   );
   if (unresolved[0] !== undefined) return E.left(`failed to resolve ${unresolved[0]}`);
-  const run = runSpecFrom(w.templates, [spec], args, w.spec);
+  const run = runSpecFrom(w.templates, [spec], args, w.spec, budget);
   return E.isLeft(run) ? E.left(run.left.message) : run;
 }
 

@@ -9,6 +9,7 @@ import { ROLLOUTS } from '../../../api/resources.js';
 import type { AntiAffinity } from '../../../api/schema/rollout.js';
 import { withLabel } from '../../../api/selector.js';
 import type { Write } from '../../../dsl/action.js';
+import { memoize } from '../../../dsl/memoize.js';
 import { recoverStable } from '../position/stable.js';
 import { encodeMetadata, metadataFor, replacedBy } from '../world/pod-roles.js';
 import { replicaSetTarget } from '../world/problems.js';
@@ -35,8 +36,9 @@ const isInherited = (key: string): boolean =>
   ![names.OUR_PREFIX, 'notified.'].some(prefix => key.startsWith(prefix));
 
 /** The Rollout's annotations that its newest ReplicaSet carries too, such as a change cause. */
-export const inheritedAnnotations = ({ metadata }: Rollout): Labels =>
-  Object.fromEntries(Object.entries(metadata.annotations).filter(([key]) => isInherited(key)));
+export const inheritedAnnotations = memoize(({ metadata }: Rollout): Labels =>
+  Object.fromEntries(Object.entries(metadata.annotations).filter(([key]) => isInherited(key))),
+);
 
 export const nextRevision = (w: World): number => Math.max(0, ...w.replicaSets.map(set => set.revision)) + 1;
 

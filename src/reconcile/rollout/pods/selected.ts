@@ -15,7 +15,7 @@ import type { RequiredLabels } from '../../../routers/common/router.js';
 import { highestWeight, type Side } from '../world/channels.js';
 import { namedServices } from '../world/observe.js';
 import {
-  canBorrow,
+  borrower,
   contested,
   entriesUnder,
   labelsForRollback,
@@ -76,10 +76,14 @@ const lackedBy = (labels: Labels, wanted: Labels): Labels =>
   Object.fromEntries(Object.entries(wanted).filter(([key, value]) => labels[key] !== value));
 
 /** Only what the Rollout's pods have or will have, so a selector that is meant to shut them out still does. */
-function mayLend(w: World, set: ReplicaSet, key: string, value: string): boolean {
+function mayLend(w: World, set: ReplicaSet, wanted: Labels): boolean {
+  if (Object.keys(wanted).length === 0) return true;
+  const canBorrow = borrower(w.spec, set);
   const forRollback = set === w.desired ? labelsForRollback(w.spec, set, w.stable) : {};
   const sources = [w.template?.pods.metadata?.labels, set.podLabels, forRollback];
-  return sources.some(labels => labels?.[key] === value) && canBorrow(w.spec, set, key, value);
+  return Object.entries(wanted).every(
+    ([key, value]) => sources.some(labels => labels?.[key] === value) && canBorrow(key, value),
+  );
 }
 
 /** Those that a revision is behind, and then those that its update will put it behind. */
@@ -123,7 +127,7 @@ export function labelsToLend(w: World, set: ReplicaSet): Labels {
   for (const { labels } of backendsFor(w, set)) {
     const isPossible =
       hasAll(labels, entriesUnder(labels, granted)) &&
-      Object.entries(lackedBy(own, labels)).every(([key, value]) => mayLend(w, set, key, value)) &&
+      mayLend(w, set, lackedBy(own, labels)) &&
       !joinsStranger(w, set, { ...own, ...granted, ...labels });
     if (isPossible) granted = { ...granted, ...labels };
   }

@@ -5,6 +5,7 @@ import type { Argument, RolloutAnalysis, RolloutArgument } from '../../../api/sc
 import type { CanaryStep, CanaryStrategy, RolloutSpec } from '../../../api/schema/rollout.js';
 import { memoize, memoizeWhileSame } from '../../../dsl/memoize.js';
 import { routerContext } from '../../../routers/common/router.js';
+import { analysisBudget, withinLimits } from '../../analysis/effort.js';
 import { metricsOf } from '../../analysis/metrics.js';
 import { runsForever, runSpecFrom, type ObservedTemplates } from '../../analysis/templates.js';
 import { serviceNamed, type World } from './world.js';
@@ -142,31 +143,49 @@ export const awaitsCanaryService = (w: World, analyses: readonly RolloutAnalysis
     name => !w.current?.available || serviceNamed(w, name)?.hash !== w.current.hash,
   );
 
+/** The same object for as long as no template changes, so that each analysis can see that at once. */
+const firstAlike = memoizeWhileSame((_: RolloutSpec, templates: ObservedTemplates) => templates);
+
 /** Checks every analysis against its templates up front, so that a mistake shows before a release rests on it. */
-export const analysisProblems = (rollout: Rollout, templates: ObservedTemplates): Problem[] =>
-  analysesIn(rollout.spec).flatMap(planned => {
+export function analysisProblems(rollout: Rollout, observed: ObservedTemplates): Problem[] {
+  const templates = firstAlike(rollout.spec, observed);
+  const problems: Problem[] = [];
+  const budget = analysisBudget();
+  for (const planned of analysesIn(rollout.spec)) {
     const args = argumentsUpFront(rollout, planned.analysis.args);
-    return within(
-      planned.field,
-      E.isLeft(args) ? [args.left] : templateProblems(planned, templates, args.right),
+    const checked = E.flatMap(args, given =>
+      withinLimits('templates', () => {
+        const { found, steps } = templateProblems(planned, templates, given);
+        budget.spend(steps);
+        return E.right(found);
+      }),
     );
-  });
+    problems.push(...within(planned.field, E.isLeft(checked) ? [checked.left] : checked.right));
+    if (budget.isSpent || problems.length >= MAX_PROBLEMS) return problems;
+  }
+  return [...problems, ...untestableGates(rollout, templates)];
+}
+
+const MAX_PROBLEMS = 20;
 
 const templateProblems = memoizeWhileSame(
-  ({ analysis, isGate }: PlannedAnalysis, templates: ObservedTemplates, args: Argument[]): Problem[] => {
-    const spec = runSpecFrom(templates, analysis.templates ?? [], args, analysis);
-    if (E.isLeft(spec)) return [spec.left];
-    return unless(
-      !isGate || !runsForever(spec.right),
-      'templates',
-      'a metric has an interval and no count, so the gate would never open',
-      'give the metric a count, or run it as background analysis',
-    );
+  ({ analysis, isGate }: PlannedAnalysis, templates: ObservedTemplates, args: Argument[]) => {
+    const budget = analysisBudget();
+    const spec = runSpecFrom(templates, analysis.templates ?? [], args, analysis, budget);
+    const found = E.isLeft(spec)
+      ? [spec.left]
+      : unless(
+          !isGate || !runsForever(spec.right),
+          'templates',
+          'a metric has an interval and no count, so the gate would never open',
+          'give the metric a count, or run it as background analysis',
+        );
+    return { found, steps: budget.spent };
   },
 );
 
 /** Without a router every pod gets traffic, so a pod cannot be started for the test alone. */
-export function untestableGates(rollout: Rollout, templates: ObservedTemplates): Problem[] {
+function untestableGates(rollout: Rollout, templates: ObservedTemplates): Problem[] {
   const { canaryService, trafficRouting, steps = [] }: CanaryStrategy = rollout.spec.strategy?.canary ?? {};
   if (!canaryService || trafficRouting) return [];
   let weight = 0;

@@ -6,6 +6,7 @@ import { inArgoForm, isNewFromHelmOrFlux, Rollouts, type Rollout } from '../../.
 import { Services, type Service } from '../../../api/kinds/service.js';
 import { DrainedDeployments, workloadKind, type Workload } from '../../../api/kinds/workload.js';
 import { childrenOf } from '../../../api/object.js';
+import type { Problem } from '../../../api/problem.js';
 import type { RolloutSpec } from '../../../api/schema/rollout.js';
 import type { Write } from '../../../dsl/action.js';
 import type { Availability, Key, PassMemory, View } from '../../../dsl/reconciler.js';
@@ -15,6 +16,7 @@ import { ROUTERS, routersOf } from '../../../routers/index.js';
 import { observeTemplates, type ObservedTemplates } from '../../analysis/templates.js';
 import { analysesIn } from './analyses.js';
 import { viewFor, type BlindSpot } from './blind-spots.js';
+import { withRouteLimit } from './route-limit.js';
 import { withRecordedRouting } from './routing.js';
 import type { RolloutSettings } from '../../../api/rollout-settings.js';
 
@@ -37,6 +39,8 @@ export interface Observed {
   /** The Deployments that it has scaled down. */
   readonly drained: readonly Workload[];
   readonly routing: RouterObjects;
+  /** Why those are too large. */
+  readonly routeExcess?: Problem;
   /** The Rollout with the routing of the last valid spec, where an edit has changed that, and its routers' objects. */
   readonly earlier?: { readonly rollout: Rollout; readonly routing: RouterObjects };
   /** The writes that would hand back the routing objects that the Rollout no longer names. */
@@ -109,6 +113,7 @@ function observeWith(view: View, key: Key, memory: PassMemory): Observed {
   const orphans = orphansFor(rollout.metadata, rollout.spec.selector ?? workload?.selector);
   const replicaSets = [...view.indexed(ReplicaSets, ours), ...view.indexed(ReplicaSets, orphans)];
   const earlier = withRecordedRouting(rollout, replicaSets);
+  const routeExcess: Problem[] = [];
   const templates = analysesIn(rollout.spec).flatMap(({ analysis }) => analysis.templates ?? []);
   return {
     ...leftovers,
@@ -119,8 +124,12 @@ function observeWith(view: View, key: Key, memory: PassMemory): Observed {
     hpa: view.indexed(Hpas, ours)[0],
     workload,
     workloadAvailability: workloads && view.availability(workloads),
-    routing: observeRouting(view, rollout, services),
-    earlier: earlier && { rollout: earlier, routing: observeRouting(view, earlier, services) },
+    routing: observeRouting(withRouteLimit(view, routeExcess), rollout, services),
+    routeExcess: routeExcess[0],
+    earlier: earlier && {
+      rollout: earlier,
+      routing: observeRouting(withRouteLimit(view, []), earlier, services),
+    },
     neighboursInArgoForm: isNewFromHelmOrFlux(rollout)
       ? view.indexed(Rollouts, inArgoForm(namespace))
       : undefined,

@@ -4,7 +4,7 @@ import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import { EPHEMERAL_METADATA, LENT_LABELS, REPLACED_POD_METADATA } from '../../../api/names.js';
 import type { Labels } from '../../../api/object.js';
 import { PodMetadata, type RolloutSpec } from '../../../api/schema/rollout.js';
-import { selects } from '../../../api/selector.js';
+import { selectorKeys, selects } from '../../../api/selector.js';
 import type { Strategy } from './strategy.js';
 
 export type Role = 'stable' | 'candidate';
@@ -73,18 +73,22 @@ export function ownLabels(set: ReplicaSet): Labels {
   return { ...without(loans, set.podLabels), ...entriesUnder(loans, set.metadata.labels) };
 }
 
-/** Whether a revision can be lent a label. Its ReplicaSet must go on selecting the pods, and roles keep their own. */
-export const canBorrow = (spec: RolloutSpec, set: ReplicaSet, key: string, value: string): boolean =>
-  !Object.hasOwn(contested(spec, set).labels, key) &&
-  selects(set.selector, { ...set.podLabels, [key]: value });
+/** Tells whether a revision can be lent a label. Its ReplicaSet must go on selecting the pods, and roles keep their own. */
+export function borrower(spec: RolloutSpec, set: ReplicaSet): (key: string, value: string) => boolean {
+  const [ofRoles, selected] = [contested(spec, set).labels, new Set(selectorKeys(set.selector))];
+  return (key, value) =>
+    !Object.hasOwn(ofRoles, key) &&
+    (!selected.has(key) ||
+      set.podLabels[key] === value ||
+      selects(set.selector, { ...set.podLabels, [key]: value }));
+}
 
 /** An undo puts back only the template, so the Services still select the labels that the stable pods have. */
 export function labelsForRollback(spec: RolloutSpec, desired?: ReplicaSet, stable?: ReplicaSet): Labels {
   if (!desired || !stable || desired.firstRevision > stable.firstRevision) return {};
   const labels = without(contested(spec, stable).labels, stable.podLabels);
-  return Object.fromEntries(
-    Object.entries(labels).filter(([key, value]) => canBorrow(spec, desired, key, value)),
-  );
+  const canBorrow = borrower(spec, desired);
+  return Object.fromEntries(Object.entries(labels).filter(([key, value]) => canBorrow(key, value)));
 }
 
 /** The metadata of a ReplicaSet's pods as it was before any role, with the pod hash. */

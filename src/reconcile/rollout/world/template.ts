@@ -3,9 +3,11 @@ import { isDeepStrictEqual } from 'node:util';
 import { podHashes, podSpecDigest } from '../../../api/hash/index.js';
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import type { Rollout } from '../../../api/kinds/rollout.js';
+import type { Workload } from '../../../api/kinds/workload.js';
+import { excessIn } from '../../../api/limits.js';
 import { EPHEMERAL_METADATA, POD_HASH_LABEL, TEMPLATE_HASH } from '../../../api/names.js';
 import type { Labels } from '../../../api/object.js';
-import { notFound, type Problem } from '../../../api/problem.js';
+import { describeProblem, notFound, type Problem } from '../../../api/problem.js';
 import { findCondition, hasSeenSpec } from '../../../api/rollout-facts.js';
 import type { LabelSelector, PodTemplate } from '../../../api/schema/pod.js';
 import { memoize, memoizeWhileSame } from '../../../dsl/memoize.js';
@@ -37,6 +39,8 @@ export function resolveTemplate(rollout: Rollout, observed: Observed): E.Either<
         : notFound(field, kind, name),
     ]);
   }
+  const excess = workload && excessOf(workload);
+  if (excess) return E.left([{ ...excess, field: 'spec.workloadRef', message: describeProblem(excess) }]);
   const pods = workload?.template ?? spec.template;
   const selector = selectorOf(rollout, observed);
   const problems = validatePods(spec, pods, selector);
@@ -47,6 +51,7 @@ export function resolveTemplate(rollout: Rollout, observed: Observed): E.Either<
   return E.right({ pods, selector, hash: hashes.right.current, olderHashes: hashes.right.older });
 }
 
+const excessOf = memoize(({ template, selector }: Workload) => excessIn({ template, selector }) ?? null);
 const hashesOf = memoizeWhileSame(podHashes);
 const digestOf = memoize((pods: PodTemplate) => podSpecDigest(pods.spec));
 

@@ -12,7 +12,7 @@ import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import type { CanaryStrategy, RolloutSpec } from '../../../api/schema/rollout.js';
 import { readStored, type Stored } from '../../../api/stored-texts.js';
 import { memoize } from '../../../dsl/memoize.js';
-import { analysisProblems, untestableGates } from './analyses.js';
+import { analysisProblems } from './analyses.js';
 import { blindSpotOf, holdsUpdate } from './blind-spots.js';
 import { channelsOf, earlierRouting, routingProblems, type Channel } from './channels.js';
 import { holdsOn, type Hold } from './holds.js';
@@ -119,8 +119,7 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
   const withOthers = [
     ...serviceProblems(rollout, observed, template, labelsForRollback(spec, desired, stable)),
     ...analysisProblems(rollout, observed.templates),
-    ...untestableGates(rollout, observed.templates),
-    ...routingProblems(askedChannels),
+    ...(observed.routeExcess ? [observed.routeExcess] : routingProblems(askedChannels)),
   ];
   const ofUpdate = [...droppedRouting(rollout), ...refusedTemplateProblems(rollout, refusedTemplate)];
   const blindSpot = observed.blindSpots?.find(holdsUpdate)?.cause;
@@ -132,7 +131,7 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
         ...(blindSpot ? [] : [...ofTemplate, ...withOthers]),
         ...ofUpdate,
       ];
-  const mendable = spec.workloadRef ? [...withOthers, ...ofTemplate] : withOthers;
+  const mendable = new Set(spec.workloadRef ? [...withOthers, ...ofTemplate] : withOthers);
 
   const replicas = wantedReplicas(rollout, observed, replicaSets);
   const specChanged = !desired || desired !== current || stepsChanged(spec, status);
@@ -154,7 +153,7 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
     problems,
     blindSpot,
     isValid,
-    awaitsOtherObjects: problems.length > 0 && problems.every(problem => mendable.includes(problem)),
+    awaitsOtherObjects: problems.length > 0 && problems.every(problem => mendable.has(problem)),
     refusedTemplate,
     template,
     replicaSets,
