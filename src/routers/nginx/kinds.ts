@@ -1,5 +1,6 @@
 import * as t from 'io-ts';
 import { childrenOf, type Kind } from '../../api/object.js';
+import { ROLLOUTS } from '../../api/resources.js';
 import { byController, routeKind, type RouteObject } from '../common/objects.js';
 
 const Service = t.intersection([
@@ -46,7 +47,12 @@ export const Ingresses: Kind<Ingress> = {
     return [
       ...byController(ingress),
       ...new Set(services.map(({ name }) => leadingTo(ingress.metadata.namespace, name))),
-      ...new Set(isMarkedCanary(ingress) ? paths.map(({ location }) => location) : []),
+      // A Rollout's own canary Ingress is only for paths that lead to its stable Service.
+      ...new Set(
+        isMarkedCanary(ingress) && ingress.metadata.controller?.kind !== ROLLOUTS.kind
+          ? paths.map(({ location }) => location)
+          : [],
+      ),
     ];
   },
 };

@@ -53,7 +53,7 @@ export function rivalProblems(
       isOurUpstream(other.spec.defaultBackend?.service) ||
       (comesFirst(other) && pathsOf(other).some(({ service }) => isOurUpstream(service))),
   );
-  // Argo Rollouts copies whole rules, and so names other Rollouts' paths, but with their stable Services.
+  // A canary that names the stable Service itself is passed over.
   const forPath = paths.flatMap(({ location }) =>
     others(location).filter(
       other =>

@@ -5,7 +5,7 @@ import { CanaryStrategy, RolloutSpec } from '../../api/schema/rollout.js';
 import type { Router } from '../../routers/common/router.js';
 import { routersOf } from '../../routers/index.js';
 import type { Document } from '../documents.js';
-import type { Json } from '../json.js';
+import { valueAt, type Json } from '../json.js';
 
 function ownStandIn({ resource, name }: Target, labels: Labels): Json | undefined {
   const template = { metadata: { labels }, spec: { containers: [{ name: 'app', image: 'stand-in' }] } };
@@ -59,16 +59,20 @@ export const selectedStandIn = (
 ): Json | undefined =>
   fromRouters(spec, (router, canary) => router.standInByLabels?.(resource, canary, namespace));
 
+/** The fields that hold a route's backends by host name. */
+const HOSTS = new Map([
+  ['VirtualService', ['http', 'tls', 'tcp']],
+  ['DestinationRule', ['host']],
+  ['Mapping', ['service']],
+]);
+
 /** For a manifest that names no namespace: the one in which the file's routes look for its Services, if they say. */
 export function impliedNamespace(subject: Document, documents: readonly Document[]): string | undefined {
   const names = new Set([...textsIn(subject.object), ...documents.map(({ name }) => name)]);
-  return (
-    documents
-      .filter(({ kind }) => ['VirtualService', 'DestinationRule', 'Mapping'].includes(kind))
-      .flatMap(({ object }) => textsIn(object.spec))
-      .map(text => /^(?:\w+:\/\/)?([a-z\d-]+)\.([a-z\d-]+)(\.svc\b|:|$)/.exec(String(text)) ?? [])
-      .filter(([, service]) => service !== undefined && names.has(service))
-      // Without `.svc`, it may be a public host that is named after the application.
-      .toSorted((a, b) => Number(b[3] === '.svc') - Number(a[3] === '.svc'))[0]?.[2]
-  );
+  return documents
+    .flatMap(({ kind, object }) =>
+      (HOSTS.get(kind) ?? []).flatMap(key => textsIn(valueAt(object, ['spec', key]))),
+    )
+    .map(text => /^(?:\w+:\/\/)?([a-z\d-]+)\.([a-z\d-]+)(?:\.svc\b|:|$)/.exec(String(text)) ?? [])
+    .find(([, service]) => service !== undefined && names.has(service))?.[2];
 }

@@ -72,3 +72,32 @@ test('the Host header cannot be tested', () => {
     expect.stringContaining('cannot be Host'),
   ]);
 });
+
+test("the user's own conditions count towards a header route's values", () => {
+  const conditions = [{ field: 'source-ip', sourceIpConfig: { values: ['10.0.0.0/8', '172.16.0.0/12'] } }];
+  const annotations = { 'alb.ingress.kubernetes.io/conditions.stable': JSON.stringify(conditions) };
+  const ingress = object('networking.k8s.io/v1', 'Ingress', 'front', { rules: [ROOT] }, { annotations });
+  const problems = count =>
+    bench(alb, { alb: { ingress: 'front', servicePort: 80 } }, [ingress], {
+      steps: [headerStep(tests(count))],
+    }).problems;
+  expect([problems(2), problems(3)]).toEqual([[], [expect.stringContaining('tests too many values')]]);
+});
+
+test.each([
+  [80, false, false],
+  [9000, true, false],
+  [80, true, true],
+])(
+  'a second path that leads straight to stable on port %i, with dynamicStableScale %s, is refused: %s',
+  (number, dynamicStableScale, isRefused) => {
+    const direct = { path: '/admin', backend: { service: { name: 'stable', port: { number } } } };
+    const ingress = object('networking.k8s.io/v1', 'Ingress', 'front', {
+      rules: [ruleOf(direct, ...ROOT.http.paths)],
+    });
+    const { problems } = bench(alb, { alb: { ingress: 'front', servicePort: 80 } }, [ingress], {
+      dynamicStableScale,
+    });
+    expect(problems).toEqual(isRefused ? [expect.stringContaining('use-annotation')] : []);
+  },
+);

@@ -157,3 +157,56 @@ test('an ambiguous rule is given no more weight than it has, and still loses it 
   expect(router.write(40)).toEqual([]);
   expect(rulesOf(router.write(0))).toEqual([split(100, 0, { name: 'canary', weight: 0 })]);
 });
+
+test.each([
+  { kind: 'ServiceImport', group: 'multicluster.x-k8s.io' },
+  { kind: 'Service', group: 'serving.knative.dev' },
+])("a backend of the kind $kind in $group is not the Rollout's Service of that name", other => {
+  const rules = [split(1, 0, { name: 'canary', ...other, weight: 1 })];
+  const router = gateway(FRONT, [route(rules)]);
+  expect([router.problems, router.weights]).toEqual([[], [0]]);
+  expect(rulesOf(router.write(50))).toEqual([split(1, 1, { name: 'canary', ...other, weight: 2 })]);
+});
+
+test('a rule for another value of the same header gets no copy, and one for a value in common is refused', () => {
+  const staff = { name: 'testers', match: [{ headerName: 'X-User', headerValue: { exact: 'staff' } }] };
+  const ruleFor = (value, type = 'Exact') => ({
+    ...split(100, 0),
+    matches: [{ headers: [{ name: 'x-user', type, value }] }],
+  });
+  const routed = rule => gateway(FRONT, [route([rule])], { steps: [{ setHeaderRoute: staff }] });
+  const other = routed(ruleFor('guest'));
+  expect([other.problems, other.write(0, { managedRoutes: [{ name: 'testers', header: staff }] })]).toEqual([
+    [],
+    [],
+  ]);
+  expect(routed(ruleFor('.*', 'RegularExpression')).problems).toEqual([
+    expect.stringContaining('both test the header "X-User"'),
+  ]);
+});
+
+test("the copy that keeps another app's rule ahead is known without its name, and removed", () => {
+  const path = { type: 'PathPrefix', value: '/' };
+  const theirs = {
+    matches: [{ path, queryParams: [{ name: 'old', value: '1' }] }],
+    backendRefs: [{ name: 'archive' }],
+  };
+  const rules = [theirs, split(100, 0)];
+  const [write] = gateway(FRONT, [route(rules)]).write(0, withHeader);
+  const stored = JSON.parse(JSON.stringify(rulesOf([write]).map(rule => ({ ...rule, name: undefined }))));
+  expect(stored.map(rule => rule.backendRefs.at(-1).name)).toEqual([
+    'archive',
+    'canary',
+    'archive',
+    'canary',
+  ]);
+
+  const annotations = Object.fromEntries(
+    ['changes', 'weights'].map(key => [
+      `glidepath.dev/route-${key}`,
+      patched(write, `/metadata/annotations/glidepath.dev~1route-${key}`),
+    ]),
+  );
+  const during = gateway(FRONT, [route(stored, { annotations })]);
+  expect([during.write(0, withHeader), rulesOf(during.write(0))]).toEqual([[], rules]);
+});

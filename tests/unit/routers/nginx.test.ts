@@ -147,3 +147,52 @@ test("a step reaches its weight under the user's own total, unless stable would 
   expect(problems({})).toEqual([expect.stringContaining('set trafficRouting.maxTrafficWeight')]);
   expect(problems({ maxTrafficWeight: 1000 })).toEqual([]);
 });
+
+describe('beside another Ingress', () => {
+  const at = second => ({ creationTimestamp: `2030-01-01T00:00:0${second}Z` });
+  const ours = { ...canary('web-front-canary', '20'), spec: { rules: [ruleTo('canary')] } };
+  Object.assign(ours.metadata, at(5));
+  const preview = (metadata, spec = {}, name = 'preview') =>
+    object('networking.k8s.io/v1', 'Ingress', name, { rules: [ruleTo('canary')], ...spec }, metadata);
+  const byName = { backend: { service: { name: 'canary', port: { name: 'http' } } } };
+  const marked = { annotations: { [`${NGINX}/canary`]: 'true' } };
+
+  test.each([
+    ['an older one that leads to the canary Service', true, preview(at(4))],
+    ['a newer one', false, preview(at(6))],
+    ['one of the same second, with a later name', true, preview(at(5), {}, 'zoo')],
+    ['one of the same second, with an earlier name', false, preview(at(5))],
+    [
+      'a newer one whose default backend it is',
+      true,
+      preview(at(6), { rules: [], defaultBackend: pathTo('canary').backend }),
+    ],
+    ['an older one of another class', false, preview(at(4), { ingressClassName: 'internal' })],
+    ['an older one in another namespace', false, preview({ ...at(4), namespace: 'staging' })],
+    [
+      'an older one that gives the port by name',
+      false,
+      preview(at(4), { rules: [{ http: { paths: [byName] } }] }),
+    ],
+    [
+      'an older canary of the same path',
+      true,
+      preview({ ...at(4), ...marked }, { rules: [ruleTo('second')] }),
+    ],
+    [
+      'a newer canary of the same path',
+      false,
+      preview({ ...at(6), ...marked }, { rules: [ruleTo('second')] }),
+    ],
+    [
+      'an older canary that repeats the stable path',
+      false,
+      preview({ ...at(4), ...marked }, { rules: [ruleTo('stable')] }),
+    ],
+  ])('ingress-nginx would ignore the canary Ingress for %s: %s', (_, isIgnored, other) => {
+    const router = bench(nginx, ONE, [front, ours, other]);
+    const named = expect.stringMatching(`Ingress "${other.metadata.name}" .* ignores the canary Ingress`);
+    expect(router.problems).toEqual(isIgnored ? [named] : []);
+    expect(router.write(0)).toMatchObject([{ target: { name: 'web-front-canary' } }]);
+  });
+});

@@ -15,15 +15,15 @@ export function bench(
   objects: ReturnType<typeof object>[],
   more = {},
 ) {
-  const { template, status, ...settings } = more as Record<string, never>;
+  const { template, status, services = [], ...settings } = more as Record<string, never>;
   const canary = { stableService: 'stable', canaryService: 'canary', trafficRouting, ...settings };
   const rollout = {
     metadata: { name: 'web', namespace: 'shop', uid: 'web-uid' },
-    spec: { template },
+    spec: { template, strategy: { canary } },
     status,
   };
   const maxWeight = trafficRouting['maxTrafficWeight'] ?? 100;
-  const context = { ...canary, rollout, canary, maxWeight, services: [] };
+  const context = { ...canary, rollout, canary, maxWeight, services };
   const isServed = ({ apiVersion, kind }) =>
     objects.some(raw => raw.apiVersion === apiVersion && raw.kind === kind);
   const view = viewOf(objects, { unavailable: resource => !isServed(resource) && `no ${resource.kind} CRD` });

@@ -30,3 +30,11 @@ test('a Service that is missing or listed twice is named, and nothing is written
   ]);
   expect(router.write(20)).toEqual([]);
 });
+
+test("a TraefikService of the canary's name is another backend", () => {
+  const router = withServices([{ name: 'stable' }, { name: 'canary', kind: 'TraefikService' }]);
+  expect([router.problems, router.write(20)]).toEqual([
+    [expect.stringContaining('does not list "canary"')],
+    [],
+  ]);
+});
