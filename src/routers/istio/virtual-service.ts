@@ -104,6 +104,21 @@ type Lists = Map<Route, Reweighed<Destination>>;
 const weighed = (route: Route, lists: Lists): Route =>
   lists.has(route) ? { ...route, route: lists.get(route)?.backends } : route;
 
+/** Another Rollout's mirror route repeats the list that it stands ahead of, and so has our destinations too. */
+function followingSource(
+  route: Route,
+  http: readonly Route[],
+  users: Map<Route, string>,
+  lists: Lists,
+): Route {
+  const source = users.has(route)
+    ? undefined
+    : http.slice(http.indexOf(route)).find(other => users.has(other));
+  const isMirror = (route.route?.length ?? 0) > 1;
+  const next = source && isMirror && lists.has(source) && { ...route, route: lists.get(source)?.backends };
+  return next && !isSameRoute(next, route) ? next : route;
+}
+
 export function writeVirtualService(
   { object, settings, isBusy }: ObservedService,
   context: RouterContext,
@@ -131,7 +146,7 @@ export function writeVirtualService(
   const wanted = http.flatMap(route => {
     if (added.includes(route))
       return isOutOfReach && split.managedRoutes.some(({ name }) => name === route.name) ? route : [];
-    if (!lists.has(route)) return route;
+    if (!lists.has(route)) return followingSource(route, http, users, lists);
     const source = weighed(route, lists);
     const copies = split.managedRoutes.flatMap(managed => narrowedCopy(source, managed, sides));
     return [...copies.map(copy => added.find(live => isSameRoute(live, copy)) ?? copy), source];
@@ -192,7 +207,9 @@ function undone(object: VirtualService, rollout: Key, changes: Changes) {
   );
   const restore = (route: Route) => weighed(route, lists);
   const spec = {
-    http: http?.filter(route => !added.includes(route)).map(restore),
+    http: http
+      ?.filter(route => !added.includes(route))
+      .map(route => restore(followingSource(route, http, users, lists))),
     tls: tls?.map(restore),
     tcp: tcp?.map(restore),
   };
