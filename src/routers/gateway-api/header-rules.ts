@@ -177,9 +177,16 @@ export function ourHeaderRules(kind: string, route: Route, context: RouterContex
   );
 }
 
-/** Rules that are already as wanted keep their place. */
-export function replaceRules(rules: Rule[], live: readonly Rule[], wanted: readonly Rule[]): Rule[] {
+/** Rules that are already as wanted keep their place. New ones go last, but ahead of the rules that they must beat. */
+export function replaceRules(
+  rules: Rule[],
+  live: readonly Rule[],
+  wanted: readonly Rule[],
+  toBeat: readonly Rule[],
+): Rule[] {
   const isInPlace = (rule: Rule, index: number) => sameJson({ name: rule.name, ...live[index] }, rule);
   if (live.length === wanted.length && wanted.every(isInPlace)) return rules;
-  return [...rules.filter(rule => !live.includes(rule)), ...wanted];
+  const kept = rules.filter(rule => !live.includes(rule));
+  const place = kept.findIndex(rule => toBeat.includes(rule));
+  return kept.toSpliced(place < 0 ? kept.length : place, 0, ...wanted);
 }

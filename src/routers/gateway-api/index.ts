@@ -1,3 +1,4 @@
+import { sameJson } from '../../api/json.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import type { Resource } from '../../api/object.js';
 import { unless, within } from '../../api/problem.js';
@@ -215,8 +216,20 @@ function readRoute(
 
 type Lists = Map<Rule, Reweighed<Backend>>;
 
-const weighed = (rule: Rule, lists: Lists): Rule =>
-  lists.has(rule) ? { ...rule, backendRefs: lists.get(rule)?.backends } : rule;
+/** Another Rollout's copies of our weighted rules, which keep requests from its header rules: each with its source. */
+function guardsOf(route: Route, rollout: Key, lists: Lists): Map<Rule, Rule> {
+  return new Map(
+    addedByOthers(route, rollout).flatMap(copy => {
+      const source = [...lists.keys()].find(({ backendRefs }) => sameJson(backendRefs, copy.backendRefs));
+      return source ? [[copy, source] as const] : [];
+    }),
+  );
+}
+
+function weighed(rule: Rule, lists: Lists, guards: Map<Rule, Rule>): Rule {
+  const list = lists.get(guards.get(rule) ?? rule);
+  return list ? { ...rule, backendRefs: list.backends } : rule;
+}
 
 function writeRoute(found: Found, context: RouterContext, split: Split): Write[] {
   const { object, resource, takesHeaderRoutes } = found;
@@ -240,6 +253,7 @@ function writeRoute(found: Found, context: RouterContext, split: Split): Write[]
       }),
   );
   const { rules = [] } = object.spec;
+  const guards = guardsOf(object, key, lists);
   const taken = new Set(rules.filter(rule => !added.includes(rule)).map(({ name }) => name));
   const wanted = split.managedRoutes.flatMap(route =>
     takesHeaderRoutes && 'header' in route
@@ -249,10 +263,11 @@ function writeRoute(found: Found, context: RouterContext, split: Split): Write[]
   const edit = {
     spec: {
       rules: replaceRules(
-        rules.map(rule => weighed(rule, lists)),
+        rules,
         added,
         wanted.map(({ rule }) => rule),
-      ),
+        [...guards.keys()],
+      ).map(rule => weighed(rule, lists, guards)),
     },
     labels: progressLabel(object, key, context.canary, split.canaryWeight),
     lists: [...lists.values()],
@@ -273,9 +288,12 @@ function undone(route: Route, key: Key, changes: Changes, rollout?: Rollout) {
       return isSplit(rule, services) ? [[rule, reweighed(route, list, DIALECT, changes)] as const] : [];
     }),
   );
+  const guards = guardsOf(route, key, lists);
   return {
     spec: {
-      rules: route.spec.rules?.filter(rule => !added.includes(rule)).map(rule => weighed(rule, lists)),
+      rules: route.spec.rules
+        ?.filter(rule => !added.includes(rule))
+        .map(rule => weighed(rule, lists, guards)),
     },
     labels: progressLabel(route, key, rollout?.spec.strategy?.canary ?? {}, 0),
     lists: [...lists.values()],
