@@ -1,8 +1,9 @@
 /** The long simulation run: `npm run simulation -- --help`. */
-import { Command, InvalidArgumentError } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { sharedHistoryOf } from './shared-route/histories.js';
 import { addTo, emptyTally, playSeeds } from './support/batch.js';
 import { RULES, unfiredRules, unlistedRules } from './support/coverage.js';
 import { historyOf } from './support/histories.js';
@@ -27,12 +28,15 @@ const options = new Command('npm run simulation --')
   .option('--minutes <count>', 'stop early, and report, after this long', positive)
   .option('--processes <count>', 'how many processes share the seeds', positive, 1)
   .option('--restores', 'add restores of etcd, broken watches and withdrawn rights to each history')
+  .addOption(
+    new Option('--shared', 'play histories of several Rollouts that share a route').conflicts('restores'),
+  )
   .option('--replay <seed or file>', 'play one history, or a scenario in JSON, and print every request')
   .option('--shrink <seed>', 'shrink one failing history, and replay the result', positive)
   .parse()
   .opts();
 
-const generate = options.restores ? restoreHistoryOf : historyOf;
+const generate = options.shared ? sharedHistoryOf : options.restores ? restoreHistoryOf : historyOf;
 
 function shrunk(seed) {
   const history = generate(seed);
@@ -104,7 +108,11 @@ function report({ counts: { histories, ...counts }, rules, failures }, { seed })
   }
   const isKept = Object.keys(failures).length === 0;
   if (isKept) console.log('Every promise is kept.');
-  return isKept && unlisted.length === 0 && (unfired.length === 0 || histories < ENOUGH_FOR_EVERY_RULE);
+  return (
+    isKept &&
+    unlisted.length === 0 &&
+    (unfired.length === 0 || options.shared || histories < ENOUGH_FOR_EVERY_RULE)
+  );
 }
 
 async function passes() {

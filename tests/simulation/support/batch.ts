@@ -15,7 +15,7 @@ export function playSeeds(first, runs, generate = historyOf) {
     count(tally.counts, 'histories');
     count(tally.counts, 'moves', history.moves.length);
     try {
-      const { sent, messages } = play(history, { onPlan: noteRules(fired) });
+      const { sent, messages = [] } = play(history, { onPlan: noteRules(fired) });
       count(tally.counts, 'requests', sent.length);
       count(
         tally.counts,

@@ -1,5 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js';
 import assert from 'node:assert/strict';
+import { playShared } from '../shared-route/play.js';
 import { MOVES } from './moves.js';
 import { hasLostRouter } from './promises/limits.js';
 import { isHealthy, restsSoundly, staysSilent } from './promises/rest.js';
@@ -17,6 +18,7 @@ const MAX_PLANS = 3000;
  * if one is broken, and the error has the `scene`.
  */
 export function play(history, { onPlan, ...options } = {}) {
+  if (history.way) return playShared(history, { onPlan });
   let plans = 0;
   const watch = (controller, scene) => {
     controller.onPlan = (plan, knowledge) => {
@@ -70,7 +72,7 @@ export function failureOf(history, options?) {
 }
 
 /** Every request, and how things stood at the end. */
-export function transcriptOf({ sent, status: { conditions, ...status }, sizes }) {
+export function transcriptOf({ sent, ending, status: { conditions, ...status }, sizes }) {
   const controllers = [...new Set(sent.map(({ by }) => by).filter(Boolean))];
   const requests = sent.map(({ at, by, action, outcome }) => {
     const who = by ? `controller ${controllers.indexOf(by) + 1}` : 'notifier';
@@ -80,5 +82,5 @@ export function transcriptOf({ sent, status: { conditions, ...status }, sizes })
     const fate = E.isRight(outcome) ? '' : ` -> ${outcome.left.code}`;
     return `${(at - sent[0].at) / SECOND}s ${who}: ${action.verb} ${what} [${action.rule}] ${action.reason}${fate}`;
   });
-  return [...requests, JSON.stringify({ sizes, ...status })].join('\n');
+  return [...requests, JSON.stringify(ending ?? { sizes, ...status })].join('\n');
 }
