@@ -113,7 +113,7 @@ describe('a Deployment whose Rollout is deleted', () => {
     writes({ 'metadata/managedFields/1': null }),
   );
   it(
-    'and of the record, with no warning',
+    'is rid of the record last, with no warning',
     { objects: [deployment(6)] },
     { ...writes({ [LABEL]: null, [RECORD]: null }), reasons: [] },
   );

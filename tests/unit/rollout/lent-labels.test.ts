@@ -85,7 +85,7 @@ describe('a label that the template and the Services gain together', () => {
     },
   );
   it(
-    'then goes on the running pods, and the Service is named until it has',
+    'goes from the template to the running pods, and the Service is named until it has',
     {
       sets: { ...lent, v1: borrowing(TIER, {}, { [STALE]: record(TIER) }) },
       objects: [...podsOf('v1', 3, { labels: TIER }), pod('v1-late')],
@@ -212,7 +212,7 @@ describe('a label is not lent, and status names the Service', () => {
     isRefused('tier=front'),
   );
   it(
-    'but a Service that is to select the new pods anyway is no obstacle',
+    'unless the other Service is to select the new pods anyway',
     { objects: [stranger({ app: 'web', ...TIER })] },
     lends('v1', TIER),
   );
