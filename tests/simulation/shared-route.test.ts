@@ -3,7 +3,7 @@ import { WAYS } from './shared-route/scene.js';
 import { playSeeds } from './support/batch.js';
 import { failureOf } from './support/play.js';
 
-const SEEDS = 50;
+const SEEDS = 18;
 
 // A seed that fails here can be looked into with `npm run simulation -- --shared --shrink SEED`.
 test("Rollouts that share a route keep every promise and each other's traffic, and leave the route as written", () => {

@@ -65,7 +65,8 @@ const WITH_STAGING = [
 /** The same seed always gives the same history, as plain data. */
 export function sharedHistoryOf(seed) {
   const dice = new Dice(seed, 1);
-  const way = dice.oneOf(...Object.keys(WAYS));
+  // In turn, so that even a short run plays every router.
+  const way = Object.keys(WAYS)[seed % Object.keys(WAYS).length];
   const { fixture, features } = WAYS[way];
   const can = need => !fixture.cannot?.[need];
   const weights = can('setWeight')

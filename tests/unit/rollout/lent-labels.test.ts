@@ -48,6 +48,8 @@ const names = (service, label, revision = 1) => {
 };
 const IS_AVAILABLE = { conditions: { Available: expect.stringMatching(/^True/) } };
 
+const stranger = selector => object('Service', 'other', { spec: { selector } });
+
 const MID_UPDATE = {
   canary: { ...ROUTED, steps: weights(25) },
   step: 1,
@@ -61,6 +63,11 @@ describe('a label that the template and the Services gain together', () => {
   const lent = { v1: borrowing(TIER), v2: made(1, TIER) };
 
   it("is lent to the stable ReplicaSet's template", {}, lends('v1', TIER));
+  it(
+    'is lent though another Service selects it, as that is to select the new pods anyway',
+    { objects: [stranger({ app: 'web', ...TIER })] },
+    lends('v1', TIER),
+  );
   it('is lent with an invalid spec', { spec: INVALID }, lends('v1', TIER));
   it(
     'is lent after an abort',
@@ -185,7 +192,6 @@ describe('an undo that leaves the Services selecting a label', () => {
 describe('a label is not lent, and status names the Service', () => {
   const it = given(MID_UPDATE);
   const isRefused = label => ({ patches: {}, ...names('Service "stable"', label) });
-  const stranger = selector => object('Service', 'other', { spec: { selector } });
 
   it(
     'if the template lacks it',
@@ -210,11 +216,6 @@ describe('a label is not lent, and status names the Service', () => {
     'if old and new labels together would match a Service that selects neither revision',
     { sets: { v1: made(4, { team: 'a' }), v2: made(1, TIER) }, objects: [stranger({ team: 'a', ...TIER })] },
     isRefused('tier=front'),
-  );
-  it(
-    'unless the other Service is to select the new pods anyway',
-    { objects: [stranger({ app: 'web', ...TIER })] },
-    lends('v1', TIER),
   );
 });
 

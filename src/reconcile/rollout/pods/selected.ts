@@ -40,15 +40,11 @@ function ofService(service?: Service): Backend[] {
 }
 
 function ofSide(w: World, side?: Side): Backend[] {
+  if (!side?.requires) return ofService(side?.service);
   // A subset may also select by labels that the mesh gives a pod, such as its zone.
   const known = [w.template?.pods.metadata?.labels, ...w.replicaSets.map(set => set.podLabels)];
   const keys = Object.fromEntries(known.flatMap(labels => Object.entries(labels ?? {})));
-  const ofSubset = (side?.requires ?? []).map(({ by, labels }) => ({
-    by,
-    labels: entriesUnder(keys, labels),
-    hash: side?.hash,
-  }));
-  return [...ofService(side?.service), ...ofSubset];
+  return side.requires.map(({ by, labels }) => ({ by, labels: entriesUnder(keys, labels), hash: side.hash }));
 }
 
 /** Where two ask one revision for different values of a label, the first has its way. */
@@ -120,11 +116,11 @@ function joinsStranger(w: World, set: ReplicaSet, labels: Labels): boolean {
     );
 }
 
-/** The labels that a revision's pods should have on loan. */
-export function labelsToLend(w: World, set: ReplicaSet): Labels {
-  const own = ownLabels(set);
+function grant(w: World, set: ReplicaSet): Labels {
+  const [own, backends] = [ownLabels(set), backendsFor(w, set)];
+  if (backends.every(({ labels }) => hasAll(own, labels))) return {};
   let granted: Labels = {};
-  for (const { labels } of backendsFor(w, set)) {
+  for (const { labels } of backends) {
     const isPossible =
       hasAll(labels, entriesUnder(labels, granted)) &&
       mayLend(w, set, lackedBy(own, labels)) &&
@@ -133,6 +129,11 @@ export function labelsToLend(w: World, set: ReplicaSet): Labels {
   }
   return lackedBy(own, granted);
 }
+
+const grants = oncePerWorld((w: World) => new Map(w.replicaSets.map(set => [set, grant(w, set)])));
+
+/** The labels that a revision's pods should have on loan. */
+export const labelsToLend = (w: World, set: ReplicaSet): Labels => grants(w).get(set) ?? {};
 
 /** Says which Service or subset has traffic, and selects none of the pods of its revision. */
 export function emptyBackend(w: World): string | undefined {
