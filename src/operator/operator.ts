@@ -88,6 +88,7 @@ export class GlidepathOperator extends Operator {
     this.services = {
       clientFor: ({ apiVersion }) => (apiVersion === ISTIO_API ? this.istio : client),
       gate,
+      turns,
       cache: new Cache(this.watchForCache.bind(this), this.isReconciled.bind(this)),
       callers: settings.measuring && { measure: measurer(settings.measuring, client, gate, turns) },
       recorder: new EventRecorder(client, log),
@@ -97,7 +98,7 @@ export class GlidepathOperator extends Operator {
     };
     this.notifications =
       settings.notifications &&
-      new Notifications(settings.notifications, this.services, this.watch.bind(this), turns);
+      new Notifications(settings.notifications, this.services, this.watch.bind(this));
     this.controllers = settings.reconcilers.map(reconciler => new Controller(reconciler, this.services));
     this.subscribe({
       changed(delta) {

@@ -16,6 +16,7 @@ import type { EventRecorder } from '../telemetry/events.js';
 import type { Log } from '../telemetry/log.js';
 import type { Metrics, ObjectMetrics } from '../telemetry/metrics.js';
 import { KeyedQueue, type Next, type RunningPass } from './queue.js';
+import type { Turns } from './turns.js';
 
 /** What makes each kind of call. It resolves with nothing if the call was given up, or the gate has closed. */
 export type Callers = {
@@ -30,6 +31,7 @@ export interface Services {
   /** The clients ask it before each write. Whatever else acts on the world must ask it too. */
   readonly gate: Gate;
   readonly cache: Cache;
+  readonly turns: Turns;
   readonly callers?: Callers;
   readonly recorder: EventRecorder;
   readonly metrics: Metrics;
@@ -85,18 +87,20 @@ export class Controller {
   }
 
   private async pass(id: string, running: RunningPass): Promise<Next> {
-    const { clientFor, gate, recorder } = this.services;
+    const { clientFor, gate, recorder, turns } = this.services;
     const departure = this.engine.takeDeparture(id);
     const deleted = departure?.eventAfter(await execute(clientFor(this.resource), departure.read));
     if (departure && deleted) recorder.record(this.resource, departure.object, deleted);
 
     const steps = this.engine.pass(id, running.observing.bind(running));
-    let step = steps.next();
+    const plan = <T>(next: () => T) => turns.plan(keyOf(id).namespace, running.isUrgent.bind(running), next);
+    let step = await plan(() => steps.next());
     while (!step.done) {
       // The process is about to exit, and the next leader plans afresh.
       if (!gate.isOpen()) return { next: 'rest' };
       const action = step.value;
-      step = steps.next(await this.send(id, action, running.isUrgent() || action.isUrgent === true));
+      const outcome = await this.send(id, action, running.isUrgent() || action.isUrgent === true);
+      step = await plan(() => steps.next(outcome));
     }
     this.logOnce(id, step.value.setbacks.map(problem));
     return step.value;

@@ -9,11 +9,15 @@ interface Account {
 const REST = 2;
 /** How much rest a namespace may owe and still go on, so that ordinary work never waits. */
 const CREDIT_MS = 150;
+/** An ordinary plan takes about a millisecond, and is not counted however many there are. */
+const LONG_PLAN_MS = 15;
+/** An urgent pass goes ahead of its namespace's others by this much. */
+const URGENT_CREDIT_MS = 1000;
 /** No turn begins in a round of the event loop that has had this much. */
 const ROUND = { ms: 10, turns: 32 };
 
 /**
- * Shares the event loop among the namespaces whose conditions, replies and templates need it. After a turn, its
+ * Shares the event loop among the namespaces whose conditions, replies, templates and long plans need it. After a turn, its
  * namespace rests in proportion, and the longer the more others are resting. So together they leave most of the
  * time to the Lease and the passes, and a namespace that takes little goes ahead of those that take much.
  */
@@ -22,7 +26,11 @@ export class Turns {
   private timer?: NodeJS.Timeout;
   private hasRound = false;
 
-  constructor(private readonly now: () => number = () => performance.now()) {}
+  constructor(
+    private readonly now: () => number = () => performance.now(),
+    /** Tells long work from a process that was kept waiting. */
+    private readonly cpuTime: () => number = cpuTimeMs,
+  ) {}
 
   /**
    * Resolves when it is the namespace's turn, which lasts until the caller next waits for I/O or a turn. Work that
@@ -45,6 +53,19 @@ export class Turns {
       this.charge(namespace, startedAt);
     }
     return true;
+  }
+
+  /** Runs a step of a pass, at once unless the namespace is resting after long ones. */
+  async plan<T>(namespace: string, isUrgent: () => boolean, step: () => T): Promise<T> {
+    const key = `plan/${namespace}`;
+    const restLeft = () => (this.accounts.get(key)?.restedAt ?? 0) - CREDIT_MS - this.now();
+    while (restLeft() > (isUrgent() ? URGENT_CREDIT_MS : 0))
+      await new Promise(resolve => setTimeout(resolve, Math.min(restLeft(), CREDIT_MS)));
+    const [startedAt, cpuBefore] = [this.now(), this.cpuTime()];
+    const result = step();
+    if (Math.min(this.now() - startedAt, this.cpuTime() - cpuBefore) > LONG_PLAN_MS)
+      this.charge(key, startedAt);
+    return result;
   }
 
   private accountOf(namespace: string): Account {
@@ -102,6 +123,11 @@ export class Turns {
       if (entry[1].waiting.length > 0 && entry[1].restedAt < (next?.[1].restedAt ?? Infinity)) next = entry;
     return next;
   }
+}
+
+function cpuTimeMs(): number {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
 }
 
 const isResting = ({ restedAt }: Account, now: number): boolean => restedAt - CREDIT_MS > now;

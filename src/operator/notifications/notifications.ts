@@ -22,7 +22,6 @@ import { problemsOf, subscriptionsOf } from '../../reconcile/notify/subscription
 import { conditionsOf, type SubscribedCondition } from '../../reconcile/notify/triggers.js';
 import type { Snapshot } from '../../reconcile/notify/variables.js';
 import type { Services } from '../controller/controller.js';
-import type { Turns } from '../controller/turns.js';
 import { Chores } from './chores.js';
 import { Configs, type ConfigListener, type ConfigScope, type Watch } from './configs.js';
 import { NotificationStates } from './notified.js';
@@ -66,9 +65,8 @@ export class Notifications implements CacheListener, ConfigListener {
     private readonly settings: NotificationSettings,
     private readonly services: Services,
     watch: Watch,
-    private readonly turns: Turns,
   ) {
-    const { log, metrics, recorder } = services;
+    const { log, metrics, recorder, turns } = services;
     this.configs = new Configs(settings, watch, this, new Chores('config', turns, log));
     this.reviews = new Chores('review', turns, log);
     this.notified = new NotificationStates(services);
@@ -238,7 +236,7 @@ export class Notifications implements CacheListener, ConfigListener {
   /** By the configuration of this moment, so that a mended token or template serves what is waiting. */
   private async attempt(snapshot: Snapshot, { key }: SubscribedCondition, id: string): Promise<Sent> {
     const { uid, namespace, name } = snapshot.rollout.metadata;
-    const turn = () => this.turns.wait(`deliver/${namespace}`);
+    const turn = () => this.services.turns.wait(`deliver/${namespace}`);
     await turn();
     if (!this.services.gate.isOpen(namespace)) return E.left({ message: 'not the leader', transient: true });
     const live = () => [this.cached(namespace, name)].find(rollout => rollout?.metadata.uid === uid);

@@ -7,7 +7,10 @@ beforeEach(() => {
   // The order of immediates and promises is what is tested, so only the clock and its timers are faked.
   jest.useFakeTimers({ doNotFake: ['setImmediate', 'nextTick'] });
   [now, done] = [1_000_000, []];
-  turns = new Turns(() => now);
+  turns = new Turns(
+    () => now,
+    () => now,
+  );
 });
 afterEach(() => jest.useRealTimers());
 
@@ -76,4 +79,31 @@ test("a busy namespace's chores wait, only the newest of each is done, and other
   void chores.hasten('noisy', 'api');
   await idle(3000);
   expect(done).toEqual(['web 1', 'shop', 'api', 'web 3']);
+});
+
+const plan = (namespace, name, ms, isUrgent = false) =>
+  turns.plan(namespace, () => isUrgent, working(name, ms));
+
+test("after a long plan its namespace's other plans wait, but not its urgent ones, nor another namespace's", async () => {
+  for (let index = 0; index < 30; index++) void plan('noisy', 'long', 100);
+  void plan('quiet', 'quiet', 1);
+  void plan('noisy', 'abort', 1, true);
+  expect(done).toEqual(['long', 'quiet', 'abort']);
+  await idle(2000);
+  expect(done.length - 2).toBeGreaterThan(5);
+  expect(done.length - 2).toBeLessThanOrEqual(2000 / 2 / 100 + 2);
+});
+
+test('short plans never wait, however many there are', () => {
+  for (let index = 0; index < 10_000; index++) void plan('shop', 'short', 5);
+  expect(done).toHaveLength(10_000);
+});
+
+test('a plan that was long only because the process was kept waiting costs no rest', () => {
+  turns = new Turns(
+    () => now,
+    () => 0,
+  );
+  for (let index = 0; index < 10; index++) void plan('shop', 'throttled', 500);
+  expect(done).toHaveLength(10);
 });

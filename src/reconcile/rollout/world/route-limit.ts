@@ -25,11 +25,12 @@ export function withRouteLimit(view: View, problems: Problem[]): View {
       const size = route ? sizeOf(route) : 0;
       [total, largest] = [total + size, Math.max(largest, size)];
       if (total - largest <= MAX_VALUES) return route;
-      problems[0] ??= {
-        field: 'spec.strategy.canary.trafficRouting',
-        message: `${kind.resource.kind} "${name}" takes its routes past their limit of ${MAX_VALUES} values`,
-        fix: 'name fewer or smaller routes',
-      };
+      if (problems.length === 0)
+        problems.push({
+          field: 'spec.strategy.canary.trafficRouting',
+          message: `${kind.resource.kind} "${name}" takes its routes past their limit of ${MAX_VALUES} values`,
+          fix: 'name fewer or smaller routes',
+        });
       return total - largest <= MAX_READ ? route : undefined;
     },
     indexed: view.indexed.bind(view),
