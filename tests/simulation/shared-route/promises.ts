@@ -125,7 +125,9 @@ function podsCarryTraffic(scene, sent, { resource, object }, app, before, after)
   if ('any' in live || !sameJson(before.apps, after.apps)) return;
   for (const set of setsOf(scene, scene.rollout(app))) {
     const hash = hashOf(set);
-    if (!((next[hash] ?? 0) > (live[hash] ?? 0))) continue;
+    // An experiment only borrows its weight, from the stable side.
+    const returned = Math.max(0, (live.experiment ?? 0) - (next.experiment ?? 0));
+    if ((next[hash] ?? 0) <= (live[hash] ?? 0) + returned + 1e-4) continue;
     const available = Math.min(set.spec.replicas, set.status?.availableReplicas ?? 0);
     const needed = hash === status.stableRS ? 1 : podsFor(next[hash]);
     assert.ok(available >= Math.min(needed, spec.replicas), 'promise 3: traffic beyond what the pods carry');
