@@ -32,6 +32,7 @@ export interface Sending {
   readonly lists: number;
   readonly uid?: string;
   readonly version: number;
+  readonly generation?: number;
 }
 
 const idOf = memoize(resourceId);
@@ -145,10 +146,12 @@ export class Cache {
     const versions = stores.map(store =>
       target && !store.isOutdated ? store.versionOf(target.namespace, target.name) : 0,
     );
+    const cached = target && this.metadata(target);
     return {
       era: this.era,
       lists: stores.reduce((sum, { lists }) => sum + lists, 0),
-      uid: target && this.metadata(target)?.uid,
+      uid: cached?.uid,
+      generation: cached?.generation,
       version: Math.max(0, ...versions),
     };
   }
@@ -161,7 +164,7 @@ export class Cache {
     const now = this.sending(request);
     if (now.era !== sent.era || (now.lists !== sent.lists && E.isRight(outcome))) return false;
     if (E.isLeft(outcome)) return true;
-    if (sent.version > 0 && outcome.right.some(raw => versionOf(raw) < sent.version)) {
+    if (sent.version > 0 && outcome.right.some(raw => isEarlier(raw, sent))) {
       this.suspectRestore(`a ${resourceOf(request).kind} has gone back to an earlier version`);
       return false;
     }
@@ -199,7 +202,16 @@ function isTerminating(raw: unknown): boolean {
   return E.isRight(metadata) && metadata.right.deletionTimestamp !== undefined;
 }
 
-const Versioned = t.type({ metadata: t.type({ resourceVersion: t.string }) });
+const Versioned = t.type({
+  metadata: t.intersection([
+    t.type({ uid: t.string, resourceVersion: t.string }),
+    t.partial({ generation: t.number }),
+  ]),
+});
 
-/** NaN for a reply that is no object, such as the Status of a delete. */
-const versionOf = (raw: unknown): number => (Versioned.is(raw) ? Number(raw.metadata.resourceVersion) : NaN);
+/** A write gives even a restored object a new version, which may be higher. Its generation then still tells. */
+function isEarlier(raw: unknown, sent: Sending): boolean {
+  if (!Versioned.is(raw)) return false;
+  const { uid, resourceVersion, generation = Infinity } = raw.metadata;
+  return Number(resourceVersion) < sent.version || (uid === sent.uid && generation < (sent.generation ?? 0));
+}

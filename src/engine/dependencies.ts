@@ -18,11 +18,16 @@ export function topicsOf({ kind, namespace, name, before, after }: Delta): strin
   return [topics.object(kind, namespace, name), ...indexes.map(index => topics.index(kind, index))];
 }
 
+const isAway = (state: Availability): boolean =>
+  typeof state === 'object' ? state.isOutage === true : state === 'loading';
+
 /** The cache as one plan sees it. It notes what was looked up, found or not. */
 export class TrackingView implements View {
   readonly lookedUp: Set<string>;
   /** A kind that was touched is still loading, so what was observed is not to be acted on. */
   isIncomplete = false;
+  /** It did without a kind that should come back, so its key must not be forgotten before that has. */
+  isPartial = false;
 
   /** With `whole`, this is the `lastSeen` of that view. */
   constructor(
@@ -51,6 +56,7 @@ export class TrackingView implements View {
     const shown = this.whole && availability === 'loading' ? lastKnown : availability;
     this.lookedUp.add(topics.kind(kind));
     (this.whole ?? this).isIncomplete ||= shown === 'loading';
+    (this.whole ?? this).isPartial ||= isAway(availability);
     return shown;
   }
 
@@ -59,6 +65,7 @@ export class TrackingView implements View {
     if (watched?.availability === 'ready') return true;
     // Its list may change nothing, and so wake nobody.
     if (watched) this.lookedUp.add(topics.kind(kind));
+    (this.whole ?? this).isPartial ||= watched !== undefined && isAway(watched.availability);
     return false;
   }
 

@@ -35,6 +35,8 @@ interface KeyState {
   subject?: KubeObject;
   /** Its last pass was put off, and only its dependencies will wake it once the cache has loaded. */
   awaitsCache?: boolean;
+  /** Its last plan did without a kind, which may hold what a deleted object left behind. */
+  awaitsKind?: boolean;
   /** A command or a failure has come since its last pass began. */
   hasUrgentNews?: boolean;
   calls?: Calls;
@@ -156,7 +158,7 @@ export class Engine implements CacheListener {
     if (next === 'rest' && carried.statusWaitingSince !== undefined) this.statusBacklog.add(id);
     else this.statusBacklog.delete(id);
     // If the object appears, that wakes its key whatever it depends on.
-    if (next === 'rest' && !state.awaitsCache && !this.cached(key)) this.forget(id);
+    if (next === 'rest' && !state.awaitsCache && !state.awaitsKind && !this.cached(key)) this.forget(id);
     return step.value;
   }
 
@@ -186,6 +188,8 @@ export class Engine implements CacheListener {
       return view.isIncomplete ? undefined : reconciler.reconcile(observed, this.host.now());
     } finally {
       this.dependencies.replace(id, view.lookedUp);
+      const state = this.states.get(id);
+      if (state) state.awaitsKind = view.isPartial;
     }
   }
 

@@ -2,7 +2,7 @@
 
 /** etcd makes its sockets in its working directory, and takes no name but one of the form host:port. */
 export const ETCD_SOCKET = 'client:0';
-const PEER_SOCKET = 'peer:0';
+export const PEER_SOCKET = 'peer:0';
 
 /** etcd has no sign-in, so it gets no port, which every user of the machine could reach. */
 export const etcdFlags = (dataDir: string): string[] => [

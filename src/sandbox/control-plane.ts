@@ -2,7 +2,7 @@ import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, writeFileSync, readFileSync } from 'node:fs';
+import { existsSync, writeFileSync, readFileSync, rmSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -15,6 +15,7 @@ import {
   ETCD_SOCKET,
   etcdFlags,
   GO_ENV,
+  PEER_SOCKET,
 } from './components.js';
 import { clientFor, kubeconfigText } from './kubeconfig.js';
 import { launch, scratchDirectory, type Child } from './process.js';
@@ -44,6 +45,8 @@ export interface ControlPlane {
   run(name: string, command: readonly string[], env?: NodeJS.ProcessEnv): Child;
   /** Kills the API server, and resolves once a new one is ready at the same address. */
   restartApiServer(): Promise<void>;
+  /** Kills all three programs, lets `change` at etcd's data, and resolves once new ones are ready. */
+  restartAll(change: (dataDir: string) => Promise<void>): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -91,7 +94,9 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
 
   try {
     const etcdSocket = join(sockets.path, ETCD_SOCKET);
-    run('etcd', [resolve(binaries.etcd), ...etcdFlags(file('etcd'))], ETCD_ENV, sockets.path);
+    const startEtcd = () =>
+      run('etcd', [resolve(binaries.etcd), ...etcdFlags(file('etcd'))], ETCD_ENV, sockets.path);
+    let etcd = startEtcd();
 
     const files = { certificates: file('tls'), tokens: file('tokens.csv'), signingKey: file('signing.key') };
     const token = randomUUID();
@@ -122,7 +127,9 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
       ...controllerManagerFlags(kubeconfig, options.builtInControllers),
       ...(options.controllerManagerFlags ?? []),
     ];
-    const manager = run('kube-controller-manager', [binaries.controllerManager, ...managerFlags], GO_ENV);
+    const startManager = () =>
+      run('kube-controller-manager', [binaries.controllerManager, ...managerFlags], GO_ENV);
+    let manager = startManager();
     await until(manager, () => answers(admin, '/api/v1/namespaces/default/serviceaccounts/default'));
 
     const restartApiServer = async () => {
@@ -130,8 +137,28 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
       apiServer = startApiServer();
       await until(apiServer, () => answers(admin, '/readyz'));
     };
+    const restartAll = async (change: (dataDir: string) => Promise<void>) => {
+      await Promise.all([manager, apiServer, etcd].map(processes.dismiss));
+      // An etcd that is killed leaves them behind.
+      for (const name of [ETCD_SOCKET, PEER_SOCKET]) rmSync(join(sockets.path, name), { force: true });
+      await change(file('etcd'));
+      etcd = startEtcd();
+      await restartApiServer();
+      manager = startManager();
+    };
     const dir = scratch.path;
-    return { dir, kubeconfig, server, etcdSocket, client: admin, crashed, run, restartApiServer, stop };
+    return {
+      dir,
+      kubeconfig,
+      server,
+      etcdSocket,
+      client: admin,
+      crashed,
+      run,
+      restartApiServer,
+      restartAll,
+      stop,
+    };
   } catch (error) {
     await stop();
     throw error;

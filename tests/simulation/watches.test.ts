@@ -83,6 +83,16 @@ test('a write that finds an older version than the cache has makes every kind li
   expect(scene.abort().run(SECOND).weight).toBe(0);
 });
 
+test("a view from before an abort and a retry does not pass the new attempt's gate on the old verdict", () => {
+  const steps = [{ analysis: CHECK }, { pause: {} }];
+  const scene = sceneOf({ canary: { steps } }).setImage('web:2');
+  const hasPassed = () => scene.runs[0]?.status?.phase === 'Successful';
+  while (!hasPassed()) make(scene, ['proceed', 1]);
+  make(scene, ['failOver', 0], ['abort'], ['run', 0], ['measure', 'Failed'], ['retry'], ['run', 0]);
+  make(scene, ['rivalWorks', 3]);
+  expect([scene.runs.length, scene.status.currentStepIndex]).toEqual([2, 0]);
+});
+
 describe.each(['withdrawn', 'failing'])('while the requests for a kind are %s', how => {
   const cause = how === 'withdrawn' ? /cannot use resource/ : /cannot be listed: the webhook is down/;
   const experiment = { experiment: { templates: [{ name: 'new', specRef: 'canary' }], duration: '20s' } };
@@ -169,6 +179,25 @@ test.each(['HorizontalPodAutoscaler', 'AnalysisRun', 'Experiment', 'AnalysisTemp
     expect(scene.weight).toBe(0);
   },
 );
+
+test("a Rollout that is deleted while its route's watch is broken still hands the route back", () => {
+  const scene = atHalf();
+  make(scene, ['cut', 'route']);
+  scene.server.delete(scene.target);
+  make(scene, ['run', 30], ['heal'], ['run', 30]);
+  expect(scene.weight).toBe(0);
+});
+
+test('a gate that may not create its Job names the right, and aborts nothing', () => {
+  const scene = sceneOf({ canary: { steps: [{ analysis: { templates: [{ templateName: 'job' }] } }] } });
+  make(scene, ['lose', 'Job', 'withdrawn'], ['setImage', 'web:2'], ['run', 3600]);
+  expect(scene.status).toMatchObject({
+    phase: 'Progressing',
+    message: expect.stringMatching(/cannot use resource "Job"/),
+  });
+  make(scene, ['heal'], ['run', 600]);
+  expect(scene.status.phase).toBe('Healthy');
+});
 
 test('a restart that may not list pods says so, and holds back neither scaling nor an abort', () => {
   const scene = atHalf();

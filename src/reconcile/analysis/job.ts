@@ -2,10 +2,10 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { Jobs, type Job } from '../../api/kinds/job.js';
 import { OUR_MANAGER, RUN_METRIC, RUN_UID_LABEL } from '../../api/names.js';
-import { targetId } from '../../api/object.js';
+import { resourceId, targetId } from '../../api/object.js';
 import { JOBS, SECRETS } from '../../api/resources.js';
 import { SECOND, timestamp } from '../../api/time.js';
-import type { Read } from '../../dsl/action.js';
+import { isDenial, type Read } from '../../dsl/action.js';
 import { oncePerWorld } from '../../dsl/memoize.js';
 import { secretData, secretNamesIn, withSecrets } from './arguments.js';
 import { jobManifest, jobTarget } from './job-manifest.js';
@@ -158,22 +158,22 @@ const running = firstOf(
 );
 
 /** A Job that cannot be seen has not failed, and neither has a release because the controller has lost a right. */
-export const awaitedAccess = ({ observed: { jobsUnavailable }, run }: World): string | undefined => {
-  const hasBegun = run.status?.metricResults?.some(
-    ({ measurements }) => measurements?.at(-1)?.phase === 'Running',
+export function awaitedAccess({ observed: { jobsUnavailable, memory } }: World): string | undefined {
+  const denied = Object.entries(memory.failures).find(
+    ([id, failure]) => id.startsWith(resourceId(JOBS)) && isDenial(failure),
   );
-  return jobsUnavailable?.isOutage || hasBegun ? jobsUnavailable?.unavailable : undefined;
-};
+  return jobsUnavailable ?? denied?.[1].message;
+}
 
 export const jobMeasuring = firstOf(
   rule('await-job-access', {
-    when: w => !w.ending && awaitedAccess(w),
+    when: w => !w.ending && (isDue(w) || w.unfinished) && awaitedAccess(w),
     because: (_, cause) => cause,
   }),
   rule('refuse-job', {
     when: w =>
       (isDue(w) || w.unfinished) &&
-      (w.observed.jobSettings.kubeconfig ? UNSUPPORTED : w.observed.jobsUnavailable?.unavailable),
+      (w.observed.jobSettings.kubeconfig ? UNSUPPORTED : w.observed.jobsUnavailable),
     because: (_, cause) => cause,
     then: (w, cause) => [record(w, 'Error', cause)],
   }),

@@ -1,6 +1,6 @@
 import { AnalysisRuns, type AnalysisRun } from '../../api/kinds/analysis.js';
 import { Jobs, type Job } from '../../api/kinds/job.js';
-import type { Key, PassMemory, Unavailable, View } from '../../dsl/reconciler.js';
+import type { Key, PassMemory, View } from '../../dsl/reconciler.js';
 
 /** What the controller's environment says about Jobs. */
 export interface JobSettings {
@@ -17,7 +17,7 @@ export interface Observed {
   readonly jobs: readonly Job[];
   readonly jobSettings: JobSettings;
   /** Why Jobs cannot be watched. */
-  readonly jobsUnavailable?: Unavailable;
+  readonly jobsUnavailable?: string;
   readonly memory: PassMemory;
 }
 
@@ -25,6 +25,6 @@ export function observe(view: View, key: Key, memory: PassMemory, jobSettings: J
   const run = view.get(AnalysisRuns, key.namespace, key.name);
   if (!run?.spec.metrics.some(({ provider }) => provider.job)) return { run, jobs: [], jobSettings, memory };
   const availability = view.availability(Jobs);
-  const jobsUnavailable = typeof availability === 'object' ? availability : undefined;
+  const jobsUnavailable = typeof availability === 'object' ? availability.unavailable : undefined;
   return { run, jobs: view.indexed(Jobs, run.metadata.uid), jobSettings, jobsUnavailable, memory };
 }

@@ -44,8 +44,8 @@ export function e2e(name: string, body: (cluster: Cluster) => Promise<unknown>, 
   (isTooOld ? test.skip : declare)(name, run, options.timeoutMs ?? 300_000);
 }
 
-async function openCluster(flags: string[]) {
-  const shared = process.env.GLIDEPATH_E2E_KUBECONFIG;
+/** `shared` is the administrator's kubeconfig, for a test that has a control plane of its own. */
+export async function openCluster(flags: string[], shared = process.env.GLIDEPATH_E2E_KUBECONFIG) {
   const namespace = `test-${randomBytes(4).toString('hex')}`;
   const file = (suffix: string) => join(dirname(shared), `${namespace}.${suffix}`);
   const client = clientFor(shared);

@@ -149,9 +149,15 @@ export class FaultProxy {
     return open.length;
   }
 
-  /** Breaks every open watch. Events that were held back are lost. */
-  cutWatches() {
-    for (const watch of this.watches.keys()) watch.destroy();
+  /** Breaks the open watches. Events that were held back are lost. */
+  cutWatches(match: Match = {}) {
+    for (const [reply, watch] of this.watches) if (matches(match, watch)) reply.destroy();
+  }
+
+  /** Ends the open watches without an error, as a server that shuts down does. */
+  endWatches(match: Match = {}) {
+    this.silenceWatches(match);
+    for (const [reply, watch] of this.watches) if (matches(match, watch)) reply.end();
   }
 
   private add(fault: Fault) {

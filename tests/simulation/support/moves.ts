@@ -224,7 +224,7 @@ const CONTROLLER = {
   silenceRoutes(scene) {
     for (const { resource } of routeObjects(scene)) scene.controller.cache.silence(resource.kind);
   },
-  deny: ({ controller }, kind, code = 403) => controller.cache.refuse(kind, { code, message: 'forbidden' }),
+  deny: ({ controller }, kind) => controller.cache.refuse(kind, { code: 403, message: 'forbidden' }),
   resume: ({ controller }) => controller.cache.resume(),
   relist: ({ controller }, kind) => controller.cache.relist(kind),
   reply: ({ controller }) => controller.hasten(),

@@ -122,14 +122,14 @@ describe('a new Job', () => {
       { writes: ['create Job uid.m.1'], isWritten: false },
     );
   it(
-    'is an error if Jobs cannot be watched',
+    'is not made, and is no error, if Jobs cannot be watched',
     { unavailable: { Job: 'forbidden' } },
-    { ...isError('forbidden'), writes: [] },
+    { status: { phase: 'Running', message: expect.stringContaining('forbidden') }, writes: [] },
   );
   it(
     'is no error before it is due, though Jobs cannot be watched',
     { unavailable: { Job: 'forbidden' }, metric: { initialDelay: '61s' } },
-    { isWritten: false },
+    { status: { phase: 'Running' }, writes: [] },
   );
   it(
     'waits, and says why, if Jobs cannot be watched once it is under way',

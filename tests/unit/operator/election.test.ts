@@ -8,6 +8,7 @@ import {
   leaseNames,
   overlaps,
 } from '../../../src/api/kinds/lease.js';
+import { leadersOf } from '../../../src/inspect/explain/pending.js';
 import { Survey } from '../../../src/operator/election/survey.js';
 import { Tenancies } from '../../../src/operator/election/tenancies.js';
 import { afterTest, startServer } from '../kube/server.js';
@@ -149,4 +150,17 @@ describe("a team's namespace", () => {
     seconds.forEach((second, index) => looking(tenancies, renewed(second), index * 1000));
     expect(tenancies.isKept('shop', 10_000, now)).toBe(isKept);
   });
+});
+
+test.each([
+  [true, ['team']],
+  [false, ['cluster', 'team']],
+])("explain holds a team's controller alone to account while it is live: %s", (isLive, leases) => {
+  const w = { rollout: { metadata: { namespace: 'shop', labels: {} } } };
+  const leaders = [
+    { lease: 'cluster', isLive: true, yields: true },
+    { lease: 'team', isLive, namespace: 'shop' },
+    { lease: 'another team', isLive: true, namespace: 'blog' },
+  ];
+  expect(leadersOf(w, leaders).map(({ lease }) => lease)).toEqual(leases);
 });

@@ -8,6 +8,7 @@ import type { StatusUpdate } from '../../../dsl/reconciler.js';
 import { guardedPatch, pointer, set, test } from '../../../dsl/writes.js';
 import { giveWayMs, STATUS_WAIT_MS } from '../../../engine/pacing.js';
 import type { Decision } from '../world/language.js';
+import { entryOf, pathOfName, SLOTS } from '../world/runs.js';
 import { progressDeadlineMs } from '../world/strategy.js';
 import { total, type World } from '../world/world.js';
 import { eventsOf } from './events.js';
@@ -84,6 +85,11 @@ function guards({ rollout, spec, status }: World, decision?: Decision): Operatio
     ...(rollout.status
       ? GUARDED_STATUS.map(field => test(pointer('status', field), status[field]))
       : [test('/status', undefined)]),
+    // An abort and a retry can lead back to the same step, where the earlier attempt's verdict no longer counts.
+    ...(decision ? SLOTS : []).flatMap(slot => {
+      const entry = entryOf(status, slot);
+      return entry ? [test(pointer('status', ...pathOfName(slot)), entry.name)] : [];
+    }),
   ];
 }
 

@@ -98,6 +98,12 @@ export function entryOf({ canary, blueGreen }: RolloutStatus, slot: Slot): Entry
   return section === 'canary' ? canary?.[field] : blueGreen?.[field];
 }
 
+/** Where in status a slot holds its run's name. */
+export const pathOfName = (slot: Slot): string[] =>
+  slot === 'experiment'
+    ? ['canary', 'currentExperiment']
+    : [ANALYSIS_SLOTS[slot].section, ANALYSIS_SLOTS[slot].field, 'name'];
+
 export function withEntry(status: RolloutStatus, slot: Slot, entry: Entry | undefined): RolloutStatus {
   if (slot === 'experiment')
     return { ...status, canary: { ...status.canary, currentExperiment: entry?.name } };

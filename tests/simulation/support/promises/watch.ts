@@ -23,7 +23,7 @@ export function watchPromises(controller, scene) {
   controller.cache.subscribe({
     changed({ before, after }) {
       controller.hasSeenRestore ||=
-        scene.lost.has(before) && !(after?.metadata.resourceVersion > +before.metadata.resourceVersion);
+        scene.lost.has(before) && after?.metadata.resourceVersion < +before.metadata.resourceVersion;
       const stored = after && history[after.metadata.resourceVersion - 1]?.object;
       // A late reply.
       if (after && stored?.metadata.uid !== after.metadata.uid) scene.lost.set(after, {});
