@@ -199,6 +199,17 @@ test('a gate that may not create its Job names the right, and aborts nothing', (
   expect(scene.status.phase).toBe('Healthy');
 });
 
+test.each([
+  ['its first pods', { ...PREVIEW }],
+  ['its first run', { canary: { steps: [{ analysis: CHECK }] } }],
+])('an update that waited out its deadline for a list still gets %s', (_, strategy) => {
+  const scene = sceneOf(strategy, { progressDeadlineAbort: true }).setImage('web:2');
+  const hasStarted = () => scene.status.currentPodHash !== scene.status.stableRS;
+  while (!hasStarted()) make(scene, ['proceed', 1]);
+  make(scene, ['cut'], ['run', 90], ['heal'], ['run', 60]);
+  expect(scene.status.abort).toBeUndefined();
+});
+
 test('a restart that may not list pods says so, and holds back neither scaling nor an abort', () => {
   const scene = atHalf();
   make(scene, ['lose', 'Pod', 'withdrawn'], ['restart'], ['scale', 6], ['run', 30]);
