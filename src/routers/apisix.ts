@@ -244,10 +244,10 @@ const hiddenRules = (
   rules.flatMap(rule => {
     const bypass = spec.http?.find(
       other =>
-        !rules.includes(other) &&
-        backendOf(other, context.stableService) &&
         priorityOf(other) > priorityOf(rule) &&
-        sameJson(other.match, rule.match),
+        sameJson(other.match, rule.match) &&
+        backendOf(other, context.stableService) &&
+        !rules.includes(other),
     );
     return unless(
       !bypass,

@@ -246,3 +246,28 @@ test.each([
     expect.stringContaining(cause),
   );
 });
+
+test('a route whose matches grow too many for its header step is named, and an abort still cleans it', () => {
+  const resource = { apiVersion: ISTIO_API, kind: 'VirtualService', plural: 'virtualservices' };
+  const route = [
+    { destination: { host: 'stable' }, weight: 100 },
+    { destination: { host: 'canary' }, weight: 0 },
+  ];
+  const setHeaderRoute = { name: 'beta', match: [{ headerName: 'beta', headerValue: { exact: '1' } }] };
+  const trafficRouting = {
+    managedRoutes: [{ name: 'beta' }],
+    istio: { virtualService: { name: 'a', routes: ['web'] } },
+  };
+  const spec = canary({ trafficRouting, steps: [STEPS[0], { setHeaderRoute }, STEPS[1]] });
+  const release = healthy(spec, {
+    objects: [{ resource, name: 'a', spec: { http: [{ name: 'web', route }] } }],
+  });
+  const rules = () => release.server.get(at(resource, 'a')).spec.http;
+  release.setImage('web:2').run();
+
+  const match = times(1001, index => ({ uri: { exact: `/${index}` } }));
+  release.server.update(at(resource, 'a'), { spec: { http: [rules()[0], { ...rules()[1], match }] } });
+  expect(release.run().status.message).toContain('are past the limit of 1000');
+  release.abort().run();
+  expect(rules()).toMatchObject([{ name: 'web', route: [{ weight: 100 }, { weight: 0 }] }]);
+});

@@ -17,6 +17,15 @@ export const matchesFor = (wanted: ManagedRoute): Match[] =>
       }))
     : (wanted.mirror.match ?? []).map(({ method, path, headers }) => ({ method, uri: path, headers }));
 
+export const MAX_MATCH_PAIRS = 1000;
+
+/** Every plan combines each match of each step with each match of each route. */
+export function hasTooManyPairs(routes: readonly Route[], wanted: readonly ManagedRoute[]): boolean {
+  const count = (lists: readonly (readonly unknown[])[]) =>
+    lists.reduce((sum, { length }) => sum + Math.max(1, length), 0);
+  return count(routes.map(({ match = [] }) => match)) * count(wanted.map(matchesFor)) > MAX_MATCH_PAIRS;
+}
+
 /** None if the step asks for no request of this route. */
 export function narrowedCopy(source: Route, wanted: ManagedRoute, sides: Sides): Route[] {
   const { match } = within(source, matchesFor(wanted));

@@ -5,7 +5,7 @@ import type { Key } from '../../dsl/reconciler.js';
 import { changesBy, changesByOthers, hasWeighed, type Changes } from '../common/changes.js';
 import type { ManagedRoute, RouterContext } from '../common/router.js';
 import type { Route, VirtualService } from './kinds.js';
-import { addedByOthers, matchesFor } from './managed-routes.js';
+import { addedByOthers, hasTooManyPairs, matchesFor, MAX_MATCH_PAIRS } from './managed-routes.js';
 import { hides, within } from './matches.js';
 import { destinationsOf, type Sides } from './sides.js';
 
@@ -200,17 +200,22 @@ export function unfitSteps(
       ...(mirror ? [{ name: mirror.name, mirror }] : []),
     ],
   );
-  return routes
-    .filter(route => service.spec.http?.includes(route))
-    .flatMap(route =>
-      wanted.flatMap(step =>
-        unless(
-          within(route, matchesFor(step)).isWhole,
-          'name',
-          `"${step.name}" and the ${titleOf(route)} of VirtualService "${service.metadata.name}" test the same ` +
-            'path, method or header, and no single test says both',
-          "give the step an exact value, or a regex that begins with the route's prefix",
-        ),
+  const sources = routes.filter(route => service.spec.http?.includes(route));
+  if (hasTooManyPairs(sources, wanted)) {
+    const message = `the matches of its routes, times those of the header and mirror steps, are past the limit of ${MAX_MATCH_PAIRS}`;
+    return [
+      { field: 'name', message: `VirtualService "${service.metadata.name}": ${message}`, fix: 'use fewer' },
+    ];
+  }
+  return sources.flatMap(route =>
+    wanted.flatMap(step =>
+      unless(
+        within(route, matchesFor(step)).isWhole,
+        'name',
+        `"${step.name}" and the ${titleOf(route)} of VirtualService "${service.metadata.name}" test the same ` +
+          'path, method or header, and no single test says both',
+        "give the step an exact value, or a regex that begins with the route's prefix",
       ),
-    );
+    ),
+  );
 }

@@ -22,7 +22,7 @@ import type { ObservedRule } from './destination-rule.js';
 import { DIALECT, listOf, withExperiments } from './destinations.js';
 import { addedServices, recordServices } from './experiments.js';
 import { VirtualServices, type Destination, type Route, type VirtualService } from './kinds.js';
-import { isSameRoute, managedIn, narrowedCopy, recordedIn } from './managed-routes.js';
+import { hasTooManyPairs, isSameRoute, managedIn, narrowedCopy, recordedIn } from './managed-routes.js';
 import {
   changedRoutes,
   hiddenRoutes,
@@ -142,13 +142,16 @@ export function writeVirtualService(
     }),
   );
   const { http = [], tls, tcp } = object.spec;
-  const isOutOfReach = !http.some(route => lists.has(route));
+  const sources = http.filter(route => lists.has(route));
+  const isOutOfReach = sources.length === 0 || hasTooManyPairs(sources, split.managedRoutes);
   const wanted = http.flatMap(route => {
     if (added.includes(route))
       return isOutOfReach && split.managedRoutes.some(({ name }) => name === route.name) ? route : [];
     if (!lists.has(route)) return followingSource(route, http, users, lists);
     const source = weighed(route, lists);
-    const copies = split.managedRoutes.flatMap(managed => narrowedCopy(source, managed, sides));
+    const copies = isOutOfReach
+      ? []
+      : split.managedRoutes.flatMap(managed => narrowedCopy(source, managed, sides));
     return [...copies.map(copy => added.find(live => isSameRoute(live, copy)) ?? copy), source];
   });
   // Two Rollouts that copy one route must not take turns at standing next to it.
