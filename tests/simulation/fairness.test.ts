@@ -86,6 +86,33 @@ describe.each([
   });
 });
 
+describe('a Rollout goes ahead of routine work', () => {
+  /** Returns the function that gives how far off the urgent time of its latest plan was, when that was made. */
+  function urgencyOf(release) {
+    let urgentIn;
+    release.cluster.controller.onPlan = ({ urgentAt }, { reconciler }) => {
+      if (reconciler.kind.resource === ROLLOUTS) urgentIn = urgentAt && urgentAt - release.cluster.now;
+    };
+    return () => urgentIn;
+  }
+
+  test('from its progress deadline, and not while it is paused', () => {
+    const release = healthy({ progressDeadlineSeconds: 60, strategy: { canary: { steps: HALF } } });
+    const urgentIn = urgencyOf(release);
+    release.setImage('web:bad').run(30 * SECOND);
+    expect(urgentIn()).toBe(61 * SECOND);
+    release.setImage('web:2').run();
+    expect([release.status.phase, urgentIn()]).toEqual(['Paused', undefined]);
+  });
+
+  test('after an abort for as long as its traffic waits for the stable pods, and no longer', () => {
+    const release = healthy({ strategy: { canary: { ...ROUTED, steps: HALF, dynamicStableScale: true } } });
+    const urgentIn = urgencyOf(release.setImage('web:2').run());
+    expect([release.abort().run(SECOND).weight, urgentIn()]).toEqual([50, 0]);
+    expect([release.run().weight, urgentIn()]).toEqual([0, undefined]);
+  });
+});
+
 /** A mutating admission webhook: it may change what is written to a kind, and stamps each write. */
 function mutating(release, resource, changesFor) {
   const { server } = release;
