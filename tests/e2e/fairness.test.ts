@@ -172,13 +172,17 @@ e2e(
 e2e(
   'a Rollout that is made again behind a silent watch gets one ReplicaSet for the old owner at most',
   async cluster => {
-    const { metadata } = await cluster.deploy(canary());
+    // Without pods its status never changes, so no refused status write gives the news away.
+    const idle = canary({}, { replicas: 0 });
+    const { metadata } = await cluster.deploy(idle);
+    await cluster.settle();
     cluster.proxy.reset();
-    const speak = cluster.proxy.holdWatches({ path: 'rollouts' });
+    cluster.proxy.holdWatches({ path: 'rollouts' });
+    const showDeletion = cluster.proxy.holdWatches({ path: 'replicasets' });
     await cluster.delete('Rollout', 'web');
-    await cluster.apply(canary());
+    await cluster.apply(idle);
+    showDeletion();
     await cluster.waitForPhase('web', 'Healthy');
-    speak();
     const creates = cluster.proxy.matching({ method: 'POST', path: 'replicasets' });
     const forOldOwner = creates.filter(({ body }) => body.metadata.ownerReferences[0].uid === metadata.uid);
     expect(forOldOwner.length).toBeLessThanOrEqual(1);

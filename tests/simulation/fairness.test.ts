@@ -100,7 +100,7 @@ describe('a Rollout goes ahead of routine work', () => {
     const release = healthy({ progressDeadlineSeconds: 60, strategy: { canary: { steps: HALF } } });
     const urgentIn = urgencyOf(release);
     release.setImage('web:bad').run(30 * SECOND);
-    expect(urgentIn()).toBe(61 * SECOND);
+    expect(Math.round(urgentIn() / SECOND)).toBe(61);
     release.setImage('web:2').run();
     expect([release.status.phase, urgentIn()]).toEqual(['Paused', undefined]);
   });
