@@ -9,7 +9,7 @@ import type { Read } from '../../../dsl/action.js';
 import { earliest } from '../../../dsl/rule.js';
 import { wasStable } from '../../analysis/evidence.js';
 import { isUp, podGap } from '../pods/gap.js';
-import { backgroundRun, closedGate, overdueMeasurement } from '../position/gates.js';
+import { backgroundRun, canaryServiceGap, closedGate, overdueMeasurement } from '../position/gates.js';
 import { currentStep, goalOf } from '../position/goal.js';
 import { givesUpAt } from '../position/stable.js';
 import { awaitedTargets, targetsOf } from '../traffic/registration.js';
@@ -53,8 +53,16 @@ function isStalled(w: World): boolean {
     !w.status.controllerPause &&
     plannedWait(w, w.status) === undefined &&
     !hasProgressed(w) &&
-    !isCountDisputed(w)
+    !isCountDisputed(w) &&
+    !isStartingGate(w)
   );
+}
+
+/** The gate's run has its name, and this pass makes it. Until that fails, the wait has only been the controller's. */
+function isStartingGate(w: World): boolean {
+  const { name, run } = closedGate(w) ?? {};
+  const hasFailed = Object.keys(w.observed.memory.failures).length > 0;
+  return name !== undefined && !run && !canaryServiceGap(w) && !hasFailed;
 }
 
 /** The listed pods fall short of their ReplicaSet's count. Either that lags, or our clock does, and both pass. */
