@@ -34,7 +34,11 @@ e2e(
     await install(cluster, GATEWAY_CRDS);
     const { all, HTTPRoute, canary } = example('gateway-api');
     const { backendRefs } = HTTPRoute.spec.rules[0];
-    HTTPRoute.spec.rules.unshift({ name: 'docs', backendRefs: [{ name: 'docs', port: 80 }] });
+    HTTPRoute.spec.rules.unshift({
+      name: 'docs',
+      matches: [{ path: { type: 'PathPrefix', value: '/docs' } }],
+      backendRefs: [{ name: 'docs', port: 80 }],
+    });
     const others = ['GRPCRoute', 'TCPRoute', 'TLSRoute'].map(kind => ({
       apiVersion: resourceIn(GATEWAY_CRDS, kind).apiVersion,
       kind,
