@@ -136,6 +136,29 @@ describe('with sticky sessions and dynamicStableScale,', () => {
   });
 });
 
+test("an Istio canary has the pods for its share of the Rollout's own traffic, where another app has half the route", () => {
+  const { release, route, written } = through(
+    'istio',
+    { dynamicStableScale: true, steps: pausedAt(25, 40) },
+    { replicas: 10 },
+  );
+  const destinations = Object.entries({ stable: 50, canary: 0, reports: 50 });
+  release.server.update(route, {
+    spec: { http: [{ route: destinations.map(([host, weight]) => ({ destination: { host }, weight })) }] },
+  });
+  release.cluster.controller.onSent = () => {
+    const { stable, canary } = written();
+    if (release.serving('canary') === release.serving('stable')) return;
+    const available = release.replicaSet(release.pinOf('canary')).status.availableReplicas;
+    expect(available).toBeGreaterThanOrEqual((10 * canary) / (stable + canary));
+  };
+  release.setImage('web:2').run();
+  expect([written(), release.sizes['web:2']]).toEqual([{ stable: 25, canary: 25, reports: 50 }, 5]);
+  release.promote().run();
+  expect([written(), release.sizes['web:2']]).toEqual([{ stable: 10, canary: 40, reports: 50 }, 8]);
+  expect(release.abort().run(5 * MINUTE).sizes).toEqual({ 'web:1': 10 });
+});
+
 describe('behind an ALB,', () => {
   test('no weight goes to a Service in the minute after its selector has moved, across restarts', () => {
     const { release, written } = through(

@@ -49,6 +49,8 @@ export interface Routes {
   readonly weights: readonly number[];
   /** The canary's weight as we last wrote it, if the objects have it on record. A sync may have reset it since. */
   readonly writtenWeight?: number;
+  /** Where weight is a share of other backends' traffic too: the weight that is all of the Rollout's. */
+  readonly fullWeight?: number;
   /** What the routes' own status has against them. Until there is none, `weights` are only what was written. */
   readonly doubts?: readonly Doubt[];
   /** Whether a session stays on the side where it began, whatever the weights are by now. */

@@ -42,6 +42,12 @@ export function canaryPercent(list: readonly Weighed[], base: Base): number[] {
   return [Math.ceil((100 * totalOf(list, 'canary')) / (base === 'all' ? all : all - others))];
 }
 
+/** The percentage that the other backends leave, and at least 1. None if they leave nothing. */
+export function ourPercent(list: readonly Weighed[]): number[] {
+  const [all, others] = [totalOf(list), totalOf(list, 'other')];
+  return all > others ? [Math.max(1, Math.floor((100 * (all - others)) / all))] : [];
+}
+
 /** What the list's owner means by it, times `scale`: the weight of our backends together, and of each other one. */
 interface Shares {
   readonly scale: number;

@@ -64,6 +64,7 @@ export const istio: Router<Objects> = {
       problems: [...routes.flatMap(({ problems }) => problems), ...(destinationRule?.problems ?? [])],
       weights: routes.flatMap(({ weights }) => weights),
       writtenWeight: Math.max(0, ...routes.map(({ writtenWeight = 0 }) => writtenWeight)),
+      fullWeight: Math.min(100, ...routes.flatMap(({ fullWeight }) => fullWeight ?? [])),
       doubts: routes.flatMap(({ doubts = [] }) => doubts),
       hasManagedRoutes: routes.some(({ hasManagedRoutes }) => hasManagedRoutes),
       subsets: destinationRule && readSubsets(destinationRule),

@@ -17,7 +17,7 @@ import { reweighed, type Reweighed } from '../common/lists.js';
 import { claimedBy, editRoute, lookUp, type Lookup } from '../common/objects.js';
 import { stablePorts } from '../common/ports.js';
 import type { RouterContext, Routes, Split } from '../common/router.js';
-import { canaryPercent, totalOf } from '../common/weights.js';
+import { canaryPercent, ourPercent, totalOf } from '../common/weights.js';
 import type { ObservedRule } from './destination-rule.js';
 import { DIALECT, listOf, withExperiments } from './destinations.js';
 import { addedServices, recordServices } from './experiments.js';
@@ -80,8 +80,8 @@ export function readVirtualService(
   const { object, field, settings } = observed;
   if (!object) return { problems: observed.problems, weights: [], hasManagedRoutes: false };
   const { changes, sides, added, users, routes, problems } = survey(object, settings, context, rule);
-  const weights = routes.flatMap(route => {
-    const list = listOf(route, sides, addedServices(object, context));
+  const lists = routes.map(route => listOf(route, sides, addedServices(object, context)));
+  const weights = lists.flatMap(list => {
     // A canary that has all that the user's other destinations leave is as near its weight as it can get.
     const isCapped = totalOf(list, 'stable') === 0 && totalOf(list, 'other') > 0;
     return canaryPercent(list, 'all').map(percent =>
@@ -93,6 +93,7 @@ export function readVirtualService(
   return {
     problems: [...observed.problems, ...within(field, flaws)],
     weights,
+    fullWeight: Math.min(100, ...lists.flatMap(ourPercent)),
     writtenWeight: writtenWeight(context.rollout.metadata, object, sides.canary),
     doubts: hidden.map(ignored),
     hasManagedRoutes: added.length > 0,

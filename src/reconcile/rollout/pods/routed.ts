@@ -1,6 +1,14 @@
 import { SECOND } from '../../../api/time.js';
 import { wasStable } from '../../analysis/evidence.js';
-import { canaryOf, goalOf, maxWeight, podsForWeight, podsToCarry, weightForPods } from '../position/goal.js';
+import {
+  canaryOf,
+  goalOf,
+  loadOf,
+  maxWeight,
+  podsForWeight,
+  podsToCarry,
+  weightForPods,
+} from '../position/goal.js';
 import { isInUse, podsInUse } from '../traffic/in-use.js';
 import { trafficRules } from '../traffic/shift.js';
 import { isBehindDoubt, trafficOn } from '../world/channels.js';
@@ -109,5 +117,9 @@ function podsToTakeOver(w: World): number {
   if (!w.stable || w.stable.size < w.replicas) return 0;
   const beyondStable = maxWeight(w) - weightForPods(w.replicas, w.stable.available, maxWeight(w));
   const overtaken = w.old.map(set => trafficOn(w.channels, set.hash, maxWeight(w)));
-  return podsForWeight(w.replicas, Math.min(beyondStable, Math.max(0, ...overtaken)), maxWeight(w));
+  return podsForWeight(
+    w.replicas,
+    loadOf(w, Math.min(beyondStable, Math.max(0, ...overtaken))),
+    maxWeight(w),
+  );
 }

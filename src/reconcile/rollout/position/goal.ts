@@ -109,7 +109,7 @@ function sizesFor(w: World, replicas: number, weight: number, steps: readonly Ca
   const managedRoutes = managedRoutesAfter(w, steps);
   const scale = steps.findLast(step => step.setCanaryScale)?.setCanaryScale;
   const byHand = scale?.matchTrafficWeight ? {} : (scale ?? {});
-  const byWeight = podsToCarry(w, byHand.weight ?? weight, replicas);
+  const byWeight = podsToCarry(w, byHand.weight ?? loadOf(w, weight), replicas);
   const scaledByHand = byHand.replicas !== undefined || byHand.weight !== undefined;
   // A header route at weight 0 still needs a pod to lead to.
   const fewest = managedRoutes.length > 0 && !scaledByHand ? podsToCarry(w, 1, replicas) : 0;
@@ -123,6 +123,20 @@ function sizesFor(w: World, replicas: number, weight: number, steps: readonly Ca
     managedRoutes,
   };
 }
+
+const fullWeight = (w: World): number =>
+  Math.min(
+    maxWeight(w),
+    ...w.channels.flatMap(({ routers }) => routers.flatMap(({ routes }) => routes.fullWeight ?? [])),
+  );
+
+/** The share of the Rollout's own traffic that a canary has at this weight. Other backends may have the rest of a route. */
+export const loadOf = (w: World, weight: number): number =>
+  Math.min(maxWeight(w), Math.ceil((weight * maxWeight(w)) / fullWeight(w)));
+
+/** The most weight that a canary's pods can carry. */
+export const weightForCanary = (w: World, pods: number): number =>
+  pods >= w.replicas ? maxWeight(w) : weightForPods(w.replicas, pods, fullWeight(w));
 
 /** The size for a share of routed traffic, lifted to `minPodsPerReplicaSet`. */
 export function podsToCarry(w: World, weight: number, replicas = w.replicas): number {

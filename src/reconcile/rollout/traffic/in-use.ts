@@ -1,6 +1,6 @@
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import type { Service } from '../../../api/kinds/service.js';
-import { canaryOf, isRouted, maxWeight, podsForWeight } from '../position/goal.js';
+import { canaryOf, isRouted, loadOf, maxWeight, podsForWeight } from '../position/goal.js';
 import { isBehindDoubt, isSelected, trafficOn, type Channel } from '../world/channels.js';
 import { ruleForEach, send } from '../world/language.js';
 import { isDuplicate, type World } from '../world/world.js';
@@ -30,7 +30,7 @@ export function podsInUse(w: World, set: ReplicaSet): number {
   const isOutOfSight =
     wasLastSeenInUse(w, set) || isBehindStrayService(w, set) || isBehindDoubt(w.channels, set.hash);
   const weight = isOutOfSight ? maxWeight(w) : trafficOn(w.channels, set.hash, maxWeight(w));
-  const forTraffic = podsForWeight(w.replicas, weight, maxWeight(w));
+  const forTraffic = podsForWeight(w.replicas, loadOf(w, weight), maxWeight(w));
   return Math.min(set.size, Math.max(forTraffic, isInUse(w, set) ? 1 : 0));
 }
 

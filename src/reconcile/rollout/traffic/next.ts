@@ -1,6 +1,15 @@
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import type { Split } from '../../../routers/common/router.js';
-import { canaryOf, goalOf, maxWeight, podsForWeight, podsToCarry, weightForPods } from '../position/goal.js';
+import {
+  canaryOf,
+  goalOf,
+  loadOf,
+  maxWeight,
+  podsForWeight,
+  podsToCarry,
+  weightForCanary,
+  weightForPods,
+} from '../position/goal.js';
 import { isFastTracked } from '../position/rollback.js';
 import { hasGivenUpOnStable } from '../position/stable.js';
 import { highestWeight, lowestWeight, routeWrites, type Channel } from '../world/channels.js';
@@ -14,7 +23,9 @@ import { mayPinFirst } from './services.js';
 
 /** The most weight that a revision's available pods carry. */
 const capacityOf = (w: World, set?: ReplicaSet): number =>
-  weightForPods(w.replicas, set?.available ?? 0, maxWeight(w));
+  set === w.stable
+    ? weightForPods(w.replicas, set?.available ?? 0, maxWeight(w))
+    : weightForCanary(w, set?.available ?? 0);
 
 export const isCanaryUp = (w: World): boolean => goalOf(w).canary > 0 && (w.current?.available ?? 0) > 0;
 
@@ -76,7 +87,7 @@ function wantedWeight(w: World, channel: Channel): number {
 function earnedWeight(w: World, channel: Channel): number {
   if (!w.current || !isCanaryUp(w)) return 0;
   const goal = goalOf(w);
-  const size = goal.scaledByHand ? goal.canary : podsToCarry(w, goal.weight);
+  const size = goal.scaledByHand ? goal.canary : podsToCarry(w, loadOf(w, goal.weight));
   if (w.current.available >= enoughOf(w.strategy, size)) return goal.weight;
 
   // Short of those pods, it keeps what it has, and regains what a sync took from it.
