@@ -144,7 +144,7 @@ describe('a new template', () => {
   it(
     'stays InvalidSpec after a fault that may pass',
     { refuses: { [NEW]: 500 }, conditions: { InvalidSpec: 'True InvalidSpec: Bad' } },
-    { status: { message: 'InvalidSpec: Bad' } },
+    { status: { message: 'InvalidSpec: Bad; cannot write ReplicaSet "web-v2": denied' } },
   );
 
   const taken = metadata => ({
