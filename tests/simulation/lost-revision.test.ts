@@ -57,15 +57,18 @@ describe('stable comes back, with no abort, when the new ReplicaSet is deleted a
   describe.each(Object.keys(ROUTERS))('behind %s', name => {
     const fields = SIDES.filter(field => field in behind(name));
     describe.each([false, true])('with dynamicStableScale: %s', dynamicStableScale => {
-      test.each(mistakesIn('canary', fields))('and %s', (_, mistake) => {
-        const strategy = { canary: { steps, ...behind(name), dynamicStableScale } };
-        const scene = losesNewRevision(strategy, mistake);
-        for (const router of routersIn({ strategy })) {
-          const route = trafficIn(router, scene.find);
-          expect(route.weightOn(scene.status.stableRS)).toBe(route.total);
-        }
-        goesOnOnceMended(scene, strategy);
-      });
+      test.each(mistakesIn('canary', fields))(
+        'stable gets all the traffic when the mistake is %s',
+        (_, mistake) => {
+          const strategy = { canary: { steps, ...behind(name), dynamicStableScale } };
+          const scene = losesNewRevision(strategy, mistake);
+          for (const router of routersIn({ strategy })) {
+            const route = trafficIn(router, scene.find);
+            expect(route.weightOn(scene.status.stableRS)).toBe(route.total);
+          }
+          goesOnOnceMended(scene, strategy);
+        },
+      );
     });
   });
 });
