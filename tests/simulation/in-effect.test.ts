@@ -104,6 +104,15 @@ describe.each([
   });
 });
 
+test('an update ends behind APISIX 1.8, whose status stays at the generation that it first accepted', () => {
+  const { release, route } = through('apisix', { steps: [{ setWeight: 25 }] });
+  const { generation: observedGeneration } = release.server.get(route).metadata;
+  const condition = { type: 'ResourcesAvailable', status: 'True', observedGeneration };
+  release.server.update(route, { status: { conditions: [condition] } });
+  release.setImage('web:2').run(5 * MINUTE);
+  expect([release.status.phase, release.sizes]).toEqual(['Healthy', { 'web:2': 4 }]);
+});
+
 describe('with sticky sessions and dynamicStableScale,', () => {
   const STICKY = {
     nginx: { route: { metadata: { annotations: { 'nginx.ingress.kubernetes.io/affinity': 'cookie' } } } },
@@ -133,6 +142,13 @@ describe('with sticky sessions and dynamicStableScale,', () => {
     release.setImage('web:2').run(5 * MINUTE);
     expect([written().canary, release.sizes]).toEqual([75, { 'web:1': 4, 'web:2': 3 }]);
     expect(release.promote().run(5 * MINUTE).sizes).toEqual({ 'web:2': 4 });
+  });
+
+  test('an abort returns all traffic to a stable that is short of a pod, as it was never shrunk', () => {
+    const { release, route, written } = through('traefik', { dynamicStableScale: true, steps: pausedAt(75) });
+    release.server.update(route, STICKY.traefik.route);
+    release.setImage('web:2').run().sicken('web:1', 1).run().abort().run();
+    expect(written()).toEqual({ stable: 100, canary: 0 });
   });
 });
 

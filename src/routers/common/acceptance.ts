@@ -45,6 +45,17 @@ const SOUND = new Map([
   ['PartiallyInvalid', 'False'],
   ['ResourcesAvailable', 'True'],
 ]);
+/** Envoy Gateway reports a Service without ready pods as a fault of the route, and still follows its weights. */
+const isSound = ({ type, status, reason }: Condition): boolean =>
+  SOUND.get(type) === status || reason === 'EndpointsNotFound';
+/** APISIX's controller 1.7 and 1.8 rewrite this condition only when its status changes. */
+const followsGeneration = ({ type }: Condition): boolean => type !== 'ResourcesAvailable';
+
+/** The reasons for which a parent has no place for a route at all, and so gives it no request. */
+const DETACHED = ['NoMatchingParent', 'NotAllowedByListeners', 'NoMatchingListenerHostname'];
+const isAttached = (report: readonly Condition[]): boolean =>
+  report.some(({ type }) => SOUND.has(type)) && !report.some(({ reason = '' }) => DETACHED.includes(reason));
+
 const LONGEST_QUOTE = 300;
 
 /** A route that has no status is taken at its word: many proxies write none. */
@@ -64,30 +75,36 @@ export function doubtAbout(
       .filter(({ parentRef }) => !wanted.sectionName || parentRef?.sectionName === wanted.sectionName)
       .map(entry => entry.conditions ?? []),
   }));
-  const doubts = [...ofParents, { reader: 'its controller', reports: [conditions] }].flatMap(
-    ({ reader, reports }) => judge(`${kind} "${name}"`, generation, reader, reports) ?? [],
-  );
+  const attached = ofParents.filter(({ reports }) => reports.some(isAttached));
+  const doubts = [
+    ...(attached.length > 0 ? attached : ofParents),
+    { reader: 'its controller', reports: [conditions] },
+  ].flatMap(({ reader, reports }) => judge(`${kind} "${name}"`, generation, reader, reports) ?? []);
   return doubts.find(({ isRefusal }) => isRefusal) ?? doubts[0];
 }
+
+const latestOf = (conditions: readonly Condition[]): number =>
+  Math.max(0, ...conditions.map(({ observedGeneration = 0 }) => observedGeneration));
 
 /** One parent may have a report from each listener and controller. One of the latest that accepts is enough. */
 function judge(route: string, generation: number, reader: string, all: Condition[][]): Doubt | undefined {
   const known = all.map(report => report.filter(({ type }) => SOUND.has(type)));
-  const seen = Math.max(0, ...known.flat().map(({ observedGeneration = 0 }) => observedGeneration));
+  const seen = latestOf(known.flat());
   const faults = known
     // Some controllers state no generation.
     .map(report =>
       report.filter(({ observedGeneration }) => !observedGeneration || observedGeneration === seen),
     )
     .filter(report => report.length > 0)
-    .map(report => report.find(({ type, status }) => SOUND.get(type) !== status));
+    .map(report => report.find(condition => !isSound(condition)));
   const [fault] = faults.includes(undefined) ? [] : faults;
   if (fault) {
     const why = [fault.reason, fault.message?.slice(0, LONGEST_QUOTE)].filter(Boolean).join(': ');
     const message = `${route} is not in effect: ${reader} reports ${fault.type}=${fault.status}`;
     return { message: why ? `${message} (${why})` : message, isRefusal: true };
   }
-  return seen > 0 && seen < generation
+  const followed = latestOf(known.flat().filter(followsGeneration));
+  return followed > 0 && seen < generation
     ? { message: `${route} is not in effect yet: ${reader} has not seen its latest change`, isRefusal: false }
     : undefined;
 }

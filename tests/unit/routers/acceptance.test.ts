@@ -45,6 +45,10 @@ test.each([
     'a condition of an earlier generation was left behind',
     [of(EDGE, [...fine(5), is('PartiallyInvalid', 'True', 3)])],
   ],
+  [
+    'Envoy Gateway says only that a Service has no endpoints',
+    [of(EDGE, [is('Accepted', 'True', 5), is('ResolvedRefs', 'False', 5, { reason: 'EndpointsNotFound' })])],
+  ],
 ])('a route is in effect when %s', (_, parents) => {
   expect(doubtOf(parents)).toBeUndefined();
 });
@@ -78,9 +82,26 @@ test('a route is in doubt while any one of its gateways is a generation behind',
   });
 });
 
+describe.each(['NoMatchingParent', 'NotAllowedByListeners', 'NoMatchingListenerHostname'])(
+  'a listener that reports %s',
+  reason => {
+    const [http, https] = ['http', 'https'].map(sectionName => ({ ...EDGE, sectionName }));
+    const detached = of(http, [is('ResolvedRefs', 'False', 2), is('Accepted', 'False', 2, { reason })]);
+
+    test('carries no request, so the one that has the route decides', () => {
+      expect(doubtOf([detached, of(https, fine(5))], [http, https])).toBeUndefined();
+      expect(doubtOf([detached, of(https, fine(4))], [http, https])).toMatchObject({ isRefusal: false });
+    });
+
+    test('refuses the route if no other is known to have it', () => {
+      expect(doubtOf([detached], [http, https])).toMatchObject({ isRefusal: true });
+    });
+  },
+);
+
 test("an ApisixRoute is judged by its controller's latest condition", () => {
   const doubt = (...conditions) => doubtAbout({ spec: {}, status: { conditions } }, 'ApisixRoute', ROUTE);
   expect(doubt(is('ResourcesAvailable', 'False', 5))).toMatchObject({ isRefusal: true });
-  expect(doubt(is('ResourcesAvailable', 'True', 4))).toMatchObject({ isRefusal: false });
+  expect(doubt(is('Accepted', 'True', 4))).toMatchObject({ isRefusal: false });
   expect(doubt(is('ResourcesAvailable', 'False', 2), is('Accepted', 'True', 5))).toBeUndefined();
 });

@@ -12,7 +12,7 @@ import {
 } from '../position/goal.js';
 import { isFastTracked } from '../position/rollback.js';
 import { hasGivenUpOnStable } from '../position/stable.js';
-import { highestWeight, lowestWeight, routeWrites, type Channel } from '../world/channels.js';
+import { highestWeight, isSticky, lowestWeight, routeWrites, type Channel } from '../world/channels.js';
 import { writeFailed } from '../world/problems.js';
 import { enoughOf } from '../world/strategy.js';
 import type { World } from '../world/world.js';
@@ -58,6 +58,7 @@ function stableCanTake(w: World, channel: Channel): number {
   if (hash !== w.stable?.hash || w.stable.available === 0) return 0;
   const isShrunk =
     canaryOf(w).dynamicStableScale &&
+    !w.channels.some(isSticky) &&
     podsForWeight(w.replicas, all - highestWeight(channel), all) < w.replicas;
   // An abort or a rollback must not wait for a sick stable to recover, only for pods that we removed.
   return w.stage !== 'updating' && !isShrunk ? all : capacityOf(w, w.stable);

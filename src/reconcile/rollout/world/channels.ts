@@ -149,6 +149,13 @@ export function trafficOn(channels: readonly Channel[], hash: string, maxWeight:
   return Math.max(0, ...shares);
 }
 
+/** Sessions that began on stable stay there, however little weight it has left. */
+export const isSticky = ({ routers }: Channel): boolean => routers.some(({ routes }) => routes.isSticky);
+
+/** The proxy ignores a route's weights, and gives stable every request. */
+export const isIgnored = ({ routers }: Channel): boolean =>
+  routers.some(({ routes }) => routes.doubts?.some(doubt => doubt.isIgnored));
+
 /** Whether a revision is behind a side whose real weight is not known. */
 export const isBehindDoubt = (channels: readonly Channel[], hash: string): boolean =>
   channels.some(channel => channel.doubt && [stableHashOf(channel), canaryHashOf(channel)].includes(hash));
