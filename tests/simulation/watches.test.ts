@@ -129,6 +129,25 @@ describe.each(['withdrawn', 'failing'])('while the requests for a kind are %s', 
     expect(scene.serving('canary')).toBe('web:1');
   });
 
+  test('a Rollout that leaves the router between updates is released without it', () => {
+    const scene = atHalf();
+    make(scene, ['promote'], ['run', 120], ['lose', 'route', how], ['run', 30]);
+    scene.edit({ strategy: { canary: { trafficRouting: null, steps: [{ setWeight: 50 }] } } });
+    make(scene, ['setImage', 'web:3'], ['run', 300]);
+    expect([scene.status.phase, scene.sizes]).toEqual(['Healthy', { 'web:3': 4 }]);
+  });
+
+  test('a Rollout that leaves the router while the canary has its weight waits for it', () => {
+    const scene = atHalf();
+    make(scene, ['lose', 'route', how], ['run', 30]);
+    scene.edit({ strategy: { canary: { trafficRouting: { traefik: null, smi: {} } } } });
+    make(scene, ['promote'], ['run', 300]);
+    expect([scene.sizes, scene.status.message]).toEqual([
+      { 'web:1': 4, 'web:2': 2 },
+      expect.stringMatching(cause),
+    ]);
+  });
+
   test('a new image is not reported as taken up', () => {
     const scene = sceneOf({ canary: { ...ROUTED, steps: HALF } });
     make(scene, ['lose', 'Service', how], ['setImage', 'web:2'], ['run', 90]);

@@ -74,17 +74,18 @@ export function namedServices({ strategy }: RolloutSpec): NamedService[] {
 
 export function observe(whole: View, key: Key, memory: PassMemory): Observed {
   const rollout = whole.get(Rollouts, key.namespace, key.name);
-  if (!rollout) return observeWith(whole, key, memory);
+  if (!rollout) return observeWith(whole, whole, key, memory);
   const claimed = (whole.lastSeen ?? whole).indexed(Services, childrenOf('Rollout', key.namespace, key.name));
   const { view, blindSpots } = viewFor(
     whole,
     rollout,
     namedServices(rollout.spec).length + claimed.length > 0,
   );
-  return { ...observeWith(view, key, memory), blindSpots: blindSpots() };
+  return { ...observeWith(view, whole, key, memory), blindSpots: blindSpots() };
 }
 
-function observeWith(view: View, key: Key, memory: PassMemory): Observed {
+/** A kind that cannot be watched holds the update if `view` is asked for it, and not if only `whole` is. */
+function observeWith(view: View, whole: View, key: Key, memory: PassMemory): Observed {
   const { namespace, name } = key;
   const ours = childrenOf('Rollout', namespace, name);
   const claimed = view.indexed(Services, ours);
@@ -113,6 +114,8 @@ function observeWith(view: View, key: Key, memory: PassMemory): Observed {
   const orphans = orphansFor(rollout.metadata, rollout.spec.selector ?? workload?.selector);
   const replicaSets = [...view.indexed(ReplicaSets, ours), ...view.indexed(ReplicaSets, orphans)];
   const earlier = withRecordedRouting(rollout, replicaSets);
+  // A router that the spec has left is worth waiting for only while the canary has weight in it.
+  const forEarlier = rollout.status?.canary?.weights?.canary.weight ? view : whole;
   const routeExcess: Problem[] = [];
   const templates = analysesIn(rollout.spec).flatMap(({ analysis }) => analysis.templates ?? []);
   return {
@@ -128,7 +131,7 @@ function observeWith(view: View, key: Key, memory: PassMemory): Observed {
     routeExcess: routeExcess[0],
     earlier: earlier && {
       rollout: earlier,
-      routing: observeRouting(withRouteLimit(view, []), earlier, services),
+      routing: observeRouting(withRouteLimit(forEarlier, []), earlier, services),
     },
     neighboursInArgoForm: isNewFromHelmOrFlux(rollout)
       ? view.indexed(Rollouts, inArgoForm(namespace))
