@@ -44,6 +44,16 @@ export const hide: Saver = (value, censor) => {
   return isObject(value) ? fields({}, hide)(value, censor) : value;
 };
 
+/** For a path, or a pattern of paths. Each segment has its own placeholder, so one path still begins with another. */
+export const hidePath: Saver = (value, censor) => {
+  const whole = hide(value, censor);
+  if (typeof value !== 'string') return whole;
+  // The last dash keeps number 1 from being the start of number 12.
+  return value
+    .replace(/^\^/, '')
+    .replace(/[^/]+/g, text => (text === '.*' ? text : `hidden-${censor.numberOf(text)}-`));
+};
+
 /** For a text, a number or a flag, or a list of them. */
 export const keep: Saver = (value, censor) => {
   if (Array.isArray(value)) return value.map(item => keep(item, censor));

@@ -1,9 +1,9 @@
-import { fields, keepMap, kept, only, part } from '../../api/saved/censor.js';
+import { fields, hidePath, keepMap, kept, only, part } from '../../api/saved/censor.js';
 import type { Router } from '../common/router.js';
 
 const destination = part('host subset', { port: part('number') });
 const istioRoute = part('name', {
-  match: part('port sniHosts'),
+  match: part('port sniHosts', { uri: fields({}, hidePath) }),
   route: part('weight', { destination }),
   mirror: destination,
   mirrorPercentage: part('value'),

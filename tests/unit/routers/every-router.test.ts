@@ -1,4 +1,5 @@
 import { ROUTERS } from '../../../src/routers/index.js';
+import { explained } from '../../simulation/support/explained.js';
 import { FIXTURES } from './fixtures/index.js';
 import { sides, site } from './fixtures/site.js';
 import { rounded, Shop } from './shop.js';
@@ -333,6 +334,19 @@ describe.each(all)('%s', (_, fixture, { features }) => {
         expect([shop.abort().send('/shop').to, shop.podsOf('web:2')]).toEqual([{ 'web:1': 100 }, 0]);
       },
     );
+  });
+
+  test('a snapshot from mid-update explains as the cluster does, and holds no path or header value', () => {
+    const steps = [
+      ...(hasHeaders ? [headerStep({ exact: 'hunter2' })] : []),
+      ...(features.includes('mirrorRoutes')
+        ? [mirrorStep([{ path: { prefix: '/shop/shoes' } }, { path: { regex: '/cart/[0-9]+' } }])]
+        : []),
+      ...pausedAt(33),
+    ];
+    const { rule, snapshot } = explained(shopWith({ steps }).update());
+    expect(rule).toBe('hold-pause');
+    expect(snapshot).not.toMatch(/hunter2|shoes|"\/(cart|shop)/);
   });
 
   describe('a route is exactly as its owner wrote it', () => {

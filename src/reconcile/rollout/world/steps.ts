@@ -8,7 +8,7 @@ import {
   type Problem,
 } from '../../../api/problem.js';
 import { rolloutAnalysis } from '../../../api/saved/analysis.js';
-import { fields, hide, keep, only, type Saver } from '../../../api/saved/censor.js';
+import { fields, hide, hidePath, keep, only, type Saver } from '../../../api/saved/censor.js';
 import { experimentSpec } from '../../../api/saved/experiment.js';
 import type { CanaryStep, CanaryStrategy } from '../../../api/schema/rollout.js';
 import { savedHeaderRoute } from '../../../routers/common/header-tests.js';
@@ -68,7 +68,7 @@ export const STEP_KINDS: { readonly [Field in keyof Steps]: StepKind<Steps[Field
   setMirrorRoute: {
     ends: 'pods',
     describe: ({ name }) => `setMirrorRoute: ${name}`,
-    saved: fields({ name: keep, percentage: keep, match: hide }),
+    saved: fields({ name: keep, percentage: keep, match: fields({ path: fields({}, hidePath) }, hide) }),
   },
   analysis: {
     ends: 'gate',
