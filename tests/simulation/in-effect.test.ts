@@ -1,3 +1,4 @@
+import { SERVICES } from '../../src/api/resources.js';
 import { explained } from './support/explained.js';
 import { at, healthy, HOUR, MINUTE, SECOND } from './support/release.js';
 import { behind, pinOf, ROUTERS } from './support/routers.js';
@@ -220,6 +221,16 @@ describe('behind an ALB,', () => {
     expect(written().canary).toBe(25);
     release.abort().run(0);
     expect(written()).toEqual({ stable: 100, canary: 0 });
+  });
+
+  test("the weight does not stay on a canary Service that the promotion's labels have emptied", () => {
+    const labels = { role: 'canary' };
+    const { release, written } = through('alb', { canaryMetadata: { labels }, steps: [{ setWeight: 25 }] });
+    release.server.update(at(SERVICES, 'canary'), { spec: { selector: labels } });
+    release.setImage('web:2');
+    for (let second = 0; second < 300 && release.serving('stable') !== 'web:2'; second++) release.run(SECOND);
+    release.run(SECOND);
+    expect([release.serving('stable'), written()]).toEqual(['web:2', { stable: 100, canary: 0 }]);
   });
 
   test('the wait is as long as the annotation says', () => {

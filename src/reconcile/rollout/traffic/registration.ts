@@ -3,6 +3,7 @@
  * the new pods only once each has passed a health check. Nothing in the cluster says when, so weight waits a set time.
  */
 import { PINNED_AT } from '../../../api/names.js';
+import { selects } from '../../../api/selector.js';
 import { parseTime, SECOND } from '../../../api/time.js';
 import type { Channel, Side } from '../world/channels.js';
 import { DEFAULTS } from '../world/strategy.js';
@@ -19,9 +20,17 @@ function registeredAt(w: World, channel: Channel, side: Side | undefined): numbe
   return pinnedAt && pinnedAt + seconds * SECOND > w.now ? pinnedAt + seconds * SECOND : undefined;
 }
 
+/** A Service that selects a label of the canary's role loses its pods at the promotion, though it keeps their hash. */
+const leadsToStable = ({ stable }: World, side: Side | undefined): boolean =>
+  stable !== undefined &&
+  side?.hash === stable.hash &&
+  selects({ matchLabels: side.service?.selector }, stable.podLabels);
+
 /** After a promotion the canary side leads to the same pods, so it keeps the traffic. An abort has no such side. */
 export const stableRegisteredAt = (w: World, channel: Channel): number | undefined =>
-  channel.stable?.hash === channel.canary?.hash && channel.weights.some(weight => weight > 0)
+  channel.stable?.hash === channel.canary?.hash &&
+  leadsToStable(w, channel.canary) &&
+  channel.weights.some(weight => weight > 0)
     ? registeredAt(w, channel, channel.stable)
     : undefined;
 
