@@ -90,6 +90,11 @@ export const refusedServiceText = (name: string, cause: string): string =>
 export const tellsOfFailedWrite = ({ message = '' }: RolloutStatus): boolean =>
   /^cannot write |cannot be changed: /.test(message);
 
+export const unreadSecretText = (name: string, cause: string): string =>
+  `cannot read Secret "${name}": ${cause}`;
+
+export const tellsOfUnreadSecret = (message: string): boolean => message.startsWith('cannot read Secret ');
+
 const UNWATCHED = 'the controller cannot watch all that it needs: ';
 
 /** It ends a message. */

@@ -266,6 +266,37 @@ test('a namespace that is left to another controller gets no request, and is run
   expect(scene.run(SECOND).weight).toBe(0);
 });
 
+test('a Rollout that was deleted while its namespace had no controller has its route handed back', () => {
+  const scene = atHalf();
+  scene.controller.cache.exclude(new Set(['shop']));
+  scene.server.delete(scene.target);
+  scene.run(30 * SECOND);
+  expect(scene.weight).toBe(50);
+  scene.controller.cache.exclude(new Set());
+  scene.controller.cache.load();
+  expect(scene.run(SECOND).weight).toBe(0);
+});
+
+test.each([
+  ['a step', { steps: [{ setWeight: 50 }, { analysis: CHECK }] }],
+  ['background analysis', { steps: [{ setWeight: 50 }, { pause: { duration: 20 } }], analysis: CHECK }],
+])('a Secret that cannot be read holds %s and is named, until it can', (_, canary) => {
+  const scene = sceneOf({ canary });
+  const { provider } = scene.controller;
+  const message = 'cannot read Secret "keys": forbidden';
+  scene.controller.provider = (_, now) => ({
+    phase: 'Running',
+    message,
+    startedAt: now,
+    finishedAt: now,
+    resumeAt: now + 10 * SECOND,
+  });
+  scene.setImage('web:2').run(300 * SECOND);
+  expect(scene.status).toMatchObject({ phase: 'Progressing', message: expect.stringContaining(message) });
+  scene.controller.provider = provider;
+  expect(scene.run(600 * SECOND).status.phase).toBe('Healthy');
+});
+
 test('the checks notice a controller that goes on with one kind from before a restore', () => {
   const history = {
     spec: { replicas: 4, strategy: PREVIEW },

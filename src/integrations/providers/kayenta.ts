@@ -62,10 +62,9 @@ async function start(settings: Kayenta, context: Context): Promise<Finding> {
 
 async function poll(
   { address, threshold, storageAccountName }: Kayenta,
-  { resume, send, now }: Context,
+  { send, now }: Context,
+  id: string,
 ): Promise<Finding> {
-  const id = resume?.canaryExecutionId;
-  if (!id) throw new Error('the measurement has no canaryExecutionId');
   const url = endpoint(address, `/canary/${encodeURIComponent(id)}`, { storageAccountName });
   const { complete, status = '', exception, result } = jsonOf(Execution, await send({ url, timeoutMs }));
   if (!complete) return { phase: 'Running', resumeAt: now + POLL_MS };
@@ -85,5 +84,8 @@ async function poll(
 
 export const kayenta: Provider<'kayenta'> = {
   field: 'kayenta',
-  measure: (settings, context) => (context.resume ? poll : start)(settings, context),
+  measure(settings, context) {
+    const id = context.resume?.canaryExecutionId;
+    return id ? poll(settings, context, id) : start(settings, context);
+  },
 };

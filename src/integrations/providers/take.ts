@@ -1,6 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { messageOf } from '../../api/errors.js';
 import type { Metric } from '../../api/schema/analysis.js';
+import { unreadSecretText } from '../../api/stored-texts.js';
 import { parseTime, timestamp } from '../../api/time.js';
 import type { Measure, MeasureResult } from '../../dsl/call.js';
 import { HIDDEN, redact, redactor } from '../../dsl/redact.js';
@@ -17,7 +18,7 @@ export interface Surroundings {
   readonly env: NodeJS.ProcessEnv;
   /** The controller's. It supplies providers' credentials, and never an argument. */
   readonly ownNamespace: string;
-  /** Undefined if there is no such Secret. */
+  /** Undefined if there is no such Secret. On the left is why the API server did not say. */
   readonly readSecret: (namespace: string, name: string) => Promise<E.Either<string, Values | undefined>>;
   /** Resolves when the measurement may go on computing. It `isUnderWay` if it only stopped to let others run. */
   readonly turn?: (isUnderWay?: boolean) => Promise<void>;
@@ -63,13 +64,25 @@ export async function take(
   };
 }
 
-/** Within a measurement every failure ends the same way, as an Error with its message, so providers throw. */
+/** Within a measurement every failure ends in `failed`, so providers throw. */
 function orThrow<T>(result: E.Either<string, T>): T {
   if (E.isLeft(result)) throw new Error(result.left);
   return result.right;
 }
 
-const failed = (error: unknown): Untimed => ({ phase: 'Error', message: messageOf(error) });
+class UnreadSecret extends Error {}
+
+async function secretIn(around: Surroundings, namespace: string, name: string): Promise<Values | undefined> {
+  const data = await around.readSecret(namespace, name);
+  if (E.isLeft(data)) throw new UnreadSecret(unreadSecretText(name, data.left));
+  return data.right;
+}
+
+/** A missing right or a failing API server says nothing against the release, so the measurement stays open. */
+const failed = (error: unknown): Untimed =>
+  error instanceof UnreadSecret
+    ? { phase: 'Running', message: error.message, resumeAt: Date.now() + LOOK_AGAIN_MS }
+    : { phase: 'Error', message: messageOf(error) };
 
 /** Without data, a measurement stays open for a while: the first scrape may not have happened yet. */
 function awaitingData({ noData, ...verdict }: Verdict, { metric, now, resume }: Context): Untimed {
@@ -87,7 +100,7 @@ async function attempt(
 ): Promise<Untimed> {
   const { namespace, args, runStartedAt, resume } = measure;
   const found = new Map<string, Values | undefined>();
-  for (const name of secretNamesIn(args)) found.set(name, orThrow(await around.readSecret(namespace, name)));
+  for (const name of secretNamesIn(args)) found.set(name, await secretIn(around, namespace, name));
   if (found.size > 0) await around.turn?.();
   const resolved = withSecrets(measure.metric, args, name => found.get(name));
   if (E.isLeft(resolved)) return { phase: 'Error', message: resolved.left, unresolved: true };
@@ -115,8 +128,7 @@ async function attempt(
       return orThrow(reply);
     },
     pause,
-    secret: async (name, of) =>
-      orThrow(await around.readSecret(of === 'run' ? namespace : around.ownNamespace, name)),
+    secret: (name, of) => secretIn(around, of === 'run' ? namespace : around.ownNamespace, name),
     conceal(secret) {
       secrets.push(secret);
       return secret;

@@ -52,7 +52,7 @@ export function measurer(
     // No Secret has such a name, and as part of a path it could mean something else.
     if (!/^[a-z\d][a-z\d.-]*$/.test(name)) return E.right(undefined);
     const outcome = await execute(client, { verb: 'get', target: { resource: SECRETS, namespace, name } });
-    if (E.isLeft(outcome)) return E.left(`cannot read Secret "${name}": ${outcome.left.message}`);
+    if (E.isLeft(outcome)) return E.left(outcome.left.message);
     return E.right(secretData(outcome.right[0]));
   };
   // A time-out runs only while a request is out, so no wait for a slot or a turn can fail a measurement.

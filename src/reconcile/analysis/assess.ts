@@ -1,7 +1,7 @@
 /** From measurements to the phase of each metric, and from those to the phase of the run. */
 import type { AnalysisRun } from '../../api/kinds/analysis.js';
 import type { AnalysisRunStatus, Measurement, MetricResult } from '../../api/schema/analysis.js';
-import { QUOTED_ERROR, UNPROVEN_TEXTS } from '../../api/stored-texts.js';
+import { QUOTED_ERROR, tellsOfUnreadSecret, UNPROVEN_TEXTS } from '../../api/stored-texts.js';
 import { hasPassingMeasurement } from './evidence.js';
 import { isEnding, resultOf } from './language.js';
 import type { RunMetric } from './metrics.js';
@@ -124,11 +124,11 @@ function verdictOf(run: AnalysisRun, metrics: readonly Assessed[]): { phase: Res
   return verdict;
 }
 
-/** A Job's unfinished measurement has a message only while something holds the Job up. */
+/** A Job's unfinished measurement has a message only while something holds the Job up. Any other may just await data. */
 function hindranceOf(metrics: readonly Assessed[]): string | undefined {
   const [first, ...others] = metrics.flatMap(({ metric, result }) => {
     const { phase, message } = result?.measurements?.at(-1) ?? {};
-    return metric.resolved.provider.job && message && !isCompleted(phase)
+    return message && !isCompleted(phase) && (metric.resolved.provider.job ?? tellsOfUnreadSecret(message))
       ? [`Metric "${metric.name}": ${message}`]
       : [];
   });

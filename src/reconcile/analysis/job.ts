@@ -4,6 +4,7 @@ import { Jobs, type Job } from '../../api/kinds/job.js';
 import { OUR_MANAGER, RUN_METRIC, RUN_UID_LABEL } from '../../api/names.js';
 import { resourceId, targetId } from '../../api/object.js';
 import { JOBS, SECRETS } from '../../api/resources.js';
+import { unreadSecretText } from '../../api/stored-texts.js';
 import { SECOND, timestamp } from '../../api/time.js';
 import { isDenial, type Read } from '../../dsl/action.js';
 import { oncePerWorld } from '../../dsl/memoize.js';
@@ -64,6 +65,21 @@ function refusal(w: MetricWorld): string | undefined {
     : undefined;
 }
 
+const getSecret = ({ run }: World, name: string): Read => ({
+  verb: 'get',
+  target: { resource: SECRETS, namespace: run.metadata.namespace, name },
+  mayBeDenied: true,
+});
+
+/** The Jobs that have yet to be made wait for the right. Those that are running are still judged. */
+export function deniedSecret(w: World): string | undefined {
+  for (const name of secretNamesIn(w.run.spec.args ?? [])) {
+    const denial = denialOf(w, getSecret(w, name));
+    if (denial) return unreadSecretText(name, denial);
+  }
+  return undefined;
+}
+
 function createJob(w: MetricWorld): Change[] {
   const { args = [] } = w.run.spec;
   const { namespace } = w.run.metadata;
@@ -78,21 +94,15 @@ function createJob(w: MetricWorld): Change[] {
   }
 
   // The Secrets are read only so that a missing one ends the run, instead of leaving a pod to wait for it.
-  const getSecret = (name: string): Read => ({
-    verb: 'get',
-    target: { resource: SECRETS, namespace, name },
-    mayBeDenied: true,
-  });
-  for (const name of secretNamesIn(args)) {
-    const denial = denialOf(w, getSecret(name));
-    if (denial) return [record(w, 'Error', `cannot read Secret "${name}": ${denial}`)];
-  }
+  if (deniedSecret(w)) return [];
   const unread = secretNamesIn(args)
-    .map(getSecret)
+    .map(name => getSecret(w, name))
     .filter(read => !replyTo(w, read));
   if (unread.length > 0) return unread.map(send);
 
-  const resolved = withSecrets(w.metric.written, args, name => secretData(replyTo(w, getSecret(name))?.[0]));
+  const resolved = withSecrets(w.metric.written, args, name =>
+    secretData(replyTo(w, getSecret(w, name))?.[0]),
+  );
   if (E.isLeft(resolved)) return [unresolved(resolved.left)];
   const refused = refusal(w);
   if (refused) return [record(w, 'Error', refused)];

@@ -19,7 +19,7 @@ import {
 import type { Plan } from '../../dsl/reconciler.js';
 import { guardedPatch, pointer, set, test } from '../../dsl/writes.js';
 import { assess, withMeasurement } from './assess.js';
-import { awaitedAccess } from './job.js';
+import { awaitedAccess, deniedSecret } from './job.js';
 import { resultOf, type Change, type World } from './language.js';
 import type { RunMetric } from './metrics.js';
 import { isCompleted } from './phase.js';
@@ -31,10 +31,11 @@ const SURELY_FITS = 64 * KIB;
 /** Adds the write of the run's next status to a plan. */
 export function withStatus(
   plan: Plan,
-  { run, now, observed }: World,
+  w: World,
   metrics: readonly RunMetric[],
   changes: readonly (Change & Cause)[],
 ): Plan {
+  const { run, now, observed } = w;
   const refusal = observed.memory.failures[targetId(targetOf(ANALYSIS_RUNS, run))];
   if (refusal && isTooLarge(refusal)) {
     const last = unstorable(run, refusal, now);
@@ -47,8 +48,9 @@ export function withStatus(
   const assessed = failure
     ? { ...run.status, phase: 'Error', message: failure.message }
     : assess(run, metrics, resultsAfter(run, metrics, changes), isHeld);
-  const unwatched = assessed.phase === 'Running' && awaitedAccess({ run, now, observed });
-  const described = unwatched ? { ...assessed, message: unwatchedText([unwatched]) } : assessed;
+  const unwatched = awaitedAccess(w);
+  const awaited = unwatched ? unwatchedText([unwatched]) : deniedSecret(w);
+  const described = assessed.phase === 'Running' && awaited ? { ...assessed, message: awaited } : assessed;
   const next = dated(run, bounded(run, normalize(described)), now);
   // The summaries follow from the rest, so a CRD that prunes them causes no write.
   const essentials = (status: AnalysisRunStatus) => ({ ...status, runSummary: {}, dryRunSummary: {} });

@@ -162,17 +162,19 @@ e2e(
 );
 
 e2e('a Job metric names a read that it is denied', async cluster => {
-  cluster.proxy.refuse({ method: 'GET', path: 'secrets/keys' }, 403);
+  const allowSecret = cluster.proxy.refuse({ method: 'GET', path: 'secrets/keys' }, 403);
   const allowPods = cluster.proxy.refuse({ method: 'GET', path: 'pods' }, 403);
   await cluster.apply([
     secret,
     run('secret', [job('job', {}, { consecutiveErrorLimit: 0 })], { args: fromSecret() }),
     run('pods', [job('job', { command: ['sleep', '6000'] })]),
   ]);
-  expect(await ended(cluster, 'secret')).toMatchObject({
-    phase: 'Error',
+  expect(await statusWhen(cluster, 'secret', status => status.message)).toMatchObject({
+    phase: 'Running',
     message: expect.stringContaining('cannot read Secret "keys"'),
   });
+  allowSecret();
+  expect(await ended(cluster, 'secret')).toMatchObject({ phase: 'Successful' });
   const last = status => status.metricResults[0].measurements.at(-1);
   const denied = await statusWhen(cluster, 'pods', status => last(status).message);
   expect(last(denied)).toMatchObject({ phase: 'Running', message: expect.stringContaining('cannot check') });

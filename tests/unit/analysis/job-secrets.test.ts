@@ -98,9 +98,12 @@ describe("a Job's argument from a Secret", () => {
   );
   it('ends the run if it is missing', { objects: [] }, endsRun('secrets "keys" not found'));
   it(
-    'is an error of the measurement if it may not be read',
+    'is waited for, and named in status, if it may not be read',
     { refuses: { 'Secret keys': 403 } },
-    { measurement: { phase: 'Error', message: 'cannot read Secret "keys": denied' } },
+    {
+      status: { phase: 'Running', message: 'cannot read Secret "keys": denied', metricResults: undefined },
+      writes: [],
+    },
   );
   it(
     'ends the run if the Job would be in another namespace, and nothing is read',

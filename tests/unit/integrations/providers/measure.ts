@@ -35,7 +35,7 @@ export const OUT_OF_PATIENCE = { resume: { noDataSince: '2000-01-01T00:00:00Z' }
 export async function measure(
   provider,
   replies,
-  { metric = {}, env = {}, ...more }: Record<string, object> = {},
+  { metric = {}, env = {}, around = {}, ...more }: Record<string, object> = {},
 ) {
   const server = await serve(() => replies[server.requests.length - 1] ?? replies.at(-1));
   const origins = [];
@@ -60,6 +60,7 @@ export async function measure(
       ownNamespace: 'home',
       readSecret: async (namespace, name) =>
         E.right(SECRETS[`${namespace}/${name}`] && new Map(Object.entries(SECRETS[`${namespace}/${name}`]))),
+      ...around,
     },
   );
   return { ...reading, requests: server.requests, origins };
