@@ -95,12 +95,14 @@ export class Cache {
 
   /** Leaves these namespaces to other controllers. Their objects go as if they had moved to another instance. */
   exclude(namespaces: ReadonlySet<string>): void {
-    const takesBack = [...this.excluded].some(namespace => !namespaces.has(namespace));
+    const regained = new Set([...this.excluded].filter(namespace => !namespaces.has(namespace)));
     this.excluded = namespaces;
     // Only a list is sure to hold all that the other controller wrote.
-    if (takesBack) this.startAfresh();
+    if (regained.size > 0) this.startAfresh();
     for (const [kind, { store }] of [...this.watched])
       if (this.isReconciled(kind)) this.publish(store.exclude(namespaces));
+    // An object that was deleted meanwhile is in no list, so only what it left behind can wake its key.
+    if (regained.size > 0) this.publish(this.asAdded().filter(({ namespace }) => regained.has(namespace)));
   }
 
   excludes(namespace: string): boolean {
@@ -123,12 +125,7 @@ export class Cache {
   /** What is cached already reaches the listener as if it had just been added. */
   subscribe(listener: CacheListener): void {
     this.listeners.push(listener);
-    for (const [kind, { store }] of [...this.watched]) {
-      for (const after of store.all()) {
-        const { namespace, name } = after.metadata;
-        listener.changed({ kind, namespace, name, after });
-      }
-    }
+    for (const delta of this.asAdded()) listener.changed(delta);
   }
 
   publish(deltas: readonly Delta[]): void {
@@ -189,6 +186,14 @@ export class Cache {
   private retryUnavailable(): void {
     for (const watched of this.watched.values())
       if (typeof watched.availability === 'object') watched.start();
+  }
+
+  private asAdded(): Delta[] {
+    return [...this.watched].flatMap(([kind, { store }]) =>
+      store
+        .all()
+        .map(after => ({ kind, namespace: after.metadata.namespace, name: after.metadata.name, after })),
+    );
   }
 
   private storesOf(resource: Resource): readonly Store<KubeObject>[] {

@@ -73,9 +73,15 @@ export class SimulatedCache extends Cache {
 
   constructor(
     private readonly server: ApiServer,
-    scopeOf: (kind: Kind<KubeObject>) => Scope,
+    isReconciled: (kind: Kind<KubeObject>) => boolean,
+    /** That of the kinds that are reconciled. */
+    scope: Scope,
   ) {
-    super((kind, listener) => this.add(new Watch(new Store(kind, scopeOf(kind)), server, listener)));
+    super(
+      (kind, listener) =>
+        this.add(new Watch(new Store(kind, isReconciled(kind) ? scope : {}), server, listener)),
+      isReconciled,
+    );
     this.delivered = server.history.length;
   }
 

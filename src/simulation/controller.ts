@@ -86,8 +86,10 @@ export class SimulatedController {
     { reconcilers, skewMs = 0, labelSelector }: ControllerOptions,
   ) {
     this.skewMs = skewMs;
-    this.cache = new SimulatedCache(server, kind =>
-      reconcilers.some(reconciler => reconciler.kind === kind) ? { labelSelector } : {},
+    this.cache = new SimulatedCache(
+      server,
+      kind => reconcilers.some(reconciler => reconciler.kind === kind),
+      { labelSelector },
     );
     for (const reconciler of reconcilers) this.cache.subscribe(this.engineFor(reconciler));
     this.cache.subscribe({ changed: delta => this.onChange?.(delta) });
