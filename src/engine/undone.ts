@@ -104,7 +104,7 @@ const DELETED_AGAIN: Failure = {
   message: 'it is deleted each time that it is made: look for a policy or a tool that prunes it',
 };
 
-/** The children that were made a moment ago. */
+/** The children that were made a moment ago, and that we have not deleted since. */
 export class RecentCreates {
   private readonly byTarget = new Map<string, { readonly times: number; readonly until: number }>();
 
@@ -113,6 +113,7 @@ export class RecentCreates {
   }
 
   accepted({ verb, target }: Write, now: number): void {
+    if (verb === 'delete') this.byTarget.delete(targetId(target));
     if (verb !== 'create') return;
     const times = (this.byTarget.get(targetId(target))?.times ?? 0) + 1;
     const until = times < FREE_CREATES ? now : now + backoffMs(times - FREE_CREATES);

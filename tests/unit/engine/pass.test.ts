@@ -191,3 +191,14 @@ describe('a write whose reply differs from it', () => {
     );
   });
 });
+
+test('a child that the rules themselves delete is made again at once, however often', () => {
+  let carried;
+  for (let round = 0; round < 6; round++) {
+    for (const verb of ['create', 'delete']) {
+      const result = run({ plan: firstOnly(action(verb, 'a')), carried });
+      expect(result).toMatchObject({ sent: [`${verb} a`], next: 'rest' });
+      ({ carried } = result);
+    }
+  }
+});
