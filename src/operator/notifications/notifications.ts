@@ -273,14 +273,15 @@ export class Notifications implements CacheListener, ConfigListener {
     return { conditions: subscriptions.flatMap(conditionsOf), problems };
   }
 
-  /** Undefined while a kind that it needs is loading. It shares the cache's objects, so it costs no memory. */
+  /** Undefined until each kind that it needs has loaded. It shares the cache's objects, so it costs no memory. */
   private snapshotOf(rollout: Rollout, conditions: readonly SubscribedCondition[]): Snapshot | undefined {
     if (conditions.length === 0) return { rollout, analysisRuns: [] };
     const { namespace, name } = rollout.metadata;
     const watch = <T extends KubeObject>(kind?: Kind<T>) => kind && this.services.cache.watch(kind);
     const workloads = watch(workloadKind(rollout.spec.workloadRef?.kind));
     const runs = watch(conditions.some(({ config }) => config.readsAnalysisRuns) ? AnalysisRuns : undefined);
-    if (workloads?.availability === 'loading' || runs?.availability === 'loading') return undefined;
+    // Passes go on while a broken watch lists again, and their events come only once.
+    if (workloads?.lastKnown === 'loading' || runs?.lastKnown === 'loading') return undefined;
     return {
       rollout,
       workload: workloads?.store.get(namespace, rollout.spec.workloadRef?.name ?? ''),

@@ -1,5 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
+import { keyOf } from '../../engine/engine.js';
 import { execute } from '../../kube/executor.js';
 import { notifiedOf, notifiedWrite, type NotificationState } from '../../reconcile/notify/notified.js';
 import type { Services } from '../controller/controller.js';
@@ -21,7 +22,8 @@ const WRITES_AT_ONCE = 8;
 /** Keeps each subscribed Rollout's notification state, by uid, and stores it in the background. */
 export class NotificationStates {
   private readonly entries = new Map<string, Entry>();
-  private readonly queue = new KeyedQueue(uid => this.store(uid), WRITES_AT_ONCE);
+  /** By `namespace/uid`, as it shares its places among namespaces. */
+  private readonly queue = new KeyedQueue(key => this.store(keyOf(key).name), WRITES_AT_ONCE);
 
   constructor(private readonly services: Services) {}
 
@@ -42,7 +44,7 @@ export class NotificationStates {
     };
     this.entries.set(uid, Object.assign(entry, { notified, hasNewStart: entry.hasNewStart || opens }));
     // A write that keeps failing waits out its backoff, however often the Rollout changes.
-    if (!isStored && (opens || entry.complaint === undefined)) this.queue.wake(uid);
+    if (!isStored && (opens || entry.complaint === undefined)) this.queue.wake(`${namespace}/${uid}`);
   }
 
   /** Resolves once a new starting point has been stored, or has failed to be. Undefined if there is none. */
