@@ -67,6 +67,8 @@ export interface Failure {
   /** The HTTP status, or 0 when no reply came. */
   readonly code: number;
   readonly message: string;
+  /** It is given as a 403 so that it holds up no other request, but its server is only out of reach. */
+  readonly isOutage?: true;
 }
 
 /** The objects of a reply: a list's items, one object, or none for a `get` of what does not exist. */

@@ -71,11 +71,13 @@ export abstract class WatchState<T extends KubeObject> {
   }
 
   /** The passes stop waiting, and do what they can without the kind. */
-  protected giveUp({ code, message }: Failure): void {
+  protected giveUp(failure: Failure): void {
+    const { code, message } = failure;
     this.broke();
     const { resource } = this.store.kind;
     if (code === 404) this.become({ unavailable: notServed(resource) });
-    else if (code === 403) this.become({ unavailable: message, isOutage: this.hasSynced });
+    else if (code === 403)
+      this.become({ unavailable: message, isOutage: failure.isOutage ?? this.hasSynced });
     // The words of a failure may differ each time, and each change is a status write for all who need the kind.
     else if (!isOutage(this.availability))
       this.become({ unavailable: `${resource.plural} cannot be listed: ${message}`, isOutage: true });

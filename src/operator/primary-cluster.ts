@@ -44,7 +44,7 @@ export class PrimaryCluster implements ApiClient {
     if (code !== 0 && code !== 401 && code < 500) return reply;
     // The Secret may hold a new address or new credentials by now.
     this.primary = undefined;
-    return E.left(refusal(message));
+    return E.left({ ...refusal(message), isOutage: true });
   }
 
   async stream(call: ApiCall, silenceMs: number): Promise<E.Either<Failure, IncomingMessage>> {

@@ -161,6 +161,7 @@ e2e(
       const recover = primary.refuse({}, 503);
       await cluster.controller.restart();
       await waitForMessage(cluster, 'primary cluster');
+      expect((await cluster.rollout('web')).status.phase).not.toBe('Degraded');
       await cluster.abort('web');
       await cluster.scale('web', 6);
       await eventually('stable to grow', async () => (await sizes(cluster))[0], 6);
