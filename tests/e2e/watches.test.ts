@@ -50,6 +50,26 @@ const weightIs = (cluster, weight, timeoutMs?) =>
 const explain = cluster =>
   output(process.execPath, [CLI, 'explain', 'web', '--kubeconfig', cluster.kubeconfig]);
 
+e2e('watches that break and list again on a healthy cluster are not taken for a restore', async cluster => {
+  await cluster.deploy(routed());
+  await cluster.update('web', 'web:2', 'Paused');
+  await cluster.delete('Service', 'canary');
+  await cluster.apply(service('canary', 'web'));
+  await cluster.settle();
+  const kinds = ['rollouts', 'replicasets', 'services', 'ingresses'];
+  cluster.proxy.reset();
+  cluster.proxy.cutWatches();
+  await waitFor('each kind to be listed and watched', () =>
+    kinds.every(kind => {
+      const requests = cluster.proxy.matching({ path: new RegExp(`/${kind}$`) });
+      return requests.some(({ watch }) => !watch) && requests.at(-1).watch;
+    }),
+  );
+  await cluster.abort('web');
+  await weightIs(cluster, 0);
+  expect(cluster.controller.logs()).not.toContain('Listing everything again');
+});
+
 describe('a right is withdrawn', () => {
   /** Returns the function that grants it again. RBAC does not end a watch that is open, so the test does. */
   async function withdraw(cluster, plural) {
