@@ -166,7 +166,7 @@ e2e('a Job metric names a read that it is denied', async cluster => {
   const allowPods = cluster.proxy.refuse({ method: 'GET', path: 'pods' }, 403);
   await cluster.apply([
     secret,
-    run('secret', [job('job', {}, { consecutiveErrorLimit: 0 })], { args: fromSecret() }),
+    run('secret', [job('job', { command: ['true'] }, { consecutiveErrorLimit: 0 })], { args: fromSecret() }),
     run('pods', [job('job', { command: ['sleep', '6000'] })]),
   ]);
   expect(await statusWhen(cluster, 'secret', status => status.message)).toMatchObject({
