@@ -6,20 +6,21 @@ import { afterTest, startServer, until } from './server.js';
 /** An informer whose watch has just been broken, after which `answer` takes every request. */
 async function brokenInformer(answer, patienceMs?) {
   const state = { answer: undefined, watch: undefined };
+  const wentBack = jest.fn();
   const { kubeConfig } = await startServer(({ query }, response) => {
     if (state.answer) return state.answer();
     if (query.watch) return (state.watch = response).flushHeaders();
     return [200, { items: [widget('a', 1)], metadata: { resourceVersion: '1' } }];
   });
   const client = new KubeClient(kubeConfig);
-  const informer = new Informer(client, widgets, {}, { changed() {} }, patienceMs);
+  const informer = new Informer(client, widgets, {}, { changed() {}, wentBack }, patienceMs);
   afterTest(() => (informer.stop(), client.close()));
   informer.start();
   await until(() => informer.heardAt);
   state.answer = answer;
   state.watch.end(`${JSON.stringify({ type: 'ERROR', object: { code: 410, message: 'too old' } })}\n`);
   await until(() => informer.availability !== 'ready');
-  return { informer, mend: () => (state.answer = undefined) };
+  return { informer, wentBack, mend: () => (state.answer = undefined) };
 }
 
 test('a kind whose watch has broken is loading until its next list', async () => {
@@ -43,3 +44,14 @@ test.each([
     expect(informer.store.all()).toHaveLength(1);
   },
 );
+
+test.each([
+  ['lacks an object is a sign of a restore', [], 1],
+  ['has every object is no sign of a restore', [widget('a', 1)], 0],
+])('after a broken watch, a newer list that %s', async (_, items, signs) => {
+  let reply = [500];
+  const { informer, wentBack } = await brokenInformer(() => reply);
+  reply = [200, { items, metadata: { resourceVersion: '9' } }];
+  await until(() => informer.store.isContradicted('8'));
+  expect(wentBack).toHaveBeenCalledTimes(signs);
+});
