@@ -1,5 +1,5 @@
-import { ANALYSIS_RUNS, ANALYSIS_TEMPLATES, EXPERIMENTS } from '../../src/api/resources.js';
-import { at, CHECK, healthy, HOUR, SECOND, templateOf } from './support/release.js';
+import { ANALYSIS_RUNS, ANALYSIS_TEMPLATES, EXPERIMENTS, SERVICES } from '../../src/api/resources.js';
+import { at, CHECK, HASH, healthy, HOUR, SECOND, templateOf } from './support/release.js';
 
 const canary = (steps, settings = {}, spec = {}) =>
   healthy({ strategy: { canary: { steps, ...settings } }, ...spec });
@@ -163,7 +163,7 @@ test.each([
   expect(canary([{ analysis }]).status.message).toContain(`spec.strategy.canary.steps[0].${cause}`);
 });
 
-test("an HTTPRoute leads to each experiment Service's own port, also when the revisions' ports differ", () => {
+test("an HTTPRoute reaches each experiment's pods on the port that the stable Service names, also when the revisions' ports differ", () => {
   const resource = { apiVersion: 'gateway.networking.k8s.io/v1', kind: 'HTTPRoute', plural: 'httproutes' };
   const backendRefs = ['stable', 'canary'].map(name => ({ name, port: 80, weight: 50 }));
   const listeningOn = containerPort => ({
@@ -185,11 +185,19 @@ test("an HTTPRoute leads to each experiment Service's own port, also when the re
   };
   const objects = [{ resource, name: 'web', spec: { rules: [{ backendRefs }] } }];
   const release = healthy({ strategy, template: listeningOn(8080) }, { objects });
+  for (const name of ['stable', 'canary'])
+    release.server.update(at(SERVICES, name), { spec: { ports: [{ port: 80, targetPort: 'http' }] } });
   release.edit({ template: listeningOn(9090) }).run();
   const [rule] = release.server.get(at(resource, 'web')).spec.rules;
-  expect(rule.backendRefs.map(({ port, weight }) => `${weight}% to ${port}`)).toEqual([
-    '90% to 80',
-    '0% to 80',
+  const portReachedBy = ({ name, port }) => {
+    const { ports, selector } = release.server.get(at(SERVICES, name)).spec;
+    const { targetPort } = ports.find(other => other.port === port);
+    const [container] = release.replicaSet(selector[HASH]).spec.template.spec.containers;
+    return container.ports.find(other => other.name === targetPort).containerPort;
+  };
+  const weighted = rule.backendRefs.filter(({ weight }) => weight > 0);
+  expect(weighted.map(backend => `${backend.weight}% to ${portReachedBy(backend)}`)).toEqual([
+    '90% to 8080',
     '5% to 8080',
     '5% to 9090',
   ]);
