@@ -588,6 +588,25 @@ const SCENARIOS = {
     moves: [UP, ['setImage', 'web:2'], ['run', 1], ['deleteStable']],
     meets: { fired: ['await-gate'], stablePin: 'deleted', experimentWeights: [10] },
   },
+  'an update that must first make room does not time out while its controller is away': {
+    spec: canary({
+      steps: [{ analysis: { templates: [{ templateName: 'check' }] } }],
+      maxUnavailable: '50%',
+    }),
+    moves: [UP, ['setImage', 'web:2'], ['proceed', 6], ['skipStep'], ['freeze', 90]],
+    meets: { fired: ['remove-pods'], isPastDeadline: true, pods: { 'web:1': '4/4', 'web:2': '0/0' } },
+  },
+  "a revision that serves for a deleted stable one does not wait for an ALB's targets for ever": {
+    spec: canary({ ...behind('alb'), steps: [{ analysis: { templates: [{ templateName: 'smoke' }] } }] }),
+    moves: [
+      UP,
+      ['deleteStable'],
+      ['setImage', 'web:5'],
+      ['awaitRun', 'AnalysisRun'],
+      ['sicken', 'web:5', 10],
+    ],
+    meets: { fired: ['pass-gate'], stablePin: 'web:5', canaryPin: 'web:5' },
+  },
 };
 
 /** How the cluster stands as a plan is made. Revisions go by their images, and pods are `available/requested`. */

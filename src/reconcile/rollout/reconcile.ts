@@ -53,13 +53,13 @@ export function reconcile(observed: Observed, now: number): Plan {
 }
 
 /**
- * Asks for the update's first pods, or makes its run. After the controller has been away, or has waited for a list, the
+ * Asks for the update's first pods, makes room for them, or makes its run. After the controller has been away, or has waited for a list, the
  * deadline is judged only once that has been tried.
  */
 function isUntriedStart(w: World, change: Change & Cause): boolean {
   if (change.kind === 'edit') {
-    const { replicaSet, size = 0 } = change;
-    const isFirst = replicaSet === w.current && replicaSet.size === 0 && size > 0;
+    const { replicaSet, size = replicaSet.size } = change;
+    const isFirst = w.current?.size === 0 && size !== replicaSet.size;
     return isFirst && !writeFailed(w, targetOf(REPLICA_SETS, replicaSet));
   }
   if (change.kind !== 'send' || change.rule !== ('start-run' satisfies RuleName)) return false;

@@ -212,7 +212,11 @@ describe('an abort that a retry removes before it is recorded', () => {
     { ...marked(markAt(601)), conditions: TIMED_OUT },
     startsAfresh,
   );
-  it('gives only one new deadline, even if its mark cannot be removed', marked(markAt(1300)), timesOut);
+  it(
+    'gives only one new deadline, even if its mark cannot be removed',
+    { ...marked(markAt(1300)), refuses: { 'ReplicaSet web-v1': 500, 'ReplicaSet web-v2': 500 } },
+    timesOut,
+  );
   it(
     'holds nothing up while the deadline is still whole',
     { ...marked(markAt(0)), idle: 0 },

@@ -5,6 +5,7 @@
 import { PINNED_AT } from '../../../api/names.js';
 import { selects } from '../../../api/selector.js';
 import { parseTime, SECOND } from '../../../api/time.js';
+import { servingWorld } from '../position/stable.js';
 import type { Channel, Side } from '../world/channels.js';
 import { DEFAULTS } from '../world/strategy.js';
 import type { World } from '../world/world.js';
@@ -40,7 +41,8 @@ export const canaryRegisteredAt = (w: World, channel: Channel): number | undefin
     : undefined;
 
 /** The Service whose targets the weight is waiting for. */
-export function awaitedTargets(w: World): { service: string; until: number } | undefined {
+export function awaitedTargets(world: World): { service: string; until: number } | undefined {
+  const w = servingWorld(world);
   for (const channel of w.channels) {
     const [stable, canary] = [stableRegisteredAt(w, channel), canaryRegisteredAt(w, channel)];
     if (stable) return { service: channel.context.stableService, until: stable };
