@@ -110,6 +110,7 @@ export function finishPass(steps: Steps<PassResult>, outcomeOf: (action: Action)
 
 class Pass {
   private replies: Record<string, readonly unknown[]> = {};
+  private readonly foundAndCached = new Set<Target>();
   /** By `targetId` or `readId`. */
   private readonly setbacks = new Map<string, Setback>();
   private readonly writeCounts = new Map<string, number>();
@@ -152,6 +153,7 @@ class Pass {
 
   /** A write that is held back counts as failed, and the rules then plan on that. */
   private plan(): Plan | undefined {
+    this.forgetDeparted();
     for (;;) {
       const failures = Object.fromEntries([...this.setbacks].map(([id, { failure }]) => [id, failure]));
       const plan = this.context.plan({ replies: this.replies, failures });
@@ -165,6 +167,15 @@ class Pass {
       if (plan.status) this.holdOn(plan.status.action);
       if (!plan.actions.some(isRead)) this.altered.planned();
       return plan;
+    }
+  }
+
+  /** An object that has left the cache since it was read may be deleted, and the reply would still show it alive. */
+  private forgetDeparted(): void {
+    for (const target of this.foundAndCached) {
+      if (this.context.cachedVersion(target) !== undefined) continue;
+      this.foundAndCached.delete(target);
+      Reflect.deleteProperty(this.replies, targetId(target));
     }
   }
 
@@ -346,7 +357,9 @@ class Pass {
   }
 
   private *read(action: Action<Read>): Steps<boolean> {
+    const wasCached = action.verb === 'get' && this.context.cachedVersion(action.target) !== undefined;
     const outcome = yield action;
+    if (wasCached && E.isRight(outcome) && outcome.right.length > 0) this.foundAndCached.add(action.target);
     if (E.isRight(outcome)) this.replies[readId(action)] = outcome.right;
     else this.setbacks.set(readId(action), { action, failure: outcome.left });
     return E.isRight(outcome);

@@ -202,3 +202,17 @@ test('a child that the rules themselves delete is made again at once, however of
     }
   }
 });
+
+test('an object that leaves the cache after it was read is read again, and not taken to be alive', () => {
+  let isCached = true;
+  const plan = (sent, { replies }) => {
+    if (Object.keys(replies).length === 0) return { actions: [action('get', 'a')] };
+    return { actions: sent.includes('apply b') ? [] : [action('apply', 'b')] };
+  };
+  const answer = request => {
+    if (request === 'apply b') isCached = false;
+    return isCached ? ok(widget('a', 1)) : ok();
+  };
+  const { sent } = run({ plan, answer, cachedVersion: () => (isCached ? '1' : undefined) });
+  expect(sent).toEqual(['get a', 'apply b', 'get a']);
+});
