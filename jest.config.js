@@ -22,6 +22,7 @@ const compile = {
 const project = (name, extra = {}) => ({
   ...compile,
   displayName: name,
+  testEnvironment: '<rootDir>/tests/support/environment.js',
   testMatch: [`<rootDir>/tests/${name}/**/*.test.ts`],
   ...extra,
 });

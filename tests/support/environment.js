@@ -1,0 +1,17 @@
+// Jest's Node environment, with an ordinary global object. Jest's own is a proxy, which makes each mention of
+// `Object`, `Array` or `undefined` a call into C++, and the simulation twice as slow.
+import { TestEnvironment } from 'jest-environment-node';
+import vm from 'node:vm';
+
+export default class PlainGlobals extends TestEnvironment {
+  constructor(...args) {
+    // Jest has no setting for how the context is made.
+    const { createContext } = vm;
+    vm.createContext = () => createContext(vm.constants.DONT_CONTEXTIFY);
+    try {
+      super(...args);
+    } finally {
+      vm.createContext = createContext;
+    }
+  }
+}
