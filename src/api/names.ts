@@ -46,6 +46,12 @@ export const REPLACED_POD_METADATA = 'glidepath.dev/replaced-pod-metadata';
 export const ROUTING = 'glidepath.dev/routing';
 /** On the stable ReplicaSet: what the traffic plugins were last asked, and what they answered. */
 export const PLUGIN_TRAFFIC = 'glidepath.dev/plugin-traffic';
+/** On a ReplicaSet: the copies of ConfigMaps that its pods use, each with the name of its source. */
+export const CONFIG_COPIES = 'glidepath.dev/config-copies';
+/** A label on a ConfigMap: `true` on one that Rollouts may copy, and `copy` on a copy. Only these are watched. */
+export const VERSIONED_LABEL = 'glidepath.dev/versioned';
+/** On a copy of a ConfigMap: the Rollout that it was made for, and its source. They outlast its owner reference. */
+export const COPY_OF = 'glidepath.dev/copy-of';
 /** On a Deployment that a Rollout has scaled down: what it takes to undo that. */
 export const DRAIN = 'glidepath.dev/drain';
 /** On that Deployment until the Rollout lets go of it. It lets us watch those Deployments alone. */
@@ -77,6 +83,7 @@ export const OUR_PREFIX = 'glidepath.dev/';
 export const SELECTOR_POLICY = 'glidepath.dev/selector-policy';
 export const STANDARD_STATUS = 'glidepath.dev/standard-status';
 export const TARGET_REGISTRATION = 'glidepath.dev/target-registration-seconds';
+export const VERSIONED_CONFIG = 'glidepath.dev/versioned-config';
 export const VERIFY_TARGET_GROUPS = 'glidepath.dev/verify-target-groups';
 /** On a ReplicaSet: what AWS has confirmed of its weights and of the Services that select it. */
 export const VERIFIED = 'glidepath.dev/verified';

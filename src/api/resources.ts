@@ -24,6 +24,7 @@ export const RELEASE_RECORDS: Resource = {
 export const REPLICA_SETS: Resource = { apiVersion: 'apps/v1', kind: 'ReplicaSet', plural: 'replicasets' };
 export const DEPLOYMENTS: Resource = { apiVersion: 'apps/v1', kind: 'Deployment', plural: 'deployments' };
 export const JOBS: Resource = { apiVersion: 'batch/v1', kind: 'Job', plural: 'jobs', isOfJobs: true };
+export const CONFIG_MAPS: Resource = { apiVersion: 'v1', kind: 'ConfigMap', plural: 'configmaps' };
 export const SECRETS: Resource = { apiVersion: 'v1', kind: 'Secret', plural: 'secrets' };
 export const POD_TEMPLATES: Resource = { apiVersion: 'v1', kind: 'PodTemplate', plural: 'podtemplates' };
 export const PODS: Resource = { apiVersion: 'v1', kind: 'Pod', plural: 'pods' };

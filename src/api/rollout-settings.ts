@@ -5,6 +5,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import {
   ABORTED_AT_REVISION,
+  CONFIG_COPIES,
   LENT_LABELS,
   OUR_PREFIX,
   PLUGIN_TRAFFIC,
@@ -19,8 +20,9 @@ import {
   TEMPLATE_HASH,
   VERIFIED,
   VERIFY_TARGET_GROUPS,
+  VERSIONED_CONFIG,
 } from './names.js';
-import type { Labels } from './object.js';
+import type { KubeObject, Labels } from './object.js';
 import type { Problem } from './problem.js';
 import { nearest } from './spelling.js';
 
@@ -47,6 +49,24 @@ const seconds = (annotation: string, meaning: string): Setting<number> => ({
   meaning,
 });
 
+const OBJECT_NAME = /^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$/;
+
+/** Spaces, line breaks, repeats and a last comma are what templates leave behind. So is a list with nothing in it. */
+const names = (
+  annotation: string,
+  kind: string,
+  most: number,
+  meaning: string,
+): Setting<readonly string[]> => ({
+  annotation,
+  values: `names of ${kind}s, joined by commas, and at most ${most}`,
+  read: text => {
+    const given = [...new Set(text.split(',').map(name => name.trim()))].filter(Boolean);
+    return given.length <= most && given.every(name => OBJECT_NAME.test(name)) ? given : undefined;
+  },
+  meaning,
+});
+
 export const SETTINGS = {
   selectorPolicy: flag(
     SELECTOR_POLICY,
@@ -64,11 +84,30 @@ export const SETTINGS = {
     VERIFY_TARGET_GROUPS,
     'Its weights and targets are [verified with AWS](routers/alb.md#target-group-verification)',
   ),
+  versionedConfig: names(
+    VERSIONED_CONFIG,
+    'ConfigMap',
+    20,
+    'An edit of one of them [is a new revision](versioned-config.md)',
+  ),
 } satisfies Record<string, Setting<unknown>>;
 
 export type RolloutSettings = {
   readonly [Name in keyof typeof SETTINGS]?: ReturnType<(typeof SETTINGS)[Name]['read']>;
 };
+
+/** One setting, for whoever has no use for the rest or for their problems. */
+export function settingOf<Name extends keyof RolloutSettings>(
+  name: Name,
+  { metadata }: KubeObject,
+): RolloutSettings[Name] {
+  const { annotation, read } = SETTINGS[name];
+  const text = metadata.annotations[annotation];
+  return text === undefined ? undefined : (read(text) as RolloutSettings[Name]);
+}
+
+/** The field that a problem with a setting names. */
+export const settingField = (annotation: string): string => `metadata.annotations[${annotation}]`;
 
 /** Tools that roll back may copy a ReplicaSet's annotations to its owner. These mean nothing there. */
 const RECORDS = [
@@ -82,6 +121,7 @@ const RECORDS = [
   STALE_POD_METADATA,
   REPLACED_POD_METADATA,
   LENT_LABELS,
+  CONFIG_COPIES,
 ];
 
 /** A setting that cannot be read is a problem, and leaves the controller's default in force. */
@@ -104,7 +144,7 @@ export function readSettings(
 const MAX_READ = 50;
 
 function readSetting(key: string, text: string): E.Either<Problem, [string, unknown]> {
-  const field = `metadata.annotations[${key}]`;
+  const field = settingField(key);
   const [name, setting] = Object.entries(SETTINGS).find(([, { annotation }]) => annotation === key) ?? [];
   if (name && setting) {
     const value = setting.read(text);

@@ -69,8 +69,15 @@ const DrainFacts = t.type({
   templateHash: t.string,
   collisionCount: t.number,
 });
-/** `notBefore` is when the Deployment may lose the last pods that its traffic has left. */
-const Drain = t.intersection([DrainFacts, t.partial({ notBefore: t.string })]);
+const Drain = t.intersection([
+  DrainFacts,
+  t.partial({
+    /** When the Deployment may lose the last pods that its traffic has left. */
+    notBefore: t.string,
+    /** The stable revision's copies of ConfigMaps. */
+    copies: t.record(t.string, t.string),
+  }),
+]);
 export type Drain = t.TypeOf<typeof Drain>;
 
 /** One that someone has spoilt counts as absent. */

@@ -185,7 +185,7 @@ const held = (w: World, hold: Hold): Wait => ({
   waitingFor: hold.waitingFor,
   since: changedAt(w, 'Progressing'),
   causes: [hold.reason(w) || hold.name],
-  next: { what: hold.next },
+  next: { what: hold.next, at: hold.until?.(w) },
   advice: waysOut(w),
   ...HOLD_DETAILS[hold.name]?.(w),
 });
@@ -224,6 +224,7 @@ const WAITS: Record<WaitName, Teller | undefined> & Partial<Record<RuleName, Tel
   'await-access': plain('a kind that the cluster does not serve', 'nothing, until it is served'),
   'await-restore': plain('its ReplicaSets to be restored', 'it goes on with those that it has'),
   'await-namesake': plain('a ReplicaSet to be deleted', 'the new revision starts once it is gone'),
+  'await-config-copy': plain('a ConfigMap to be copied', 'the new revision starts once the copy is there'),
   'stay-aborted': aborted,
   ...Object.fromEntries(HOLDS.map(hold => [hold.name, ({ w }: Context) => held(w, hold)])),
   'hold-inconclusive': inconclusive,

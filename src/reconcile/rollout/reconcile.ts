@@ -9,6 +9,7 @@ import { changesOf, hasFired, wakeTimeOf } from '../../dsl/rule.js';
 import { applyTo, editAnnotations, guardedPatch } from '../../dsl/writes.js';
 import { cannotSeePods, planUnseen, whileBlind } from './blind.js';
 import { planForDeleted } from './deletion.js';
+import { sourceReads } from './pods/config-copies.js';
 import { inheritedAnnotations, OWN_ANNOTATIONS } from './pods/new-replica-set.js';
 import { prerequisites, rules, type RuleName } from './rules.js';
 import type { Outstanding } from './status/next.js';
@@ -39,7 +40,7 @@ export function reconcile(observed: Observed, now: number): Plan {
   const decision = changes.find(change => change.kind === 'decide');
   const outstanding = {
     delaysHealthy: changes.some(change => 'delaysHealthy' in change && change.delaysHealthy),
-    failure: failedWrite(observed, actions) ?? deniedPods(w),
+    failure: failedWrite(observed, actions) ?? deniedPods(w) ?? deniedConfig(w),
   };
   const status = statusUpdate(w, decision, outstanding);
   const calls = changes.flatMap(change => (change.kind === 'ask' ? [change.call] : []));
@@ -61,6 +62,11 @@ function failedWrite({ memory }: Observed, actions: readonly Action[]): Outstand
 function deniedPods({ observed, replicaSets }: World): Outstanding['failure'] {
   const [failure] = replicaSets.flatMap(set => observed.memory.failures[readId(listPods(set))] ?? []);
   return failure && { message: `cannot list pods: ${failure.message}`, isRoute: false };
+}
+
+function deniedConfig(w: World): Outstanding['failure'] {
+  const [failure] = sourceReads(w).flatMap(read => w.observed.memory.failures[readId(read)] ?? []);
+  return failure && { message: `cannot read a ConfigMap: ${failure.message}`, isRoute: false };
 }
 
 /** Turns the rules' changes into requests, in their order, with one write for all the edits of a ReplicaSet. */

@@ -15,6 +15,7 @@ import { deletion } from './deletion.js';
 import { argoCdForm } from './pods/argo-cd-form.js';
 import { basicPodsAndTraffic } from './pods/basic.js';
 import { blueGreenPodsAndTraffic } from './pods/blue-green.js';
+import { configCopies, pruneCopies } from './pods/config-copies.js';
 import { workload } from './pods/deployment.js';
 import { podMetadata } from './pods/metadata.js';
 import { adoption, markAborted, markStable } from './pods/recovery.js';
@@ -35,15 +36,19 @@ import { integerGeneration } from './status/standard.js';
 import { callBackStrays, releaseRoutes } from './traffic/in-use.js';
 import { releaseServices, shareSelectors } from './traffic/services.js';
 import { verifying } from './traffic/verifying.js';
-import { HOLDS } from './world/holds.js';
+import { HOLDS, type Hold } from './world/holds.js';
 import { allOf, andThen, firstOf, onlyIf, rule, until, type Change } from './world/language.js';
 import type { World } from './world/world.js';
 
 const isCanary = (w: World) => w.strategy.kind === 'canary';
 const isMoving = (w: World) => w.stage === 'updating' && !w.held;
 
-const holds = HOLDS.map(hold =>
-  rule(hold.name, { when: w => w.holds.includes(hold) && hold.reason(w), because: (_, reason) => reason }),
+const holds = HOLDS.map(<H extends Hold>(hold: H) =>
+  rule<H['name'], string>(hold.name, {
+    when: w => w.holds.includes(hold) && hold.reason(w),
+    because: (_, reason) => reason,
+    wakeAt: hold.until,
+  }),
 );
 
 /** Where the update goes next. Its decisions take effect once they are stored. */
@@ -93,6 +98,7 @@ export const prerequisites = firstOf(adoption, countPodsForRestart);
 export const rules = allOf(
   // Take up the spec.
   missingReplicas,
+  configCopies,
   firstOf(
     onlyIf(w => w.isValid || needsTemplateToServe(w), provideReplicaSet),
     onlyIf(w => w.isValid, startUpdate),
@@ -121,6 +127,7 @@ export const rules = allOf(
   releaseRoutes,
   workload,
   history,
+  pruneCopies,
   runCleanup,
 );
 

@@ -2,10 +2,9 @@
  * The Deployment that a `workloadRef` Rollout replaces. The patch that scales it down also records the size that it had,
  * so that this can be undone once the Rollout is gone.
  */
-import * as E from 'fp-ts/lib/Either.js';
-import { podHashes } from '../../../api/hash/index.js';
 import { sameJson } from '../../../api/json.js';
 import type { Rollout } from '../../../api/kinds/rollout.js';
+import { copiesOf } from '../../../api/kinds/versioned-config.js';
 import {
   Deployments,
   drainOf,
@@ -15,7 +14,7 @@ import {
   type Drain,
   type Workload,
 } from '../../../api/kinds/workload.js';
-import { DRAIN, DRAINED_LABEL, REPLICAS_MANAGER, TEMPLATE_HASH } from '../../../api/names.js';
+import { CONFIG_COPIES, DRAIN, DRAINED_LABEL, REPLICAS_MANAGER, TEMPLATE_HASH } from '../../../api/names.js';
 import { DEPLOYMENTS, REPLICA_SETS, ROLLOUTS } from '../../../api/resources.js';
 import { hasBeenHealthy } from '../../../api/rollout-facts.js';
 import { parseTime, SECOND, timestamp } from '../../../api/time.js';
@@ -54,6 +53,7 @@ import {
 import { DEFAULTS, enoughOf } from '../world/strategy.js';
 import { serviceNamed, total, type World } from '../world/world.js';
 import { isUp } from './gap.js';
+import { differenceFromStable, sourceReadsOf } from './same-as-stable.js';
 import { SETTLING_MS } from './routed.js';
 
 const namedDeployment = ({ spec, observed }: World): Workload | undefined =>
@@ -159,6 +159,7 @@ const stableFacts = ({ rollout, stable, status }: World) => ({
   replicaSet: stable?.metadata.name ?? '',
   templateHash: stable?.metadata.annotations[TEMPLATE_HASH] ?? stable?.hash ?? '',
   collisionCount: status.collisionCount ?? 0,
+  copies: stable && CONFIG_COPIES in stable.metadata.annotations ? copiesOf(stable) : undefined,
 });
 
 const label = ({ metadata }: Workload, value?: string) =>
@@ -194,23 +195,20 @@ export function handBack(deployment: Workload, memory: PassMemory): Request & { 
     verb: 'get',
     target: { resource: REPLICA_SETS, namespace, name: drain.replicaSet },
   } satisfies Read;
-  if (!(readId(read) in memory.replies)) return read;
+  const [unread] = [read, ...sourceReadsOf(deployment, drain)].filter(
+    each => !(readId(each) in memory.replies || readId(each) in memory.failures),
+  );
+  if (unread) return unread;
   const stable = readMetadata(memory, read.target);
   // Orphans go too: the Deployment adopts them, as they match its selector, and scales them down.
   const owner = stable?.deletionTimestamp ? undefined : stable?.controller;
   const obstacle =
     owner?.kind === ROLLOUTS.kind && owner.name !== drain.rollout
       ? `Rollout ${owner.name} has adopted the pods`
-      : !hasStableTemplate(deployment, drain) && 'its template is not that of the stable revision';
+      : differenceFromStable(deployment, drain, memory);
   // The annotation stays: it outlasts the event, and a later Rollout takes it over.
   if (obstacle) return release(label(deployment, undefined), leftShort(deployment, obstacle));
   return edit(deployment, [test('/metadata/generation', generation), set('/spec/replicas', drain.from)]);
-}
-
-/** Any other would go live on every pod, with no step or gate. */
-function hasStableTemplate({ template }: Workload, { templateHash, collisionCount }: Drain): boolean {
-  const hashes = podHashes(template, collisionCount || undefined);
-  return E.isRight(hashes) && [hashes.right.current, ...hashes.right.older].includes(templateHash);
 }
 
 function leftShort(deployment: Workload, cause: string): KubeEvent[] {

@@ -1,6 +1,7 @@
 import * as t from 'io-ts';
 import { revisionOf } from '../../../api/kinds/replica-set.js';
 import type { Rollout } from '../../../api/kinds/rollout.js';
+import { copiesRecord } from '../../../api/kinds/versioned-config.js';
 import * as names from '../../../api/names.js';
 import { POD_HASH_LABEL } from '../../../api/names.js';
 import { withoutNulls } from '../../../api/nulls.js';
@@ -30,6 +31,7 @@ export const OWN_ANNOTATIONS: readonly string[] = [
   names.ROUTING,
   names.VERIFIED,
   names.TEMPLATE_HASH,
+  names.CONFIG_COPIES,
 ];
 
 const isInherited = (key: string): boolean =>
@@ -73,6 +75,7 @@ export function createReplicaSet(w: World, template: Template): Write {
         [names.REVISION]: String(revision),
         [names.DESIRED_REPLICAS]: String(w.replicas),
         [names.TEMPLATE_HASH]: hash,
+        [names.CONFIG_COPIES]: copiesRecord(template.copies),
         [names.REPLACES]: replaced === hash ? undefined : replaced,
         [names.ROUTING]: w.isValid ? routingRecord(w.spec) : undefined,
         [names.EPHEMERAL_METADATA]: encodeMetadata(role),

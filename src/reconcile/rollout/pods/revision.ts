@@ -1,5 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
+import { copiesRecord } from '../../../api/kinds/versioned-config.js';
 import {
+  CONFIG_COPIES,
   OUR_MANAGER,
   REVISION,
   REVISION_HISTORY,
@@ -10,11 +12,12 @@ import {
 import { decodeMetadata, targetId, targetOf } from '../../../api/object.js';
 import { REPLICA_SETS, ROLLOUTS } from '../../../api/resources.js';
 import { applyTo, editAnnotations, guardedPatch, set } from '../../../dsl/writes.js';
-import { annotate, decide, firstOf, rule, send } from '../world/language.js';
+import { afterReading, annotate, decide, firstOf, rule, send } from '../world/language.js';
 import { refusalOf, replicaSetTarget } from '../world/problems.js';
 import { routingRecord } from '../world/routing.js';
 import { strategyInForce } from '../world/strategy.js';
 import type { World } from '../world/world.js';
+import { sourceReads, unmadeCopies } from './config-copies.js';
 import { avoiding, avoids, createReplicaSet, inheritedAnnotations, nextRevision } from './new-replica-set.js';
 
 /** Gives the spec's template a ReplicaSet and a revision number. Its update can start once none of these fires. */
@@ -28,10 +31,15 @@ export const provideReplicaSet = firstOf(
     because: () => "the new ReplicaSet's name is taken",
     then: w => [decide('rehash', { collisionCount: (w.status.collisionCount ?? 0) + 1 })],
   }),
+  rule('await-config-copy', {
+    when: w => !w.desired && unmadeCopies(w).find(({ name }) => name in (w.template?.copies ?? {})),
+    because: (_, { source }) => `ConfigMap ${source} has yet to be copied`,
+  }),
   rule('create-replica-set', {
     when: w => !w.desired && w.template,
     because: () => 'no ReplicaSet runs the pod template',
-    then: (w, template) => [send(createReplicaSet(w, template))],
+    // The same sync may have edited a ConfigMap, which its watch has yet to show.
+    then: (w, template) => afterReading(w, sourceReads(w), [send(createReplicaSet(w, template))]),
   }),
   rule('reuse-replica-set', {
     when: w =>
@@ -142,7 +150,12 @@ function outdatedRolloutAnnotations({ desired, observed: { workload }, rollout }
 function outdatedReplicaSet({ desired, template, rollout, spec: { minReadySeconds = 0 } }: World) {
   if (!desired || !template) return undefined;
   // With the hash on record, the match no longer rests on status being up to date.
-  const annotations = { ...inheritedAnnotations(rollout), [TEMPLATE_HASH]: template.hash };
+  const copies = copiesRecord(template.copies);
+  const annotations = {
+    ...inheritedAnnotations(rollout),
+    [TEMPLATE_HASH]: template.hash,
+    ...(copies && { [CONFIG_COPIES]: copies }),
+  };
   const outdated =
     differ(desired.metadata.annotations, annotations) || desired.minReadySeconds !== minReadySeconds;
   return outdated && { ...annotate(desired, annotations), minReadySeconds };

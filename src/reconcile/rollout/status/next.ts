@@ -3,6 +3,7 @@ import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import { findCondition, hasTimedOut, isOfCanary, isSettled, showsAbort } from '../../../api/rollout-facts.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import { SHORTFALL_TEXTS, unwatchedText } from '../../../api/stored-texts.js';
+import { lostCopyNote } from '../pods/config-copies.js';
 import { isRelabelling } from '../pods/metadata.js';
 import { isRestartDone, isRestartPending, restartNote } from '../pods/restart.js';
 import { emptyBackend } from '../pods/selected.js';
@@ -69,6 +70,7 @@ export function nextStatus(
     verificationGap(w)?.message,
     restartNote(w),
     missingStable(w, status),
+    lostCopyNote(w),
     emptyBackend(w),
     pluginNote({ ...status, conditions }),
     blindNote(w),

@@ -1,4 +1,5 @@
 import { hasTimedOut } from '../../../api/rollout-facts.js';
+import { restOfSync } from './config.js';
 import type { World } from './world.js';
 
 /**
@@ -9,6 +10,8 @@ export interface Hold {
   readonly name: `hold-${string}`;
   /** Why it applies, if it does. */
   readonly reason: (w: Omit<World, 'holds' | 'held'>) => string | undefined | false;
+  /** When it ends by itself, if it does. */
+  readonly until?: (w: Omit<World, 'holds' | 'held'>) => number;
   /** Ends the sentence "Rollout is waiting for ...". */
   readonly waitingFor: string;
   /** What happens next, for `explain`. */
@@ -59,6 +62,7 @@ export const HOLDS = [
     stopsClock: false,
     yieldsToFullPromote: true,
   },
+  restOfSync,
 ] as const satisfies readonly Hold[];
 
 export const holdsOn = (w: Omit<World, 'holds' | 'held'>): Hold[] =>

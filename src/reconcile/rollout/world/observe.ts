@@ -22,6 +22,7 @@ import { ROUTERS, routersOf } from '../../../routers/index.js';
 import { observeTemplates, type ObservedTemplates } from '../../analysis/templates.js';
 import { analysesIn } from './analyses.js';
 import { viewFor, type BlindSpot } from './blind-spots.js';
+import { observeConfig, type ObservedConfig } from './config.js';
 import { withRouteLimit } from './route-limit.js';
 import { lacksRoutingRecord, withRecordedRouting } from './routing.js';
 import type { RolloutSettings } from '../../../api/rollout-settings.js';
@@ -38,6 +39,7 @@ export interface Observed {
   readonly analysisRuns: readonly AnalysisRun[];
   readonly experiments: readonly Experiment[];
   readonly templates: ObservedTemplates;
+  readonly config?: ObservedConfig;
   readonly hpa?: Hpa;
   readonly blindSpots?: readonly BlindSpot[];
   readonly workload?: Workload;
@@ -134,6 +136,7 @@ function observeWith(view: View, whole: View, key: Key, memory: PassMemory): Obs
     replicaSets,
     services,
     templates: observeTemplates(view, namespace, templates),
+    config: observeConfig(view, whole, rollout, replicaSets),
     hpa: view.indexed(Hpas, ours)[0],
     workload,
     workloadAvailability: workloads && view.availability(workloads),

@@ -11,13 +11,13 @@ import { describeProblem, notFound, type Problem } from '../../../api/problem.js
 import { findCondition, hasSeenSpec } from '../../../api/rollout-facts.js';
 import type { LabelSelector, PodTemplate } from '../../../api/schema/pod.js';
 import { memoize, memoizeWhileSame } from '../../../dsl/memoize.js';
+import { resolveConfig, type ResolvedConfig } from './config.js';
 import type { Observed } from './observe.js';
 import { ownLabels, recordedMetadata } from './pod-roles.js';
 import { validatePods } from './validate.js';
 
 /** The pods that the spec asks for, whether it holds their template or refers to it. */
-export interface Template {
-  readonly pods: PodTemplate;
+export interface Template extends ResolvedConfig {
   readonly selector: LabelSelector;
   readonly hash: string;
   /** What earlier versions of Argo Rollouts made of the same template. */
@@ -46,9 +46,10 @@ export function resolveTemplate(rollout: Rollout, observed: Observed): E.Either<
   const problems = validatePods(spec, pods, selector);
   if (!pods || !selector || problems.length > 0) return E.left(problems);
 
-  const hashes = hashesOf(pods, status?.collisionCount);
+  const config = resolveConfig(rollout, observed, pods);
+  const hashes = hashesOf(config.pods, status?.collisionCount);
   if (E.isLeft(hashes)) return E.left([hashes.left]);
-  return E.right({ pods, selector, hash: hashes.right.current, olderHashes: hashes.right.older });
+  return E.right({ ...config, selector, hash: hashes.right.current, olderHashes: hashes.right.older });
 }
 
 const excessOf = memoize(({ template, selector }: Workload) => excessIn({ template, selector }) ?? null);
@@ -70,11 +71,16 @@ export function findReplicaSet(
   const isCurrent = (set: ReplicaSet) => set.hash === rollout.status?.currentPodHash;
   const candidates = [...replicaSets.filter(isCurrent), ...replicaSets.filter(set => !isCurrent(set))];
   const hashes = [template.hash, ...template.olderHashes];
+  // An edit of a ConfigMap, or of the list of them, moves no generation.
+  const followsGeneration = Object.keys(template.copies).length === 0;
   return candidates.find(
     set =>
       hashes.includes(set.hash) ||
       recorded(set) === template.hash ||
-      (isCurrent(set) && recorded(set) === undefined && statusIsUpToDate(rollout, observed)) ||
+      (isCurrent(set) &&
+        recorded(set) === undefined &&
+        followsGeneration &&
+        statusIsUpToDate(rollout, observed)) ||
       runsTemplate(set, template.pods),
   );
 }

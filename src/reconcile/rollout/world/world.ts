@@ -4,7 +4,7 @@ import { Hpas } from '../../../api/kinds/hpa.js';
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import type { Rollout } from '../../../api/kinds/rollout.js';
 import type { Service } from '../../../api/kinds/service.js';
-import { replacesDeployment, standingDrain } from '../../../api/kinds/workload.js';
+import { podTemplateOf, replacesDeployment, standingDrain } from '../../../api/kinds/workload.js';
 import { DESIRED_REPLICAS } from '../../../api/names.js';
 import { describeProblem, type Problem } from '../../../api/problem.js';
 import { isOfCanary, isSettled } from '../../../api/rollout-facts.js';
@@ -16,6 +16,7 @@ import { memoize } from '../../../dsl/memoize.js';
 import { analysisProblems } from './analyses.js';
 import { blindSpotOf, holdsUpdate } from './blind-spots.js';
 import { channelsOf, earlierRouting, routingProblems, type Channel } from './channels.js';
+import { configProblems } from './config.js';
 import { holdsOn, type Hold } from './holds.js';
 import type { Observed } from './observe.js';
 import { labelsForRollback } from './pod-roles.js';
@@ -121,6 +122,7 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
   const withOthers = [
     ...serviceProblems(rollout, observed, template, labelsForRollback(spec, desired, stable)),
     ...analysisProblems(rollout, observed),
+    ...configProblems(rollout, observed, podTemplateOf(spec, observed.workload)),
     ...(observed.routeExcess ? [observed.routeExcess] : routingProblems(askedChannels)),
   ];
   const ofUpdate = [...droppedRouting(rollout), ...refusedTemplateProblems(rollout, refusedTemplate)];
