@@ -18,6 +18,7 @@ const RULES: Readonly<Record<string, object>> = {
   containerSecurityContext: verbatim,
   'selectorPolicy.enabled': onOffOrAutomatic,
   'standardStatus.enabled': onOffOrAutomatic,
+  'versionedConfig.protectCopies': onOffOrAutomatic,
   'global.revisionHistoryLimit': count,
   'controller.replicas': count,
   'controller.image.repository': { type: 'string', minLength: 1 },

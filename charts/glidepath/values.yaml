@@ -25,6 +25,14 @@ standardStatus:
   # null: for the Rollouts that Helm 4 or Flux creates.
   enabled: null
 
+# Rollouts may release their ConfigMaps with their pods: see docs/versioned-config.md.
+versionedConfig:
+  # Lets the controller read and write ConfigMaps in every namespace that it watches.
+  enabled: false
+  # An admission policy that refuses to delete a revision's copy of a ConfigMap. Needs Kubernetes 1.30.
+  # null: on if this release makes cluster-wide objects.
+  protectCopies: null
+
 imagePullSecrets: []
 podAnnotations: {}
 podLabels: {}
