@@ -197,11 +197,15 @@ const AS_GO = /[<>&\u2028\u2029]/g;
 /** An apply is read as YAML, which refuses these unless they are escaped, or takes them for the end of a line. */
 const FOR_YAML = /[<>&\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
-const encode = ({ body, contentType }: ApiCall): string =>
-  JSON.stringify(body).replace(
+/** An escape takes six bytes, so no other body has any: a large ConfigMap would outgrow the server's 3 MiB. */
+function encode({ body, contentType }: ApiCall): string {
+  const json = JSON.stringify(body);
+  if (contentType !== APPLY_PATCH && contentType !== JSON_PATCH) return json;
+  return json.replace(
     contentType === APPLY_PATCH ? FOR_YAML : AS_GO,
     char => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
+}
 
 function messageIn(code: number, text: string): string {
   try {
