@@ -76,6 +76,33 @@ test.each([
   expect(pod.containers[0].args.filter(arg => arg.startsWith('--standard-status'))).toEqual(flags);
 });
 
+test.each([
+  [{}, {}, []],
+  [{ versionedConfig: null }, undefined, []],
+  [{}, { enabled: true }, ['ClusterRole', 'ValidatingAdmissionPolicy']],
+  [{}, { enabled: true, protectCopies: false }, ['ClusterRole']],
+  [{ controller: { createClusterRole: false } }, { enabled: true }, []],
+  [{ clusterInstall: false }, { enabled: true }, ['Role']],
+  [{ clusterInstall: false }, { enabled: true, protectCopies: true }, ['Role', 'ValidatingAdmissionPolicy']],
+])(
+  'with the values %j, versionedConfig %j adds %j, each with a binding',
+  async (values, versionedConfig, kinds) => {
+    const { all } = await render({ versionedConfig, ...values });
+    const added = all.filter(({ metadata }) => /-(versioned|keep)-config/.test(metadata.name));
+    expect(added.map(({ kind }) => kind).sort()).toEqual(kinds.flatMap(kind => [kind, `${kind}Binding`]));
+  },
+);
+
+test('the policy that protects copies names no account, so it treats every install alike', async () => {
+  const policyOf = async (release, name) =>
+    (await render({ versionedConfig: { enabled: true }, serviceAccount: { name } }, release)).one(
+      'ValidatingAdmissionPolicy',
+    );
+  const [one, other] = await Promise.all([policyOf('one', 'a'), policyOf('other', 'b')]);
+  expect(one.metadata.name).not.toBe(other.metadata.name);
+  expect(one.spec).toEqual(other.spec);
+});
+
 test('with no notification values, the chart renders no ConfigMap', async () => {
   expect((await render({})).one('ConfigMap')).toBeUndefined();
 });

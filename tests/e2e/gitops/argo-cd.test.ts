@@ -1,20 +1,22 @@
 import { readFileSync } from 'node:fs';
 import { POD_HASH_LABEL } from '../../../src/api/names.js';
-import { DESTINATION_RULES, VIRTUAL_SERVICES } from '../../../src/api/resources.js';
+import { CONFIG_MAPS, DESTINATION_RULES, VIRTUAL_SERVICES } from '../../../src/api/resources.js';
 import { glidepath } from '../inspect/support.js';
 import { example } from '../mesh/support.js';
 import {
   blueGreen,
   canary,
   HALF_THEN_PAUSE,
+  objectsIn,
   service,
   template,
   waitFor,
   workload,
 } from '../support/index.js';
+import { copiesIn, mounted } from '../support/versioned-config.js';
 import { becomes, EXAMPLE, readyImages, realArgoCd, runs, serves } from './rig/index.js';
 
-const e2e = realArgoCd();
+const e2e = realArgoCd({ values: { versionedConfig: { enabled: true } } });
 
 /** As people write an Application for Argo Rollouts. */
 const forArgoRollouts = (...syncOptions) => ({
@@ -308,5 +310,48 @@ e2e(
     await app.revert();
     await app.shows('Healthy');
     expect(await cluster.podNames('app=web')).toEqual(pods);
+  },
+);
+
+e2e(
+  'with the example Application, one config change ships and another aborts, and no copy is pruned',
+  async (cluster, app) => {
+    const greeting = page => {
+      const [source, rollout] = objectsIn(readFileSync('examples/versioned-config.yaml', 'utf8'));
+      return [{ ...source, data: { 'index.html': page } }, rollout];
+    };
+    const shows = async (pages, health) => {
+      await becomes('the pages', () => mounted(cluster, 'index.html'), pages);
+      await app.shows(health);
+    };
+    const versions = await cluster.history(undefined, CONFIG_MAPS);
+    expect(EXAMPLE.syncPolicy.automated).toMatchObject({ prune: true, selfHeal: true });
+    await app.create(greeting('one'), EXAMPLE);
+    await shows({ one: 4 }, 'Healthy');
+    await app.push(greeting('two'));
+    await shows({ one: 3, two: 1 }, 'Suspended');
+    await cluster.promote('versioned-config');
+    await shows({ two: 4 }, 'Healthy');
+
+    await app.push(greeting('bad'));
+    await shows({ two: 3, bad: 1 }, 'Suspended');
+    await cluster.abort('versioned-config');
+    await shows({ two: 4 }, 'Degraded');
+    const pods = await cluster.podNames();
+    await app.revert();
+    await shows({ two: 4 }, 'Healthy');
+    expect(await cluster.podNames()).toEqual(pods);
+
+    // Each copy was made once and never touched. Nor did Argo CD try, which the policy would hide.
+    const copies = versions.filter(({ immutable }) => immutable);
+    expect(copies.map(({ data }) => data['index.html'])).toEqual(['one', 'two', 'bad']);
+    expect((await app.status()).resources.map(({ name }) => name)).toEqual(['greeting', 'versioned-config']);
+    await expect(cluster.delete('ConfigMap', copies[1].metadata.name)).rejects.toThrow(/can start no pod/);
+
+    // Argo CD prunes in the foreground, so it waits for the copies to go.
+    await app.push([service('other', 'other')]);
+    await becomes('the Rollouts', () => cluster.list('Rollout'), []);
+    expect(await copiesIn(cluster)).toEqual([]);
+    await app.shows('Healthy');
   },
 );

@@ -5,6 +5,7 @@ import { parseManifests } from '../../../src/cli/manifests/parse.js';
 import { playRelease } from '../../../src/simulation/release/play.js';
 import { MESH_CRDS } from '../mesh/support.js';
 import { e2e, objectsIn, waitFor } from '../support/index.js';
+import { versionedConfigObjects } from '../support/versioned-config.js';
 import { AMBASSADOR_CRDS, GATEWAY_CRDS, install, TRAEFIK_CRDS } from '../traffic/crds.js';
 import { jobProvider } from './support.js';
 
@@ -83,6 +84,8 @@ for (const file of readdirSync('examples').filter(name => name.endsWith('.yaml')
       cluster,
       CRDS.filter(({ spec }) => kinds.includes(spec.names.kind)),
     );
+    if (file === 'versioned-config.yaml')
+      await cluster.apply(await versionedConfigObjects(cluster.namespace));
     const totals = await cluster.watchTotal(REPLICA_SETS, set => set.spec.replicas);
     const isSubject = ({ kind }) => Number(kind === subject.kind);
     await cluster.apply(objects.toSorted((a, b) => isSubject(a) - isSubject(b)));

@@ -45,9 +45,10 @@ export async function installChart(
 
 /**
  * Gives a test file a real Argo CD, on a cluster that starts without our CRDs. Returns its `e2e`, whose tests also
- * get an Application to create. With `installsChart`, Argo CD first installs the controller that they all share.
+ * get an Application to create. With `installsChart`, Argo CD first installs the controller that they all share,
+ * with these chart `values`.
  */
-export function realArgoCd({ installsChart = true } = {}): Declare {
+export function realArgoCd({ installsChart = true, values = {} } = {}): Declare {
   const obstacle = whyNoNetwork();
   if (obstacle !== undefined) return withoutNetwork(obstacle);
 
@@ -63,7 +64,7 @@ export function realArgoCd({ installsChart = true } = {}): Declare {
     argoCd = api;
     if (!installsChart) return;
     // On a busy machine, Argo CD's cache can go on showing a new CRD as not yet established. A restart lists them again.
-    await installChart(application('glidepath'), 'glidepath', {}, { afterSync: restart });
+    await installChart(application('glidepath'), 'glidepath', values, { afterSync: restart });
     controller = await startInstalledController(network.kubeconfig);
   }, 900_000);
   afterAll(async () => {
