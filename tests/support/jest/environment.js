@@ -1,7 +1,13 @@
 // Jest's Node environment, with an ordinary global object. Jest's own is a proxy, which makes each mention of
 // `Object`, `Array` or `undefined` a call into C++, and the simulation twice as slow.
 import { TestEnvironment } from 'jest-environment-node';
+import { setFlagsFromString } from 'node:v8';
 import vm from 'node:vm';
+
+// Each test file loads its own copy of the code, so optimising all that gets warm costs more than it saves.
+setFlagsFromString('--no-turbo-inlining');
+// Later versions lack this flag.
+if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=1000000');
 
 export default class PlainGlobals extends TestEnvironment {
   constructor(...args) {
