@@ -2886,6 +2886,23 @@ spec:
                   - at
                   type: object
                 type: array
+              configMaps:
+                description: The versioned ConfigMaps of its pods.
+                items:
+                  description: A versioned ConfigMap.
+                  properties:
+                    copy:
+                      description: The name of the copy that the pods use, which changes
+                        with its content.
+                      type: string
+                    name:
+                      description: The name of the ConfigMap.
+                      type: string
+                  required:
+                  - name
+                  - copy
+                  type: object
+                type: array
               endedAt:
                 description: When it ended.
                 format: date-time
@@ -2905,6 +2922,23 @@ spec:
               replaces:
                 description: What was stable when it began, if that was another revision.
                 properties:
+                  configMaps:
+                    description: The versioned ConfigMaps of its pods.
+                    items:
+                      description: A versioned ConfigMap.
+                      properties:
+                        copy:
+                          description: The name of the copy that the pods use, which
+                            changes with its content.
+                          type: string
+                        name:
+                          description: The name of the ConfigMap.
+                          type: string
+                      required:
+                      - name
+                      - copy
+                      type: object
+                    type: array
                   images:
                     description: The images of its containers.
                     items:

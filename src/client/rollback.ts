@@ -1,12 +1,15 @@
 /** Carries out a rollback of `inspect/commands`: its writes in their order, and the wait for the controller. */
 import { messageOf } from '../api/errors.js';
 import type { Rollout } from '../api/kinds/rollout.js';
+import { copiesOf } from '../api/kinds/versioned-config.js';
 import { POD_HASH_LABEL } from '../api/names.js';
 import { REPLICA_SETS } from '../api/resources.js';
 import * as commands from '../inspect/commands/go-back.js';
 import type { Signature } from '../inspect/commands/note.js';
 import { revisionsOf } from '../inspect/commands/revisions.js';
 import type { Edited } from '../inspect/commands/template.js';
+import { listedBy } from '../inspect/versioned-config.js';
+import { readConfigs } from './config.js';
 import { isRefusedWrite, mayBeGuard, type Connection, type RequestError } from './connection.js';
 import { getRollout } from './objects.js';
 import { StillPaused } from './orders.js';
@@ -22,7 +25,13 @@ export async function findRevisions(connection: Connection, rollout: Rollout): P
     readTemplate(connection, rollout),
     listReplicaSets(connection, rollout),
   ]);
-  return { rollout, source, revisions: revisionsOf(rollout, replicaSets) };
+  const revisions = revisionsOf(rollout, replicaSets);
+  const names = [...listedBy(rollout), ...revisions.flatMap(set => Object.keys(copiesOf(set)))];
+  return {
+    rollout,
+    source: { ...source, configs: await readConfigs(connection, rollout, names) },
+    revisions,
+  };
 }
 
 const again = (connection: Connection, { metadata }: Rollout) =>

@@ -3,6 +3,7 @@ import { podSpecDigest } from '../api/hash/index.js';
 import { sameJson } from '../api/json.js';
 import { revisionOf } from '../api/kinds/replica-set.js';
 import type { Rollout } from '../api/kinds/rollout.js';
+import type { Copies } from '../api/kinds/versioned-config.js';
 import { podTemplateOf, type Workload } from '../api/kinds/workload.js';
 import { findCondition, hasTimedOut } from '../api/rollout-facts.js';
 import { hasImage, imagesOf, type PodTemplate } from '../api/schema/pod.js';
@@ -44,11 +45,19 @@ export interface Report extends Revision {
   readonly gates?: readonly Gate[];
 }
 
+export interface ConfigSight {
+  /** The copy that each versioned ConfigMap of the template calls for. One that is missing or unlabelled has none. */
+  readonly wanted: ReadonlyMap<string, string | undefined>;
+  /** Those of the current revision, if it has a ReplicaSet. */
+  readonly running?: Copies;
+}
+
 /** What one look at the cluster found. Only the Rollout is needed. */
 export interface Sight {
   readonly rollout: Rollout;
   readonly workload?: Workload;
   readonly runs?: Runs;
+  readonly config?: ConfigSight;
 }
 
 /** What is known so far of the update that is followed. */
@@ -61,6 +70,7 @@ export interface Followed {
   readonly known: Revision;
   /** Its template tells it from another until the controller has taken that up, and its pod hash from then on. */
   readonly template?: PodTemplate;
+  readonly copies?: ConfigSight['wanted'];
   readonly hash?: string;
 }
 
@@ -83,24 +93,37 @@ const isSameTemplate = (a: PodTemplate, b: PodTemplate): boolean =>
       sameJson(a.metadata?.[map] ?? {}, b.metadata?.[map] ?? {}),
     ));
 
+/** A versioned ConfigMap whose edit status does not show yet. */
+export function unseenConfig({ rollout, config }: Sight): string | undefined {
+  const { wanted = [], running } = config ?? {};
+  const isInvalid = findCondition(rollout.status ?? {}, 'InvalidSpec') !== undefined;
+  return [...wanted].find(([, copy]) => (copy ? running && !(copy in running) : !isInvalid))?.[0];
+}
+
 /** The revision that the spec asks for. */
-function presentIn({ rollout, workload }: Sight) {
+function presentIn(sight: Sight) {
+  const { rollout, workload, config } = sight;
   const { metadata, spec, status = {} } = rollout;
   const template = podTemplateOf(spec, workload);
-  const isSeen = unseenEdit(rollout, workload?.metadata.generation) === undefined;
-  const isInvalid = isSeen && findCondition(status, 'InvalidSpec') !== undefined;
+  const isSpecSeen = unseenEdit(rollout, workload?.metadata.generation) === undefined;
+  const isSeen = isSpecSeen && !unseenConfig(sight);
+  // The controller takes up no config while the spec is invalid.
+  const isInvalid = isSpecSeen && findCondition(status, 'InvalidSpec') !== undefined;
   // An invalid spec starts no update, so the number and the hash may be those of an earlier template.
   const hash = isSeen && !isInvalid ? status.currentPodHash : undefined;
   const revision = (hash && revisionOf(metadata)) || undefined;
-  return { template, isSeen, isInvalid, hash, revision, images: template && imagesOf(template) };
+  const images = template && imagesOf(template);
+  return { template, copies: config?.wanted, isSeen, isInvalid, hash, revision, images };
 }
 type Present = ReturnType<typeof presentIn>;
 
-function isAnother({ expected, hash, template }: Followed, present: Present): boolean {
+function isAnother({ expected, hash, template, copies = new Map() }: Followed, present: Present): boolean {
   const hasOtherNumber =
     present.hash && expected.revision !== undefined && expected.revision !== present.revision;
   if (hasOtherNumber || expected.images?.some(image => !hasImage(present.template ?? {}, image))) return true;
   if (hash && present.hash) return hash !== present.hash;
+  if ([...copies].some(([source, copy]) => copy && (present.copies?.get(source) ?? copy) !== copy))
+    return true;
   return Boolean(template && present.template && !isSameTemplate(template, present.template));
 }
 
@@ -137,7 +160,7 @@ export function look(before: Followed, sight: Sight | undefined): Look {
   };
 }
 
-function learning(followed: Followed, { template, hash, revision, images }: Present): Followed {
+function learning(followed: Followed, { template, copies, hash, revision, images }: Present): Followed {
   const { expected, known } = followed;
   // A template with no number yet may turn out not to be the revision that was named.
   if (expected.revision !== undefined && !hash) return followed;
@@ -145,16 +168,18 @@ function learning(followed: Followed, { template, hash, revision, images }: Pres
     ...followed,
     known: { revision: revision ?? known.revision, images: images ?? known.images },
     template: template ?? followed.template,
+    copies: copies ?? followed.copies,
     hash: hash ?? followed.hash,
   };
 }
 
-function standingOf(
-  { rollout, workload, runs }: Sight,
-  { isSeen, isInvalid }: Present,
-): Omit<Report, 'namespace' | 'name'> {
+function standingOf(sight: Sight, { isSeen, isInvalid }: Present): Omit<Report, 'namespace' | 'name'> {
+  const { rollout, workload, runs } = sight;
   const { status = {} } = rollout;
-  const { phase, message } = healthOf(rollout, workload?.metadata.generation);
+  const edited = !isInvalid && unseenConfig(sight);
+  const { phase, message } = edited
+    ? { phase: 'Progressing', message: `waiting for the edit of ConfigMap ${edited} to be observed` }
+    : healthOf(rollout, workload?.metadata.generation);
   const gates = isSeen ? gatesOf(status, runs) : [];
   const facts = {
     phase,

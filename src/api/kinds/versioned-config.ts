@@ -9,7 +9,8 @@ import { CONFIG_MAPS } from '../resources.js';
 
 const strings = t.record(t.string, t.string);
 
-export const ConfigContent = t.partial({ data: strings, binaryData: strings });
+/** A snapshot of `explain --save` has `savedDigest` in place of the content. */
+export const ConfigContent = t.partial({ data: strings, binaryData: strings, savedDigest: t.string });
 export type ConfigContent = t.TypeOf<typeof ConfigContent>;
 
 const Origin = t.type({ rollout: t.string, source: t.string });
@@ -21,14 +22,16 @@ export interface VersionedConfig {
   readonly digest: string;
   /** Set on a copy. */
   readonly origin?: Origin;
+  /** Set by a command on its stand-in for a source that its user may not read. */
+  readonly assumedCopy?: string;
 }
 
 const sha256 = (value: unknown): string => createHash('sha256').update(JSON.stringify(value)).digest('hex');
 
 const inOrder = (map: Labels = {}) => Object.entries(map).sort(([a], [b]) => (a < b ? -1 : 1));
 
-export const digestOf = ({ data, binaryData }: ConfigContent): string =>
-  sha256([inOrder(data), inOrder(binaryData)]);
+export const digestOf = ({ data, binaryData, savedDigest }: ConfigContent): string =>
+  savedDigest ?? sha256([inOrder(data), inOrder(binaryData)]);
 
 /** Leaves room for the digest in the 253 characters of a name. */
 const MAX_PREFIX = 242;

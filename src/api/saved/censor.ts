@@ -14,6 +14,9 @@ export class Censor {
   private readonly placeholders = new Map<string, string>();
   private readonly numbers = new Map<string, number>();
 
+  /** `versioned` are the ConfigMaps whose names the rules look for in a pod spec: sources, and their copies. */
+  constructor(readonly versioned: ReadonlySet<string> = new Set()) {}
+
   numberOf(text: string): number {
     const number = this.numbers.get(text) ?? this.numbers.size + 1;
     this.numbers.set(text, number);

@@ -1,4 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js';
+import { renameConfigMaps } from '../config-references.js';
 import { fields, hide, keep, keepIf, kept, only, selector, type Saver } from './censor.js';
 import { credentialsIn, mayQuote } from '../credentials.js';
 import { inGoForm, podHashes, podSpecDigest } from '../hash/index.js';
@@ -63,10 +64,18 @@ const podSpec: Saver = (spec, censor) => {
     const faulty = wayTo(hashes.left.field, 'spec.template.spec')(spec, censor) as Record<string, unknown>;
     return { ...faulty, containers: faulty.containers ?? Array.from({ length }, () => ({})) };
   }
+  // The rules rename these, and two pod specs that were the same after that must still be so.
+  const volumes: object[] = [];
+  const { spec: rest } = renameConfigMaps({ spec }, name => {
+    if (!censor.versioned.has(name)) return name;
+    volumes.push({ name: `config-${volumes.length}`, configMap: { name: keep(name, censor) } });
+    return 'versioned';
+  });
   const saved = {
+    ...(volumes.length > 0 && { volumes }),
     ...(containers(spec, censor) as object),
     ...(affinity(spec, censor) as object),
-    schedulerName: `hidden-${censor.numberOf(podSpecDigest(spec))}`,
+    schedulerName: `hidden-${censor.numberOf(podSpecDigest(rest))}`,
   };
   // A rule acts on a pod spec that is not in Go's form.
   return inGoForm(spec) ? saved : (inGoForm(saved) ?? saved);

@@ -39,6 +39,13 @@ const revision = {
   revision: required(integer('The number of the revision.')),
   podHash: required(text('The hash of its pod template.')),
   images: required(texts('The images of its containers.')),
+  configMaps: list(
+    object('A versioned ConfigMap.', {
+      name: required(text('The name of the ConfigMap.')),
+      copy: required(text('The name of the copy that the pods use, which changes with its content.')),
+    }),
+    'The versioned ConfigMaps of its pods.',
+  ),
 };
 
 export const Attempt = object('One attempt to make a revision the stable one.', {

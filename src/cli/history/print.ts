@@ -1,6 +1,7 @@
 import type { RecordedCommand, RecordedMetric } from '../../api/schema/release-record.js';
 import { parseTime, SECOND, timestamp } from '../../api/time.js';
 import type { PastAttempt } from '../../inspect/history/attempts.js';
+import { configFacts } from '../../inspect/history/config.js';
 import type { Figures, Fleet } from '../../inspect/history/figures.js';
 import { stepPlace } from '../../inspect/step.js';
 import { columnsToDrop, tableWithout } from '../common/table.js';
@@ -41,11 +42,13 @@ function titleOf({ revision, attempt = 1, rollbackTo, outcome, step, steps }: Pa
   return [styled('bold', `${what.filter(Boolean).join(', ')}: `), styled(style, word + where)];
 }
 
-function imagesOf({ images, replaces }: PastAttempt): string {
+function imagesOf(attempt: PastAttempt): string {
+  const { images, replaces } = attempt;
   const [now, before] = [images.join(', '), replaces?.images.join(', ')];
   if (!replaces || !before) return now;
+  const otherwise = configFacts(attempt).length > 0 ? '' : ': another part of the pod template changed';
   return now === before
-    ? `${now}, as in revision ${replaces.revision}: another part of the pod template changed`
+    ? `${now}, as in revision ${replaces.revision}${otherwise}`
     : `${now}, in place of ${before} (revision ${replaces.revision})`;
 }
 
@@ -72,6 +75,7 @@ function blockOf(attempt: PastAttempt): Line[] {
   const { changeCause, abort, analysis = [], commands = [], source } = attempt;
   const fields = {
     Images: [imagesOf(attempt)],
+    Config: configFacts(attempt),
     Change: [changeCause],
     Time: [timeOf(attempt)],
     Cause: [abort && (abort.message ?? ABORTS[abort.cause])],

@@ -73,7 +73,7 @@ async function planFiles(connection: Connection, files: string[], flags: PlanFla
       keys.set(`${key.namespace}/${key.name}`, key);
   if (keys.size === 0)
     throw new Error(
-      `${files.join(', ')}: there is no Rollout, and no workload or analysis template that one refers to`,
+      `${files.join(', ')}: there is no Rollout, and no workload, versioned ConfigMap or analysis template that one refers to`,
     );
 
   const rollouts: Forecast[] = [];

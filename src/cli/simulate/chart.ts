@@ -139,6 +139,12 @@ export function releaseLines(release: Release, isScaled = false): Line[] {
     ...(promotes > 0 ? row('Needs a person', promotes === 1 ? 'once' : `${promotes} times`) : []),
     ...row('Peak', pods(peakPods) + share(peakPods)),
     ...(strategy ? row('Lowest availability', pods(lowestAvailable) + share(lowestAvailable)) : []),
+    ...(release.versionedConfig ?? []).flatMap((source, at) =>
+      row(
+        at === 0 ? 'Versioned config' : '',
+        `an edit of ConfigMap ${source} alone is released in the same way`,
+      ),
+    ),
     ...(standIns.length > 0 ? row('Stood in for', standIns.join(', ')) : []),
     ...release.warnings.flatMap(warning => labelled('Warning', warning, LABEL_WIDTH, 'yellow')),
   ];

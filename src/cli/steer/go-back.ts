@@ -2,6 +2,7 @@ import { messageOf } from '../../api/errors.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import { findCondition } from '../../api/rollout-facts.js';
 import { SECOND } from '../../api/time.js';
+import { configRemarks } from '../../inspect/commands/config.js';
 import * as commands from '../../inspect/commands/go-back.js';
 import { revertAdvice } from '../../inspect/commands/revert.js';
 import { standingOf } from '../../inspect/commands/revisions.js';
@@ -35,7 +36,9 @@ const fromAndTo = ({ from, to }: commands.WayBack): string =>
     ? `to ${revisionText(to)}`
     : `from ${from ? revisionText(from) : 'a template that never ran'} to ${revisionText(to)}`;
 
-function sayWhatToRevert({ source }: commands.Found, way: commands.WayBack): void {
+function sayWhatToRevert({ rollout, source }: commands.Found, way: commands.WayBack): void {
+  for (const remark of way.edit ? configRemarks(way.to, rollout, source.configs) : [])
+    stderr.paragraph(remark);
   const advice = revertAdvice(source, way);
   if (advice) stderr.paragraph(advice);
 }

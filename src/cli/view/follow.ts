@@ -1,5 +1,6 @@
 /** Watches updates to their end. What each look means is in `inspect/outcome.ts`. */
 import * as t from 'io-ts';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../api/errors.js';
 import { AnalysisRuns } from '../../api/kinds/analysis.js';
 import { Experiments } from '../../api/kinds/experiment.js';
@@ -16,15 +17,19 @@ import {
   look,
   outOfTime,
   startFollowing,
+  unseenConfig,
+  type ConfigSight,
   type Followed,
   type Look,
   type Report,
   type Until,
 } from '../../inspect/outcome.js';
 import type { Revision } from '../../inspect/revision.js';
+import { listedBy } from '../../inspect/versioned-config.js';
 import { named } from '../../kube/informer.js';
 import { RequestError, type Connection } from '../../client/connection.js';
 import { decoded } from '../../client/objects.js';
+import { readConfigSight } from './config-sight.js';
 import { snapshots } from './live.js';
 
 export interface FollowOptions {
@@ -74,7 +79,11 @@ export async function followAll(
     return looks;
   }
 
-  let looks = await lookAt(rollouts);
+  let looks = await lookAt(
+    watch
+      ? await Promise.all(rollouts.map(async (rollout, at) => followers[at]?.settled(rollout)))
+      : rollouts,
+  );
   const reports = () => looks.map(({ report }) => report);
   if (!watch || isOver(looks, until)) return reports();
   let fineAt = performance.now();
@@ -92,6 +101,8 @@ export async function followAll(
 
 /** How long a failure waits for a controller to confirm it, or to number the revision. None may be running. */
 const CONFIRM_MS = 10 * SECOND;
+/** Time for a controller to show an edit of a ConfigMap to someone who may not read it. */
+const UPTAKE_MS = 3 * SECOND;
 const RUN_READS_PER_SECOND = 10;
 
 const HasUid = t.type({ metadata: t.type({ uid: t.string }) });
@@ -101,17 +112,27 @@ const readRollout = memoize((raw: object) => decoded(Rollouts, raw));
 class Follower {
   private workload?: { readonly cue: string; readonly read?: Workload };
   private runs?: { readonly cue: string; readonly at: number; readonly read: Runs };
+  private config?: { readonly cue: string; readonly at: number; readonly read?: ConfigSight };
 
   constructor(
     private readonly connection: Connection,
     private followed: Followed,
   ) {}
 
+  /** The Rollout to begin with. Whoever cannot check its config must not take the last update's end for this one's. */
+  async settled(rollout: Rollout): Promise<Rollout> {
+    const isChecked = listedBy(rollout).length === 0 || (await this.configOf(rollout, 0));
+    if (isChecked || this.followed.hash) return rollout;
+    await sleep(UPTAKE_MS);
+    return this.get(Rollouts, rollout.metadata.name).catch(() => rollout);
+  }
+
   async look(rollout: Rollout | undefined, freshMs: number): Promise<Look> {
     const sight = rollout && {
       rollout,
       workload: await this.workloadOf(rollout),
       runs: await this.runsOf(rollout, freshMs),
+      config: await this.configOf(rollout, freshMs),
     };
     const result = look(this.followed, sight);
     this.followed = result.followed;
@@ -131,6 +152,28 @@ class Follower {
       throw new Error(`cannot check the images: ${messageOf(error)}`, { cause: error });
     });
     this.workload = { cue, read };
+    return read;
+  }
+
+  /** Status tells of each later edit, but not of one that is taken back before the controller sees it. */
+  private async configOf(rollout: Rollout, freshMs: number): Promise<ConfigSight | undefined> {
+    const listed = listedBy(rollout);
+    if (listed.length === 0) return undefined;
+    const { currentPodHash, phase, workloadObservedGeneration } = rollout.status ?? {};
+    const cue = JSON.stringify([
+      listed,
+      rollout.metadata.generation,
+      workloadObservedGeneration,
+      currentPodHash,
+      phase,
+    ]);
+    const { config } = this;
+    if (config?.cue === cue) {
+      const isDue = unseenConfig({ rollout, config: config.read }) && performance.now() > config.at + freshMs;
+      if (!isDue) return config.read;
+    }
+    const read = await readConfigSight(this.connection, rollout, await this.workloadOf(rollout));
+    this.config = { cue, at: performance.now(), read };
     return read;
   }
 

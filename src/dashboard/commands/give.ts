@@ -13,6 +13,7 @@ import { awaitRollback, findRevisions, sendRollback } from '../../client/rollbac
 import { signatureOf } from '../../client/signature.js';
 import { readTemplate } from '../../client/template.js';
 import type { Key } from '../../dsl/reconciler.js';
+import { configRemarks } from '../../inspect/commands/config.js';
 import type { Signature } from '../../inspect/commands/note.js';
 import { isRefusal } from '../../inspect/commands/order.js';
 import type { Patch } from '../../inspect/commands/patch.js';
@@ -132,7 +133,11 @@ async function giveRollback(command: Command, rollout: Rollout): Promise<Given> 
   );
   if ('result' in sent) return sent;
 
-  const remarks = [revertAdvice(found.source, way), unrecordedText(rollout, signature, sent.noteError)];
+  const remarks = [
+    ...configRemarks(way.to, rollout, found.source.configs),
+    revertAdvice(found.source, way),
+    unrecordedText(rollout, signature, sent.noteError),
+  ];
   const outcome = async () => {
     const latest = await awaitRollback(connection, rollout, sent.edited, patience);
     if (!latest) return ending('stored', storedText('rollback'), remarks);

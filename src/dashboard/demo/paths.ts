@@ -14,7 +14,7 @@ export const SERVED: readonly Resource[] = [
   ...[known.ROLLOUTS, known.EXPERIMENTS, known.ANALYSIS_RUNS, known.RELEASE_RECORDS],
   ...[known.ANALYSIS_TEMPLATES, known.CLUSTER_ANALYSIS_TEMPLATES, known.VIRTUAL_SERVICES],
   ...[known.REPLICA_SETS, known.DEPLOYMENTS, known.JOBS, known.HPAS, known.PODS, known.POD_TEMPLATES],
-  ...[known.SERVICES, known.SECRETS, known.EVENTS, LEASES, NAMESPACES],
+  ...[known.SERVICES, known.SECRETS, known.CONFIG_MAPS, known.EVENTS, LEASES, NAMESPACES],
 ];
 
 export const UNSERVED = E.left({ code: 404, message: 'the server could not find the requested resource' });

@@ -2,13 +2,16 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { asksForRollback, notesIn } from '../../api/command-notes.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
+import { podTemplateOf } from '../../api/kinds/workload.js';
 import { targetOf } from '../../api/object.js';
 import { ROLLOUTS } from '../../api/resources.js';
 import { hasSeenGeneration, isSettled } from '../../api/rollout-facts.js';
 import type { Operation } from '../../dsl/action.js';
 import { set, test } from '../../dsl/writes.js';
 import { removeNotes } from '../../reconcile/history/writes.js';
+import { runsTemplate } from '../../reconcile/rollout/world/template.js';
 import { revisionText } from '../revision.js';
+import { beforeVersioning, lostCopy } from './config.js';
 import { addNote, noteEdits, type Signature } from './note.js';
 import type { Patch } from './patch.js';
 import { lastStable, listRevisions, numbered, standingOf, type Revision } from './revisions.js';
@@ -50,10 +53,23 @@ function wayTo(found: Found, to: Revision): WayBack {
 }
 
 export function undo(found: Found, toRevision?: number): E.Either<string, WayBack> {
-  const { rollout, revisions } = found;
+  const { rollout, source, revisions } = found;
   const target = toRevision ? numbered(rollout, revisions, toRevision) : defaultTarget(found);
-  return E.isLeft(target) ? target : E.right(wayTo(found, target.right));
+  if (E.isLeft(target)) return target;
+  const way = wayTo(found, target.right);
+  // With the present config, the template of a revision from before versioning may be no change at all.
+  const isNoChange = runsTemplate(way.to, podTemplateOf(rollout.spec, source) ?? source.template);
+  const refusal =
+    way.edit &&
+    (lostCopy(way.to, rollout, source.configs) ?? (isNoChange && beforeVersioning(way.to, rollout)));
+  return refusal ? E.left(refusal) : E.right(way);
 }
+
+/** Why its config keeps a rollback from this revision. */
+export const configObstacle = ({ rollout, source }: Found, to: Revision): string | undefined =>
+  hasPresentTemplate(to, rollout, source)
+    ? undefined
+    : (lostCopy(to, rollout, source.configs) ?? beforeVersioning(to, rollout));
 
 function defaultTarget(found: Found): E.Either<string, Revision> {
   const { status = {} } = found.rollout;
@@ -110,6 +126,8 @@ export function rollback(
     return E.left(
       `${revisionText(to)} was never stable, so it may not skip the steps. To release it through them, use undo --to-revision ${to.revision}`,
     );
+  const obstacle = configObstacle(found, to);
+  if (obstacle) return E.left(obstacle);
 
   const patch = (operations: readonly Operation[], subresource?: 'status'): Patch => ({
     target: targetOf(ROLLOUTS, rollout),

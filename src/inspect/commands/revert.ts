@@ -1,4 +1,6 @@
 import { deployerOf } from '../../api/deployers.js';
+import { copiesOf } from '../../api/kinds/versioned-config.js';
+import { changedSources } from '../versioned-config.js';
 import type { WayBack } from './go-back.js';
 import type { TemplateSource } from './template.js';
 
@@ -11,7 +13,9 @@ export function revertAdvice(source: TemplateSource, { from, to }: WayBack): str
   const object = `${source.resource.kind} ${source.metadata.name}`;
   const owner = name ? `${tool}'s ${kind} "${name}"` : tool;
   const [present, wanted] = [from, to].map(revision => revision?.images.join(', '));
-  const change = `the pod template to that of revision ${to.revision}, ${present === wanted ? 'whose images are the same' : `with ${wanted ?? ''}`}`;
+  const sources = changedSources(from ? copiesOf(from) : {}, copiesOf(to));
+  const config = sources.length > 0 ? `ConfigMap ${sources.join(', ')} and ` : '';
+  const change = `${config}the pod template to that of revision ${to.revision}, ${present === wanted ? 'whose images are the same' : `with ${wanted ?? ''}`}`;
   const remedy = {
     'Argo CD': `Revert in Git ${change}. Otherwise the next sync undoes this, and with self-heal that is at once`,
     Flux: `Revert in Git ${change}. Otherwise Flux undoes this when it next reconciles`,

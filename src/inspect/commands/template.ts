@@ -21,6 +21,8 @@ import { giveUpFields, set, test } from '../../dsl/writes.js';
 import { withoutAvoidance } from '../../reconcile/rollout/pods/new-replica-set.js';
 import { metadataBeforeRoles } from '../../reconcile/rollout/world/pod-roles.js';
 import { runsTemplate } from '../../reconcile/rollout/world/template.js';
+import type { Configs } from '../versioned-config.js';
+import { withCopies, withSources } from './config.js';
 import type { Patch } from './patch.js';
 import type { Revision } from './revisions.js';
 
@@ -29,6 +31,8 @@ export interface TemplateSource {
   readonly resource: Resource;
   readonly metadata: Metadata;
   readonly template: PodTemplate;
+  /** The versioned ConfigMaps and their copies, if they were read. */
+  readonly configs?: Configs;
 }
 
 /** The generation that an edit has made, of the Rollout or of its workload. */
@@ -101,8 +105,11 @@ export function usersTemplate(rollout: Rollout, revision: Revision): PodTemplate
 }
 
 /** Whether the template, as it is now, is that revision's. */
-export const hasPresentTemplate = (revision: Revision, { spec }: Rollout, source: TemplateSource): boolean =>
-  runsTemplate(revision, podTemplateOf(spec, source) ?? source.template);
+export const hasPresentTemplate = (revision: Revision, rollout: Rollout, source: TemplateSource): boolean =>
+  runsTemplate(
+    revision,
+    withCopies(podTemplateOf(rollout.spec, source) ?? source.template, revision, rollout, source.configs),
+  );
 
 /** There is no patch if the template is that revision's already. */
 export const restoreTemplate = (
@@ -112,7 +119,9 @@ export const restoreTemplate = (
 ): Patch | undefined =>
   hasPresentTemplate(revision, rollout, source)
     ? undefined
-    : edit(source, [set(pathOf(source), usersTemplate(rollout, revision))]);
+    : edit(source, [
+        set(pathOf(source), withSources(usersTemplate(rollout, revision), revision, rollout, source.configs)),
+      ]);
 
 /**
  * Helm 4 and `kubectl apply --server-side` refuse to change a field that another manager has set. So once an edit is

@@ -14,6 +14,7 @@ import { REPORT_STATUS } from '../../reconcile/rollout/status/update.js';
 import type { Observed } from '../../reconcile/rollout/world/observe.js';
 import { worldOf, type World } from '../../reconcile/rollout/world/world.js';
 import { routersOf } from '../../routers/index.js';
+import { withUnreadConfig } from './assumed-config.js';
 import type { Replay } from './replay.js';
 
 /** What the controller's next pass would see and plan. */
@@ -23,7 +24,12 @@ export interface Examination {
 }
 
 /** Runs the controller's own pass, which is shown only the reads of each plan, so it ends where it would first write. */
-export function examine(replay: Replay, key: Key, now: number): E.Either<string, Examination> {
+export function examine(
+  replay: Replay,
+  key: Key,
+  now: number,
+  assume: (observed: Observed, now: number) => Observed = observed => observed,
+): E.Either<string, Examination> {
   const { objects, code, message } = replay.ask({ verb: 'get', target: { resource: ROLLOUTS, ...key } });
   if (code === 403) return E.left(message ?? '');
   if (objects.length === 0) {
@@ -36,7 +42,7 @@ export function examine(replay: Replay, key: Key, now: number): E.Either<string,
     return E.left(`Rollout "${key.name}" cannot be read: ${describeProblem(rollout.left)}`);
 
   const planOn = (memory: PassMemory) => {
-    const stored = rolloutReconciler.observe(replay, key, memory);
+    const stored = assume(withUnreadConfig(rolloutReconciler.observe(replay, key, memory), replay), now);
     const observed = { ...stored, defaults: defaultsBehind(stored) };
     return { observed, plan: rolloutReconciler.reconcile(observed, now) };
   };

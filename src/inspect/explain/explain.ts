@@ -1,4 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js';
+import { podTemplateOf } from '../../api/kinds/workload.js';
 import { INSTANCE_ID_LABEL } from '../../api/names.js';
 import { findCondition, hasSeenSpec } from '../../api/rollout-facts.js';
 import { readUnwatched } from '../../api/stored-texts.js';
@@ -8,6 +9,7 @@ import { stepIndex, stepsOf } from '../../reconcile/rollout/position/goal.js';
 import { hasLostStable, servingWorld } from '../../reconcile/rollout/position/stable.js';
 import type { World } from '../../reconcile/rollout/world/world.js';
 import { stepAt, stepText } from '../step.js';
+import { idleConfig } from '../versioned-config.js';
 import { rollbackNotes } from './advice.js';
 import { overlapNotes } from './deployments.js';
 import { examine, type Examination } from './examine.js';
@@ -67,6 +69,7 @@ export function explain(
       ...(unverified && !wait.causes?.includes(unverified) ? [`It also waits for AWS: ${unverified}.`] : []),
       ...(denied ? [] : [...lostStableNotes(w), ...rollbackNotes(w)]),
       ...overlapNotes(w, replay),
+      ...idleConfigNotes(w),
       ...(denied ? [`You may not read ${denied}, so a cause there is not shown.`] : []),
     ],
     trace: plan.trace.map(({ rule, fired }) => ({ rule, reason: fired?.reason })),
@@ -127,6 +130,11 @@ function backgroundNotes(w: World, replay: Replay): string[] {
   if (run?.outcome !== 'running') return [];
   return runFindings(replay, w, run).causes.map(cause => `In the background, ${cause}.`);
 }
+
+const idleConfigNotes = ({ rollout, spec, observed, template }: World): string[] =>
+  idleConfig(rollout, podTemplateOf(spec, observed.workload), template?.copies).map(
+    ({ message, fix }) => `${message.replace(/^t/, 'T')}. To change that, ${fix}.`,
+  );
 
 function lostStableNotes(w: World): string[] {
   if (!hasLostStable(w)) return [];

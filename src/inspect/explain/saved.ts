@@ -1,4 +1,6 @@
 /** The list of what a snapshot saves. A field that a rule begins to read must be added here. */
+import { ConfigContent, digestOf } from '../../api/kinds/versioned-config.js';
+import { CONFIG_MAPS } from '../../api/resources.js';
 import { analysisSpec, analysisStatus, rolloutAnalysis } from '../../api/saved/analysis.js';
 import {
   fields,
@@ -149,10 +151,18 @@ const BY_PLURAL: Readonly<Record<string, Readonly<Record<string, Saver>>>> = {
 
 const ROUTE_SPECS = new Map(ROUTERS.flatMap(router => Object.entries(router.saved.specs)));
 
+/** Neither its keys nor its values. */
+const configMap: Saver = (object, censor) => ({
+  ...(fields({ ...kept('apiVersion kind'), metadata })(object, censor) as object),
+  savedDigest: ConfigContent.is(object) ? digestOf(object) : undefined,
+});
+
 /** Of a kind that is not listed, only the form is saved. */
 export const saverFor = (plural: string): Saver =>
-  fields({
-    ...kept('apiVersion kind'),
-    metadata,
-    ...(BY_PLURAL[plural] ?? { spec: ROUTE_SPECS.get(plural) ?? hide, status: savedRouteStatus }),
-  });
+  plural === CONFIG_MAPS.plural
+    ? configMap
+    : fields({
+        ...kept('apiVersion kind'),
+        metadata,
+        ...(BY_PLURAL[plural] ?? { spec: ROUTE_SPECS.get(plural) ?? hide, status: savedRouteStatus }),
+      });

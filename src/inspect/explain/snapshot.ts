@@ -2,12 +2,14 @@ import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { decode } from '../../api/decode.js';
 import { stepHashes } from '../../api/hash/index.js';
+import { copiesOf } from '../../api/kinds/versioned-config.js';
 import { TEMPLATE_HASH } from '../../api/names.js';
 import { Censor } from '../../api/saved/censor.js';
 import { messageCleaner } from '../../api/saved/messages.js';
 import type { Key } from '../../dsl/reconciler.js';
 import { observe } from '../../reconcile/rollout/world/observe.js';
-import { stepsChanged, worldOf } from '../../reconcile/rollout/world/world.js';
+import { stepsChanged, worldOf, type World } from '../../reconcile/rollout/world/world.js';
+import { listedBy } from '../versioned-config.js';
 import { deploymentsQuery } from './deployments.js';
 import { examine } from './examine.js';
 import { queryId, Replay, type Answer, type Answers } from './replay.js';
@@ -53,9 +55,19 @@ const Named = t.type({ metadata: t.type({ name: t.string }) });
 /** A query's id begins with its verb and its resource. */
 const pluralIn = (id: string): string => id.split(' ')[1]?.split('/').at(-1) ?? '';
 
+const versionedNames = ({ rollout, replicaSets, observed }: World): Set<string> =>
+  new Set([
+    ...listedBy(rollout),
+    ...replicaSets.flatMap(set => Object.entries(copiesOf(set)).flat()),
+    ...(observed.config?.copies ?? []).map(({ metadata }) => metadata.name),
+  ]);
+
 /** Call with the replay that an explanation has just been made from. */
 export function snapshotOf(replay: Replay, key: Key, now: number): Snapshot {
-  const censor = new Censor();
+  // A replay that has been used asks more, about the kinds that it has met.
+  const examination = examine(new Replay(replay.answers, key.namespace), key, now);
+  const w = E.isRight(examination) ? examination.right.w : undefined;
+  const censor = new Censor(w && versionedNames(w));
   const saved = [...replay.used].map(([id, names]): [string, Answer] => {
     const { objects = [], code } = replay.answers.get(id) ?? {};
     const used = objects.filter(
@@ -66,7 +78,7 @@ export function snapshotOf(replay: Replay, key: Key, now: number): Snapshot {
   });
   const clean = messageCleaner(censor);
   const cleaned = rewrite(new Map(saved), (field, text) => (field === 'message' ? clean(text) : text));
-  const answers = withFreshHashes(replay.answers, cleaned, key, now);
+  const answers = w ? withFreshHashes(w, cleaned, key, now) : cleaned;
   return {
     format: FORMAT,
     takenAt: new Date(now).toISOString(),
@@ -76,11 +88,7 @@ export function snapshotOf(replay: Replay, key: Key, now: number): Snapshot {
 }
 
 /** Hiding values changes the hashes of the template and the steps, which would read as a new revision. */
-function withFreshHashes(original: Answers, answers: Answers, key: Key, now: number): Answers {
-  // A replay that has been used asks more, about the kinds that it has met.
-  const examination = examine(new Replay(original, key.namespace), key, now);
-  if (E.isLeft(examination)) return answers;
-  const { w } = examination.right;
+function withFreshHashes(w: World, answers: Answers, key: Key, now: number): Answers {
   const observed = observe(new Replay(answers, key.namespace), key, { replies: {}, failures: {} });
   const { template, spec } = worldOf(observed, observed.rollout ?? w.rollout, now);
   // Status names a ReplicaSet by its label, which stays, or else one that is yet to be made from the template.

@@ -10,6 +10,7 @@ import { checkReference } from './references.js';
 import { checkSchema, definitionOf } from './schema.js';
 import { trapsOf } from './traps.js';
 import { validate } from './validation.js';
+import { lintVersionedConfig } from './versioned-config.js';
 import { FileView } from './view.js';
 
 /**
@@ -45,10 +46,10 @@ export function lint(
         problems.flatMap(problem => checkReference(problem, manifest, files, unused)),
       ),
       ...(definitionOf(manifest)?.resource.kind === 'Rollout'
-        ? [...trapsOf(manifest, files), ...overlapsOf(manifest, files)]
+        ? [...trapsOf(manifest, files), ...overlapsOf(manifest, files), ...lintVersionedConfig(manifest, all)]
         : []),
       ...[...files.unreadable].flatMap(([other, problem]) =>
-        problem.field.startsWith('metadata') ? [] : locate(other, [problem]),
+        problem.field.startsWith('metadata') || other.kind === 'ConfigMap' ? [] : locate(other, [problem]),
       ),
     ]);
   const ofNotifications = serviceTypes ? lintNotifications(manifests, serviceTypes) : [];

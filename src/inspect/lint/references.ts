@@ -2,10 +2,12 @@
 import type { Catalog } from '../../api/catalog.js';
 import type { Manifest } from '../../api/manifest.js';
 import { DEFINED_ELSEWHERE } from '../../api/names.js';
+import { CONFIG_MAPS } from '../../api/resources.js';
 import { valueAt } from '../../simulation/json.js';
 import type { LintProblem } from './problem.js';
 import { Dictionary } from '../../api/spelling.js';
 import { memoize } from '../../dsl/memoize.js';
+import { LABEL, renamedByKustomize } from './versioned-config.js';
 import { ANY_NAMESPACE, type FileView } from './view.js';
 
 const digitsOf = ({ name }: { readonly name: string }) => name.replace(/\D/g, '');
@@ -31,6 +33,9 @@ export function checkReference(
   // It is there, but twice over or unreadable.
   if (files.named(kind, namespace, name).length > 0) return [];
   if (isDefinedElsewhere(owner, `${kind}/${name}`)) return [];
+  const isConfig = kind === CONFIG_MAPS.kind;
+  const renamed = isConfig && renamedByKustomize(name, namespace, files);
+  if (renamed) return [renamed];
   const [elsewhere] = unused.ofKind(kind).named(name).all;
   if (elsewhere) {
     const fix = `the one here is in namespace ${elsewhere.namespace ?? ''}; put both in the same`;
@@ -42,5 +47,6 @@ export function checkReference(
     .flatMap(digits => namesIn(unused.ofKind(kind).where(digitsOf, digits).mayBeIn(namespace)).near(name))
     .find(other => !isSibling(other));
   if (meant) return [{ ...missing, fix: `write ${meant}` }];
-  return [{ ...missing, severity: 'warning', fix: 'add its file, or see that the cluster has it' }];
+  const fix = `add its file, or see that the cluster has it${isConfig ? `, with the label ${LABEL}` : ''}`;
+  return [{ ...missing, severity: 'warning', fix }];
 }

@@ -3,7 +3,7 @@ import * as E from 'fp-ts/lib/Either.js';
 import { AnalysisRuns, AnalysisTemplates } from '../../api/kinds/analysis.js';
 import { Experiments } from '../../api/kinds/experiment.js';
 import { Rollouts } from '../../api/kinds/rollout.js';
-import { withWorkload } from '../../api/kinds/workload.js';
+import { podTemplateOf, withWorkload } from '../../api/kinds/workload.js';
 import type { Manifest } from '../../api/manifest.js';
 import type { Kind, KubeObject } from '../../api/object.js';
 import { unless, within, type Problem } from '../../api/problem.js';
@@ -17,6 +17,7 @@ import { validate as validateExperiment } from '../../reconcile/experiment/world
 import { observe } from '../../reconcile/rollout/world/observe.js';
 import { worldOf } from '../../reconcile/rollout/world/world.js';
 import { valueAt } from '../../simulation/json.js';
+import { idleConfig } from '../versioned-config.js';
 import { rolloutWarnings, templateWarnings } from './differences.js';
 import { endlessExperiment, endlessJobs, endlessRun, endlessSteps } from './endless.js';
 import { idleRules, idleRulesIn, idleSettings } from './idle.js';
@@ -58,6 +59,7 @@ export function validate(manifest: Manifest, files: FileView): readonly LintProb
           ...rolloutWarnings(whole, observed.templates),
           ...endlessSteps(whole, observed.templates),
           ...idleSettings(rollout.spec, observed.workload),
+          ...idleConfig(rollout, podTemplateOf(rollout.spec, observed.workload)),
           ...idleRulesIn(whole, observed.templates),
         ];
       });

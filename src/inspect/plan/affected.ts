@@ -3,15 +3,22 @@ import * as E from 'fp-ts/lib/Either.js';
 import { Catalog } from '../../api/catalog.js';
 import { AnalysisTemplates, ClusterAnalysisTemplates } from '../../api/kinds/analysis.js';
 import { Rollouts } from '../../api/kinds/rollout.js';
+import { VersionedConfigs } from '../../api/kinds/versioned-config.js';
 import { workloadKind } from '../../api/kinds/workload.js';
 import type { Kind, KubeObject } from '../../api/object.js';
-import { ANALYSIS_TEMPLATES, CLUSTER_ANALYSIS_TEMPLATES, ROLLOUTS } from '../../api/resources.js';
+import {
+  ANALYSIS_TEMPLATES,
+  CLUSTER_ANALYSIS_TEMPLATES,
+  CONFIG_MAPS,
+  ROLLOUTS,
+} from '../../api/resources.js';
 import { memoize } from '../../dsl/memoize.js';
 import type { Key } from '../../dsl/reconciler.js';
 import type { TemplateRef } from '../../reconcile/analysis/templates.js';
 import { analysesIn } from '../../reconcile/rollout/world/analyses.js';
 import { isOf, ofResource, type Document } from '../../simulation/documents.js';
 import { Replay, type Answer } from '../explain/replay.js';
+import { listedBy } from '../versioned-config.js';
 import { Applied, type Application } from './applied.js';
 import { objectChanges } from './changes.js';
 
@@ -50,9 +57,10 @@ function referrers<T extends KubeObject>(kind: Kind<T>, namedBy: (object: T) => 
   };
 }
 
-const rolloutsNaming = referrers(Rollouts, ({ spec }) => [
-  { kind: spec.workloadRef?.kind ?? '', name: spec.workloadRef?.name ?? '' },
-  ...analysesIn(spec).flatMap(({ analysis }) => (analysis.templates ?? []).map(toTemplate)),
+const rolloutsNaming = referrers(Rollouts, rollout => [
+  { kind: rollout.spec.workloadRef?.kind ?? '', name: rollout.spec.workloadRef?.name ?? '' },
+  ...listedBy(rollout).map(name => ({ kind: CONFIG_MAPS.kind, name })),
+  ...analysesIn(rollout.spec).flatMap(({ analysis }) => (analysis.templates ?? []).map(toTemplate)),
 ]);
 
 const TEMPLATE_KINDS = [AnalysisTemplates, ClusterAnalysisTemplates].map(kind => ({
@@ -61,7 +69,7 @@ const TEMPLATE_KINDS = [AnalysisTemplates, ClusterAnalysisTemplates].map(kind =>
 }));
 
 /**
- * The Rollout that a document is, or those that take their pod template or an analysis from it. The users of a
+ * The Rollout that a document is, or those that take their pod template, their config or an analysis from it. The users of a
  * ClusterAnalysisTemplate are looked for in the plan's namespace.
  */
 export function affectedRollouts(application: Application, document: Document): Key[] {
@@ -72,15 +80,19 @@ export function affectedRollouts(application: Application, document: Document): 
   const usersOf = (named: Named) => rolloutsNaming(live, namespace, named).map(name => ({ namespace, name }));
   if (workloadKind(document.kind)) return usersOf(document);
 
-  const { kind } = TEMPLATE_KINDS.find(each => isOf(document, each.kind.resource)) ?? {};
+  const isConfig = isOf(document, CONFIG_MAPS) && usersOf(document).length > 0;
+  const kind: Kind<KubeObject> | undefined = isConfig
+    ? VersionedConfigs
+    : TEMPLATE_KINDS.find(each => isOf(document, each.kind.resource))?.kind;
   if (!kind) return [];
-  // A shared template that comes unchanged with one Rollout is no news to the others.
+  // A shared object that comes unchanged with one Rollout is no news to the others.
   if (ofResource(documents, ROLLOUTS).all.length > 0) {
     const applied = new Applied(answers, namespace, documents, usual);
     applied.get(kind, kind.resource.clusterScoped ? '' : namespace, name);
     const edit = applied.edits.get(document);
     if (!edit || applied.denied.size > 0 || objectChanges(edit).length === 0) return [];
   }
+  if (isConfig) return usersOf(document);
   const including = new Map<string, Named>([[`${document.kind}/${name}`, document]]);
   for (const template of including.values())
     for (const { kind, naming } of TEMPLATE_KINDS)

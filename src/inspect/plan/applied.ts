@@ -3,10 +3,12 @@ import * as J from 'fp-ts/lib/Json.js';
 import * as t from 'io-ts';
 import type { Catalog } from '../../api/catalog.js';
 import { lacksRightToWrite } from '../../api/errors.js';
+import { ConfigContent } from '../../api/kinds/versioned-config.js';
 import { targetId, type Kind, type KubeObject, type Resource, type Target } from '../../api/object.js';
 import {
   ANALYSIS_TEMPLATES,
   CLUSTER_ANALYSIS_TEMPLATES,
+  CONFIG_MAPS,
   DEPLOYMENTS,
   ROLLOUTS,
 } from '../../api/resources.js';
@@ -63,11 +65,26 @@ function patchFor({ object }: Document, live: unknown, resource: Resource): Json
     // Others write to these maps too, so only the keys that were applied go.
     return [key, withRemovals(earlier, now ?? (earlier && {}))] as const;
   });
-  return copy({ ...body, metadata: Object.fromEntries(maps), spec: withRemovals(before, body.spec) });
+  const content = (resource === CONFIG_MAPS ? ['data', 'binaryData'] : []).map(key => {
+    const earlier = valueAt(recorded ?? live, [key]);
+    return [key, withRemovals(earlier, body[key] ?? (earlier && {}))] as const;
+  });
+  return copy({
+    ...body,
+    ...Object.fromEntries(content),
+    metadata: Object.fromEntries(maps),
+    spec: withRemovals(before, body.spec),
+  });
 }
 
 /** These have fields that only the server can check or fill in. */
 const TRIED = [ROLLOUTS, DEPLOYMENTS, ...TEMPLATES];
+
+const NOT_TEXT: Answer = {
+  objects: [],
+  code: 400,
+  message: 'a value is not text: `lint` says which to quote',
+};
 
 /** An answer with the documents in it. */
 interface Overlay {
@@ -154,7 +171,12 @@ export class Applied extends Replay {
       answer: { objects: [applied] },
       edits: new Map([[target.name, { document, target, live, applied }]]),
     });
-    if (!TRIED.includes(target.resource)) return overlayOf(merged(document, target, live));
+    if (!TRIED.includes(target.resource)) {
+      const applied = merged(document, target, live);
+      // The server's own refusal would quote the content.
+      const isRefused = target.resource === CONFIG_MAPS && !ConfigContent.is(applied);
+      return { ...overlayOf(applied), refusal: isRefused ? NOT_TEXT : undefined };
+    }
     const patch = patchFor(document, live, target.resource);
     const reply = this.ask(
       live

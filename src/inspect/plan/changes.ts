@@ -4,7 +4,7 @@ import { parseQuantity } from '../../api/hash/quantity.js';
 import { omitEmpty } from '../../api/json.js';
 import { podTemplateOf } from '../../api/kinds/workload.js';
 import { POD_HASH_LABEL } from '../../api/names.js';
-import { HPAS, ROLLOUTS } from '../../api/resources.js';
+import { CONFIG_MAPS, HPAS, ROLLOUTS } from '../../api/resources.js';
 import { isObject } from '../../api/schema/codec.js';
 import type { PodTemplate } from '../../api/schema/pod.js';
 import { memoize } from '../../dsl/memoize.js';
@@ -70,7 +70,12 @@ function settingsOf(object: unknown): unknown {
   const mapAt = (...path: string[]) => [valueAt(object, path)].find(isObject) ?? {};
   const { [LAST_APPLIED]: record, ...annotations } = mapAt('metadata', 'annotations');
   const { template, ...spec } = mapAt('spec');
-  return { metadata: { labels: mapAt('metadata', 'labels'), annotations }, spec };
+  return {
+    metadata: { labels: mapAt('metadata', 'labels'), annotations },
+    spec,
+    data: mapAt('data'),
+    binaryData: mapAt('binaryData'),
+  };
 }
 
 /** An HPA of another version has other fields than the one that is read. */
@@ -82,7 +87,7 @@ export const isComparable = ({ document, target }: Edit): boolean =>
  * has then been removed only if it was applied before.
  */
 function withoutDefaults(found: Difference[], { document, target, live }: Edit): Difference[] {
-  if (target.resource.apiVersion === ROLLOUTS.apiVersion) return found;
+  if (target.resource.apiVersion === ROLLOUTS.apiVersion || target.resource === CONFIG_MAPS) return found;
   const sinceLast = differences('', settingsOf(lastAppliedTo(live)), settingsOf(document.object));
   const removed = new Set(sinceLast.map(({ field }) => field));
   return found.filter(({ field, before, after, isOmitted }) => {

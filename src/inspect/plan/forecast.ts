@@ -2,9 +2,10 @@ import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { isUnknownField } from '../../api/errors.js';
 import { Rollouts } from '../../api/kinds/rollout.js';
-import { withWorkload } from '../../api/kinds/workload.js';
+import { copiesOf } from '../../api/kinds/versioned-config.js';
+import { podTemplateOf, withWorkload } from '../../api/kinds/workload.js';
 import { ABORTED_AT_REVISION } from '../../api/names.js';
-import { ROLLOUTS } from '../../api/resources.js';
+import { CONFIG_MAPS, ROLLOUTS } from '../../api/resources.js';
 import type { Key } from '../../dsl/reconciler.js';
 import { nextRevision } from '../../reconcile/rollout/pods/new-replica-set.js';
 import { isRestartPending } from '../../reconcile/rollout/pods/restart.js';
@@ -15,12 +16,14 @@ import { pods } from '../../reconcile/rollout/world/language.js';
 import { describeStep } from '../../reconcile/rollout/world/steps.js';
 import { stepsChanged, type World } from '../../reconcile/rollout/world/world.js';
 import type { Document } from '../../simulation/documents.js';
+import { withCopiesMade } from '../explain/assumed-config.js';
 import { candidatesIn, deploymentsQuery } from '../explain/deployments.js';
 import { examine, writesOf, type Examination } from '../explain/examine.js';
 import { Replay } from '../explain/replay.js';
 import { endlessSteps } from '../lint/endless.js';
 import { overlapWarnings } from '../lint/overlap.js';
 import type { Warning } from '../lint/problem.js';
+import { changedSources, idleConfig } from '../versioned-config.js';
 import { Applied, type Application } from './applied.js';
 import { isComparable, objectChanges, podChanges, type Change } from './changes.js';
 import { gateChanges } from './gates.js';
@@ -69,12 +72,12 @@ export function forecast(
   const live = new Replay(answers, key.namespace);
   const { code } = live.ask({ verb: 'get', target: { resource: ROLLOUTS, ...key } });
   const isNew = code === 404 && live.availability(Rollouts) === 'ready';
-  const before = isNew ? E.right(undefined) : examine(live, key, now);
+  const before = isNew ? E.right(undefined) : examine(live, key, now, withCopiesMade);
   if (E.isLeft(before)) return before;
   const applied = new Applied(answers, key.namespace, documents, namespace);
-  const after = examine(applied, key, now);
+  const after = examine(applied, key, now, withCopiesMade);
   if (E.isLeft(after)) return after;
-  if (applied.denied.size > 0)
+  if ([...applied.denied].some(plural => plural !== CONFIG_MAPS.plural))
     return E.left(`cannot plan for Rollout "${key.name}": you may not read ${applied.describeDenied()}`);
   return E.right(compare(key, applied, before.right, after.right));
 }
@@ -83,6 +86,11 @@ function compare(key: Key, applied: Applied, before: Examination | undefined, af
   const notes = applied.isUnchecked
     ? ['The API server would not take a dry run, so it has not checked the file.']
     : [];
+  const isBlind = applied.denied.has(CONFIG_MAPS.plural);
+  if (isBlind)
+    notes.push(
+      'You may not read all ConfigMaps, so changed keys may not be shown, and one that is not in the files is taken to be unchanged.',
+    );
   const edits = [...applied.edits.values()].filter(
     edit => isComparable(edit) && (edit.target.resource !== ROLLOUTS || edit.target.name === key.name),
   );
@@ -101,7 +109,9 @@ function compare(key: Key, applied: Applied, before: Examination | undefined, af
   const changes = [
     ...(before ? podChanges(before.w, after.w) : []),
     // All of a new Rollout is new, but it may come with an edit to what others read too.
-    ...edits.filter(({ live }) => before ?? live).flatMap(objectChanges),
+    ...edits
+      .filter(({ live, target }) => live ?? (before && !(isBlind && target.resource === CONFIG_MAPS)))
+      .flatMap(objectChanges),
   ];
   const effects = [
     ...(problems.length > 0
@@ -123,11 +133,12 @@ function compare(key: Key, applied: Applied, before: Examination | undefined, af
   };
 }
 
-function warningsOf(applied: Applied, { rollout, spec, observed }: World): Forecast['warnings'] {
+function warningsOf(applied: Applied, { rollout, spec, observed, template }: World): Forecast['warnings'] {
   // Without the right to list Deployments, there are only those of the files.
   const deployments = candidatesIn(applied.aside(deploymentsQuery(rollout.metadata.namespace)));
   return [
     ...overlapWarnings(spec, observed.workload, deployments),
+    ...idleConfig(rollout, podTemplateOf(spec, observed.workload), template?.copies),
     ...endlessSteps(withWorkload(rollout, observed.workload), observed.templates),
   ].map(({ field, message, fix }) => ({ field, message, fix }));
 }
@@ -167,7 +178,7 @@ function revisionEffects(before: World | undefined, { w, plan }: Examination): E
 
   const overtakes =
     w.stage === 'updating' && `it ends the unfinished update to revision ${current?.revision ?? 0}`;
-  const images = before ? imageChanges(before, w) : [];
+  const images = before ? [...imageChanges(before, w), ...configChanges(w)] : [];
   if (isCreated)
     return [effect('new-revision', `a new revision, ${nextRevision(w)}`, ...images, overtakes, course(w))];
   if (desired && (desired === current ? w.stage === 'aborted' : stableAtLostAbort(w, desired)))
@@ -218,6 +229,19 @@ function imageChanges(before: World, after: World): string[] {
     const was = containersOf(before).find(other => other.name === name)?.image;
     return was === image ? [] : `${name}: ${was ?? '(new)'} -> ${image}`;
   });
+}
+
+/** Against what runs, as the user may not be able to read what the ConfigMaps hold now. */
+function configChanges({ current, template }: World): string[] {
+  const [earlier, later] = [current ? copiesOf(current) : {}, template?.copies ?? {}];
+  const [was, is] = [Object.values(earlier), Object.values(later)];
+  return [
+    ...changedSources(earlier, later).map(source => `ConfigMap ${source} has other content`),
+    ...is.filter(source => !was.includes(source)).map(source => `ConfigMap ${source} becomes versioned`),
+    ...was
+      .filter(source => !is.includes(source))
+      .map(source => `its pods use no copy of ConfigMap ${source} any more`),
+  ];
 }
 
 function course({ spec }: World): string {

@@ -1,8 +1,10 @@
 /** The preview of a rollback, and the revisions that it may go to. */
 import * as E from 'fp-ts/lib/Either.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
+import { copiesOf } from '../../api/kinds/versioned-config.js';
 import { findCondition, isSettled } from '../../api/rollout-facts.js';
-import { rollback, type Found, type Rollback } from '../commands/go-back.js';
+import { configRemarks } from '../commands/config.js';
+import { configObstacle, rollback, type Found, type Rollback } from '../commands/go-back.js';
 import type { Signature } from '../commands/note.js';
 import { revertAdvice } from '../commands/revert.js';
 import { lastStable, numbered, standingOf, type Revision } from '../commands/revisions.js';
@@ -37,13 +39,19 @@ export const choiceTexts = ({ rollout, revisions, source }: Found): Preview['cho
   }));
 
 /** Why there is no way back, without the flags that the command line names. */
-function obstacle({ rollout, revisions, source }: Found, toRevision: number | undefined): string {
+function obstacle(found: Found, toRevision: number | undefined): string {
+  const { rollout, revisions, source } = found;
   const { name } = rollout.metadata;
   const present = revisions.find(revision => hasPresentTemplate(revision, rollout, source));
+  const target =
+    toRevision === undefined
+      ? lastStable(rollout, revisions, present)
+      : numbered(rollout, revisions, toRevision);
+  const ofConfig = E.isRight(target) && configObstacle(found, target.right);
+  if (ofConfig) return `${capital(ofConfig)}.`;
   if (toRevision !== undefined) {
-    const wanted = numbered(rollout, revisions, toRevision);
-    if (E.isLeft(wanted)) return `${name} keeps no revision ${toRevision}.`;
-    return wanted.right === present || wanted.right.hash === rollout.status?.currentPodHash
+    if (E.isLeft(target)) return `${name} keeps no revision ${toRevision}.`;
+    return target.right === present || target.right.hash === rollout.status?.currentPodHash
       ? `${name} is on revision ${toRevision} already, or on its way there.`
       : `Revision ${toRevision} was never stable, so it may not skip the steps.`;
   }
@@ -70,6 +78,7 @@ export function rollbackWords(found: Found, way: Rollback): Words {
   const strategy = strategyIn(found);
   const holder = spec.workloadRef ? `the ${source.resource.kind} ${source.metadata.name}` : metadata.name;
   const invalid = findCondition(status, 'InvalidSpec');
+  const versioned = Object.values(copiesOf(to));
   const course =
     strategy.kind === 'blueGreen'
       ? `Once it has all its pods, the Service ${strategy.activeService} switches to it.`
@@ -83,12 +92,15 @@ export function rollbackWords(found: Found, way: Rollback): Words {
         ? !isSettled(status) && !status.abortedAt && trafficBackText(found)
         : `Revision ${to.revision} goes past every step, pause and analysis. ${course}`,
       alsoResumes(found),
-      'Nothing else goes back: ConfigMaps, Secrets and data stay as they are.',
+      versioned.length > 0 &&
+        `Its pods get the content that ConfigMap ${versioned.join(', ')} had in that revision.`,
+      `Nothing else goes back: ${versioned.length > 0 ? 'other ' : ''}ConfigMaps, Secrets and data stay as they are.`,
     ],
     warnings: [
       standingOf(rollout, to) !== 'was stable' &&
         `Argo Rollouts left no record of whether revision ${to.revision} was released or aborted.`,
       invalid && `Nothing moves while the spec is invalid. ${invalid.message}`,
+      ...configRemarks(to, rollout, source.configs),
       revertAdvice(source, way),
     ],
   };

@@ -1,6 +1,8 @@
 /** What a person changed in the pod template. */
 import * as E from 'fp-ts/lib/Either.js';
+import { renameConfigMaps } from '../../api/config-references.js';
 import { podSpecEssence } from '../../api/hash/index.js';
+import { copiesOf, type Copies } from '../../api/kinds/versioned-config.js';
 import { isObject } from '../../api/schema/codec.js';
 import type { PodTemplate } from '../../api/schema/pod.js';
 import { clip } from '../../api/text.js';
@@ -8,10 +10,12 @@ import { HIDDEN } from '../../dsl/redact.js';
 import { valueAt } from '../../simulation/json.js';
 import { lastStable, standingOf, type Revision } from '../commands/revisions.js';
 import { usersTemplate } from '../commands/template.js';
+import type { Replay } from '../explain/replay.js';
 import { templateDifferences } from '../plan/changes.js';
 import { differences, type Difference, type Side } from '../plan/diff.js';
 import { podShowerOf } from '../plan/values.js';
 import type { Change, Comparison } from '../screens/release.js';
+import { configChanges } from './config-changes.js';
 import { masked, maskedList } from './masking.js';
 import { firstOf, SHOWN, shortText, valueOr, type Remarked } from './parts.js';
 import type { Scene } from './scene.js';
@@ -79,6 +83,10 @@ export const changesBetween = (earlier: PodTemplate, later: PodTemplate): Change
       return { field: clip(field, SHOWN.value) + (isReordered ? ' (order)' : ''), before: from, after: to };
     });
 
+/** A copy's name is no edit of anyone's. */
+const namingSources = (pods: PodTemplate, copies: Copies): PodTemplate =>
+  renameConfigMaps(pods, name => (Object.hasOwn(copies, name) ? (copies[name] ?? name) : name));
+
 /** Argo Rollouts leaves no mark of what was stable, so there it is the one before. */
 function replaced({ w }: Scene, revisions: readonly Revision[], current: Revision): Revision | undefined {
   const last = lastStable(w.rollout, revisions, current);
@@ -89,7 +97,7 @@ function replaced({ w }: Scene, revisions: readonly Revision[], current: Revisio
       );
 }
 
-export function comparisonOf(scene: Scene): Remarked<Comparison> | undefined {
+export function comparisonOf(scene: Scene, replay: Replay): Remarked<Comparison> | undefined {
   const { w, revision = 1 } = scene;
   if ('missing' in scene.revisions) return revision > 1 ? { part: scene.revisions } : undefined;
   const revisions = scene.revisions.value;
@@ -108,7 +116,11 @@ export function comparisonOf(scene: Scene): Remarked<Comparison> | undefined {
   }
 
   const titleOf = (set: Revision) => `revision ${set.revision}${set === stable ? ' (stable)' : ''}`;
-  const all = changesBetween(usersTemplate(w.rollout, base), later);
+  const [was, is] = [copiesOf(base), newest ? copiesOf(newest) : (w.template?.copies ?? {})];
+  const all = [
+    ...changesBetween(namingSources(usersTemplate(w.rollout, base), was), namingSources(later, is)),
+    ...configChanges(replay, w.rollout.metadata.namespace, was, is),
+  ];
   const { part, remark } = firstOf({ value: all }, SHOWN.changes, count => `the first ${count} changes`);
   const to = newest ? titleOf(newest) : 'the latest edit';
   return { part: { value: { from: titleOf(base), to, changes: valueOr(part, []) } }, remark };

@@ -2,6 +2,7 @@
 import type { RecordedCommand, RecordedMetric } from '../../api/schema/release-record.js';
 import { parseTime } from '../../api/time.js';
 import type { PastAttempt } from '../history/attempts.js';
+import { configFacts } from '../history/config.js';
 import type { State } from '../screens/fleet.js';
 import type { AttemptShown } from '../screens/release.js';
 import { stepPlace } from '../step.js';
@@ -54,6 +55,7 @@ function factsOf(each: PastAttempt, uid: string): string[] {
     rollbackTo !== undefined && `a rollback to revision ${rollbackTo}`,
     attempt > 1 && `attempt ${attempt} of this revision`,
     endings[outcome],
+    ...configFacts(each),
     changeCause && `change: ${changeCause}`,
     ...analysis.map(metricFact).map(plainly),
   ].flatMap(fact => (fact ? asSentence(fact) : []));

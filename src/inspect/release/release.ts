@@ -58,7 +58,7 @@ export function releaseOf(
   const { pods, events, faults } = podsAndEvents;
   const editedAt = lastEdit(replay.ask(rolloutQuery(key)).objects[0]);
   const timeline = timelineOf(scene);
-  const [comparison, analyses] = [comparisonOf(scene), analysesOf(scene)];
+  const [comparison, analyses] = [comparisonOf(scene, new Replay(answers, namespace)), analysesOf(scene)];
   const [experiments, history] = [experimentsOf(scene), historyShown(scene)];
   const release: Release = {
     ...key,

@@ -3,6 +3,7 @@ import type { CommandNote } from '../../api/command-notes.js';
 import type { Outcome } from '../../api/kinds/release-record.js';
 import { ReplicaSets, revisionOf, type ReplicaSet } from '../../api/kinds/replica-set.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
+import { copiesOf } from '../../api/kinds/versioned-config.js';
 import { CHANGE_CAUSE, REVISION_HISTORY } from '../../api/names.js';
 import {
   findCondition,
@@ -65,11 +66,17 @@ export function outcomeOf({ status = {} }: Rollout, current?: ReplicaSet): Outco
   return status.abortedAt && !isSettled(status) ? 'Aborted' : undefined;
 }
 
-export const revisionIn = ({ revision, hash, images }: ReplicaSet): NonNullable<Attempt['replaces']> => ({
-  revision,
-  podHash: hash,
-  images: images.slice(0, LIMITS.images).map(image => clip(image, LIMITS.name)),
-});
+export function revisionIn(set: ReplicaSet): NonNullable<Attempt['replaces']> {
+  const configMaps = Object.entries(copiesOf(set))
+    .slice(0, LIMITS.configMaps)
+    .map(([copy, name]) => ({ name: clip(name, LIMITS.name), copy: clip(copy, LIMITS.name) }));
+  return {
+    revision: set.revision,
+    podHash: set.hash,
+    images: set.images.slice(0, LIMITS.images).map(image => clip(image, LIMITS.name)),
+    ...(configMaps.length > 0 && { configMaps }),
+  };
+}
 
 export function abortIn({ status = {} }: Rollout): Attempt['abort'] {
   const { cause: message } = readAbort(status);

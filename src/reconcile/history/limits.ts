@@ -4,6 +4,7 @@ export const LIMITS = {
   /** In each namespace. */
   recordsOfDeletedRollouts: 200,
   images: 10,
+  configMaps: 20,
   commands: 20,
   metrics: 20,
   /** In characters. */

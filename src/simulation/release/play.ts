@@ -44,6 +44,8 @@ export interface Release {
   readonly peakPods: number;
   readonly lowestAvailable: number;
   readonly standIns: readonly string[];
+  /** The ConfigMaps whose edit alone is released in the same way. */
+  readonly versionedConfig?: readonly string[];
   readonly warnings: readonly string[];
   readonly steps: readonly Frame[];
   readonly timeline: readonly Frame[];
@@ -156,6 +158,7 @@ class Play {
       peakPods: timeline.peakPods,
       lowestAvailable: timeline.lowestAvailable,
       standIns: stage.standIns.map(({ resource, name }) => `${resource.kind} ${name}`),
+      versionedConfig: stage.versionedConfig.length > 0 ? stage.versionedConfig : undefined,
       warnings: [
         ...(isCutShort ? [`stopped after ${MAX_INSTANTS} events`] : []),
         ...(heldAtZero ? [`the update is held: ${heldAtZero.reason}`] : []),

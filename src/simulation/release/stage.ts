@@ -68,6 +68,8 @@ const byAim = (hpa: Manifest) => aimOf(hpa, 'name');
 export class Stage implements View {
   readonly standIns: Target[] = [];
   readonly target: Target;
+  /** The versioned ConfigMaps that the pods use. */
+  versionedConfig: readonly string[] = [];
   private readonly used = new Set<Manifest>();
   private spec: RolloutSpec = {};
 
@@ -95,7 +97,8 @@ export class Stage implements View {
     if (rollout.unreadableSpec) this.check(within('spec', [rollout.unreadableSpec]));
     this.spec = rollout.spec;
     const observed = observe(this, this.target, { replies: {}, failures: {} });
-    const { problems, replicas } = worldOf(observed, rollout, now);
+    const { problems, replicas, template } = worldOf(observed, rollout, now);
+    this.versionedConfig = Object.values(template?.copies ?? {});
     this.check([...problems, ...sizeProblems('spec.replicas', rollout.spec.replicas)]);
     this.addSecrets(observed.templates);
     const { kind, name = '' } = rollout.spec.workloadRef ?? {};

@@ -1,6 +1,7 @@
 /** The least that the rules accept in place of an object that the file leaves out. */
 import type { Catalog } from '../../api/catalog.js';
 import type { Manifest } from '../../api/manifest.js';
+import { VERSIONED_LABEL } from '../../api/names.js';
 import type { Labels, Resource, Target } from '../../api/object.js';
 import { CanaryStrategy, RolloutSpec } from '../../api/schema/rollout.js';
 import { memoize } from '../../dsl/memoize.js';
@@ -16,6 +17,8 @@ function ownStandIn({ resource, name }: Target, labels: Labels): Json | undefine
     case 'Deployment':
     case 'ReplicaSet':
       return { spec: { replicas: 0, selector: { matchLabels: labels }, template } };
+    case 'ConfigMap':
+      return { metadata: { labels: { [VERSIONED_LABEL]: 'true' } } };
     case 'PodTemplate':
       return { template };
     case 'AnalysisTemplate':

@@ -70,6 +70,22 @@ spec:
                   type: array
                   items:
                     type: string
+                configMaps:
+                  description: The versioned ConfigMaps of its pods.
+                  type: array
+                  items:
+                    description: A versioned ConfigMap.
+                    type: object
+                    properties:
+                      name:
+                        description: The name of the ConfigMap.
+                        type: string
+                      copy:
+                        description: The name of the copy that the pods use, which changes with its content.
+                        type: string
+                    required:
+                      - name
+                      - copy
                 attempt:
                   description: 1, and one more for each retry of the revision.
                   type: integer
@@ -93,6 +109,22 @@ spec:
                       type: array
                       items:
                         type: string
+                    configMaps:
+                      description: The versioned ConfigMaps of its pods.
+                      type: array
+                      items:
+                        description: A versioned ConfigMap.
+                        type: object
+                        properties:
+                          name:
+                            description: The name of the ConfigMap.
+                            type: string
+                          copy:
+                            description: The name of the copy that the pods use, which changes with its content.
+                            type: string
+                        required:
+                          - name
+                          - copy
                   required:
                     - revision
                     - podHash

@@ -59,7 +59,7 @@ export function observeConfig(
 export function presentCopy({ config, key }: Observed, source: string): string | undefined {
   const found = config?.sources.find(({ metadata }) => metadata.name === source);
   return found?.metadata.labels[VERSIONED_LABEL] === 'true'
-    ? copyName({ rollout: key.name, source }, found.digest)
+    ? (found.assumedCopy ?? copyName({ rollout: key.name, source }, found.digest))
     : undefined;
 }
 

@@ -1,0 +1,56 @@
+/** What the commands know and say of a Rollout's versioned ConfigMaps. */
+import { configMapsIn } from '../api/config-references.js';
+import type { Rollout } from '../api/kinds/rollout.js';
+import { copyName, copyOfSource, type Copies, type VersionedConfig } from '../api/kinds/versioned-config.js';
+import { VERSIONED_CONFIG, VERSIONED_LABEL } from '../api/names.js';
+import { settingField, settingOf } from '../api/rollout-settings.js';
+import type { PodTemplate } from '../api/schema/pod.js';
+import { warning, type Warning } from './lint/problem.js';
+
+/** ConfigMaps by name. One that does not exist is null, and one that the user may not read is left out. */
+export type Configs = ReadonlyMap<string, VersionedConfig | null>;
+
+export const listedBy = (rollout: Rollout): readonly string[] => settingOf('versionedConfig', rollout) ?? [];
+
+/** The versioned ConfigMaps that a template names. */
+export function listedIn(rollout: Rollout, pods: PodTemplate): string[] {
+  const listed = listedBy(rollout);
+  return listed.length > 0 ? configMapsIn(pods).filter(name => listed.includes(name)) : [];
+}
+
+/** The copy that the controller would put in the place of this source, if that is known. */
+export function copyNow(rollout: Rollout, source: string, configs?: Configs): string | undefined {
+  const found = listedBy(rollout).includes(source) ? configs?.get(source) : undefined;
+  return found?.metadata.labels[VERSIONED_LABEL] === 'true'
+    ? copyName({ rollout: rollout.metadata.name, source }, found.digest)
+    : undefined;
+}
+
+/** The sources that both revisions use, with other content. */
+export const changedSources = (earlier: Copies, later: Copies): string[] =>
+  Object.entries(later)
+    .filter(([copy, source]) => !(copy in earlier) && copyOfSource(earlier, source))
+    .map(([, source]) => source);
+
+/** The sources whose edits start no update. `pods` is the template as written, and `copies` are those that it uses. */
+export function idleConfig(rollout: Rollout, pods: PodTemplate | undefined, copies: Copies = {}): Warning[] {
+  const sources = new Set([...listedBy(rollout), ...Object.values(copies)]);
+  if (!pods || sources.size === 0) return [];
+  const [field, named] = [settingField(VERSIONED_CONFIG), configMapsIn(pods)];
+  return [...sources]
+    .filter(source => !named.includes(source))
+    .map(source => {
+      const copy = copyOfSource(copies, source);
+      return copy
+        ? warning(
+            field,
+            `the pod template names the copy ${copy}, so edits of ConfigMap "${source}" do nothing`,
+            `name ${source} in the template again, once it has the content that you want`,
+          )
+        : warning(
+            field,
+            `the pod template does not use ConfigMap "${source}", so edits of it do nothing`,
+            'name it in a volume, env or envFrom, or take it off the list',
+          );
+    });
+}
