@@ -5,7 +5,6 @@ import { copyName, copyOfSource, type Copies, type VersionedConfig } from '../ap
 import { VERSIONED_CONFIG, VERSIONED_LABEL } from '../api/names.js';
 import { settingField, settingOf } from '../api/rollout-settings.js';
 import type { PodTemplate } from '../api/schema/pod.js';
-import { warning, type Warning } from './lint/problem.js';
 
 /** ConfigMaps by name. One that does not exist is null, and one that the user may not read is left out. */
 export type Configs = ReadonlyMap<string, VersionedConfig | null>;
@@ -33,22 +32,22 @@ export const changedSources = (earlier: Copies, later: Copies): string[] =>
     .map(([, source]) => source);
 
 /** The sources whose edits start no update. `pods` is the template as written, and `copies` are those that it uses. */
-export function idleConfig(rollout: Rollout, pods: PodTemplate | undefined, copies: Copies = {}): Warning[] {
+export function idleConfig(rollout: Rollout, pods: PodTemplate | undefined, copies: Copies = {}) {
   const sources = new Set([...listedBy(rollout), ...Object.values(copies)]);
   if (!pods || sources.size === 0) return [];
-  const [field, named] = [settingField(VERSIONED_CONFIG), configMapsIn(pods)];
+  const named = configMapsIn(pods);
+  const warning = (message: string, fix: string) =>
+    ({ severity: 'warning', field: settingField(VERSIONED_CONFIG), message, fix }) as const;
   return [...sources]
     .filter(source => !named.includes(source))
     .map(source => {
       const copy = copyOfSource(copies, source);
       return copy
         ? warning(
-            field,
             `the pod template names the copy ${copy}, so edits of ConfigMap "${source}" do nothing`,
             `name ${source} in the template again, once it has the content that you want`,
           )
         : warning(
-            field,
             `the pod template does not use ConfigMap "${source}", so edits of it do nothing`,
             'name it in a volume, env or envFrom, or take it off the list',
           );
