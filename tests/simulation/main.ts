@@ -6,6 +6,7 @@ import { readFileSync } from 'node:fs';
 import { sharedHistoryOf } from './shared-route/histories.js';
 import { addTo, emptyTally, playSeeds } from './support/batch.js';
 import { RULES, unfiredRules, unlistedRules } from './support/coverage.js';
+import { FEATURES } from './support/features/index.js';
 import { historyOf } from './support/histories.js';
 import { failureOf, play, transcriptOf } from './support/play.js';
 import { restoreHistoryOf } from './support/restores.js';
@@ -31,12 +32,20 @@ const options = new Command('npm run simulation --')
   .addOption(
     new Option('--shared', 'play histories of several Rollouts that share a route').conflicts('restores'),
   )
+  .addOption(
+    new Option('--feature <name>', 'give this feature to each history that can have it')
+      .choices(Object.keys(FEATURES))
+      .conflicts('shared'),
+  )
   .option('--replay <seed or file>', 'play one history, or a scenario in JSON, and print every request')
   .option('--shrink <seed>', 'shrink one failing history, and replay the result', positive)
   .parse()
   .opts();
 
-const generate = options.shared ? sharedHistoryOf : options.restores ? restoreHistoryOf : historyOf;
+const generate = seed =>
+  options.shared
+    ? sharedHistoryOf(seed)
+    : (options.restores ? restoreHistoryOf : historyOf)(seed, options.feature);
 
 function shrunk(seed) {
   const history = generate(seed);

@@ -1,5 +1,5 @@
 import { RECONCILERS } from '../../src/reconcile/reconcilers.js';
-import { historyOf } from './support/histories.js';
+import { plainHistoryOf } from './support/histories.js';
 import { Notifier } from './support/notifier.js';
 import { failureOf } from './support/play.js';
 import { shrink } from './support/shrink.js';
@@ -70,7 +70,7 @@ const planting = (kind, faulty) => ({
 /** The first random history that fails in this way. To save time, only those that mention `topic` are played. */
 function firstToBreak(promise, options, topic = /./) {
   for (let seed = 1; seed <= 2000; seed++) {
-    const history = historyOf(seed);
+    const history = plainHistoryOf(seed);
     if (topic.test(JSON.stringify(history)) && promise.test(failureOf(history, options)?.kind))
       return history;
   }

@@ -1,5 +1,6 @@
 import { CONFIG_MAPS, DEPLOYMENTS, EXPERIMENTS, REPLICA_SETS } from '../../src/api/resources.js';
 import { targetOfStored } from '../../src/simulation/api-server.js';
+import { play } from './support/play.js';
 import { at, HOUR, MINUTE, Release, ROUTED, SECOND, templateOf } from './support/release.js';
 
 const SETTINGS = at(CONFIG_MAPS, 'settings');
@@ -254,4 +255,34 @@ test.each([
   ['Settings', 'Degraded'],
 ])('a Rollout that lists its ConfigMaps as %j is %s', (list, phase) => {
   expect(running({}, { 'glidepath.dev/versioned-config': list }).status.phase).toBe(phase);
+});
+
+test('a config update ends the same, whichever of its requests the controller crashes after', () => {
+  const strategy = { canary: { ...ROUTED, steps: [{ setWeight: 50 }], scaleDownDelaySeconds: 0 } };
+  const spec = { replicas: 2, revisionHistoryLimit: 0, strategy };
+  const opening = [
+    ['listConfig', 'settings,flags'],
+    ['run', 30],
+    ['setConfig', 'blue'],
+  ];
+  const played = (...moves) => play({ spec, features: ['config'], moves: [...opening, ...moves] });
+  const endOf = ({ status, sizes, server }) => ({
+    phase: status.phase,
+    stable: status.stableRS,
+    sizes,
+    configs: server.list(CONFIG_MAPS).map(({ metadata, data }) => `${metadata.name} ${data.colour}`),
+  });
+  const calm = played();
+  expect(endOf(calm)).toMatchObject({ phase: 'Healthy', sizes: { 'web:1': 2 } });
+  expect(endOf(calm).configs.slice(2)).toEqual([
+    expect.stringMatching(/^web-flags-\w+ red$/),
+    expect.stringMatching(/^web-settings-\w+ blue$/),
+  ]);
+
+  const update = calm.sent.filter(({ at }) => at >= calm.sent[0].at + 30 * SECOND);
+  expect(update.map(({ action }) => action.rule)).toEqual(
+    expect.arrayContaining(['copy-config', 'prune-config-copy']),
+  );
+  for (let requests = 1; requests <= update.length; requests++)
+    expect(endOf(played(['proceed', requests, 'lost-reply'], ['crash', 0]))).toEqual(endOf(calm));
 });

@@ -1,5 +1,6 @@
 import { copy } from '../../../src/simulation/json.js';
 import { Dice } from '../../support/dice.js';
+import { withFeatures } from './features/index.js';
 import { specOf, stepsOf, strategyOf, withPlugins } from './specs.js';
 
 const image = dice =>
@@ -165,8 +166,11 @@ const SOMETIMES = {
 /** Most faults take only a few moves, so most histories are short. A few have up to 60. */
 const lengthOf = dice => dice.between(3, dice.chance(0.1) ? 60 : 14);
 
-/** The same seed always gives the same history, as plain data. */
-export function historyOf(seed) {
+/** The same seed always gives the same history, as plain data. It has the `feature` if it can. */
+export const historyOf = (seed, feature?) => withFeatures(plainHistoryOf(seed), seed, feature);
+
+/** With none of the optional features. */
+export function plainHistoryOf(seed) {
   const dice = new Dice(seed);
   const groups = Object.keys(SOMETIMES).filter(() => dice.chance(0.3));
   const table = [ALWAYS, ...groups.map(name => SOMETIMES[name])].flat();

@@ -12,6 +12,7 @@ import {
 } from '../../../src/api/resources.js';
 import { timestamp } from '../../../src/api/time.js';
 import { targetOfStored } from '../../../src/simulation/api-server.js';
+import { FEATURE_MOVES } from './features/index.js';
 import { pauseId } from './promises/status.js';
 import { at, HASH, SECOND } from './release.js';
 import { RESTORES } from './restores.js';
@@ -152,7 +153,10 @@ const NAMESAKES = {
       if (ownerOf(scene.server.get(target) ?? { metadata: {} })?.uid === metadata.uid)
         scene.server.update(target, { metadata: { ownerReferences: null } });
     }
-    const isUsers = ([key]) => how === 'restored' || key.startsWith('notifications.');
+    const isUsers = ([key]) =>
+      how === 'restored' ||
+      key.startsWith('notifications.') ||
+      scene.features.some(({ annotations }) => annotations?.includes(key));
     const annotations = Object.fromEntries(Object.entries(metadata.annotations ?? {}).filter(isUsers));
     remake(scene, scene.target, { metadata: { annotations }, spec }, requests);
   },
@@ -298,4 +302,12 @@ function syncTwice({ workloads }) {
   workloads.step();
 }
 
-export const MOVES = { ...PEOPLE, ...GITOPS, ...NAMESAKES, ...CLUSTER, ...CONTROLLER, ...RESTORES };
+export const MOVES = {
+  ...PEOPLE,
+  ...GITOPS,
+  ...NAMESAKES,
+  ...CLUSTER,
+  ...CONTROLLER,
+  ...RESTORES,
+  ...FEATURE_MOVES,
+};

@@ -48,6 +48,7 @@ export function play(history, { onPlan, ...options } = {}) {
 function releaseGoodImage(scene) {
   if (hasLostRouter(scene.rollout)) MOVES.setStrategy(scene, scene.lastRouted);
   MOVES.misspellService(scene, false);
+  for (const feature of scene.features) feature.mend?.(scene);
   scene
     .edit({ paused: null, progressDeadlineSeconds: 60 })
     .measuring('Successful')

@@ -2,6 +2,7 @@ import * as E from 'fp-ts/lib/Either.js';
 import assert from 'node:assert/strict';
 import { copy } from '../../../src/simulation/json.js';
 import { Dice } from '../../support/dice.js';
+import { featuresOf } from './features/index.js';
 import { historyOf } from './histories.js';
 import { at } from './release.js';
 import { routersIn } from './routers.js';
@@ -80,10 +81,11 @@ export function blamesNobody({ action, before, after }) {
 }
 
 /** Any other history, with such moves among its own. Notifications are left out, as a restore rightly repeats them. */
-export function restoreHistoryOf(seed) {
-  const { moves, subscribed, ...history } = historyOf(seed);
+export function restoreHistoryOf(seed, feature?) {
+  const { moves, subscribed, ...history } = historyOf(seed, feature);
+  const usual = [...KINDS, ...featuresOf(history).flatMap(({ kinds = [] }) => kinds)];
   const dice = new Dice(seed, 1);
-  const kind = () => dice.oneOf(...KINDS, ...KINDS, ...RARER);
+  const kind = () => dice.oneOf(...usual, ...usual, ...RARER);
   const meanwhile = () =>
     dice.weighted([
       [5, () => ['proceed', dice.between(1, 8)]],
@@ -92,7 +94,7 @@ export function restoreHistoryOf(seed) {
     ])[1]();
   const kindByKind = () =>
     dice
-      .shuffle([...KINDS, ...RARER])
+      .shuffle([...usual, ...RARER])
       .flatMap(name => [['list', name], ...(dice.chance(0.6) ? [meanwhile()] : [])]);
   const restore = () => {
     const first = dice.maybe(0.3, 'Rollout', 'ReplicaSet', 'Service');

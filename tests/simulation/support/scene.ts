@@ -11,8 +11,9 @@ import {
 import { analysisRunReconciler } from '../../../src/reconcile/analysis/index.js';
 import { RECONCILERS } from '../../../src/reconcile/reconcilers.js';
 import { answerOf } from './aws.js';
+import { featuresOf } from './features/index.js';
 import { Notifier } from './notifier.js';
-import { at, Release, SECOND } from './release.js';
+import { at, imageOf, Release, SECOND } from './release.js';
 import { failRequests } from './restores.js';
 import { routersIn } from './routers.js';
 
@@ -74,20 +75,21 @@ export class Scene extends Release {
   lost = new WeakMap();
   /** The label that each image after the first brings to the pods and to the Services' selectors, if any. */
   chartOf;
+  /** The optional ones that the history has. */
+  features;
 
   /** `watch` is given each new controller. */
-  constructor(
-    { spec, subscribed, image = 'web:1', isCharted, isVerified, hasJobCluster },
-    watch,
-    options = {},
-  ) {
+  constructor(history, watch, options = {}) {
+    const { spec, subscribed, image = 'web:1', isCharted, isVerified, hasJobCluster } = history;
     const sick = new Set();
     const startUp = ({ metadata, spec }) => {
       const { image } = spec.containers[0];
       // Counted past the templates, so that a new one changes no stored history.
       const number = Number(metadata.uid.slice('uid-'.length)) - objects.length;
       const isUnlucky = image === 'web:flaky' && number % 3 === 2;
-      return isUnlucky || image === 'web:bad' || sick.has(image) ? Infinity : 5 * SECOND;
+      return isUnlucky || image === 'web:bad' || sick.has(image) || this.breaksPod(spec)
+        ? Infinity
+        : 5 * SECOND;
     };
     const objects = ['job', 'slow', 'plugged', 'lenient', 'smoke'].map(name => ({
       resource: ANALYSIS_TEMPLATES,
@@ -99,6 +101,7 @@ export class Scene extends Release {
       { startUp, objects, reportsAtOnce: true, reconcilers: hasJobCluster && WITH_JOB_CLUSTER, ...options },
     );
     this.sick = sick;
+    this.features = featuresOf(history);
     this.watch = watch;
     if (isCharted) this.chartOf = next => (next === image ? null : next.replace(':', '-'));
     if (spec.workloadRef) {
@@ -108,6 +111,7 @@ export class Scene extends Release {
     if (subscribed) this.annotate(SUBSCRIPTIONS[subscribed]);
     if (isVerified) this.annotate({ 'glidepath.dev/verify-target-groups': 'true' });
     this.provideFor(spec.strategy);
+    for (const feature of this.features) feature.setUp?.(this, history);
     this.refuse(({ target }) => {
       this.versionBeforeWrite = this.server.history.length;
       return target.resource.kind === this.refused;
@@ -125,6 +129,13 @@ export class Scene extends Release {
   get replicaSets() {
     return this.server.list(REPLICA_SETS).filter(set => ownerOf(set)?.kind === 'Rollout');
   }
+  /** By image, which several revisions may share. */
+  get sizes() {
+    const sizes = {};
+    for (const set of this.replicaSets.filter(set => set.spec.replicas > 0))
+      sizes[imageOf(set)] = (sizes[imageOf(set)] ?? 0) + set.spec.replicas;
+    return sizes;
+  }
   get experiments() {
     return this.server.list(EXPERIMENTS);
   }
@@ -139,6 +150,7 @@ export class Scene extends Release {
     this.server.history.some(
       ({ resource, object }) => resource.kind === 'Rollout' && object.status?.stableRS === hash,
     );
+  breaksPod = podSpec => this.features.some(feature => feature.breaksPod?.(this, podSpec));
   find = (resource, name) => this.server.get(at(resource, name));
   podsOfJob = job => this.server.list(PODS).filter(pod => ownerOf(pod).uid === job.metadata.uid);
   annotate = annotations => this.server.update(this.target, { metadata: { annotations } });

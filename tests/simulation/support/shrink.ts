@@ -6,7 +6,7 @@ export function shrink(history, stillFails) {
 
 /** Without these, a spec would be invalid, or no longer the kind that the checks know. */
 const ESSENTIAL =
-  /^(way|canaries|spec|replicas|strategy|canary|blueGreen|progressDeadlineSeconds|\w+Service|trafficRouting|pingPong|max\w+)$/;
+  /^(way|features|canaries|spec|replicas|strategy|canary|blueGreen|progressDeadlineSeconds|\w+Service|trafficRouting|pingPong|max\w+)$/;
 const OPENED = /^(spec|strategy|canary|blueGreen)$/;
 
 function* simplerThan({ moves, ...rest }) {

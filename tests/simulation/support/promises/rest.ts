@@ -12,7 +12,9 @@ import { trafficIn } from './traffic.js';
 /** What must hold once the faults have stopped and the cluster has come to rest. */
 
 const limits = scene => limitsOf(scene.rollout, scene.find(HPAS, 'web')?.spec);
-const isSick = (scene, image) => image === 'web:bad' || image === 'web:flaky' || scene.sick.has(image);
+const isSick = (scene, set) =>
+  ['web:bad', 'web:flaky', ...scene.sick].includes(imageOf(set)) || scene.breaksPod(set.spec.template.spec);
+const runningIn = scene => scene.replicaSets.filter(set => set.spec.replicas > 0);
 const routesOf = scene => routersIn(scene.rollout.spec).map(router => trafficIn(router, scene.find));
 
 export function restsSoundly(scene) {
@@ -23,7 +25,10 @@ export function restsSoundly(scene) {
     trafficRouting: hasLostRouter(rollout),
     canaryService: rollout.spec.strategy.canary?.canaryService === 'typo',
   };
-  const faulty = Object.keys(mistakes).filter(field => mistakes[field]);
+  const faulty = [
+    ...Object.keys(mistakes).filter(field => mistakes[field]),
+    ...scene.features.flatMap(feature => feature.mistakes?.(scene) ?? []),
+  ];
   const isInvalid = faulty.length > 0;
   assert.equal(
     String(status.observedGeneration),
@@ -38,8 +43,9 @@ export function restsSoundly(scene) {
   nothingIsUntold(scene);
   runsHaveEnded(scene);
   pluginsAreCleanedUp(scene);
+  for (const feature of scene.features) feature.atRest?.(scene, isInvalid);
 
-  const stable = imageOf(scene.replicaSet(status.stableRS));
+  const stable = scene.replicaSet(status.stableRS);
   const total = Object.values(sizes).reduce((sum, size) => sum + size, 0);
   assert.ok(replicas > 0 || total === 0, 'promise 5: scaling to 0 did not work');
   // With the stable ReplicaSet deleted, there is nothing to scale or to go back to.
@@ -54,12 +60,9 @@ export function restsSoundly(scene) {
     assert.fail('promise 4: no timeout');
   if (isSick(scene, stable)) return;
 
-  if (status.abort) abortHasFinished(scene, stable, isInvalid);
+  if (status.abort) abortHasFinished(scene, isInvalid);
   const mayWait =
-    isInvalid ||
-    replicas === 0 ||
-    rollout.spec.paused ||
-    Object.keys(sizes).some(image => isSick(scene, image));
+    isInvalid || replicas === 0 || rollout.spec.paused || runningIn(scene).some(set => isSick(scene, set));
   assert.ok(mayWait || status.phase !== 'Progressing', 'promise 8: stuck');
   if (!mayWait && status.message === 'CanaryPauseStep') routesShowTheStep(scene);
 }
@@ -76,12 +79,13 @@ function stableServiceHasPods(scene) {
 const keepsAbortedPods = scene =>
   scene.status.abort && limits(scene).settings.abortScaleDownDelaySeconds === 0;
 
-function abortHasFinished(scene, stable, isInvalid) {
+function abortHasFinished(scene, isInvalid) {
   const { replicas } = limits(scene);
-  const { [imageOf(scene.replicaSet(scene.status.currentPodHash))]: kept, ...others } = scene.sizes;
+  const sizes = Object.fromEntries(runningIn(scene).map(set => [hashOf(set), set.spec.replicas]));
+  const { [scene.status.currentPodHash]: kept, ...others } = sizes;
   assert.deepEqual(
-    keepsAbortedPods(scene) ? others : scene.sizes,
-    replicas > 0 ? { [stable]: replicas } : {},
+    keepsAbortedPods(scene) ? others : sizes,
+    replicas > 0 ? { [scene.status.stableRS]: replicas } : {},
     'promise 5: the abort did not finish',
   );
   for (const route of replicas > 0 && !isInvalid ? routesOf(scene) : []) {
@@ -173,6 +177,7 @@ export function isHealthy(scene) {
   nothingIsUntold(scene);
   runsHaveEnded(scene);
   pluginsAreCleanedUp(scene);
+  for (const feature of scene.features) feature.atRest?.(scene, false);
   const isLeftOver = (object, owner = ownerOf(object)) =>
     owner?.kind === 'Experiment' &&
     !scene.experiments.find(({ metadata }) => metadata.uid === owner.uid).metadata.labels?.[

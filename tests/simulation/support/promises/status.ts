@@ -29,8 +29,10 @@ export function leavesSpecAlone({ before, after }) {
   if (isArgoCds && before.spec.template && !sameJson(before.spec.template, after.spec.template)) {
     // All that Go's form adds to these templates.
     const { metadata, spec } = before.spec.template;
-    const containers = spec.containers.map(container => ({ ...container, resources: {} }));
-    allowed.template = { metadata, spec: { ...spec, containers } };
+    const lists = ['containers', 'initContainers']
+      .filter(key => spec[key])
+      .map(key => [key, spec[key].map(container => ({ ...container, resources: {} }))]);
+    allowed.template = { metadata, spec: { ...spec, ...Object.fromEntries(lists) } };
   }
   assert.ok(sameJson(after.spec, allowed), 'promise 9: wrote to the spec');
 }

@@ -2,6 +2,7 @@ import * as E from 'fp-ts/lib/Either.js';
 import assert from 'node:assert/strict';
 import { sameJson } from '../../../../src/api/json.js';
 import { HPAS, ROLLOUTS } from '../../../../src/api/resources.js';
+import { readId } from '../../../../src/dsl/action.js';
 import { SECOND } from '../release.js';
 import { blamesNobody } from '../restores.js';
 import { ownerOf } from '../scene.js';
@@ -20,6 +21,8 @@ export function watchPromises(controller, scene) {
   const { history } = scene.server;
   /** Its last write to each object, whether or not it has heard that the write landed. */
   const written = new Map();
+  /** The server's version at the last time that it sent each read. */
+  const readAt = new Map();
 
   controller.cache.subscribe({
     changed({ before, after }) {
@@ -34,13 +37,14 @@ export function watchPromises(controller, scene) {
   controller.onSent = sent => {
     scene.sent.push(sent);
     const { action, outcome } = sent;
-    if (action.verb === 'get' || action.verb === 'list') return;
+    if (action.verb === 'get' || action.verb === 'list')
+      return void readAt.set(readId(action), history.length);
     for (const [id, { object }] of written) if (scene.undone.has(object)) written.delete(id);
     if (restsOnLostVersions(scene, sent)) return;
     neverConflicts(scene, sent);
     const event = E.isRight(outcome) && history.length > scene.versionBeforeWrite && history.at(-1);
     if (!event) return;
-    judge(new Write(scene, sent, event, written));
+    judge(new Write(scene, sent, event, written, readAt));
     const id = idOf(event.resource, event.object.metadata.name);
     const sizeLeft = written.get(id)?.object.spec?.replicas;
     written.set(id, { ...event, observed: sent.observed, sizeLeft });
@@ -72,7 +76,7 @@ const bringsRivalsResize = ({ resource, before, object, sizeLeft }, seen) =>
 
 /** A write that changed an object. Pods and traffic are judged on what its pass had observed. */
 class Write {
-  constructor(scene, sent, { resource, before, object }, written) {
+  constructor(scene, sent, { resource, before, object }, written, readAt) {
     Object.assign(this, {
       scene,
       sent,
@@ -81,6 +85,7 @@ class Write {
       before,
       after: object,
       written,
+      readAt,
     });
     this.observed = sent.seen.map(({ metadata }) => scene.server.history[metadata.resourceVersion - 1]);
     this.rollout = this.seen(ROLLOUTS, 'web');
@@ -133,6 +138,14 @@ class Write {
     return isOurs && sameJson(proxy, this.scene.find(resource, name)) ? proxy : undefined;
   }
 
+  /** What a live object has been since the pass's first read, newest first. Undefined stands for not being there. */
+  sinceReads(object) {
+    const { history } = this.scene.server;
+    const reads = Object.keys(this.sent.observed.memory.replies).map(id => this.readAt.get(id) ?? Infinity);
+    const isNewer = object && versionOf({ object }) > Math.min(history.length - 1, ...reads);
+    return [object, ...(isNewer ? this.sinceReads(history[versionOf({ object }) - 1].before) : [])];
+  }
+
   /** The Rollout's ReplicaSets, as known. */
   get sets() {
     return this.observed
@@ -165,6 +178,7 @@ function judge(write) {
   blamesNobody(write);
   if (runs === 'Experiment') experimentKeepsTraffic(write);
   if (runs !== 'Rollout' || !rollout) return;
+  for (const feature of scene.features) feature.judge?.(write);
 
   if (kind === 'Rollout') {
     leavesSpecAlone(write);
