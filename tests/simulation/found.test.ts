@@ -607,6 +607,30 @@ const SCENARIOS = {
     ],
     meets: { fired: ['pass-gate'], stablePin: 'web:5', canaryPin: 'web:5' },
   },
+  'a copy of a ConfigMap is kept if an undo names it in a Deployment whose watch is silent': {
+    spec: canary(
+      { steps: [{ pause: {} }] },
+      { revisionHistoryLimit: 0, workloadRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' } },
+    ),
+    features: ['config'],
+    moves: [
+      ['listConfig', 'settings'],
+      UP,
+      ['setConfig', 'blue'],
+      ['run', 25],
+      ['silence', 'Deployment'],
+      ['undo', 0],
+      ['promote'],
+      ['run', 90],
+    ],
+    meets: { fired: ['prune-config-copy'] },
+  },
+  "an invalid spec's template that must serve has its config copied before its ReplicaSet is made": {
+    spec: { replicas: 2, strategy: { blueGreen: { activeService: 'stable', previewService: 'canary' } } },
+    features: ['config'],
+    moves: [['listConfig', 'settings'], UP, ['breakSpec', true], ['setConfig', 'blue'], ['deleteStable']],
+    meets: { fired: ['copy-config', 'await-config-copy'], stablePin: 'deleted' },
+  },
 };
 
 /** How the cluster stands as a plan is made. Revisions go by their images, and pods are `available/requested`. */

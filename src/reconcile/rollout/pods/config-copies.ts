@@ -9,6 +9,7 @@ import {
   VersionedConfigs,
   type VersionedConfig,
 } from '../../../api/kinds/versioned-config.js';
+import { workloadKind } from '../../../api/kinds/workload.js';
 import { COPY_OF, OUR_MANAGER, POD_HASH_LABEL, VERSIONED_LABEL } from '../../../api/names.js';
 import { controlledBy, targetOf } from '../../../api/object.js';
 import { CONFIG_MAPS, REPLICA_SETS, ROLLOUTS } from '../../../api/resources.js';
@@ -16,6 +17,7 @@ import { formatSelector } from '../../../api/selector.js';
 import { normal, readId, type Read } from '../../../dsl/action.js';
 import { oncePerWorld } from '../../../dsl/memoize.js';
 import { editMap, guardedPatch, set } from '../../../dsl/writes.js';
+import { needsTemplateToServe } from '../position/stable.js';
 import { listedConfig, presentCopy } from '../world/config.js';
 import { afterReading, allOf, readRollout, ruleForEach, send, type Change } from '../world/language.js';
 import type { World } from '../world/world.js';
@@ -37,8 +39,11 @@ const read = ({ rollout }: World, name: string) =>
 
 const replyTo = (w: World, name: string): unknown => w.observed.memory.replies[readId(read(w, name))]?.[0];
 
+/** An invalid spec's template gets a revision too, if nothing else can serve. */
+const mayRunTemplate = (w: World): boolean => w.isValid || needsTemplateToServe(w);
+
 export const sourceReads = (w: World): Read[] =>
-  w.isValid ? listedConfig(w.rollout).map(source => read(w, source)) : [];
+  mayRunTemplate(w) ? listedConfig(w.rollout).map(source => read(w, source)) : [];
 
 /** What the cache lacks of a kind that is not watched proves nothing. */
 const copiesIn = ({ observed: { config } }: World): readonly VersionedConfig[] | undefined =>
@@ -48,7 +53,7 @@ const copiesIn = ({ observed: { config } }: World): readonly VersionedConfig[] |
 const missingCopies = oncePerWorld((w: World): Copy[] => {
   const present = copiesIn(w)?.map(({ metadata }) => metadata.name);
   if (!present) return [];
-  const used = [w.isValid ? (w.template?.copies ?? {}) : {}, ...w.replicaSets.map(copiesOf)];
+  const used = [mayRunTemplate(w) ? (w.template?.copies ?? {}) : {}, ...w.replicaSets.map(copiesOf)];
   return [...new Map(used.flatMap(copies => Object.entries(copies)))]
     .filter(([name]) => !present.includes(name))
     .map(([name, source]) => ({ name, source }));
@@ -140,6 +145,14 @@ const listReplicaSets = ({ rollout, template }: World): Read => ({
   mayBeDenied: true,
 });
 
+/** With a `workloadRef`, an undo writes a copy's name there. */
+function workloadReads({ spec, observed: { workload } }: World): Read[] {
+  const kind = workloadKind(spec.workloadRef?.kind);
+  return kind && workload
+    ? [{ verb: 'get', target: targetOf(kind.resource, workload), mayBeDenied: true }]
+    : [];
+}
+
 /** A copy cannot be made again once its source has changed, so the cache's word that nothing uses it is not enough. */
 export const pruneCopies = ruleForEach('prune-config-copy', {
   when: unusedCopies,
@@ -147,7 +160,7 @@ export const pruneCopies = ruleForEach('prune-config-copy', {
   then: (w, copy) =>
     afterReading(
       w,
-      [readRollout(w), ...sourceReads(w), listReplicaSets(w)],
+      [readRollout(w), ...workloadReads(w), ...sourceReads(w), listReplicaSets(w)],
       [send({ verb: 'delete', target: targetOf(CONFIG_MAPS, copy), uid: copy.metadata.uid })],
     ),
 });

@@ -65,7 +65,18 @@ export function draw(history, dice) {
     [3, () => [['harmCopy', dice.oneOf('delete', 'unlabel', 'orphan'), dice.between(0, 2)], ...meanwhile()]],
     [2, () => [undo(), ...meanwhile()]],
     // The undo comes while its revision is being pruned.
-    [1, () => [edit(), ['run', 6], ['promoteFull'], proceed(), ['silence', 'Rollout'], undo(), ['run', 90]]],
+    [
+      1,
+      () => [
+        edit(),
+        ['run', 6],
+        ['promoteFull'],
+        proceed(),
+        ['silence', history.spec.workloadRef ? 'Deployment' : 'Rollout'],
+        undo(),
+        ['run', 90],
+      ],
+    ],
     [0.5, () => [['nameSources']]],
     [1.5, () => [['silence', 'ConfigMap'], edit(), ...dice.oneOf([], [image()]), ...meanwhile()]],
     [0.7, () => [['deny', 'ConfigMap'], ...meanwhile()]],
