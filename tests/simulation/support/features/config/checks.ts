@@ -87,7 +87,11 @@ function waitsForTheSync({ sent, after, rollout: { status = {} }, sets }) {
   const isUpdate = sets.some(set => hashOf(set) === status.stableRS) && hashOf(after) !== status.stableRS;
   // The hold keeps the first step from ending, so only a person can have skipped it.
   const isHurried = status.promoteFull || status.currentStepIndex > 0;
-  if (!isUpdate || isHurried || !after.metadata.annotations['glidepath.dev/config-copies']) return;
+  // Promise 3 outranks the hold, where a route already gives the revision's side some traffic.
+  const { weight, podTemplateHash } = status.canary?.weights?.canary ?? {};
+  const hasTraffic = weight > 0 && podTemplateHash === hashOf(after);
+  if (!isUpdate || isHurried || hasTraffic || !after.metadata.annotations['glidepath.dev/config-copies'])
+    return;
   assert.ok(
     sent.by.now() >= Date.parse(after.metadata.creationTimestamp) + 10 * SECOND,
     'config: a pod started before the rest of its sync',
