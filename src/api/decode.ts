@@ -1,4 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js';
+import { parse } from 'fp-ts/lib/Json.js';
 import * as t from 'io-ts';
 import { mayQuote } from './credentials.js';
 import { describeProblem, type Problem } from './problem.js';
@@ -61,4 +62,10 @@ function locate(context: t.Context): { path: string; expected: string } {
     expected = type.name;
   });
   return { path, expected: /^(\(?\{|\(?Partial<)/.test(expected) ? 'an object' : expected.slice(0, 60) };
+}
+
+/** What we have stored as JSON in an annotation or a message. What someone has spoilt counts as absent. */
+export function jsonIn<T>(codec: t.Type<T>, text: string | undefined): T | undefined {
+  const parsed = text === undefined ? undefined : parse(text);
+  return parsed && E.isRight(parsed) && codec.is(parsed.right) ? parsed.right : undefined;
 }

@@ -83,6 +83,12 @@ export const OUR_PREFIX = 'glidepath.dev/';
 export const SELECTOR_POLICY = 'glidepath.dev/selector-policy';
 export const STANDARD_STATUS = 'glidepath.dev/standard-status';
 export const TARGET_REGISTRATION = 'glidepath.dev/target-registration-seconds';
+export const BEFORE_HOOK = 'glidepath.dev/before';
+export const FIRST_DEPLOY_HOOK = 'glidepath.dev/first-deploy';
+export const AFTER_HOOK = 'glidepath.dev/after';
+export const ON_ABORT_HOOK = 'glidepath.dev/on-abort';
+/** A label on an AnalysisRun: the hook that it runs. */
+export const HOOK_LABEL = 'glidepath.dev/hook';
 export const VERSIONED_CONFIG = 'glidepath.dev/versioned-config';
 export const VERIFY_TARGET_GROUPS = 'glidepath.dev/verify-target-groups';
 /** On a ReplicaSet: what AWS has confirmed of its weights and of the Services that select it. */

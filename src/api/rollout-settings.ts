@@ -3,6 +3,7 @@
  * the spec. This table drives their decoding, `lint`, and the table in `docs/rollout.md`.
  */
 import * as E from 'fp-ts/lib/Either.js';
+import { HOOK_SETTINGS, type Hook } from './hooks.js';
 import {
   ABORTED_AT_REVISION,
   CONFIG_COPIES,
@@ -67,6 +68,13 @@ const names = (
   meaning,
 });
 
+const hook = (name: Hook, when: string): Setting<string> => ({
+  annotation: HOOK_SETTINGS[name],
+  values: 'the name of one AnalysisTemplate',
+  read: text => (OBJECT_NAME.test(text.trim()) ? text.trim() : undefined),
+  meaning: `A [hook](hooks.md) that runs ${when}`,
+});
+
 export const SETTINGS = {
   selectorPolicy: flag(
     SELECTOR_POLICY,
@@ -90,6 +98,10 @@ export const SETTINGS = {
     20,
     'An edit of one of them [is a new revision](versioned-config.md)',
   ),
+  before: hook('before', 'before a new revision gets any pod'),
+  'first-deploy': hook('first-deploy', "once the first revision's pods are up"),
+  after: hook('after', 'after a revision has become the stable one'),
+  'on-abort': hook('on-abort', 'once an aborted revision has lost its traffic'),
 } satisfies Record<string, Setting<unknown>>;
 
 export type RolloutSettings = {

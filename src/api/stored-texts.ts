@@ -80,6 +80,11 @@ export const failedRunText = (title: string, message?: string): string =>
 export const failedPluginText = ({ index, name, message }: StepPluginStatus): string =>
   [`Step Plugin ${index + 1} (${name}) failed`, message].filter(Boolean).join(': ');
 
+const HOOK_FAILED = 'Before hook failed';
+
+export const failedHookText = ({ run, cause = '' }: { run: string; cause?: string }): string =>
+  `${HOOK_FAILED} (AnalysisRun ${run}): ${cause}`;
+
 export const abortText = (revision: number, cause?: string): string =>
   [`Rollout aborted update to revision ${revision}`, cause].filter(Boolean).join(': ');
 
@@ -98,6 +103,7 @@ export const ABORT_CAUSES = [
   'Analysis',
   'Experiment',
   'Plugin',
+  'Hook',
   'ProgressDeadline',
   'Other',
 ] as const;
@@ -109,6 +115,7 @@ export function abortCauseOf(status: RolloutStatus): AbortCause | undefined {
   const { cause } = readAbort(status);
   if (!cause) return 'Command';
   if (cause.startsWith('Step Plugin ')) return 'Plugin';
+  if (cause.startsWith(HOOK_FAILED)) return 'Hook';
   if (cause.startsWith('Experiment analysis')) return 'Experiment';
   if (/^([\w/ -]+ analysis |Metric )/.test(cause)) return 'Analysis';
   return /^ReplicaSet "[^"]*" has timed out/.test(cause) ? 'ProgressDeadline' : 'Other';

@@ -1,8 +1,7 @@
 /** The ConfigMaps that roll out with a Rollout's pods, and the copies of them that its revisions use. */
-import * as E from 'fp-ts/lib/Either.js';
-import * as J from 'fp-ts/lib/Json.js';
 import * as t from 'io-ts';
 import { createHash } from 'node:crypto';
+import { jsonIn } from '../decode.js';
 import { CONFIG_COPIES, COPY_OF, VERSIONED_LABEL } from '../names.js';
 import { childrenOf, decoder, type Kind, type KubeObject, type Labels, type Metadata } from '../object.js';
 import { CONFIG_MAPS } from '../resources.js';
@@ -41,11 +40,6 @@ export function copyName({ rollout, source }: Origin, digest: string): string {
   const prefix = `${rollout}-${source}`.slice(0, MAX_PREFIX).replace(/\.$/, '');
   // The names are hashed too, as `a-b` with `c` and `a` with `b-c` have the same prefix.
   return `${prefix}-${sha256([rollout, source, digest]).slice(0, 10)}`;
-}
-
-function jsonIn<T>(codec: t.Type<T>, text: string | undefined): T | undefined {
-  const parsed = text === undefined ? undefined : J.parse(text);
-  return parsed && E.isRight(parsed) && codec.is(parsed.right) ? parsed.right : undefined;
 }
 
 export const VersionedConfigs: Kind<VersionedConfig> = {

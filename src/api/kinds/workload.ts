@@ -1,6 +1,5 @@
-import * as E from 'fp-ts/lib/Either.js';
-import * as J from 'fp-ts/lib/Json.js';
 import * as t from 'io-ts';
+import { jsonIn } from '../decode.js';
 import { reusing } from '../json.js';
 import { DRAIN, DRAINED_LABEL } from '../names.js';
 import { childrenOf, decoder, type Kind, type KubeObject, type Metadata } from '../object.js';
@@ -80,11 +79,8 @@ const Drain = t.intersection([
 ]);
 export type Drain = t.TypeOf<typeof Drain>;
 
-/** One that someone has spoilt counts as absent. */
-export function drainOf({ metadata }: KubeObject): Drain | undefined {
-  const parsed = J.parse(metadata.annotations[DRAIN] ?? 'null');
-  return E.isRight(parsed) && Drain.is(parsed.right) ? parsed.right : undefined;
-}
+export const drainOf = ({ metadata }: KubeObject): Drain | undefined =>
+  jsonIn(Drain, metadata.annotations[DRAIN]);
 
 /** The record, unless someone has scaled the Deployment since. */
 export function standingDrain(deployment: Workload): Drain | undefined {

@@ -241,6 +241,7 @@ const WAITS: Record<WaitName, Teller | undefined> & Partial<Record<RuleName, Tel
   'await-verification': forAws,
   'await-targets': plain('the load balancer to register its targets', 'the weight moves'),
   'await-traffic': plain('traffic to move', 'the step ends once the routes agree'),
+  'await-hook': plain('a hook', 'its verdict is recorded'),
   'await-restart-time': plain('the time of its restart', 'its pods are replaced'),
   // These only go along with one of the above, or with a deletion.
   'await-deadline': undefined,

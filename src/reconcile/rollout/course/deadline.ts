@@ -13,6 +13,7 @@ import { isUp, podGap } from '../pods/gap.js';
 import { emptyBackend } from '../pods/selected.js';
 import { backgroundRun, closedGate, overdueMeasurement } from '../position/gates.js';
 import { currentStep, goalOf } from '../position/goal.js';
+import { runOfHook } from '../position/hooks.js';
 import { awaitsAnswerUntil, closedPluginGate, nextCleanup } from '../position/plugins.js';
 import { givesUpAt } from '../position/stable.js';
 import { awaitedTargets, targetsOf } from '../traffic/registration.js';
@@ -152,6 +153,8 @@ function wasRetriedUnseen({ status, stored, stage, now }: World): boolean {
 export function plannedWait(w: World, status: RolloutStatus): string | undefined {
   const hold = w.holds.find(({ stopsClock }) => stopsClock);
   if (hold) return hold.waitingFor;
+  if (w.hooks.some(entry => entry.hook === 'first-deploy' && entry.state !== 'Passed' && runOfHook(w, entry)))
+    return 'its first-deploy hook to pass';
   if (w.replicas === 0 && !hasTimedOut(w.status) && !isSettled(status))
     return 'the Rollout to be scaled up from 0';
   const targets = w.stage === 'updating' && awaitedTargets(w);

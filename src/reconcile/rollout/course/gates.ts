@@ -1,10 +1,8 @@
 import * as E from 'fp-ts/lib/Either.js';
-import { INSTANCE_ID_LABEL, OUR_MANAGER } from '../../../api/names.js';
 import { isInconclusive } from '../../../api/rollout-facts.js';
 import { failedRunText } from '../../../api/stored-texts.js';
 import { normal } from '../../../dsl/action.js';
 import { readMetadata } from '../../../dsl/instance.js';
-import { editMap, guardedPatch } from '../../../dsl/writes.js';
 import {
   canaryServiceGap,
   canTellWhatIsDue,
@@ -19,7 +17,7 @@ import { afterReading, decide, firstOf, rule, ruleForEach, send, type Change } f
 import { ANALYSIS_SLOTS, withEntry, withoutEntries, type Run } from '../world/runs.js';
 import type { World } from '../world/world.js';
 import { abort } from './commands.js';
-import { createRun, readsFor, runTarget } from './runs.js';
+import { createRun, followInstance, readsFor, runTarget } from './runs.js';
 
 const titleOf = ({ slot }: Due) =>
   slot === 'experiment' ? 'Experiment analysis' : ANALYSIS_SLOTS[slot].title;
@@ -113,12 +111,7 @@ function holderOf(w: World, due: Due): 'us' | 'stranger' | undefined {
 
 function start(w: World, due: Due): Change {
   const live = liveMetadata(w, due);
-  if (live) {
-    // The Rollout has moved here from another controller instance, and its run follows it.
-    const label = { [INSTANCE_ID_LABEL]: w.rollout.metadata.labels[INSTANCE_ID_LABEL] };
-    const operations = editMap('/metadata/labels', live.labels, label);
-    return send(guardedPatch(due.resource, { metadata: live }, OUR_MANAGER, operations));
-  }
+  if (live) return followInstance(w, due.resource, live);
   const write = createRun(w, due);
   if (E.isLeft(write))
     return abort(w, `${titleOf(due)} cannot start: ${write.left.field}: ${write.left.message}`);

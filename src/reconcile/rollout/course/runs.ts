@@ -11,21 +11,30 @@ import {
   STABLE_PORTS,
   WEIGHTED_TEMPLATES,
 } from '../../../api/names.js';
-import { controlledBy, targetId, targetOf, type Labels, type Target } from '../../../api/object.js';
+import {
+  controlledBy,
+  targetId,
+  targetOf,
+  type Labels,
+  type Metadata,
+  type Resource,
+  type Target,
+} from '../../../api/object.js';
 import type { Problem } from '../../../api/problem.js';
 import { REPLICA_SETS, ROLLOUTS } from '../../../api/resources.js';
 import type { RolloutAnalysis, RolloutArgument } from '../../../api/schema/analysis.js';
 import { PodTemplate } from '../../../api/schema/pod.js';
 import type { Read, Write } from '../../../dsl/action.js';
-import { editAnnotations, guardedPatch, set } from '../../../dsl/writes.js';
+import { editAnnotations, editMap, guardedPatch, set } from '../../../dsl/writes.js';
 import { runSpecFrom } from '../../analysis/templates.js';
 import { experimentSpecFrom, type Revision } from '../../experiment/world/from-step.js';
 import { stablePortsRecord } from '../../experiment/world/ports.js';
 import { canTellWhatIsDue, dueRuns, type Due } from '../position/gates.js';
 import { currentStep, stepIndex } from '../position/goal.js';
+import { isHookRun, runOfHook } from '../position/hooks.js';
 import { resolveArguments } from '../world/analyses.js';
 import { portsOf } from '../world/channels.js';
-import { allOf, onlyIf, ruleForEach, send } from '../world/language.js';
+import { allOf, onlyIf, ruleForEach, send, type Change } from '../world/language.js';
 import { ANALYSIS_SLOTS, type AnalysisSlot, type Run } from '../world/runs.js';
 import { DEFAULTS } from '../world/strategy.js';
 import { selectorOf } from '../world/template.js';
@@ -54,22 +63,35 @@ export const readsFor = (w: World, due: Due): Read[] => [
 export function createRun(w: World, due: Due): E.Either<Problem, Write> {
   const parts =
     due.slot === 'experiment' ? experimentParts(w) : analysisParts(w, due.slot, due.analysis ?? {});
-  if (E.isLeft(parts)) return parts;
-  const { spec, labels, annotations } = parts.right;
-  const target = runTarget(w, due);
+  return E.isLeft(parts) ? parts : E.right(runWrite(w, runTarget(w, due), w.current, parts.right));
+}
+
+export function runWrite(
+  w: World,
+  target: Target,
+  of: Pick<ReplicaSet, 'hash' | 'revision'> | undefined,
+  { spec, labels, annotations }: Parts,
+): Write {
   const metadata = {
     name: target.name,
     namespace: target.namespace,
     labels: {
       ...labels,
-      [POD_HASH_LABEL]: w.current?.hash,
+      [POD_HASH_LABEL]: of?.hash,
       [INSTANCE_ID_LABEL]: w.rollout.metadata.labels[INSTANCE_ID_LABEL],
     },
-    annotations: { ...annotations, [REVISION]: String(w.current?.revision) },
+    annotations: { ...annotations, [REVISION]: String(of?.revision) },
     ownerReferences: [controlledBy(ROLLOUTS, w.rollout)],
   };
-  const body = { apiVersion: due.resource.apiVersion, kind: due.resource.kind, metadata, spec };
-  return E.right({ verb: 'create', target, manager: OUR_MANAGER, body });
+  const body = { apiVersion: target.resource.apiVersion, kind: target.resource.kind, metadata, spec };
+  return { verb: 'create', target, manager: OUR_MANAGER, body };
+}
+
+/** The Rollout has moved here from another controller instance, and its run follows it. */
+export function followInstance({ rollout }: World, resource: Resource, live: Metadata): Change {
+  const label = { [INSTANCE_ID_LABEL]: rollout.metadata.labels[INSTANCE_ID_LABEL] };
+  const operations = editMap('/metadata/labels', live.labels, label);
+  return send(guardedPatch(resource, { metadata: live }, OUR_MANAGER, operations));
 }
 
 const argumentsIn = ({ rollout, observed }: World, args?: readonly RolloutArgument[]) =>
@@ -124,7 +146,7 @@ function experimentParts(w: World): E.Either<Problem, Parts> {
 }
 
 const notDue = (w: World): Run[] => {
-  const due = dueRuns(w).map(({ run }) => run);
+  const due = [...dueRuns(w).map(({ run }) => run), ...w.hooks.map(entry => runOfHook(w, entry))];
   return w.runs.filter(run => !due.includes(run) && !run.metadata.deletionTimestamp);
 };
 
@@ -132,7 +154,7 @@ export const runCleanup = onlyIf(
   w => w.runs.length > 0 && canTellWhatIsDue(w),
   allOf(
     ruleForEach('cancel-run', {
-      when: w => notDue(w).filter(run => run.outcome === 'running' && !run.isEnding),
+      when: w => notDue(w).filter(run => run.outcome === 'running' && !run.isEnding && !isHookRun(run)),
       because: (_, { resource, metadata }) => `the update no longer needs ${resource.kind} ${metadata.name}`,
       then: (_, run) => {
         const operations = [set('/spec/terminate', true), ...editAnnotations(run, { [CANCELLED]: 'true' })];

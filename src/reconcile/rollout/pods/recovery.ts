@@ -1,4 +1,5 @@
 /** A backup leaves status out. So ReplicaSets carry marks of what was stable and aborted, and orphans are adopted. */
+import { openFirstDeployHook } from '../../../api/hooks.js';
 import { sameJson } from '../../../api/json.js';
 import { revisionOf, type ReplicaSet } from '../../../api/kinds/replica-set.js';
 import { ABORTED_AT_REVISION, EXPERIMENT_NAME, STABLE_AT_REVISION } from '../../../api/names.js';
@@ -47,8 +48,9 @@ export const markAborted = rule('mark-aborted', {
 
 export const markStable = rule('mark-stable', {
   isBookkeeping: true,
-  when: ({ status, stable, replicas }) =>
+  when: ({ status, stable, replicas, hooks }) =>
     stable !== undefined &&
+    !openFirstDeployHook(hooks) &&
     stable.hash === status.stableRS &&
     (hasBeenHealthy(status) || stable.revision > 1 || stable.available >= replicas) &&
     stable.metadata.annotations[STABLE_AT_REVISION] !== String(stable.revision) &&

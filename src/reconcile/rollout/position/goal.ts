@@ -2,7 +2,7 @@ import type { CanaryStep, CanaryStrategy } from '../../../api/schema/rollout.js'
 import { oncePerWorld } from '../../../dsl/memoize.js';
 import { maxWeightOf, type ManagedRoute } from '../../../routers/common/router.js';
 import { analysesOfStep, canaryServicesIn } from '../world/analyses.js';
-import { scaledSize, stepsChanged, type World } from '../world/world.js';
+import { isWithheld, scaledSize, stepsChanged, type World } from '../world/world.js';
 import { isFastTracked } from './rollback.js';
 
 /** What the stored step asks for. The sizing and traffic rules work out how to get there safely. */
@@ -36,7 +36,7 @@ export const goalOf = oncePerWorld((w: World): Goal => goalAt(w, w.replicas));
 export function goalAt(w: World, replicas: number): Goal {
   const idle = { weight: 0, reachedWeight: 0, scaledByHand: false, managedRoutes: [] };
   // A revision whose ReplicaSet is deleted can serve no share, whatever its step asks for.
-  if (w.stage !== 'updating' || !w.current) return { ...idle, canary: 0, stable: replicas };
+  if (w.stage !== 'updating' || !w.current || isWithheld(w)) return { ...idle, canary: 0, stable: replicas };
   if (stepsChanged(w.spec, w.status) || !w.spec.strategy?.canary)
     return hold(w, replicas, { done: [], reachedWeight: 0, stepWeight: presentWeight(w) });
 

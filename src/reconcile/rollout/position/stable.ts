@@ -5,7 +5,7 @@ import { hasTimedOut } from '../../../api/rollout-facts.js';
 import { oncePerWorld } from '../../../dsl/memoize.js';
 import { wasStable } from '../../analysis/evidence.js';
 import { progressDeadlineMs } from '../world/strategy.js';
-import { serviceNamed, type World } from '../world/world.js';
+import { isWithheld, serviceNamed, type World } from '../world/world.js';
 
 /** Its ReplicaSet was deleted, and is not simply made again. Another revision serves in its place, but every gate still holds. */
 export const hasLostStable = (w: World): boolean =>
@@ -13,9 +13,9 @@ export const hasLostStable = (w: World): boolean =>
   w.stable?.hash !== w.status.stableRS &&
   (w.stage !== 'settled' || needsLastResort(w));
 
-/** An aborted revision that is down stays down. */
-const servingCurrent = ({ current, stage }: World): ReplicaSet | undefined =>
-  stage !== 'aborted' || current?.size ? current : undefined;
+/** An aborted revision that is down stays down, and so does one that waits for a hook. */
+const servingCurrent = (w: World): ReplicaSet | undefined =>
+  (w.stage !== 'aborted' && !isWithheld(w)) || w.current?.size ? w.current : undefined;
 
 /** Whether the spec's template is that of the revision that status names. */
 const hasCurrentTemplate = ({ template, status }: World): boolean =>

@@ -1,4 +1,5 @@
 import { isNote } from '../../../api/command-notes.js';
+import type { HookEntry } from '../../../api/hooks.js';
 import { revisionOf, type ReplicaSet } from '../../../api/kinds/replica-set.js';
 import {
   findCondition,
@@ -29,6 +30,7 @@ import { emptyBackend } from '../pods/selected.js';
 import { verificationGap } from '../traffic/verifying.js';
 import { beginsAttempt, type Decision } from '../world/language.js';
 import type { World } from '../world/world.js';
+import { hooksCondition } from './hooks.js';
 import { pluginUnavailable } from './plugins.js';
 
 const MAX_PROBLEMS_SHOWN = 3;
@@ -45,6 +47,7 @@ export function conditionsOf(w: World, draft: Draft): RolloutCondition[] {
     Completed: started ? completed(w, draft) : 'keep',
     Healthy: started ? healthy(w, draft) : 'keep',
     Paused: started ? paused(w, draft) : 'keep',
+    Hooks: hooksCondition(draft.hooks),
     ReplicaFailure: replicaFailure(w),
     TargetGroupsVerified: targetGroupsVerified(w),
     StepPluginUnavailable: pluginUnavailable(w, draft.status, draft.decision),
@@ -180,6 +183,7 @@ export interface Draft {
   readonly decision?: Decision;
   /** The ReplicaSet that this status names as current. */
   readonly current?: ReplicaSet;
+  readonly hooks: readonly HookEntry[];
   /** Every pod, Service and route is as a finished update leaves it. */
   readonly complete: boolean;
 }

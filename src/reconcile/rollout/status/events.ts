@@ -5,6 +5,7 @@ import { OUTAGE_TEXTS, readStored } from '../../../api/stored-texts.js';
 import { normal, warning, type KubeEvent } from '../../../dsl/action.js';
 import type { Decision } from '../world/language.js';
 import type { World } from '../world/world.js';
+import { hookEvents } from './hooks.js';
 import { verificationEvents } from './load-balancer.js';
 import { pluginEvents } from './plugins.js';
 import { runEvents } from './report.js';
@@ -26,7 +27,7 @@ export function eventsOf(w: World, after: RolloutStatus, decision?: Decision): K
   const [from = 0, to] = [before, after].map(({ canary }) => canary?.weights?.canary.weight);
   if (to !== undefined && to !== from)
     events.push(normal('TrafficWeightUpdated', `Traffic weight updated from ${from} to ${to}`));
-  events.push(...runEvents(w), ...pluginEvents(w), ...(decision?.events ?? []));
+  events.push(...runEvents(w), ...pluginEvents(w), ...hookEvents(w, after), ...(decision?.events ?? []));
 
   // A first blue-green deploy is complete from the start, as far as its watchers are concerned.
   const isFirstBlueGreen = !after.stableRS && !isOfCanary(after);

@@ -1,3 +1,4 @@
+import { hooksIn, openFirstDeployHook } from '../../../api/hooks.js';
 import { omitEmpty } from '../../../api/json.js';
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import { findCondition, hasTimedOut, isOfCanary, isSettled, showsAbort } from '../../../api/rollout-facts.js';
@@ -19,6 +20,7 @@ import { entriesIn, withEntries } from '../world/plugin-entries.js';
 import type { World } from '../world/world.js';
 import { conditionsOf } from './conditions.js';
 import { durationOf } from './duration.js';
+import { failureText, hookNotes, nextHooks } from './hooks.js';
 import { albsOf } from './load-balancer.js';
 import { pluginNote, withPluginSteps } from './plugins.js';
 import { countsOf, runNote, withRuns } from './report.js';
@@ -52,8 +54,12 @@ export function nextStatus(
   };
 
   const current = w.replicaSets.find(set => set.hash === status.currentPodHash);
-  const shortfall = shortfallOf(w, status, current) ?? unfinishedWork(w, status, outstanding);
-  const draft = { status, decision, current, complete: shortfall === undefined };
+  const hooks = nextHooks(w, status, decision);
+  const shortfall =
+    shortfallOf(w, status, current) ??
+    unfinishedWork(w, status, outstanding) ??
+    (openFirstDeployHook(hooks) && 'waiting for the first-deploy hook');
+  const draft = { status, decision, current, hooks, complete: shortfall === undefined };
   const conditions = conditionsOf(w, draft);
   const { phase, message } = phaseOf(w, { ...status, conditions }, shortfall);
   const failure = outstanding.failure?.message;
@@ -66,6 +72,7 @@ export function nextStatus(
   const notes = [
     ...causes,
     isStillWaiting ? runNote(w) : undefined,
+    ...hookNotes(w, hooks),
     trafficNote(w, isStillWaiting),
     verificationGap(w)?.message,
     restartNote(w),
@@ -145,6 +152,9 @@ function phaseOf(w: World, status: RolloutStatus, shortfall?: string): { phase: 
   const degraded =
     findCondition(status, 'InvalidSpec') ?? (hasFailed && findCondition(status, 'Progressing'));
   if (degraded) return { phase: 'Degraded', message: `${degraded.reason}: ${degraded.message}` };
+  const firstDeploy = openFirstDeployHook(hooksIn(status));
+  if (firstDeploy?.state === 'Failed')
+    return { phase: 'Degraded', message: `HookFailed: ${failureText(firstDeploy)}` };
   if (w.spec.paused) return { phase: 'Paused', message: 'manually paused' };
   const [pause] = status.pauseConditions ?? [];
   if (pause) return { phase: 'Paused', message: pause.reason };

@@ -91,6 +91,7 @@ function guards(w: World, decision?: Decision): Operation[] {
       ? GUARDED_STATUS.map(field => test(pointer('status', field), status[field]))
       : [test('/status', undefined)]),
     ...noteGuard(status),
+    ...ledgerGuard(status),
     ...pluginGuards(w),
     // An abort and a retry can lead back to the same step, where the earlier attempt's verdict no longer counts.
     ...(decision ? SLOTS : []).flatMap(slot => {
@@ -105,6 +106,12 @@ function noteGuard({ conditions: [head] = [] }: RolloutStatus): Operation[] {
   const field = head && isNote(head) ? 'message' : 'type';
   return head ? [test(`/status/conditions/0/${field}`, head[field])] : [];
 }
+
+/** A deposed leader must not turn a hook's verdict back into a debt. */
+const ledgerGuard = ({ conditions = [] }: RolloutStatus): Operation[] =>
+  conditions.flatMap(({ type, message }, index) =>
+    type === 'Hooks' ? [test(pointer('status', 'conditions', index, 'message'), message)] : [],
+  );
 
 /** Status without what only follows the pods: the counts, and the messages and conditions that restate them. */
 function essentials(status: RolloutStatus) {

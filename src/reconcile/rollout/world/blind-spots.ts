@@ -9,6 +9,7 @@ import { workloadKind } from '../../../api/kinds/workload.js';
 import type { Kind, KubeObject } from '../../../api/object.js';
 import type { View } from '../../../dsl/reconciler.js';
 import { analysesIn } from './analyses.js';
+import { hookTemplates } from './hooks.js';
 
 /** A kind that a Rollout uses, and that cannot be watched. What the cache lacks of it then proves nothing. */
 export interface BlindSpot {
@@ -29,7 +30,7 @@ export function viewFor(view: View, rollout: Rollout, usesServices: boolean) {
   const { spec, status } = rollout;
   const unused: AnyKind[] = [
     ...(usesServices ? [] : [Services]),
-    ...(analysesIn(spec).length > 0 ? [] : [AnalysisRuns]),
+    ...(analysesIn(spec).length + hookTemplates(rollout).length > 0 ? [] : [AnalysisRuns]),
     ...(spec.strategy?.canary?.steps?.some(step => step.experiment) ? [] : [Experiments]),
   ];
   const onlyForUpdates = [

@@ -1,5 +1,6 @@
 import { hasTimedOut } from '../../../api/rollout-facts.js';
 import { restOfSync } from './config.js';
+import { awaitedHook } from './hooks.js';
 import type { World } from './world.js';
 
 /**
@@ -63,6 +64,7 @@ export const HOLDS = [
     yieldsToFullPromote: true,
   },
   restOfSync,
+  awaitedHook,
 ] as const satisfies readonly Hold[];
 
 export const holdsOn = (w: Omit<World, 'holds' | 'held'>): Hold[] =>

@@ -23,6 +23,7 @@ import { observeTemplates, type ObservedTemplates } from '../../analysis/templat
 import { analysesIn } from './analyses.js';
 import { viewFor, type BlindSpot } from './blind-spots.js';
 import { observeConfig, type ObservedConfig } from './config.js';
+import { hookTemplates } from './hooks.js';
 import { withRouteLimit } from './route-limit.js';
 import { lacksRoutingRecord, withRecordedRouting } from './routing.js';
 import type { RolloutSettings } from '../../../api/rollout-settings.js';
@@ -129,7 +130,10 @@ function observeWith(view: View, whole: View, key: Key, memory: PassMemory): Obs
   // A router that the spec has left is worth waiting for only while the canary has weight in it.
   const forEarlier = rollout.status?.canary?.weights?.canary.weight ? view : whole;
   const routeExcess: Problem[] = [];
-  const templates = analysesIn(rollout.spec).flatMap(({ analysis }) => analysis.templates ?? []);
+  const templates = [
+    ...analysesIn(rollout.spec).flatMap(({ analysis }) => analysis.templates ?? []),
+    ...hookTemplates(rollout),
+  ];
   return {
     ...leftovers,
     rollout,

@@ -17,6 +17,8 @@ export interface Run {
   readonly phase: string;
   readonly message?: string;
   readonly outcome: Outcome;
+  /** It has passed on its own measurements, and not on the word of whoever terminated it. */
+  readonly isProven: boolean;
   readonly isEnding: boolean;
   /** An Experiment whose pods are up, and whose clock waits for their traffic. */
   readonly awaitsTraffic: boolean;
@@ -43,6 +45,7 @@ function runOf(resource: Resource, run: AnalysisRun | Experiment, isMeasured: bo
     phase,
     message: status?.message,
     outcome: isCompleted(phase) ? verdict : 'running',
+    isProven: isMeasured,
     isEnding: spec.terminate === true,
     awaitsTraffic: resource === EXPERIMENTS && phase === 'Running' && !(status && 'availableAt' in status),
     isCancelled: CANCELLED in metadata.annotations,

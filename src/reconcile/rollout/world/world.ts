@@ -1,5 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { stepHashes } from '../../../api/hash/index.js';
+import { hooksIn, withholdingHook, type HookEntry } from '../../../api/hooks.js';
 import { Hpas } from '../../../api/kinds/hpa.js';
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import type { Rollout } from '../../../api/kinds/rollout.js';
@@ -9,6 +10,7 @@ import { DESIRED_REPLICAS } from '../../../api/names.js';
 import { describeProblem, type Problem } from '../../../api/problem.js';
 import { isOfCanary, isSettled } from '../../../api/rollout-facts.js';
 import { readSettings, type RolloutSettings } from '../../../api/rollout-settings.js';
+import { imagesOf } from '../../../api/schema/pod.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import type { CanaryStrategy, RolloutSpec } from '../../../api/schema/rollout.js';
 import { readStored, type Stored } from '../../../api/stored-texts.js';
@@ -18,6 +20,7 @@ import { blindSpotOf, holdsUpdate } from './blind-spots.js';
 import { channelsOf, earlierRouting, routingProblems, type Channel } from './channels.js';
 import { configProblems } from './config.js';
 import { holdsOn, type Hold } from './holds.js';
+import { hookProblems } from './hooks.js';
 import type { Observed } from './observe.js';
 import { labelsForRollback } from './pod-roles.js';
 import { recount } from './pods.js';
@@ -51,6 +54,8 @@ export interface World {
   /** As stored. Pods and traffic follow it, never a decision that is still to be written. */
   readonly status: RolloutStatus;
   readonly stored: Stored;
+  /** The ledger, as stored. */
+  readonly hooks: readonly HookEntry[];
   readonly settings: RolloutSettings;
   readonly strategy: Strategy;
   readonly stage: Stage;
@@ -119,10 +124,12 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
   const askedChannels = asked.kind === 'canary' ? channelsOf(rollout, asked, observed) : [];
   const { settings, problems: ofSettings } = readSettings(rollout.metadata.annotations, observed.defaults);
   const ofTemplate = E.isLeft(resolved) ? resolved.left : [];
+  const pods = podTemplateOf(spec, observed.workload);
   const withOthers = [
     ...serviceProblems(rollout, observed, template, labelsForRollback(spec, desired, stable)),
     ...analysisProblems(rollout, observed),
-    ...configProblems(rollout, observed, podTemplateOf(spec, observed.workload)),
+    ...configProblems(rollout, observed, pods),
+    ...(template ? hookProblems(rollout, observed.templates, imagesOf(template.pods)) : []),
     ...(observed.routeExcess ? [observed.routeExcess] : routingProblems(askedChannels)),
   ];
   const ofUpdate = [...droppedRouting(rollout), ...refusedTemplateProblems(rollout, refusedTemplate)];
@@ -142,7 +149,8 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
   const isValid = problems.length === 0 && !blindSpot;
   const earlier = !isValid && asked.kind === 'canary' ? earlierRouting(observed) : undefined;
   const { strategy, channels } = earlier ?? { strategy: asked, channels: askedChannels };
-  const stage = stageOf(status);
+  const hooks = hooksIn(status);
+  const stage = stageOf(status, hooks);
   const facts = {
     observed,
     now,
@@ -150,6 +158,7 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
     spec,
     status,
     stored: readStored(status),
+    hooks,
     settings,
     strategy,
     stage,
@@ -177,8 +186,10 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
   return Object.assign(facts, { holds, held: specChanged || holds.length > 0 });
 }
 
-function stageOf(status: RolloutStatus): Stage {
-  if (!status.stableRS) return 'new';
+function stageOf(status: RolloutStatus, hooks: readonly HookEntry[]): Stage {
+  // Only a hook gives a first deploy a time in which it can be aborted.
+  if (!status.stableRS)
+    return status.abort && (status.abortedAt ?? withholdingHook(hooks, status)) ? 'aborted' : 'new';
   if (isSettled(status)) return 'settled';
   return status.abort ? 'aborted' : 'updating';
 }
@@ -232,6 +243,9 @@ export function sizedFor({ metadata }: ReplicaSet): number | undefined {
 /** Its size, in step with any scaling of the Rollout since it was last sized. */
 export const scaledSize = (w: World, set: ReplicaSet, replicas = w.replicas): number =>
   Math.ceil((set.size * replicas) / Math.max(1, sizedFor(set) ?? replicas));
+
+/** No command gives such a revision a pod. */
+export const isWithheld = ({ hooks, status }: World): boolean => withholdingHook(hooks, status) !== undefined;
 
 export const serviceNamed = ({ observed }: World, name: string | undefined): Service | undefined =>
   observed.services.find(
