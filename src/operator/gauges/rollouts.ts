@@ -1,3 +1,4 @@
+import { hooksIn, openFirstDeployHook } from '../../api/hooks.js';
 import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
 import { readStored } from '../../api/stored-texts.js';
 import { isBelowMinimum } from '../../inspect/health.js';
@@ -18,6 +19,8 @@ const conditionOf = ({ status }: Rollout, type: string) =>
 
 function phaseOf(rollout: Rollout): string {
   if (conditionOf(rollout, 'InvalidSpec')) return 'InvalidSpec';
+  // It is Degraded with no sign of that in Progressing, and the alerts go by this phase.
+  if (openFirstDeployHook(hooksIn(rollout.status ?? {}))?.state === 'Failed') return 'Error';
   return PHASES.get(conditionOf(rollout, 'Progressing')?.reason ?? '') ?? 'Progressing';
 }
 

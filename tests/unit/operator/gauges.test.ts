@@ -1,4 +1,10 @@
-import { abortText, failedRunText, OUTAGE_TEXTS, timeoutText } from '../../../src/api/stored-texts.js';
+import {
+  abortText,
+  failedHookText,
+  failedRunText,
+  OUTAGE_TEXTS,
+  timeoutText,
+} from '../../../src/api/stored-texts.js';
 import { renderGauges } from '../../../src/operator/gauges/index.js';
 
 const metadata = { namespace: 'shop', name: 'web' };
@@ -25,6 +31,19 @@ test.each([
   expect(lines).toContain(`rollout_info{…,strategy="canary",traffic_router="Nginx",phase="${phase}"} 1`);
   expect(lines).toContain(`rollout_phase{…,strategy="canary",phase="${phase}"} 1`);
   expect(lines).toContain('rollout_info_replicas_unavailable{…} 2');
+});
+
+test.each([
+  ['first-deploy', 'Failed', 'Error'],
+  ['first-deploy', 'Owed', 'Progressing'],
+  ['after', 'Failed', 'Progressing'],
+])('the %s hook, when it is %s, leaves the phase %s', async (hook, state, phase) => {
+  const revision = { hash: 'a', revision: 1, images: [], stableHash: '' };
+  const message = JSON.stringify([{ hook, state, id: '1', run: 'web-a', since: '', ...revision }]);
+  const hooked = rollout({ type: 'Progressing', reason: 'ReplicaSetUpdated' }, { type: 'Hooks', message });
+  expect(await scrape({ Rollout: [hooked] })).toContain(
+    `rollout_phase{…,strategy="canary",phase="${phase}"} 1`,
+  );
 });
 
 test('an invalid spec outranks any other phase', async () => {
@@ -123,6 +142,7 @@ describe('an update', () => {
     ['Command', undefined],
     ['Analysis', failedRunText('Step-based analysis', 'Metric "errors" assessed Failed')],
     ['Experiment', failedRunText('Experiment analysis')],
+    ['Hook', failedHookText({ run: 'web-b-2-before', cause: 'Metric "migrate" assessed Failed' })],
     ['ProgressDeadline', timeoutText('web-b')],
   ])('that is aborted has the cause %s, asks for no weight, and is at no step', async (cause, text) => {
     expect(await seriesOf(aborted(text), { paused: true })).toEqual([
