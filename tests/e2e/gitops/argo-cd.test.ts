@@ -3,6 +3,7 @@ import { POD_HASH_LABEL } from '../../../src/api/names.js';
 import { CONFIG_MAPS, DESTINATION_RULES, VIRTUAL_SERVICES } from '../../../src/api/resources.js';
 import { glidepath } from '../inspect/support.js';
 import { example } from '../mesh/support.js';
+import { ENDLESS, hooksExample } from '../support/hooks.js';
 import {
   blueGreen,
   canary,
@@ -14,6 +15,7 @@ import {
   workload,
 } from '../support/index.js';
 import { copiesIn, mounted } from '../support/versioned-config.js';
+import { passJobs, runningJobs } from '../switch/support.js';
 import { becomes, EXAMPLE, readyImages, realArgoCd, runs, serves } from './rig/index.js';
 
 const e2e = realArgoCd({ values: { versionedConfig: { enabled: true } } });
@@ -352,6 +354,32 @@ e2e(
     await app.push([service('other', 'other')]);
     await becomes('the Rollouts', () => cluster.list('Rollout'), []);
     expect(await copiesIn(cluster)).toEqual([]);
+    await app.shows('Healthy');
+  },
+);
+
+e2e(
+  'Argo CD shows a first deploy as Progressing while a hook holds it, and as Degraded once one has failed',
+  async (cluster, app) => {
+    const waitsFor = async (hook: string) => {
+      await cluster.waitForRollout('hooks', hook, ({ status }) =>
+        status.message?.includes(`the ${hook} hook of revision 1 is running`),
+      );
+      await app.refresh();
+      await app.shows('Progressing');
+    };
+    await app.create(hooksExample({ migrate: ENDLESS, 'smoke-test': ENDLESS }), EXAMPLE);
+    await waitsFor('before');
+    await cluster.waitForPods('hooks', {});
+    await passJobs(cluster, 1);
+    await waitsFor('first-deploy');
+
+    const [{ metadata }] = await runningJobs(cluster, 1);
+    await cluster.patch('Pod', metadata.name, { status: { phase: 'Failed' } }, 'status');
+    await app.shows('Degraded');
+    await cluster.waitForPods('hooks', { 'nginx:1.27-alpine': 4 });
+    await cluster.retry('hooks');
+    await passJobs(cluster, 1);
     await app.shows('Healthy');
   },
 );

@@ -1,4 +1,5 @@
 import { STANDARD_STATUS } from '../../../src/api/names.js';
+import { hooksExample, ledgerOf } from '../support/hooks.js';
 import { canary, e2e, HALF_THEN_PAUSE, imageOf, isReady, waitFor } from '../support/index.js';
 import { INGRESSES, leaveBehind, STATES, STRATEGIES } from './left-behind.js';
 import { GATE, olderCrds, passJobs, runningJobs, useOwnSandbox } from './support.js';
@@ -74,4 +75,15 @@ e2e('standard status under a CRD that wants a string says why, and stops no upda
   await cluster.waitForRollout('web', 'the cause', ({ status }) =>
     /observedGeneration.*must be of type string/.test(status.message),
   );
+});
+
+e2e("the ledger of hooks is stored whole under CRDs as narrow as Argo Rollouts'", async cluster => {
+  const { status } = await cluster.deploy(hooksExample({ migrate: ['true'] }));
+  await waitFor('the after hook', async () => (await ledgerOf(cluster)).at(-1).state === 'Passed');
+  const entry = { state: 'Passed', hash: status.stableRS, revision: 1, images: ['nginx:1.27-alpine'] };
+  expect(await ledgerOf(cluster)).toMatchObject(
+    ['before', 'first-deploy', 'after'].map(hook => ({ hook, ...entry })),
+  );
+  await cluster.settle();
+  expect([(await cluster.list('Job')).length, cluster.controller.complaints()]).toEqual([3, []]);
 });
