@@ -2794,7 +2794,7 @@ spec:
                 description: Why it was aborted.
                 properties:
                   cause:
-                    description: Command, Analysis, Experiment, Plugin, ProgressDeadline
+                    description: Command, Analysis, Experiment, Plugin, Hook, ProgressDeadline
                       or Other.
                     type: string
                   message:
@@ -2907,6 +2907,30 @@ spec:
                 description: When it ended.
                 format: date-time
                 type: string
+              hooks:
+                description: Its hooks, of which some end after it.
+                items:
+                  description: One hook that the attempt called for.
+                  properties:
+                    cause:
+                      description: Why it failed.
+                      type: string
+                    hook:
+                      description: before, first-deploy, after or on-abort.
+                      type: string
+                    run:
+                      description: The name of its AnalysisRun.
+                      type: string
+                    state:
+                      description: Owed, Passed or Failed; or Dropped, if it was skipped
+                        or overtaken before its verdict.
+                      type: string
+                  required:
+                  - hook
+                  - run
+                  - state
+                  type: object
+                type: array
               images:
                 description: The images of its containers.
                 items:

@@ -19,6 +19,7 @@ import { pluginNote } from '../reconcile/rollout/status/plugins.js';
 import { budgetOf, minimumAvailable, strategyInForce } from '../reconcile/rollout/world/strategy.js';
 import { maxWeightOf } from '../routers/common/router.js';
 import { closedGateOf, gatesOf, type Gate } from './gates.js';
+import { hasFailedFirstDeploy } from './hooks.js';
 
 export interface Health {
   readonly phase: string;
@@ -76,7 +77,9 @@ function unseenCommand({ spec, status = {} }: Rollout): string | undefined {
   const isPauseOver = status.phase === 'Paused' && !spec.paused && (!pause || isSkipped);
   if (isPauseOver || (status.controllerPause && !pause)) return 'rollout to unpause';
   // An invalid spec is Degraded either way.
-  const isRetried = showsAbort(status) && (!status.abort || status.promoteFull);
+  const isRetried = showsAbort(status)
+    ? !status.abort || status.promoteFull
+    : status.abort === false && hasFailedFirstDeploy(status);
   return isRetried && !findCondition(status, 'InvalidSpec') ? 'the retry to be observed' : undefined;
 }
 

@@ -10,6 +10,7 @@ import { hasImage, imagesOf, type PodTemplate } from '../api/schema/pod.js';
 import { abortCauseOf, type AbortCause } from '../api/stored-texts.js';
 import { gatesOf, type Gate, type Runs } from './gates.js';
 import { healthOf, pauseOf, unseenEdit, type Pause } from './health.js';
+import { hasFailedFirstDeploy, hookReports, withoutHookNotes, type HookReport } from './hooks.js';
 import { revisionText, type Revision } from './revision.js';
 import { stepOf, type Step } from './step.js';
 
@@ -19,6 +20,7 @@ export const OUTCOMES = [
   'Superseded',
   'InvalidSpec',
   'Aborted',
+  'HookFailed',
   'ProgressDeadlineExceeded',
   'Timeout',
   'Inconclusive',
@@ -43,6 +45,7 @@ export interface Report extends Revision {
   readonly step?: Step;
   readonly message?: string;
   readonly gates?: readonly Gate[];
+  readonly hooks?: readonly HookReport[];
 }
 
 export interface ConfigSight {
@@ -184,11 +187,14 @@ function standingOf(sight: Sight, { isSeen, isInvalid }: Present): Omit<Report, 
   const facts = {
     phase,
     step: isSeen ? stepOf(rollout) : undefined,
-    message,
+    // Scripts compare the line that says Healthy, and no hook changes that outcome.
+    message: phase === 'Healthy' ? withoutHookNotes(status) : message,
     gates: gates.length > 0 ? gates : undefined,
+    hooks: isSeen ? hookReports(status) : undefined,
   };
   if (isInvalid) return { outcome: 'InvalidSpec', ...facts };
   if (phase === 'Degraded') {
+    if (hasFailedFirstDeploy(status)) return { outcome: 'HookFailed', ...facts };
     return hasTimedOut(status) && !status.abort
       ? { outcome: 'ProgressDeadlineExceeded', ...facts }
       : { outcome: 'Aborted', abortCause: abortCauseOf(status) ?? 'Command', ...facts };

@@ -35,6 +35,16 @@ export const RecordedMetric = object('What one metric found.', {
 });
 export type RecordedMetric = TypeOf<typeof RecordedMetric>;
 
+export const RecordedHook = object('One hook that the attempt called for.', {
+  hook: required(text('before, first-deploy, after or on-abort.')),
+  run: required(text('The name of its AnalysisRun.')),
+  state: required(
+    text('Owed, Passed or Failed; or Dropped, if it was skipped or overtaken before its verdict.'),
+  ),
+  cause: text('Why it failed.'),
+});
+export type RecordedHook = TypeOf<typeof RecordedHook>;
+
 const revision = {
   revision: required(integer('The number of the revision.')),
   podHash: required(text('The hash of its pod template.')),
@@ -63,10 +73,11 @@ export const Attempt = object('One attempt to make a revision the stable one.', 
   step: integer('The step at which it ended early, from 1.'),
   steps: integer('How many steps it had.'),
   abort: object('Why it was aborted.', {
-    cause: required(text('Command, Analysis, Experiment, Plugin, ProgressDeadline or Other.')),
+    cause: required(text('Command, Analysis, Experiment, Plugin, Hook, ProgressDeadline or Other.')),
     message: text('The same, for people.'),
   }),
   analysis: list(RecordedMetric, 'The latest results.'),
+  hooks: list(RecordedHook, 'Its hooks, of which some end after it.'),
   commands: list(RecordedCommand, 'The latest commands, up to the start of the next attempt.'),
 });
 export type Attempt = TypeOf<typeof Attempt>;

@@ -1,4 +1,4 @@
-import type { RecordedCommand, RecordedMetric } from '../../api/schema/release-record.js';
+import type { RecordedCommand, RecordedHook, RecordedMetric } from '../../api/schema/release-record.js';
 import { parseTime, SECOND, timestamp } from '../../api/time.js';
 import type { PastAttempt } from '../../inspect/history/attempts.js';
 import { configFacts } from '../../inspect/history/config.js';
@@ -71,8 +71,16 @@ const commandOf = ({ at, verb, step, by, reason }: RecordedCommand): string =>
     .filter(Boolean)
     .join('');
 
+const HOOK_STATES: Readonly<Record<string, string>> = {
+  Owed: 'has yet to end',
+  Dropped: 'was skipped or overtaken before its verdict',
+};
+
+const hookOf = ({ hook, run, state, cause }: RecordedHook): string =>
+  `${hook} ${HOOK_STATES[state] ?? state.toLowerCase()} (${run})${cause ? `: ${cause}` : ''}`;
+
 function blockOf(attempt: PastAttempt): Line[] {
-  const { changeCause, abort, analysis = [], commands = [], source } = attempt;
+  const { changeCause, abort, analysis = [], hooks = [], commands = [], source } = attempt;
   const fields = {
     Images: [imagesOf(attempt)],
     Config: configFacts(attempt),
@@ -80,6 +88,7 @@ function blockOf(attempt: PastAttempt): Line[] {
     Time: [timeOf(attempt)],
     Cause: [abort && (abort.message ?? ABORTS[abort.cause])],
     Analysis: analysis.map(metricOf),
+    Hooks: hooks.map(hookOf),
     Commands: commands.map(commandOf),
     Source: [source === 'ReplicaSet' ? 'its ReplicaSet, as it has no record' : undefined],
   };

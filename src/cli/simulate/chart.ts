@@ -139,6 +139,9 @@ export function releaseLines(release: Release, isScaled = false): Line[] {
     ...(promotes > 0 ? row('Needs a person', promotes === 1 ? 'once' : `${promotes} times`) : []),
     ...row('Peak', pods(peakPods) + share(peakPods)),
     ...(strategy ? row('Lowest availability', pods(lowestAvailable) + share(lowestAvailable)) : []),
+    ...(release.hooks
+      ? row('Hooks', release.hooks.map(({ hook, state }) => `${hook} ${state.toLowerCase()}`).join(', '))
+      : []),
     ...(release.versionedConfig ?? []).flatMap((source, at) =>
       row(
         at === 0 ? 'Versioned config' : '',

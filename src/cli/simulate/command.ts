@@ -1,4 +1,4 @@
-import { Command, InvalidArgumentError } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import { parseDuration } from '../../api/time.js';
 import type { Moment } from '../../simulation/release/play.js';
 import { filenameOption, outputOption } from '../common/flags.js';
@@ -36,6 +36,7 @@ export function simulateCommand(): Command {
       moment,
     )
     .option('--fail-analysis [metric]', 'fail every measurement, or those of one metric')
+    .addOption(new Option('--fail-hook <hook>', 'fail one hook').choices(['before', 'after', 'on-abort']))
     .option('--pods-never-start', "the new revision's pods never turn ready")
     .option('--scale-to <replicas>', 'scale the Rollout during the release', wholeNumber)
     .option('--scale-at <moment>', 'when to scale (default: 0s)', moment)

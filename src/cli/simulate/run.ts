@@ -19,6 +19,7 @@ export interface SimulateFlags {
   readonly promoteAfter?: number;
   readonly abortAt?: Moment;
   readonly failAnalysis?: true | string;
+  readonly failHook?: Scenario['failHook'];
   readonly podsNeverStart?: boolean;
   readonly scaleTo?: number;
   readonly scaleAt?: Moment;
@@ -51,6 +52,7 @@ function scenarioOf({
   promoteAfter,
   abortAt,
   failAnalysis,
+  failHook,
   podsNeverStart,
   scaleTo,
   scaleAt,
@@ -58,7 +60,15 @@ function scenarioOf({
   if (scaleAt && scaleTo === undefined) throw new Error('--scale-at needs --scale-to');
   if ((scaleTo ?? 0) > MAX_REPLICAS) throw new Error(`--scale-to: at most ${MAX_REPLICAS} can be simulated`);
   const scale = scaleTo === undefined ? undefined : { to: scaleTo, at: scaleAt ?? { ms: 0 } };
-  return { podStartMs: podStart, promoteAfterMs: promoteAfter, abortAt, failAnalysis, podsNeverStart, scale };
+  return {
+    podStartMs: podStart,
+    promoteAfterMs: promoteAfter,
+    abortAt,
+    failAnalysis,
+    failHook,
+    podsNeverStart,
+    scale,
+  };
 }
 
 function played(subject: Manifest, manifests: readonly Manifest[], scenario: Scenario): Release {

@@ -92,6 +92,13 @@ export function progressPrinter({ to = stdout, titleOf, isBrief }: Printing = {}
     const gate = phase === 'Progressing' ? closedGateOf(gates) : undefined;
     const details = [message, ...(gate?.metrics ?? []).map(metricText)].filter(Boolean).join('; ');
     say(to, 'phase', details && !(isBrief && phase === 'Degraded') ? `${phase} - ${details}` : phase);
+    for (const { hook, revision: number, run, state, cause = '' } of phase === 'Healthy'
+      ? (report.hooks ?? [])
+      : []) {
+      const subject = `the ${hook} hook of revision ${number}`;
+      if (state === 'Failed') say(stderr, run, `Warning: ${subject} failed: ${cause}`);
+      if (state === 'Owed') say(stderr, run, `Note: ${subject} has yet to end, and is not waited for`);
+    }
     for (const { name, metrics = [] } of gates.filter(
       other => other !== gate && other.phase !== 'Successful',
     ))

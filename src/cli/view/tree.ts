@@ -50,9 +50,12 @@ function infoOf(node: TreeNode, now: number): Line[] {
       return [...roles.map(roleLine), ...delay];
     }
     case 'AnalysisRun':
-      return Object.entries(node.measurements).flatMap(([phase, count]) =>
-        count > 0 ? [[iconOf(phase), ` ${count}`]] : [],
-      );
+      return [
+        ...(node.hook ? [`hook:${node.hook}`] : []),
+        ...Object.entries(node.measurements).flatMap(([phase, count]) =>
+          count > 0 ? [[iconOf(phase), ` ${count}`]] : [],
+        ),
+      ];
     default:
       return [];
   }

@@ -4,6 +4,8 @@ import { hasBeenHealthy, hasTimedOut, isSettled, showsAbort } from '../../api/ro
 import type { RolloutStatus } from '../../api/schema/rollout-status.js';
 import { readAbort } from '../../api/stored-texts.js';
 import { set, test } from '../../dsl/writes.js';
+import { retriableHooks } from '../hooks.js';
+import { hooksOnAbort, hooksOnRetry } from './hooks.js';
 import {
   ABORT,
   goingBack,
@@ -99,12 +101,13 @@ export const abort: Order = {
   },
 
   report: latest =>
-    `aborted: ${describeCurrent(latest)}, back to ${describeRevision(stableRevision(latest))}`,
+    `aborted: ${describeCurrent(latest)}, ${latest.rollout.status?.stableRS ? `back to ${describeRevision(stableRevision(latest))}` : 'with no stable revision to go back to'}`,
 
   remarks: ({ before }, { status }) => [
     isAborted(before) && before.status?.abortedAt && `It was aborted already, at ${before.status.abortedAt}.`,
     Boolean(status?.canary?.weights?.canary.weight) &&
       `Its traffic is still on the way back: the canary has weight ${status?.canary?.weights?.canary.weight ?? 0}.`,
+    ...hooksOnAbort(before),
   ],
 };
 
@@ -116,6 +119,10 @@ export const retry: Order = {
     const { rollout } = seen;
     const { status = {} } = rollout;
     if (hasUnseenEdit(seen)) return 'unseen';
+    if (retriableHooks(status).length > 0) {
+      const guard = test('/status/currentPodHash', status.currentPodHash);
+      return { patches: [statusPatch(rollout, [guard, set('/status/abort', false)])] };
+    }
     if (isSettled(status)) return noUpdateTo('retry')(seen);
     if (status.abort) {
       const guards = [test('/status/currentPodHash', status.currentPodHash), test('/status/abort', true)];
@@ -138,10 +145,18 @@ export const retry: Order = {
   judge(sent, latest) {
     const { status = {} } = latest;
     if (status.currentPodHash !== sent.before.status?.currentPodHash) return superseded;
+    const failed = retriableHooks(sent.before.status ?? {}).map(({ id }) => id);
+    if (failed.length > 0)
+      return retriableHooks(status).some(({ id }) => failed.includes(id)) ? 'waiting' : 'done';
     if (status.abort) return abortedMeanwhile;
     return !isRecorded(status) && hasAnswered(sent, latest) ? 'done' : 'waiting';
   },
 
   report: latest => `retried: ${describeCurrent(latest)}`,
-  remarks: (_, { spec }) => [spec.paused && 'It is paused, and stays at its start until a promote.'],
+  remarks({ before }, { spec }) {
+    const hooks = retriableHooks(before.status ?? {});
+    return hooks.length > 0
+      ? hooks.map(({ hook }) => `Its ${hook} hook runs again. Its pods stay as they are.`)
+      : [spec.paused && 'It is paused, and stays at its start until a promote.', ...hooksOnRetry(before)];
+  },
 };

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { notesIn } from '../../api/command-notes.js';
+import { HOOK_SETTINGS } from '../../api/hooks.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import { REVISION } from '../../api/names.js';
 import { targetOf } from '../../api/object.js';
@@ -9,7 +10,9 @@ import { hasImage } from '../../api/schema/pod.js';
 import type { RolloutStatus } from '../../api/schema/rollout-status.js';
 import type { Operation } from '../../dsl/action.js';
 import { pointer, remove, set, test } from '../../dsl/writes.js';
+import { holdingHook } from '../hooks.js';
 import { abortedMeanwhile } from './abort.js';
+import { hooksOnPromote } from './hooks.js';
 import { hasAnswered, RETRY, statusPatch, superseded, type Order, type Refusal, type Sent } from './order.js';
 import type { Patch } from './patch.js';
 import { hasSeenEdit } from './pause.js';
@@ -62,11 +65,12 @@ export const promote = (mode: PromoteMode, reviewed: Reviewed = {}): Order => ({
   report: latest => `${mode === 'full' ? 'fully promoted' : 'promoted'}: ${describeCurrent(latest)}`,
 
   // Ending the pause for an inconclusive result does not pass its gate.
-  remarks: ({ before, after }) => [
+  remarks: ({ before, after }, latest) => [
     mode === 'pause' &&
       isInconclusive(before.status ?? {}) &&
       `Its result was inconclusive, so it is measured again. ${waysToSkip(before)}.`,
     after === before && 'Nothing changed, as it was fully promoted already.',
+    ...hooksOnPromote(latest),
   ],
 });
 
@@ -161,6 +165,12 @@ function noMove(seen: Seen, mode: PromoteMode): Refusal {
   const { status = {} } = rollout;
   if (mode !== 'pause')
     return { cause: `has no step left to skip in its update to ${describeCurrent(seen)}` };
+  const hook = holdingHook(status);
+  if (hook)
+    return {
+      cause: `has no pause to end: its update to ${describeCurrent(seen)} waits for its ${hook.hook} hook, which no promote skips`,
+      hint: `To skip the hook, remove the annotation ${HOOK_SETTINGS[hook.hook]}`,
+    };
   const state = isJustPromoted(status) ? 'has just been promoted' : 'is moving';
   return {
     cause: `has no pause to end: its update to ${describeCurrent(seen)} ${state}`,
@@ -182,7 +192,8 @@ function isTakenUp(sent: Sent, latest: Rollout, mode: PromoteMode): boolean {
   const { status = {} } = latest;
   if (mode === 'pause' && isJustPromoted(status)) return false;
   if (before.spec.paused) return hasSeenEdit(sent, latest);
-  if (hasAnswered(sent, latest)) return true;
+  // While a hook holds the update, the controller has nothing to answer with.
+  if (hasAnswered(sent, latest) || holdingHook(status)) return true;
   if (after !== before) return false;
   // Nothing was sent, since a full promotion was stored earlier or the update has finished.
   return (

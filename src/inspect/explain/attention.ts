@@ -16,6 +16,16 @@ import { sentence } from '../../reconcile/analysis/pod-faults.js';
 import { entriesIn } from '../../reconcile/rollout/world/plugin-entries.js';
 import { closedGateOf, gatesOf } from '../gates.js';
 import { healthOf, isBelowMinimum, pauseOf, unseenChange } from '../health.js';
+import {
+  failedHooks,
+  hasFailedFirstDeploy,
+  holdingHook,
+  hookFailure,
+  hookTrouble,
+  retriableHooks,
+  runningHook,
+  withoutHookNotes,
+} from '../hooks.js';
 import { stepOf, stepText, type Step } from '../step.js';
 import type { Leader } from './leaders.js';
 import { GRACE_MS, lapsed } from './pending.js';
@@ -30,6 +40,7 @@ export const CONCERNS = [
   'ProgressDeadlineExceeded',
   'Stuck',
   'Aborted',
+  'HookFailed',
   'Inconclusive',
   'Paused',
 ] as const;
@@ -147,7 +158,8 @@ const CHECKS: Record<Exclude<Concern, 'Unreadable'>, (each: Case) => Finding | u
       tellsOfFailedWrite(status) || readUnwatched(status).cause !== undefined || phase === 'Healthy';
     const lasting =
       (progressing?.reason === 'ReplicaSetCreateError' ? progressing.message : undefined) ??
-      (isNoted ? status.message : undefined) ??
+      hookTrouble(status) ??
+      (isNoted ? withoutHookNotes(status) : undefined) ??
       faults.find(({ isLasting }) => isLasting)?.cause ??
       findCondition(status, 'ReplicaFailure')?.message;
     if (lasting) return { cause: lasting, since };
@@ -155,17 +167,23 @@ const CHECKS: Record<Exclude<Concern, 'Unreadable'>, (each: Case) => Finding | u
     // A restart takes as long as its pods need, and renews no clock.
     const startedAt = Math.max(since ?? now, parseTime(rollout.spec.restartAt) ?? 0);
     if (phase !== 'Progressing' || now - startedAt <= PATIENCE_MS) return undefined;
+    if (runningHook(status) && !isClockRunning) return undefined;
     // A plugin that is at work needs nobody, until the deadline.
     const [entry] = entriesIn(status).slice(-1);
     if (entry?.phase === 'Running' && entry.index === status.currentStepIndex) return undefined;
-    const note = withoutShortfall(status.message ?? '');
+    const note = withoutShortfall((holdingHook(status) ? status.message : withoutHookNotes(status)) ?? '');
     const isWaitPlanned = !isClockRunning || closedGateOf(gatesOf(status)) !== undefined;
     const cause = isWaitPlanned ? note : sentence('no progress', faultIn(each) ?? (note || status.message));
     return cause !== '' && { cause, since };
   },
 
   Aborted({ rollout, status, phase }) {
-    const cause = readAbort(status).cause ?? 'someone aborted the update';
+    if (hasFailedFirstDeploy(status)) return undefined;
+    const cleanUps = failedHooks(status).filter(({ hook }) => hook === 'on-abort');
+    const cause = [
+      readAbort(status).cause ?? 'someone aborted the update',
+      ...cleanUps.map(hookFailure),
+    ].join('; ');
     const isDue = unseenChange(rollout) !== undefined;
     return (
       phase === 'Degraded' && {
@@ -173,6 +191,11 @@ const CHECKS: Record<Exclude<Concern, 'Unreadable'>, (each: Case) => Finding | u
         since: parseTime(status.abortedAt),
       }
     );
+  },
+
+  HookFailed(each) {
+    const [entry] = retriableHooks(each.status);
+    return entry && { cause: hookFailure(entry), since: changedAt(each, 'Hooks') };
   },
 
   Inconclusive(each) {

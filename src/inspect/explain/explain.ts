@@ -13,6 +13,7 @@ import { idleConfig } from '../versioned-config.js';
 import { rollbackNotes } from './advice.js';
 import { overlapNotes } from './deployments.js';
 import { examine, type Examination } from './examine.js';
+import { withOtherHooks } from './hook-waits.js';
 import { findLeaders } from './leaders.js';
 import {
   controllerWait,
@@ -51,7 +52,7 @@ export function explain(
   const examination = examine(replay, key, now);
   if (E.isLeft(examination)) return examination;
   const { w, plan } = examination.right;
-  const { notes = [], ...wait } = diagnose(examination.right, replay, find);
+  const { notes = [], ...wait } = withOtherHooks(diagnose(examination.right, replay, find), w, replay);
   const denied = replay.describeDenied();
   const { cause } = readUnwatched(w.status);
   const { message: unverified } = findCondition(w.status, 'TargetGroupsVerified') ?? {};

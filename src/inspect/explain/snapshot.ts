@@ -2,8 +2,10 @@ import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { decode } from '../../api/decode.js';
 import { stepHashes } from '../../api/hash/index.js';
+import { type HookEntry } from '../../api/hooks.js';
 import { copiesOf } from '../../api/kinds/versioned-config.js';
 import { TEMPLATE_HASH } from '../../api/names.js';
+import { findCondition } from '../../api/rollout-facts.js';
 import { Censor } from '../../api/saved/censor.js';
 import { messageCleaner } from '../../api/saved/messages.js';
 import type { Key } from '../../dsl/reconciler.js';
@@ -62,6 +64,11 @@ const versionedNames = ({ rollout, replicaSets, observed }: World): Set<string> 
     ...(observed.config?.copies ?? []).map(({ metadata }) => metadata.name),
   ]);
 
+function savedHook(entry: HookEntry, clean: (text: string) => string): HookEntry {
+  const { hook, id, run, state, since, hash, revision, images, stableHash, cause } = entry;
+  return { hook, id, run, state, since, hash, revision, images, stableHash, cause: cause && clean(cause) };
+}
+
 /** Call with the replay that an explanation has just been made from. */
 export function snapshotOf(replay: Replay, key: Key, now: number): Snapshot {
   // A replay that has been used asks more, about the kinds that it has met.
@@ -76,7 +83,12 @@ export function snapshotOf(replay: Replay, key: Key, now: number): Snapshot {
     const save = saverFor(pluralIn(id));
     return [id, { code, objects: used.map(object => save(object, censor)) }];
   });
-  const clean = messageCleaner(censor);
+  for (const { run } of w?.hooks ?? []) censor.kept.add(run);
+  const cleanText = messageCleaner(censor);
+  // The rules read the ledger of hooks, in which only a cause is free text.
+  const ledger = w?.hooks.length ? findCondition(w.status, 'Hooks')?.message : undefined;
+  const clean = (text: string) =>
+    text === ledger ? JSON.stringify(w?.hooks.map(entry => savedHook(entry, cleanText))) : cleanText(text);
   const cleaned = rewrite(new Map(saved), (field, text) => (field === 'message' ? clean(text) : text));
   const answers = w ? withFreshHashes(w, cleaned, key, now) : cleaned;
   return {

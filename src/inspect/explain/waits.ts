@@ -1,17 +1,22 @@
+import { openFirstDeployHook, withholdingHook } from '../../api/hooks.js';
 import { POD_HASH_LABEL, VERIFY_TARGET_GROUPS } from '../../api/names.js';
 import { findCondition, hasTimedOut, type ConditionType } from '../../api/rollout-facts.js';
 import { readAbort } from '../../api/stored-texts.js';
 import { parseTime } from '../../api/time.js';
+import { owedHooks } from '../../reconcile/rollout/course/hooks.js';
 import { closedGate, dueRuns } from '../../reconcile/rollout/position/gates.js';
 import { currentStep, stepIndex, stepsOf } from '../../reconcile/rollout/position/goal.js';
+import { runOfHook } from '../../reconcile/rollout/position/hooks.js';
 import { reconcile } from '../../reconcile/rollout/reconcile.js';
 import { firedRule, type RuleName } from '../../reconcile/rollout/rules.js';
 import { HOLDS, type Hold } from '../../reconcile/rollout/world/holds.js';
 import type { Run } from '../../reconcile/rollout/world/runs.js';
 import type { World } from '../../reconcile/rollout/world/world.js';
+import { withoutHookNotes } from '../hooks.js';
 import { stepAt, stepText } from '../step.js';
 import { describe, fixIt, giveUp, goOn, retry, waysOut, type Advice } from './advice.js';
 import type { Examination } from './examine.js';
+import { hookCauses, hookWait, logsOf } from './hook-waits.js';
 import { pluginCauses, pluginWait } from './plugin-waits.js';
 import { budgetCauses, shortfallCauses } from './pod-causes.js';
 import type { Replay } from './replay.js';
@@ -97,13 +102,16 @@ function aborted({ w, replay }: Context): Wait {
     .filter(({ outcome, isCancelled }) => outcome === 'failed' && !isCancelled && isByRun)
     .filter(({ metadata }) => metadata.labels[POD_HASH_LABEL] === w.status.currentPodHash)
     .sort((a, b) => (startOf(b) ?? 0) - (startOf(a) ?? 0));
+  const hook = w.hooks.find(({ hook, state }) => hook === 'before' && state === 'Failed');
   return {
     waitingFor: 'someone to retry the aborted update, or to change the pod template',
     since: parseTime(w.status.abortedAt),
     causes: [
       ...(failed
         ? [`${titleOf(failed)} failed`, ...runFindings(replay, w, failed).causes]
-        : [cause ?? 'someone aborted the update']),
+        : hook && cause
+          ? hookCauses(w, replay, hook)
+          : [cause ?? 'someone aborted the update']),
       ...pluginCauses(w),
       ...problemsOf(w).map(problem => `the spec is also invalid, which would hold a retry: ${problem}`),
       ...shortfallCauses(replay, w.replicaSets).map(({ cause }) => cause),
@@ -111,9 +119,14 @@ function aborted({ w, replay }: Context): Wait {
     next: {
       what: w.stable
         ? `nothing: revision ${w.stable.revision} keeps serving`
-        : `nothing; after a retry, revision ${w.current?.revision ?? 0} takes its steps again`,
+        : `nothing; after a retry, revision ${w.current?.revision ?? 0} ${w.status.stableRS ? 'takes its steps again' : 'starts again'}`,
     },
-    advice: [...(w.problems.length > 0 ? [fixIt(w)] : []), retry(w), ...giveUp(w)],
+    advice: [
+      ...(w.problems.length > 0 ? [fixIt(w)] : []),
+      ...(hook && cause ? logsOf(w, hook) : []),
+      retry(w),
+      ...giveUp(w),
+    ],
   };
 }
 
@@ -213,6 +226,19 @@ function forAws({ w, reason }: Context): Wait {
   };
 }
 
+/** A hook that waits for pods is held up by whatever holds those up. */
+function forHook(context: Omit<Context, 'wakeAt'>): Wait {
+  const { w, replay, reason } = context;
+  const owed = owedHooks(w).map(({ entry }) => entry);
+  const entry = withholdingHook(w.hooks, w.status) ?? openFirstDeployHook(w.hooks) ?? owed[0];
+  if (!entry) return { waitingFor: reason };
+  const available = w.current?.available ?? 0;
+  const needsPods = w.stage === 'settled' && entry.state === 'Owed' && !runOfHook(w, entry);
+  return needsPods && available < w.replicas
+    ? forPods({ ...context, reason: `${available} of ${w.replicas} available` })
+    : hookWait(w, replay, entry);
+}
+
 type Teller = (context: Context) => Wait;
 type WaitName = Exclude<Extract<RuleName, `await-${string}` | `hold-${string}`>, HoldName>;
 
@@ -227,6 +253,7 @@ const WAITS: Record<WaitName, Teller | undefined> & Partial<Record<RuleName, Tel
   'await-config-copy': plain('a ConfigMap to be copied', 'the new revision starts once the copy is there'),
   'stay-aborted': aborted,
   ...Object.fromEntries(HOLDS.map(hold => [hold.name, ({ w }: Context) => held(w, hold)])),
+  'hold-for-hook': forHook,
   'hold-inconclusive': inconclusive,
   'await-gate': gate,
   'await-plugin': plugin,
@@ -241,7 +268,7 @@ const WAITS: Record<WaitName, Teller | undefined> & Partial<Record<RuleName, Tel
   'await-verification': forAws,
   'await-targets': plain('the load balancer to register its targets', 'the weight moves'),
   'await-traffic': plain('traffic to move', 'the step ends once the routes agree'),
-  'await-hook': plain('a hook', 'its verdict is recorded'),
+  'await-hook': forHook,
   'await-restart-time': plain('the time of its restart', 'its pods are replaced'),
   // These only go along with one of the above, or with a deletion.
   'await-deadline': undefined,
@@ -259,15 +286,18 @@ export function waitOf(examination: Examination, replay: Replay): Wait & { rule?
     const [fired, tell] = [firedRule(plan, rule), WAITS[rule]];
     if (fired && tell) return { rule, ...tell({ ...examination, replay, ...fired }) };
   }
+  const firstDeploy = openFirstDeployHook(w.hooks);
+  if (firstDeploy?.state === 'Failed') return hookWait(w, replay, firstDeploy);
   const available = w.current?.available ?? 0;
   if (available < w.replicas)
     return forPods({ ...examination, replay, reason: `${available} of ${w.replicas} available` });
   const paused = specPause(w);
   if (paused) return held(w, paused);
   const retiring = firedRule(plan, 'retire-old-revision') ?? firedRule(plan, 'retire-old-active');
+  const message = withoutHookNotes(w.status);
   return {
-    waitingFor: w.status.message ?? 'nothing',
-    since: changedAt(w, w.status.message ? 'Progressing' : 'Healthy'),
+    waitingFor: message ?? 'nothing',
+    since: changedAt(w, message ? 'Progressing' : 'Healthy'),
     next: retiring?.wakeAt ? { what: "the old revision's pods are removed", at: retiring.wakeAt } : undefined,
   };
 }

@@ -4,6 +4,7 @@ import { QUOTED_ERROR, SHORTFALL_TEXTS, withoutShortfall } from '../../api/store
 import type { Attention, Case } from '../explain/attention.js';
 import { closedGateOf, gatesOf } from '../gates.js';
 import { unseenChange } from '../health.js';
+import { holdingHook, runningHook } from '../hooks.js';
 import { stepOf } from '../step.js';
 import { isRestarting } from './state.js';
 
@@ -99,6 +100,8 @@ function awaited(each: Case): string {
   if (unseenChange(rollout)) return 'the controller to take up the latest change';
   if (phase === 'Paused') return timedPause(each);
   if (status.abort) return 'the abort to finish';
+  const hook = holdingHook(status) ?? runningHook(status);
+  if (hook) return `its ${hook.hook} hook`;
   const gate = closedGateOf(gatesOf(status));
   if (gate) return gate.kind === 'Experiment' ? 'the experiment to end' : 'an analysis to pass';
   if (isRestarting(rollout)) return 'its pods to be restarted';

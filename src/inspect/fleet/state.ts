@@ -8,6 +8,7 @@ import { leadersOf } from '../explain/pending.js';
 import type { PodFault } from '../explain/pod-causes.js';
 import { closedGateOf, gatesOf } from '../gates.js';
 import { unseenChange } from '../health.js';
+import { runningHook } from '../hooks.js';
 import type { State } from '../screens/fleet.js';
 
 /** What is known around a Rollout. What the viewer may not read is left out. */
@@ -40,6 +41,7 @@ const CONCERN_STATES: Record<Concern, (each: Case) => State> = {
   ProgressDeadlineExceeded: () => ({ label: 'Timed out', tone: 'bad' }),
   Stuck: () => ({ label: 'Stuck', tone: 'bad' }),
   Aborted: () => ({ label: 'Aborted', tone: 'bad' }),
+  HookFailed: () => ({ label: 'Hook failed', tone: 'bad' }),
   Inconclusive: () => ({ label: 'Inconclusive', tone: 'waiting' }),
   Paused: ({ rollout }) => ({ label: rollout.spec.paused ? 'Paused' : 'Needs a promote', tone: 'waiting' }),
 };
@@ -50,6 +52,7 @@ export const isRestarting = ({ spec, status }: Rollout): boolean =>
 function activityOf({ rollout, status, phase }: Case): string {
   if (rollout.metadata.deletionTimestamp) return 'Deleting';
   if (phase === 'Paused') return 'Timed pause';
+  if (runningHook(status)) return 'Running a hook';
   if (!status.stableRS) return 'Starting';
   if (unseenChange(rollout)) return 'Updating';
   const gate = closedGateOf(gatesOf(status));

@@ -20,6 +20,7 @@ import { valueAt } from '../../simulation/json.js';
 import { idleConfig } from '../versioned-config.js';
 import { rolloutWarnings, templateWarnings } from './differences.js';
 import { endlessExperiment, endlessJobs, endlessRun, endlessSteps } from './endless.js';
+import { hookWarnings } from './hooks.js';
 import { idleRules, idleRulesIn, idleSettings } from './idle.js';
 import { warning, type LintProblem } from './problem.js';
 import { filledPrograms, metricPrograms, templateExcess } from './programs.js';
@@ -60,6 +61,7 @@ export function validate(manifest: Manifest, files: FileView): readonly LintProb
           ...endlessSteps(whole, observed.templates),
           ...idleSettings(rollout.spec, observed.workload),
           ...idleConfig(rollout, podTemplateOf(rollout.spec, observed.workload)),
+          ...hookWarnings(whole, podTemplateOf(rollout.spec, observed.workload), observed.templates, files),
           ...idleRulesIn(whole, observed.templates),
         ];
       });

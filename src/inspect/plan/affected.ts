@@ -16,6 +16,7 @@ import { memoize } from '../../dsl/memoize.js';
 import type { Key } from '../../dsl/reconciler.js';
 import type { TemplateRef } from '../../reconcile/analysis/templates.js';
 import { analysesIn } from '../../reconcile/rollout/world/analyses.js';
+import { hookTemplates } from '../../reconcile/rollout/world/hooks.js';
 import { isOf, ofResource, type Document } from '../../simulation/documents.js';
 import { Replay, type Answer } from '../explain/replay.js';
 import { listedBy } from '../versioned-config.js';
@@ -60,6 +61,7 @@ function referrers<T extends KubeObject>(kind: Kind<T>, namedBy: (object: T) => 
 const rolloutsNaming = referrers(Rollouts, rollout => [
   { kind: rollout.spec.workloadRef?.kind ?? '', name: rollout.spec.workloadRef?.name ?? '' },
   ...listedBy(rollout).map(name => ({ kind: CONFIG_MAPS.kind, name })),
+  ...hookTemplates(rollout).map(toTemplate),
   ...analysesIn(rollout.spec).flatMap(({ analysis }) => (analysis.templates ?? []).map(toTemplate)),
 ]);
 

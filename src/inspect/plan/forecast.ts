@@ -27,6 +27,7 @@ import { changedSources, idleConfig } from '../versioned-config.js';
 import { Applied, type Application } from './applied.js';
 import { isComparable, objectChanges, podChanges, type Change } from './changes.js';
 import { gateChanges } from './gates.js';
+import { hooksAhead, removedHooks } from './hooks.js';
 
 export type EffectKind =
   | 'refused'
@@ -144,7 +145,10 @@ function warningsOf(applied: Applied, { rollout, spec, observed, template }: Wor
 }
 
 function gateEffects(before: World, after: World): Effect[] {
-  const changes = gateChanges(before, after);
+  const changes = [
+    ...gateChanges(before, after),
+    ...removedHooks(before, after).map(text => ({ text, isLooser: true })),
+  ];
   const of = (kind: EffectKind, summary: string, isLooser: boolean) => {
     const details = changes.filter(each => each.isLooser === isLooser).map(({ text }) => text);
     return details.length > 0 ? [{ kind, summary, details }] : [];
@@ -174,13 +178,28 @@ function revisionEffects(before: World | undefined, { w, plan }: Examination): E
   const { desired, current, stable } = w;
   const isCreated = firedRule(plan, 'create-replica-set') !== undefined;
   if (isCreated && !stable)
-    return [effect('first-deploy', `a first deploy of ${pods(w.replicas)}, with no steps or analysis`)];
+    return [
+      effect(
+        'first-deploy',
+        `a first deploy of ${pods(w.replicas)}, with no steps or analysis`,
+        ...hooksAhead(w),
+      ),
+    ];
 
   const overtakes =
     w.stage === 'updating' && `it ends the unfinished update to revision ${current?.revision ?? 0}`;
   const images = before ? [...imageChanges(before, w), ...configChanges(w)] : [];
   if (isCreated)
-    return [effect('new-revision', `a new revision, ${nextRevision(w)}`, ...images, overtakes, course(w))];
+    return [
+      effect(
+        'new-revision',
+        `a new revision, ${nextRevision(w)}`,
+        ...images,
+        overtakes,
+        course(w),
+        ...hooksAhead(w),
+      ),
+    ];
   if (desired && (desired === current ? w.stage === 'aborted' : stableAtLostAbort(w, desired)))
     return [
       effect(
@@ -198,6 +217,7 @@ function revisionEffects(before: World | undefined, { w, plan }: Examination): E
       wasAborted,
       overtakes,
       isFast ? 'it skips every step, pause and analysis' : course(w),
+      ...hooksAhead(w, desired),
     ];
     return isRollback(w, desired)
       ? [

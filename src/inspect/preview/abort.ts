@@ -2,6 +2,8 @@
 import { readAbort } from '../../api/stored-texts.js';
 import { abortDelayMs } from '../../reconcile/rollout/pods/sizes.js';
 import { routersOf } from '../../routers/index.js';
+import { hooksOnAbort, hooksOnRetry } from '../commands/hooks.js';
+import { retriableHooks } from '../hooks.js';
 import { plainly } from '../plain-words.js';
 import { ahead, placeOf } from './ahead.js';
 import {
@@ -51,6 +53,7 @@ export function abortWords(scene: Scene): Words {
     title: `Abort ${revision} of ${metadata.name}`,
     effects: [
       ...back,
+      ...hooksOnAbort(scene.rollout),
       `${capital(revision)} stays aborted until someone retries it, rolls back, or deploys another revision.`,
     ],
     warnings: [!status.stableRS && `${metadata.name} has no stable revision to go back to.`],
@@ -60,6 +63,15 @@ export function abortWords(scene: Scene): Words {
 export function retryWords(scene: Scene): Words {
   const { metadata, spec, status = {} } = scene.rollout;
   const revision = currentName(scene);
+  const [failed] = retriableHooks(status);
+  if (failed)
+    return {
+      title: `Retry the ${failed.hook} hook of ${metadata.name}`,
+      effects: [
+        `The ${failed.hook} hook of ${revision} runs again, with a new hook-id.`,
+        'The pods and the traffic stay as they are.',
+      ],
+    };
   const { cause } = readAbort(status);
   // Recording an abort is what takes an update back to its start.
   const index = stepIndexIn(scene);
@@ -69,6 +81,7 @@ export function retryWords(scene: Scene): Words {
     title: `Retry ${revision} of ${metadata.name}`,
     effects: [
       `The update to ${revision} ${start}${isAtStep ? ` from ${placeOf(scene, index)}` : ''}, with the same pod template.`,
+      ...hooksOnRetry(scene.rollout),
       ...ahead(scene, { index, stage: 'preview' }),
     ],
     warnings: [

@@ -9,6 +9,7 @@ import { isAborted } from '../commands/abort.js';
 import { isRefusal } from '../commands/order.js';
 import { revisionsOf } from '../commands/revisions.js';
 import { templateSourceOf } from '../commands/template.js';
+import { retriableHooks } from '../hooks.js';
 import type { Offer } from '../screens/commands.js';
 import { planOf, type OrderName } from './orders.js';
 import { choicesOf } from './rollback.js';
@@ -78,6 +79,11 @@ export function possibleOrders(rollout: Rollout): Possible[] {
   return [
     ...possible(rollout, { command: 'promote', ...promoteButton(rollout) }),
     ...onlyIf(isAborted(rollout), { command: 'retry', label: 'Retry', place: 'first' }),
+    ...onlyIf(retriableHooks(status).length > 0, {
+      command: 'retry',
+      label: 'Retry the hook',
+      place: 'first',
+    }),
     ...onlyIf(!unreadableSpec && !isAborted(rollout), {
       command: 'pause',
       label: 'Pause',

@@ -6,6 +6,7 @@ import type { Order, Plan, Refusal } from '../commands/order.js';
 import { pause, restart } from '../commands/pause.js';
 import { promote } from '../commands/promote.js';
 import { describeCurrent, describeRevision, stableRevision, type Seen } from '../commands/seen.js';
+import { retriableHooks } from '../hooks.js';
 import type { CommandName } from '../screens/commands.js';
 
 /** A rollback is a sequence of its own. */
@@ -45,8 +46,11 @@ export function doneText(name: OrderName, before: Rollout, latest: Seen): string
     promote: status.pauseConditions?.length ? promoted : `${metadata.name} is no longer paused.`,
     'skip-step': `${update} has skipped step ${(status.currentStepIndex ?? 0) + 1}.`,
     'promote-full': `${update} is fully promoted.`,
-    abort: `${update} is aborted. It goes back to ${describeRevision(stableRevision(latest))}.`,
-    retry: `${update} is retried.`,
+    abort: `${update} is aborted.${status.stableRS ? ` It goes back to ${describeRevision(stableRevision(latest))}.` : ''}`,
+    retry:
+      retriableHooks(status).length > 0
+        ? `The hook of ${metadata.name} runs again.`
+        : `${update} is retried.`,
     pause: `${metadata.name} is paused.`,
     restart: `The pods of ${metadata.name} are being replaced.`,
   }[name];

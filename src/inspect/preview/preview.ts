@@ -3,6 +3,7 @@ import * as E from 'fp-ts/lib/Either.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import { isSettled } from '../../api/rollout-facts.js';
 import type { Found } from '../commands/go-back.js';
+import { hooksOnPromote } from '../commands/hooks.js';
 import { isRefusal, type Refusal } from '../commands/order.js';
 import type { Preview } from '../screens/commands.js';
 import { abortWords, retryWords } from './abort.js';
@@ -25,6 +26,8 @@ const WORDS: Record<OrderName, (scene: Scene) => Words> = {
 
 /** These are sent at once. The others wait for an edit to be taken up, and are then out of date. */
 const UNWAITING: readonly OrderName[] = ['abort', 'pause', 'restart'];
+
+const PROMOTES: readonly OrderName[] = ['promote', 'skip-step', 'promote-full'];
 
 const said = (sentences: Sentences = []): string[] =>
   sentences.filter(sentence => typeof sentence === 'string');
@@ -61,12 +64,14 @@ export function orderPreview(name: OrderName, scene: Scene): Preview {
   const title = `Nothing can be sent to ${rollout.metadata.name}`;
   const objection = objectionTo(name, rollout);
   if (objection) return refusing(title, objection);
-  const words = WORDS[name](scene);
+  const own = WORDS[name](scene);
+  const held = PROMOTES.includes(name) ? hooksOnPromote(rollout) : [];
+  const words = { ...own, warnings: [...held, ...(own.warnings ?? [])] };
   if (!hasEditAhead(scene)) return shown(words);
   const edit =
     'Its pod template has an edit that the controller has yet to take up, which starts another update.';
   if (!UNWAITING.includes(name)) return refusing(words.title, edit);
-  return shown({ ...words, warnings: [...(words.warnings ?? []), `${edit} This holds for that one too.`] });
+  return shown({ ...words, warnings: [...words.warnings, `${edit} This holds for that one too.`] });
 }
 
 export function rollbackPreview(found: Found, toRevision?: number): Preview {

@@ -1,6 +1,8 @@
 /** The current revision's analyses, with each metric ready to plot. */
 import * as E from 'fp-ts/lib/Either.js';
+import { HOOKS } from '../../api/hooks.js';
 import type { AnalysisRun } from '../../api/kinds/analysis.js';
+import { HOOK_LABEL } from '../../api/names.js';
 import { EXPERIMENTS } from '../../api/resources.js';
 import type { Measurement, Metric as MetricSpec, MetricResult } from '../../api/schema/analysis.js';
 import { clip } from '../../api/text.js';
@@ -17,6 +19,7 @@ import { metricProgress, tallyText, type MetricProgress } from '../gates.js';
 import type { State } from '../screens/fleet.js';
 import type { Analysis, MeasurementShown, Metric } from '../screens/release.js';
 import { gaugeOf } from './gauge.js';
+import { HOOK_TITLES } from './hook-stages.js';
 import {
   asSentence,
   counted,
@@ -118,7 +121,8 @@ function purposeOf(scene: Scene, { metadata }: AnalysisRun): string {
     [ANALYSIS_SLOTS.prePromotion.type]: 'Before promotion',
     [ANALYSIS_SLOTS.postPromotion.type]: 'After promotion',
   };
-  return purposes[labels['rollout-type'] ?? ''] ?? step;
+  const hook = HOOKS.find(each => each === labels[HOOK_LABEL]);
+  return hook ? HOOK_TITLES[hook] : (purposes[labels['rollout-type'] ?? ''] ?? step);
 }
 
 /** A retry keeps the runs from before it, which would pass for its own. */

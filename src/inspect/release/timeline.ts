@@ -11,6 +11,7 @@ import { entryOf } from '../../reconcile/rollout/world/runs.js';
 import { pauseLength } from '../../reconcile/rollout/world/strategy.js';
 import type { Stage } from '../screens/release.js';
 import { clockOf } from './experiments.js';
+import { withHooks } from './hook-stages.js';
 import { valueOr } from './parts.js';
 import { currentAttempt, isFirstDeploy, stepIndexIn, type Scene } from './scene.js';
 import { blueGreenStages, canaryStages, type BlueGreenStage, type Planned } from './stages.js';
@@ -22,7 +23,9 @@ interface Course {
   readonly isSkipped: (stage: Planned) => boolean;
 }
 
-export function timelineOf(scene: Scene): Stage[] {
+export const timelineOf = (scene: Scene): Stage[] => withHooks(scene.w, strategyStages(scene));
+
+function strategyStages(scene: Scene): Stage[] {
   const { w } = scene;
   const { stages, at, isSkipped } =
     w.strategy.kind === 'canary' ? canaryCourse(scene) : blueGreenCourse(scene);

@@ -48,7 +48,7 @@ export interface Why {
 export interface Stage {
   /** A canary step's number, from 1. */
   readonly number?: number;
-  readonly kind: 'traffic' | 'pods' | 'pause' | 'analysis' | 'experiment' | 'plugin' | 'finish';
+  readonly kind: 'traffic' | 'pods' | 'pause' | 'analysis' | 'experiment' | 'plugin' | 'hook' | 'finish';
   /** Such as `20% of traffic` or `Pause 10m`. */
   readonly title: string;
   /** Such as the names of its templates. */

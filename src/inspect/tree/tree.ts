@@ -3,7 +3,7 @@ import type { AnalysisRun } from '../../api/kinds/analysis.js';
 import type { Experiment } from '../../api/kinds/experiment.js';
 import { revisionOf, type ReplicaSet } from '../../api/kinds/replica-set.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
-import { EXPERIMENT_TEMPLATE, SCALE_DOWN_DEADLINE } from '../../api/names.js';
+import { EXPERIMENT_TEMPLATE, HOOK_LABEL, SCALE_DOWN_DEADLINE } from '../../api/names.js';
 import type { KubeObject } from '../../api/object.js';
 import { parseTime } from '../../api/time.js';
 import { experimentHealthOf, healthOf } from '../health.js';
@@ -25,7 +25,11 @@ export type TreeNode = {
     | { readonly kind: 'ReplicaSet'; readonly roles: readonly Role[]; readonly scaleDownAt?: number }
     | ({ readonly kind: 'Pod' } & Pick<PodSummary, 'ready' | 'containers' | 'restarts'>)
     /** How many of its measurements ended in each phase. */
-    | { readonly kind: 'AnalysisRun'; readonly measurements: Readonly<Record<string, number>> }
+    | {
+        readonly kind: 'AnalysisRun';
+        readonly hook?: string;
+        readonly measurements: Readonly<Record<string, number>>;
+      }
   );
 
 export function rolesOf({ spec, status = {} }: Rollout, { hash }: ReplicaSet): Role[] {
@@ -71,6 +75,7 @@ function runNode(run: AnalysisRun): TreeNode {
     kind: 'AnalysisRun',
     ...about(run),
     status: run.status?.phase || 'Pending',
+    hook: run.metadata.labels[HOOK_LABEL],
     measurements: {
       Successful: count('successful'),
       Failed: count('failed'),

@@ -1,5 +1,6 @@
 /** What a change to a Rollout has to say about its attempts. */
 import type { CommandNote } from '../../api/command-notes.js';
+import { hooksIn, type HookEntry } from '../../api/hooks.js';
 import type { Outcome } from '../../api/kinds/release-record.js';
 import { ReplicaSets, revisionOf, type ReplicaSet } from '../../api/kinds/replica-set.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
@@ -38,6 +39,8 @@ export interface Entry {
   readonly commands: readonly SeenCommand[];
   /** What comes off the Rollout once this is stored. */
   readonly notes: readonly CommandNote[];
+  /** The ledger, if the Rollout has or had one. */
+  readonly hooks?: readonly HookEntry[];
   readonly at: string;
   /** The attempt was seen to begin, to go on or to end. Otherwise it may be older than the history. */
   readonly isWitnessed: boolean;
@@ -51,13 +54,20 @@ function isOpen({ status = {} }: Rollout, current?: ReplicaSet): boolean {
   return isSettled(status) ? !hasBeenHealthy(status) && (current?.revision ?? 1) === 1 : !status.abortedAt;
 }
 
+const ledgerOf = (rollout?: Rollout) => findCondition(rollout?.status ?? {}, 'Hooks')?.message;
+
 /** A quick test, for each change to any Rollout. */
 export function isNews({ before, after }: Change): boolean {
   if (!after) return before !== undefined;
   const { status = {} } = after;
   if (!status.currentPodHash) return false;
   const hasMoved = before ? milestonesOf(before) !== milestonesOf(after) : isOpen(after);
-  return hasMoved || newNotes(before, after).length > 0 || commandsIn(before, after, '').length > 0;
+  return (
+    hasMoved ||
+    ledgerOf(before) !== ledgerOf(after) ||
+    newNotes(before, after).length > 0 ||
+    commandsIn(before, after, '').length > 0
+  );
 }
 
 /** Undefined while the attempt goes on. One that has timed out may still get there. */
@@ -149,9 +159,15 @@ export function entriesOf(view: View, { before, after, at: now, pruned = [] }: C
     attempt: { ...attempt, startedAt, ...end },
     commands: commandsIn(before, after, at),
     notes: newNotes(before, after),
+    hooks: (ledgerOf(before) ?? ledgerOf(after)) ? hooksIn(status) : undefined,
     at,
     isWitnessed: ends || !outcome,
   };
-  const isQuiet = earlier && !begins && !ends && entry.commands.length + entry.notes.length === 0;
+  const isQuiet =
+    earlier &&
+    !begins &&
+    !ends &&
+    entry.commands.length + entry.notes.length === 0 &&
+    ledgerOf(before) === ledgerOf(after);
   return isQuiet ? entries : [...entries, entry];
 }

@@ -7,6 +7,7 @@ export const LIMITS = {
   configMaps: 20,
   commands: 20,
   metrics: 20,
+  hooks: 10,
   /** In characters. */
   name: 256,
   text: 500,

@@ -5,6 +5,7 @@ import type { Attempt, RecordedCommand, RecordedMetric } from '../../api/schema/
 import { parseTime, SECOND } from '../../api/time.js';
 import type { SeenCommand } from './commands.js';
 import type { Entry } from './entries.js';
+import { withHooks } from './hooks.js';
 import { LIMITS } from './limits.js';
 
 /** A note follows its edit of the spec at once, but its time is by the client's clock. */
@@ -45,7 +46,16 @@ function unseenOutcome(last: Attempt, next: Entry['attempt']): Outcome {
 }
 
 /** `records` are those of one name, oldest first. It returns those that are new or changed. */
-export function enter(
+export function enter(records: readonly Attempt[], entry: Entry): Attempt[] {
+  const changed = enterAttempt(records, entry);
+  if (!entry.hooks) return changed;
+  const all = new Map([...records, ...changed].map(record => [record.sequence, record]));
+  return withHooks([...all.values()], entry.attempt.rolloutUID, entry.hooks).filter(
+    (record, index) => !sameJson(record, records[index]),
+  );
+}
+
+function enterAttempt(
   records: readonly Attempt[],
   { attempt: seen, commands, at, isWitnessed }: Entry,
 ): Attempt[] {

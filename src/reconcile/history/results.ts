@@ -1,6 +1,7 @@
 import { AnalysisRuns, type AnalysisRun } from '../../api/kinds/analysis.js';
 import { Experiments } from '../../api/kinds/experiment.js';
 import { revisionOf } from '../../api/kinds/replica-set.js';
+import { HOOK_LABEL } from '../../api/names.js';
 import { childrenOf, type Kind, type KubeObject } from '../../api/object.js';
 import type { RecordedMetric } from '../../api/schema/release-record.js';
 import { clip } from '../../api/text.js';
@@ -36,7 +37,8 @@ function metricsOf(run: AnalysisRun): RecordedMetric[] {
 
 export const resultsOf = (run: AnalysisRun): RunResults => ({
   revision: revisionOf(run.metadata),
-  metrics: metricsOf(run),
+  // A hook has its own place in the record.
+  metrics: HOOK_LABEL in run.metadata.labels ? [] : metricsOf(run),
 });
 
 export const ownedBy = <T extends KubeObject>(

@@ -137,10 +137,12 @@ export function subscribersTo(
   conditions: readonly SubscribedCondition[],
   now: number,
 ): SubscribedCondition[] {
-  const trigger = triggerFor(snapshot.event?.reason ?? '');
+  const reason = snapshot.event?.reason ?? '';
+  // A hook is an analysis run too, and has no other event for its failure.
+  const triggers = [reason, ...(reason === 'HookFailed' ? ['AnalysisRunFailed'] : [])].map(triggerFor);
   const verdictOf = judgeOf(snapshot, now);
   return conditions
-    .filter(subscribed => subscribed.trigger === trigger && !STATES.has(trigger))
-    .filter(subscribed => awaitsEvent(trigger, subscribed.condition))
+    .filter(({ trigger }) => triggers.includes(trigger) && !STATES.has(trigger))
+    .filter(({ trigger, condition }) => awaitsEvent(trigger, condition))
     .filter(subscribed => verdictOf(subscribed, []).holds);
 }

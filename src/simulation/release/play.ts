@@ -1,8 +1,9 @@
 import { Catalog } from '../../api/catalog.js';
+import { HOOK_SETTINGS, HOOKS, type Hook, type HookEntry } from '../../api/hooks.js';
 import type { Manifest } from '../../api/manifest.js';
-import { RUN_METRIC } from '../../api/names.js';
+import { HOOK_LABEL, RUN_METRIC } from '../../api/names.js';
 import type { Target } from '../../api/object.js';
-import { POD_TEMPLATES, ROLLOUTS } from '../../api/resources.js';
+import { ANALYSIS_RUNS, POD_TEMPLATES, ROLLOUTS } from '../../api/resources.js';
 import { SECOND } from '../../api/time.js';
 import { memoize } from '../../dsl/memoize.js';
 import type { Plan } from '../../dsl/reconciler.js';
@@ -23,7 +24,8 @@ export interface Scenario {
   readonly podStartMs?: number;
   readonly promoteAfterMs?: number;
   readonly abortAt?: Moment;
-  /** Every metric, or the one of this name. */
+  readonly failHook?: Hook;
+  /** Every metric but those of hooks, or the one of this name. */
   readonly failAnalysis?: true | string;
   readonly podsNeverStart?: boolean;
   readonly scale?: { readonly to: number; readonly at: Moment };
@@ -46,6 +48,8 @@ export interface Release {
   readonly standIns: readonly string[];
   /** The ConfigMaps whose edit alone is released in the same way. */
   readonly versionedConfig?: readonly string[];
+  /** The hooks that ran, in order. */
+  readonly hooks?: readonly Pick<HookEntry, 'hook' | 'state'>[];
   readonly warnings: readonly string[];
   readonly steps: readonly Frame[];
   readonly timeline: readonly Frame[];
@@ -159,7 +163,11 @@ class Play {
       lowestAvailable: timeline.lowestAvailable,
       standIns: stage.standIns.map(({ resource, name }) => `${resource.kind} ${name}`),
       versionedConfig: stage.versionedConfig.length > 0 ? stage.versionedConfig : undefined,
+      hooks: timeline.hooks.length > 0 ? timeline.hooks : undefined,
       warnings: [
+        ...(this.annotationOf('first-deploy')
+          ? ['its first-deploy hook is not played, as this is an update']
+          : []),
         ...(isCutShort ? [`stopped after ${MAX_INSTANTS} events`] : []),
         ...(heldAtZero ? [`the update is held: ${heldAtZero.reason}`] : []),
         ...(isEndless && !isCutShort ? ['its experiment never ends: `lint` says why'] : []),
@@ -168,7 +176,7 @@ class Play {
         ),
         ...stage.nearMisses,
         ...stage.idleHpas,
-        ...this.unusedOptions(),
+        ...this.unusedOptions(timeline),
       ],
       steps: timeline.steps,
       timeline: timeline.frames,
@@ -178,10 +186,35 @@ class Play {
   private deployOld(holder: Target): void {
     const { cluster, stage } = this;
     this.markOld(holder, 'true');
+    // The old revision's hooks are no part of this release.
+    const hooks = HOOKS.filter(hook => this.annotationOf(hook));
+    const annotate = (valueOf: (hook: Hook) => unknown) => {
+      const annotations = Object.fromEntries(hooks.map(hook => [HOOK_SETTINGS[hook], valueOf(hook)]));
+      if (hooks.length > 0) cluster.server.update(stage.target, { metadata: { annotations } });
+    };
+    annotate(() => null);
     cluster.server.update(stage.target, { spec: { paused: null, restartAt: null } });
     cluster.settle();
     for (let next = cluster.nextEventAt(); next !== undefined; next = cluster.nextEventAt())
       cluster.run(next - cluster.now);
+    annotate(hook => this.annotationOf(hook));
+  }
+
+  private annotationOf(hook: Hook): unknown {
+    return valueAt(this.subject.object, ['metadata', 'annotations', HOOK_SETTINGS[hook]]);
+  }
+
+  /** The hook whose unfinished run has this metric. */
+  private hookWith(metric: string): string | undefined {
+    const run = this.cluster.server
+      .list(ANALYSIS_RUNS)
+      .find(
+        each =>
+          each.metadata.labels?.[HOOK_LABEL] &&
+          !FINAL_PHASES.includes(String(valueAt(each, ['status', 'phase']))) &&
+          [valueAt(each, ['spec', 'metrics'])].flat().some(own => valueAt(own, ['name']) === metric),
+      );
+    return run?.metadata.labels?.[HOOK_LABEL];
   }
 
   private markOld(holder: Target, value: string | null): void {
@@ -254,17 +287,22 @@ class Play {
   }
 
   private passes(metric: string): boolean {
-    this.measured.add(metric);
-    return this.scenario.failAnalysis !== true && this.scenario.failAnalysis !== metric;
+    const { failAnalysis, failHook } = this.scenario;
+    const hook = HOOKS.some(each => this.annotationOf(each)) ? this.hookWith(metric) : undefined;
+    if (!hook || failAnalysis !== true) this.measured.add(metric);
+    return failAnalysis !== metric && (hook ? hook !== failHook : failAnalysis !== true);
   }
 
-  private unusedOptions(): string[] {
-    const { failAnalysis } = this.scenario;
+  private unusedOptions({ hooks }: Timeline): string[] {
+    const { failAnalysis, failHook } = this.scenario;
     const wasMeasured =
       failAnalysis === true ? this.measured.size > 0 : !failAnalysis || this.measured.has(failAnalysis);
     const others = this.measured.size > 0 ? ` (measured: ${[...this.measured].join(', ')})` : '';
     return [
       ...this.injections.map(({ name }) => `the release ended before the moment to ${name}`),
+      ...(failHook && !hooks.some(({ hook }) => hook === failHook)
+        ? [`no ${failHook} hook ran, so none failed`]
+        : []),
       ...(wasMeasured ? [] : [`there was no such measurement to fail${others}`]),
     ];
   }

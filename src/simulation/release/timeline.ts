@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
+import { hooksIn, type HookEntry } from '../../api/hooks.js';
 import { POD_HASH_LABEL } from '../../api/names.js';
 import type { Target } from '../../api/object.js';
-import { EXPERIMENTS, REPLICA_SETS } from '../../api/resources.js';
+import { ANALYSIS_RUNS, EXPERIMENTS, REPLICA_SETS } from '../../api/resources.js';
 import type { RolloutStatus } from '../../api/schema/rollout-status.js';
 import type { RolloutSpec } from '../../api/schema/rollout.js';
 import { SECOND } from '../../api/time.js';
@@ -43,6 +44,7 @@ export class Timeline {
   private readonly startedAt: number;
   private readonly oldHash: string | undefined;
   private previous: RolloutStatus;
+  private readonly verdicts = new Map<string, Pick<HookEntry, 'hook' | 'state'>>();
 
   constructor(
     private readonly cluster: SimulatedCluster,
@@ -66,6 +68,11 @@ export class Timeline {
     return this.cluster.server.get(this.target)?.spec ?? {};
   }
 
+  /** The hooks that have ended, in order. */
+  get hooks(): Pick<HookEntry, 'hook' | 'state'>[] {
+    return [...this.verdicts.values()];
+  }
+
   get elapsedMs(): number {
     return this.cluster.now - this.startedAt;
   }
@@ -82,6 +89,8 @@ export class Timeline {
   private afterRequest(): void {
     const [before, now] = [this.previous, this.status];
     this.previous = now;
+    for (const { id, hook, state } of hooksIn(now))
+      if (state !== 'Owed') this.verdicts.set(id, { hook, state });
     const pods = this.pods();
     this.peakPods = Math.max(this.peakPods, pods.old.wanted + pods.new.wanted + pods.experiment.wanted);
     const serving = this.target.resource === EXPERIMENTS ? [] : [pods.old, pods.new];
@@ -138,6 +147,11 @@ export class Timeline {
     const { phase = 'Pending', currentStepIndex: index = 0, blueGreen } = status;
     const doing = (text: string) => ({ step: undefined, doing: text });
     if (this.target.resource === EXPERIMENTS) return doing(phase);
+    const running = hooksIn(status).find(
+      ({ state, run }) =>
+        state === 'Owed' && this.cluster.server.get({ ...this.target, resource: ANALYSIS_RUNS, name: run }),
+    );
+    if (running) return doing(`${running.hook} hook`);
     if (status.abort) return doing('aborted');
     if (phase === 'Degraded') return doing('timed out');
     if (status.currentPodHash === this.oldHash) return doing('before');

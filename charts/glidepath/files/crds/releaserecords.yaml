@@ -157,7 +157,7 @@ spec:
                   type: object
                   properties:
                     cause:
-                      description: Command, Analysis, Experiment, Plugin, ProgressDeadline or Other.
+                      description: Command, Analysis, Experiment, Plugin, Hook, ProgressDeadline or Other.
                       type: string
                     message:
                       description: The same, for people.
@@ -204,6 +204,29 @@ spec:
                       - phase
                       - measurements
                       - passed
+                hooks:
+                  description: Its hooks, of which some end after it.
+                  type: array
+                  items:
+                    description: One hook that the attempt called for.
+                    type: object
+                    properties:
+                      hook:
+                        description: before, first-deploy, after or on-abort.
+                        type: string
+                      run:
+                        description: The name of its AnalysisRun.
+                        type: string
+                      state:
+                        description: Owed, Passed or Failed; or Dropped, if it was skipped or overtaken before its verdict.
+                        type: string
+                      cause:
+                        description: Why it failed.
+                        type: string
+                    required:
+                      - hook
+                      - run
+                      - state
                 commands:
                   description: The latest commands, up to the start of the next attempt.
                   type: array

@@ -1,0 +1,47 @@
+/** What hooks mean for a command. The command line says it afterwards, and the dashboard beforehand. */
+import { HOOK_SETTINGS, hooksIn, hookTitle } from '../../api/hooks.js';
+import type { Rollout } from '../../api/kinds/rollout.js';
+import { settingOf } from '../../api/rollout-settings.js';
+import { holdingHook, isRunning } from '../hooks.js';
+
+export function hooksOnPromote({ status = {} }: Rollout): string[] {
+  const entry = holdingHook(status);
+  if (!entry) return [];
+  const end = entry.hook === 'before' ? 'passed' : 'ended';
+  return [
+    `No promote skips a hook: the new revision gets no pod until ${hookTitle(entry)} has ${end}. To skip it, remove the annotation ${HOOK_SETTINGS[entry.hook]}.`,
+  ];
+}
+
+export function hooksOnAbort(rollout: Rollout): string[] {
+  const { status = {} } = rollout;
+  const running = hooksIn(status).find(entry => entry.hook === 'before' && isRunning(entry, status));
+  const cleanUp = settingOf('on-abort', rollout);
+  return [
+    ...(running
+      ? [`An abort does not stop ${hookTitle(running)}: AnalysisRun ${running.run} runs to its end.`]
+      : []),
+    ...(cleanUp && !status.abortedAt
+      ? [
+          `The on-abort hook (${cleanUp}) runs once the revision has no traffic${running ? ' and that run has ended' : ''}.`,
+        ]
+      : []),
+  ];
+}
+
+/** Of an aborted Rollout. */
+export function hooksOnRetry({ status = {} }: Rollout): string[] {
+  const open = hooksIn(status).filter(
+    ({ hash, state }) => hash === status.currentPodHash && state !== 'Passed',
+  );
+  const cleanUp = open.find(({ hook, state }) => hook === 'on-abort' && state === 'Owed');
+  const before = open.find(({ hook }) => hook === 'before');
+  return [
+    ...(cleanUp ? [`The revision gets no pod until ${hookTitle(cleanUp)} has ended.`] : []),
+    ...(before
+      ? [
+          `Its before hook ${isRunning(before, status) ? 'is still running' : 'runs anew'}, and must pass before the revision gets a pod.`,
+        ]
+      : []),
+  ];
+}
