@@ -11,7 +11,7 @@ import {
 } from '../position/goal.js';
 import { isInUse, podsInUse } from '../traffic/in-use.js';
 import { trafficRules } from '../traffic/shift.js';
-import { isBehindDoubt, isIgnored, isSticky, trafficOn } from '../world/channels.js';
+import { isBehindDoubt, isIgnored, isSticky, stableHashOf, trafficOn } from '../world/channels.js';
 import { allOf } from '../world/language.js';
 import { scaledSize, type World } from '../world/world.js';
 import {
@@ -78,7 +78,7 @@ function stableSize(w: World): number {
   const mayShrink = canaryOf(w).dynamicStableScale && w.stage === 'updating';
   if (!stable || !mayShrink || !canaryIsLive || current?.available === 0) return w.replicas;
   // Nor may it shrink while the stable side is still to come back to it.
-  if (routed.some(channel => (channel.stable?.hash ?? stable.hash) !== stable.hash)) return w.replicas;
+  if (routed.some(channel => (stableHashOf(channel) ?? stable.hash) !== stable.hash)) return w.replicas;
   if (routed.some(channel => isSticky(channel) || isIgnored(channel))) return w.replicas;
   const forTraffic = podsToCarry(w, trafficOn(routed, stable.hash, maxWeight(w)));
   // Until the routes confirm their weights, it keeps the share of the pods that it has.

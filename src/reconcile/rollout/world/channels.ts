@@ -142,7 +142,7 @@ export const highestWeight = ({ weights, writtenWeight }: Channel): number =>
 export const lowestWeight = ({ weights }: Channel): number => (weights.length > 0 ? Math.min(...weights) : 0);
 
 // A side that a sync has unpinned is about to select its own revision again.
-const stableHashOf = ({ stable, context }: Channel) =>
+export const stableHashOf = ({ stable, context }: Channel) =>
   stable && (stable.hash ?? context.rollout.status?.stableRS);
 const canaryHashOf = ({ canary, context }: Channel) =>
   canary && (canary.hash ?? context.rollout.status?.currentPodHash);
