@@ -12,7 +12,7 @@ import {
   type Resource,
   type Target,
 } from '../api/object.js';
-import type { Write } from './action.js';
+import { readId, type Read, type Write } from './action.js';
 import type { Key, PassMemory } from './reconciler.js';
 import { editMap, guardedPatch } from './writes.js';
 
@@ -21,6 +21,13 @@ export function readMetadata({ replies }: PassMemory, target: Target): Metadata 
   const metadata = decodeMetadata(replies[targetId(target)]?.[0]);
   return E.isRight(metadata) ? metadata.right : undefined;
 }
+
+/** The same for a list. */
+export const listedObjects = ({ replies }: PassMemory, list: Read): KubeObject[] =>
+  (replies[readId(list)] ?? [])
+    .map(decodeMetadata)
+    .filter(E.isRight)
+    .map(({ right }) => ({ metadata: right }));
 
 /** The writes that give an owner's children its instance id. */
 export function followOwner(owner: Metadata, resource: Resource, children: readonly KubeObject[]): Write[] {

@@ -153,7 +153,10 @@ function wasRetriedUnseen({ status, stored, stage, now }: World): boolean {
 export function plannedWait(w: World, status: RolloutStatus): string | undefined {
   const hold = w.holds.find(({ stopsClock }) => stopsClock);
   if (hold) return hold.waitingFor;
-  if (w.hooks.some(entry => entry.hook === 'first-deploy' && entry.state !== 'Passed' && runOfHook(w, entry)))
+  if (
+    isSettled(status) &&
+    w.hooks.some(entry => entry.hook === 'first-deploy' && entry.state !== 'Passed' && runOfHook(w, entry))
+  )
     return 'its first-deploy hook to pass';
   if (w.replicas === 0 && !hasTimedOut(w.status) && !isSettled(status))
     return 'the Rollout to be scaled up from 0';

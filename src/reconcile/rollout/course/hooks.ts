@@ -7,12 +7,12 @@ import { ANALYSIS_RUNS, ANALYSIS_TEMPLATES } from '../../../api/resources.js';
 import { failedHookText } from '../../../api/stored-texts.js';
 import { parseTime } from '../../../api/time.js';
 import { normal, type Read } from '../../../dsl/action.js';
-import { readMetadata } from '../../../dsl/instance.js';
+import { followOwner, listedObjects, readMetadata } from '../../../dsl/instance.js';
 import { oncePerWorld } from '../../../dsl/memoize.js';
 import { isUp } from '../pods/gap.js';
 import { isActive } from '../position/blue-green.js';
 import { isRouted } from '../position/goal.js';
-import { hookSpec, isHookRun, runOfHook } from '../position/hooks.js';
+import { hookSpec, isHookRun, isOfOpenFirstDeploy, runOfHook } from '../position/hooks.js';
 import { isInUse } from '../traffic/in-use.js';
 import { awaitedHook } from '../world/hooks.js';
 import { afterReading, allOf, readRollout, rule, ruleForEach, send, type Change } from '../world/language.js';
@@ -41,9 +41,12 @@ export const owedHooks = oncePerWorld((w: World): readonly OwedHook[] =>
     .map(entry => ({ entry, ...waitOf(w, entry) })),
 );
 
-/** A `before` hook that an abort has overtaken starts only with a retry. */
-const isDormant = (w: World, entry: HookEntry): boolean =>
-  entry.hook === 'before' && w.stage === 'aborted' && !runOfHook(w, entry);
+/** A `before` hook that an abort has overtaken starts only with a retry, and those of a first deploy with a return to it. */
+function isDormant(w: World, entry: HookEntry): boolean {
+  if (runOfHook(w, entry)) return false;
+  if (entry.hook === 'before') return w.stage === 'aborted';
+  return w.stage !== 'settled' && isOfOpenFirstDeploy(entry, w.hooks);
+}
 
 function waitOf(w: World, entry: HookEntry): Omit<OwedHook, 'entry'> {
   const run = runOfHook(w, entry);
@@ -102,8 +105,9 @@ const awaitsTraffic = (w: World, entry: HookEntry): boolean =>
   w.now < lastCall(w, entry) && w.replicaSets.some(set => set.hash === entry.hash && hasTraffic(w, set));
 
 function hasTraffic(w: World, set: ReplicaSet): boolean {
+  if (set.size + set.pods === 0) return false;
   if (w.strategy.kind === 'blueGreen') return isActive(w, set);
-  return isRouted(w) ? isInUse(w, set) : set.size + set.pods > 0;
+  return !isRouted(w) || isInUse(w, set);
 }
 
 /** A sick stable may never take the traffic back, and the revision that waits for this hook may be its very fix. */
@@ -115,14 +119,24 @@ function start(w: World, entry: HookEntry): readonly Change[] {
   const target = { resource: ANALYSIS_RUNS, namespace, name: entry.run };
   const template = { resource: ANALYSIS_TEMPLATES, namespace, name: w.settings[entry.hook] ?? '' };
   // What a hook does cannot be taken back, so it starts on nothing that the cache may be late with.
+  const list: Read = {
+    verb: 'list',
+    resource: ANALYSIS_RUNS,
+    namespace,
+    labelSelector: HOOK_LABEL,
+    mayBeDenied: true,
+  };
   const reads: Read[] = [
     readRollout(w),
     { verb: 'get', target, mayBeDenied: true },
     { verb: 'get', target: template, mayBeDenied: true },
-    { verb: 'list', resource: ANALYSIS_RUNS, namespace, labelSelector: HOOK_LABEL, mayBeDenied: true },
+    list,
   ];
   const live = readMetadata(w.observed.memory, target);
   if (live) return [followInstance(w, ANALYSIS_RUNS, live)];
+  // One that another controller instance began may still be running, which shows once it has followed the Rollout.
+  const strays = followOwner(w.rollout.metadata, ANALYSIS_RUNS, listedObjects(w.observed.memory, list));
+  if (strays.length > 0) return strays.map(write => send(write));
   const spec = hookSpec(w, entry);
   if (E.isLeft(spec)) return [];
   const labels = { ...selectorOf(w.rollout, w.observed)?.matchLabels, [HOOK_LABEL]: entry.hook };

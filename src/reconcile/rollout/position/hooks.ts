@@ -1,6 +1,6 @@
 /** The runs of the hooks in the ledger. */
 import * as E from 'fp-ts/lib/Either.js';
-import type { HookEntry } from '../../../api/hooks.js';
+import { openFirstDeployHook, type HookEntry } from '../../../api/hooks.js';
 import { HOOK_LABEL } from '../../../api/names.js';
 import type { Problem } from '../../../api/problem.js';
 import type { AnalysisRunSpec } from '../../../api/schema/analysis.js';
@@ -13,6 +13,10 @@ export const isHookRun = ({ metadata }: Run): boolean => HOOK_LABEL in metadata.
 
 export const runOfHook = ({ runs }: World, entry: HookEntry): Run | undefined =>
   runs.find(run => isHookRun(run) && run.metadata.name === entry.run);
+
+/** A first deploy's hook that has not passed, or the `after` hook behind it. */
+export const isOfOpenFirstDeploy = ({ hook }: HookEntry, entries: readonly HookEntry[]): boolean =>
+  (hook === 'first-deploy' || hook === 'after') && openFirstDeployHook(entries) !== undefined;
 
 /** The template is the one that the annotation names by the time that the hook starts. */
 export const hookSpec = (w: World, entry: HookEntry): E.Either<Problem, AnalysisRunSpec> =>

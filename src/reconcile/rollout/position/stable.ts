@@ -28,6 +28,10 @@ function needsLastResort(w: World): boolean {
   return w.isValid ? !w.specChanged : !isComingBack;
 }
 
+/** A template that no update has taken up has not had its `before` hook, and its pods may do harm without it. */
+const mayServeUntried = ({ settings, template, status }: World): boolean =>
+  settings.before === undefined || template?.hash === status.stableRS;
+
 /** The revision that skips the fewest gates: one that has passed them, one that serves already, and only then the spec's. */
 function lastResort(w: World): ReplicaSet | undefined {
   const newestFirst = w.replicaSets.toSorted((a, b) => b.revision - a.revision);
@@ -42,13 +46,17 @@ function lastResort(w: World): ReplicaSet | undefined {
     proven.find(hasPods) ??
     proven[0] ??
     newestFirst.find(hasPods) ??
-    newestFirst.find(set => set === w.desired && !isRejected(set))
+    newestFirst.find(set => set === w.desired && !isRejected(set) && mayServeUntried(w))
   );
 }
 
 /** Nothing but the spec's template could give the Rollout any pod, and no ReplicaSet runs that yet. */
 export const needsTemplateToServe = (w: World): boolean =>
-  needsLastResort(w) && !w.desired && !lastResort(w) && !(w.stage === 'aborted' && hasCurrentTemplate(w));
+  needsLastResort(w) &&
+  !w.desired &&
+  !lastResort(w) &&
+  mayServeUntried(w) &&
+  !(w.stage === 'aborted' && hasCurrentTemplate(w));
 
 /** The world as pods and traffic see it. With the stable ReplicaSet gone, the one that serves is treated as stable. */
 export const servingWorld = oncePerWorld((w: World): World => {

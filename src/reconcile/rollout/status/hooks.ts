@@ -1,6 +1,6 @@
 /** The ledger of hooks as a status write leaves it, and what status says of it. */
 import { createHash } from 'node:crypto';
-import { hooksIn, hookTitle, openFirstDeployHook, type Hook, type HookEntry } from '../../../api/hooks.js';
+import { hooksIn, hookTitle, type Hook, type HookEntry } from '../../../api/hooks.js';
 import { REPLACES } from '../../../api/names.js';
 import { isSettled } from '../../../api/rollout-facts.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
@@ -8,7 +8,7 @@ import { timestamp } from '../../../api/time.js';
 import { normal, warning, type KubeEvent } from '../../../dsl/action.js';
 import { wasStable } from '../../analysis/evidence.js';
 import { owedHooks } from '../course/hooks.js';
-import { judged } from '../position/hooks.js';
+import { isOfOpenFirstDeploy, judged } from '../position/hooks.js';
 import type { Decision } from '../world/language.js';
 import type { World } from '../world/world.js';
 
@@ -20,7 +20,12 @@ export function nextHooks(w: World, next: RolloutStatus, decision?: Decision): H
   // Removing its annotation skips a hook. A misspelt one makes the spec invalid, and skips nothing.
   const named = w.hooks.filter(({ hook }) => w.settings[hook] !== undefined || !w.isValid);
   const entries = named.map(entry => judged(w, entry));
-  const kept = decision?.move === 'start' ? entries.filter(entry => outlastsUpdate(entry, entries)) : entries;
+  const kept = entries.filter(entry =>
+    // An update may end back on a first deploy, so its hooks last until another revision is stable.
+    isOfOpenFirstDeploy(entry, entries)
+      ? entry.hash === next.stableRS
+      : decision?.move !== 'start' || outlastsUpdate(entry),
+  );
   const added = hooksCalledFor(w, next, decision, kept)
     .filter(hook => w.settings[hook] !== undefined)
     .map(hook => entryFor(w, next, hook));
@@ -30,8 +35,8 @@ export function nextHooks(w: World, next: RolloutStatus, decision?: Decision): H
 }
 
 /** What guards a revision ends with it, though a run that has begun goes on. What follows one is still owed. */
-const outlastsUpdate = ({ hook, state }: HookEntry, entries: readonly HookEntry[]): boolean =>
-  state === 'Owed' && (hook === 'on-abort' || (hook === 'after' && !openFirstDeployHook(entries)));
+const outlastsUpdate = ({ hook, state }: HookEntry): boolean =>
+  state === 'Owed' && (hook === 'on-abort' || hook === 'after');
 
 function hooksCalledFor(
   w: World,

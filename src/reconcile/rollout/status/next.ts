@@ -153,7 +153,7 @@ function phaseOf(w: World, status: RolloutStatus, shortfall?: string): { phase: 
     findCondition(status, 'InvalidSpec') ?? (hasFailed && findCondition(status, 'Progressing'));
   if (degraded) return { phase: 'Degraded', message: `${degraded.reason}: ${degraded.message}` };
   const firstDeploy = openFirstDeployHook(hooksIn(status));
-  if (firstDeploy?.state === 'Failed')
+  if (firstDeploy?.state === 'Failed' && isSettled(status))
     return { phase: 'Degraded', message: `HookFailed: ${failureText(firstDeploy)}` };
   if (w.spec.paused) return { phase: 'Paused', message: 'manually paused' };
   const [pause] = status.pauseConditions ?? [];
