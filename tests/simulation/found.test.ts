@@ -631,6 +631,79 @@ const SCENARIOS = {
     moves: [['listConfig', 'settings'], UP, ['breakSpec', true], ['setConfig', 'blue'], ['deleteStable']],
     meets: { fired: ['copy-config', 'await-config-copy'], stablePin: 'deleted' },
   },
+  "a deleted stable ReplicaSet gives no pod to an invalid spec's template that has not had its before hook": {
+    spec: { replicas: 1, strategy: { blueGreen: { activeService: 'stable', previewService: 'canary' } } },
+    features: ['hooks'],
+    moves: [
+      ['setHook', 'before', 'task'],
+      UP,
+      ['setImage', 'web:6'],
+      ['setTemplate', 'task', 'deleted'],
+      ['deleteStable'],
+    ],
+    meets: { fired: [], stablePin: 'deleted' },
+  },
+  'a before hook waits for one that another controller instance began': {
+    spec: canary(behind('nginx')),
+    features: ['config', 'hooks'],
+    moves: [
+      ['setHook', 'before', 'task'],
+      ['proceed', 9, 'late-reply'],
+      ['setImage', 'web:2'],
+      ['lend', 11, 1],
+    ],
+    meets: { fired: ['start-hook'], pods: { 'web:1': '0/0', 'web:2': '0/0' } },
+  },
+  'an aborted first deploy behind a ping-pong route has its on-abort hook': {
+    spec: canary({
+      pingPong: { pingService: 'ping', pongService: 'pong' },
+      trafficRouting: { plugins: { 'argoproj-labs/gatewayAPI': { httpRoute: 'ping-pong' } } },
+    }),
+    features: ['hooks'],
+    moves: [
+      ['setHook', 'before', 'task'],
+      ['setHook', 'on-abort', 'call'],
+      ['measure', 'Failed'],
+    ],
+    meets: { fired: ['start-hook'], abort: true },
+  },
+  'a return to a first deploy whose hook has failed does not make it Healthy': {
+    spec: canary({ steps: [{ pause: {} }] }),
+    features: ['hooks'],
+    moves: [
+      ['setHook', 'first-deploy', 'task'],
+      ['measure', 'Failed'],
+      UP,
+      ['setImage', 'web:2'],
+      ['run', 6],
+      ['setImage', 'web:1'],
+    ],
+    meets: { fired: ['start-revision'], pods: { 'web:1': '4/4', 'web:2': '0/0' } },
+  },
+  'a revision that stands in for a deleted stable one keeps its pods while an unpinned stable side comes to it':
+    {
+      spec: canary({
+        steps: [{ setWeight: 0 }],
+        pingPong: { pingService: 'ping', pongService: 'pong' },
+        trafficRouting: { plugins: { 'example/pair': { proxy: 'pair' } } },
+        dynamicStableScale: true,
+        minPodsPerReplicaSet: 2,
+        analysis: { templates: [{ templateName: 'job' }], startingStep: 1 },
+      }),
+      image: 'web:bad',
+      moves: [
+        ['run', 60],
+        UP,
+        ['proceed', 3, 'lost-reply'],
+        ['setImage', 'web:3'],
+        ['deleteStable'],
+        ['createRun', 'job'],
+        ['awaitRun', 'Job'],
+        ['setImage', 'web:2'],
+        ['run', 6],
+      ],
+      meets: { fired: ['point-stable-backend'] },
+    },
 };
 
 /** How the cluster stands as a plan is made. Revisions go by their images, and pods are `available/requested`. */

@@ -1,5 +1,6 @@
 import { ANALYSIS_RUNS, ANALYSIS_TEMPLATES, JOBS, REPLICA_SETS } from '../../src/api/resources.js';
 import { targetOfStored } from '../../src/simulation/api-server.js';
+import { play } from './support/play.js';
 import { at, HOUR, imageOf, MINUTE, Release, ROUTED, SECOND } from './support/release.js';
 
 const STEPS = [{ setWeight: 25 }, { pause: {} }];
@@ -295,4 +296,45 @@ test.each([
   const { message } = release.annotate({ 'glidepath.dev/on-abort': name }).run().status;
   expect(message).toContain('metadata.annotations[glidepath.dev/on-abort]: ');
   expect(message).toContain(cause);
+});
+
+test('each hook runs once, whichever write of a first deploy, an abort and a retry the controller crashes after', () => {
+  const spec = { replicas: 1, strategy: { canary: { steps: [{ setWeight: 50 }, { pause: {} }] } } };
+  const opening = ['before', 'first-deploy', 'after', 'on-abort'].map(hook => ['setHook', hook, 'task']);
+  const acts = [['scale', 1], ['setImage', 'web:2'], ['abort'], ['retry'], ['promote']];
+  const played = (crashIn?, requests?) =>
+    play({
+      spec,
+      features: ['hooks'],
+      moves: [
+        ...opening,
+        ...acts.flatMap((act, index) => [
+          act,
+          ...(index === crashIn
+            ? [
+                ['proceed', requests, 'lost-reply'],
+                ['crash', 0],
+              ]
+            : []),
+          ['run', 120],
+        ]),
+      ],
+    });
+  const endOf = ({ status, sizes, server }) => ({
+    phase: status.phase,
+    sizes,
+    hooks: server.history
+      .filter(({ type, resource }) => type === 'ADDED' && resource === ANALYSIS_RUNS)
+      .map(({ object }) => object.metadata.labels['glidepath.dev/hook']),
+  });
+  const hooks = ['before', 'first-deploy', 'after', 'before', 'on-abort', 'before', 'after'];
+  const end = { phase: 'Healthy', sizes: { 'web:2': 1 }, hooks };
+  const calm = played();
+  expect(endOf(calm)).toEqual(end);
+
+  for (const index of acts.keys()) {
+    const sent = calm.sent.filter(({ at }) => Math.floor((at - calm.sent[0].at) / (2 * MINUTE)) === index);
+    for (const [earlier, { action }] of sent.entries())
+      if (!['get', 'list'].includes(action.verb)) expect(endOf(played(index, earlier + 1))).toEqual(end);
+  }
 });

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { ANALYSIS_RUNS, EXPERIMENTS } from '../../../../src/api/resources.js';
+import { hookOf } from '../features/hooks/objects.js';
 import { routersIn } from '../routers.js';
 import { ownerOf } from '../scene.js';
 import { hashOf } from './limits.js';
@@ -21,7 +22,7 @@ function successesOf({ server, successes }, uid) {
   return (successes.get(uid) ?? 0) + jobs.length;
 }
 
-const runHasPassed = (scene, { metadata, spec }) =>
+export const runHasPassed = (scene, { metadata, spec }) =>
   successesOf(scene, metadata.uid) >=
   Math.max(1, spec.metrics[0].count - (spec.metrics[0].failureLimit ?? 0));
 
@@ -106,7 +107,8 @@ export function stableIsEarned(write) {
     assert.ok(is.abort, 'promise 6: a lost status retried an aborted revision');
 }
 
-export function runIsNeeded({ rollout: { status } }) {
+export function runIsNeeded({ after, rollout: { status } }) {
+  if (hookOf(after)) return;
   assert.ok(status.stableRS !== status.currentPodHash && !status.promoteFull, 'promise 6: a needless run');
 }
 

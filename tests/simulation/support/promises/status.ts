@@ -54,7 +54,7 @@ export function keepsCommands(write) {
   if (!was.abort && is.abort) {
     assert.match(
       condition(is, 'Progressing').message,
-      /timed out|analysis|xperiment|Step Plugin|before its status was lost/,
+      /timed out|analysis|xperiment|Step Plugin|Before hook failed|before its status was lost/,
       'promise 2: a retry was undone',
     );
   }

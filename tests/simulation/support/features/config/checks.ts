@@ -68,9 +68,9 @@ function copiesComeFirst(write) {
       assert.equal(name, source, 'config: replaced a ConfigMap that is not listed');
       continue;
     }
-    assert.ok(isCopy(name), 'config: a revision mounts a source');
-    // A deleted revision comes back as it was, even if its source or its copy is gone.
+    // A deleted revision comes back as it was, even if its source or its copy is gone, or was listed only later.
     if (hashOf(after) === rollout.status?.currentPodHash) continue;
+    assert.ok(isCopy(name), 'config: a revision mounts a source');
     const copy = write.known(CONFIG_MAPS, name);
     assert.ok(copy, 'config: a revision was made before its copy');
     const live = scene.find(CONFIG_MAPS, source);
