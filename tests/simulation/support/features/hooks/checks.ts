@@ -165,7 +165,7 @@ export function atRest(scene, isInvalid) {
     const later = changes.slice(index).map(change => change.object);
     if (isAbort(was, is)) wasRun(scene, 'on-abort', later);
     // A status that finds its stable revision again has promoted nothing.
-    if (isPromotion(was, is) && was.currentPodHash) wasRun(scene, 'after', later);
+    if (isPromotion(was, is) && was.currentPodHash === is.stableRS) wasRun(scene, 'after', later);
   }
 }
 
