@@ -89,6 +89,8 @@ export const AFTER_HOOK = 'glidepath.dev/after';
 export const ON_ABORT_HOOK = 'glidepath.dev/on-abort';
 /** A label on an AnalysisRun: the hook that it runs. */
 export const HOOK_LABEL = 'glidepath.dev/hook';
+/** On that run: its Rollout's name, which outlasts its owner reference. */
+export const HOOK_OF = 'glidepath.dev/hook-of';
 export const VERSIONED_CONFIG = 'glidepath.dev/versioned-config';
 export const VERIFY_TARGET_GROUPS = 'glidepath.dev/verify-target-groups';
 /** On a ReplicaSet: what AWS has confirmed of its weights and of the Services that select it. */

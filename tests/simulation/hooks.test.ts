@@ -164,6 +164,23 @@ test('an aborted first deploy stays down, though its before hook goes on to pass
   expect(release.retry().run().status.phase).toBe('Healthy');
 });
 
+test('an aborted first deploy stays down when its status is lost', () => {
+  const release = new Hooked().hook('before').run(MINUTE).abort().run(LONG);
+  release.server.update(release.target, { status: null });
+  expect([release.run(LONG).status.phase, release.hadPods('web:1')]).toEqual(['Degraded', false]);
+});
+
+test('a Rollout that is made again waits for the before hook that its namesake left running', () => {
+  const release = running()
+    .hook('before')
+    .setImage('web:2')
+    .run(10 * SECOND);
+  const orphaned = { metadata: { ownerReferences: null } };
+  release.server.update(targetOfStored(ANALYSIS_RUNS, release.runs[0]), orphaned);
+  expect(release.setImage('web:3').run(MINUTE).order).toEqual(['before web:2']);
+  expect(release.run(LONG).order).toEqual(['before web:2', 'before web:3']);
+});
+
 test('a before hook that someone terminates has not passed', () => {
   const release = running().hook('before').setImage('web:2').run(MINUTE);
   release.server.update(targetOfStored(ANALYSIS_RUNS, release.runs[0]), { spec: { terminate: true } });

@@ -2,6 +2,7 @@ import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { reusing } from '../json.js';
 import { decodeSpec } from '../limits.js';
+import { HOOK_OF } from '../names.js';
 import { childrenOf, decoder, type Kind, type Metadata } from '../object.js';
 import type { Problem } from '../problem.js';
 import { ANALYSIS_RUNS, ANALYSIS_TEMPLATES, CLUSTER_ANALYSIS_TEMPLATES } from '../resources.js';
@@ -27,8 +28,12 @@ const RunEnvelope = t.partial({ spec: t.UnknownRecord, status: AnalysisRunStatus
 
 export const AnalysisRuns: Kind<AnalysisRun> = {
   resource: ANALYSIS_RUNS,
-  indexes: ({ metadata: { namespace, controller } }) =>
-    controller ? [childrenOf(controller.kind, namespace, controller.name)] : [],
+  indexes: ({ metadata: { namespace, controller, annotations }, status }) => {
+    if (controller) return [childrenOf(controller.kind, namespace, controller.name)];
+    // A Rollout that is made again must wait for a migration that its namesake left running.
+    const rollout = status?.completedAt ? undefined : annotations[HOOK_OF];
+    return rollout ? [childrenOf('Rollout', namespace, rollout)] : [];
+  },
   decode: decoder(RunEnvelope, ({ spec = {}, status }, metadata, earlier): AnalysisRun => {
     const decoded = decodeSpec(AnalysisRunSpec, reusing(earlier?.spec, spec));
     if (E.isRight(decoded)) return { metadata, spec: decoded.right, status };

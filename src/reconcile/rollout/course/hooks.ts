@@ -2,7 +2,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { hookTitle, openFirstDeployHook, withholdingHook, type HookEntry } from '../../../api/hooks.js';
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
-import { HOOK_LABEL } from '../../../api/names.js';
+import { HOOK_LABEL, HOOK_OF } from '../../../api/names.js';
 import { ANALYSIS_RUNS, ANALYSIS_TEMPLATES } from '../../../api/resources.js';
 import { failedHookText } from '../../../api/stored-texts.js';
 import { parseTime } from '../../../api/time.js';
@@ -16,6 +16,7 @@ import { hookSpec, isHookRun, isOfOpenFirstDeploy, runOfHook } from '../position
 import { isInUse } from '../traffic/in-use.js';
 import { awaitedHook } from '../world/hooks.js';
 import { afterReading, allOf, readRollout, rule, ruleForEach, send, type Change } from '../world/language.js';
+import { runsIn } from '../world/runs.js';
 import { progressDeadlineMs } from '../world/strategy.js';
 import { selectorOf } from '../world/template.js';
 import { isWithheld, type World } from '../world/world.js';
@@ -83,9 +84,9 @@ const AWAITED: Record<HookEntry['hook'], (w: World, entry: HookEntry) => string 
   },
 };
 
-/** A migration and its clean-up never overlap, not even with those of a revision that has been overtaken. */
-function earlierRun({ runs }: World): string | undefined {
-  const run = runs.find(
+/** A migration and its clean-up never overlap, not even with those of a revision that has been overtaken, or of a namesake. */
+function earlierRun({ observed }: World): string | undefined {
+  const run = runsIn(observed).find(
     each =>
       isHookRun(each) &&
       each.outcome === 'running' &&
@@ -140,8 +141,11 @@ function start(w: World, entry: HookEntry): readonly Change[] {
   const spec = hookSpec(w, entry);
   if (E.isLeft(spec)) return [];
   const labels = { ...selectorOf(w.rollout, w.observed)?.matchLabels, [HOOK_LABEL]: entry.hook };
+  const annotations = { [HOOK_OF]: w.rollout.metadata.name };
   const event = normal('HookStarted', `Started ${hookTitle(entry)} as AnalysisRun ${entry.run}`);
-  return afterReading(w, reads, [send(runWrite(w, target, entry, { spec: spec.right, labels }), event)]);
+  return afterReading(w, reads, [
+    send(runWrite(w, target, entry, { spec: spec.right, labels, annotations }), event),
+  ]);
 }
 
 export const hooks = allOf(

@@ -39,20 +39,21 @@ function start(w: World, desired: ReplicaSet, move: 'start' | 'restart-steps'): 
   const { canary } = w.spec.strategy ?? {};
   const recovered = w.status.stableRS ? undefined : recoverStable(w);
   const lostAbort = stableAtLostAbort(w, desired);
+  const wasAborted = lostAbort !== undefined;
   const stableRS =
-    w.status.stableRS ?? lostAbort ?? missingStableOf(w, recovered ?? desired) ?? recovered?.hash;
+    (w.status.stableRS ?? lostAbort ?? missingStableOf(w, recovered ?? desired) ?? recovered?.hash) ||
+    undefined;
   const isStable = desired.hash === stableRS;
   const stepCount = canary?.steps?.length ?? 0;
   // New steps are no retry. And an abort that we have yet to record may be meant for this very revision.
   const staysAborted =
-    lostAbort !== undefined ||
-    (w.status.abort === true && !isStable && (move === 'restart-steps' || !w.status.abortedAt));
+    wasAborted || (w.status.abort === true && !isStable && (move === 'restart-steps' || !w.status.abortedAt));
   const skipsSteps = isStable || (!staysAborted && isWithinWindow(w, desired));
   const isShortcut = isStillOnStandby(w, desired) || asksForRollback(w.status, desired.hash);
   const goesStraightBack = move === 'start' && !isStable && !staysAborted && isShortcut;
 
   // Finding the stable revision again after a lost status is no news.
-  const isNews = move === 'start' && recovered !== desired && !lostAbort;
+  const isNews = move === 'start' && recovered !== desired && !wasAborted;
   const events = isNews
     ? [...announce(desired), ...(skipsSteps && stepCount > 0 ? [skipped(isStable)] : [])]
     : [];
@@ -69,11 +70,11 @@ function start(w: World, desired: ReplicaSet, move: 'start' | 'restart-steps'): 
       // A standby and a request both end once the revision is current, so the shortcut is stored as a full promotion.
       promoteFull: goesStraightBack || (move === 'restart-steps' && !isStable && w.status.promoteFull),
       ...(staysAborted ? {} : NO_ABORT),
-      ...(lostAbort && { abort: true, abortedAt: timestamp(w.now) }),
+      ...(wasAborted && { abort: true, abortedAt: timestamp(w.now) }),
       canary: canary ? { weights, stablePingPong } : {},
       blueGreen: canary ? {} : { activeSelector, previewSelector },
     },
-    { events, abortCause: lostAbort && 'it was aborted before its status was lost' },
+    { events, abortCause: wasAborted ? 'it was aborted before its status was lost' : undefined },
   );
 }
 

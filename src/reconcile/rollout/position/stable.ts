@@ -80,7 +80,7 @@ export function givesUpAt(w: World): number | undefined {
 
 export const hasGivenUpOnStable = (w: World): boolean => (givesUpAt(w) ?? Infinity) <= w.now;
 
-/** For a Rollout that has lost its status: the hash that was stable when this revision was aborted, if it was. */
+/** For a Rollout that has lost its status: the hash that was stable when this revision was aborted, if it was. A first deploy's is empty. */
 export function stableAtLostAbort({ status }: World, set: ReplicaSet): string | undefined {
   const [revision, stable] = set.metadata.annotations[ABORTED_AT_REVISION]?.split(':') ?? [];
   const isRetried = status.abort === false;

@@ -48,12 +48,8 @@ function hooksCalledFor(
   const before = entries.find(({ hook }) => hook === 'before');
   const isNew = !isSettled(next) && !(current && wasStable(current));
   const isAborted = next.abortedAt !== undefined && w.status.abortedAt === undefined;
-  const isFirst =
-    !w.status.stableRS &&
-    current !== undefined &&
-    isSettled(next) &&
-    !wasStable(current) &&
-    !(REPLACES in current.metadata.annotations);
+  const first = w.status.stableRS ? undefined : w.replicaSets.find(set => set.hash === next.stableRS);
+  const isFirst = first !== undefined && !wasStable(first) && !(REPLACES in first.metadata.annotations);
   // On a Rollout that is not aborted, a retry leaves only this explicit `false`, which our next write removes.
   const retried = isSettled(w.status) && w.status.abort === false && !decision ? entries : [];
   const isAgain = (hook: Hook) => retried.some(entry => entry.hook === hook && entry.state === 'Failed');
@@ -72,7 +68,9 @@ function hooksCalledFor(
   return (Object.keys(calls) as Hook[]).filter(hook => calls[hook]);
 }
 
-function entryFor(w: World, { currentPodHash: hash = '', stableRS }: RolloutStatus, hook: Hook): HookEntry {
+function entryFor(w: World, { currentPodHash, stableRS }: RolloutStatus, hook: Hook): HookEntry {
+  // A first revision that has pods becomes the stable one even if the next has overtaken it.
+  const hash = (hook === 'first-deploy' ? stableRS : currentPodHash) ?? '';
   const { name, uid, resourceVersion } = w.rollout.metadata;
   const { revision = 0, images = [] } = w.replicaSets.find(set => set.hash === hash) ?? {};
   // The write that stores it moves the version on, so no two entries share an id.

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { INSTANCE_ID_LABEL } from '../../../../src/api/names.js';
+import { INSTANCE_ID_LABEL } from '../../../../src/api/names.js';
 import { HPAS, PODS, REPLICA_SETS, SERVICES } from '../../../../src/api/resources.js';
 import { HASH, HOUR, imageOf } from '../release.js';
 import { routersIn } from '../routers.js';
@@ -147,7 +148,10 @@ export function staysSilent(scene) {
   const { stableRS, currentPodHash } = scene.status;
   const isRefreshed =
     stableRS !== currentPodHash && routersIn(scene.rollout.spec).some(({ isHosted }) => isHosted);
-  const isExpected = rule => isRefreshed && rule === 'confirm-lost-stable';
+  // Only by asking can a new process find that some Jobs belong to a run of another instance.
+  const hasForeignRun = scene.runs.some(({ metadata }) => metadata.labels?.[INSTANCE_ID_LABEL]);
+  const isExpected = rule =>
+    (isRefreshed && rule === 'confirm-lost-stable') || (hasForeignRun && rule === 'look-for-run');
   // Only by asking can a new process find that a stranger holds the name of a ReplicaSet that is gone.
   const hash = scene.status.currentPodHash;
   const isNameTaken = hash && !scene.replicaSet(hash) && scene.find(REPLICA_SETS, `web-${hash}`);

@@ -100,7 +100,7 @@ const isAbort = (was, is) => is.abortedAt && !was.abortedAt;
 const isPromotion = (was, is) => is.stableRS !== was.stableRS && is.stableRS === is.currentPodHash;
 const OCCASIONS = {
   before: (was, is) => is.currentPodHash !== was.currentPodHash || is.abortedAt !== was.abortedAt,
-  'first-deploy': (was, is) => isPromotion(was, is) || isRetry(was, is),
+  'first-deploy': (was, is) => !was.stableRS || isRetry(was, is),
   after: (was, is) => isPromotion(was, is) || isRetry(was, is),
   'on-abort': isAbort,
 };
@@ -109,7 +109,8 @@ function idIsKept({ scene, after }) {
   const [hook, hash] = [hookOf(after), hashOf(after)];
   const occasions = changesOf(scene, 'Rollout').filter(
     ({ before, object: { status } }) =>
-      status?.currentPodHash === hash && OCCASIONS[hook](before?.status ?? {}, status),
+      status?.[hook === 'first-deploy' ? 'stableRS' : 'currentPodHash'] === hash &&
+      OCCASIONS[hook](before?.status ?? {}, status),
   );
   const ids = new Set(runsOf(scene, hook, hash).map(idOf));
   assert.ok(ids.size <= occasions.length, 'hooks: a hook got a new id with no cause');
