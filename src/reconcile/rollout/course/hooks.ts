@@ -2,12 +2,13 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { hookTitle, openFirstDeployHook, withholdingHook, type HookEntry } from '../../../api/hooks.js';
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
-import { HOOK_LABEL, HOOK_OF } from '../../../api/names.js';
+import { HOOK_LABEL, HOOK_OF, INSTANCE_ID_LABEL } from '../../../api/names.js';
+import type { Metadata } from '../../../api/object.js';
 import { ANALYSIS_RUNS, ANALYSIS_TEMPLATES } from '../../../api/resources.js';
 import { failedHookText } from '../../../api/stored-texts.js';
 import { parseTime } from '../../../api/time.js';
 import { normal, type Read } from '../../../dsl/action.js';
-import { followOwner, listedObjects, readMetadata } from '../../../dsl/instance.js';
+import { listedObjects, readMetadata } from '../../../dsl/instance.js';
 import { oncePerWorld } from '../../../dsl/memoize.js';
 import { isUp } from '../pods/gap.js';
 import { isActive } from '../position/blue-green.js';
@@ -115,6 +116,9 @@ function hasTraffic(w: World, set: ReplicaSet): boolean {
 const lastCall = (w: World, { since }: HookEntry): number =>
   w.stage !== 'aborted' && isWithheld(w) ? (parseTime(since) ?? 0) + progressDeadlineMs(w.spec) : Infinity;
 
+const isStray = ({ rollout: { metadata } }: World, { annotations, labels }: Metadata): boolean =>
+  annotations[HOOK_OF] === metadata.name && labels[INSTANCE_ID_LABEL] !== metadata.labels[INSTANCE_ID_LABEL];
+
 function start(w: World, entry: HookEntry): readonly Change[] {
   const { namespace } = w.rollout.metadata;
   const target = { resource: ANALYSIS_RUNS, namespace, name: entry.run };
@@ -136,8 +140,8 @@ function start(w: World, entry: HookEntry): readonly Change[] {
   const live = readMetadata(w.observed.memory, target);
   if (live) return [followInstance(w, ANALYSIS_RUNS, live)];
   // One that another controller instance began may still be running, which shows once it has followed the Rollout.
-  const strays = followOwner(w.rollout.metadata, ANALYSIS_RUNS, listedObjects(w.observed.memory, list));
-  if (strays.length > 0) return strays.map(write => send(write));
+  const strays = listedObjects(w.observed.memory, list).filter(({ metadata }) => isStray(w, metadata));
+  if (strays.length > 0) return strays.map(({ metadata }) => followInstance(w, ANALYSIS_RUNS, metadata));
   const spec = hookSpec(w, entry);
   if (E.isLeft(spec)) return [];
   const labels = { ...selectorOf(w.rollout, w.observed)?.matchLabels, [HOOK_LABEL]: entry.hook };
