@@ -1,6 +1,7 @@
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import { currentStep, goalAt, isRouted } from '../position/goal.js';
 import { hasGivenUpOnStable } from '../position/stable.js';
+import { surgeCap } from '../position/surge.js';
 import { pods } from '../world/language.js';
 import { enoughOf } from '../world/strategy.js';
 import { sizedFor, total, type World } from '../world/world.js';
@@ -26,8 +27,11 @@ function podGapAt(w: World, replicas: number): string | undefined {
   const goal = goalAt(w, replicas);
   // Without a stable revision, the new one has all the pods at every step.
   const wanted = enoughOf(w.strategy, stable ? goal.canary : replicas);
-  if (current.available < wanted)
-    return `${current.available} of ${pods(wanted)} of the new revision available`;
+  if (current.available < wanted) {
+    const cap = current.size < goal.canary && surgeCap(w);
+    const batches = cap ? `; it grows in batches, as maxSurge allows ${pods(cap)} in all` : '';
+    return `${current.available} of ${pods(wanted)} of the new revision available${batches}`;
+  }
   if (!stable) return undefined;
   if (!current.caughtUp || !stable.caughtUp) return 'the ReplicaSets are being resized';
   // After the last step, the promotion itself retires whatever is left.

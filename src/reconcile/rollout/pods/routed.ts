@@ -1,3 +1,4 @@
+import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import { SECOND } from '../../../api/time.js';
 import { wasStable } from '../../analysis/evidence.js';
 import {
@@ -9,6 +10,8 @@ import {
   podsToCarry,
   weightForPods,
 } from '../position/goal.js';
+import { hasGivenUpOnStable } from '../position/stable.js';
+import { surgeCap } from '../position/surge.js';
 import { isInUse, podsInUse } from '../traffic/in-use.js';
 import { trafficRules } from '../traffic/shift.js';
 import { isBehindDoubt, isIgnored, isSticky, stableHashOf, trafficOn } from '../world/channels.js';
@@ -100,8 +103,29 @@ function canarySize(w: World): Resize | undefined {
     goal.canary > 0 &&
     w.channels.every(({ weights }) => Math.max(0, ...weights) <= goal.weight);
   const needed = byUsersChoice ? 0 : Math.max(podsInUse(w, w.current), podsToTakeOver(w));
-  return to(w.current, Math.max(goal.canary, needed));
+  return to(w.current, Math.max(Math.min(goal.canary, roomForCanary(w, w.current)), needed));
 }
+
+/** The size that `maxSurge` leaves the canary. Weight follows its pods and stable follows weight, which makes more room. */
+function roomForCanary(w: World, current: ReplicaSet): number {
+  const cap = surgeCap(w);
+  const count = (set: ReplicaSet) => Math.max(set.size, set.pods);
+  const overtaken = w.old.reduce((sum, set) => sum + count(set), 0);
+  // An earlier canary that a sick stable cannot relieve makes room only once this one has taken over.
+  if (cap === undefined || !w.stable || (overtaken > 0 && hasGivenUpOnStable(w))) return Infinity;
+
+  const weight = trafficOn(w.channels, current.hash, maxWeight(w));
+  const ofStable = Math.max(count(w.stable), stableSize(w));
+  const hasMadeRoom = overtaken === 0 && ofStable <= stableAtRest(w);
+  // Rounding and `minPodsPerReplicaSet` can use up the surge. So once stable has no more to give, the canary may
+  // always have the pods for the next unit of weight, and no size can stick.
+  const fewest = podsToCarry(w, loadOf(w, hasMadeRoom ? weight + 1 : weight));
+  return Math.max(current.size, fewest, cap - ofStable - overtaken);
+}
+
+/** What stable needs for the weights as they are written. */
+const stableAtRest = (w: World): number =>
+  Math.max(1, podsToCarry(w, trafficOn(w.channels, w.stable?.hash ?? '', maxWeight(w))));
 
 /** What an overtaken canary still carries because a sick stable cannot, the new one must be able to take. */
 function podsToTakeOver(w: World): number {

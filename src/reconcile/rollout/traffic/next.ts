@@ -14,6 +14,7 @@ import {
 } from '../position/goal.js';
 import { isFastTracked } from '../position/rollback.js';
 import { hasGivenUpOnStable } from '../position/stable.js';
+import { surgeCap } from '../position/surge.js';
 import { highestWeight, isSticky, lowestWeight, routeWrites, type Channel } from '../world/channels.js';
 import { writeFailed } from '../world/problems.js';
 import { enoughOf } from '../world/strategy.js';
@@ -95,8 +96,9 @@ function earnedWeight(w: World, channel: Channel): number {
 
   // Short of those pods, it keeps what it has, and regains what a sync took from it.
   const kept = Math.min(lowestWeight(channel), goal.weight);
-  // With no steps to honour, a shrinking stable hands its traffic over pod by pod.
-  const owed = isFastTracked(w) && canaryOf(w).dynamicStableScale ? goal.weight : goal.reachedWeight;
+  // With no steps to honour, or no room for the step's pods, a shrinking stable hands its traffic over pod by pod.
+  const isGradual = (isFastTracked(w) && canaryOf(w).dynamicStableScale) || surgeCap(w) !== undefined;
+  const owed = isGradual ? goal.weight : goal.reachedWeight;
   return Math.max(kept, Math.min(owed, capacityOf(w, w.current)));
 }
 
