@@ -3633,7 +3633,8 @@ spec:
                         - type: integer
                         - type: string
                         description: 'How many pods may run beyond spec.replicas:
-                          a number or a percentage. 25% if unset.'
+                          a number or a percentage. 25% if unset. Behind a router
+                          it holds only if it is set, and with dynamicStableScale.'
                         x-kubernetes-int-or-string: true
                       maxUnavailable:
                         anyOf:

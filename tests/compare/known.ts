@@ -243,6 +243,17 @@ const SIZES: Known[] = [
       size(theirs, ours.current) === scenario.strategy.previewReplicaCount && [`size.${ours.current}`],
   },
   {
+    name: 'surge-behind-router',
+    // A canary whose pods come up has climbed to the same size by the time that it rests.
+    explains: ({ scenario: { kind, strategy }, ours, theirs }) =>
+      kind === 'routed' &&
+      strategy.dynamicStableScale === true &&
+      strategy.maxSurge !== undefined &&
+      neverReady(ours.current) &&
+      size(ours, ours.current) < size(theirs, ours.current) &&
+      sizeFields([ours.current]),
+  },
+  {
     name: 'high-weight-without-surge',
     explains({ scenario: { kind, strategy }, spec, ours, theirs }) {
       const weight = strategy.steps?.slice(0, ours.step + 1).findLast(step => step.setWeight)?.setWeight;

@@ -62,7 +62,7 @@ const scaleDownDelayRevisionLimit = integer(
 export const CanaryStrategy = object('Moves to the new revision in steps.', {
   steps: list(CanaryStep, 'The steps of each update, in order. Without any, it is a rolling update.'),
   maxSurge: integerOrText(
-    'How many pods may run beyond spec.replicas: a number or a percentage. 25% if unset.',
+    'How many pods may run beyond spec.replicas: a number or a percentage. 25% if unset. Behind a router it holds only if it is set, and with dynamicStableScale.',
   ),
   maxUnavailable: integerOrText(
     'How many of spec.replicas may be unavailable: a number or a percentage. 25% if unset.',

@@ -12,6 +12,7 @@ import { passedOnNoData } from '../../reconcile/analysis/no-data.js';
 import { formerDryRuns, runSpecFrom, type ObservedTemplates } from '../../reconcile/analysis/templates.js';
 import { analysesIn, argumentsUpFront } from '../../reconcile/rollout/world/analyses.js';
 import type { World } from '../../reconcile/rollout/world/world.js';
+import { isCapped } from '../surge.js';
 import { warning, type Warning } from './problem.js';
 
 const warnIf = (holds: boolean, message: string, fix: string): Warning[] =>
@@ -126,5 +127,16 @@ export const rollbackWarnings = ({ spec, stable, replicaSets }: World): Warning[
         replicaSets.some(set => set.firstRevision < (stable?.firstRevision ?? 0) && !wasStable(set)),
       'a rollback to an older revision runs the steps, as nothing shows that it was ever stable',
       'use promote --full for such a rollback',
+    ),
+  );
+
+/** Argo Rollouts ignores `maxSurge` behind a router. Only a takeover is told, as anyone else who wrote it meant it. */
+export const batchWarnings = (w: World): Warning[] =>
+  within(
+    'spec.strategy.canary.maxSurge',
+    warnIf(
+      isCapped(w),
+      'now holds behind the router, so the canary grows in batches and an update takes longer',
+      "remove it to start all of a step's pods at once",
     ),
   );

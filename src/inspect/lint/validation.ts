@@ -17,6 +17,7 @@ import { validate as validateExperiment } from '../../reconcile/experiment/world
 import { observe } from '../../reconcile/rollout/world/observe.js';
 import { worldOf } from '../../reconcile/rollout/world/world.js';
 import { valueAt } from '../../simulation/json.js';
+import { surgeWarnings } from '../surge.js';
 import { idleConfig } from '../versioned-config.js';
 import { rolloutWarnings, templateWarnings } from './differences.js';
 import { endlessExperiment, endlessJobs, endlessRun, endlessSteps } from './endless.js';
@@ -54,8 +55,10 @@ export function validate(manifest: Manifest, files: FileView): readonly LintProb
         };
         const observed = observe(view, rollout.metadata, { replies: {}, failures: {} });
         const whole = withWorkload(rollout, observed.workload);
+        const w = worldOf(observed, rollout, 0);
         return [
-          ...worldOf(observed, rollout, 0).problems,
+          ...w.problems,
+          ...surgeWarnings(w),
           ...filledPrograms(whole, observed.templates),
           ...rolloutWarnings(whole, observed.templates),
           ...endlessSteps(whole, observed.templates),

@@ -23,6 +23,7 @@ import { Replay } from '../explain/replay.js';
 import { endlessSteps } from '../lint/endless.js';
 import { overlapWarnings } from '../lint/overlap.js';
 import type { Warning } from '../lint/problem.js';
+import { batchesAhead } from '../surge.js';
 import { changedSources, idleConfig } from '../versioned-config.js';
 import { Applied, type Application } from './applied.js';
 import { isComparable, objectChanges, podChanges, type Change } from './changes.js';
@@ -197,6 +198,7 @@ function revisionEffects(before: World | undefined, { w, plan }: Examination): E
         ...images,
         overtakes,
         course(w),
+        batchesAhead(w),
         ...hooksAhead(w),
       ),
     ];
@@ -217,6 +219,7 @@ function revisionEffects(before: World | undefined, { w, plan }: Examination): E
       wasAborted,
       overtakes,
       isFast ? 'it skips every step, pause and analysis' : course(w),
+      desired !== stable && batchesAhead(w),
       ...hooksAhead(w, desired),
     ];
     return isRollback(w, desired)

@@ -14,7 +14,7 @@ import { standInsFor } from '../../reconcile/analysis/arguments.js';
 import { metricsOf } from '../../reconcile/analysis/metrics.js';
 import { examine, statusChangeOf, writesOf } from '../explain/examine.js';
 import { queryId, Replay, Unanswered, type Answer, type Answers, type Query } from '../explain/replay.js';
-import { rollbackWarnings, rolloutWarnings, templateWarnings } from '../lint/differences.js';
+import { batchWarnings, rollbackWarnings, rolloutWarnings, templateWarnings } from '../lint/differences.js';
 import { programProblems } from '../lint/programs.js';
 import type { Warning } from '../lint/problem.js';
 import { check, type Check } from './check.js';
@@ -59,6 +59,7 @@ export function checkRollout(answers: Answers, { namespace, name }: Metadata, no
     ...[
       ...rolloutWarnings(withWorkload(w.rollout, w.observed.workload), w.observed.templates),
       ...rollbackWarnings(w),
+      ...batchWarnings(w),
     ].map(describe),
   ];
   if (changes.length > 0) return check(subject, 'changes', ...changes);

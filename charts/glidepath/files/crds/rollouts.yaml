@@ -560,7 +560,7 @@ spec:
                                 required:
                                   - name
                         maxSurge:
-                          description: "How many pods may run beyond spec.replicas: a number or a percentage. 25% if unset."
+                          description: "How many pods may run beyond spec.replicas: a number or a percentage. 25% if unset. Behind a router it holds only if it is set, and with dynamicStableScale."
                           anyOf:
                             - type: integer
                             - type: string
