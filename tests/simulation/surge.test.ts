@@ -1,5 +1,7 @@
 import { REPLICA_SETS } from '../../src/api/resources.js';
+import { play } from './support/play.js';
 import { healthy, HOUR, imageOf, MINUTE, ROUTED, SECOND } from './support/release.js';
+import { behind } from './support/routers.js';
 
 const STEPS = [{ setWeight: 50 }, { pause: {} }];
 const capped = (replicas, canary = {}, spec = {}) =>
@@ -113,4 +115,46 @@ test('the surge cap does not keep a fix from its pods when stable is sick', () =
     .setImage('web:3')
     .run(HOUR);
   expect(release.promote().run(HOUR).sizes).toEqual({ 'web:3': 20 });
+});
+
+test('the surge cap holds, whichever write of an update the controller crashes after', () => {
+  const canary = {
+    ...ROUTED,
+    steps: [{ setWeight: 75 }, { pause: {} }],
+    dynamicStableScale: true,
+    maxSurge: 2,
+  };
+  const acts = [['setImage', 'web:2'], ['promote']];
+  const played = (crashIn?, requests?) => {
+    const crash = [
+      ['proceed', requests, 'lost-reply'],
+      ['crash', 0],
+    ];
+    const moves = acts.flatMap((act, index) => [act, ...(index === crashIn ? crash : []), ['run', 120]]);
+    return play({
+      spec: { replicas: 4, strategy: { canary } },
+      features: ['surge'],
+      moves: [['run', 120], ...moves],
+    });
+  };
+  const endOf = scene => [scene.status.phase, scene.sizes, peakOf(scene)];
+  const end = ['Healthy', { 'web:2': 4 }, 6];
+  const calm = played();
+  expect(endOf(calm)).toEqual(end);
+
+  for (const index of acts.keys()) {
+    const sent = calm.sent.filter(
+      ({ at }) => Math.floor((at - calm.sent[0].at) / (2 * MINUTE)) === index + 1,
+    );
+    expect(sent.length).toBeGreaterThan(5);
+    for (const [earlier, { action }] of sent.entries())
+      if (!['get', 'list'].includes(action.verb)) expect(endOf(played(index, earlier + 1))).toEqual(end);
+  }
+});
+
+test('a router that cannot be written keeps the canary within the surge cap, however far the other could go', () => {
+  const canary = { ...behind('istio', 'nginx'), steps: STEPS, dynamicStableScale: true, maxSurge: 2 };
+  const moves = [['run', 30], ['refuseRoutes'], ['setImage', 'web:2'], ['run', 120]];
+  const scene = play({ spec: { replicas: 10, strategy: { canary } }, features: ['surge'], moves });
+  expect([scene.sizes, peakOf(scene)]).toEqual([{ 'web:1': 5, 'web:2': 5 }, 12]);
 });

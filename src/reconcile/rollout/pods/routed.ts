@@ -71,7 +71,7 @@ function afterSettling(w: World, { set, delayMs }: ScaleDown): ScaleDown {
   return { set, delayMs: delayMs === 0 && !hasSettled ? SETTLING_MS : delayMs };
 }
 
-function stableSize(w: World): number {
+export function stableSize(w: World): number {
   const { stable, current, channels } = w;
   const routed = channels.filter(channel => channel.routers.length > 0);
   const canaryIsLive =
@@ -95,7 +95,7 @@ export function canaryMustShrink(w: World): boolean {
   return wanted !== undefined && wanted.size < Math.max(wanted.set.size, wanted.set.pods);
 }
 
-function canarySize(w: World): Resize | undefined {
+export function canarySize(w: World): Resize | undefined {
   if (!w.current) return undefined;
   const goal = goalOf(w);
   const byUsersChoice =
@@ -116,16 +116,13 @@ function roomForCanary(w: World, current: ReplicaSet): number {
 
   const weight = trafficOn(w.channels, current.hash, maxWeight(w));
   const ofStable = Math.max(count(w.stable), stableSize(w));
-  const hasMadeRoom = overtaken === 0 && ofStable <= stableAtRest(w);
+  // Stable keeps more than this while any route has yet to follow.
+  const hasMadeRoom = overtaken === 0 && ofStable <= Math.max(1, podsToCarry(w, maxWeight(w) - weight));
   // Rounding and `minPodsPerReplicaSet` can use up the surge. So once stable has no more to give, the canary may
   // always have the pods for the next unit of weight, and no size can stick.
   const fewest = podsToCarry(w, loadOf(w, hasMadeRoom ? weight + 1 : weight));
   return Math.max(current.size, fewest, cap - ofStable - overtaken);
 }
-
-/** What stable needs for the weights as they are written. */
-const stableAtRest = (w: World): number =>
-  Math.max(1, podsToCarry(w, trafficOn(w.channels, w.stable?.hash ?? '', maxWeight(w))));
 
 /** What an overtaken canary still carries because a sick stable cannot, the new one must be able to take. */
 function podsToTakeOver(w: World): number {

@@ -92,14 +92,18 @@ function earnedWeight(w: World, channel: Channel): number {
   if (!w.current || !isCanaryUp(w)) return 0;
   const goal = goalOf(w);
   const size = goal.scaledByHand ? goal.canary : podsToCarry(w, loadOf(w, goal.weight));
-  if (w.current.available >= enoughOf(w.strategy, size)) return goal.weight;
+  // Under a surge cap, `replicaProgressThreshold` excuses the stragglers of each batch, not pods that have no room yet.
+  const isCapped = surgeCap(w) !== undefined;
+  const batch = isCapped ? Math.min(size, w.current.size) : size;
+  const isBatchUp = w.current.available >= enoughOf(w.strategy, batch);
+  if (isBatchUp && batch === size) return goal.weight;
 
   // Short of those pods, it keeps what it has, and regains what a sync took from it.
   const kept = Math.min(lowestWeight(channel), goal.weight);
   // With no steps to honour, or no room for the step's pods, a shrinking stable hands its traffic over pod by pod.
-  const isGradual = (isFastTracked(w) && canaryOf(w).dynamicStableScale) || surgeCap(w) !== undefined;
+  const isGradual = (isFastTracked(w) && canaryOf(w).dynamicStableScale) || isCapped;
   const owed = isGradual ? goal.weight : goal.reachedWeight;
-  return Math.max(kept, Math.min(owed, capacityOf(w, w.current)));
+  return Math.max(kept, Math.min(owed, weightForCanary(w, isBatchUp ? batch : w.current.available)));
 }
 
 /** The stable side moves to the stable revision once that has the pods for the side's share of traffic. */

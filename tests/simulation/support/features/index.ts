@@ -1,6 +1,7 @@
 import { Dice } from '../../../support/dice.js';
 import { config } from './config/index.js';
 import { hooks } from './hooks/index.js';
+import { surge } from './surge/index.js';
 
 /** What an optional feature brings to the histories. Only `draw` is needed. */
 interface Feature {
@@ -26,7 +27,7 @@ interface Feature {
 }
 
 /** Add a new one at the end: each has the stream of dice of its place, so the others' draws stay as they are. */
-export const FEATURES: Record<string, Feature> = { config, hooks };
+export const FEATURES: Record<string, Feature> = { config, hooks, surge };
 
 const SHARE = 1 / 6;
 /** The history itself has stream 0, and its restores have 1. */
