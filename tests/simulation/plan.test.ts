@@ -404,3 +404,12 @@ describe('plan, of an edit to a plugin step,', () => {
     expect(plan.text).not.toContain('hunter');
   });
 });
+
+test('plan gives the peak of a new revision that grows in batches under maxSurge', () => {
+  const capped = { ...ROUTED, steps: [{ setWeight: 50 }], dynamicStableScale: true, maxSurge: '10%' };
+  const release = healthy({ replicas: 20, strategy: { canary: capped } });
+  const result = planned(release, rolloutOf(release, { template: templateOf('web:2') }));
+  expect(detailsOf(result, 'new-revision')).toContain(
+    'maxSurge makes the canary grow in batches, with up to 22 pods in all',
+  );
+});

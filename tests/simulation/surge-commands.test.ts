@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { parseManifests } from '../../src/cli/manifests/parse.js';
 import { releaseLines } from '../../src/cli/simulate/chart.js';
+import { queryId, Unanswered } from '../../src/inspect/explain/replay.js';
 import { lint } from '../../src/inspect/lint/index.js';
+import { checkRollout } from '../../src/inspect/takeover/rollouts.js';
 import { playRelease } from '../../src/simulation/release/play.js';
 import { explained } from './support/explained.js';
 import { healthy, ROUTED, SECOND } from './support/release.js';
@@ -56,4 +58,21 @@ test('explain and the dashboard say that a capped canary grows in batches', () =
   const release = healthy({ replicas: 20, strategy: { canary } }).setImage('web:2').run(SECOND);
   for (const told of [explained(release), screenOf(release)])
     expect(JSON.stringify(told)).toContain('it grows in batches, as maxSurge allows 22 pods in all');
+});
+
+test('a takeover names a Rollout that will begin to grow in batches', () => {
+  const canary = { ...ROUTED, dynamicStableScale: true, maxSurge: 2 };
+  const { server, cluster, rollout } = healthy({ strategy: { canary } });
+  const answers = new Map();
+  const check = () => {
+    try {
+      return checkRollout(answers, rollout.metadata, cluster.now);
+    } catch (error) {
+      if (!(error instanceof Unanswered)) throw error;
+      const { query } = error;
+      answers.set(queryId(query), { objects: query.verb === 'discover' ? [] : server.handle(query).right });
+      return check();
+    }
+  };
+  expect(JSON.stringify(check())).toContain('maxSurge: now holds behind the router');
 });
