@@ -76,3 +76,7 @@ test('a takeover names a Rollout that will begin to grow in batches', () => {
   };
   expect(JSON.stringify(check())).toContain('maxSurge: now holds behind the router');
 });
+
+test('a capped step ends only once stable has given up its pods', () => {
+  expect(played(example(10)).steps[0]).toMatchObject({ old: { wanted: 4 }, new: { wanted: 6 }, weight: 60 });
+});

@@ -12,7 +12,7 @@ import { passedOnNoData } from '../../reconcile/analysis/no-data.js';
 import { formerDryRuns, runSpecFrom, type ObservedTemplates } from '../../reconcile/analysis/templates.js';
 import { analysesIn, argumentsUpFront } from '../../reconcile/rollout/world/analyses.js';
 import type { World } from '../../reconcile/rollout/world/world.js';
-import { isCapped } from '../surge.js';
+import { isCapped } from './surge.js';
 import { warning, type Warning } from './problem.js';
 
 const warnIf = (holds: boolean, message: string, fix: string): Warning[] =>

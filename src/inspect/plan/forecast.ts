@@ -23,7 +23,7 @@ import { Replay } from '../explain/replay.js';
 import { endlessSteps } from '../lint/endless.js';
 import { overlapWarnings } from '../lint/overlap.js';
 import type { Warning } from '../lint/problem.js';
-import { batchesAhead } from '../surge.js';
+import { batchesAhead } from '../lint/surge.js';
 import { changedSources, idleConfig } from '../versioned-config.js';
 import { Applied, type Application } from './applied.js';
 import { isComparable, objectChanges, podChanges, type Change } from './changes.js';

@@ -5,7 +5,7 @@ import { surgeCap } from '../position/surge.js';
 import { pods } from '../world/language.js';
 import { enoughOf } from '../world/strategy.js';
 import { sizedFor, total, type World } from '../world/world.js';
-import { canaryMustShrink } from './routed.js';
+import { canaryMustShrink, stableMustShrink } from './routed.js';
 
 /** The revision has enough available pods for the Rollout's whole size. */
 export const isUp = (w: World, set?: ReplicaSet): boolean =>
@@ -34,6 +34,7 @@ function podGapAt(w: World, replicas: number): string | undefined {
   }
   if (!stable) return undefined;
   if (!current.caughtUp || !stable.caughtUp) return 'the ReplicaSets are being resized';
+  if (stableMustShrink(w)) return 'the stable revision has more pods than its traffic needs';
   // After the last step, the promotion itself retires whatever is left.
   if (!currentStep(w)) return undefined;
   if (isRouted(w)) return canaryMustShrink(w) ? 'the canary has more pods than the step wants' : undefined;

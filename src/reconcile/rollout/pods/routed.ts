@@ -89,6 +89,10 @@ export function stableSize(w: World): number {
   return Math.max(goalOf(w).stable, forTraffic, kept, isInUse(w, stable) ? 1 : 0);
 }
 
+/** Under a cap, an update goes on only once stable has made room for whatever follows. */
+export const stableMustShrink = (w: World): boolean =>
+  surgeCap(w) !== undefined && (w.stable?.size ?? 0) > stableSize(w);
+
 /** Whether the canary has pods that the step does not want and that traffic does not need. */
 export function canaryMustShrink(w: World): boolean {
   const wanted = canarySize(w);

@@ -1,11 +1,11 @@
 /** What `maxSurge` will do behind a router, told before an update has begun. */
-import { canaryOf, maxWeight, podsToCarry } from '../reconcile/rollout/position/goal.js';
-import { weightForPods } from '../reconcile/rollout/position/goal.js';
-import { isIgnored, isSticky } from '../reconcile/rollout/world/channels.js';
-import { pods } from '../reconcile/rollout/world/language.js';
-import type { World } from '../reconcile/rollout/world/world.js';
-import { routersOf } from '../routers/index.js';
-import { warning, type Warning } from './lint/problem.js';
+import { canaryOf, maxWeight, podsToCarry } from '../../reconcile/rollout/position/goal.js';
+import { weightForPods } from '../../reconcile/rollout/position/goal.js';
+import { isIgnored, isSticky } from '../../reconcile/rollout/world/channels.js';
+import { pods } from '../../reconcile/rollout/world/language.js';
+import type { World } from '../../reconcile/rollout/world/world.js';
+import { routersOf } from '../../routers/index.js';
+import { warning, type Warning } from './problem.js';
 
 const CANARY = 'spec.strategy.canary';
 /** Bounds the work, as `replicas` and `maxTrafficWeight` may both be huge. */
