@@ -102,9 +102,12 @@ export function finishedStaysFinished(write) {
     const hasNoPodToTest =
       step?.analysis?.templates[0].templateName === 'smoke' &&
       write.sets.some(set => hashOf(set) === was.currentPodHash && set.spec.replicas === 0);
-    // Nor does one that its load balancer does not follow.
+    // Nor does one that its load balancer or its gateway does not follow.
     const { results = {} } = write.sent.observed.memory;
-    const isUnfollowed = Object.values(results).some(({ verdict }) => verdict === 'Pending');
+    const lags = ({ object: { metadata, status } }) =>
+      status?.parents?.some(({ conditions }) => conditions[0].observedGeneration < metadata.generation);
+    const isUnfollowed =
+      Object.values(results).some(({ verdict }) => verdict === 'Pending') || write.observed.some(lags);
     assert.ok(
       isBlocked ||
         awaitsPlugin ||

@@ -61,6 +61,6 @@ export const moves = {
   /** A route with no status is taken at its word. */
   gatewayForgets({ server }) {
     for (const { resource, object } of server.history.filter(({ object }) => object.status?.parents))
-      server.update(at(resource, object.metadata.name), { status: null });
+      server.update(at(resource, object.metadata.name), { spec: { parentRefs: null }, status: null });
   },
 };
