@@ -704,6 +704,40 @@ const SCENARIOS = {
       ],
       meets: { fired: ['point-stable-backend'] },
     },
+  'an Experiment keeps its pods after a lost status, while a route that cannot be written leads to them': {
+    spec: {
+      replicas: 10,
+      strategy: {
+        canary: {
+          steps: [
+            {
+              setHeaderRoute: {
+                name: 'testers',
+                match: [{ headerName: 'X-Test', headerValue: { exact: 'yes' } }],
+              },
+            },
+            {
+              experiment: {
+                templates: [{ name: 'canary', specRef: 'canary', weight: 10 }],
+                duration: '20s',
+                analyses: [{ name: 'check', templateName: 'job', requiredForCompletion: false }],
+              },
+            },
+          ],
+          trafficRouting: {
+            istio: {
+              virtualService: { name: 'subsets' },
+              destinationRule: { name: 'subsets', stableSubsetName: 'stable', canarySubsetName: 'canary' },
+            },
+            managedRoutes: [{ name: 'testers' }, { name: 'shadow' }],
+          },
+        },
+      },
+      progressDeadlineSeconds: 60,
+    },
+    moves: [['run', 30], ['setImage', 'web:3'], ['run', 25], ['loseStatus'], ['refuseRoutes'], ['run', 25]],
+    meets: { fired: ['cancel-run'], experimentWeights: [10] },
+  },
 };
 
 /** How the cluster stands as a plan is made. Revisions go by their images, and pods are `available/requested`. */

@@ -96,7 +96,8 @@ const areRoutesUnsettled = (w: World): boolean =>
  * route has dropped it. Its clock waits for as long as `verified` is false.
  */
 function experimentWeights(w: World) {
-  const listed = w.status.canary?.weights?.additional ?? [];
+  const stored = w.status.canary?.weights;
+  const listed = stored ? (stored.additional ?? []) : experimentServices(w);
   const wanted = experimentDestinations(w).map(({ ports, ...destination }) => destination);
   const added = wanted.filter(({ serviceName }) => !listed.some(other => other.serviceName === serviceName));
   if (w.channels.some(({ doubt }) => doubt)) return [...listed, ...added];
@@ -104,6 +105,14 @@ function experimentWeights(w: World) {
     routingProblems(w.channels).length > 0 || w.channels.some(({ isMisnamed }) => isMisnamed);
   return isOutOfSight || areRoutesUnsettled(w) ? listed : wanted;
 }
+
+/** Once status is lost, a route may still lead to any of them. */
+const experimentServices = ({ observed }: World) =>
+  observed.experiments
+    .flatMap(({ status }) => status?.templateStatuses ?? [])
+    .flatMap(({ serviceName, podTemplateHash }) =>
+      serviceName ? [{ serviceName, podTemplateHash, weight: 0 }] : [],
+    );
 
 const runNamed = (w: World, name?: string) =>
   w.runs.find(run => run.resource === ANALYSIS_RUNS && run.metadata.name === name);
