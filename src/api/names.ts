@@ -46,6 +46,10 @@ export const REPLACED_POD_METADATA = 'glidepath.dev/replaced-pod-metadata';
 export const ROUTING = 'glidepath.dev/routing';
 /** On the stable ReplicaSet: what the traffic plugins were last asked, and what they answered. */
 export const PLUGIN_TRAFFIC = 'glidepath.dev/plugin-traffic';
+/** On a ReplicaSet of one pod: it has a second for as long as a restart replaces the first. */
+export const SPARE_POD = 'glidepath.dev/spare-pod';
+/** On a pod: its ReplicaSet removes the one with the lowest first. */
+export const DELETION_COST = 'controller.kubernetes.io/pod-deletion-cost';
 /** On a ReplicaSet: the copies of ConfigMaps that its pods use, each with the name of its source. */
 export const CONFIG_COPIES = 'glidepath.dev/config-copies';
 /** A label on a ConfigMap: `true` on one that Rollouts may copy, and `copy` on a copy. Only these are watched. */
@@ -91,6 +95,7 @@ export const ON_ABORT_HOOK = 'glidepath.dev/on-abort';
 export const HOOK_LABEL = 'glidepath.dev/hook';
 /** On that run: its Rollout's name, which outlasts its owner reference. */
 export const HOOK_OF = 'glidepath.dev/hook-of';
+export const ON_ERROR = 'glidepath.dev/on-error';
 export const VERSIONED_CONFIG = 'glidepath.dev/versioned-config';
 export const VERIFY_TARGET_GROUPS = 'glidepath.dev/verify-target-groups';
 /** On a ReplicaSet: what AWS has confirmed of its weights and of the Services that select it. */

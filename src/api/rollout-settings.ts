@@ -8,12 +8,14 @@ import {
   ABORTED_AT_REVISION,
   CONFIG_COPIES,
   LENT_LABELS,
+  ON_ERROR,
   OUR_PREFIX,
   PLUGIN_TRAFFIC,
   REPLACED_POD_METADATA,
   REPLACES,
   ROUTING,
   SELECTOR_POLICY,
+  SPARE_POD,
   STABLE_AT_REVISION,
   STALE_POD_METADATA,
   STANDARD_STATUS,
@@ -102,6 +104,12 @@ export const SETTINGS = {
   'first-deploy': hook('first-deploy', "once the first revision's pods are up"),
   after: hook('after', 'after a revision has become the stable one'),
   'on-abort': hook('on-abort', 'once an aborted revision has lost its traffic'),
+  onError: {
+    annotation: ON_ERROR,
+    values: '"pause" or "abort"',
+    read: (text: string) => (['pause', 'abort'] as const).find(value => value === text),
+    meaning: 'What becomes of an update whose [metrics cannot be measured](on-error.md); abort by default',
+  },
 } satisfies Record<string, Setting<unknown>>;
 
 export type RolloutSettings = {
@@ -134,6 +142,7 @@ const RECORDS = [
   REPLACED_POD_METADATA,
   LENT_LABELS,
   CONFIG_COPIES,
+  SPARE_POD,
 ];
 
 /** A setting that cannot be read is a problem, and leaves the controller's default in force. */

@@ -30,6 +30,8 @@ export interface ReplicaSet {
   readonly podSpecDigest: string;
   readonly images: readonly string[];
   readonly affinity?: unknown;
+  /** Set in a Rollout's world, whose counts leave out a restart's spare pod. This is the count with it. */
+  readonly withSpare?: { readonly available: number };
   /** Why it cannot make or remove pods: a quota, say. */
   readonly failure?: { readonly reason: string; readonly message: string };
 }

@@ -1,5 +1,5 @@
 import type { ReplicaSet } from '../../api/kinds/replica-set.js';
-import { DESIRED_REPLICAS, OUR_MANAGER } from '../../api/names.js';
+import { DESIRED_REPLICAS, OUR_MANAGER, SPARE_POD } from '../../api/names.js';
 import { targetId } from '../../api/object.js';
 import { REPLICA_SETS } from '../../api/resources.js';
 import { failedWriteText } from '../../api/stored-texts.js';
@@ -83,20 +83,24 @@ function actionsOf(w: World, changes: readonly (Change & Cause)[]): Action[] {
 
 function fold(w: World, set: ReplicaSet, edits: readonly (Edit & Cause)[]): Action {
   const resized = edits.find(edit => edit.size !== undefined);
-  const size = resized?.size ?? set.size;
+  const spared = edits.find(edit => edit.hasSpare !== undefined);
+  const hasSpare = !resized && (spared?.hasSpare ?? set.withSpare !== undefined);
+  const from = set.size + Number(set.withSpare !== undefined);
+  const size = (resized?.size ?? set.size) + Number(hasSpare);
   const minReadySeconds =
     edits.find(edit => edit.minReadySeconds !== undefined)?.minReadySeconds ?? set.minReadySeconds;
-  const wanted: Record<string, string | undefined> = resized
-    ? { [DESIRED_REPLICAS]: String(w.replicas) }
-    : {};
+  const wanted: Record<string, string | undefined> = {
+    ...(resized && { [DESIRED_REPLICAS]: String(w.replicas) }),
+    [SPARE_POD]: hasSpare ? 'true' : undefined,
+  };
   for (const edit of edits) Object.assign(wanted, edit.annotations);
-  const { rule = '', reason = '' } = resized ?? edits[0] ?? {};
+  const { rule = '', reason = '' } = resized ?? spared ?? edits[0] ?? {};
 
   // Leaving an annotation out of an apply removes it only if no one else ever wrote it.
   const setsNothing = Object.entries(wanted).every(
     ([key, value]) => value === undefined || value === set.metadata.annotations[key],
   );
-  if (setsNothing && size === set.size && minReadySeconds === set.minReadySeconds) {
+  if (setsNothing && size === from && minReadySeconds === set.minReadySeconds) {
     return { ...guardedPatch(REPLICA_SETS, set, OUR_MANAGER, editAnnotations(set, wanted)), rule, reason };
   }
 
@@ -109,6 +113,6 @@ function fold(w: World, set: ReplicaSet, edits: readonly (Edit & Cause)[]): Acti
   const isStated = minReadySeconds !== 0 || set.minReadySeconds !== 0;
   const spec = { replicas: size, minReadySeconds: isStated ? minReadySeconds : undefined };
   const write = applyTo(REPLICA_SETS, set, OUR_MANAGER, { metadata: { annotations }, spec });
-  const message = `Scaled ${size > set.size ? 'up' : 'down'} ReplicaSet ${set.metadata.name} (revision ${set.revision}) from ${set.size} to ${size}`;
-  return { ...write, rule, reason, events: size === set.size ? [] : [normal('ScalingReplicaSet', message)] };
+  const message = `Scaled ${size > from ? 'up' : 'down'} ReplicaSet ${set.metadata.name} (revision ${set.revision}) from ${from} to ${size}`;
+  return { ...write, rule, reason, events: size === from ? [] : [normal('ScalingReplicaSet', message)] };
 }

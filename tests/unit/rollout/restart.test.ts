@@ -143,13 +143,15 @@ describe('a restart during an update', () => {
     sets: { v1: 1, v2: starting(1) },
     objects: [pod('v1-0'), pod('v2-0', { age: 0, ...DOWN })],
   };
-  const takesOne = { evicted: ['v1-0'] };
+  // Each is its revision's only pod, so its turn begins with a spare.
+  const takesOne = { evicted: [], fired: { 'add-spare-pod': 'Pod v1-0 is the only one of revision 1' } };
+  const takesNone = { evicted: [], fired: { 'add-spare-pod': undefined } };
 
-  it('gets only what the budget has left', {}, { evicted: [] });
+  it('gets only what the budget has left', {}, takesNone);
   it(
     'gets only what the budget has left when a new template is waiting',
     { sets: { v1: 1 }, image: 'v2' },
-    { evicted: [] },
+    takesNone,
   );
   it('may take one pod at a pause', { status: pausedFor('BlueGreenPause') }, takesOne);
   it('may take one pod under spec.paused', { spec: { paused: true } }, takesOne);
@@ -157,7 +159,7 @@ describe('a restart during an update', () => {
   it(
     "takes stable's pods, then the new ones, then older ones",
     {
-      blueGreen: { maxUnavailable: 3, previewReplicaCount: 1 },
+      blueGreen: { maxUnavailable: '100%', previewReplicaCount: 1 },
       spec: { replicas: 3 },
       status: { stableRS: 'v2' },
       sets: {
@@ -172,7 +174,7 @@ describe('a restart during an update', () => {
   it(
     'counts a preview that is down against the budget',
     { ...DEAD_PREVIEW, status: pausedFor('BlueGreenPause') },
-    { evicted: [] },
+    takesNone,
   );
   it('does not count an aborted preview against the budget', { ...DEAD_PREVIEW, status: ABORTED }, takesOne);
   it(
@@ -182,12 +184,12 @@ describe('a restart during an update', () => {
       sets: { v1: starting(1), v2: 1 },
       objects: [pod('v1-0', { age: 0, ...DOWN }), pod('v2-0')],
     },
-    { evicted: [] },
+    takesNone,
   );
   it(
     'counts an old revision that is partly up against the budget',
     { sets: { v0: starting(2, 1), v1: 1 } },
-    { evicted: [] },
+    takesNone,
   );
   it(
     'does not count an old revision that is all down against the budget',

@@ -79,7 +79,8 @@ export const gates = firstOf(
   rule('pause-on-inconclusive', {
     // A promote that is still to be acted on was meant for the pause before this one.
     when: w => !wasPromoted(w) && withOutcome(w, 'inconclusive')[0],
-    because: (_, due) => `${nameOf(due)} is inconclusive`,
+    because: (_, due) =>
+      `${nameOf(due)} ${due.run?.phase === 'Error' ? 'could not measure' : 'is inconclusive'}`,
     then: (w, { slot }) => [
       decide(
         'pause',

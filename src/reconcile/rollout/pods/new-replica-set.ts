@@ -32,6 +32,7 @@ export const OWN_ANNOTATIONS: readonly string[] = [
   names.VERIFIED,
   names.TEMPLATE_HASH,
   names.CONFIG_COPIES,
+  names.SPARE_POD,
 ];
 
 const isInherited = (key: string): boolean =>

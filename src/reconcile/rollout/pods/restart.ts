@@ -3,10 +3,11 @@ import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import { targetId, targetOf } from '../../../api/object.js';
 import { PODS } from '../../../api/resources.js';
 import { parseTime, SECOND, timestamp } from '../../../api/time.js';
-import { afterReading, firstOf, onlyIf, pods, rule, send } from '../world/language.js';
+import { afterReading, allOf, firstOf, onlyIf, pods, rule, ruleForEach, send } from '../world/language.js';
 import { isAvailable, listPods, podsOf } from '../world/pods.js';
 import { writeFailed } from '../world/problems.js';
 import { total, type World } from '../world/world.js';
+import { addSpare, keepsLastPod, podsToSpare, removeSpare } from './spare-pod.js';
 
 /** A PodDisruptionBudget that lets go changes nothing that we watch. */
 const RECHECK_MS = 30 * SECOND;
@@ -19,23 +20,47 @@ export const countPodsForRestart = rule('count-pods', {
 });
 
 /** Replaces the pods from before `spec.restartAt`. It evicts them, so PodDisruptionBudgets hold. */
-export const restart = onlyIf(
-  isRestartPending,
-  firstOf(
-    rule('await-restart-time', {
-      when: w => !isRestartDue(w),
-      because: w => `the restart is due at ${timestamp(restartTime(w))}`,
-      wakeAt: restartTime,
-    }),
-    rule('evict-old-pods', {
-      when: w => oldPods(w).length > 0,
-      because: w => `${pods(oldPods(w).length)} from before the restart`,
-      then: w =>
-        evictable(w).map(pod => send({ verb: 'evict', target: targetOf(PODS, pod), uid: pod.metadata.uid })),
-      wakeAt: w => w.now + RECHECK_MS,
-    }),
+export const restart = allOf(
+  ruleForEach('remove-spare-pod', {
+    when: w => w.replicaSets.filter(set => set.withSpare && !needsItsSpare(w, set)),
+    because: (_, set) => `the restart no longer needs a spare pod of revision ${set.revision}`,
+    then: (_, set) => [removeSpare(set)],
+  }),
+  onlyIf(
+    isRestartPending,
+    firstOf(
+      rule('await-restart-time', {
+        when: w => !isRestartDue(w),
+        because: w => `the restart is due at ${timestamp(restartTime(w))}`,
+        wakeAt: restartTime,
+      }),
+      allOf(
+        ruleForEach('add-spare-pod', {
+          when: w =>
+            withinBudget(w).filter(({ set }) => set.size === 1 && !set.withSpare && keepsLastPod(w, set)),
+          because: (_, { pod, set }) =>
+            `Pod ${pod.metadata.name} is the only one of revision ${set.revision}`,
+          then: (_, { pod, set }) => [addSpare(set, pod)],
+        }),
+        rule('evict-old-pods', {
+          when: w => oldPods(w).length > 0,
+          because: w => `${pods(oldPods(w).length)} from before the restart`,
+          then: w =>
+            evictable(w).map(({ pod }) =>
+              send({ verb: 'evict', target: targetOf(PODS, pod), uid: pod.metadata.uid }),
+            ),
+          wakeAt: w => w.now + RECHECK_MS,
+        }),
+      ),
+    ),
   ),
 );
+
+/** Pods that cannot be listed may still be old ones. */
+const needsItsSpare = (w: World, set: ReplicaSet): boolean =>
+  isRestartDue(w) &&
+  keepsLastPod(w, set) &&
+  (!podsOf(w.observed.memory, set) || oldPods(w).some(old => old.set === set));
 
 function restartTime({ spec }: World): number {
   return parseTime(spec.restartAt) ?? 0;
@@ -52,21 +77,28 @@ const isRestartDue = (w: World): boolean => isRestartPending(w) && restartTime(w
 export const isRestartDone = (w: World): boolean =>
   isRestartDue(w) &&
   oldPods(w).length === 0 &&
-  running(w).every(set => set.caughtUp && podsOf(w.observed.memory, set));
+  running(w).every(set => set.caughtUp && !set.withSpare && podsOf(w.observed.memory, set));
 
-/** Why a pod cannot be evicted. A budget that has no room yet is no fault, and answers 429. */
+/** Why an old pod stays. A budget that has no room yet is no fault, and answers 429. */
 export function restartNote(w: World): string | undefined {
   for (const { pod } of isRestartDue(w) ? oldPods(w) : []) {
     const failure = w.observed.memory.failures[targetId(targetOf(PODS, pod))];
     if (failure && failure.code !== 429) return `cannot evict Pod ${pod.metadata.name}: ${failure.message}`;
   }
-  return undefined;
+  const set = w.replicaSets.find(({ withSpare }) => withSpare && withSpare.available < 2);
+  const note = set && `the only pod of revision ${set.revision} stays until its replacement is available`;
+  return note && [note, set.failure?.message].filter(Boolean).join(': ');
 }
 
 const running = (w: World): ReplicaSet[] => w.replicaSets.filter(set => set.size > 0);
 
+interface OldPod {
+  readonly pod: Pod;
+  readonly set: ReplicaSet;
+}
+
 /** Stable's first, then the canary's, then those of older revisions. */
-function oldPods(w: World): { pod: Pod; set: ReplicaSet }[] {
+function oldPods(w: World): OldPod[] {
   const rank = (set: ReplicaSet) => (set === w.stable ? 0 : set === w.current ? 1 : 2);
   return running(w)
     .sort((a, b) => rank(a) - rank(b))
@@ -74,7 +106,12 @@ function oldPods(w: World): { pod: Pod; set: ReplicaSet }[] {
     .filter(({ pod }) => (parseTime(pod.metadata.creationTimestamp) ?? 0) < restartTime(w));
 }
 
-function evictable(w: World): Pod[] {
+const untried = (w: World): OldPod[] => oldPods(w).filter(({ pod }) => !writeFailed(w, targetOf(PODS, pod)));
+
+const isUp = (w: World, { pod, set }: OldPod): boolean => isAvailable(pod, set, w.now);
+
+/** The available pods whose turn it is. */
+function withinBudget(w: World): OldPod[] {
   const isMoving =
     w.holds.length === 0 && (w.specChanged || (w.stage === 'updating' && !w.status.pauseConditions?.length));
   // On its own a restart may always take one pod. Alongside an update it gets only what the budget has left.
@@ -84,10 +121,17 @@ function evictable(w: World): Pod[] {
     set => set.available > 0 || set === w.stable || (set === w.current && w.stage !== 'aborted'),
   );
   const missing = Math.max(w.replicas, total(counted, 'size')) - total(counted, 'available');
-  const candidates = oldPods(w).filter(({ pod }) => !writeFailed(w, targetOf(PODS, pod)));
-  const down = candidates.filter(({ pod, set }) => !isAvailable(pod, set, w.now));
-  const up = candidates.filter(candidate => !down.includes(candidate));
+  const refusals = oldPods(w).length - untried(w).length;
+  const up = untried(w).filter(old => isUp(w, old));
+  return up.slice(0, Math.max(0, limit - missing - refusals));
+}
+
+function evictable(w: World): OldPod[] {
   // A pod that is down costs nothing to replace, and may be why someone asked for the restart.
-  const refusals = oldPods(w).length - candidates.length;
-  return [...down, ...up.slice(0, Math.max(0, limit - missing - refusals))].map(({ pod }) => pod);
+  const down = untried(w).filter(old => !isUp(w, old));
+  // Nor does one whose spare is up.
+  const spared = untried(w).filter(old => old.set.withSpare && isUp(w, old));
+  const up = [...spared, ...withinBudget(w).filter(({ set }) => !set.withSpare)];
+  const rankIn = (old: OldPod) => up.filter(({ set }) => set === old.set).indexOf(old);
+  return [...down, ...up.filter(old => rankIn(old) < podsToSpare(w, old.set))];
 }

@@ -23,7 +23,7 @@ import { durationOf } from './duration.js';
 import { failureText, hookNotes, nextHooks } from './hooks.js';
 import { albsOf } from './load-balancer.js';
 import { pluginNote, withPluginSteps } from './plugins.js';
-import { countsOf, runNote, withRuns } from './report.js';
+import { countsOf, errorNote, runNote, withRuns } from './report.js';
 import { withStandardStatus } from './standard.js';
 
 /** What this pass still has to do, and what it could not. */
@@ -72,6 +72,7 @@ export function nextStatus(
   const notes = [
     ...causes,
     isStillWaiting ? runNote(w) : undefined,
+    errorNote(w, status),
     ...hookNotes(w, hooks),
     trafficNote(w, isStillWaiting),
     verificationGap(w)?.message,

@@ -1,5 +1,5 @@
 import { ANALYSIS_RUNS } from '../../../api/resources.js';
-import { isOfCanary } from '../../../api/rollout-facts.js';
+import { isInconclusive, isOfCanary } from '../../../api/rollout-facts.js';
 import type { RolloutStatus, TrafficWeights } from '../../../api/schema/rollout-status.js';
 import { formatSelector } from '../../../api/selector.js';
 import { normal, warning, type KubeEvent } from '../../../dsl/action.js';
@@ -106,9 +106,10 @@ function experimentWeights(w: World) {
   return isOutOfSight || areRoutesUnsettled(w) ? listed : wanted;
 }
 
-/** Once status is lost, a route may still lead to any of them. */
-const experimentServices = ({ observed }: World) =>
+/** Once status is lost, a route may still lead to those of any Experiment that it has forgotten. */
+const experimentServices = ({ observed, status }: World) =>
   observed.experiments
+    .filter(({ metadata }) => metadata.name !== status.canary?.currentExperiment)
     .flatMap(({ status }) => status?.templateStatuses ?? [])
     .flatMap(({ serviceName, podTemplateHash }) =>
       serviceName ? [{ serviceName, podTemplateHash, weight: 0 }] : [],
@@ -146,6 +147,15 @@ export function runNote(w: World): string | undefined {
   return currentStep(w) ? canaryServiceGap(w) : overdueMeasurement(w);
 }
 
+/** The pause of an Error has the reason of an inconclusive result, which Argo Rollouts' clients know. This tells them apart. */
+export function errorNote(w: World, status: RolloutStatus): string | undefined {
+  const { run } = dueRuns(w).find(({ run }) => run?.phase === 'Error' && isInconclusive(status)) ?? {};
+  return (
+    run &&
+    `${run.resource.kind} ${run.metadata.name} could not measure, and a promote runs it again: ${run.message ?? ''}`
+  );
+}
+
 /** A run's phase is told with the status write that records it or acts on it. */
 export function runEvents(w: World): KubeEvent[] {
   return SLOTS.flatMap(slot => {
@@ -153,6 +163,6 @@ export function runEvents(w: World): KubeEvent[] {
     const run = runNamed(w, before?.name);
     if (slot === 'experiment' || !before || !run || run.isCancelled || run.phase === before.status) return [];
     const message = `${ANALYSIS_SLOTS[slot].type} Analysis Run '${before.name}' Status New: '${run.phase}' Previous: '${before.status}'`;
-    return [(run.outcome === 'failed' ? warning : normal)(`AnalysisRun${run.phase}`, message)];
+    return [(['Failed', 'Error'].includes(run.phase) ? warning : normal)(`AnalysisRun${run.phase}`, message)];
   });
 }

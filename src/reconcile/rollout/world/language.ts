@@ -14,6 +14,8 @@ export interface Edit {
   readonly kind: 'edit';
   readonly replicaSet: ReplicaSet;
   readonly size?: number;
+  /** A new size ends a spare pod too. */
+  readonly hasSpare?: boolean;
   readonly minReadySeconds?: number;
   /** Undefined removes the annotation. */
   readonly annotations?: Readonly<Record<string, string | undefined>>;

@@ -1,7 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { decodePod, type Pod } from '../../../api/kinds/pod.js';
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
-import { POD_HASH_LABEL } from '../../../api/names.js';
+import { POD_HASH_LABEL, SPARE_POD } from '../../../api/names.js';
 import { PODS } from '../../../api/resources.js';
 import { formatSelector } from '../../../api/selector.js';
 import { SECOND } from '../../../api/time.js';
@@ -48,6 +48,17 @@ export function recount(memory: PassMemory, set: ReplicaSet, now: number): Repli
   if (!pods || available >= set.available) return set;
   const ready = Math.min(set.ready, pods.filter(pod => pod.readySince !== undefined).length);
   return { ...set, available, ready, caughtUp: false };
+}
+
+/** No rule but the restart's own sees the spare pod, so none takes it away, or counts on it. */
+export function withoutSpare(set: ReplicaSet): ReplicaSet {
+  if (set.size !== 2 || !(SPARE_POD in set.metadata.annotations)) return set;
+  const [pods, ready, available] = [
+    Math.min(1, set.pods),
+    Math.min(1, set.ready),
+    Math.min(1, set.available),
+  ];
+  return { ...set, size: 1, pods, ready, available, withSpare: { available: set.available } };
 }
 
 /** Only our clock may say that a listed pod is short of `minReadySeconds`, so it is not removed as unavailable. */

@@ -3,6 +3,7 @@ import type { Experiment } from '../../../api/kinds/experiment.js';
 import { CANCELLED } from '../../../api/names.js';
 import type { Metadata, Resource } from '../../../api/object.js';
 import { ANALYSIS_RUNS, EXPERIMENTS } from '../../../api/resources.js';
+import type { RolloutSettings } from '../../../api/rollout-settings.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import { experimentHasPassed, runHasPassed } from '../../analysis/evidence.js';
 import { isCompleted } from '../../analysis/phase.js';
@@ -27,17 +28,25 @@ export interface Run {
 }
 
 /** The runs of every Rollout that has had this name. */
-export const runsIn = ({ analysisRuns, experiments }: Observed): Run[] => [
-  ...analysisRuns.map(run => runOf(ANALYSIS_RUNS, run, runHasPassed(run))),
-  ...experiments.map(experiment => runOf(EXPERIMENTS, experiment, experimentHasPassed(experiment))),
+export const runsIn = ({ analysisRuns, experiments }: Observed, onError?: OnError): Run[] => [
+  ...analysisRuns.map(run => runOf(ANALYSIS_RUNS, run, runHasPassed(run), onError)),
+  ...experiments.map(experiment => runOf(EXPERIMENTS, experiment, experimentHasPassed(experiment), onError)),
 ];
 
-function runOf(resource: Resource, run: AnalysisRun | Experiment, isMeasured: boolean): Run {
+type OnError = RolloutSettings['onError'];
+
+function runOf(
+  resource: Resource,
+  run: AnalysisRun | Experiment,
+  isMeasured: boolean,
+  onError: OnError,
+): Run {
   const { metadata, spec, status } = run;
   // A terminate that is not ours is a person's command to take the phase as it is.
   const successCounts = isMeasured || spec.terminate === true;
   const phase = status?.phase?.length ? status.phase : 'Pending';
-  const isFailed = phase === 'Failed' || phase === 'Error';
+  // An Error says nothing of the release, so a Rollout may leave it to a person, like any result that decides nothing.
+  const isFailed = phase === 'Failed' || (phase === 'Error' && onError !== 'pause');
   const verdict = isFailed ? 'failed' : phase === 'Successful' && successCounts ? 'passed' : 'inconclusive';
   return {
     resource,

@@ -23,7 +23,7 @@ import { holdsOn, type Hold } from './holds.js';
 import { hookProblems } from './hooks.js';
 import type { Observed } from './observe.js';
 import { labelsForRollback } from './pod-roles.js';
-import { recount } from './pods.js';
+import { recount, withoutSpare } from './pods.js';
 import {
   droppedRouting,
   objectionTo,
@@ -109,7 +109,7 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
     .filter(
       ({ metadata }) => metadata.controller?.uid === rollout.metadata.uid && !metadata.deletionTimestamp,
     )
-    .map(set => recount(observed.memory, set, now))
+    .map(set => withoutSpare(recount(observed.memory, set, now)))
     .sort((a, b) => a.firstRevision - b.firstRevision || a.hash.localeCompare(b.hash));
   const current = replicaSets.find(set => set.hash === status.currentPodHash);
   const stable = replicaSets.find(set => set.hash === status.stableRS) ?? substitute(status, replicaSets);
@@ -178,7 +178,9 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
     channels: settings.verifyTargetGroups
       ? withVerification(channels, { stage, replicas, current, replicaSets })
       : channels,
-    runs: runsIn(observed).filter(({ metadata }) => metadata.controller?.uid === rollout.metadata.uid),
+    runs: runsIn(observed, settings.onError).filter(
+      ({ metadata }) => metadata.controller?.uid === rollout.metadata.uid,
+    ),
     specChanged,
     isSpecInForce: isValid && !specChanged,
   };
