@@ -70,7 +70,7 @@ export function readStored(status: RolloutStatus): Stored {
   };
 }
 
-// No decision rests on the next two kinds of text. `explain` reads them.
+// No decision rests on the next kinds of text. `explain` reads them.
 
 const RUN_FAILED = ' phase error/failed';
 
@@ -93,6 +93,20 @@ export function readAbort(status: RolloutStatus): { cause?: string; isByRun: boo
   const { message = '' } = findCondition(status, 'Progressing') ?? {};
   const [, cause] = /^Rollout aborted update to revision \d+: (.*)/s.exec(message) ?? [];
   return { cause, isByRun: message.includes(RUN_FAILED) };
+}
+
+const UNMEASURED = ' could not measure, and a promote runs it again: ';
+
+export const unmeasuredText = (title: string, error = ''): string => title + UNMEASURED + error;
+
+export const isUnmeasured = (message: string): boolean => message.includes(UNMEASURED);
+
+/** The run whose Error has paused the update, and the message from its error on. The pause's reason does not tell. */
+export function readUnmeasured(status: RolloutStatus): { title: string; error: string } | undefined {
+  const [before = '', error] = (status.message ?? '').split(UNMEASURED);
+  return isInconclusive(status) && error !== undefined
+    ? { title: before.split('; ').at(-1) ?? '', error }
+    : undefined;
 }
 
 export const timeoutText = (replicaSet: string): string =>

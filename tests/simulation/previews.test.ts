@@ -356,7 +356,7 @@ describe('a restart', () => {
     [2, undefined, 'up to 25% of the pods at a time, or one if that is more', 1, []],
     [4, 0, 'one pod at a time', 3, []],
     [4, 2, 'up to 2 pods at a time', 2, []],
-    [1, 0, 'one pod at a time', 0, [/runs one pod.*web is down/]],
+    [1, '100%', 'up to 100% of the pods at a time, or one if that is more', 0, [/runs one pod.*web is down/]],
     [
       4,
       '100%',

@@ -36,6 +36,11 @@ export function simulateCommand(): Command {
       moment,
     )
     .option('--fail-analysis [metric]', 'fail every measurement, or those of one metric')
+    .option(
+      '--metrics-outage [time]',
+      'no metric can be measured, throughout or for the first part of the release',
+      durationFlag,
+    )
     .addOption(new Option('--fail-hook <hook>', 'fail one hook').choices(['before', 'after', 'on-abort']))
     .option('--pods-never-start', "the new revision's pods never turn ready")
     .option('--scale-to <replicas>', 'scale the Rollout during the release', wholeNumber)

@@ -19,6 +19,7 @@ export interface SimulateFlags {
   readonly promoteAfter?: number;
   readonly abortAt?: Moment;
   readonly failAnalysis?: true | string;
+  readonly metricsOutage?: true | number;
   readonly failHook?: Scenario['failHook'];
   readonly podsNeverStart?: boolean;
   readonly scaleTo?: number;
@@ -52,6 +53,7 @@ function scenarioOf({
   promoteAfter,
   abortAt,
   failAnalysis,
+  metricsOutage,
   failHook,
   podsNeverStart,
   scaleTo,
@@ -65,6 +67,7 @@ function scenarioOf({
     promoteAfterMs: promoteAfter,
     abortAt,
     failAnalysis,
+    outageMs: metricsOutage === true ? Infinity : metricsOutage,
     failHook,
     podsNeverStart,
     scale,

@@ -1,3 +1,4 @@
+import { isUnmeasured } from '../../api/stored-texts.js';
 import { closedGateOf, metricText } from '../../inspect/gates.js';
 import { hasFailed, worstOf, type Report, type Until } from '../../inspect/outcome.js';
 import { revisionText } from '../../inspect/revision.js';
@@ -61,7 +62,7 @@ export function failureText({ outcome, message = '', name }: Report, title?: str
     case 'Superseded':
       return `rollout '${title ?? name}' is superseded: ${message}`;
     case 'Inconclusive':
-      return `${subject} is paused on an inconclusive result, which a person must judge`;
+      return `${subject} is paused on an inconclusive result, which a person must judge${isUnmeasured(message) ? `: ${message}` : ''}`;
     default:
       return `${subject} is in a degraded state with message: ${message}`;
   }

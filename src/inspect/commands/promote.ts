@@ -6,6 +6,7 @@ import { REVISION } from '../../api/names.js';
 import { targetOf } from '../../api/object.js';
 import { ROLLOUTS } from '../../api/resources.js';
 import { findCondition, isInconclusive, isSettled } from '../../api/rollout-facts.js';
+import { readUnmeasured } from '../../api/stored-texts.js';
 import { hasImage } from '../../api/schema/pod.js';
 import type { RolloutStatus } from '../../api/schema/rollout-status.js';
 import type { Operation } from '../../dsl/action.js';
@@ -68,7 +69,7 @@ export const promote = (mode: PromoteMode, reviewed: Reviewed = {}): Order => ({
   remarks: ({ before, after }, latest) => [
     mode === 'pause' &&
       isInconclusive(before.status ?? {}) &&
-      `Its result was inconclusive, so it is measured again. ${waysToSkip(before)}.`,
+      `${readUnmeasured(before.status ?? {}) ? 'Its analysis ended in an error' : 'Its result was inconclusive'}, so it is measured again. ${waysToSkip(before)}.`,
     after === before && 'Nothing changed, as it was fully promoted already.',
     ...hooksOnPromote(latest),
   ],

@@ -7,6 +7,7 @@ import {
   readAbort,
   readEmptyBackend,
   readStored,
+  readUnmeasured,
   readUnwatched,
   tellsOfFailedWrite,
   withoutShortfall,
@@ -202,7 +203,10 @@ const CHECKS: Record<Exclude<Concern, 'Unreadable'>, (each: Case) => Finding | u
     const gate = gatesOf(each.status).find(
       ({ phase, kind }) => phase === 'Inconclusive' || kind === 'Experiment',
     );
-    const cause = `${gate ? `${gate.kind} ${gate.name}` : 'a result'} is inconclusive, so someone must promote or abort`;
+    const outage = readUnmeasured(each.status);
+    const cause = outage
+      ? `${outage.title} could not measure, so someone must promote or abort: ${outage.error}`
+      : `${gate ? `${gate.kind} ${gate.name}` : 'a result'} is inconclusive, so someone must promote or abort`;
     return (
       each.phase === 'Paused' && pauseOf(each.rollout) === 'Inconclusive' && { cause, since: pausedAt(each) }
     );

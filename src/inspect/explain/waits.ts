@@ -18,6 +18,7 @@ import { describe, fixIt, giveUp, goOn, retry, waysOut, type Advice } from './ad
 import type { Examination } from './examine.js';
 import { hookCauses, hookWait, logsOf } from './hook-waits.js';
 import { pluginCauses, pluginWait } from './plugin-waits.js';
+import { spareWait } from './spare-waits.js';
 import { budgetCauses, shortfallCauses } from './pod-causes.js';
 import type { Replay } from './replay.js';
 import { runFindings, startOf } from './run-causes.js';
@@ -158,18 +159,26 @@ const plugin = ({ w, plan, wakeAt }: Context): Wait => ({
   advice: [goOn(w, 'Skip it', 'promote --skip-current-step'), ...waysOut(w)],
 });
 
+export const AFTER_OUTAGE = 'someone to promote or abort, as the metrics could not be measured';
+
 function inconclusive({ w, replay }: Context): Wait {
   const runs = dueRuns(w).flatMap(({ run }) => (run?.outcome === 'inconclusive' ? run : []));
+  const isOutage = runs.some(({ phase }) => phase === 'Error');
   return {
-    waitingFor: 'someone to judge an inconclusive result',
+    waitingFor: isOutage ? AFTER_OUTAGE : 'someone to judge an inconclusive result',
     since: pausedAt(w),
-    causes: runs.flatMap(run => [`${titleOf(run)} is inconclusive`, ...runFindings(replay, w, run).causes]),
+    causes: runs.flatMap(run => [
+      `${titleOf(run)} ${run.phase === 'Error' ? 'could not measure' : 'is inconclusive'}`,
+      ...runFindings(replay, w, run).causes,
+    ]),
     next: { what: 'nothing, until someone promotes or aborts' },
-    advice: [goOn(w, 'Try again'), ...waysOut(w)],
+    advice: [goOn(w, isOutage ? 'Measure again' : 'Try again'), ...waysOut(w)],
   };
 }
 
 function restart({ w, replay, reason, wakeAt }: Context): Wait {
+  const spare = spareWait(w, replay);
+  if (spare) return spare;
   const budgets = budgetCauses(replay, w.rollout.metadata.namespace, w.replicaSets);
   return {
     waitingFor: `a restart to replace ${reason}`,

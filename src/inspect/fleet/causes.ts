@@ -1,6 +1,6 @@
 /** Why a row needs a person, or what it waits for, in a sentence for someone who never uses kubectl. */
 import { findCondition, isSettled } from '../../api/rollout-facts.js';
-import { QUOTED_ERROR, SHORTFALL_TEXTS, withoutShortfall } from '../../api/stored-texts.js';
+import { QUOTED_ERROR, readUnmeasured, SHORTFALL_TEXTS, withoutShortfall } from '../../api/stored-texts.js';
 import type { Attention, Case } from '../explain/attention.js';
 import { closedGateOf, gatesOf } from '../gates.js';
 import { unseenChange } from '../health.js';
@@ -74,6 +74,9 @@ function concernText({ rollout, status }: Case, { concern, cause, step }: Attent
         ? `step ${step.number} waits for someone to promote it`
         : 'the new revision is in preview, and waits for someone to promote it';
     case 'Inconclusive': {
+      const outage = readUnmeasured(status);
+      if (outage)
+        return `the metrics could not be measured, so someone must promote or abort: ${plainly(outage.error)}`;
       const isExperiment = status.pauseConditions?.some(({ reason }) => reason === 'InconclusiveExperiment');
       return `${isExperiment ? 'the experiment' : 'an analysis'} neither passed nor failed, so someone must promote or abort`;
     }

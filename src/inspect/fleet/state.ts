@@ -1,6 +1,7 @@
 /** A Rollout's state in a word or two. Its row and its own screen both take it from here. */
 import type { Rollout } from '../../api/kinds/rollout.js';
 import { isSettled } from '../../api/rollout-facts.js';
+import { readUnmeasured } from '../../api/stored-texts.js';
 import { parseTime } from '../../api/time.js';
 import { attentionFor, caseOf, type Attention, type Case, type Concern } from '../explain/attention.js';
 import type { Leader } from '../explain/leaders.js';
@@ -42,7 +43,10 @@ const CONCERN_STATES: Record<Concern, (each: Case) => State> = {
   Stuck: () => ({ label: 'Stuck', tone: 'bad' }),
   Aborted: () => ({ label: 'Aborted', tone: 'bad' }),
   HookFailed: () => ({ label: 'Hook failed', tone: 'bad' }),
-  Inconclusive: () => ({ label: 'Inconclusive', tone: 'waiting' }),
+  Inconclusive: ({ status }) => ({
+    label: readUnmeasured(status) ? 'Not measured' : 'Inconclusive',
+    tone: 'waiting',
+  }),
   Paused: ({ rollout }) => ({ label: rollout.spec.paused ? 'Paused' : 'Needs a promote', tone: 'waiting' }),
 };
 

@@ -17,6 +17,8 @@ import { validate as validateExperiment } from '../../reconcile/experiment/world
 import { observe } from '../../reconcile/rollout/world/observe.js';
 import { worldOf } from '../../reconcile/rollout/world/world.js';
 import { valueAt } from '../../simulation/json.js';
+import { idleOnError } from '../on-error.js';
+import { claimWarnings } from './restart.js';
 import { surgeWarnings } from './surge.js';
 import { idleConfig } from '../versioned-config.js';
 import { rolloutWarnings, templateWarnings } from './differences.js';
@@ -59,6 +61,8 @@ export function validate(manifest: Manifest, files: FileView): readonly LintProb
         return [
           ...w.problems,
           ...surgeWarnings(w),
+          ...claimWarnings(w, files),
+          ...idleOnError(w),
           ...filledPrograms(whole, observed.templates),
           ...rolloutWarnings(whole, observed.templates),
           ...endlessSteps(whole, observed.templates),

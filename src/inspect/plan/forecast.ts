@@ -23,6 +23,8 @@ import { Replay } from '../explain/replay.js';
 import { endlessSteps } from '../lint/endless.js';
 import { overlapWarnings } from '../lint/overlap.js';
 import type { Warning } from '../lint/problem.js';
+import { restartsWithSpare } from '../lint/restart.js';
+import { errorsAhead, idleOnError, onErrorChange } from '../on-error.js';
 import { batchesAhead } from '../lint/surge.js';
 import { changedSources, idleConfig } from '../versioned-config.js';
 import { Applied, type Application } from './applied.js';
@@ -130,7 +132,10 @@ function compare(key: Key, applied: Applied, before: Examination | undefined, af
     notes,
     effects: [...effects, ...(before && isQuiet ? otherEffects(before, after, changes) : [])],
     changes,
-    warnings: warningsOf(applied, after.w),
+    warnings: [
+      ...warningsOf(applied, after.w),
+      ...idleOnError(after.w).map(({ field, message, fix }) => ({ field, message, fix })),
+    ],
     examined,
   };
 }
@@ -146,8 +151,10 @@ function warningsOf(applied: Applied, { rollout, spec, observed, template }: Wor
 }
 
 function gateEffects(before: World, after: World): Effect[] {
+  const onError = onErrorChange(before, after);
   const changes = [
     ...gateChanges(before, after),
+    ...(onError?.isLooser ? [onError] : []),
     ...removedHooks(before, after).map(text => ({ text, isLooser: true })),
   ];
   const of = (kind: EffectKind, summary: string, isLooser: boolean) => {
@@ -157,6 +164,7 @@ function gateEffects(before: World, after: World): Effect[] {
   return [
     ...of('gate-loosened', 'a gate is removed or loosened', true),
     ...of('gate-changed', 'a gate changes, and may be looser', false),
+    ...(onError?.isLooser === false ? [effect('other', onError.text)] : []),
   ];
 }
 
@@ -199,6 +207,7 @@ function revisionEffects(before: World | undefined, { w, plan }: Examination): E
         overtakes,
         course(w),
         batchesAhead(w),
+        errorsAhead(w),
         ...hooksAhead(w),
       ),
     ];
@@ -220,6 +229,7 @@ function revisionEffects(before: World | undefined, { w, plan }: Examination): E
       overtakes,
       isFast ? 'it skips every step, pause and analysis' : course(w),
       desired !== stable && batchesAhead(w),
+      !isFast && errorsAhead(w),
       ...hooksAhead(w, desired),
     ];
     return isRollback(w, desired)
@@ -292,7 +302,12 @@ function fieldEffects(before: World, after: World): Effect[] {
       effect('pause', isPaused ? 'it is paused' : 'it is resumed'),
     isRestartPending(after) &&
       after.spec.restartAt !== before.spec.restartAt &&
-      effect('restart', `a restart of the pods from before ${after.spec.restartAt ?? ''}`),
+      effect(
+        'restart',
+        `a restart of the pods from before ${after.spec.restartAt ?? ''}`,
+        restartsWithSpare(after) &&
+          'a second pod starts first, and the only one stays until that is available',
+      ),
   ];
   return effects.filter(each => each !== false);
 }

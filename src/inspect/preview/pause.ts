@@ -1,5 +1,6 @@
 /** The previews of a pause, which names no step and no weight so that it holds while the update moves, and of a restart. */
 import { isSettled } from '../../api/rollout-facts.js';
+import { mayGoDown } from '../../reconcile/rollout/pods/spare-pod.js';
 import { budgetOf, DEFAULTS } from '../../reconcile/rollout/world/strategy.js';
 import { counted, currentName, strategyIn, type Scene, type Words } from './scene.js';
 
@@ -37,19 +38,28 @@ export function restartWords(scene: Scene): Words {
   if (replicas === 0) return { title, effects: [`${name} has no pods, so none is replaced.`] };
   const { unavailable } = budgetOf(strategy, replicas);
   const isOpen = !isSettled(status) && !status.abort;
+  const keepsOne = !mayGoDown({ strategy });
   const outage = isOpen ? 'Requests can fail until then.' : `${name} is down until then.`;
   return {
     title,
     effects: [
       `Every pod${isOpen ? ' of both revisions' : ''} is replaced by a new one of the same revision. No update starts.`,
-      `A pod is removed before its replacement starts: ${paceText(strategy.maxUnavailable ?? DEFAULTS.maxUnavailable)}.`,
+      keepsOne && replicas === 1
+        ? 'A second pod starts first. The old one serves until that is available, and stays if it cannot start.'
+        : `A pod is removed before its replacement starts: ${paceText(strategy.maxUnavailable ?? DEFAULTS.maxUnavailable)}.`,
       'A PodDisruptionBudget can slow that down, or hold it.',
+      keepsOne &&
+        replicas > 1 &&
+        (isOpen || unavailable >= replicas) &&
+        'A revision that serves keeps its last available pod until a replacement is available.',
       isOpen && unavailable === 0 && 'While the update moves, the restart waits for it to pause or end.',
     ],
     warnings: [
-      replicas === 1 &&
+      !keepsOne &&
+        replicas === 1 &&
         `${isOpen ? 'Each revision' : name} runs one pod, which goes before its replacement is ready. ${outage}`,
-      replicas > 1 &&
+      !keepsOne &&
+        replicas > 1 &&
         unavailable >= replicas &&
         `maxUnavailable lets all its pods go at once, before their replacements are ready. ${outage}`,
     ],

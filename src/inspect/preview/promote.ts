@@ -1,5 +1,6 @@
 /** The previews of the three promotes. Each names the revision and the step, so that it is reviewed again if either moves. */
 import { isInconclusive, isSettled, manualPauseOf } from '../../api/rollout-facts.js';
+import { readUnmeasured } from '../../api/stored-texts.js';
 import { entryOf } from '../../reconcile/rollout/world/runs.js';
 import { ahead, analysisText, gatesIn, placeOf, stageOf, straightAhead } from './ahead.js';
 import {
@@ -46,8 +47,15 @@ function resume(scene: Scene): Words {
 const measureAgain = (scene: Scene): Words => ({
   title: `Measure ${subjectOf(scene)} again`,
   effects: [
-    `The pause${atStep(scene)} ends, and what was inconclusive is measured again.`,
-    'If that fails, the update is aborted. If it is inconclusive again, the update pauses again.',
+    ...(readUnmeasured(scene.rollout.status ?? {})
+      ? [
+          `The pause${atStep(scene)} ends, and the analysis that could not measure runs again.`,
+          'If that fails, the update is aborted. If it still cannot measure, the update pauses again.',
+        ]
+      : [
+          `The pause${atStep(scene)} ends, and what was inconclusive is measured again.`,
+          'If that fails, the update is aborted. If it is inconclusive again, the update pauses again.',
+        ]),
     alsoResumes(scene),
     ...ahead(scene, { index: stepIndexIn(scene), stage: stageOf(scene) }),
   ],
@@ -88,6 +96,8 @@ export function skipStepWords(scene: Scene): Words {
       gates.length > 0 && `The update goes on without a pass from ${listed(gates)}.`,
       entryOf(status, 'background')?.status === 'Inconclusive' &&
         'The background analysis stays inconclusive, so the update pauses again at once.',
+      entryOf(status, 'background')?.status === 'Error' &&
+        'The background analysis still has no measurement, so the update pauses again at once.',
     ],
   };
 }

@@ -1,9 +1,10 @@
 /** `explain`'s answer, for people who know the dashboard and not the fields of a manifest. */
 import { keys } from 'fp-ts/lib/Record.js';
 import { findCondition, hasTimedOut, isInconclusive, manualPauseOf } from '../../api/rollout-facts.js';
-import { readAbort, SHORTFALL_TEXTS, withoutShortfall } from '../../api/stored-texts.js';
+import { readAbort, readUnmeasured, SHORTFALL_TEXTS, withoutShortfall } from '../../api/stored-texts.js';
 import { parseTime } from '../../api/time.js';
 import type { Explanation } from '../explain/explain.js';
+import { AFTER_OUTAGE } from '../explain/waits.js';
 import { closedGateOf, gatesOf } from '../gates.js';
 import { plainly } from '../plain-words.js';
 import { revisionText } from '../revision.js';
@@ -65,6 +66,8 @@ function storedWords(scene: Scene): Words {
   const stored = message ? [message] : [];
   if (!phase) return waiting('a controller to take it up');
   if (findCondition(status, 'InvalidSpec')) return waiting('a valid spec', stored);
+  const outage = readUnmeasured(status);
+  if (outage) return waiting(AFTER_OUTAGE, [`${outage.title} could not measure: ${outage.error}`]);
   if (isInconclusive(status)) return waiting('someone to judge an inconclusive result');
   if (pauseConditions.length > 0)
     return waiting(manualPauseOf(spec, status) ? 'someone to promote it' : 'a timed pause to end');

@@ -17,6 +17,7 @@ import { queryId, Replay, Unanswered, type Answer, type Answers, type Query } fr
 import { batchWarnings, rollbackWarnings, rolloutWarnings, templateWarnings } from '../lint/differences.js';
 import { programProblems } from '../lint/programs.js';
 import type { Warning } from '../lint/problem.js';
+import { spareNotes } from '../lint/restart.js';
 import { check, type Check } from './check.js';
 
 const describe = (warning: Warning) => `${describeProblem(warning)}; ${warning.fix}`;
@@ -62,12 +63,13 @@ export function checkRollout(answers: Answers, { namespace, name }: Metadata, no
       ...batchWarnings(w),
     ].map(describe),
   ];
-  if (changes.length > 0) return check(subject, 'changes', ...changes);
+  if (changes.length > 0) return check(subject, 'changes', ...changes, ...spareNotes(w));
   const isUnfinished = w.stage === 'updating' || w.stage === 'aborted';
   return check(
     subject,
     'same',
     ...(isUnfinished ? [`its update stays as it is: ${w.status.phase ?? ''}`] : []),
+    ...spareNotes(w),
   );
 }
 

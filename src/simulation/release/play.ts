@@ -4,6 +4,7 @@ import type { Manifest } from '../../api/manifest.js';
 import { HOOK_LABEL, RUN_METRIC } from '../../api/names.js';
 import type { Target } from '../../api/object.js';
 import { ANALYSIS_RUNS, POD_TEMPLATES, ROLLOUTS } from '../../api/resources.js';
+import { readUnmeasured } from '../../api/stored-texts.js';
 import { SECOND } from '../../api/time.js';
 import { memoize } from '../../dsl/memoize.js';
 import type { Plan } from '../../dsl/reconciler.js';
@@ -27,6 +28,8 @@ export interface Scenario {
   readonly failHook?: Hook;
   /** Every metric but those of hooks, or the one of this name. */
   readonly failAnalysis?: true | string;
+  /** For so long from the release's start, every measurement but a Job's ends in Error. */
+  readonly outageMs?: number;
   readonly podsNeverStart?: boolean;
   readonly scale?: { readonly to: number; readonly at: Moment };
 }
@@ -91,6 +94,8 @@ class Play {
   private injections: { readonly at: Moment; readonly name: string; readonly changes: Json }[];
   private lastPlan?: Plan;
   private promoteAt?: number;
+  private outageEndsAt = -Infinity;
+  private hasMetOutage = false;
 
   constructor(
     private readonly subject: Manifest,
@@ -119,11 +124,13 @@ class Play {
     controller.onPlan = (plan, { reconciler }) => {
       if (reconciler.kind.resource === ROLLOUTS) this.lastPlan = plan;
     };
-    controller.provider = ({ metric }, now) => ({
-      phase: this.passes(metric.name) ? 'Successful' : 'Failed',
-      startedAt: now,
-      finishedAt: now + MEASUREMENT_MS,
-    });
+    controller.provider = ({ metric }, now) => {
+      const times = { startedAt: now, finishedAt: now + MEASUREMENT_MS };
+      if (now >= this.outageEndsAt)
+        return { phase: this.passes(metric.name) ? 'Successful' : 'Failed', ...times };
+      this.hasMetOutage = true;
+      return { phase: 'Error', message: 'simulated outage of the metrics', ...times };
+    };
     controller.stepPlugin = ({ plugin }, now) => {
       this.plugins.add(plugin);
       return { phase: 'Successful', startedAt: now, finishedAt: now + MEASUREMENT_MS };
@@ -138,6 +145,7 @@ class Play {
     const { cluster, stage, subject } = this;
     const holder = stage.set(cluster.now, this.scenario.scale?.to);
     if (holder) this.deployOld(holder);
+    this.outageEndsAt = cluster.now + (this.scenario.outageMs ?? -Infinity);
     const timeline = new Timeline(cluster, stage.target);
     const replicas = timeline.peakPods;
     if (holder) {
@@ -270,14 +278,21 @@ class Play {
   /** Ends a wait for which the rules have set no time. */
   private actAsPerson(timeline: Timeline): boolean {
     const { cluster, lastPlan, scenario } = this;
-    const hold = (['hold-paused', 'hold-pause', 'hold-preview'] as const)
+    const hold = (['hold-paused', 'hold-inconclusive', 'hold-pause', 'hold-preview'] as const)
       .map(rule => lastPlan && firedRule(lastPlan, rule))
       .find(Boolean);
-    if (!hold || hold.wakeAt !== undefined || timeline.status.phase !== 'Paused') {
+    // To measure again is of use only after an outage, once that is over.
+    const isUnmeasured = lastPlan && firedRule(lastPlan, 'hold-inconclusive');
+    const from = !isUnmeasured
+      ? cluster.now
+      : readUnmeasured(timeline.status)
+        ? Math.max(cluster.now, this.outageEndsAt)
+        : Infinity;
+    if (!hold || from === Infinity || hold.wakeAt !== undefined || timeline.status.phase !== 'Paused') {
       this.promoteAt = undefined;
       return false;
     }
-    this.promoteAt ??= cluster.now + (scenario.promoteAfterMs ?? 0);
+    this.promoteAt ??= from + (scenario.promoteAfterMs ?? 0);
     if (this.promoteAt > cluster.now) return false;
     this.promoteAt = undefined;
     timeline.record({ person: 'promote' });
@@ -302,6 +317,9 @@ class Play {
       ...this.injections.map(({ name }) => `the release ended before the moment to ${name}`),
       ...(failHook && !hooks.some(({ hook }) => hook === failHook)
         ? [`no ${failHook} hook ran, so none failed`]
+        : []),
+      ...(this.scenario.outageMs !== undefined && !this.hasMetOutage
+        ? ['no metric was queried during the outage']
         : []),
       ...(wasMeasured ? [] : [`there was no such measurement to fail${others}`]),
     ];

@@ -12,7 +12,7 @@ import { podCount } from '../world/strategy.js';
 import type { World } from '../world/world.js';
 
 /** Some pods cannot run twice, and whoever allows them all to be down has asked for no more. */
-function mayGoDown({ strategy }: World): boolean {
+export function mayGoDown({ strategy }: Pick<World, 'strategy'>): boolean {
   const allowsNoSurge = strategy.kind === 'canary' && podCount(strategy.maxSurge ?? 1, 100, Math.ceil) === 0;
   return allowsNoSurge || strategy.maxUnavailable === '100%';
 }

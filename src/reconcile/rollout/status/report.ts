@@ -2,6 +2,7 @@ import { ANALYSIS_RUNS } from '../../../api/resources.js';
 import { isInconclusive, isOfCanary } from '../../../api/rollout-facts.js';
 import type { RolloutStatus, TrafficWeights } from '../../../api/schema/rollout-status.js';
 import { formatSelector } from '../../../api/selector.js';
+import { unmeasuredText } from '../../../api/stored-texts.js';
 import { normal, warning, type KubeEvent } from '../../../dsl/action.js';
 import { activeHash } from '../position/blue-green.js';
 import { canaryServiceGap, canTellWhatIsDue, dueRuns, overdueMeasurement } from '../position/gates.js';
@@ -150,10 +151,7 @@ export function runNote(w: World): string | undefined {
 /** The pause of an Error has the reason of an inconclusive result, which Argo Rollouts' clients know. This tells them apart. */
 export function errorNote(w: World, status: RolloutStatus): string | undefined {
   const { run } = dueRuns(w).find(({ run }) => run?.phase === 'Error' && isInconclusive(status)) ?? {};
-  return (
-    run &&
-    `${run.resource.kind} ${run.metadata.name} could not measure, and a promote runs it again: ${run.message ?? ''}`
-  );
+  return run && unmeasuredText(`${run.resource.kind} ${run.metadata.name}`, run.message);
 }
 
 /** A run's phase is told with the status write that records it or acts on it. */
