@@ -1,3 +1,7 @@
+import { errorsAhead, onErrorChange } from '../../src/inspect/lint/on-error.js';
+import { spareNotes } from '../../src/inspect/lint/restart.js';
+import { triggerFor } from '../../src/reconcile/notify/triggers.js';
+import { recorded } from './support/recording.js';
 import { PODS } from '../../src/api/resources.js';
 import { parseManifests } from '../../src/cli/manifests/parse.js';
 import { lint } from '../../src/inspect/lint/index.js';
@@ -106,4 +110,48 @@ test.each([
   expect(causes.join()).toContain('walrus');
   expect(snapshot).toContain('could not measure');
   expect(snapshot).not.toContain('walrus');
+});
+
+test.each([
+  ['step', GATED],
+  ['background', { canary: { analysis: CHECK, steps: [{ setWeight: 25 }, { pause: { duration: '5m' } }] } }],
+])(
+  'an Error of a %s analysis that pauses the update still fires on-analysis-run-error, once',
+  (_, strategy) => {
+    const { events } = unmeasured(strategy).cluster.controller;
+    const triggers = events.filter(({ name }) => name === 'web').map(({ reason }) => triggerFor(reason));
+    expect(triggers.filter(trigger => trigger === 'on-analysis-run-error')).toHaveLength(1);
+  },
+);
+
+test('history keeps the Error, the promote and the pass of a release that outlasts an outage', () => {
+  const release = recorded({ strategy: GATED });
+  release.server.update(release.target, { metadata: PAUSE });
+  release.measuring('Error').setImage('web:2').run(HOUR);
+  release.measuring('Successful').promote().run(HOUR);
+  const record = JSON.stringify([...release.stored.values()]);
+  for (const word of ['"Error"', '"Promote"', '"Successful"']) expect(record).toContain(word);
+  expect(record).not.toMatch(/Aborted|Inconclusive/);
+});
+
+test('plan says what an Error will do at each gate, and counts a change to pause as a looser gate', () => {
+  const [aborting, pausing] = [{}, { onError: 'pause' }].map(settings => ({
+    settings,
+    spec: { strategy: GATED },
+  }));
+  expect(errorsAhead(aborting)).toBeUndefined();
+  expect(errorsAhead(pausing)).toContain('an Error of the analysis of step 2 pauses the update');
+  expect(onErrorChange(aborting, pausing).isLooser).toBe(true);
+  expect(onErrorChange(pausing, aborting)).toEqual({
+    isLooser: false,
+    text: expect.stringContaining('aborts the update'),
+  });
+});
+
+test.each([
+  [1, {}, 1],
+  [1, { maxSurge: 0 }, 0],
+  [2, {}, 0],
+])('a takeover of %d replicas with %j has %d notes on the spare pod', (replicas, canary, count) => {
+  expect(spareNotes({ replicas, strategy: { kind: 'canary', ...canary } })).toHaveLength(count);
 });

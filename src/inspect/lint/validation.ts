@@ -17,7 +17,7 @@ import { validate as validateExperiment } from '../../reconcile/experiment/world
 import { observe } from '../../reconcile/rollout/world/observe.js';
 import { worldOf } from '../../reconcile/rollout/world/world.js';
 import { valueAt } from '../../simulation/json.js';
-import { idleOnError } from '../on-error.js';
+import { idleOnError } from './on-error.js';
 import { claimWarnings } from './restart.js';
 import { surgeWarnings } from './surge.js';
 import { idleConfig } from '../versioned-config.js';

@@ -24,7 +24,7 @@ import { endlessSteps } from '../lint/endless.js';
 import { overlapWarnings } from '../lint/overlap.js';
 import type { Warning } from '../lint/problem.js';
 import { restartsWithSpare } from '../lint/restart.js';
-import { errorsAhead, idleOnError, onErrorChange } from '../on-error.js';
+import { errorsAhead, idleOnError, onErrorChange } from '../lint/on-error.js';
 import { batchesAhead } from '../lint/surge.js';
 import { changedSources, idleConfig } from '../versioned-config.js';
 import { Applied, type Application } from './applied.js';

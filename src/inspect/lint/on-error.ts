@@ -1,7 +1,7 @@
 /** What `glidepath.dev/on-error` will do, for `lint` and `plan`. */
-import { ON_ERROR } from '../api/names.js';
-import type { World } from '../reconcile/rollout/world/world.js';
-import { warning, type Warning } from './lint/problem.js';
+import { ON_ERROR } from '../../api/names.js';
+import type { World } from '../../reconcile/rollout/world/world.js';
+import { warning, type Warning } from './problem.js';
 
 const pauses = ({ settings }: World): boolean => settings.onError === 'pause';
 
