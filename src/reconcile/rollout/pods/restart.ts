@@ -126,9 +126,13 @@ function withinBudget(w: World): OldPod[] {
   return up.slice(0, Math.max(0, limit - missing - refusals));
 }
 
+/** A ready pod serves, and it may be only our clock that finds it short of `minReadySeconds`. */
+const mayBeLast = (w: World, { pod, set }: OldPod): boolean =>
+  pod.readySince !== undefined && keepsLastPod(w, set) && set.available === 0;
+
 function evictable(w: World): OldPod[] {
   // A pod that is down costs nothing to replace, and may be why someone asked for the restart.
-  const down = untried(w).filter(old => !isUp(w, old));
+  const down = untried(w).filter(old => !isUp(w, old) && !mayBeLast(w, old));
   // Nor does one whose spare is up.
   const spared = untried(w).filter(old => old.set.withSpare && isUp(w, old));
   const up = [...spared, ...withinBudget(w).filter(({ set }) => !set.withSpare)];
