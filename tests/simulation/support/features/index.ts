@@ -1,6 +1,8 @@
 import { Dice } from '../../../support/dice.js';
 import { config } from './config/index.js';
 import { hooks } from './hooks/index.js';
+import { onError } from './on-error/index.js';
+import { restart } from './restart/index.js';
 import { surge } from './surge/index.js';
 
 /** What an optional feature brings to the histories. Only `draw` is needed. */
@@ -27,7 +29,7 @@ interface Feature {
 }
 
 /** Add a new one at the end: each has the stream of dice of its place, so the others' draws stay as they are. */
-export const FEATURES: Record<string, Feature> = { config, hooks, surge };
+export const FEATURES: Record<string, Feature> = { config, hooks, surge, restart, 'on-error': onError };
 
 const SHARE = 1 / 6;
 /** The history itself has stream 0, and its restores have 1. */

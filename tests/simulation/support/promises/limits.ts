@@ -5,6 +5,11 @@ import { HASH } from '../release.js';
 export const condition = (status, type) => status.conditions?.find(other => other.type === type);
 export const hashOf = object => object.metadata.labels?.[HASH];
 
+export const hasSpare = set => set?.metadata.annotations?.['glidepath.dev/spare-pod'] !== undefined;
+
+/** Without a restart's spare pod, which has checks of its own. */
+export const sizeOf = set => (set?.spec.replicas === 2 && hasSpare(set) ? 1 : (set?.spec.replicas ?? 0));
+
 /** The revision at which a ReplicaSet was made. */
 export const ageOf = set =>
   parseInt(

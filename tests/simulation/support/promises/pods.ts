@@ -1,25 +1,25 @@
 import assert from 'node:assert/strict';
 import { REPLICA_SETS, SERVICES } from '../../../../src/api/resources.js';
 import { HASH } from '../release.js';
-import { enoughOf, hashOf } from './limits.js';
+import { enoughOf, hashOf, hasSpare, sizeOf } from './limits.js';
 
 /** Promise 3 where no router is involved: the budget, and Services that move. */
 
 export function keepsPods(write) {
   const { after, replicas, surge, unavailable, isCanary, settings, status } = write;
-  const [hash, size] = [hashOf(after), after.spec.replicas];
+  const [hash, size] = [hashOf(after), sizeOf(after)];
   const before = write.known(REPLICA_SETS, after.metadata.name);
   const sets = write.sets.map(set => (set === before ? after : set));
   const sum = count => sets.reduce((total, set) => total + count(set), 0);
   const pinned = write.known(SERVICES, settings.activeService)?.spec.selector[HASH];
   const isActive = !isCanary && (pinned ?? status.blueGreen?.activeSelector) === hash;
 
-  if (size > before.spec.replicas) {
+  if (size > sizeOf(before)) {
     const isAborted =
       status.abort && status.stableRS && hash === status.currentPodHash && hash !== status.stableRS;
     assert.ok(!isAborted || isActive, 'promise 4: an aborted revision grew');
     if (write.isBasic && sets.some(set => hashOf(set) === status.stableRS)) {
-      assert.ok(sum(set => set.spec.replicas) <= replicas + surge, 'promise 3: beyond maxSurge');
+      assert.ok(sum(sizeOf) <= replicas + surge, 'promise 3: beyond maxSurge');
     }
   }
   if (write.available(after) >= write.available(before)) return;
@@ -51,7 +51,16 @@ export function podsBeforeTraffic(write) {
   );
 }
 
-export function restartsWithinBudget({ scene, sent, before, replicas, unavailable, podLists, rollout }) {
+export function restartsWithinBudget({
+  scene,
+  sent,
+  before,
+  replicas,
+  unavailable,
+  podLists,
+  rollout,
+  sets,
+}) {
   const listed = podLists.flatMap(([, pods]) => pods);
   const isReady = pod => pod.status?.conditions !== undefined;
   if (!listed.some(pod => pod.metadata.uid === before.metadata.uid && isReady(pod))) return;
@@ -61,6 +70,9 @@ export function restartsWithinBudget({ scene, sent, before, replicas, unavailabl
   const left = listed.filter(
     pod => isReady(pod) && !evicted.some(({ action }) => action.uid === pod.metadata.uid),
   );
+  const isSibling = pod => hashOf(pod) === hashOf(before);
+  // Its spare has taken its place.
+  if (hasSpare(sets.find(isSibling)) && left.some(isSibling)) return;
   assert.ok(
     rollout.spec.minReadySeconds || left.length >= replicas - Math.max(1, unavailable),
     'promise 3: a restart took too many pods',

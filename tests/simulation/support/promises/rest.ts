@@ -7,6 +7,7 @@ import { routersIn } from '../routers.js';
 import { ownerOf } from '../scene.js';
 import { hashOf, hasLostRouter, limitsOf, scaleByHand } from './limits.js';
 import { nothingIsUntold } from './messages.js';
+import { noSpareIsLeft } from './restart.js';
 import { pluginsAreCleanedUp } from './step-plugins.js';
 import { trafficIn } from './traffic.js';
 
@@ -44,6 +45,7 @@ export function restsSoundly(scene) {
   nothingIsUntold(scene);
   runsHaveEnded(scene);
   pluginsAreCleanedUp(scene);
+  noSpareIsLeft(scene);
   for (const feature of scene.features) feature.atRest?.(scene, isInvalid);
 
   const stable = scene.replicaSet(status.stableRS);
@@ -181,6 +183,7 @@ export function isHealthy(scene) {
   nothingIsUntold(scene);
   runsHaveEnded(scene);
   pluginsAreCleanedUp(scene);
+  noSpareIsLeft(scene);
   for (const feature of scene.features) feature.atRest?.(scene, false);
   const isLeftOver = (object, owner = ownerOf(object)) =>
     owner?.kind === 'Experiment' &&

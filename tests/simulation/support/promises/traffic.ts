@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { sameJson } from '../../../../src/api/json.js';
 import { REPLICA_SETS } from '../../../../src/api/resources.js';
 import { isExperiment, pinOf, routersIn } from '../routers.js';
-import { enoughOf, hashOf, scaleByHand } from './limits.js';
+import { enoughOf, hashOf, scaleByHand, sizeOf } from './limits.js';
 
 /** Promise 3 behind a router: no revision gains traffic beyond its pods, or loses pods that its traffic needs. */
 
@@ -58,8 +58,8 @@ export function trafficFollowsPods(write) {
 
 function keepsPodsForTraffic(write, router) {
   const { after, replicas, settings } = write;
-  const [hash, size] = [hashOf(after), after.spec.replicas];
-  if (size >= write.known(REPLICA_SETS, after.metadata.name).spec.replicas) return;
+  const [hash, size] = [hashOf(after), sizeOf(after)];
+  if (size >= sizeOf(write.known(REPLICA_SETS, after.metadata.name))) return;
   const live = trafficIn(router, write.known);
   if (!live) return;
   const isSelected =

@@ -6,8 +6,9 @@ import { readId } from '../../../../src/dsl/action.js';
 import { SECOND } from '../release.js';
 import { blamesNobody } from '../restores.js';
 import { ownerOf } from '../scene.js';
-import { ageOf, hashOf, limitsOf } from './limits.js';
+import { ageOf, hashOf, limitsOf, sizeOf } from './limits.js';
 import { keepsPods, podsBeforeTraffic, restartsWithinBudget } from './pods.js';
+import { keepsLastPod, spareIsNeeded } from './restart.js';
 import { experimentKeepsTraffic, gatesFailClosed, runIsNeeded, stableIsEarned } from './runs.js';
 import { finishedStaysFinished, keepsCommands, leavesSpecAlone, neverConflicts } from './status.js';
 import { pluginGateFailsClosed } from './step-plugins.js';
@@ -162,13 +163,13 @@ class Write {
   }
 
   /** Available pods as the pass saw them, less what it has removed since. */
-  available(set, size = set?.spec.replicas) {
+  available(set, size = sizeOf(set)) {
     if (!set) return 0;
     const seen = this.seen({ kind: 'ReplicaSet' }, set.metadata.name);
     const listed = this.podLists
       .filter(([id]) => id.includes(set.spec.selector.matchLabels['rollouts-pod-template-hash']))
       .map(([, pods]) => pods.filter(pod => pod.status?.conditions).length);
-    return Math.min(size, seen?.spec.replicas ?? 0, seen?.status?.availableReplicas ?? 0, ...listed);
+    return Math.min(size, sizeOf(seen), seen?.status?.availableReplicas ?? 0, ...listed);
   }
 }
 
@@ -199,10 +200,12 @@ function judge(write) {
   // Until `replicas` is filled in, the size is the product's to choose.
   if (write.replicas === undefined) return;
   if (kind === 'ReplicaSet' && action.body?.spec && action.verb === 'apply') keepsPods(write);
+  if (kind === 'ReplicaSet' && action.verb === 'apply') spareIsNeeded(write);
   if (kind === 'Service') podsBeforeTraffic(write);
   if (write.settings.trafficRouting) trafficFollowsPods(write);
   if (action.verb !== 'evict') return;
   restartsWithinBudget(write);
+  keepsLastPod(write);
   // A controller whose clock is ahead evicts the replacements too, until the server's has reached `restartAt`.
   // That takes time, which stands still here unless it is moved.
   if (scene.cluster.now < Date.parse(rollout.spec.restartAt)) scene.cluster.now += 5 * SECOND;

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { REPLICA_SETS } from '../../../../../src/api/resources.js';
-import { hashOf, scaleByHand } from '../../promises/limits.js';
+import { hashOf, scaleByHand, sizeOf } from '../../promises/limits.js';
 import { trafficIn } from '../../promises/traffic.js';
 import { routersIn } from '../../routers.js';
 
@@ -9,7 +9,7 @@ export function judge(write) {
   const { kind, action, after, replicas, settings, status } = write;
   if (kind !== 'ReplicaSet' || action.verb === 'delete' || !action.body?.spec || !replicas) return;
   const hash = hashOf(after);
-  const size = after.spec.replicas;
+  const size = sizeOf(after);
   const others = write.sets.filter(set => set.metadata.name !== after.metadata.name);
   const stable = others.find(set => hashOf(set) === status.stableRS);
   const isCapped =
@@ -17,17 +17,17 @@ export function judge(write) {
     settings.maxSurge !== undefined &&
     routersIn(write.rollout.spec).length > 0 &&
     !scaleByHand(settings, status.currentStepIndex);
-  const hasGrown = size > (write.known(REPLICA_SETS, after.metadata.name)?.spec.replicas ?? 0);
+  const hasGrown = size > sizeOf(write.known(REPLICA_SETS, after.metadata.name));
   if (!isCapped || !hasGrown || !stable || hash !== status.currentPodHash) return;
 
   // Only this canary can relieve an overtaken one while stable is sick.
   const isOvertaking = others.some(set => set !== stable && set.spec.replicas > 0);
-  if (isOvertaking && write.available(stable) < stable.spec.replicas) return;
+  if (isOvertaking && write.available(stable) < sizeOf(stable)) return;
 
   const all = settings.trafficRouting.maxTrafficWeight ?? 100;
   const fewest = Math.min(replicas, settings.minPodsPerReplicaSet ?? 0);
   const bound = replicas + Math.max(write.surge, Math.ceil(replicas / all) + 1, fewest);
-  const total = others.reduce((sum, set) => sum + set.spec.replicas, size);
+  const total = others.reduce((sum, set) => sum + sizeOf(set), size);
   if (total <= bound) return;
 
   const share = shareOf(write, hash, all);
