@@ -20,7 +20,8 @@ for (const state of ['finished', 'paused']) {
     const fewestReady = await cluster.watchFewestReady();
     await expectReplaced(cluster, pods, await cluster.restartPods('web'));
     await cluster.waitForPhase('web', state === 'paused' ? 'Paused' : 'Healthy');
-    expect(fewestReady()).toBe(1);
+    // Paused, each revision has one pod, which stays until its spare is up.
+    expect(fewestReady()).toBe(state === 'paused' ? 2 : 1);
     expect(evictions(cluster)).toHaveLength(2);
   });
 }

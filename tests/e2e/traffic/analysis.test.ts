@@ -11,17 +11,19 @@ const e2e = realTraffic();
 let binary: string;
 beforeAll(async () => void (binary = await findTool(PROMETHEUS)), 600_000);
 
-/** Deploys the analysis example behind Traefik, with its minutes cut to seconds. */
-async function deployWatched(cluster: Cluster, network, change?: (metric: Json) => void) {
-  const { all, AnalysisTemplate } = example('analysis');
+/** Deploys an example with an analysis behind Traefik, with its minutes cut to seconds. */
+async function deployWatched(cluster: Cluster, network, change?: (metric: Json) => void, name = 'analysis') {
+  const { all, AnalysisTemplate } = example(name);
   const [metric] = AnalysisTemplate.spec.metrics;
   // Until Prometheus has found a new pod, a measurement waits for data.
   Object.assign(metric, { initialDelay: '8s', interval: '1s', count: 3, consecutiveErrorLimit: 8 });
-  metric.provider.prometheus.address = (await startPrometheus(binary, network, cluster)).address;
+  const prometheus = await startPrometheus(binary, network, cluster);
+  metric.provider.prometheus.address = prometheus.address;
   change?.(metric);
   const { IngressRoute } = example('traefik');
   IngressRoute.spec.routes[0].services = [{ name: 'web', port: 80 }];
   await deploy(cluster, [IngressRoute, ...all]);
+  return prometheus;
 }
 
 async function measured(cluster: Cluster) {
@@ -74,6 +76,34 @@ e2e(
       message: expect.stringContaining('the query matched nothing'),
     });
     expect(await measured(cluster)).toEqual(['[]']);
+  },
+);
+
+e2e(
+  'with on-error: pause, a release waits while Prometheus is down, and a promote afterwards measures it',
+  'kubernetescrd',
+  async (cluster, visitor, network) => {
+    const impatient = metric => (metric.consecutiveErrorLimit = 1);
+    const prometheus = await deployWatched(cluster, network, impatient, 'on-error');
+    await visitor.start();
+    await prometheus.kill();
+    const { status } = await cluster.update('web', 'web:2', 'Paused');
+    expect(status.message).toMatch(/could not measure, and a promote runs it again: .*success-rate/);
+    await cluster.waitForPods('web', { 'web:1': 3, 'web:2': 1 });
+
+    await prometheus.start();
+    await waitFor('Prometheus to have a rate for the canary', async () => {
+      const query = `rate(http_requests_total{rollouts_pod_template_hash="${status.currentPodHash}"}[1m]) > 0`;
+      const reply = await fetch(`${prometheus.address}/api/v1/query?${new URLSearchParams({ query })}`);
+      return ((await reply.json()) as Json).data.result.length > 0;
+    });
+    expect((await cluster.rollout('web')).status.phase).toBe('Paused');
+    await cluster.promote('web');
+    await cluster.waitForPhase('web', 'Healthy');
+    const runs = await cluster.list('AnalysisRun');
+    expect(runs.map(run => run.status.phase).sort()).toEqual(['Error', 'Successful']);
+    await visitor.waitForSplit({ 'web:2': 100 });
+    visitor.expectNoFailure();
   },
 );
 

@@ -29,16 +29,20 @@ export async function startPrometheus(binary: string, network: Network, { namesp
     static_configs: [{ targets: [metricsAddresses.get(namespace) ?? []].flat() }],
   };
   writeFileSync(`${home}.yaml`, JSON.stringify({ scrape_configs: [job, proxy] }));
-  const program = await network.run(`${namespace}.prometheus`, [
-    binary,
-    `--config.file=${home}.yaml`,
-    `--storage.tsdb.path=${home}`,
-    `--web.listen-address=${host}:9090`,
-  ]);
   const address = `http://127.0.0.1:${await network.expose(9090, host)}`;
-  await waitFor('Prometheus', async () => {
-    expect(program.logs()).toContain('ready to receive');
-    return (await fetch(`${address}/-/ready`)).ok;
-  });
-  return { ...program, address };
+  /** After a kill, it comes back at the same address and with its data. */
+  async function start() {
+    const program = await network.run(`${namespace}.prometheus`, [
+      binary,
+      `--config.file=${home}.yaml`,
+      `--storage.tsdb.path=${home}`,
+      `--web.listen-address=${host}:9090`,
+    ]);
+    await waitFor('Prometheus', async () => {
+      expect(program.logs()).toContain('ready to receive');
+      return (await fetch(`${address}/-/ready`)).ok;
+    });
+    return program;
+  }
+  return { ...(await start()), address, start };
 }
