@@ -158,3 +158,66 @@ test('a router that cannot be written keeps the canary within the surge cap, how
   const scene = play({ spec: { replicas: 10, strategy: { canary } }, features: ['surge'], moves });
   expect([scene.sizes, peakOf(scene)]).toEqual([{ 'web:1': 5, 'web:2': 5 }, 12]);
 });
+
+test('an overtaken canary that is already scaled to 0 does not lift the surge cap', () => {
+  const history = {
+    spec: {
+      replicas: 4,
+      strategy: {
+        canary: {
+          steps: [
+            { experiment: { templates: [{ name: 'canary', specRef: 'canary' }], duration: '20s' } },
+            {
+              setHeaderRoute: {
+                name: 'testers',
+                match: [{ headerName: 'X-Test', headerValue: { exact: 'yes' } }],
+              },
+            },
+          ],
+          pingPong: { pingService: 'ping', pongService: 'pong' },
+          trafficRouting: {
+            alb: { ingress: 'ping-pong', rootService: 'root', servicePort: 80 },
+            managedRoutes: [{ name: 'testers' }, { name: 'shadow' }],
+          },
+          abortScaleDownDelaySeconds: 5,
+          antiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: {} },
+          dynamicStableScale: true,
+          maxSurge: 0,
+        },
+      },
+      minReadySeconds: 3,
+      progressDeadlineSeconds: 60,
+    },
+    moves: [
+      ['loseStatus'],
+      ['silence', 'ReplicaSet'],
+      ['setSteps', [{ setWeight: 50 }, { analysis: { templates: [{ templateName: 'smoke' }] } }]],
+      ['setImage', 'web:5'],
+      ['awaitRun', 'AnalysisRun'],
+      ['awsSays', 'Verified'],
+      ['unpin', 'canary'],
+      ['awsSays', 'Verified'],
+      ['setImage', 'web:1'],
+      ['deleteStable'],
+      ['scale', 4],
+      ['promoteFull'],
+      ['run', 12],
+      ['setImage', 'web:3'],
+      ['race', 'promote'],
+      ['promoteFull'],
+      ['run', 6],
+      ['setMaxSurge', '25%'],
+      ['setImage', 'web:3'],
+      ['awsSays', 'Unknown'],
+      ['deliver', 1000],
+      ['proceed', 12, null],
+      ['awsSays', 'Unbound'],
+      ['freeze', 90],
+      ['resume'],
+      ['deliver', 1000],
+    ],
+    isVerified: true,
+    features: ['surge'],
+  };
+  expect(() => play(history)).not.toThrow();
+});

@@ -116,7 +116,8 @@ function roomForCanary(w: World, current: ReplicaSet): number {
   const count = (set: ReplicaSet) => Math.max(set.size, set.pods);
   const overtaken = w.old.reduce((sum, set) => sum + count(set), 0);
   // An earlier canary that a sick stable cannot relieve makes room only once this one has taken over.
-  if (cap === undefined || !w.stable || (overtaken > 0 && hasGivenUpOnStable(w))) return Infinity;
+  const isRelieving = () => w.old.some(set => set.size > 0) && hasGivenUpOnStable(w);
+  if (cap === undefined || !w.stable || isRelieving()) return Infinity;
 
   const weight = trafficOn(w.channels, current.hash, maxWeight(w));
   const ofStable = Math.max(count(w.stable), stableSize(w));
