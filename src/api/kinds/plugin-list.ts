@@ -1,6 +1,7 @@
 /** The ConfigMap that lists Argo Rollouts' plugins. */
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
+import { COMPARE } from '../comparison.js';
 import { decode } from '../decode.js';
 import type { Labels } from '../object.js';
 import { isObject } from '../schema/codec.js';
@@ -20,7 +21,7 @@ export const PLUGIN_KINDS = Object.keys(PLUGIN_KEYS) as PluginKind[];
 
 /** Its entry is of no use, so nothing in it matters. */
 export const isBuiltIn = (kind: PluginKind, name: string): boolean =>
-  kind === 'traffic' && name === 'argoproj-labs/gatewayAPI';
+  (kind === 'traffic' && name === 'argoproj-labs/gatewayAPI') || (kind === 'metric' && name === COMPARE);
 
 export interface PluginEntry {
   readonly kind: PluginKind;

@@ -44,6 +44,9 @@ const authentication = object('How to sign in to the server.', {
   }),
 });
 
+/** How to reach a Prometheus, whatever is asked of it. */
+export const prometheusServer = { address, authentication, headers, insecure, timeout };
+
 const prometheus = object('Measures with a PromQL query.', {
   address,
   query,

@@ -36,7 +36,12 @@ export type Finding = { readonly metadata?: Notes } &
         readonly value: string;
         readonly message?: string;
       }
-    | { readonly phase: 'Running'; readonly resumeAt: number }
+    | {
+        readonly phase: 'Running';
+        readonly resumeAt: number;
+        readonly value?: string;
+        readonly message?: string;
+      }
   );
 
 export type Settings<Field extends keyof MetricProvider> = NonNullable<MetricProvider[Field]>;
@@ -44,6 +49,8 @@ export type Settings<Field extends keyof MetricProvider> = NonNullable<MetricPro
 export interface Provider<Field extends keyof MetricProvider = keyof MetricProvider> {
   /** Its field in a metric's `provider`. */
   readonly field: Field;
+  /** For a field that it shares: whether a metric is its own. */
+  readonly takes?: (metric: Metric) => boolean;
   /** What it throws becomes the message of a measurement in Error. */
   measure(settings: Settings<Field>, context: Context): Promise<Finding>;
   /** Notes on the metric as a whole. */

@@ -1,5 +1,6 @@
 import type { Metric } from '../../api/schema/analysis.js';
 import { cloudWatch } from './cloudwatch.js';
+import { compare } from './compare.js';
 import { datadog } from './datadog.js';
 import { graphite } from './graphite.js';
 import { influxdb } from './influxdb.js';
@@ -23,7 +24,8 @@ export const PROVIDERS: readonly Provider[] = [
   wavefront,
   skyWalking,
   kayenta,
+  compare,
 ];
 
 export const providerOf = (metric: Metric): Provider | undefined =>
-  PROVIDERS.find(({ field }) => metric.provider[field]);
+  PROVIDERS.find(({ field, takes }) => takes?.(metric) ?? metric.provider[field]);

@@ -1,5 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
+import { backEndIn } from '../../api/comparison.js';
 import { AnalysisRuns } from '../../api/kinds/analysis.js';
 import { SECRETS } from '../../api/resources.js';
 import type { Measure } from '../../dsl/call.js';
@@ -26,7 +27,7 @@ const PER_NAMESPACE = 3;
 
 /** The origin of a metric's address, or else the settings that lead to one. */
 function backEndOf({ metric, args }: Measure, env: NodeJS.ProcessEnv): string {
-  const [field, settings = {}] = Object.entries<Record<string, unknown>>(metric.provider)[0] ?? [];
+  const [field, settings = {}] = Object.entries<Record<string, unknown>>(backEndIn(metric))[0] ?? [];
   const written = [settings.url, settings.address].find(t.string.is);
   const valueOf = (tag: string) => {
     const { value, valueFrom } = args.find(({ name }) => `args.${name}` === tag) ?? {};

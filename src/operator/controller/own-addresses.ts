@@ -1,4 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js';
+import { backEndIn } from '../../api/comparison.js';
 import type { Metric } from '../../api/schema/analysis.js';
 import type { Surroundings } from '../../integrations/providers/take.js';
 
@@ -13,8 +14,9 @@ function placeOf(address: string): string | undefined {
  * The surroundings of one measurement, in which a request is marked if the controller's own settings gave its
  * address: its environment, or a provider's Secret in its namespace.
  */
-export function knowingOwnAddresses(around: Surroundings, { provider }: Metric): Surroundings {
-  const prometheus = provider.prometheus && placeOf(around.env.ARGO_ROLLOUTS_PROMETHEUS_ADDRESS ?? '');
+export function knowingOwnAddresses(around: Surroundings, metric: Metric): Surroundings {
+  const prometheus =
+    backEndIn(metric).prometheus && placeOf(around.env.ARGO_ROLLOUTS_PROMETHEUS_ADDRESS ?? '');
   // A manifest also chooses where a token comes from, so the rest of that server is not opened to it.
   const queries = prometheus ? [`${prometheus}/api/v1/query`, `${prometheus}/api/v1/query_range`] : [];
   const stored: string[] = [];

@@ -1,4 +1,5 @@
 /** From measurements to the phase of each metric, and from those to the phase of the run. */
+import { isComparison } from '../../api/comparison.js';
 import type { AnalysisRun } from '../../api/kinds/analysis.js';
 import type { AnalysisRunStatus, Measurement, MetricResult } from '../../api/schema/analysis.js';
 import { QUOTED_ERROR, tellsOfUnreadSecret, UNPROVEN_TEXTS } from '../../api/stored-texts.js';
@@ -126,13 +127,14 @@ function verdictOf(run: AnalysisRun, metrics: readonly Assessed[]): { phase: Res
   return verdict;
 }
 
-/** A Job's unfinished measurement has a message only while something holds the Job up. Any other may just await data. */
+/** A Job's unfinished measurement has a message only while something holds the Job up, and a comparison's says how it stands. Any other may just await data. */
 function hindranceOf(metrics: readonly Assessed[]): string | undefined {
   const [first, ...others] = metrics.flatMap(({ metric, result }) => {
     const last = result?.measurements?.at(-1);
     if (!last?.message || isCompleted(last.phase)) return [];
     const isHindered =
-      metric.resolved.provider.job ?? (awaitsPlugin(last) || tellsOfUnreadSecret(last.message));
+      metric.resolved.provider.job ??
+      (isComparison(metric.resolved) || awaitsPlugin(last) || tellsOfUnreadSecret(last.message));
     return isHindered ? [`Metric "${metric.name}": ${last.message}`] : [];
   });
   return first && others.length > 0 ? `${first} (and ${others.length} more)` : first;

@@ -166,10 +166,13 @@ function inBody(body: string, { provider }: Metric): Escaper {
 /** By the path of a field in a metric. Any other field, such as a Job's or a header, is plain text. */
 const ESCAPERS: readonly (readonly [RegExp, (text: string, metric: Metric) => Escaper])[] = [
   [/^(success|failure)Condition$|^provider\.prometheus\.rangeQuery\./, () => inQuotes(EXPR)],
-  [/^provider\.\w+\.(url|address|authentication\.oauth2\.tokenUrl)$/, inAddress],
+  [
+    /^provider\.(\w+|plugin\.glidepath\/compare\.prometheus)\.(url|address|authentication\.oauth2\.tokenUrl)$/,
+    inAddress,
+  ],
   [/^provider\.web\.body$/, inBody],
   [/^provider\.web\.jsonPath$/, () => inQuotes({ ...PROMQL, openers: /["']/g })],
-  [/^provider\.prometheus\.query$/, () => inQuotes(PROMQL)],
+  [/^provider\.(prometheus\.query|plugin\.glidepath\/compare\.(bad|total))$/, () => inQuotes(PROMQL)],
   [/^provider\.newRelic\.query$/, () => inQuotes(NRQL)],
   [/^provider\.influxdb\.query$/, () => inQuotes(FLUX)],
   [/^provider\.skywalking\.query$/, () => inQuotes(GRAPHQL)],

@@ -1,4 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js';
+import { comparisonOf, isComparison } from '../../api/comparison.js';
 import { tooMany } from '../../api/limits.js';
 import { supported, unless, within, type Problem } from '../../api/problem.js';
 import type { AnalysisRunSpec, Metric } from '../../api/schema/analysis.js';
@@ -59,8 +60,9 @@ const PROVIDERS = Object.keys(MetricProvider.schema.properties as object);
 export const providersOf = ({ provider }: Metric): string[] =>
   Object.keys(provider).filter(field => field !== 'plugin' || Object.keys(provider.plugin ?? {}).length > 0);
 
-/** The name of the plugin that measures a metric, and judges it too. */
-export const pluginOf = ({ provider }: Metric): string | undefined => Object.keys(provider.plugin ?? {})[0];
+/** The name of the plugin that measures a metric, and judges it too. A comparison is written like one, but is built in. */
+export const pluginOf = (metric: Metric): string | undefined =>
+  isComparison(metric) ? undefined : Object.keys(metric.provider.plugin ?? {})[0];
 
 function providerProblems(metric: Metric): Problem[] {
   const [field, ...others] = providersOf(metric);
@@ -78,7 +80,9 @@ function metricProblems(metric: Metric): Problem[] {
   const failures = limitOf(metric, 'failureLimit');
   const successes = limitOf(metric, 'consecutiveSuccessLimit');
   const needed = Math.max(failures, 0) + successes;
+  const comparison = isComparison(metric) ? comparisonOf(metric) : undefined;
   return [
+    ...(comparison && E.isLeft(comparison) ? [comparison.left] : []),
     ...(Object.keys(DEFAULTS) as Limit[]).flatMap(limit => {
       const least = limit === 'failureLimit' ? -1 : 0;
       const message = `${limit} must be a whole number >= ${least}, not "${metric[limit] ?? ''}"`;

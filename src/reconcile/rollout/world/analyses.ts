@@ -1,4 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js';
+import { isComparison } from '../../../api/comparison.js';
 import type { Rollout } from '../../../api/kinds/rollout.js';
 import { withWorkload } from '../../../api/kinds/workload.js';
 import { unless, within, type Problem } from '../../../api/problem.js';
@@ -185,17 +186,25 @@ export function analysisProblems(stored: Rollout, observed: World['observed']): 
 const MAX_PROBLEMS = 20;
 
 const templateProblems = memoizeWhileSame(
-  ({ analysis, isGate }: PlannedAnalysis, templates: ObservedTemplates, args: Argument[]) => {
+  ({ field, analysis, isGate }: PlannedAnalysis, templates: ObservedTemplates, args: Argument[]) => {
     const budget = analysisBudget();
     const spec = runSpecFrom(templates, analysis.templates ?? [], args, analysis, budget);
     const found = E.isLeft(spec)
       ? [spec.left]
-      : unless(
-          !isGate || !runsForever(spec.right),
-          'templates',
-          'a metric has an interval and no count, so the gate would never open',
-          'give the metric a count, or run it as background analysis',
-        );
+      : [
+          ...unless(
+            !isGate || !runsForever(spec.right),
+            'templates',
+            'a metric has an interval and no count, so the gate would never open',
+            'give the metric a count, or run it as background analysis',
+          ),
+          ...unless(
+            field !== 'spec.strategy.canary.analysis' || !spec.right.metrics.some(isComparison),
+            'templates',
+            "a comparison cannot run in the background, as it is valid only while the canary's share stays the same",
+            'run it as an analysis step, or in an experiment',
+          ),
+        ];
     return { found, steps: budget.spent };
   },
 );

@@ -156,8 +156,8 @@ const conditionsFor = ({ one, list }) => ({
 
 const fieldOf = ({ provider }) => Object.keys(provider)[0];
 
-test('every provider has a row', () => {
-  expect(new Set(ROWS.map(fieldOf))).toEqual(new Set(PROVIDERS.map(({ field }) => field)));
+test('every provider has a row, but the comparison, which takes no conditions', () => {
+  expect(new Set([...ROWS.map(fieldOf), 'plugin'])).toEqual(new Set(PROVIDERS.map(({ field }) => field)));
 });
 
 describe.each(ROWS.map((row, index) => [fieldOf(row), index + 1, row]))('%s (row %d)', (_, __, row) => {
