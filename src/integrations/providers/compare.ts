@@ -6,6 +6,7 @@ import { describeProblem } from '../../api/problem.js';
 import { parseDuration, SECOND, timestamp } from '../../api/time.js';
 import { ENOUGH_EVIDENCE, weigh, type Counts, type Weighing } from '../../reconcile/analysis/comparison.js';
 import { LOOK_AGAIN_MS } from '../../reconcile/analysis/no-data.js';
+import { withFirstSamples } from './first-samples.js';
 import { prometheus } from './prometheus.js';
 import type { Context, Finding, Notes, Provider } from './provider.js';
 
@@ -32,7 +33,9 @@ async function count(
   seconds: number,
   context: Context,
 ): Promise<number | undefined> {
-  const query = settings[field].replaceAll('$elapsed', `${seconds}s`).replaceAll('$hash', settings[side]);
+  const query = withFirstSamples(settings[field])
+    .replaceAll('$elapsed', `${seconds}s`)
+    .replaceAll('$hash', settings[side]);
   const finding = await prometheus.measure({ ...settings.prometheus, query }, context);
   const values = 'result' in finding ? [finding.result].flat().map(Number) : [];
   const [value] = values;

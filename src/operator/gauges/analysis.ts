@@ -1,4 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js';
+import { isComparison } from '../../api/comparison.js';
 import {
   AnalysisRuns,
   type AnalysisRun,
@@ -19,7 +20,7 @@ const TYPES = new Map([
 ]);
 
 function labelsOf(metric: Metric) {
-  const [field = 'Unknown Provider'] = providersOf(metric);
+  const [field = 'Unknown Provider'] = isComparison(metric) ? ['compare'] : providersOf(metric);
   return { metric: metric.name, type: TYPES.get(field) ?? field.charAt(0).toUpperCase() + field.slice(1) };
 }
 

@@ -29,15 +29,18 @@ const look = (counts, { minutes = 5, settings = {}, ...more } = {}) =>
   );
 
 test('a comparison asks for each side over the time since its initial delay ended', async () => {
+  const counting = counter =>
+    `sum((max_over_time(${counter}[180s]) unless count_over_time(${counter}[1h] offset 180s)` +
+    ` unless resets(${counter}[180s]) > 0 or increase(${counter}[180s])))`;
   const { requests } = await look([1, 0, 1, 0], { metric: { initialDelay: '2m' } });
-  expect(requests.map(({ body }) => new URLSearchParams(body).get('query').replace(/18\ds/, '180s'))).toEqual(
-    [
-      'sum(increase(requests{hash="new"}[180s]))',
-      'sum(increase(errors{hash="new"}[180s]))',
-      'sum(increase(requests{hash="5678901234"}[180s]))',
-      'sum(increase(errors{hash="5678901234"}[180s]))',
-    ],
-  );
+  expect(
+    requests.map(({ body }) => new URLSearchParams(body).get('query').replace(/18\ds/g, '180s')),
+  ).toEqual([
+    counting('requests{hash="new"}'),
+    counting('errors{hash="new"}'),
+    counting('requests{hash="5678901234"}'),
+    counting('errors{hash="5678901234"}'),
+  ]);
 });
 
 test('a comparison asks nothing before it has a minute to count', async () => {
