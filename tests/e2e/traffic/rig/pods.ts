@@ -37,12 +37,15 @@ function application(image: string) {
   // A series that starts at zero has a rate before its first request.
   for (const status of [200, 500]) requests.inc({ status }, 0);
 
+  const [, bad = 0, outOf = 1] = /(\d+)in(\d+)$/.exec(image)?.map(Number) ?? [];
+  let answered = 0;
+
   return createServer({ keepAliveTimeout: 0 }, async (request, response) => {
     if (request.url === '/metrics') {
       response.writeHead(200, { 'content-type': registry.contentType }).end(await registry.metrics());
       return;
     }
-    const status = image.endsWith('500s') ? 500 : 200;
+    const status = image.endsWith('500s') || (answered++ * bad) % outOf < bad ? 500 : 200;
     requests.inc({ status });
     response.writeHead(status).end(image);
   });

@@ -22,6 +22,7 @@ export class Visitor {
   private readonly agent = new Agent({ keepAlive: true });
   private browsing?: Promise<void>;
   private hurried = false;
+  private pauseMs = PAUSE_MS;
   private stopped = false;
 
   constructor(
@@ -56,6 +57,11 @@ export class Visitor {
       return true;
     });
     this.browsing = this.browse();
+  }
+
+  /** Cuts the pause between requests, for a test that needs many. */
+  hurry() {
+    this.pauseMs = PAUSE_MS / 5;
   }
 
   async stop() {
@@ -105,7 +111,7 @@ export class Visitor {
   private async browse() {
     while (!this.stopped && this.answers.length < MAX_REQUESTS) {
       this.answers.push(await this.request());
-      if (!this.hurried) await sleep(PAUSE_MS);
+      if (!this.hurried) await sleep(this.pauseMs);
     }
   }
 }
