@@ -86,6 +86,18 @@ test("a user's text stays in its label, and no series is given twice", async () 
   ]);
 });
 
+test('a comparison has a type of its own, and other plugins keep theirs', async () => {
+  const metrics = ['glidepath/compare', 'acme/other'].map(name => ({
+    name,
+    provider: { plugin: { [name]: {} } },
+  }));
+  const lines = await scrape({ AnalysisTemplate: [{ metadata, spec: { metrics } }] });
+  expect(lines.filter(line => line.startsWith('analysis_template_metric_info'))).toEqual([
+    'analysis_template_metric_info{…,metric="glidepath/compare",type="Compare"} 1',
+    'analysis_template_metric_info{…,metric="acme/other",type="RPCPlugin"} 1',
+  ]);
+});
+
 describe('an update', () => {
   const OPEN = { stableRS: 'a', currentPodHash: 'b', currentStepHash: 's', availableReplicas: 4 };
   const SETTLED = { currentPodHash: 'a', conditions: [{ type: 'Healthy' }] };
