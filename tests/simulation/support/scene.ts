@@ -209,7 +209,10 @@ export class Scene extends Release {
     return controller;
   }
 
-  measure({ id, metric, resume, plugin }, now) {
+  measure(call, now) {
+    const own = this.features.map(feature => feature.measure?.(this, call, now)).find(Boolean);
+    if (own) return own;
+    const { id, metric, resume, plugin } = call;
     const times = { startedAt: now, finishedAt: now + SECOND };
     if (metric.name === 'slow' && !resume) return { ...times, phase: 'Running', resumeAt: now + 10 * SECOND };
     if (plugin?.operation === 'Run')

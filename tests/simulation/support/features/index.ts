@@ -1,4 +1,5 @@
 import { Dice } from '../../../support/dice.js';
+import { comparison } from './comparison/index.js';
 import { config } from './config/index.js';
 import { hooks } from './hooks/index.js';
 import { onError } from './on-error/index.js';
@@ -18,6 +19,8 @@ interface Feature {
   setUp?(scene, history): void;
   /** Whether a pod with this spec cannot turn ready, as things stand. */
   breaksPod?(scene, podSpec): boolean;
+  /** What a measurement finds, if the metric is the feature's own. */
+  measure?(scene, call, now): object | undefined;
   /** Checks a write that was made for the Rollout. */
   judge?(write): void;
   /** The fields for which the Rollout must now be InvalidSpec. */
@@ -29,7 +32,14 @@ interface Feature {
 }
 
 /** Add a new one at the end: each has the stream of dice of its place, so the others' draws stay as they are. */
-export const FEATURES: Record<string, Feature> = { config, hooks, surge, restart, 'on-error': onError };
+export const FEATURES: Record<string, Feature> = {
+  config,
+  hooks,
+  surge,
+  restart,
+  'on-error': onError,
+  comparison,
+};
 
 const SHARE = 1 / 6;
 /** The history itself has stream 0, and its restores have 1. */
