@@ -197,5 +197,15 @@ export const QUOTED_PLUGIN = ', and says: ';
 const OWN_WORDS =
   /^(received non 2xx response code: \d+|HTTP \d+|request to \S+ failed: (timed out after [\d.]+s|(connect|getaddrinfo|read) E[A-Z_]+( [\w.:-]+)?)|(run|metric) terminated)/i;
 
+const FIGURE = String.raw`[\d.e+-]+`;
+const SIDE = String.raw`\d+ of \d+ \(${FIGURE}%\)`;
+export const COMPARED_COUNTS = `canary ${SIDE}, baseline ${SIDE}`;
+
+/** How a comparison stands. */
+const STANDING = new RegExp(
+  String.raw`^(timed out: )?(no data: (total finds no requests to the (canary|baseline)|bad finds no series on either side)|(not enough evidence yet|the canary is|there were too few|the counts decide)[a-z\d .,:()+-]{1,140}: ${COMPARED_COUNTS}$)`,
+);
+
 /** The beginning of a measurement's error that holds nothing from the server. It may be empty. */
-export const ownWordsIn = (message: string): string => OWN_WORDS.exec(message)?.[0] ?? '';
+export const ownWordsIn = (message: string): string =>
+  (OWN_WORDS.exec(message) ?? STANDING.exec(message))?.[0] ?? '';

@@ -7,6 +7,7 @@ import type { RolloutStatus } from '../api/schema/rollout-status.js';
 import { metricsUnderWay, type RunMetric } from '../reconcile/analysis/metrics.js';
 import { isCompleted } from '../reconcile/analysis/phase.js';
 import { entryOf, SLOTS, type Slot } from '../reconcile/rollout/world/runs.js';
+import { comparisonProgress, passText, type ComparisonProgress } from './comparison.js';
 
 export interface MetricProgress {
   readonly name: string;
@@ -23,6 +24,7 @@ export interface MetricProgress {
   /** With their arguments filled in. One that comes from a Secret is hidden. */
   readonly successCondition?: string;
   readonly failureCondition?: string;
+  readonly comparison?: ComparisonProgress;
   /** The latest, oldest first. */
   readonly measurements: readonly (Pick<Measurement, 'phase' | 'value' | 'message'> & { job?: string })[];
 }
@@ -95,6 +97,7 @@ export function metricProgress(run: AnalysisRun, result: MetricResult): MetricPr
     failureLimit: metric && metric.failureLimit >= 0 ? metric.failureLimit : undefined,
     successCondition: metric?.resolved.successCondition || undefined,
     failureCondition: metric?.resolved.failureCondition || undefined,
+    comparison: comparisonProgress(metric?.resolved, result),
     measurements: measurements
       .slice(-MEASUREMENTS_SHOWN)
       .map(({ phase, value, message, metadata }) => ({ phase, value, message, job: metadata?.['job-name'] })),
@@ -104,30 +107,47 @@ export function metricProgress(run: AnalysisRun, result: MetricResult): MetricPr
 export const shortValue = (value: string): string =>
   value.length > MAX_VALUE_LENGTH ? `${value.slice(0, MAX_VALUE_LENGTH)}...` : value;
 
-/** `1 failed, 2 of 5 passed`. */
+/** `1 failed, 2 of 5 passed`. A comparison is one measurement, so it has nothing to count. */
 export const tallyText = ({ count = 1, ...metric }: MetricProgress): string =>
-  (['failed', 'error', 'inconclusive'] as const)
-    .flatMap(outcome => (metric[outcome] ? `${metric[outcome]} ${outcome.replace('error', 'in error')}` : []))
-    .concat(`${metric.successful}${count > 1 ? ` of ${count}` : ''} passed`)
-    .join(', ');
+  metric.comparison
+    ? 'comparison'
+    : (['failed', 'error', 'inconclusive'] as const)
+        .flatMap(outcome =>
+          metric[outcome] ? `${metric[outcome]} ${outcome.replace('error', 'in error')}` : [],
+        )
+        .concat(`${metric.successful}${count > 1 ? ` of ${count}` : ''} passed`)
+        .join(', ');
 
 export const conditionTexts = (metric: MetricProgress): string[] =>
   (['successCondition', 'failureCondition'] as const).flatMap(field =>
     metric[field] ? `${field} is ${metric[field].trim().replace(/\s*\n\s*/g, ' ')}` : [],
   );
 
+/** A look's message has the counts and the evidence, or says what is missing. */
+function comparisonFacts({ phase, measurements }: MetricProgress, comparison: ComparisonProgress): string[] {
+  const { message } = measurements.at(-1) ?? {};
+  if (isCompleted(phase)) return message ? [message] : [];
+  return [
+    message ?? 'it has yet to look',
+    `it passes once it is shown that ${passText(comparison)}`,
+    ...(comparison.timesOutAt ? [`it times out at ${comparison.timesOutAt}`] : []),
+  ];
+}
+
 /** `metric "errors" (2 of 5 passed): measured 0.01, 0.02; successCondition is result < 0.05; failureLimit is 1`. */
 export function metricText(metric: MetricProgress): string {
   const { name, dryRun, measurements, failureLimit } = metric;
   const values = measurements.flatMap(({ value }) => (value ? shortValue(value) : []));
   const last = measurements.at(-1);
-  const facts = [
-    values.length > 0 && `measured ${values.join(', ')}`,
-    last?.job && last.phase === 'Running' && `Job ${last.job} has not finished`,
-    last?.message && shortValue(last.message),
-    ...conditionTexts(metric),
-    failureLimit && `failureLimit is ${failureLimit}`,
-  ].filter(Boolean);
+  const facts = metric.comparison
+    ? comparisonFacts(metric, metric.comparison)
+    : [
+        values.length > 0 && `measured ${values.join(', ')}`,
+        last?.job && last.phase === 'Running' && `Job ${last.job} has not finished`,
+        last?.message && shortValue(last.message),
+        ...conditionTexts(metric),
+        failureLimit && `failureLimit is ${failureLimit}`,
+      ].filter(Boolean);
   const subject = `${dryRun ? 'dry-run ' : ''}metric "${name}" (${tallyText(metric)})`;
   return facts.length > 0 ? `${subject}: ${facts.join('; ')}` : subject;
 }

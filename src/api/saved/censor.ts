@@ -23,12 +23,12 @@ export class Censor {
     return number;
   }
 
-  /** The tags of analysis arguments stay, as the rules check that each has a value. */
+  /** The tags of analysis arguments stay, as the rules check that each has a value. So do a comparison's variables. */
   hide(text: string): string {
     // An empty text, or a path such as `/*`, which routers write too.
     if (/^[/*]{0,2}$/.test(text)) return text;
     for (const part of partsOf(text)) this.hidden.add(part);
-    const tags = text.match(/\{\{\s*args\.[\w.-]+\s*\}\}/g) ?? [];
+    const tags = text.match(/\{\{\s*args\.[\w.-]+\s*\}\}|\$hash|\$elapsed/g) ?? [];
     if (tags[0] === text) return text;
     return this.placeholders.get(text) ?? [`hidden-${this.numberOf(text)}`, ...tags].join(' ');
   }

@@ -52,6 +52,7 @@ function infoOf(node: TreeNode, now: number): Line[] {
     case 'AnalysisRun':
       return [
         ...(node.hook ? [`hook:${node.hook}`] : []),
+        ...(node.comparisons ?? []).map(rates => `comparison:(${rates})`),
         ...Object.entries(node.measurements).flatMap(([phase, count]) =>
           count > 0 ? [[iconOf(phase), ` ${count}`]] : [],
         ),

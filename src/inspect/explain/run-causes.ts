@@ -60,6 +60,7 @@ function metricCauses(replay: Replay, run: AnalysisRun, result: MetricResult): s
     return [`${subject}: Job ${job}${place} has not finished`, ...causes];
   }
 
+  if (metric.comparison) return [metricText(metric)];
   const bad = measurements.findLast(({ phase }) => ['Failed', 'Error', 'Inconclusive'].includes(phase));
   const tally = tallyText(metric);
   if (last?.phase === 'Running' && last.message) return [`${subject} (${tally}): ${last.message}`];

@@ -21,6 +21,12 @@ import { idleOnError } from './on-error.js';
 import { claimWarnings } from './restart.js';
 import { surgeWarnings } from './surge.js';
 import { idleConfig } from '../versioned-config.js';
+import {
+  comparisonWarnings,
+  experimentComparisons,
+  rolloutComparisons,
+  withSettledComparison,
+} from './comparison.js';
 import { rolloutWarnings, templateWarnings } from './differences.js';
 import { endlessExperiment, endlessJobs, endlessRun, endlessSteps } from './endless.js';
 import { hookWarnings } from './hooks.js';
@@ -65,6 +71,7 @@ export function validate(manifest: Manifest, files: FileView): readonly LintProb
           ...idleOnError(w),
           ...filledPrograms(whole, observed.templates),
           ...rolloutWarnings(whole, observed.templates),
+          ...rolloutComparisons(whole, observed.templates),
           ...endlessSteps(whole, observed.templates),
           ...idleSettings(rollout.spec, observed.workload),
           ...idleConfig(rollout, podTemplateOf(rollout.spec, observed.workload)),
@@ -80,7 +87,10 @@ export function validate(manifest: Manifest, files: FileView): readonly LintProb
         ...(experiment.spec.analyses ?? []).flatMap((analysis, index) => {
           const templates = observeTemplates(files, experiment.metadata.namespace, [analysis]);
           const run = runSpecFrom(templates, [analysis], analysis.args ?? [], {}, budget);
-          return within(`spec.analyses[${index}]`, E.isLeft(run) ? [run.left] : idleRules(run.right, budget));
+          return within(`spec.analyses[${index}]`, [
+            ...(E.isLeft(run) ? [run.left] : idleRules(run.right, budget)),
+            ...experimentComparisons(experiment.spec, index, run),
+          ]);
         }),
       ]);
     }
@@ -90,6 +100,7 @@ export function validate(manifest: Manifest, files: FileView): readonly LintProb
         ...within('spec', idleRules(spec)),
         ...metricPrograms(spec.metrics, spec.args),
         ...templateWarnings(spec),
+        ...comparisonWarnings(spec.metrics),
         // The run of a background analysis, as `kubectl get` prints it, is ended by its Rollout.
         ...(valueAt(manifest.object, ['metadata', 'ownerReferences']) ? [] : endlessRun(spec)),
         ...endlessJobs(spec.metrics),
@@ -98,6 +109,7 @@ export function validate(manifest: Manifest, files: FileView): readonly LintProb
       return as(AnalysisTemplates, ({ spec }) => [
         ...checkTemplate(spec),
         ...templateExcess(spec),
+        ...comparisonWarnings(spec.metrics),
         ...templateWarnings(spec),
         ...endlessJobs(spec.metrics),
       ]);
@@ -115,7 +127,7 @@ function checkTemplate({ metrics = [], args = [], templates = [] }: AnalysisTemp
     const isSettled = !Object.entries(metric).some(
       ([key, value]) => /count|Limit|interval|Delay/.test(key) && hasTag(value),
     );
-    const problems = leftOf(metricsOf({ metrics: [metric], args: standIns }))
+    const problems = leftOf(metricsOf({ metrics: [withSettledComparison(metric)], args: standIns }))
       .filter(problem => isSettled || problem.field.includes('provider'))
       .map(problem => ({ ...problem, field: problem.field.replace('metrics[0]', field) }));
     const undeclared = standIns

@@ -1,8 +1,10 @@
 /** What an edit takes from the checks that an update must pass. */
 import * as E from 'fp-ts/lib/Either.js';
+import { COMPARE } from '../../api/comparison.js';
 import { sameJson } from '../../api/json.js';
 import { withWorkload } from '../../api/kinds/workload.js';
-import type { RolloutAnalysis } from '../../api/schema/analysis.js';
+import type { Metric, RolloutAnalysis } from '../../api/schema/analysis.js';
+import { isObject } from '../../api/schema/codec.js';
 import type { CanaryStep, RolloutSpec } from '../../api/schema/rollout.js';
 import { parseDuration, SECOND } from '../../api/time.js';
 import { standInsFor } from '../../reconcile/analysis/arguments.js';
@@ -15,6 +17,7 @@ import { pauseLength } from '../../reconcile/rollout/world/strategy.js';
 import type { World } from '../../reconcile/rollout/world/world.js';
 import { maxWeightOf } from '../../routers/common/router.js';
 import { valueAt } from '../../simulation/json.js';
+import { percent, settingsOf } from '../comparison.js';
 
 export interface GateChange {
   readonly text: string;
@@ -181,7 +184,7 @@ function measuredIn({ rollout, spec, observed }: World): Map<string, Use[]> {
     for (const metric of E.getOrElse((): RunMetric[] => [])(E.flatMap(run, metricsOf))) {
       const title = `metric "${metric.written.name}" ${place}`;
       if (!uses.has(title)) uses.set(title, []);
-      const used = standInsFor({ name: '', provider: metric.written.provider }, []);
+      const used = standInsFor({ name: '', provider: askedBy(metric) }, []);
       const args = Object.fromEntries(used.map(({ name }) => [name, sources.get(name)]));
       uses.get(title)?.push({ metric, weight, args });
     }
@@ -261,7 +264,8 @@ function metricChanges(
       Boolean(was.written.successCondition && !was.written.failureCondition && is.written.failureCondition),
       'with a failureCondition, a miss of its successCondition is only inconclusive',
     ),
-    ...(sameJson(was.written.provider, is.written.provider)
+    ...comparisonChanges(was, is),
+    ...(sameJson(askedBy(was), askedBy(is))
       ? Object.entries(from.args).flatMap(([name, value]) =>
           unclear(
             !sameJson(value, to.args[name]) && !isVersion(value, to.args[name]),
@@ -269,6 +273,25 @@ function metricChanges(
           ),
         )
       : unclear(true, 'its query or provider changes')),
+  ];
+}
+
+/** A metric's provider, without the settings by which a comparison judges the answers. */
+function askedBy({ written: { provider } }: RunMetric): Metric['provider'] {
+  const written = provider.plugin?.[COMPARE];
+  if (!isObject(written)) return provider;
+  const { tolerate, floor, timeout, every, ...asked } = written;
+  return { plugin: { [COMPARE]: asked } };
+}
+
+/** Its bound on a wrong pass holds however long and often it looks, so `timeout` and `every` loosen nothing. */
+function comparisonChanges(before: RunMetric, after: RunMetric): GateChange[] {
+  const [was, is] = [settingsOf(before.resolved), settingsOf(after.resolved)];
+  if (!was || !is) return [];
+  const [floor = 0, floorNow = 0] = [was.floor, is.floor];
+  return [
+    ...looser(is.tolerate > was.tolerate, `tolerate ${was.tolerate} -> ${is.tolerate}`),
+    ...looser(floorNow > floor, `floor ${floor ? percent(floor) : 'none'} -> ${percent(floorNow)}`),
   ];
 }
 

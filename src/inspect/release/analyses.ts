@@ -13,11 +13,13 @@ import {
   isMetricCutShort,
   isRunCutShort,
 } from '../../reconcile/analysis/cut-short.js';
+import { ENOUGH_EVIDENCE, type Counts } from '../../reconcile/analysis/comparison.js';
 import { metricsUnderWay } from '../../reconcile/analysis/metrics.js';
 import { ANALYSIS_SLOTS } from '../../reconcile/rollout/world/runs.js';
+import { passText, rateText, shareOfVerdict } from '../comparison.js';
 import { metricProgress, tallyText, type MetricProgress } from '../gates.js';
 import type { State } from '../screens/fleet.js';
-import type { Analysis, MeasurementShown, Metric } from '../screens/release.js';
+import type { Analysis, MeasurementShown, Metric, Standing } from '../screens/release.js';
 import { gaugeOf } from './gauge.js';
 import { HOOK_TITLES } from './hook-stages.js';
 import {
@@ -54,7 +56,11 @@ function textOf({ phase, value, message, metadata }: Measurement): string {
   const job = metadata?.['job-name'];
   const ending =
     { Successful: 'succeeded', Failed: 'failed', Running: 'is running' }[phase] ?? 'gave no result';
-  const parts = [job && `Job ${job} ${ending}`, value && clip(value, SHOWN.value), message];
+  const parts = [
+    job && `Job ${job} ${ending}`,
+    value && !message?.endsWith(`: ${value}`) && clip(value, SHOWN.value),
+    message,
+  ];
   return (
     clip(parts.filter(Boolean).join(': '), 2 * SHOWN.value) ||
     (phase === 'Running' ? 'Measuring' : 'No value')
@@ -67,11 +73,31 @@ function conditionsOf(progress: MetricProgress, spec: MetricSpec | undefined): s
   return [
     successCondition && `Passes if ${oneLine(successCondition)}`,
     failureCondition && `Fails if ${oneLine(failureCondition)}`,
+    progress.comparison && `Passes if ${passText(progress.comparison)}`,
     spec?.provider.job && 'Passes if its Job succeeds',
     spec?.provider.web && !successCondition && !failureCondition && 'Passes if its request succeeds',
     failureLimit ? `${counted(failureLimit, 'measurement')} may fail` : undefined,
     dryRun && 'A dry run, so it cannot stop the update',
   ].flatMap(text => (text ? [text] : []));
+}
+
+function standingOf({ comparison }: MetricProgress): Standing | undefined {
+  if (!comparison?.evidence) return undefined;
+  const { canary, baseline, toPass, toFail } = comparison.evidence;
+  const rate = (side: string, counts: Counts) => ({
+    side,
+    text: `${rateText(counts)} (${counts.bad} of ${counts.total})`,
+  });
+  const way = (towards: string, evidence: number) => ({
+    towards,
+    share: shareOfVerdict(evidence),
+    text: evidence < ENOUGH_EVIDENCE ? `${evidence} of ${ENOUGH_EVIDENCE}` : 'enough',
+  });
+  return {
+    rates: [rate('Canary', canary), rate('Baseline', baseline)],
+    evidence: [way('Evidence to pass', toPass), way('Evidence to fail', toFail)],
+    timesOutAt: parseTime(comparison.timesOutAt),
+  };
 }
 
 /** A plot has room for few series, so it keeps the highest and the lowest, one of which has decided. */
@@ -97,6 +123,7 @@ function metricOf(
     tally: tallyText(progress),
     conditions: conditionsOf(progress, spec),
     thresholds: gauge.thresholds,
+    standing: standingOf(progress),
     measurements: kept.map((each): MeasurementShown => ({
       at: parseTime(each.finishedAt ?? each.startedAt ?? run.metadata.creationTimestamp) ?? 0,
       state: phaseState(each.phase, isMeasurementCutShort(each)),

@@ -113,6 +113,16 @@ export interface Metric {
   readonly thresholds: readonly Threshold[];
   /** Oldest first. */
   readonly measurements: readonly MeasurementShown[];
+  /** Of a comparison that has counted requests on both sides. */
+  readonly standing?: Standing;
+}
+
+export interface Standing {
+  /** Such as `Canary` and `0.5% (3 of 600)`. */
+  readonly rates: readonly { readonly side: string; readonly text: string }[];
+  /** How far the evidence has come towards each verdict, from 0 to 1. */
+  readonly evidence: readonly { readonly towards: string; readonly share: number; readonly text: string }[];
+  readonly timesOutAt?: number;
 }
 
 export interface Threshold {

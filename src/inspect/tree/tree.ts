@@ -9,6 +9,7 @@ import { parseTime } from '../../api/time.js';
 import { experimentHealthOf, healthOf } from '../health.js';
 import { ownedBy, type Dependents } from './dependents.js';
 import type { PodSummary } from './pods.js';
+import { evidenceIn, rateText } from '../comparison.js';
 
 const ROLES = ['stable', 'canary', 'active', 'preview', 'ping', 'pong'] as const;
 export type Role = (typeof ROLES)[number];
@@ -28,6 +29,8 @@ export type TreeNode = {
     | {
         readonly kind: 'AnalysisRun';
         readonly hook?: string;
+        /** Such as `canary 0.5%, baseline 0.4%`, for each comparison that has counted requests. */
+        readonly comparisons?: readonly string[];
         readonly measurements: Readonly<Record<string, number>>;
       }
   );
@@ -71,11 +74,15 @@ function runNode(run: AnalysisRun): TreeNode {
   const results = run.status?.metricResults ?? [];
   const count = (field: 'successful' | 'failed' | 'inconclusive' | 'error') =>
     results.reduce((sum, result) => sum + (result[field] ?? 0), 0);
+  const comparisons = results
+    .flatMap(result => evidenceIn(result) ?? [])
+    .map(({ canary, baseline }) => `canary ${rateText(canary)}, baseline ${rateText(baseline)}`);
   return {
     kind: 'AnalysisRun',
     ...about(run),
     status: run.status?.phase || 'Pending',
     hook: run.metadata.labels[HOOK_LABEL],
+    comparisons: comparisons.length > 0 ? comparisons : undefined,
     measurements: {
       Successful: count('successful'),
       Failed: count('failed'),

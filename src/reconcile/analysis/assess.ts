@@ -135,7 +135,11 @@ function hindranceOf(metrics: readonly Assessed[]): string | undefined {
     const isHindered =
       metric.resolved.provider.job ??
       (isComparison(metric.resolved) || awaitsPlugin(last) || tellsOfUnreadSecret(last.message));
-    return isHindered ? [`Metric "${metric.name}": ${last.message}`] : [];
+    // A back end's words are marked, so that `explain --save` can hide them.
+    const hasMissed =
+      isComparison(metric.resolved) && last.metadata?.missed && !tellsOfUnreadSecret(last.message);
+    const text = hasMissed ? `a look failed: ${QUOTED_ERROR}${last.message}"` : last.message;
+    return isHindered ? [`Metric "${metric.name}": ${text}`] : [];
   });
   return first && others.length > 0 ? `${first} (and ${others.length} more)` : first;
 }

@@ -13,6 +13,7 @@ import { firedRule } from '../../reconcile/rollout/rules.js';
 import type { Stored } from '../api-server.js';
 import { SimulatedCluster } from '../cluster.js';
 import { valueAt, type Json } from '../json.js';
+import { assumedVerdict } from './comparisons.js';
 import { MAX_PODS_MADE, TOO_MANY_PODS } from './sizes.js';
 import { Refused, Stage } from './stage.js';
 import { Timeline, type Frame } from './timeline.js';
@@ -91,6 +92,7 @@ class Play {
   private readonly stage: Stage;
   private readonly measured = new Set<string>();
   private readonly plugins = new Set<string>();
+  private readonly assumptions = new Set<string>();
   private injections: { readonly at: Moment; readonly name: string; readonly changes: Json }[];
   private lastPlan?: Plan;
   private promoteAt?: number;
@@ -124,10 +126,13 @@ class Play {
     controller.onPlan = (plan, { reconciler }) => {
       if (reconciler.kind.resource === ROLLOUTS) this.lastPlan = plan;
     };
-    controller.provider = ({ metric }, now) => {
+    controller.provider = (measure, now) => {
       const times = { startedAt: now, finishedAt: now + MEASUREMENT_MS };
+      const verdict = assumedVerdict(measure);
+      if (verdict) this.assumptions.add(verdict.note);
+      if (verdict && now < verdict.at) return { phase: 'Running', resumeAt: verdict.at, ...times };
       if (now >= this.outageEndsAt)
-        return { phase: this.passes(metric.name) ? 'Successful' : 'Failed', ...times };
+        return { phase: this.passes(measure.metric.name) ? 'Successful' : 'Failed', ...times };
       this.hasMetOutage = true;
       return { phase: 'Error', message: 'simulated outage of the metrics', ...times };
     };
@@ -182,6 +187,7 @@ class Play {
         ...[...this.plugins].map(
           name => `plugin "${name}" was not run: it is assumed to succeed, in a second`,
         ),
+        ...this.assumptions,
         ...stage.nearMisses,
         ...stage.idleHpas,
         ...this.unusedOptions(timeline),

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Analysis, ExperimentShown, Metric } from '../../../inspect/screens/release.js';
+import type { Analysis, ExperimentShown, Metric, Standing } from '../../../inspect/screens/release.js';
 import { timeText } from '../parts/times.js';
 import { Some } from '../parts/some.js';
 import { Badge, counted, Images, availableText } from '../parts/text.js';
@@ -46,6 +46,29 @@ const Metrics = ({ metrics }: Pick<Analysis, 'metrics'>): VNode => (
   </Some>
 );
 
+const StandingList = ({ rates, evidence, timesOutAt }: Standing): VNode => (
+  <div>
+    {rates.map(({ side, text }) => (
+      <div key={side} class="line">
+        {side} <span class="last">{text}</span>
+      </div>
+    ))}
+    {evidence.map(({ towards, share, text }) => (
+      <div key={towards} class="line">
+        {towards}
+        <span class="time-left last">
+          {text} <progress value={share} aria-hidden="true" />
+        </span>
+      </div>
+    ))}
+    {timesOutAt !== undefined && (
+      <div class="line">
+        Times out <span class="last">{timeText(timesOutAt)}</span>
+      </div>
+    )}
+  </div>
+);
+
 function MetricCard({ metric }: { metric: Metric }): VNode {
   const { name, state, isDryRun, tally, conditions, measurements } = metric;
   const hasNumbers = measurements.some(({ points }) => points.length > 0);
@@ -61,6 +84,7 @@ function MetricCard({ metric }: { metric: Metric }): VNode {
         </span>
       </div>
       {hasNumbers && <Plot metric={metric} />}
+      {metric.standing && <StandingList {...metric.standing} />}
       {latest && latest.points.length === 0 && <p class="latest">{latest.text}</p>}
       {conditions.length > 0 && <p class="hint">{conditions.join(' · ')}</p>}
       {measurements.length === 0 ? (
