@@ -107,7 +107,12 @@ describe('the advice after a rollback', () => {
       ...metadata,
     },
   });
-  const way = { from: { images: ['web:4'] }, to: { revision: 2, images: ['web:2'] } };
+  const revision = (number: number) => ({
+    revision: number,
+    images: [`web:${number}`],
+    metadata: { annotations: {} },
+  });
+  const way = { from: revision(4), to: revision(2) };
 
   test.each([
     [
