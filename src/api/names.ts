@@ -95,6 +95,8 @@ export const ON_ABORT_HOOK = 'glidepath.dev/on-abort';
 export const HOOK_LABEL = 'glidepath.dev/hook';
 /** On that run: its Rollout's name, which outlasts its owner reference. */
 export const HOOK_OF = 'glidepath.dev/hook-of';
+export const GROUP = 'glidepath.dev/group';
+export const RELEASE = 'glidepath.dev/release';
 export const ON_ERROR = 'glidepath.dev/on-error';
 export const VERSIONED_CONFIG = 'glidepath.dev/versioned-config';
 export const VERIFY_TARGET_GROUPS = 'glidepath.dev/verify-target-groups';

@@ -9,6 +9,7 @@ export type ConditionType =
   | 'Completed'
   | 'Paused'
   | 'InvalidSpec'
+  | 'Group'
   | 'Hooks'
   | 'ReplicaFailure'
   | 'StepPluginUnavailable'

@@ -7,10 +7,12 @@ import { HOOK_SETTINGS, type Hook } from './hooks.js';
 import {
   ABORTED_AT_REVISION,
   CONFIG_COPIES,
+  GROUP,
   LENT_LABELS,
   ON_ERROR,
   OUR_PREFIX,
   PLUGIN_TRAFFIC,
+  RELEASE,
   REPLACED_POD_METADATA,
   REPLACES,
   ROUTING,
@@ -109,6 +111,13 @@ export const SETTINGS = {
     values: '"pause" or "abort"',
     read: (text: string) => (['pause', 'abort'] as const).find(value => value === text),
     meaning: 'What becomes of an update whose [metrics cannot be measured](on-error.md); abort by default',
+  },
+  group: names(GROUP, 'Rollout', 20, 'They [move and abort together](groups.md). Each member lists them all'),
+  release: {
+    annotation: RELEASE,
+    values: 'a name of 1 to 100 characters, on one line',
+    read: (text: string) => /^.{1,100}$/.exec(text.trim())?.[0],
+    meaning: 'Which release of its [group](groups.md) the pod template belongs to',
   },
 } satisfies Record<string, Setting<unknown>>;
 

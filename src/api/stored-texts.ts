@@ -85,6 +85,10 @@ const HOOK_FAILED = 'Before hook failed';
 export const failedHookText = ({ run, cause = '' }: { run: string; cause?: string }): string =>
   `${HOOK_FAILED} (AnalysisRun ${run}): ${cause}`;
 
+const FOLLOWED = 'Its group is aborted';
+
+export const followedAbortText = (peer: string): string => `${FOLLOWED}, beginning with Rollout ${peer}`;
+
 export const abortText = (revision: number, cause?: string): string =>
   [`Rollout aborted update to revision ${revision}`, cause].filter(Boolean).join(': ');
 
@@ -118,6 +122,7 @@ export const ABORT_CAUSES = [
   'Experiment',
   'Plugin',
   'Hook',
+  'Group',
   'ProgressDeadline',
   'Other',
 ] as const;
@@ -130,6 +135,7 @@ export function abortCauseOf(status: RolloutStatus): AbortCause | undefined {
   if (!cause) return 'Command';
   if (cause.startsWith('Step Plugin ')) return 'Plugin';
   if (cause.startsWith(HOOK_FAILED)) return 'Hook';
+  if (cause.startsWith(FOLLOWED)) return 'Group';
   if (cause.startsWith('Experiment analysis')) return 'Experiment';
   if (/^([\w/ -]+ analysis |Metric )/.test(cause)) return 'Analysis';
   return /^ReplicaSet "[^"]*" has timed out/.test(cause) ? 'ProgressDeadline' : 'Other';

@@ -6,6 +6,7 @@ import { drainedBy, DrainedDeployments } from '../../api/kinds/workload.js';
 import { MANAGED_BY } from '../../api/names.js';
 import { releasedPins } from '../../api/pins.js';
 import { ANALYSIS_RUNS, EXPERIMENTS, ROLLOUTS } from '../../api/resources.js';
+import { findCondition } from '../../api/rollout-facts.js';
 import { ownerKeys } from '../../dsl/instance.js';
 import type { Reconciler } from '../../dsl/reconciler.js';
 import { changersOf } from '../../routers/common/changes.js';
@@ -22,6 +23,10 @@ const commandsIn = ({ status }: Rollout) =>
     status?.controllerPause && !status.pauseConditions?.length,
   ].map(Boolean);
 
+/** Its peers' aborts are as urgent as its own. */
+const isAbortedMember = ({ status = {} }: Partial<Rollout>): boolean =>
+  status.abortedAt !== undefined && findCondition(status, 'Group') !== undefined;
+
 export const rolloutReconciler: Reconciler<Rollout, Observed> = {
   kind: Rollouts,
   watches: [ReplicaSets, Services, Hpas, DrainedDeployments],
@@ -33,7 +38,8 @@ export const rolloutReconciler: Reconciler<Rollout, Observed> = {
     return [...(name ? [{ namespace, name }] : []), ...changersOf(object)];
   },
   isUrgent: (before, after) => commandsIn(after).some((given, index) => given && !commandsIn(before)[index]),
-  hasFailed,
+  hasFailed: (resource, object) =>
+    hasFailed(resource, object) || (resource === ROLLOUTS && isAbortedMember(object)),
   deleted: deletedEvent,
   ruleNames,
   observe,

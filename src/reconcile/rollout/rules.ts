@@ -7,6 +7,7 @@ import { canaryCourse } from './course/canary.js';
 import { commands, firstDeploy } from './course/commands.js';
 import { availability, awaitMinReady, awaitSickStable, deadline } from './course/deadline.js';
 import { abortOnFailure, dropMisledRun, gates } from './course/gates.js';
+import { abortWithGroup } from './course/group.js';
 import { abortOnFailedHook, hooks } from './course/hooks.js';
 import { abortOnFailedPlugin, pluginCalls } from './course/plugins.js';
 import { runCleanup } from './course/runs.js';
@@ -58,6 +59,7 @@ const course = firstOf(
   abortOnFailure,
   abortOnFailedPlugin,
   abortOnFailedHook,
+  abortWithGroup,
   dropMisledRun,
   // A settled Rollout has no update to hold, but an invalid spec keeps it from starting one.
   onlyIf(w => w.stage !== 'settled' || !w.isValid, firstOf(...holds)),

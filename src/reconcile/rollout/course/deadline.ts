@@ -84,7 +84,8 @@ function isStalled(w: World): boolean {
     !(w.stage === 'settled' && isUp(w, w.current)) &&
     w.stage !== 'aborted' &&
     !isFinished(w.status, w.current) &&
-    !w.held &&
+    !w.specChanged &&
+    w.holds.every(({ isStall }) => isStall) &&
     !w.status.controllerPause &&
     plannedWait(w, w.status) === undefined &&
     !hasProgressed(w) &&

@@ -15,6 +15,7 @@ import { isActive } from '../position/blue-green.js';
 import { isRouted } from '../position/goal.js';
 import { hookSpec, isHookRun, isOfOpenFirstDeploy, runOfHook } from '../position/hooks.js';
 import { isInUse } from '../traffic/in-use.js';
+import { slowerPeer } from '../world/group.js';
 import { awaitedHook } from '../world/hooks.js';
 import { afterReading, allOf, readRollout, rule, ruleForEach, send, type Change } from '../world/language.js';
 import { runsIn } from '../world/runs.js';
@@ -66,7 +67,8 @@ function waitOf(w: World, entry: HookEntry): Omit<OwedHook, 'entry'> {
 /** What each hook waits for, if anything. */
 const AWAITED: Record<HookEntry['hook'], (w: World, entry: HookEntry) => string | undefined> = {
   before(w) {
-    const hold = w.holds.find(each => each !== awaitedHook);
+    // The members of a group wait for each other's hooks, so those must not wait in turn.
+    const hold = w.holds.find(each => each !== awaitedHook && each !== slowerPeer);
     if (hold ?? w.specChanged) return hold?.waitingFor ?? 'the new spec to be taken up';
     const cleanUp = w.hooks.find(({ hook, state }) => hook === 'on-abort' && state === 'Owed');
     return cleanUp ? hookTitle(cleanUp) : earlierRun(w);

@@ -3,9 +3,10 @@ import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import { timestamp } from '../../../api/time.js';
 import { normal, type KubeEvent } from '../../../dsl/action.js';
 import { NO_PAUSE } from '../position/pause.js';
-import { isStillOnStandby, isWithinWindow } from '../position/rollback.js';
+import { isStillOnStandby } from '../position/rollback.js';
 import { missingStableOf, recoverStable, stableAtLostAbort } from '../position/stable.js';
 import { decide, firstOf, rule, type Decision } from '../world/language.js';
+import { isWithinWindow } from '../world/window.js';
 import { hashesOfSteps, stepsChanged, type World } from '../world/world.js';
 import { NO_ABORT } from './commands.js';
 

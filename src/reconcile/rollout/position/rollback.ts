@@ -2,22 +2,12 @@ import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import { SCALE_DOWN_DEADLINE } from '../../../api/names.js';
 import { parseTime } from '../../../api/time.js';
 import { wasStable } from '../../analysis/evidence.js';
+import { isWithinWindow } from '../world/window.js';
 import type { World } from '../world/world.js';
 
 /** A return to the stable revision, or to one from before it. */
 export const isRollback = ({ stable }: World, set: ReplicaSet): boolean =>
   stable !== undefined && set.firstRevision <= stable.firstRevision;
-
-export function isWithinWindow(
-  { spec, stable, replicaSets }: Pick<World, 'spec' | 'stable' | 'replicaSets'>,
-  set: ReplicaSet,
-): boolean {
-  if (!stable || !wasStable(set) || set.firstRevision >= stable.firstRevision) return false;
-  const between = replicaSets.filter(
-    ({ firstRevision }) => set.firstRevision < firstRevision && firstRevision < stable.firstRevision,
-  );
-  return between.length < (spec.rollbackWindow?.revisions ?? 0);
-}
 
 /** Blue-green keeps the last revision running for a while, so that going back to it is instant. */
 export const isStillOnStandby = (w: World, set: ReplicaSet): boolean =>

@@ -30,6 +30,7 @@ import { emptyBackend } from '../pods/selected.js';
 import { verificationGap } from '../traffic/verifying.js';
 import { beginsAttempt, type Decision } from '../world/language.js';
 import type { World } from '../world/world.js';
+import { groupCondition } from './group.js';
 import { hooksCondition } from './hooks.js';
 import { pluginUnavailable } from './plugins.js';
 
@@ -47,6 +48,7 @@ export function conditionsOf(w: World, draft: Draft): RolloutCondition[] {
     Completed: started ? completed(w, draft) : 'keep',
     Healthy: started ? healthy(w, draft) : 'keep',
     Paused: started ? paused(w, draft) : 'keep',
+    Group: groupCondition(w, draft.status, draft.decision),
     Hooks: hooksCondition(draft.hooks),
     ReplicaFailure: replicaFailure(w),
     TargetGroupsVerified: targetGroupsVerified(w),

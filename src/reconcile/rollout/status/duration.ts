@@ -2,8 +2,9 @@ import { isSettled, manualPauseOf } from '../../../api/rollout-facts.js';
 import type { RolloutDuration, RolloutStatus } from '../../../api/schema/rollout-status.js';
 import { parseTime, SECOND, timestamp } from '../../../api/time.js';
 import { isUp } from '../pods/gap.js';
-import { isRollback, isStillOnStandby, isWithinWindow } from '../position/rollback.js';
+import { isRollback, isStillOnStandby } from '../position/rollback.js';
 import { beginsAttempt, type Decision } from '../world/language.js';
+import { isWithinWindow } from '../world/window.js';
 import type { World } from '../world/world.js';
 import type { Draft } from './conditions.js';
 

@@ -1,10 +1,11 @@
 import { hasTimedOut } from '../../../api/rollout-facts.js';
 import { restOfSync } from './config.js';
+import { absentPeer, slowerPeer } from './group.js';
 import { awaitedHook } from './hooks.js';
 import type { World } from './world.js';
 
 /**
- * A planned wait that keeps an update where it is. Scaling and abort still work. From this one entry come the rule
+ * A wait that keeps an update where it is. Scaling and abort still work. From this one entry come the rule
  * that holds the course, the stop of the progress deadline, and the words of `explain`.
  */
 export interface Hold {
@@ -17,8 +18,10 @@ export interface Hold {
   readonly waitingFor: string;
   /** What happens next, for `explain`. */
   readonly next: string;
-  /** The progress deadline starts afresh once it ends. No held update times out, either way. */
+  /** The progress deadline starts afresh once it ends. */
   readonly stopsClock: boolean;
+  /** Nothing is on its way to end it, so the update can time out. Under any other hold, it cannot. */
+  readonly isStall?: true;
   readonly yieldsToFullPromote: boolean;
 }
 
@@ -64,7 +67,9 @@ export const HOLDS = [
     yieldsToFullPromote: true,
   },
   restOfSync,
+  absentPeer,
   awaitedHook,
+  slowerPeer,
 ] as const satisfies readonly Hold[];
 
 export const holdsOn = (w: Omit<World, 'holds' | 'held'>): Hold[] =>

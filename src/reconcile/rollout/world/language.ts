@@ -51,6 +51,8 @@ export interface Decision {
   readonly events?: readonly KubeEvent[];
   /** Left out if a person aborted the update. */
   readonly abortCause?: string;
+  /** The member of its group whose abort this one follows. */
+  readonly followed?: string;
 }
 
 export interface Send {

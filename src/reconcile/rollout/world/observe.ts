@@ -23,6 +23,7 @@ import { observeTemplates, type ObservedTemplates } from '../../analysis/templat
 import { analysesIn } from './analyses.js';
 import { viewFor, type BlindSpot } from './blind-spots.js';
 import { observeConfig, type ObservedConfig } from './config.js';
+import { observePeers, type Peer } from './group.js';
 import { hookTemplates } from './hooks.js';
 import { withRouteLimit } from './route-limit.js';
 import { lacksRoutingRecord, withRecordedRouting } from './routing.js';
@@ -41,6 +42,8 @@ export interface Observed {
   readonly experiments: readonly Experiment[];
   readonly templates: ObservedTemplates;
   readonly config?: ObservedConfig;
+  /** The other members of its group. */
+  readonly peers?: readonly Peer[];
   readonly hpa?: Hpa;
   readonly blindSpots?: readonly BlindSpot[];
   readonly workload?: Workload;
@@ -141,6 +144,7 @@ function observeWith(view: View, whole: View, key: Key, memory: PassMemory): Obs
     services,
     templates: observeTemplates(view, namespace, templates),
     config: observeConfig(view, whole, rollout, replicaSets),
+    peers: observePeers(view, rollout),
     hpa: view.indexed(Hpas, ours)[0],
     workload,
     workloadAvailability: workloads && view.availability(workloads),

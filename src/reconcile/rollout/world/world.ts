@@ -19,6 +19,7 @@ import { analysisProblems } from './analyses.js';
 import { blindSpotOf, holdsUpdate } from './blind-spots.js';
 import { channelsOf, earlierRouting, routingProblems, type Channel } from './channels.js';
 import { configProblems } from './config.js';
+import { groupProblems } from './group.js';
 import { holdsOn, type Hold } from './holds.js';
 import { hookProblems } from './hooks.js';
 import type { Observed } from './observe.js';
@@ -128,6 +129,7 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
   const withOthers = [
     ...serviceProblems(rollout, observed, template, labelsForRollback(spec, desired, stable)),
     ...analysisProblems(rollout, observed),
+    ...groupProblems(rollout, observed),
     ...configProblems(rollout, observed, pods),
     ...(template ? hookProblems(rollout, observed.templates, imagesOf(template.pods)) : []),
     ...(observed.routeExcess ? [observed.routeExcess] : routingProblems(askedChannels)),
