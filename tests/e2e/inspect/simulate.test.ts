@@ -86,7 +86,11 @@ for (const file of readdirSync('examples').filter(name => name.endsWith('.yaml')
     );
     if (file === 'versioned-config.yaml')
       await cluster.apply(await versionedConfigObjects(cluster.namespace));
-    const totals = await cluster.watchTotal(REPLICA_SETS, set => set.spec.replicas);
+    // The other members of a group keep their template, so they hold nobody, and their pods are not the subject's.
+    const peers = manifests.filter(it => it.kind === 'Rollout' && it !== subject).map(({ name }) => name);
+    const totals = await cluster.watchTotal(REPLICA_SETS, set =>
+      peers.includes(set.metadata.ownerReferences?.[0].name) ? 0 : set.spec.replicas,
+    );
     const isSubject = ({ kind }) => Number(kind === subject.kind);
     await cluster.apply(objects.toSorted((a, b) => isSubject(a) - isSubject(b)));
 
