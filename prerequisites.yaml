@@ -2794,8 +2794,8 @@ spec:
                 description: Why it was aborted.
                 properties:
                   cause:
-                    description: Command, Analysis, Experiment, Plugin, Hook, ProgressDeadline
-                      or Other.
+                    description: Command, Analysis, Experiment, Plugin, Hook, Group,
+                      ProgressDeadline or Other.
                     type: string
                   message:
                     description: The same, for people.

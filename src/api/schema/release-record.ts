@@ -73,7 +73,7 @@ export const Attempt = object('One attempt to make a revision the stable one.', 
   step: integer('The step at which it ended early, from 1.'),
   steps: integer('How many steps it had.'),
   abort: object('Why it was aborted.', {
-    cause: required(text('Command, Analysis, Experiment, Plugin, Hook, ProgressDeadline or Other.')),
+    cause: required(text('Command, Analysis, Experiment, Plugin, Hook, Group, ProgressDeadline or Other.')),
     message: text('The same, for people.'),
   }),
   analysis: list(RecordedMetric, 'The latest results.'),

@@ -58,7 +58,7 @@ const PLACES: [RegExp, (fragment) => object][] = [
 ];
 const CHART_VALUES = parse(readFileSync('charts/glidepath/values.yaml', 'utf8'));
 /** Parts of an Argo CD Application and of a kustomization, which only have to parse. */
-const FOREIGN = /^(syncPolicy|ignoreDifferences|resources)$/;
+const FOREIGN = /^(syncPolicy|ignoreDifferences|resources|patches)$/;
 
 const isMap = value => value?.constructor === Object;
 /** A map that the chart leaves empty takes any key. */

@@ -157,7 +157,7 @@ spec:
                   type: object
                   properties:
                     cause:
-                      description: Command, Analysis, Experiment, Plugin, Hook, ProgressDeadline or Other.
+                      description: Command, Analysis, Experiment, Plugin, Hook, Group, ProgressDeadline or Other.
                       type: string
                     message:
                       description: The same, for people.
