@@ -27,8 +27,9 @@ export const holdingHook = (status: RolloutStatus): HookEntry | undefined =>
 export const failedHooks = (status: RolloutStatus): HookEntry[] =>
   hooksIn(status).filter(({ state }) => state === 'Failed');
 
+/** The ledger keeps that failure during the next update, whose outcome is its own. */
 export const hasFailedFirstDeploy = (status: RolloutStatus): boolean =>
-  failedHooks(status).some(({ hook }) => hook === 'first-deploy');
+  isSettled(status) && failedHooks(status).some(({ hook }) => hook === 'first-deploy');
 
 /** Those that a retry runs again, though there is no update to retry. */
 export const retriableHooks = (status: RolloutStatus): HookEntry[] =>

@@ -1,5 +1,6 @@
 import { ANALYSIS_TEMPLATES } from '../../src/api/resources.js';
 import { parseManifests } from '../../src/cli/manifests/parse.js';
+import { promote } from '../../src/inspect/commands/promote.js';
 import { attentionFor, caseOf } from '../../src/inspect/explain/attention.js';
 import { lint } from '../../src/inspect/lint/index.js';
 import { look, startFollowing } from '../../src/inspect/outcome.js';
@@ -93,6 +94,46 @@ test.each(['promote-full', 'skip-step'])(
     expect(lines.join()).toContain('No promote skips a hook');
   },
 );
+
+test.each(['promote-full', 'skip-step'])(
+  '%s is not confirmed during a before hook while no controller runs',
+  async command => {
+    const desk = new Desk(hooked(['before']).run(30 * SECOND));
+    desk.hasController = false;
+    const { result } = await desk.give(command);
+    expect(desk.writes).toHaveLength(1);
+    expect(result).not.toBe('done');
+  },
+);
+
+test('a repeated full promote during a before hook is confirmed once a controller has taken up the first', async () => {
+  const desk = new Desk(hooked(['before']).run(30 * SECOND));
+  const repeat = ({ decoded }) => promote('full').judge({ before: decoded, after: decoded }, decoded);
+  desk.hasController = false;
+  await desk.give('promote-full');
+  expect(repeat(desk.release)).toBe('waiting');
+  expect(repeat(desk.release.run(SECOND))).toBe('done');
+});
+
+test('an update that follows a failed first-deploy hook is told of as aborted when it is', async () => {
+  const release = hooked(['first-deploy'], { isFirst: true, ending: 'Failed' }).run(LONG);
+  await new Desk(release.setImage('web:2').run(MINUTE)).confirm('abort');
+  expect(reportOf(release.run(MINUTE))).toMatchObject({ outcome: 'Aborted', abortCause: 'Command' });
+  expect(concernsOf(release)).toEqual(['Aborted']);
+});
+
+test('the preview of a rollback says that no before hook runs, and that the after hook does', async () => {
+  const desk = new Desk(hooked(['before', 'after']).run(LONG));
+  await desk.confirm('promote-full');
+  desk.release.run(LONG);
+  expect(await desk.confirm('rollback')).toEqual(
+    expect.arrayContaining([
+      'The before hook (task) does not run, and nothing that it did is undone.',
+      'The after hook (task) runs once revision 1 is stable and Healthy again.',
+    ]),
+  );
+  expect(reportOf(desk.release.run(LONG)).hooks).toMatchObject([{ hook: 'after', state: 'Passed' }]);
+});
 
 test.each([true, false])(
   'an abort and a retry are confirmed during a before hook (first deploy: %s)',

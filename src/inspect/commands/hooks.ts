@@ -1,8 +1,11 @@
 /** What hooks mean for a command. The command line says it afterwards, and the dashboard beforehand. */
 import { HOOK_SETTINGS, hooksIn, hookTitle } from '../../api/hooks.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
+import { isSettled } from '../../api/rollout-facts.js';
 import { settingOf } from '../../api/rollout-settings.js';
+import { wasStable } from '../../reconcile/analysis/evidence.js';
 import { holdingHook, isRunning } from '../hooks.js';
+import type { Rollback } from './go-back.js';
 
 export function hooksOnPromote({ status = {} }: Rollout): string[] {
   const entry = holdingHook(status);
@@ -27,6 +30,26 @@ export function hooksOnAbort(rollout: Rollout): string[] {
         ]
       : []),
   ];
+}
+
+export function hooksOnRollback(rollout: Rollout, { to, isToStable }: Rollback): string[] {
+  const [before, after, cleanUp] = (['before', 'after', 'on-abort'] as const).map(hook =>
+    settingOf(hook, rollout),
+  );
+  const { status = {} } = rollout;
+  return [
+    before &&
+      (isToStable || wasStable(to)
+        ? `The before hook (${before}) does not run, and nothing that it did is undone.`
+        : `The before hook (${before}) must pass before revision ${to.revision} gets a pod.`),
+    cleanUp &&
+      !isSettled(status) &&
+      !status.abortedAt &&
+      `The on-abort hook (${cleanUp}) does not run. Abort first if you want it to.`,
+    after &&
+      !isToStable &&
+      `The after hook (${after}) runs once revision ${to.revision} is stable and Healthy again.`,
+  ].filter(line => typeof line === 'string');
 }
 
 /** Of an aborted Rollout. */

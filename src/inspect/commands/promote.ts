@@ -193,14 +193,11 @@ function isTakenUp(sent: Sent, latest: Rollout, mode: PromoteMode): boolean {
   const { status = {} } = latest;
   if (mode === 'pause' && isJustPromoted(status)) return false;
   if (before.spec.paused) return hasSeenEdit(sent, latest);
-  // While a hook holds the update, the controller has nothing to answer with.
-  if (hasAnswered(sent, latest) || holdingHook(status)) return true;
+  if (hasAnswered(sent, latest)) return true;
   if (after !== before) return false;
   // Nothing was sent, since a full promotion was stored earlier or the update has finished.
-  return (
-    isSettled(status) ||
-    ((status.currentStepIndex ?? 0) >= stepCount(latest) &&
-      !status.pauseConditions?.length &&
-      !notesIn(status).some(({ verb }) => verb === 'PromoteFull'))
-  );
+  const isPastSteps = (status.currentStepIndex ?? 0) >= stepCount(latest) && !status.pauseConditions?.length;
+  // While a hook holds the update, the controller's only answer is to take the note.
+  const hasNoMove = isPastSteps || holdingHook(status) !== undefined;
+  return isSettled(status) || (hasNoMove && !notesIn(status).some(({ verb }) => verb === 'PromoteFull'));
 }

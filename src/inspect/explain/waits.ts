@@ -235,11 +235,14 @@ function forAws({ w, reason }: Context): Wait {
   };
 }
 
+/** During an update, the first deploy's hook holds nothing. */
+const firstDeployHook = (w: World) => (w.stage === 'settled' ? openFirstDeployHook(w.hooks) : undefined);
+
 /** A hook that waits for pods is held up by whatever holds those up. */
 function forHook(context: Omit<Context, 'wakeAt'>): Wait {
   const { w, replay, reason } = context;
   const owed = owedHooks(w).map(({ entry }) => entry);
-  const entry = withholdingHook(w.hooks, w.status) ?? openFirstDeployHook(w.hooks) ?? owed[0];
+  const entry = withholdingHook(w.hooks, w.status) ?? firstDeployHook(w) ?? owed[0];
   if (!entry) return { waitingFor: reason };
   const available = w.current?.available ?? 0;
   const needsPods = w.stage === 'settled' && entry.state === 'Owed' && !runOfHook(w, entry);
@@ -295,7 +298,7 @@ export function waitOf(examination: Examination, replay: Replay): Wait & { rule?
     const [fired, tell] = [firedRule(plan, rule), WAITS[rule]];
     if (fired && tell) return { rule, ...tell({ ...examination, replay, ...fired }) };
   }
-  const firstDeploy = openFirstDeployHook(w.hooks);
+  const firstDeploy = firstDeployHook(w);
   if (firstDeploy?.state === 'Failed') return hookWait(w, replay, firstDeploy);
   const available = w.current?.available ?? 0;
   if (available < w.replicas)

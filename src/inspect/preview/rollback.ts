@@ -6,6 +6,7 @@ import { findCondition, isSettled } from '../../api/rollout-facts.js';
 import { configRemarks } from '../commands/config.js';
 import { configObstacle, rollback, type Found, type Rollback } from '../commands/go-back.js';
 import type { Signature } from '../commands/note.js';
+import { hooksOnRollback } from '../commands/hooks.js';
 import { revertAdvice } from '../commands/revert.js';
 import { lastStable, numbered, standingOf, type Revision } from '../commands/revisions.js';
 import { hasPresentTemplate, type TemplateSource } from '../commands/template.js';
@@ -92,6 +93,7 @@ export function rollbackWords(found: Found, way: Rollback): Words {
         ? !isSettled(status) && !status.abortedAt && trafficBackText(found)
         : `Revision ${to.revision} goes past every step, pause and analysis. ${course}`,
       alsoResumes(found),
+      ...hooksOnRollback(rollout, way),
       versioned.length > 0 &&
         `Its pods get the content that ConfigMap ${versioned.join(', ')} had in that revision.`,
       `Nothing else goes back: ${versioned.length > 0 ? 'other ' : ''}ConfigMaps, Secrets and data stay as they are.`,

@@ -1,5 +1,6 @@
 import { hooksIn, openFirstDeployHook } from '../../api/hooks.js';
 import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
+import { isSettled } from '../../api/rollout-facts.js';
 import { readStored } from '../../api/stored-texts.js';
 import { isBelowMinimum } from '../../inspect/health.js';
 import { routersOf } from '../../routers/index.js';
@@ -19,8 +20,9 @@ const conditionOf = ({ status }: Rollout, type: string) =>
 
 function phaseOf(rollout: Rollout): string {
   if (conditionOf(rollout, 'InvalidSpec')) return 'InvalidSpec';
+  const { status = {} } = rollout;
   // It is Degraded with no sign of that in Progressing, and the alerts go by this phase.
-  if (openFirstDeployHook(hooksIn(rollout.status ?? {}))?.state === 'Failed') return 'Error';
+  if (isSettled(status) && openFirstDeployHook(hooksIn(status))?.state === 'Failed') return 'Error';
   return PHASES.get(conditionOf(rollout, 'Progressing')?.reason ?? '') ?? 'Progressing';
 }
 

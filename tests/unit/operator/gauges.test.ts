@@ -34,13 +34,15 @@ test.each([
 });
 
 test.each([
-  ['first-deploy', 'Failed', 'Error'],
-  ['first-deploy', 'Owed', 'Progressing'],
-  ['after', 'Failed', 'Progressing'],
-])('the %s hook, when it is %s, leaves the phase %s', async (hook, state, phase) => {
+  ['first-deploy', 'Failed', 'a', 'Error'],
+  ['first-deploy', 'Failed', 'b', 'Progressing'],
+  ['first-deploy', 'Owed', 'a', 'Progressing'],
+  ['after', 'Failed', 'a', 'Progressing'],
+])("a's %s hook, when %s and %s is current, leaves the phase %s", async (hook, state, current, phase) => {
   const revision = { hash: 'a', revision: 1, images: [], stableHash: '' };
   const message = JSON.stringify([{ hook, state, id: '1', run: 'web-a', since: '', ...revision }]);
   const hooked = rollout({ type: 'Progressing', reason: 'ReplicaSetUpdated' }, { type: 'Hooks', message });
+  Object.assign(hooked.status, { stableRS: 'a', currentPodHash: current });
   expect(await scrape({ Rollout: [hooked] })).toContain(
     `rollout_phase{…,strategy="canary",phase="${phase}"} 1`,
   );
