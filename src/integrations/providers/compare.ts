@@ -143,7 +143,8 @@ export const compare: Provider<'plugin'> = {
 
     return look(settings, since, context).catch((error: unknown): Finding => {
       const missed = Number(resume?.missed ?? 0) + 1;
-      if (!resume || missed > LOOKS_TO_MISS) throw error;
+      // A count that was blotted out, as a Secret happened to match it, must not keep the measurement open for ever.
+      if (!resume || Number.isNaN(missed) || missed > LOOKS_TO_MISS) throw error;
       const metadata = { ...resume, missed: String(missed) };
       return { phase: 'Running', resumeAt: now + LOOK_AGAIN_MS, message: messageOf(error), metadata };
     });

@@ -1,3 +1,4 @@
+import { ownWordsIn } from '../../../../src/api/stored-texts.js';
 import { metricsOf } from '../../../../src/reconcile/analysis/metrics.js';
 import { address, measure, prom } from './measure.js';
 
@@ -79,6 +80,38 @@ test.each([
     expect(found).toMatchObject({ phase: 'Inconclusive', message: expect.stringContaining(words) });
   },
 );
+
+test.each([
+  [[10000, 100, 90000, 900], 5, { floor: '0.1%', tolerate: 2.5 }],
+  [[1000, 30, 9000, 90], 5, {}],
+  [[60, 1, 540, 3], 5, {}],
+  [[1e5, 0, 9e5, 0], 31, {}],
+  [[600, 5, 5400, 30], 31, {}],
+  [[1e6, undefined, 9e6, undefined], 31, {}],
+])(
+  'a snapshot keeps all that a comparison says of %j after %d minutes',
+  async (counts, minutes, settings) => {
+    const { message } = await look(counts, { minutes, settings });
+    expect(ownWordsIn(message)).toBe(message);
+  },
+);
+
+test('a Secret that names a side is not in what a comparison says', async () => {
+  const found = await look([undefined], {
+    settings: { canary: '{{args.side}}' },
+    args: [{ name: 'side', valueFrom: { secretKeyRef: { name: 'team', key: 'api-key' } } }],
+  });
+  expect(found.message).toContain('no requests to the canary');
+  expect(found.message).not.toContain('team-api');
+});
+
+test('a comparison whose count of missed looks was hidden as a Secret does not stay open for ever', async () => {
+  const args = [{ name: 'tenant', valueFrom: { secretKeyRef: { name: 'team', key: 'digit' } } }];
+  let found = { phase: 'Running', metadata: {} };
+  for (let looks = 0; looks < 5 && found.phase === 'Running'; looks++)
+    found = await look([{ status: 503 }], { args, resume: found.metadata });
+  expect(found.phase).toBe('Error');
+});
 
 test('an open comparison outlasts four looks that fail, and starts that count again after one that works', async () => {
   const down = [{ status: 503 }];
