@@ -1,3 +1,4 @@
+import * as E from 'fp-ts/lib/Either.js';
 import { PODS, REPLICA_SETS } from '../../src/api/resources.js';
 import { healthy, HOUR, MINUTE, ROUTED, SECOND } from './support/release.js';
 
@@ -96,4 +97,33 @@ test('a restart replaces an only pod that is down at once, with no spare', () =>
   release.sick.clear();
   expect(release.restart().run(SECOND).sizes).toEqual({ 'web:1': 1 });
   expect(release.run().status.phase).toBe('Healthy');
+});
+
+test('a policy that refuses to patch the only pod holds the restart, with its reason, until that pod is deleted', () => {
+  const release = healthy({ replicas: 1, strategy: { canary: {} } });
+  const handle = release.server.handle.bind(release.server);
+  release.server.handle = request =>
+    request.verb === 'patch' && request.target.resource === PODS
+      ? E.left({ code: 403, message: 'denied by policy' })
+      : handle(request);
+  expect(release.restart().run(HOUR).status).toMatchObject({
+    phase: 'Progressing',
+    availableReplicas: 1,
+    message: expect.stringContaining('denied by policy'),
+  });
+  const [{ metadata }] = release.server.list(PODS);
+  release.server.delete({ resource: PODS, namespace: metadata.namespace, name: metadata.name });
+  expect(release.run(HOUR).status.phase).toBe('Healthy');
+});
+
+test('a restart still ends if someone removes the annotation of its spare', () => {
+  const release = healthy({ replicas: 1, strategy: { canary: {} } });
+  const fewest = fewestDuringRestart(release, () => {
+    const [{ metadata }] = release.replicaSets;
+    expect(metadata.annotations).toHaveProperty(['glidepath.dev/spare-pod']);
+    const target = { resource: REPLICA_SETS, namespace: metadata.namespace, name: metadata.name };
+    release.server.update(target, { metadata: { annotations: { 'glidepath.dev/spare-pod': null } } });
+    return release;
+  });
+  expect([fewest, release.status.phase, release.sizes]).toEqual([1, 'Healthy', { 'web:1': 1 }]);
 });
