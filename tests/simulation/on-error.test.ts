@@ -1,3 +1,4 @@
+import { ANALYSIS_RUNS, ANALYSIS_TEMPLATES, EXPERIMENTS } from '../../src/api/resources.js';
 import { CHECK, healthy, HOUR, MINUTE } from './support/release.js';
 
 const experiment = {
@@ -51,4 +52,49 @@ test('a value of on-error that is neither pause nor abort is InvalidSpec', () =>
   expect(released(GATES['an analysis step'], 'Pause', 'Error').status.message).toContain(
     'must be "pause" or "abort"',
   );
+});
+
+describe('with on-error: pause, an Error beside a failure', () => {
+  const endedAs = (gate, resource, status) => {
+    const release = released(GATES[gate], 'pause', 'Error');
+    const [{ metadata }] = release.server.list(resource);
+    release.server.update({ resource, namespace: metadata.namespace, name: metadata.name }, { status });
+    return release.run().status;
+  };
+
+  test('aborts the update if a metric of the run had failed, unless that was a dry run', () => {
+    const withMetric = dryRun => ({ metricResults: [{ name: 'errors', phase: 'Failed', dryRun }] });
+    expect(endedAs('an analysis step', ANALYSIS_RUNS, withMetric(false)).abort).toBe(true);
+    expect(endedAs('an analysis step', ANALYSIS_RUNS, withMetric(true)).phase).toBe('Paused');
+  });
+
+  test('aborts the update if an analysis of the Experiment had failed', () => {
+    const analysisRuns = [{ name: 'check', analysisRun: 'check', phase: 'Failed' }];
+    expect(endedAs('an experiment', EXPERIMENTS, { analysisRuns }).abort).toBe(true);
+  });
+});
+
+describe('with on-error: pause, a background analysis that stops measuring during spec.paused', () => {
+  function held() {
+    const metrics = [{ name: 'errors', interval: '1m', provider: { web: { url: 'http://metrics' } } }];
+    const analysis = { templates: [{ templateName: 'watch' }] };
+    const release = healthy(
+      { strategy: { canary: { analysis, steps: [{ setWeight: 25 }, { pause: {} }] } } },
+      { objects: [{ resource: ANALYSIS_TEMPLATES, name: 'watch', spec: { metrics } }] },
+    );
+    release.server.update(release.target, {
+      metadata: { annotations: { 'glidepath.dev/on-error': 'pause' } },
+    });
+    return release.setImage('web:2').run().edit({ paused: true }).run().measuring('Error').run(HOUR);
+  }
+
+  test('is told of in status', () => {
+    expect(held().status.message).toContain('could not measure');
+  });
+
+  test('keeps a promote of the last step from finishing the update', () => {
+    const { status } = held().edit({ paused: false }).promote().run(HOUR);
+    expect(status).toMatchObject({ phase: 'Paused', message: expect.stringContaining('could not measure') });
+    expect(status.stableRS).not.toBe(status.currentPodHash);
+  });
 });

@@ -150,8 +150,13 @@ export function runNote(w: World): string | undefined {
 
 /** The pause of an Error has the reason of an inconclusive result, which Argo Rollouts' clients know. This tells them apart. */
 export function errorNote(w: World, status: RolloutStatus): string | undefined {
-  const { run } = dueRuns(w).find(({ run }) => run?.phase === 'Error' && isInconclusive(status)) ?? {};
-  return run && unmeasuredText(`${run.resource.kind} ${run.metadata.name}`, run.message);
+  const { run } = dueRuns(w).find(({ run }) => run?.phase === 'Error') ?? {};
+  if (!run) return undefined;
+  const title = `${run.resource.kind} ${run.metadata.name}`;
+  if (isInconclusive(status)) return unmeasuredText(title, run.message);
+  // A hold puts that pause off, and the new revision serves unmeasured meanwhile.
+  const isPutOff = run.outcome === 'inconclusive' && w.holds.length > 0 && !status.abort;
+  return isPutOff ? `${title} could not measure, and has stopped` : undefined;
 }
 
 /** A run's phase is told with the status write that records it or acts on it. */

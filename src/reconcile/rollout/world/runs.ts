@@ -35,6 +35,13 @@ export const runsIn = ({ analysisRuns, experiments }: Observed, onError?: OnErro
 
 type OnError = RolloutSettings['onError'];
 
+/** A run that cannot go on ends in Error, whatever its metrics or analyses had found by then. */
+function hasFailedPart({ status = {} }: AnalysisRun | Experiment): boolean {
+  const metrics = 'metricResults' in status ? (status.metricResults ?? []) : [];
+  const analyses = 'analysisRuns' in status ? (status.analysisRuns ?? []) : [];
+  return [...metrics.filter(({ dryRun }) => !dryRun), ...analyses].some(({ phase }) => phase === 'Failed');
+}
+
 function runOf(
   resource: Resource,
   run: AnalysisRun | Experiment,
@@ -46,7 +53,7 @@ function runOf(
   const successCounts = isMeasured || spec.terminate === true;
   const phase = status?.phase?.length ? status.phase : 'Pending';
   // An Error says nothing of the release, so a Rollout may leave it to a person, like any result that decides nothing.
-  const isFailed = phase === 'Failed' || (phase === 'Error' && onError !== 'pause');
+  const isFailed = phase === 'Failed' || (phase === 'Error' && (onError !== 'pause' || hasFailedPart(run)));
   const verdict = isFailed ? 'failed' : phase === 'Successful' && successCounts ? 'passed' : 'inconclusive';
   return {
     resource,

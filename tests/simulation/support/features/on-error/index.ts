@@ -54,7 +54,10 @@ const gatesOf = ({ canary = {}, blueGreen = {} }, get) =>
 function judge(write) {
   if (write.kind !== 'Rollout') return;
   const [was, is] = [write.before.status ?? {}, write.after.status ?? {}];
-  const phases = gatesOf(was, (...name) => write.seen(...name)).map(({ status }) => status?.phase);
+  const phases = gatesOf(was, (...name) => write.seen(...name))
+    .flatMap(({ status = {} }) => [status, ...(status.metricResults ?? []), ...(status.analysisRuns ?? [])])
+    .filter(({ dryRun }) => !dryRun)
+    .map(({ phase }) => phase);
   const { message = '' } = condition(is, 'Progressing') ?? {};
   const isAbortedByRun =
     is.abort && !was.abort && /analysis|xperiment/.test(message) && !/cannot start|hook/.test(message);
