@@ -2943,6 +2943,9 @@ spec:
               podHash:
                 description: The hash of its pod template.
                 type: string
+              release:
+                description: The release of its group that the revision belongs to.
+                type: string
               replaces:
                 description: What was stable when it began, if that was another revision.
                 properties:

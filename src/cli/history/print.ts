@@ -84,6 +84,7 @@ function blockOf(attempt: PastAttempt): Line[] {
   const fields = {
     Images: [imagesOf(attempt)],
     Config: configFacts(attempt),
+    Release: [attempt.release],
     Change: [changeCause],
     Time: [timeOf(attempt)],
     Cause: [abort && (abort.message ?? ABORTS[abort.cause])],

@@ -45,6 +45,13 @@ const promote = () =>
     .argument('[rollout]')
     .option('--revision <number>', 'refuse any other revision', positive)
     .option('--image <image>', 'refuse a revision without this image; may be repeated', images)
+    .addOption(
+      new Option('--group', 'promote every member of its group, or none').conflicts([
+        'selector',
+        'revision',
+        'image',
+      ]),
+    )
     .option('--full', 'skip all remaining steps, pauses and analysis')
     .addOption(
       new Option('-c, --skip-current-step', 'skip the present step, even an analysis').conflicts(
@@ -112,10 +119,16 @@ export const steeringCommands = (): Command[] => [
     'retry',
     'Run an aborted update or an Experiment again',
     RETRY,
-    verb(forRollouts(rolloutWord(), 'retry', 'Start an aborted update again, from its first step'), {
-      ...RETRY,
-      'And those of a team': 'retry -l team=shop',
-    }),
+    verb(
+      forRollouts(rolloutWord(), 'retry', 'Start an aborted update again, from its first step').addOption(
+        new Option('--group', 'retry every aborted member of its group').conflicts('selector'),
+      ),
+      {
+        ...RETRY,
+        'And the rest of its group': 'retry rollout web --group',
+        'And those of a team': 'retry -l team=shop',
+      },
+    ),
     verb(forRuns(experimentWord(), 'retryExperiment', 'Run an Experiment again'), {
       'Run a failed Experiment again': 'retry experiment trial',
     }),

@@ -11,6 +11,7 @@ import { hasImage } from '../../api/schema/pod.js';
 import type { RolloutStatus } from '../../api/schema/rollout-status.js';
 import type { Operation } from '../../dsl/action.js';
 import { pointer, remove, set, test } from '../../dsl/writes.js';
+import { holdingPeer } from '../group.js';
 import { holdingHook } from '../hooks.js';
 import { abortedMeanwhile } from './abort.js';
 import { hooksOnPromote } from './hooks.js';
@@ -135,6 +136,12 @@ function patchesOf(rollout: Rollout, mode: PromoteMode): Patch[] {
   ];
 }
 
+const heldBy = ({ name, note }: { name: string; note: string }, lead: string): Refusal => ({
+  cause: `${lead}: ${note}`,
+  hint: `It goes on once ${name} does, and \`explain\` says what moves that. To finish without the group, add --full`,
+  isIdle: true,
+});
+
 /** What no promote gets past. */
 function obstacle(seen: Seen, mode: PromoteMode): Refusal | undefined {
   const { status = {} } = seen.rollout;
@@ -142,6 +149,10 @@ function obstacle(seen: Seen, mode: PromoteMode): Refusal | undefined {
   if (status.abort && !isSettled(status))
     return { cause: `has aborted its update to ${describeCurrent(seen)}`, instead: RETRY };
   if (invalid) return { cause: `cannot move until its spec is valid. ${invalid.message}` };
+  // The step that it would skip may not have begun, and it would wait all the same.
+  const peer = holdingPeer(status);
+  if (peer && (mode === 'step' || mode === 'steps'))
+    return heldBy(peer, 'skips no step while it waits for its group');
   const hasNoSteps = stepCount(seen.rollout) === 0 && (mode === 'step' || mode === 'steps');
   return hasNoSteps ? { cause: 'has no steps to skip' } : undefined;
 }
@@ -172,6 +183,8 @@ function noMove(seen: Seen, mode: PromoteMode): Refusal {
       cause: `has no pause to end: its update to ${describeCurrent(seen)} waits for its ${hook.hook} hook, which no promote skips`,
       hint: `To skip the hook, remove the annotation ${HOOK_SETTINGS[hook.hook]}`,
     };
+  const peer = holdingPeer(status);
+  if (peer) return heldBy(peer, 'has no pause to end, and waits for its group');
   const state = isJustPromoted(status) ? 'has just been promoted' : 'is moving';
   return {
     cause: `has no pause to end: its update to ${describeCurrent(seen)} ${state}`,
@@ -191,6 +204,8 @@ const isJustPromoted = ({ controllerPause, pauseConditions }: RolloutStatus): bo
 function isTakenUp(sent: Sent, latest: Rollout, mode: PromoteMode): boolean {
   const { before, after } = sent;
   const { status = {} } = latest;
+  // A promote stays stored until the peer that holds the update lets it go on.
+  if (mode === 'pause' && !before.spec.paused && holdingPeer(status)) return true;
   if (mode === 'pause' && isJustPromoted(status)) return false;
   if (before.spec.paused) return hasSeenEdit(sent, latest);
   if (hasAnswered(sent, latest)) return true;

@@ -16,6 +16,7 @@ import { parseTime, SECOND } from '../../api/time.js';
 import { sentence } from '../../reconcile/analysis/pod-faults.js';
 import { entriesIn } from '../../reconcile/rollout/world/plugin-entries.js';
 import { closedGateOf, gatesOf } from '../gates.js';
+import { holdingPeer } from '../group.js';
 import { healthOf, isBelowMinimum, pauseOf, unseenChange } from '../health.js';
 import {
   failedHooks,
@@ -169,6 +170,8 @@ const CHECKS: Record<Exclude<Concern, 'Unreadable'>, (each: Case) => Finding | u
     const startedAt = Math.max(since ?? now, parseTime(rollout.spec.restartAt) ?? 0);
     if (phase !== 'Progressing' || now - startedAt <= PATIENCE_MS) return undefined;
     if (runningHook(status) && !isClockRunning) return undefined;
+    // It is the slower member that may need someone.
+    if (holdingPeer(status) && !isClockRunning) return undefined;
     // A plugin that is at work needs nobody, until the deadline.
     const [entry] = entriesIn(status).slice(-1);
     if (entry?.phase === 'Running' && entry.index === status.currentStepIndex) return undefined;

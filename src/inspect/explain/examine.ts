@@ -1,6 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { Rollouts } from '../../api/kinds/rollout.js';
-import { PINNED_HASH, VERIFIED } from '../../api/names.js';
+import { INSTANCE_ID_LABEL, PINNED_HASH, VERIFIED } from '../../api/names.js';
 import { describeProblem } from '../../api/problem.js';
 import { ROLLOUTS } from '../../api/resources.js';
 import { findCondition } from '../../api/rollout-facts.js';
@@ -43,7 +43,7 @@ export function examine(
 
   const planOn = (memory: PassMemory) => {
     const stored = assume(withUnreadConfig(rolloutReconciler.observe(replay, key, memory), replay), now);
-    const observed = { ...stored, defaults: defaultsBehind(stored) };
+    const observed = { ...stored, peers: peersOfInstance(stored), defaults: defaultsBehind(stored) };
     return { observed, plan: rolloutReconciler.reconcile(observed, now) };
   };
   let last: ReturnType<typeof planOn> | undefined;
@@ -58,6 +58,12 @@ export function examine(
   finishPass(pass, action => E.right(isRead(action) ? replay.ask(action).objects : []));
   if (!last) throw new Error('the pass made no plan');
   return E.right({ w: worldOf(last.observed, rollout.right, now), plan: last.plan });
+}
+
+/** A controller sees only the Rollouts of its own instance. */
+function peersOfInstance({ rollout, peers }: Observed): Observed['peers'] {
+  const instanceOf = (member: Observed['rollout']) => member?.metadata.labels[INSTANCE_ID_LABEL] ?? '';
+  return peers?.map(peer => (instanceOf(peer.rollout) === instanceOf(rollout) ? peer : { name: peer.name }));
 }
 
 /** The controller's flags cannot be seen from here, but the selector policy and verification leave their marks. */

@@ -13,6 +13,7 @@ import { idleConfig } from '../versioned-config.js';
 import { rollbackNotes } from './advice.js';
 import { overlapNotes } from './deployments.js';
 import { examine, type Examination } from './examine.js';
+import { isHidden } from './group.js';
 import { withOtherHooks } from './hook-waits.js';
 import { findLeaders } from './leaders.js';
 import {
@@ -94,7 +95,8 @@ function diagnose(
   const changedAt = lastChange(replay);
   const pending = pendingWork(examination, replay);
   // What cannot be read looks missing, and the rules would set about replacing it.
-  if (isBlind && (pending.length > 0 || w.problems.length > 0))
+  const lacksPeer = w.stage === 'updating' && w.observed.peers?.some(peer => isHidden(replay, w, peer));
+  if (isBlind && (pending.length > 0 || w.problems.length > 0 || lacksPeer))
     return {
       ...storedWait(examination, replay),
       notes: [RESTS_ON_STATUS],

@@ -1,5 +1,6 @@
 /** The list of what a snapshot saves. A field that a rule begins to read must be added here. */
 import { ConfigContent, digestOf } from '../../api/kinds/versioned-config.js';
+import { GROUP, INSTANCE_ID_LABEL, RELEASE } from '../../api/names.js';
 import { CONFIG_MAPS } from '../../api/resources.js';
 import { analysisSpec, analysisStatus, rolloutAnalysis } from '../../api/saved/analysis.js';
 import {
@@ -18,6 +19,7 @@ import { isNote } from '../../api/command-notes.js';
 import { backEndMessage, message } from '../../api/saved/messages.js';
 import { metadataWith, podMetadata } from '../../api/saved/metadata.js';
 import { conditions, POD, podTemplate } from '../../api/saved/pods.js';
+import { isObject } from '../../api/schema/codec.js';
 import { STEP_KINDS } from '../../reconcile/rollout/world/steps.js';
 import { savedRouteStatus } from '../../routers/common/acceptance.js';
 import { ROUTERS } from '../../routers/index.js';
@@ -155,6 +157,34 @@ const ROUTE_SPECS = new Map(ROUTERS.flatMap(router => Object.entries(router.save
 const configMap: Saver = (object, censor) => ({
   ...(fields({ ...kept('apiVersion kind'), metadata })(object, censor) as object),
   savedDigest: ConfigContent.is(object) ? digestOf(object) : undefined,
+});
+
+const peerConditions: Saver = (list, censor) =>
+  (Array.isArray(list) ? list : []).flatMap((each: unknown) => {
+    const type = isObject(each) && each.type;
+    if (type === 'Group' || type === 'Hooks') return conditions([each], censor);
+    return type === 'InvalidSpec' ? conditions([{ ...(each as object), message: '' }], censor) : [];
+  });
+
+/** Of another member of its group, only where it stands: nothing of its pods, its analyses or its messages. */
+export const savedPeer: Saver = fields({
+  ...kept('apiVersion kind'),
+  metadata: fields({
+    ...kept('name namespace uid resourceVersion generation creationTimestamp deletionTimestamp'),
+    labels: only(INSTANCE_ID_LABEL),
+    annotations: only(`${GROUP} ${RELEASE}`),
+  }),
+  spec: fields({
+    paused: keep,
+    strategy: fields({ canary: fields({ steps: fields({ pause: only('duration') }) }) }),
+  }),
+  status: fields({
+    ...kept(
+      'phase observedGeneration currentPodHash stableRS currentStepIndex controllerPause promoteFull abort abortedAt',
+    ),
+    pauseConditions: only('reason startTime'),
+    conditions: peerConditions,
+  }),
 });
 
 /** Of a kind that is not listed, only the form is saved. */

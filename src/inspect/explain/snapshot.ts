@@ -1,10 +1,12 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { decode } from '../../api/decode.js';
+import { membershipIn } from '../../api/group.js';
 import { stepHashes } from '../../api/hash/index.js';
-import { type HookEntry } from '../../api/hooks.js';
+import { hooksIn, type HookEntry } from '../../api/hooks.js';
 import { copiesOf } from '../../api/kinds/versioned-config.js';
 import { TEMPLATE_HASH } from '../../api/names.js';
+import { ROLLOUTS } from '../../api/resources.js';
 import { findCondition } from '../../api/rollout-facts.js';
 import { Censor } from '../../api/saved/censor.js';
 import { messageCleaner } from '../../api/saved/messages.js';
@@ -15,7 +17,7 @@ import { listedBy } from '../versioned-config.js';
 import { deploymentsQuery } from './deployments.js';
 import { examine } from './examine.js';
 import { queryId, Replay, type Answer, type Answers } from './replay.js';
-import { saverFor } from './saved.js';
+import { savedPeer, saverFor } from './saved.js';
 
 const FORMAT = 'glidepath.dev/snapshot/v1';
 
@@ -69,26 +71,54 @@ function savedHook(entry: HookEntry, clean: (text: string) => string): HookEntry
   return { hook, id, run, state, since, hash, revision, images, stableHash, cause: cause && clean(cause) };
 }
 
+/** What is saved of the messages that the rules read as JSON: each member's release, and how its peers' hooks stand. */
+function groupMessages(w?: World): Map<string | undefined, string> {
+  const peers = (w?.observed.peers ?? []).flatMap(({ rollout }) => rollout?.status ?? []);
+  const memberships = [w?.status ?? {}, ...peers].flatMap(status => {
+    const membership = membershipIn(status);
+    if (!membership) return [];
+    const { release, hash, followed, outlasted } = membership;
+    return [
+      [
+        findCondition(status, 'Group')?.message,
+        JSON.stringify({ release, hash, followed, outlasted }),
+      ] as const,
+    ];
+  });
+  const ledgers = peers.map(status => {
+    const entries = hooksIn(status).map(entry => ({ ...savedHook(entry, () => ''), images: [] }));
+    return [findCondition(status, 'Hooks')?.message, JSON.stringify(entries)] as const;
+  });
+  return new Map([...memberships, ...ledgers]);
+}
+
 /** Call with the replay that an explanation has just been made from. */
 export function snapshotOf(replay: Replay, key: Key, now: number): Snapshot {
   // A replay that has been used asks more, about the kinds that it has met.
   const examination = examine(new Replay(replay.answers, key.namespace), key, now);
   const w = E.isRight(examination) ? examination.right.w : undefined;
   const censor = new Censor(w && versionedNames(w));
+  const peers = w?.observed.peers ?? [];
+  const peerQueries = peers.map(({ name }) =>
+    queryId({ verb: 'get', target: { resource: ROLLOUTS, namespace: key.namespace, name } }),
+  );
   const saved = [...replay.used].map(([id, names]): [string, Answer] => {
     const { objects = [], code } = replay.answers.get(id) ?? {};
     const used = objects.filter(
       object => names === 'all' || (Named.is(object) && names.has(object.metadata.name)),
     );
-    const save = saverFor(pluralIn(id));
+    const save = peerQueries.includes(id) ? savedPeer : saverFor(pluralIn(id));
     return [id, { code, objects: used.map(object => save(object, censor)) }];
   });
   for (const { run } of w?.hooks ?? []) censor.kept.add(run);
   const cleanText = messageCleaner(censor);
   // The rules read the ledger of hooks, in which only a cause is free text.
   const ledger = w?.hooks.length ? findCondition(w.status, 'Hooks')?.message : undefined;
+  const ofGroup = groupMessages(w);
   const clean = (text: string) =>
-    text === ledger ? JSON.stringify(w?.hooks.map(entry => savedHook(entry, cleanText))) : cleanText(text);
+    text === ledger
+      ? JSON.stringify(w?.hooks.map(entry => savedHook(entry, cleanText)))
+      : (ofGroup.get(text) ?? cleanText(text));
   const cleaned = rewrite(new Map(saved), (field, text) => (field === 'message' ? clean(text) : text));
   const answers = w ? withFreshHashes(w, cleaned, key, now) : cleaned;
   return {
@@ -108,6 +138,14 @@ function withFreshHashes(w: World, answers: Answers, key: Key, now: number): Ans
   const hashFields = isMade ? [TEMPLATE_HASH] : [TEMPLATE_HASH, 'currentPodHash', 'stableRS'];
   return rewrite(answers, (field, text) => {
     if (hashFields.includes(field) && text === w.template?.hash) return template?.hash ?? text;
+    if (
+      !isMade &&
+      field === 'message' &&
+      w.template &&
+      template &&
+      text === findCondition(w.status, 'Group')?.message
+    )
+      return text.replace(`"hash":"${w.template.hash}"`, `"hash":"${template.hash}"`);
     const isStepHash = field === 'currentStepHash' && text === w.status.currentStepHash;
     return isStepHash && !stepsChanged(w.spec, w.status)
       ? stepHashes(spec.strategy?.canary?.steps).current

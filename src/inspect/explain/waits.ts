@@ -16,6 +16,7 @@ import { withoutHookNotes } from '../hooks.js';
 import { stepAt, stepText } from '../step.js';
 import { describe, fixIt, giveUp, goOn, retry, waysOut, type Advice } from './advice.js';
 import type { Examination } from './examine.js';
+import { groupAdvice, peerWait } from './group.js';
 import { hookCauses, hookWait, logsOf } from './hook-waits.js';
 import { pluginCauses, pluginWait } from './plugin-waits.js';
 import { spareWait } from './spare-waits.js';
@@ -125,6 +126,7 @@ function aborted({ w, replay }: Context): Wait {
     advice: [
       ...(w.problems.length > 0 ? [fixIt(w)] : []),
       ...(hook && cause ? logsOf(w, hook) : []),
+      ...groupAdvice(w),
       retry(w),
       ...giveUp(w),
     ],
@@ -195,6 +197,8 @@ type HoldName = (typeof HOLDS)[number]['name'];
 const HOLD_DETAILS: Partial<Record<string, (w: World) => Partial<Wait>>> = {
   'hold-invalid': w => ({ since: changedAt(w, 'InvalidSpec'), causes: problemsOf(w), advice: [fixIt(w)] }),
   'hold-paused': w => ({ since: pausedAt(w), advice: [goOn(w), ...waysOut(w)] }),
+  'hold-for-absent-peer': peerWait,
+  'hold-for-slower-peer': peerWait,
   'hold-at-zero': w => ({
     advice: [
       { purpose: 'Go on', program: 'kubectl', args: `scale rollout ${w.rollout.metadata.name} --replicas 1` },

@@ -17,6 +17,7 @@ import { validate as validateExperiment } from '../../reconcile/experiment/world
 import { observe } from '../../reconcile/rollout/world/observe.js';
 import { worldOf } from '../../reconcile/rollout/world/world.js';
 import { valueAt } from '../../simulation/json.js';
+import { groupFindings } from './group.js';
 import { idleOnError } from './on-error.js';
 import { claimWarnings } from './restart.js';
 import { surgeWarnings } from './surge.js';
@@ -76,6 +77,7 @@ export function validate(manifest: Manifest, files: FileView): readonly LintProb
           ...idleSettings(rollout.spec, observed.workload),
           ...idleConfig(rollout, podTemplateOf(rollout.spec, observed.workload)),
           ...hookWarnings(whole, podTemplateOf(rollout.spec, observed.workload), observed.templates, files),
+          ...groupFindings(rollout, files),
           ...idleRulesIn(whole, observed.templates),
         ];
       });

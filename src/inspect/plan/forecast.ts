@@ -31,6 +31,7 @@ import { changedSources, idleConfig } from '../versioned-config.js';
 import { Applied, type Application } from './applied.js';
 import { isComparable, objectChanges, podChanges, type Change } from './changes.js';
 import { gateChanges } from './gates.js';
+import { peersLeftBehind } from './group.js';
 import { hooksAhead, removedHooks } from './hooks.js';
 
 export type EffectKind =
@@ -100,8 +101,12 @@ function compare(key: Key, applied: Applied, before: Examination | undefined, af
     edit => isComparable(edit) && (edit.target.resource !== ROLLOUTS || edit.target.name === key.name),
   );
   const examined = edits.map(({ document }) => document);
-  if (applied.refusals.size > 0) {
-    const reasons = [...applied.refusals].map(([{ kind, name }, reason]) =>
+  // A peer's refusal is told of in that peer's forecast.
+  const refusals = [...applied.refusals].filter(
+    ([{ kind, name }]) => kind !== ROLLOUTS.kind || name === key.name,
+  );
+  if (refusals.length > 0) {
+    const reasons = refusals.map(([{ kind, name }, reason]) =>
       kind === ROLLOUTS.kind ? reason : `${kind} ${name}: ${reason}`,
     );
     const effects = [effect('refused', 'the API server would refuse it', ...reasons)];
@@ -135,6 +140,7 @@ function compare(key: Key, applied: Applied, before: Examination | undefined, af
     changes,
     warnings: [
       ...warningsOf(applied, after.w),
+      ...peersLeftBehind(after.w, applied),
       ...idleOnError(after.w).map(({ field, message, fix }) => ({ field, message, fix })),
     ],
     examined,

@@ -3,6 +3,7 @@ import * as E from 'fp-ts/lib/Either.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import { isSettled } from '../../api/rollout-facts.js';
 import type { Found } from '../commands/go-back.js';
+import { groupAhead } from '../commands/group.js';
 import { hooksOnPromote } from '../commands/hooks.js';
 import { isRefusal, type Refusal } from '../commands/order.js';
 import type { Preview } from '../screens/commands.js';
@@ -66,7 +67,11 @@ export function orderPreview(name: OrderName, scene: Scene): Preview {
   if (objection) return refusing(title, objection);
   const own = WORDS[name](scene);
   const held = PROMOTES.includes(name) ? hooksOnPromote(rollout) : [];
-  const words = { ...own, warnings: [...held, ...(own.warnings ?? [])] };
+  const words = {
+    ...own,
+    effects: [...own.effects, ...groupAhead(name, rollout)],
+    warnings: [...held, ...(own.warnings ?? [])],
+  };
   if (!hasEditAhead(scene)) return shown(words);
   const edit =
     'Its pod template has an edit that the controller has yet to take up, which starts another update.';

@@ -56,6 +56,7 @@ function factsOf(each: PastAttempt, uid: string): string[] {
     attempt > 1 && `attempt ${attempt} of this revision`,
     endings[outcome],
     ...configFacts(each),
+    each.release && `release: ${each.release}`,
     changeCause && `change: ${changeCause}`,
     ...analysis.map(metricFact).map(plainly),
   ].flatMap(fact => (fact ? asSentence(fact) : []));

@@ -13,6 +13,7 @@ import type { Release } from '../screens/release.js';
 import { analysesOf } from './analyses.js';
 import { comparisonOf } from './comparison.js';
 import { experimentsOf } from './experiments.js';
+import { groupShown } from './group.js';
 import { historyShown } from './history.js';
 import { podsAndEventsOf, type PodsAndEvents } from './pods-and-events.js';
 import { rolloutQuery } from './queries.js';
@@ -67,6 +68,7 @@ export function releaseOf(
     pods: { available: w.status.availableReplicas ?? 0, desired: w.replicas },
     deployer: deployerText(rollout),
     why: whyOf(scene, explanation.right, timeline),
+    group: groupShown(w, replay),
     timeline,
     revisions: revisionsShown(scene),
     comparison: comparison?.part,

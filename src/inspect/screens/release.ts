@@ -13,6 +13,7 @@ export interface Release {
   /** What deploys its spec, such as `Argo CD application shop`. */
   readonly deployer?: string;
   readonly why: Why;
+  readonly group?: GroupShown;
   /** The canary's steps, or the stages of a blue-green update, and then the end. */
   readonly timeline: readonly Stage[];
   /** Newest first. Those that have pods or a role, and an experiment's. */
@@ -31,6 +32,16 @@ export interface Release {
   readonly remarks?: Partial<
     Readonly<Record<'comparison' | 'analyses' | 'experiments' | 'podList' | 'events' | 'history', string>>
   >;
+}
+
+export interface GroupShown {
+  readonly release?: string;
+  /** The other members. `standing` is a sentence. */
+  readonly peers: readonly {
+    readonly name: string;
+    readonly isVisible: boolean;
+    readonly standing: string;
+  }[];
 }
 
 /** What `explain` says, in whole sentences. */

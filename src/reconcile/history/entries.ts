@@ -1,5 +1,6 @@
 /** What a change to a Rollout has to say about its attempts. */
 import type { CommandNote } from '../../api/command-notes.js';
+import { membershipIn } from '../../api/group.js';
 import { hooksIn, type HookEntry } from '../../api/hooks.js';
 import type { Outcome } from '../../api/kinds/release-record.js';
 import { ReplicaSets, revisionOf, type ReplicaSet } from '../../api/kinds/replica-set.js';
@@ -102,12 +103,14 @@ function describe(rollout: Rollout, sets: readonly ReplicaSet[], stableHash?: st
   const { metadata, spec, status: { currentPodHash: podHash = '' } = {} } = rollout;
   const [current, stable] = [podHash, stableHash].map(hash => sets.find(set => set.hash === hash));
   const changeCause = metadata.annotations[CHANGE_CAUSE];
+  const membership = membershipIn(rollout.status ?? {});
   const isRollback =
     current && (stable ? current.firstRevision <= stable.firstRevision : stableHash && wasStable(current));
   return {
     rollout: metadata.name,
     rolloutUID: metadata.uid,
     ...(current ? revisionIn(current) : { revision: revisionOf(metadata), podHash, images: [] }),
+    ...(membership?.hash === podHash && { release: membership.release }),
     changeCause: changeCause && clip(changeCause, LIMITS.text),
     replaces: stable && stable !== current ? revisionIn(stable) : undefined,
     rollbackTo: isRollback ? earlierRevisionOf(current) : undefined,

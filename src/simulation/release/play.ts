@@ -1,7 +1,7 @@
 import { Catalog } from '../../api/catalog.js';
 import { HOOK_SETTINGS, HOOKS, type Hook, type HookEntry } from '../../api/hooks.js';
 import type { Manifest } from '../../api/manifest.js';
-import { HOOK_LABEL, RUN_METRIC } from '../../api/names.js';
+import { GROUP, HOOK_LABEL, RELEASE, RUN_METRIC } from '../../api/names.js';
 import type { Target } from '../../api/object.js';
 import { ANALYSIS_RUNS, POD_TEMPLATES, ROLLOUTS } from '../../api/resources.js';
 import { readUnmeasured } from '../../api/stored-texts.js';
@@ -181,6 +181,11 @@ class Play {
         ...(this.annotationOf('first-deploy')
           ? ['its first-deploy hook is not played, as this is an update']
           : []),
+        ...(this.isMember
+          ? [
+              'it is played without its group: the other members are assumed to get the same release, to keep pace and not to abort',
+            ]
+          : []),
         ...(isCutShort ? [`stopped after ${MAX_INSTANTS} events`] : []),
         ...(heldAtZero ? [`the update is held: ${heldAtZero.reason}`] : []),
         ...(isEndless && !isCutShort ? ['its experiment never ends: `lint` says why'] : []),
@@ -200,6 +205,9 @@ class Play {
   private deployOld(holder: Target): void {
     const { cluster, stage } = this;
     this.markOld(holder, 'true');
+    // A member whose peers keep pace moves as it would alone.
+    if (this.isMember)
+      cluster.server.update(stage.target, { metadata: { annotations: { [GROUP]: null, [RELEASE]: null } } });
     // The old revision's hooks are no part of this release.
     const hooks = HOOKS.filter(hook => this.annotationOf(hook));
     const annotate = (valueOf: (hook: Hook) => unknown) => {
@@ -212,6 +220,10 @@ class Play {
     for (let next = cluster.nextEventAt(); next !== undefined; next = cluster.nextEventAt())
       cluster.run(next - cluster.now);
     annotate(hook => this.annotationOf(hook));
+  }
+
+  private get isMember(): boolean {
+    return valueAt(this.subject.object, ['metadata', 'annotations', GROUP]) !== undefined;
   }
 
   private annotationOf(hook: Hook): unknown {

@@ -118,6 +118,8 @@ export class Stage implements View {
   }
 
   get<T extends KubeObject>(kind: Kind<T>, namespace: string, name: string): T | undefined {
+    // The other members of a group are not played.
+    if (kind.resource === ROLLOUTS && name !== this.target.name) return undefined;
     const target = { resource: kind.resource, namespace, name };
     const document = this.given(kind.resource, namespace, name);
     if (document) this.used.add(document);

@@ -90,6 +90,9 @@ spec:
                   description: 1, and one more for each retry of the revision.
                   type: integer
                   format: int32
+                release:
+                  description: The release of its group that the revision belongs to.
+                  type: string
                 changeCause:
                   description: The Rollout's annotation kubernetes.io/change-cause.
                   type: string

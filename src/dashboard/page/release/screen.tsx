@@ -11,6 +11,7 @@ import { Badge, Link, availableText, STRATEGIES } from '../parts/text.js';
 import { Analyses, Experiments } from './analyses.js';
 import { Commands } from './commands.js';
 import { Changes } from './comparison.js';
+import { Group } from './group.js';
 import { Events, History, Pods } from './lists.js';
 import { Revisions } from './revisions.js';
 import { Timeline } from './timeline.js';
@@ -84,6 +85,7 @@ export function ReleaseScreen({ namespace, name }: { namespace: string; name: st
 const Parts = ({ release }: { release: Release }): VNode => (
   <div class="stack">
     <WhyCard why={release.why} tone={release.state.tone} />
+    {release.group && <Group namespace={release.namespace} group={release.group} />}
     {release.timeline.length > 0 && <Timeline stages={release.timeline} />}
     <div class="pair">
       <Revisions part={release.revisions} />
