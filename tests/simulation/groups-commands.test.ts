@@ -124,3 +124,7 @@ test('the record of a followed abort has its release and the cause Group', () =>
   expect(stored).toContain('"release":"2"');
   expect(stored).toContain('"cause":"Group"');
 });
+
+test('lint accepts a member that is said to be in other files', () => {
+  expect(lint(read(member('web', { 'lint.glidepath.dev/elsewhere': 'Rollout/api' })), [])).toEqual([]);
+});

@@ -2,7 +2,7 @@
 import { sameJson } from '../../api/json.js';
 import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
 import { workloadKind } from '../../api/kinds/workload.js';
-import { GROUP, INSTANCE_ID_LABEL, RELEASE } from '../../api/names.js';
+import { DEFINED_ELSEWHERE, GROUP, INSTANCE_ID_LABEL, RELEASE } from '../../api/names.js';
 import type { KubeObject } from '../../api/object.js';
 import { unless } from '../../api/problem.js';
 import { ROLLOUTS } from '../../api/resources.js';
@@ -29,12 +29,13 @@ const stepCount = ({ spec }: Rollout): number => spec.strategy?.canary?.steps?.l
 
 export function groupFindings(rollout: Rollout, files: FileView): LintProblem[] {
   const { namespace } = rollout.metadata;
+  const elsewhere = rollout.metadata.annotations[DEFINED_ELSEWHERE]?.split(/[\s,]+/) ?? [];
   return peerNames(rollout).flatMap(name => {
-    if (files.named(ROLLOUTS.kind, namespace, name).length === 0)
+    if (files.named(ROLLOUTS.kind, namespace, name).length === 0 && !elsewhere.includes(`Rollout/${name}`))
       return warning(
         settingField(GROUP),
         `lists Rollout ${name}, which is in none of the files, and every update waits for it`,
-        'check its name and namespace, or lint the members together',
+        `check its name and namespace, or list Rollout/${name} in ${DEFINED_ELSEWHERE}`,
       );
     const peer = files.get(Rollouts, namespace, name);
     return peer && !peer.unreadableSpec && !rollout.unreadableSpec ? against(rollout, peer, files) : [];
