@@ -5,6 +5,9 @@ import { hooksIn, withholdingHook } from './hooks.js';
 import { findCondition, isSettled } from './rollout-facts.js';
 import type { RolloutStatus } from './schema/rollout-status.js';
 
+const AwaitedPeer = t.type({ name: t.string, note: t.string });
+export type AwaitedPeer = t.TypeOf<typeof AwaitedPeer>;
+
 const Membership = t.intersection([
   t.type({
     release: t.string,
@@ -12,6 +15,8 @@ const Membership = t.intersection([
     hash: t.string,
   }),
   t.partial({
+    /** The peer that holds it, for the commands. No rule reads this. */
+    awaits: AwaitedPeer,
     /** While it is aborted: the peer whose abort it followed. */
     followed: t.string,
     /** By peer: the time of an abort that was there already when this attempt began, and that it does not follow. */

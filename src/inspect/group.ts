@@ -1,5 +1,5 @@
 /** A group as the stored status of its members tells of it. It loads no rules, so that commands can use it. */
-import { membershipIn, standingOn, type Standing } from '../api/group.js';
+import { membershipIn, standingOn, type AwaitedPeer, type Standing } from '../api/group.js';
 import type { Rollout } from '../api/kinds/rollout.js';
 import { findCondition } from '../api/rollout-facts.js';
 import { settingOf } from '../api/rollout-settings.js';
@@ -16,12 +16,8 @@ export function currentRelease({ status = {} }: Rollout): string | undefined {
 }
 
 /** The peer that the controller says it waits for, and its words. */
-export function holdingPeer(status: RolloutStatus): { name: string; note: string } | undefined {
-  if (status.abort || !findCondition(status, 'Group')) return undefined;
-  const [note, name] =
-    /Rollout (\S+) of its group (?:has yet|has gone|is )[^;]*/.exec(status.message ?? '') ?? [];
-  return note && name ? { name, note } : undefined;
-}
+export const holdingPeer = (status: RolloutStatus): AwaitedPeer | undefined =>
+  status.abort ? undefined : membershipIn(status)?.awaits;
 
 export const standingIn = (release: string, peer?: Rollout): Standing =>
   standingOn(release, peer && !peer.metadata.deletionTimestamp ? (peer.status ?? {}) : undefined);

@@ -1,8 +1,8 @@
 /** What a member of a group stores for its peers, and what its status says of them. */
-import { membershipIn, type Membership } from '../../../api/group.js';
+import { membershipIn, type AwaitedPeer, type Membership } from '../../../api/group.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import { wasStable } from '../../analysis/evidence.js';
-import { absentPeer, membersOf, releaseOf, slowerPeer, standingOf } from '../world/group.js';
+import { awaitedPeer, membersOf, releaseOf, standingOf } from '../world/group.js';
 import { takesUpSpec, type Decision } from '../world/language.js';
 import type { World } from '../world/world.js';
 
@@ -18,6 +18,7 @@ function nextMembership(w: World, next: RolloutStatus, decision?: Decision): Mem
   return {
     release: joined.release,
     hash: joined.hash,
+    awaits: stillAwaited(w, decision),
     followed: next.abort ? (decision?.followed ?? joined.followed) : undefined,
     outlasted: isAnotherAttempt ? abortsOfPeers(w, joined.release) : joined.outlasted,
   };
@@ -57,6 +58,6 @@ export function groupCondition(w: World, next: RolloutStatus, decision?: Decisio
   return { status: isOnRelease ? 'True' : 'False', reason, message: JSON.stringify(membership) } as const;
 }
 
-/** For `status.message`: the peer that holds it. */
-export const groupNote = (w: World): string | undefined =>
-  [absentPeer, slowerPeer].find(hold => w.holds.includes(hold))?.reason(w);
+/** A decision may take the update past what held it. */
+export const stillAwaited = (w: World, decision?: Decision): AwaitedPeer | undefined =>
+  !decision || decision.move === 'time-out' ? awaitedPeer(w) : undefined;

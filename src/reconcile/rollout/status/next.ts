@@ -20,7 +20,7 @@ import { entriesIn, withEntries } from '../world/plugin-entries.js';
 import type { World } from '../world/world.js';
 import { conditionsOf } from './conditions.js';
 import { durationOf } from './duration.js';
-import { groupNote } from './group.js';
+import { stillAwaited } from './group.js';
 import { failureText, hookNotes, nextHooks } from './hooks.js';
 import { albsOf } from './load-balancer.js';
 import { pluginNote, withPluginSteps } from './plugins.js';
@@ -73,7 +73,7 @@ export function nextStatus(
   const notes = [
     ...causes,
     isStillWaiting ? runNote(w) : undefined,
-    !decision || decision.move === 'time-out' ? groupNote(w) : undefined,
+    stillAwaited(w, decision)?.note,
     errorNote(w, status),
     ...hookNotes(w, hooks),
     trafficNote(w, isStillWaiting),

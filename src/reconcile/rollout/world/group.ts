@@ -1,5 +1,5 @@
 /** A group has no coordinator: each member reads its peers' status, and writes only its own. */
-import { standingOn, type Standing } from '../../../api/group.js';
+import { standingOn, type AwaitedPeer, type Standing } from '../../../api/group.js';
 import { sameJson } from '../../../api/json.js';
 import { Rollouts, type Rollout } from '../../../api/kinds/rollout.js';
 import { GROUP, RELEASE } from '../../../api/names.js';
@@ -131,12 +131,26 @@ function absence(name: string, standing: Standing, release = ''): string | undef
   }
 }
 
+function firstAbsent(w: Facts): AwaitedPeer | undefined {
+  const [first] = peersOnRelease(w).flatMap(({ name, standing }) => {
+    const note = absence(name, standing, releaseOf(w.observed));
+    return note ? [{ name, note }] : [];
+  });
+  return first;
+}
+
+function firstSlower(w: Facts): AwaitedPeer | undefined {
+  const [first] = peersOnRelease(w).flatMap(({ name, standing }) => {
+    if (standing.kind !== 'moving' || standing.index >= (w.status.currentStepIndex ?? 0)) return [];
+    const what = standing.index < 0 ? 'a hook' : `step ${standing.index + 1}`;
+    return [{ name, note: `Rollout ${name} of its group has yet to finish ${what}` }];
+  });
+  return first;
+}
+
 export const absentPeer = {
   name: 'hold-for-absent-peer',
-  reason: w =>
-    peersOnRelease(w).flatMap(
-      ({ name, standing }) => absence(name, standing, releaseOf(w.observed)) ?? [],
-    )[0],
+  reason: w => firstAbsent(w)?.note,
   waitingFor: 'a member of its group to join the release',
   next: 'it goes on once every member is on the release, and none is aborted; until then its progress deadline runs',
   stopsClock: false,
@@ -147,16 +161,14 @@ export const absentPeer = {
 /** The slowest member is never held by this, so the group cannot wait for itself. */
 export const slowerPeer = {
   name: 'hold-for-slower-peer',
-  reason(w) {
-    if (absentPeer.reason(w)) return undefined;
-    const [reason] = peersOnRelease(w).flatMap(({ name, standing }) => {
-      if (standing.kind !== 'moving' || standing.index >= (w.status.currentStepIndex ?? 0)) return [];
-      return `Rollout ${name} of its group has yet to finish ${standing.index < 0 ? 'a hook' : `step ${standing.index + 1}`}`;
-    });
-    return reason;
-  },
+  reason: w => !firstAbsent(w) && firstSlower(w)?.note,
   waitingFor: 'a slower member of its group',
   next: 'it goes on once every member has come as far',
   stopsClock: true,
   yieldsToFullPromote: true,
 } as const satisfies Hold;
+
+export const awaitedPeer = (w: World): AwaitedPeer | undefined =>
+  w.holds.some(hold => hold === absentPeer || hold === slowerPeer)
+    ? (firstAbsent(w) ?? firstSlower(w))
+    : undefined;
