@@ -125,9 +125,11 @@ export class Scene extends Release {
     this.lead();
   }
 
-  /** The Rollout's, without those of Experiments. */
+  /** The Rollout's, without those of Experiments and of its peers. */
   get replicaSets() {
-    return this.server.list(REPLICA_SETS).filter(set => ownerOf(set)?.kind === 'Rollout');
+    return this.server
+      .list(REPLICA_SETS)
+      .filter(set => ownerOf(set)?.kind === 'Rollout' && ownerOf(set).name === 'web');
   }
   /** By image, which several revisions may share. */
   get sizes() {

@@ -1,6 +1,7 @@
 import { Dice } from '../../../support/dice.js';
 import { comparison } from './comparison/index.js';
 import { config } from './config/index.js';
+import { groups } from './groups/index.js';
 import { hooks } from './hooks/index.js';
 import { onError } from './on-error/index.js';
 import { restart } from './restart/index.js';
@@ -23,6 +24,12 @@ interface Feature {
   measure?(scene, call, now): object | undefined;
   /** Checks a write that was made for the Rollout. */
   judge?(write): void;
+  /** The same, for a write that was made for any Rollout. */
+  judgeAny?(write): void;
+  /** Whether the update may time out at this write, though it has its pods. */
+  isStalled?(write): boolean;
+  /** Whether the update may be Progressing at rest. */
+  mayWait?(scene): boolean;
   /** The fields for which the Rollout must now be InvalidSpec. */
   mistakes?(scene): string[];
   /** Checks the cluster at rest. */
@@ -39,6 +46,7 @@ export const FEATURES: Record<string, Feature> = {
   restart,
   'on-error': onError,
   comparison,
+  groups,
 };
 
 const SHARE = 1 / 6;

@@ -59,13 +59,18 @@ export function restsSoundly(scene) {
       (settings.dynamicStableScale && scaleByHand(settings, status.currentStepIndex)),
     'promise 5: scaling up did not work',
   );
-  if (replicas > 0 && status.phase === 'Progressing' && status.stableRS !== status.currentPodHash)
+  const isHeld = scene.features.some(feature => feature.mayWait?.(scene));
+  if (!isHeld && replicas > 0 && status.phase === 'Progressing' && status.stableRS !== status.currentPodHash)
     assert.fail('promise 4: no timeout');
   if (isSick(scene, stable)) return;
 
   if (status.abort) abortHasFinished(scene, isInvalid);
   const mayWait =
-    isInvalid || replicas === 0 || rollout.spec.paused || runningIn(scene).some(set => isSick(scene, set));
+    isInvalid ||
+    isHeld ||
+    replicas === 0 ||
+    rollout.spec.paused ||
+    runningIn(scene).some(set => isSick(scene, set));
   assert.ok(mayWait || status.phase !== 'Progressing', 'promise 8: stuck');
   if (!mayWait && status.message === 'CanaryPauseStep') routesShowTheStep(scene);
 }

@@ -18,7 +18,10 @@ export function neverConflicts(scene, { action, outcome, observed }) {
   if (outcome.left?.code !== 422 || action.subresource !== 'status') return;
   const withoutRoutine = ({ metadata, spec: { replicas, ...spec }, status }) => [metadata.uid, spec, status];
   assert.ok(
-    !sameJson(withoutRoutine(observed.rollout), withoutRoutine(scene.rollout)),
+    !sameJson(
+      withoutRoutine(observed.rollout),
+      withoutRoutine(scene.server.get(action.target) ?? { metadata: {}, spec: {} }),
+    ),
     'promise 1: a routine write made ours fail',
   );
 }
@@ -54,7 +57,7 @@ export function keepsCommands(write) {
   if (!was.abort && is.abort) {
     assert.match(
       condition(is, 'Progressing').message,
-      /timed out|analysis|xperiment|Step Plugin|Before hook failed|before its status was lost/,
+      /timed out|analysis|xperiment|Step Plugin|Before hook failed|Its group is aborted|before its status was lost/,
       'promise 2: a retry was undone',
     );
   }
@@ -114,6 +117,7 @@ export function finishedStaysFinished(write) {
         isUnfollowed ||
         step?.plugin ||
         hasNoPodToTest ||
+        write.scene.features.some(feature => feature.isStalled?.(write)) ||
         write.sets.some(lacksPods),
       'promise 4: timed out with every pod available',
     );

@@ -178,7 +178,9 @@ function judge(write) {
   const runs = sent.reconciler.kind.resource.kind;
   blamesNobody(write);
   if (runs === 'Experiment') experimentKeepsTraffic(write);
-  if (runs !== 'Rollout' || !rollout) return;
+  if (runs !== 'Rollout' || !sent.observed.rollout) return;
+  for (const feature of scene.features) feature.judgeAny?.(write);
+  if (!rollout || sent.observed.rollout.metadata.name !== 'web') return;
   for (const feature of scene.features) feature.judge?.(write);
 
   if (kind === 'Rollout') {
