@@ -145,6 +145,13 @@ test("no member starts a pod before its peers' before hooks have passed", () => 
   expect(pair.run(5 * MINUTE).sizes).toEqual(AT_25);
 });
 
+test('a peer that never joins the release is a stall for a member whose before hook waits for it, too', () => {
+  const pair = new Pair().annotate('web', { 'glidepath.dev/before': 'check' }).ship('web', 2).run(HOUR);
+  expect([pair.runs, pair.sizes]).toEqual([[], AT_REST]);
+  expect(pair.status.message).toMatch(/^ProgressDeadlineExceeded: /);
+  expect(pair.ship('api', 2).run(5 * MINUTE).phases).toEqual(['Paused', 'Paused']);
+});
+
 test('a failed analysis of one member aborts the other', () => {
   const pair = new Pair([{ setWeight: 25 }, { pause: {} }]).measuring('Failed');
   pair.change('api', { spec: { strategy: { canary: { steps: [{ setWeight: 25 }, { analysis: CHECK }] } } } });

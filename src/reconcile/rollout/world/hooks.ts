@@ -14,7 +14,9 @@ import { settingField, settingOf } from '../../../api/rollout-settings.js';
 import type { Argument } from '../../../api/schema/analysis.js';
 import { memoize, memoizeWhileSame } from '../../../dsl/memoize.js';
 import { runsForever, runSpecFrom, type ObservedTemplates } from '../../analysis/templates.js';
+import { absentPeer } from './group.js';
 import type { Hold } from './holds.js';
+import { runsIn } from './runs.js';
 
 export const hookTemplates = memoize((rollout: Rollout): readonly { hook: Hook; templateName: string }[] =>
   HOOKS.flatMap(hook => {
@@ -58,10 +60,17 @@ export const hookProblems = memoizeWhileSame(
 
 export const awaitedHook = {
   name: 'hold-for-hook',
-  reason: ({ hooks, status, stage }) => {
+  reason(w) {
+    const { hooks, status, stage, observed } = w;
     const entry = stage !== 'aborted' && withholdingHook(hooks, status);
+    if (!entry) return undefined;
+    // A hook does not start while a peer is absent. That is a stall, whose deadline this hold must not stop.
+    const awaitsPeer =
+      !status.promoteFull &&
+      absentPeer.reason(w) &&
+      !runsIn(observed).some(({ metadata }) => metadata.name === entry.run);
     return (
-      entry &&
+      !awaitsPeer &&
       `the new revision gets no pod until ${hookTitle(entry)} has ${entry.hook === 'before' ? 'passed' : 'ended'}`
     );
   },

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { ROLLOUTS } from '../../../../../src/api/resources.js';
+import { DEPLOYMENTS, ROLLOUTS } from '../../../../../src/api/resources.js';
 import { hashOf } from '../../promises/limits.js';
 import {
   GROUP,
@@ -37,7 +37,9 @@ export function judgeAny(write) {
   const isUpdating = status.stableRS && !isFinished(status) && releaseIn(status);
   if (!isUpdating || status.promoteFull || scene.wasStable(status.currentPodHash)) return;
   const index = status.currentStepIndex ?? 0;
-  if (slowest(own, (...id) => write.seen(...id)) >= index) return;
+  // A revision that is only given another name belongs to that release at once.
+  const holder = own.spec.workloadRef ? write.seen(DEPLOYMENTS, name) : own;
+  if (slowest(own, (...id) => write.seen(...id), holder?.metadata.annotations[RELEASE]) >= index) return;
 
   if (kind === 'ReplicaSet' && index === 0 && hashOf(after) === status.currentPodHash) {
     const hasStable = scene.server
@@ -96,6 +98,7 @@ export function atRest(scene) {
     );
     const hasAbortedSince = peer =>
       peer.status.abort &&
+      peer.status.abortedAt &&
       !isFinished(peer.status) &&
       releaseIn(peer.status) === release &&
       !storedIn(peer.status).followed &&
