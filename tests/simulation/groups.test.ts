@@ -152,6 +152,13 @@ test('a peer that never joins the release is a stall for a member whose before h
   expect(pair.ship('api', 2).run(5 * MINUTE).phases).toEqual(['Paused', 'Paused']);
 });
 
+test('a member that is promoted while its peer is absent times out, and keeps the promote', () => {
+  const pair = new Pair().shipBoth(2).ship('api', 2, 1).run().promote().run(HOUR);
+  expect(pair.status.message).toMatch(/^ProgressDeadlineExceeded: /);
+  pair.ship('api', 2).run().tell('api', { pauseConditions: null });
+  expect(pair.run(5 * MINUTE).phases).toEqual(['Healthy', 'Healthy']);
+});
+
 test('a failed analysis of one member aborts the other', () => {
   const pair = new Pair([{ setWeight: 25 }, { pause: {} }]).measuring('Failed');
   pair.change('api', { spec: { strategy: { canary: { steps: [{ setWeight: 25 }, { analysis: CHECK }] } } } });

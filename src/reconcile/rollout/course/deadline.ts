@@ -86,7 +86,8 @@ function isStalled(w: World): boolean {
     !isFinished(w.status, w.current) &&
     !w.specChanged &&
     w.holds.every(({ isStall }) => isStall) &&
-    !w.status.controllerPause &&
+    // A promote is not taken up during a stall, but it has ended the pause.
+    (!w.status.controllerPause || (w.holds.length > 0 && !w.status.pauseConditions?.length)) &&
     plannedWait(w, w.status) === undefined &&
     !hasProgressed(w) &&
     !isCountDisputed(w)
