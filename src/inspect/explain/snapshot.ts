@@ -77,11 +77,11 @@ function groupMessages(w?: World): Map<string | undefined, string> {
   const memberships = [w?.status ?? {}, ...peers].flatMap(status => {
     const membership = membershipIn(status);
     if (!membership) return [];
-    const { release, hash, followed, outlasted } = membership;
+    const { release, hash, awaits, followed, outlasted } = membership;
     return [
       [
         findCondition(status, 'Group')?.message,
-        JSON.stringify({ release, hash, followed, outlasted }),
+        JSON.stringify({ release, hash, awaits, followed, outlasted }),
       ] as const,
     ];
   });
