@@ -50,6 +50,8 @@ export const PLUGIN_TRAFFIC = 'glidepath.dev/plugin-traffic';
 export const SPARE_POD = 'glidepath.dev/spare-pod';
 /** On a pod: its ReplicaSet removes the one with the lowest first. */
 export const DELETION_COST = 'controller.kubernetes.io/pod-deletion-cost';
+/** On a ReplicaSet: the last release of its group that it belonged to. */
+export const OF_RELEASE = 'glidepath.dev/of-release';
 /** On a ReplicaSet: the copies of ConfigMaps that its pods use, each with the name of its source. */
 export const CONFIG_COPIES = 'glidepath.dev/config-copies';
 /** A label on a ConfigMap: `true` on one that Rollouts may copy, and `copy` on a copy. Only these are watched. */

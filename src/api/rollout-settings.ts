@@ -9,6 +9,7 @@ import {
   CONFIG_COPIES,
   GROUP,
   LENT_LABELS,
+  OF_RELEASE,
   ON_ERROR,
   OUR_PREFIX,
   PLUGIN_TRAFFIC,
@@ -152,6 +153,7 @@ const RECORDS = [
   LENT_LABELS,
   CONFIG_COPIES,
   SPARE_POD,
+  OF_RELEASE,
 ];
 
 /** A setting that cannot be read is a problem, and leaves the controller's default in force. */

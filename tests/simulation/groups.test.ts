@@ -129,6 +129,11 @@ test('a member that has gone back by an undo does not count as ahead', () => {
   expect(pair.status.message).toContain('Rollout api of its group has gone back from release "2"');
 });
 
+test('a member that has gone back does not count as ahead once its status is lost', () => {
+  const pair = new Pair().shipBoth(2).ship('api', 2, 1).run().change('api', { status: null }).run();
+  expect(pair.promote().run().status.message).toContain('Rollout api of its group has gone back');
+});
+
 test('a finished member stays finished when its peer is aborted', () => {
   const pair = new Pair().shipBoth(2).promoteFull().run().tell('api', { abort: true }).run();
   expect(pair.phases).toEqual(['Healthy', 'Degraded']);

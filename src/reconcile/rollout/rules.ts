@@ -7,7 +7,7 @@ import { canaryCourse } from './course/canary.js';
 import { commands, firstDeploy } from './course/commands.js';
 import { availability, awaitMinReady, awaitSickStable, deadline } from './course/deadline.js';
 import { abortOnFailure, dropMisledRun, gates } from './course/gates.js';
-import { abortWithGroup } from './course/group.js';
+import { abortWithGroup, markRelease } from './course/group.js';
 import { abortOnFailedHook, hooks } from './course/hooks.js';
 import { abortOnFailedPlugin, pluginCalls } from './course/plugins.js';
 import { runCleanup } from './course/runs.js';
@@ -123,6 +123,7 @@ export const rules = allOf(
   awaitMinReady,
   markStable,
   markAborted,
+  markRelease,
 
   // Keep to what other tools expect, and clear away what is no longer needed.
   argoCdForm,

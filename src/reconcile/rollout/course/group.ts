@@ -1,8 +1,9 @@
 import { membershipIn } from '../../../api/group.js';
+import { OF_RELEASE } from '../../../api/names.js';
 import { ROLLOUTS } from '../../../api/resources.js';
 import { followedAbortText } from '../../../api/stored-texts.js';
 import { standingOf, type Peer } from '../world/group.js';
-import { afterReading, rule } from '../world/language.js';
+import { afterReading, annotate, rule } from '../world/language.js';
 import type { World } from '../world/world.js';
 import { abort } from './commands.js';
 
@@ -33,4 +34,16 @@ export const abortWithGroup = rule('abort-with-group', {
       [{ verb: 'get', target: { resource: ROLLOUTS, namespace: w.rollout.metadata.namespace, name } }],
       [{ ...abort(w, followedAbortText(name)), followed: name }],
     ),
+});
+
+export const markRelease = rule('mark-release', {
+  isBookkeeping: true,
+  when: ({ observed, status, current }) => {
+    const own = observed.peers && membershipIn(status);
+    const isDue =
+      own && current?.hash === own.hash && current.metadata.annotations[OF_RELEASE] !== own.release;
+    return isDue && { current, release: own.release };
+  },
+  because: () => 'the mark tells which revision belongs to the release, should status be lost',
+  then: (_, { current, release }) => [annotate(current, { [OF_RELEASE]: release })],
 });

@@ -33,6 +33,7 @@ export const OWN_ANNOTATIONS: readonly string[] = [
   names.TEMPLATE_HASH,
   names.CONFIG_COPIES,
   names.SPARE_POD,
+  names.OF_RELEASE,
 ];
 
 const isInherited = (key: string): boolean =>

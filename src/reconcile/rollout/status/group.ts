@@ -1,5 +1,6 @@
 /** What a member of a group stores for its peers, and what its status says of them. */
 import { membershipIn, type AwaitedPeer, type Membership } from '../../../api/group.js';
+import { OF_RELEASE } from '../../../api/names.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import { wasStable } from '../../analysis/evidence.js';
 import { awaitedPeer, membersOf, releaseOf, standingOf } from '../world/group.js';
@@ -9,7 +10,7 @@ import type { World } from '../world/world.js';
 /** `next` is the status with the decision in it. */
 function nextMembership(w: World, next: RolloutStatus, decision?: Decision): Membership | undefined {
   if (w.isValid && membersOf(w.rollout).length === 0) return undefined;
-  const stored = membershipIn(w.status);
+  const stored = membershipIn(w.status) ?? recovered(w);
   const joined = joining(w, next, decision, stored) ?? stored;
   if (!joined) return undefined;
   // A first attempt at a release follows every abort of it, however early that came.
@@ -22,6 +23,16 @@ function nextMembership(w: World, next: RolloutStatus, decision?: Decision): Mem
     followed: next.abort ? (decision?.followed ?? joined.followed) : undefined,
     outlasted: isAnotherAttempt ? abortsOfPeers(w, joined.release) : joined.outlasted,
   };
+}
+
+/** After a lost status, a member that had gone back must not pass for one that has finished. */
+function recovered({ observed, replicaSets, status }: World): Membership | undefined {
+  const release = observed.peers && !status.currentPodHash && releaseOf(observed);
+  if (!release) return undefined;
+  const [latest] = replicaSets
+    .filter(({ metadata }) => metadata.annotations[OF_RELEASE] === release)
+    .sort((a, b) => b.revision - a.revision);
+  return latest && { release, hash: latest.hash };
 }
 
 /** The release and revision that the spec brings, if they are new. */
