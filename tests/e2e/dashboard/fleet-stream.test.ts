@@ -212,7 +212,10 @@ staged(
       standing: { access: 'forbidden', notes: [] },
     });
 
-    const listed = stage.proxy.matching(({ method, query }) => method === 'GET' && query.limit === '200');
+    // Other tests' Rollouts can fill a second page of the one list.
+    const listed = stage.proxy.matching(
+      ({ method, query }) => method === 'GET' && query.limit === '200' && !query.continue,
+    );
     expect(listed.filter(({ path }) => path.endsWith('/rollouts'))).toHaveLength(1);
 
     await stage.grant('ann', [], cluster);
