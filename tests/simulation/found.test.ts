@@ -738,6 +738,83 @@ const SCENARIOS = {
     moves: [['run', 30], ['setImage', 'web:3'], ['run', 25], ['loseStatus'], ['refuseRoutes'], ['run', 25]],
     meets: { fired: ['cancel-run'], experimentWeights: [10] },
   },
+  "a lost status does not swap ping-pong's Services in the middle of an update": {
+    spec: {
+      replicas: 7,
+      strategy: {
+        canary: {
+          pingPong: { pingService: 'ping', pongService: 'pong' },
+          trafficRouting: {
+            alb: { ingress: 'ping-pong', rootService: 'root', servicePort: 80 },
+            managedRoutes: [{ name: 'testers' }, { name: 'shadow' }],
+          },
+          dynamicStableScale: true,
+          maxSurge: '25%',
+        },
+      },
+      progressDeadlineSeconds: 60,
+    },
+    features: ['config', 'surge'],
+    moves: [
+      ['proceed', 15, null],
+      ['setImage', 'web:2'],
+      ['setSteps', [{ setWeight: 50 }, { analysis: { templates: [{ templateName: 'smoke' }] } }]],
+      ['awaitRun', 'AnalysisRun'],
+      ['run', 6],
+      ['loseStatus'],
+    ],
+    meets: { fired: ['start-revision'], pods: { 'web:1': '3/3', 'web:2': '5/6' } },
+  },
+  'a canary side that is not pinned yet does not lift the surge cap': {
+    spec: {
+      replicas: 10,
+      strategy: {
+        canary: {
+          pingPong: { pingService: 'ping', pongService: 'pong' },
+          trafficRouting: {
+            plugins: { 'example/pair': { proxy: 'pair' } },
+            managedRoutes: [{ name: 'testers' }, { name: 'shadow' }],
+          },
+          dynamicStableScale: true,
+          maxSurge: 1,
+        },
+      },
+      progressDeadlineSeconds: 60,
+    },
+    features: ['surge'],
+    moves: [
+      ['run', 30],
+      ['setImage', 'web:3'],
+      ['remakeRollout', 'orphan', 8],
+    ],
+    meets: { fired: ['size-canary'], pods: { 'web:1': '10/10', 'web:3': '0/0' } },
+  },
+  'a lost status does not finish an update whose first revision never came up': {
+    spec: {
+      replicas: 10,
+      strategy: {
+        canary: { maxSurge: 0, maxUnavailable: 1, stableService: 'stable', canaryService: 'canary' },
+      },
+      progressDeadlineSeconds: 60,
+    },
+    image: 'web:bad',
+    peers: ['api'],
+    features: ['groups'],
+    moves: [
+      ['run', 30],
+      ['nameRelease', 'web', '2'],
+      ['setImage', 'web:2'],
+      ['nameRelease', 'api', '2'],
+      ['run', 25],
+      ['run', 6],
+      ['proceed', 5, 'lost-reply'],
+      ['nameRelease', 'web', '3'],
+      ['nameRelease', 'api', '3'],
+      ['run', 6],
+      ['loseStatusOf', 'web'],
+    ],
+    meets: { fired: ['start-revision'], pods: { 'web:bad': '0/0', 'web:2': '9/10' } },
+  },
 };
 
 /** How the cluster stands as a plan is made. Revisions go by their images, and pods are `available/requested`. */

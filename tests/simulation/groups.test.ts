@@ -134,6 +134,15 @@ test('a member that has gone back does not count as ahead once its status is los
   expect(pair.promote().run().status.message).toContain('Rollout api of its group has gone back');
 });
 
+test('a member whose gate ends inconclusive while its peer is away still times out', () => {
+  const pair = new Pair([{ analysis: CHECK }])
+    .measuring('Inconclusive')
+    .ship('web', 2)
+    .ship('api', 2, 1)
+    .run(0);
+  expect(pair.ship('api', 3, 1).run(HOUR).status.message).toMatch(/^ProgressDeadlineExceeded: /);
+});
+
 test('a finished member stays finished when its peer is aborted', () => {
   const pair = new Pair().shipBoth(2).promoteFull().run().tell('api', { abort: true }).run();
   expect(pair.phases).toEqual(['Healthy', 'Degraded']);

@@ -170,6 +170,8 @@ export function plannedWait(w: World, status: RolloutStatus): string | undefined
   if (nextCleanup(w) && closedPluginGate(w) && !hasTimedOut(w.status))
     return 'an earlier plugin step to be ended';
   const { run } = closedGate(w) ?? (awaitsOnlyMeasurement(w) ? backgroundRun(w) : undefined) ?? {};
+  // A stall keeps an inconclusive result from its pause, so nobody is asked to end that wait.
+  if (run?.outcome !== 'running' && w.holds.some(({ isStall }) => isStall)) return undefined;
   return run && !(run.awaitsTraffic && trafficGap(w)) && status.currentPodHash === w.status.currentPodHash
     ? `${run.resource.kind} ${run.metadata.name}`
     : undefined;

@@ -4,7 +4,7 @@ import { timestamp } from '../../../api/time.js';
 import { normal, type KubeEvent } from '../../../dsl/action.js';
 import { NO_PAUSE } from '../position/pause.js';
 import { isStillOnStandby } from '../position/rollback.js';
-import { missingStableOf, recoverStable, stableAtLostAbort } from '../position/stable.js';
+import { missingStableOf, recoverPingPong, recoverStable, stableAtLostAbort } from '../position/stable.js';
 import { decide, firstOf, rule, type Decision } from '../world/language.js';
 import { isWithinWindow } from '../world/window.js';
 import { hashesOfSteps, stepsChanged, type World } from '../world/world.js';
@@ -58,7 +58,7 @@ function start(w: World, desired: ReplicaSet, move: 'start' | 'restart-steps'): 
   const events = isNews
     ? [...announce(desired), ...(skipsSteps && stepCount > 0 ? [skipped(isStable)] : [])]
     : [];
-  const { weights, stablePingPong } = w.status.canary ?? {};
+  const { weights, stablePingPong = recoverPingPong(w, stableRS) } = w.status.canary ?? {};
   const { activeSelector, previewSelector } = w.status.blueGreen ?? {};
   return decide(
     move,

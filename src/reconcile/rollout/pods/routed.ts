@@ -119,7 +119,9 @@ function roomForCanary(w: World, current: ReplicaSet): number {
   const isRelieving = () => w.old.some(set => set.size > 0) && hasGivenUpOnStable(w);
   if (cap === undefined || !w.stable || isRelieving()) return Infinity;
 
-  const weight = trafficOn(w.channels, current.hash, maxWeight(w));
+  // A side that is not pinned yet sends its traffic to stable's pods too.
+  const pinned = w.channels.filter(({ canary }) => canary?.hash === current.hash);
+  const weight = trafficOn(pinned, current.hash, maxWeight(w));
   const ofStable = Math.max(count(w.stable), stableSize(w));
   // Stable keeps more than this while any route has yet to follow.
   const hasMadeRoom = overtaken === 0 && ofStable <= Math.max(1, podsToCarry(w, maxWeight(w) - weight));

@@ -90,7 +90,19 @@ export function stableAtLostAbort({ status }: World, set: ReplicaSet): string | 
 /** Which ReplicaSet was stable, for a Rollout that has lost its status. Never an unfinished revision. */
 export function recoverStable(w: World): ReplicaSet | undefined {
   const running = w.replicaSets.filter(set => set.size > 0).sort((a, b) => a.revision - b.revision);
-  return provenStable(w) ?? running.find(set => set !== w.desired) ?? running[0];
+  // A first revision that never came up has no mark, and may have lost its last pod to the update.
+  const replaced = w.replicaSets.find(
+    set =>
+      set.hash === running[0]?.metadata.annotations[REPLACES] && set.firstRevision < running[0].firstRevision,
+  );
+  return provenStable(w) ?? running.find(set => set !== w.desired) ?? replaced ?? running[0];
+}
+
+/** After a lost status: which of ping-pong's Services is the stable one, if its pins show that it is ping. */
+export function recoverPingPong(w: World, stableRS?: string): 'ping' | undefined {
+  const { pingService, pongService } = w.spec.strategy?.canary?.pingPong ?? {};
+  const [ping, pong] = [pingService, pongService].map(name => serviceNamed(w, name)?.hash);
+  return !w.status.currentPodHash && stableRS && ping === stableRS && pong !== stableRS ? 'ping' : undefined;
 }
 
 /** The stable hash of a Rollout that has lost both its status and its stable ReplicaSet in the middle of an update. */

@@ -23,6 +23,10 @@ const amount = (value, replicas, round) =>
 export const hasLostRouter = ({ spec, status = {} }) =>
   status.canary?.weights?.canary.weight > 0 && !spec.strategy?.canary?.trafficRouting;
 
+/** A spec that the controller cannot take up leaves the traffic where its last routes put it. */
+const keepsItsRoutes = ({ status = {} }) =>
+  status.canary?.weights !== undefined && /cannot watch all that it needs/.test(status.message ?? '');
+
 export function limitsOf(rollout, hpa) {
   const { spec, status = {} } = rollout;
   const replicas = hpa && spec.replicas > 0 ? Math.max(spec.replicas, hpa.minReplicas) : spec.replicas;
@@ -33,7 +37,7 @@ export function limitsOf(rollout, hpa) {
     surge === 0 ? 1 : 0,
     amount(settings.maxUnavailable ?? '25%', replicas, Math.floor),
   );
-  const isBasic = isCanary && !settings.trafficRouting && !hasLostRouter(rollout);
+  const isBasic = isCanary && !settings.trafficRouting && !hasLostRouter(rollout) && !keepsItsRoutes(rollout);
   return { replicas, isCanary, isBasic, settings, surge, unavailable };
 }
 

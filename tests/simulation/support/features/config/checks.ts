@@ -22,7 +22,8 @@ const versionsOf = ({ server }, name) =>
 /** An Experiment stands for its own ReplicaSets, which the collector takes once it is deleted. */
 const usersIn = scene => [
   ...scene.server.list(REPLICA_SETS).filter(set => set.metadata.ownerReferences?.[0].kind !== 'Experiment'),
-  ...scene.experiments,
+  // One that a deleted Rollout left behind gates nothing and has no traffic.
+  ...scene.experiments.filter(({ metadata }) => metadata.ownerReferences),
   ...(scene.rollout ? [scene.server.get(holderOfTemplate(scene))] : []),
 ];
 
@@ -87,9 +88,10 @@ function waitsForTheSync({ sent, after, rollout: { status = {} }, sets }) {
   const isUpdate = sets.some(set => hashOf(set) === status.stableRS) && hashOf(after) !== status.stableRS;
   // The hold keeps the first step from ending, so only a person can have skipped it.
   const isHurried = status.promoteFull || status.currentStepIndex > 0;
-  // Promise 3 outranks the hold, where a route already gives the revision's side some traffic.
+  // Promise 3 outranks the hold, where a route or the active Service already gives the revision traffic.
   const { weight, podTemplateHash } = status.canary?.weights?.canary ?? {};
-  const hasTraffic = weight > 0 && podTemplateHash === hashOf(after);
+  const hasTraffic =
+    (weight > 0 && podTemplateHash === hashOf(after)) || status.blueGreen?.activeSelector === hashOf(after);
   if (!isUpdate || isHurried || hasTraffic || !after.metadata.annotations['glidepath.dev/config-copies'])
     return;
   assert.ok(

@@ -30,7 +30,10 @@ export function judge(write) {
   const total = others.reduce((sum, set) => sum + sizeOf(set), size);
   if (total <= bound) return;
 
-  const share = shareOf(write, hash, all);
+  // A plugin that has failed may still have set any weight that it was asked for.
+  const { asked, earlier } = JSON.parse(stable.metadata.annotations['glidepath.dev/plugin-traffic'] ?? '{}');
+  const ofPlugin = asked?.canaryHash === hash ? [asked.weight, ...(earlier?.weights ?? [])] : [];
+  const share = Math.max(shareOf(write, hash, all), ...ofPlugin);
   const forTraffic = share > 0 ? Math.max(fewest, Math.ceil((replicas * share) / all)) : 0;
   assert.ok(size <= forTraffic, 'promise 3: beyond maxSurge behind a router');
 }
