@@ -815,6 +815,41 @@ const SCENARIOS = {
     ],
     meets: { fired: ['start-revision'], pods: { 'web:bad': '0/0', 'web:2': '9/10' } },
   },
+  'a lost status and a return to a first revision that never came up do not make its canary stable': {
+    spec: {
+      replicas: 4,
+      strategy: {
+        canary: {
+          steps: [
+            {
+              analysis: { templates: [{ templateName: 'smoke' }] },
+              plugin: { name: 'acme/check', config: { polls: 0 } },
+            },
+          ],
+          stableService: 'stable',
+          canaryService: 'canary',
+          trafficRouting: {
+            alb: { ingress: 'alb', rootService: 'stable', servicePort: 80 },
+            managedRoutes: [{ name: 'testers' }, { name: 'shadow' }],
+          },
+        },
+      },
+      progressDeadlineSeconds: 60,
+    },
+    image: 'web:flaky',
+    features: ['on-error', 'groups'],
+    peers: ['api'],
+    moves: [
+      ['nameRelease', 'api', '4'],
+      ['proceed', 5, null],
+      ['nameRelease', 'web', '4'],
+      ['setImage', 'web:3'],
+      ['awaitRun', 'AnalysisRun'],
+      ['loseStatusOf', 'web'],
+      ['setImage', 'web:flaky'],
+    ],
+    meets: { fired: ['start-revision'], pods: { 'web:flaky': '3/4', 'web:3': '1/1' } },
+  },
 };
 
 /** How the cluster stands as a plan is made. Revisions go by their images, and pods are `available/requested`. */

@@ -90,12 +90,12 @@ export function stableAtLostAbort({ status }: World, set: ReplicaSet): string | 
 /** Which ReplicaSet was stable, for a Rollout that has lost its status. Never an unfinished revision. */
 export function recoverStable(w: World): ReplicaSet | undefined {
   const running = w.replicaSets.filter(set => set.size > 0).sort((a, b) => a.revision - b.revision);
+  const oldest = running.find(set => set !== w.desired) ?? running[0];
   // A first revision that never came up has no mark, and may have lost its last pod to the update.
   const replaced = w.replicaSets.find(
-    set =>
-      set.hash === running[0]?.metadata.annotations[REPLACES] && set.firstRevision < running[0].firstRevision,
+    set => set.hash === oldest?.metadata.annotations[REPLACES] && set.firstRevision < oldest.firstRevision,
   );
-  return provenStable(w) ?? running.find(set => set !== w.desired) ?? replaced ?? running[0];
+  return provenStable(w) ?? replaced ?? oldest;
 }
 
 /** After a lost status: which of ping-pong's Services is the stable one, if its pins show that it is ping. */

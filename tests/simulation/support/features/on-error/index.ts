@@ -83,8 +83,10 @@ function atRest(scene, isInvalid) {
   assert.ok(!phases.includes('Failed'), 'on-error: a run that failed did not abort');
   if (!phases.includes('Error')) return;
   assert.ok(pauses(rollout), 'on-error: an Error did not abort');
-  // A member that a peer holds goes nowhere, and pauses once it is let go.
-  const isHeld = /of its group/.test(status.message) && /could not measure/.test(status.message);
+  // An update that a peer or a size of 0 holds goes nowhere, and pauses once it is let go.
+  const isHeld =
+    (/of its group/.test(status.message) || rollout.spec.replicas === 0) &&
+    /could not measure/.test(status.message);
   assert.ok(isInvalid || isHeld || status.phase === 'Paused', 'on-error: an Error did not pause');
 }
 
