@@ -848,7 +848,7 @@ const SCENARIOS = {
       ['loseStatusOf', 'web'],
       ['setImage', 'web:flaky'],
     ],
-    meets: { fired: ['start-revision'], pods: { 'web:flaky': '3/4', 'web:3': '1/1' } },
+    meets: { fired: ['start-revision'], pods: { 'web:flaky': '2/4', 'web:3': '1/1' } },
   },
 };
 
