@@ -60,7 +60,10 @@ export class Process {
   /** Past the limit the process is killed, since nothing else keeps the method from writing later. */
   async call(method: string, argument: object | undefined, limitMs: number): Promise<Outcome> {
     const stopClock = this.around.meters.calls.startTimer({ ...this.labels, method });
-    const outcome = await within(limitMs, this.exchange(method, argument));
+    let outcome = await within(limitMs, this.exchange(method, argument));
+    // A neighbour's hang may have just had the process killed, which is not to be blamed on this call.
+    if (!outcome && this.isOver)
+      outcome = { is: 'died', why: `stopped during ${method}: ${await this.kill()}` };
     if (!outcome) {
       this.around.log.warn('Killing a plugin that does not answer', { ...this.labels, method });
       await this.kill();
