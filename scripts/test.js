@@ -2,6 +2,8 @@
 import { buildArgv, runCLI } from 'jest';
 import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
+import { relative } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 
 const UNAVAILABLE = 69;
 
@@ -26,6 +28,18 @@ if (unavailable) {
     console.log('Under CI=true, each of these files counts as a failure.');
     failed += files.length;
   }
+}
+
+// A log that is cut short keeps its end, so each failure is named there once more.
+for (const { testFilePath, testResults, testExecError } of results.testResults) {
+  const failures = testResults.filter(({ status }) => status === 'failed');
+  const tell = (title, message = '') => {
+    const cause = stripVTControlCharacters(message).replace(/\s+/g, ' ').slice(0, 200);
+    const place = message.match(/[\w-]+\.test\.ts:\d+/)?.[0] ?? relative('.', testFilePath);
+    console.log(`FAILED ${place}: ${title.slice(0, 80)}: ${cause}`);
+  };
+  if (testExecError) tell('the file could not run', testExecError.message);
+  for (const { title, failureMessages } of failures.slice(0, 3)) tell(title, failureMessages[0]);
 }
 
 console.log(`\n${results.numPassedTests} passed, ${failed} failed`);

@@ -7,6 +7,8 @@ import { Repository } from './repository.js';
 /** The spec that the manual tells people to copy. */
 export const EXAMPLE = objectsIn(readFileSync('examples/argocd/application.yaml', 'utf8'))[0].spec;
 
+const REFRESH = 'argocd.argoproj.io/refresh';
+
 /** An Argo CD Application with a repository of its own. */
 export class Application {
   readonly repository: Repository;
@@ -37,17 +39,28 @@ export class Application {
 
   async push(manifests?: string | object[]) {
     await this.repository.commit(manifests);
-    await this.refresh();
+    await this.announce();
   }
 
   async revert() {
     await this.repository.git('revert', '--no-edit', 'HEAD');
-    await this.refresh();
+    await this.announce();
+  }
+
+  /** Argo CD drops a request that comes while it works on an earlier one, and would see the commit only at its next poll. */
+  private async announce() {
+    const revision = await this.repository.git('rev-parse', 'HEAD');
+    await waitFor(`Application ${this.name} to compare the last commit`, async () => {
+      const { metadata, status } = await this.argoCd.get(APPLICATIONS, this.name);
+      if (status?.sync?.revision === revision) return true;
+      if (!metadata.annotations?.[REFRESH]) await this.refresh();
+      return false;
+    });
   }
 
   /** As a Git host's webhook does. */
   refresh() {
-    const annotations = { 'argocd.argoproj.io/refresh': 'normal' };
+    const annotations = { [REFRESH]: 'normal' };
     return this.argoCd.patch(APPLICATIONS, this.name, { metadata: { annotations } });
   }
 
