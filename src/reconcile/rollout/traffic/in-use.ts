@@ -6,7 +6,7 @@ import { canaryOf, isRouted, loadOf, maxWeight, podsForWeight } from '../positio
 import { isBehindDoubt, isSelected, mayStillReach, trafficOn, type Channel } from '../world/channels.js';
 import { deliver, ruleForEach, send } from '../world/language.js';
 import { isDuplicate, type World } from '../world/world.js';
-import { duePins, hasSelectorPolicy, pin } from './services.js';
+import { duePins, hasSelectorPolicy, leavingRevisions, pin } from './services.js';
 
 /** Which of a revision's pods routed traffic still needs. No rule removes those. */
 
@@ -112,10 +112,16 @@ const fits = (w: World, set: ReplicaSet, { labels }: ClaimedSubset): boolean =>
       set.podLabels[key] === value || !w.replicaSets.some(({ podLabels }) => key in podLabels),
   );
 
-export const releaseRoutes = ruleForEach('release-route', {
+const mayReleaseRoutes = (w: World): boolean =>
   // A typo in a name must not open the real route to every revision.
+  w.isSpecInForce &&
   // Nor may a route's weight go back to a stable that we have shrunk.
-  when: w => (w.isSpecInForce && (w.stable?.size ?? w.replicas) >= w.replicas ? w.observed.releases : []),
+  (w.stable?.size ?? w.replicas) >= w.replicas &&
+  // Without a router those pods go at once, and until then a subset that is let go would select them.
+  (isRouted(w) || w.strategy.kind === 'blueGreen' || leavingRevisions(w).length === 0);
+
+export const releaseRoutes = ruleForEach('release-route', {
+  when: w => (w.observed.releases.length > 0 && mayReleaseRoutes(w) ? w.observed.releases : []),
   because: (_, { target }) => `the strategy no longer names ${target.resource.kind} ${target.name}`,
   then: (_, write) => [send(write)],
 });

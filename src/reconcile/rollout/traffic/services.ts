@@ -74,12 +74,22 @@ export function release(service: Service, rollout: string): Write {
   );
 }
 
+/** Revisions that were aborted or replaced, whose pods are still there and that stable can do without. A pin keeps requests from them. */
+export function leavingRevisions(w: World): ReplicaSet[] {
+  if (!w.stable || w.stable.available < w.replicas) return [];
+  const aborted = w.stage === 'aborted' && w.current ? [w.current] : [];
+  return [...w.old, ...aborted].filter(set => set.size + set.pods > 0);
+}
+
 export const releaseServices = ruleForEach('release-service', {
   when: w => {
     // A typo in a Service's name must not open the real one to every revision.
     if (!w.isSpecInForce) return [];
     const named = namedServices(w.spec).map(({ name }) => name);
-    return w.observed.services.filter(service => !named.includes(service.metadata.name));
+    const isShielding = ({ hash }: Service) => hash === w.stable?.hash && leavingRevisions(w).length > 0;
+    return w.observed.services.filter(
+      service => !named.includes(service.metadata.name) && !isShielding(service),
+    );
   },
   because: (_, service) => `the strategy no longer names Service ${service.metadata.name}`,
   then: (w, service) => [send(release(service, w.rollout.metadata.name))],
