@@ -6,6 +6,8 @@ import { POD_HASH_LABEL } from '../api/names.js';
 import type { Target } from '../api/object.js';
 import { REPLICA_SETS, ROLLOUTS } from '../api/resources.js';
 import { revisionsByOwner, type Seen } from '../inspect/commands/seen.js';
+import { listedBy } from '../inspect/versioned-config.js';
+import { readConfigSight } from './config-sight.js';
 import { RequestError, type Connection } from './connection.js';
 import { decoded } from './objects.js';
 
@@ -70,7 +72,9 @@ export class Reader {
 
   async seen(rollout: Rollout): Promise<Seen> {
     const [workload, revisions] = await Promise.all([this.workloadOf(rollout), this.revisions(rollout)]);
-    return { rollout, workload, revisions: revisions.get(rollout.metadata.uid) };
+    const config =
+      listedBy(rollout).length > 0 ? await readConfigSight(this.connection, rollout, workload) : undefined;
+    return { rollout, workload, revisions: revisions.get(rollout.metadata.uid), config };
   }
 
   async workloadOf({ metadata, spec: { workloadRef } }: Rollout): Promise<Workload | undefined> {

@@ -13,6 +13,7 @@ import { healthOf, pauseOf, unseenEdit, type Pause } from './health.js';
 import { hasFailedFirstDeploy, hookReports, withoutHookNotes, type HookReport } from './hooks.js';
 import { revisionText, type Revision } from './revision.js';
 import { stepOf, type Step } from './step.js';
+import { unseenConfig, type ConfigSight } from './versioned-config.js';
 
 /** Worst first. `Timeout` is the end of someone's wait, and says nothing against the update. */
 export const OUTCOMES = [
@@ -46,13 +47,6 @@ export interface Report extends Revision {
   readonly message?: string;
   readonly gates?: readonly Gate[];
   readonly hooks?: readonly HookReport[];
-}
-
-export interface ConfigSight {
-  /** The copy that each versioned ConfigMap of the template calls for. One that is missing or unlabelled has none. */
-  readonly wanted: ReadonlyMap<string, string | undefined>;
-  /** Those of the current revision, if it has a ReplicaSet. */
-  readonly running?: Copies;
 }
 
 /** What one look at the cluster found. Only the Rollout is needed. */
@@ -95,13 +89,6 @@ const isSameTemplate = (a: PodTemplate, b: PodTemplate): boolean =>
     (['labels', 'annotations'] as const).every(map =>
       sameJson(a.metadata?.[map] ?? {}, b.metadata?.[map] ?? {}),
     ));
-
-/** A versioned ConfigMap whose edit status does not show yet. */
-export function unseenConfig({ rollout, config }: Sight): string | undefined {
-  const { wanted = [], running } = config ?? {};
-  const isInvalid = findCondition(rollout.status ?? {}, 'InvalidSpec') !== undefined;
-  return [...wanted].find(([, copy]) => (copy ? running && !(copy in running) : !isInvalid))?.[0];
-}
 
 /** The revision that the spec asks for. */
 function presentIn(sight: Sight) {

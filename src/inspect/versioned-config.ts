@@ -3,6 +3,7 @@ import { configMapsIn } from '../api/config-references.js';
 import type { Rollout } from '../api/kinds/rollout.js';
 import { copyName, copyOfSource, type Copies, type VersionedConfig } from '../api/kinds/versioned-config.js';
 import { VERSIONED_CONFIG, VERSIONED_LABEL } from '../api/names.js';
+import { findCondition } from '../api/rollout-facts.js';
 import { settingField, settingOf } from '../api/rollout-settings.js';
 import type { PodTemplate } from '../api/schema/pod.js';
 
@@ -23,6 +24,26 @@ export function copyNow(rollout: Rollout, source: string, configs?: Configs): st
   return found?.metadata.labels[VERSIONED_LABEL] === 'true'
     ? copyName({ rollout: rollout.metadata.name, source }, found.digest)
     : undefined;
+}
+
+export interface ConfigSight {
+  /** The copy that each versioned ConfigMap of the template calls for. One that is missing or unlabelled has none. */
+  readonly wanted: ReadonlyMap<string, string | undefined>;
+  /** Those of the current revision, if it has a ReplicaSet. */
+  readonly running?: Copies;
+}
+
+/** A versioned ConfigMap whose edit status does not show yet. */
+export function unseenConfig({
+  rollout,
+  config,
+}: {
+  rollout: Rollout;
+  config?: ConfigSight;
+}): string | undefined {
+  const { wanted = [], running } = config ?? {};
+  const isInvalid = findCondition(rollout.status ?? {}, 'InvalidSpec') !== undefined;
+  return [...wanted].find(([, copy]) => (copy ? running && !(copy in running) : !isInvalid))?.[0];
 }
 
 /** The sources that both revisions use, with other content. */

@@ -1,16 +1,19 @@
 import { Catalog } from '../../src/api/catalog.js';
 import { Rollouts } from '../../src/api/kinds/rollout.js';
+import { digestOf } from '../../src/api/kinds/versioned-config.js';
 import { CONFIG_MAPS } from '../../src/api/resources.js';
 import { spansOf } from '../../src/cli/common/terminal.js';
 import { attemptLines } from '../../src/cli/history/print.js';
 import { parseManifests } from '../../src/cli/manifests/parse.js';
 import { releaseLines } from '../../src/cli/simulate/chart.js';
-import { readConfigSight } from '../../src/cli/view/config-sight.js';
 import { followRollout } from '../../src/cli/view/follow.js';
 import { answering } from '../../src/client/ask.js';
+import { readConfigSight } from '../../src/client/config-sight.js';
+import { Reader } from '../../src/client/reading.js';
 import { findRevisions, sendRollback } from '../../src/client/rollback.js';
 import { configRemarks } from '../../src/inspect/commands/config.js';
 import { rollback, undo } from '../../src/inspect/commands/go-back.js';
+import { promote } from '../../src/inspect/commands/promote.js';
 import { lint } from '../../src/inspect/lint/index.js';
 import { look, startFollowing } from '../../src/inspect/outcome.js';
 import { affectedRollouts } from '../../src/inspect/plan/affected.js';
@@ -118,6 +121,28 @@ describe('going back', () => {
       'released with the present config',
     );
   });
+});
+
+test('a full promotion waits for an edit of a ConfigMap that the controller has yet to see', async () => {
+  const release = running();
+  const planned = async () =>
+    promote('full').plan(await new Reader(connect(release), undefined).seen(rolloutIn(release)));
+  expect(await planned()).toMatchObject({ passedOver: expect.stringContaining('is stable') });
+  configure(release, { colour: 'blue' });
+  expect(await planned()).toBe('unseen');
+  release.run();
+  expect(await planned()).toMatchObject({ patches: [{ subresource: 'status' }] });
+});
+
+test("a saved explanation has neither a ConfigMap's digest nor a name that is made from it", () => {
+  const release = configure(releasedBlue(), { colour: 'green' }).run();
+  const { snapshot } = explained(release);
+  const configMaps = release.server.list(CONFIG_MAPS);
+  expect(configMaps).toHaveLength(4);
+  for (const configMap of configMaps) {
+    expect(snapshot).not.toContain(digestOf(configMap));
+    expect(snapshot.includes(configMap.metadata.name)).toBe(configMap.metadata.name === 'settings');
+  }
 });
 
 describe('status', () => {

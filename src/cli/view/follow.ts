@@ -17,19 +17,17 @@ import {
   look,
   outOfTime,
   startFollowing,
-  unseenConfig,
-  type ConfigSight,
   type Followed,
   type Look,
   type Report,
   type Until,
 } from '../../inspect/outcome.js';
 import type { Revision } from '../../inspect/revision.js';
-import { listedBy } from '../../inspect/versioned-config.js';
+import { listedBy, unseenConfig, type ConfigSight } from '../../inspect/versioned-config.js';
 import { named } from '../../kube/informer.js';
+import { readConfigSight } from '../../client/config-sight.js';
 import { RequestError, type Connection } from '../../client/connection.js';
 import { decoded } from '../../client/objects.js';
-import { readConfigSight } from './config-sight.js';
 import { snapshots } from './live.js';
 
 export interface FollowOptions {

@@ -9,12 +9,14 @@ import { decodeMetadata } from '../../api/object.js';
 import { findCondition, hasSeenSpec } from '../../api/rollout-facts.js';
 import { imagesOf, PodTemplate } from '../../api/schema/pod.js';
 import { revisionText } from '../revision.js';
+import { unseenConfig, type ConfigSight } from '../versioned-config.js';
 
 /** Only the Rollout is certain, as the user may lack the right to read the rest. */
 export interface Seen {
   readonly rollout: Rollout;
   readonly workload?: Workload;
   readonly revisions?: readonly Revision[];
+  readonly config?: ConfigSight;
 }
 
 export interface Revision {
@@ -42,9 +44,10 @@ export function revisionsByOwner(replicaSets: readonly unknown[]): ReadonlyMap<s
   return byOwner;
 }
 
-/** The spec or its workload has an edit that status does not describe yet, and that may start an update. */
-export const hasUnseenEdit = ({ rollout, workload }: Seen): boolean =>
+/** The spec, its workload or its config has an edit that status does not describe yet, and that may start an update. */
+export const hasUnseenEdit = ({ rollout, workload, config }: Seen): boolean =>
   !hasSeenSpec(rollout) ||
+  (!isInvalid(rollout) && unseenConfig({ rollout, config }) !== undefined) ||
   (workload !== undefined &&
     !isInvalid(rollout) &&
     rollout.status?.workloadObservedGeneration !== String(workload.metadata.generation));

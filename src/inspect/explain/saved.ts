@@ -12,6 +12,7 @@ import {
   only,
   part,
   selector,
+  type Censor,
   type Saver,
 } from '../../api/saved/censor.js';
 import { experimentSpec, experimentStatus } from '../../api/saved/experiment.js';
@@ -153,10 +154,13 @@ const BY_PLURAL: Readonly<Record<string, Readonly<Record<string, Saver>>>> = {
 
 const ROUTE_SPECS = new Map(ROUTERS.flatMap(router => Object.entries(router.saved.specs)));
 
+/** A digest would confirm a guess at the content, and the rules only compare them. */
+export const hiddenDigest = (digest: string, censor: Censor): string => `hidden-${censor.numberOf(digest)}`;
+
 /** Neither its keys nor its values. */
 const configMap: Saver = (object, censor) => ({
   ...(fields({ ...kept('apiVersion kind'), metadata })(object, censor) as object),
-  savedDigest: ConfigContent.is(object) ? digestOf(object) : undefined,
+  savedDigest: ConfigContent.is(object) ? hiddenDigest(digestOf(object), censor) : undefined,
 });
 
 const peerConditions: Saver = (list, censor) =>

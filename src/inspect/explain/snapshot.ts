@@ -4,7 +4,7 @@ import { decode } from '../../api/decode.js';
 import { membershipIn } from '../../api/group.js';
 import { stepHashes } from '../../api/hash/index.js';
 import { hooksIn, type HookEntry } from '../../api/hooks.js';
-import { copiesOf } from '../../api/kinds/versioned-config.js';
+import { copiesOf, copyName } from '../../api/kinds/versioned-config.js';
 import { TEMPLATE_HASH } from '../../api/names.js';
 import { ROLLOUTS } from '../../api/resources.js';
 import { findCondition } from '../../api/rollout-facts.js';
@@ -17,7 +17,7 @@ import { listedBy } from '../versioned-config.js';
 import { deploymentsQuery } from './deployments.js';
 import { examine } from './examine.js';
 import { queryId, Replay, type Answer, type Answers } from './replay.js';
-import { savedPeer, saverFor } from './saved.js';
+import { hiddenDigest, savedPeer, saverFor } from './saved.js';
 
 const FORMAT = 'glidepath.dev/snapshot/v1';
 
@@ -120,13 +120,29 @@ export function snapshotOf(replay: Replay, key: Key, now: number): Snapshot {
       ? JSON.stringify(w?.hooks.map(entry => savedHook(entry, cleanText)))
       : (ofGroup.get(text) ?? cleanText(text));
   const cleaned = rewrite(new Map(saved), (field, text) => (field === 'message' ? clean(text) : text));
-  const answers = w ? withFreshHashes(w, cleaned, key, now) : cleaned;
+  const answers = w ? withFreshHashes(w, withHiddenCopies(w, cleaned, censor), key, now) : cleaned;
   return {
     format: FORMAT,
     takenAt: new Date(now).toISOString(),
     ...key,
     answers: Object.fromEntries(answers),
   };
+}
+
+/** A copy's name is made from the digest of its content, so it is made again from that digest's placeholder. */
+function withHiddenCopies(w: World, answers: Answers, censor: Censor): Answers {
+  const { sources = [], copies = [] } = w.observed.config ?? {};
+  const named = [
+    ...[w.template?.copies ?? {}, ...w.replicaSets.map(copiesOf)].flatMap(each => Object.entries(each)),
+    ...copies.map(({ metadata, origin }) => [metadata.name, origin?.source ?? ''] as const),
+  ];
+  let text = JSON.stringify([...answers]);
+  for (const [name, source] of new Map(named)) {
+    const origin = { rollout: w.rollout.metadata.name, source };
+    const same = [...sources, ...copies].find(({ digest }) => copyName(origin, digest) === name);
+    text = text.replaceAll(name, copyName(origin, hiddenDigest(same?.digest ?? name, censor)));
+  }
+  return new Map(JSON.parse(text) as [string, Answer][]);
 }
 
 /** Hiding values changes the hashes of the template and the steps, which would read as a new revision. */

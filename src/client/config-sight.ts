@@ -1,14 +1,13 @@
 /** An edit of a versioned ConfigMap moves no generation, so only its content shows that an update is coming. */
-import { dependentsOf, ownedBy } from '../../inspect/tree/dependents.js';
-import type { Rollout } from '../../api/kinds/rollout.js';
-import { copiesOf } from '../../api/kinds/versioned-config.js';
-import { podTemplateOf, type Workload } from '../../api/kinds/workload.js';
-import { POD_HASH_LABEL } from '../../api/names.js';
-import { REPLICA_SETS } from '../../api/resources.js';
-import { readConfigs } from '../../client/config.js';
-import type { Connection } from '../../client/connection.js';
-import type { ConfigSight } from '../../inspect/outcome.js';
-import { copyNow, listedIn } from '../../inspect/versioned-config.js';
+import { dependentsOf, ownedBy } from '../inspect/tree/dependents.js';
+import type { Rollout } from '../api/kinds/rollout.js';
+import { copiesOf } from '../api/kinds/versioned-config.js';
+import { podTemplateOf, type Workload } from '../api/kinds/workload.js';
+import { POD_HASH_LABEL } from '../api/names.js';
+import { REPLICA_SETS } from '../api/resources.js';
+import { readConfigs } from './config.js';
+import type { Connection } from './connection.js';
+import { copyNow, listedIn, type ConfigSight } from '../inspect/versioned-config.js';
 
 /** Undefined if the user may not read all that it takes. */
 export async function readConfigSight(
