@@ -238,3 +238,14 @@ test.each([
   expect(message).toMatch(/^InvalidSpec: /);
   expect(message).toContain(cause);
 });
+
+test('members that keep their release name and are edited one after the other start together', () => {
+  const pair = new Pair().ship('web', 1, 2).run(5 * SECOND);
+  expect(pair.sizes).toEqual(AT_REST);
+  expect(pair.ship('api', 1, 2).run().sizes).toEqual(AT_25);
+  expect(pair.tell('api', { abort: true }).run().sizes).toEqual(AT_REST);
+});
+
+test('a member that keeps its release name goes on alone if no peer is edited', () => {
+  expect(new Pair([{ setWeight: 25 }]).ship('web', 1, 2).run().sizes).toEqual({ 'web:2': 4, 'api:1': 4 });
+});

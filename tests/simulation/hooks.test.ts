@@ -355,3 +355,13 @@ test('each hook runs once, whichever write of a first deploy, an abort and a ret
       if (!['get', 'list'].includes(action.verb)) expect(endOf(played(index, earlier + 1))).toEqual(end);
   }
 });
+
+test.each(Object.entries(STRATEGIES))(
+  'with %s, a before hook that is named just after its update began still passes before the revision serves',
+  (_, strategy) => {
+    const release = running({ strategy }).setImage('web:2').run(SECOND).hook('before').run();
+    expect([release.order, release.sizes]).toEqual([['before web:2'], { 'web:1': 4 }]);
+    expect(release.run(LONG).promote().run(LONG).sizes).toEqual({ 'web:2': 4 });
+    expect(release.order).toEqual(['before web:2']);
+  },
+);

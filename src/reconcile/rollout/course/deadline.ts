@@ -9,22 +9,19 @@ import { SECOND, timestamp } from '../../../api/time.js';
 import { isRead, readId, type Read } from '../../../dsl/action.js';
 import { earliest } from '../../../dsl/rule.js';
 import { wasStable } from '../../analysis/evidence.js';
-import { isUp, podGap } from '../pods/gap.js';
+import { isUp } from '../pods/gap.js';
 import { emptyBackend } from '../pods/selected.js';
-import { backgroundRun, closedGate, overdueMeasurement } from '../position/gates.js';
-import { currentStep, goalOf } from '../position/goal.js';
-import { runOfHook } from '../position/hooks.js';
-import { awaitsAnswerUntil, closedPluginGate, nextCleanup } from '../position/plugins.js';
+import { goalOf } from '../position/goal.js';
+import { wasPromoted } from '../position/pause.js';
+import { awaitsAnswerUntil } from '../position/plugins.js';
 import { givesUpAt } from '../position/stable.js';
-import { awaitedTargets, targetsOf } from '../traffic/registration.js';
-import { trafficGap } from '../traffic/shift.js';
-import { awaitedOfAws } from '../traffic/verifying.js';
 import { afterReading, decide, firstOf, onlyIf, readRollout, rule, type Change } from '../world/language.js';
 import { availableAt, podsOf } from '../world/pods.js';
 import { writeFailed } from '../world/problems.js';
 import { minimumAvailable, progressDeadlineMs } from '../world/strategy.js';
 import { total, type World } from '../world/world.js';
 import { abort } from './commands.js';
+import { plannedWait } from './planned-waits.js';
 
 const awaitDeadline = rule('await-deadline', {
   when: w => !hasTimedOut(w.status) && w.now < deadlineOf(w),
@@ -86,13 +83,16 @@ function isStalled(w: World): boolean {
     !isFinished(w.status, w.current) &&
     !w.specChanged &&
     w.holds.every(({ isStall }) => isStall) &&
-    // A promote is not taken up during a stall, but it has ended the pause.
-    (!w.status.controllerPause || (w.holds.length > 0 && !w.status.pauseConditions?.length)) &&
+    !isInPause(w) &&
     plannedWait(w, w.status) === undefined &&
     !hasProgressed(w) &&
     !isCountDisputed(w)
   );
 }
+
+/** A promote ends the pause once the course takes it up, which a stall may never let it do. */
+const isInPause = (w: World): boolean =>
+  wasPromoted(w) ? !w.held : Boolean(w.status.pauseConditions?.length);
 
 /** The listed pods fall short of their ReplicaSet's count. Either that lags, or our clock does, and both pass. */
 const isCountDisputed = ({ current, observed }: World): boolean =>
@@ -150,36 +150,6 @@ function wasRetriedUnseen({ status, stored, stage, now }: World): boolean {
   // Within the same second, renewing the clock would change nothing, and so not be written.
   return stage === 'updating' && status.abort === false && !hasTimedOut(status) && now >= clock + SECOND;
 }
-
-/** What the update is meant to wait for, which is no stall: a hold, a size above 0, a load balancer or a gate. */
-export function plannedWait(w: World, status: RolloutStatus): string | undefined {
-  const hold = w.holds.find(({ stopsClock }) => stopsClock);
-  if (hold) return hold.waitingFor;
-  if (
-    isSettled(status) &&
-    w.hooks.some(entry => entry.hook === 'first-deploy' && entry.state !== 'Passed' && runOfHook(w, entry))
-  )
-    return 'its first-deploy hook to pass';
-  if (w.replicas === 0 && !hasTimedOut(w.status) && !isSettled(status))
-    return 'the Rollout to be scaled up from 0';
-  const targets = w.stage === 'updating' && awaitedTargets(w);
-  const ofAws = w.stage === 'updating' && awaitedOfAws(w);
-  if (ofAws) return ofAws;
-  if (targets && targets.until < Infinity) return targetsOf(targets);
-  // A plugin's own Run counts towards the deadline, as in Argo Rollouts. What an earlier one left to do does not.
-  if (nextCleanup(w) && closedPluginGate(w) && !hasTimedOut(w.status))
-    return 'an earlier plugin step to be ended';
-  const { run } = closedGate(w) ?? (awaitsOnlyMeasurement(w) ? backgroundRun(w) : undefined) ?? {};
-  // A stall keeps an inconclusive result from its pause, so nobody is asked to end that wait.
-  if (run?.outcome !== 'running' && w.holds.some(({ isStall }) => isStall)) return undefined;
-  return run && !(run.awaitsTraffic && trafficGap(w)) && status.currentPodHash === w.status.currentPodHash
-    ? `${run.resource.kind} ${run.metadata.name}`
-    : undefined;
-}
-
-/** Pods that never come up give no data either, and that is a stall. */
-const awaitsOnlyMeasurement = (w: World): boolean =>
-  overdueMeasurement(w) !== undefined && !currentStep(w) && !podGap(w) && !trafficGap(w);
 
 /** A finished update can neither time out nor abort. A first deploy is finished once it has been Healthy. */
 export const isFinished = (status: RolloutStatus, current?: ReplicaSet): boolean =>

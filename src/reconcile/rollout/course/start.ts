@@ -2,6 +2,7 @@ import { asksForRollback } from '../../../api/command-notes.js';
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import { timestamp } from '../../../api/time.js';
 import { normal, type KubeEvent } from '../../../dsl/action.js';
+import { wasStable } from '../../analysis/evidence.js';
 import { NO_PAUSE } from '../position/pause.js';
 import { isStillOnStandby } from '../position/rollback.js';
 import { missingStableOf, recoverPingPong, recoverStable, stableAtLostAbort } from '../position/stable.js';
@@ -22,7 +23,20 @@ export const startUpdate = firstOf(
     because: () => 'the steps or the strategy have changed',
     then: (w, desired) => [start(w, desired, 'restart-steps')],
   }),
+  // One sync can bring a workload's template a moment ahead of the Rollout's annotation.
+  rule('restart-for-hook', {
+    when: w => lacksBeforeHook(w) && w.desired,
+    because: () => 'the update began before its before hook was named',
+    then: (w, desired) => [start(w, desired, 'restart-steps')],
+  }),
 );
+
+const lacksBeforeHook = ({ settings, stage, current, hooks }: World): boolean =>
+  settings.before !== undefined &&
+  stage === 'updating' &&
+  current !== undefined &&
+  !wasStable(current) &&
+  !hooks.some(({ hook }) => hook === 'before');
 
 /** Even with an invalid spec, a Rollout that has lost its status takes up its pods, or it could not scale them. */
 export const resumeRevision = rule('resume-revision', {

@@ -12,7 +12,7 @@ import {
 import { mayPinFirst, pinning } from '../traffic/services.js';
 import { allOf } from '../world/language.js';
 import { writeFailed } from '../world/problems.js';
-import { serviceNamed, type World } from '../world/world.js';
+import { isWithheld, serviceNamed, type World } from '../world/world.js';
 import { abortDelayMs, oldScaleDowns, resizing, retiring, to } from './sizes.js';
 
 export const pointActiveService = pinning('point-active-service', w => [
@@ -34,6 +34,7 @@ export const blueGreenPodsAndTraffic = allOf(
   ),
   resizing('size-preview', w => {
     if (w.stage !== 'updating' || !w.current || isActive(w, w.current)) return [];
+    if (isWithheld(w)) return [to(w.current, 0)];
     const size = isApproved(w) ? w.replicas : previewSize(w);
     return [to(w.current, w.held ? Math.min(w.current.size, size) : size)];
   }),

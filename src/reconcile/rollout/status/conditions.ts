@@ -22,10 +22,10 @@ import {
   availabilityText,
   hasProgressed,
   isFinished,
-  plannedWait,
   presentCounts,
   timeoutMessage,
 } from '../course/deadline.js';
+import { plannedWait } from '../course/planned-waits.js';
 import { emptyBackend } from '../pods/selected.js';
 import { verificationGap } from '../traffic/verifying.js';
 import { beginsAttempt, type Decision } from '../world/language.js';

@@ -9,7 +9,7 @@ import { normal, warning, type KubeEvent } from '../../../dsl/action.js';
 import { wasStable } from '../../analysis/evidence.js';
 import { owedHooks } from '../course/hooks.js';
 import { isOfOpenFirstDeploy, judged } from '../position/hooks.js';
-import type { Decision } from '../world/language.js';
+import { takesUpSpec, type Decision } from '../world/language.js';
 import type { World } from '../world/world.js';
 
 /** Only hooks that hang can pile up. */
@@ -58,7 +58,7 @@ function hooksCalledFor(
     'on-abort': isAborted,
     before:
       isNew &&
-      (decision?.move === 'start' ||
+      ((takesUpSpec(decision) && !before) ||
         (decision?.move === 'retry' && (before?.state ?? 'Failed') === 'Failed') ||
         // The clean-up may undo what it did, so a retry needs it again.
         (isAborted && w.settings['on-abort'] !== undefined && before?.state !== 'Failed')),

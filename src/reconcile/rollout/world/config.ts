@@ -16,12 +16,9 @@ import { notFound, type Problem } from '../../../api/problem.js';
 import { CONFIG_MAPS } from '../../../api/resources.js';
 import { settingField, settingOf } from '../../../api/rollout-settings.js';
 import type { PodTemplate } from '../../../api/schema/pod.js';
-import { SECOND, parseTime } from '../../../api/time.js';
 import { memoize, memoizeWhileSame } from '../../../dsl/memoize.js';
 import type { Availability, View } from '../../../dsl/reconciler.js';
-import type { Hold } from './holds.js';
 import type { Observed } from './observe.js';
-import type { World } from './world.js';
 
 export interface ObservedConfig {
   readonly availability: Availability;
@@ -124,25 +121,3 @@ export function configProblems(rollout: Rollout, observed: Observed, pods?: PodT
       fix: `create it with the label ${label}, or take it off the list`,
     }));
 }
-
-/** Time for the rest of a sync, which writes a Rollout and its ConfigMaps one by one. */
-const REST_OF_SYNC_MS = 10 * SECOND;
-
-const endOfSync = ({ current }: Pick<World, 'current'>): number =>
-  (parseTime(current?.metadata.creationTimestamp) ?? 0) + REST_OF_SYNC_MS;
-
-/** Without it, a pod could start with the new config and the old image, or the other way round. */
-export const restOfSync = {
-  name: 'hold-for-sync',
-  reason: w =>
-    w.stage === 'updating' &&
-    w.current?.size === 0 &&
-    CONFIG_COPIES in w.current.metadata.annotations &&
-    w.now < endOfSync(w) &&
-    `a new revision with versioned config gets no pod for ${REST_OF_SYNC_MS / SECOND} s`,
-  until: endOfSync,
-  waitingFor: 'any other edit of the same sync',
-  next: 'its update begins, unless another edit takes its place',
-  stopsClock: true,
-  yieldsToFullPromote: true,
-} as const satisfies Hold;

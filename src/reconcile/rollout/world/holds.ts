@@ -1,7 +1,7 @@
 import { hasTimedOut } from '../../../api/rollout-facts.js';
-import { restOfSync } from './config.js';
 import { absentPeer, slowerPeer } from './group.js';
 import { awaitedHook } from './hooks.js';
+import { restOfSync } from './rest-of-sync.js';
 import type { World } from './world.js';
 
 /**
