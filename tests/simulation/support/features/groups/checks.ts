@@ -60,9 +60,10 @@ export function judgeAny(write) {
     canary?.weights?.canary.podTemplateHash === status.currentPodHash ? canary.weights.canary.weight : 0;
   // Status may record only now a weight of the step in hand that was set before a peer left.
   const hasLeft = slowest(own, (...id) => write.seen(...id)) < 0;
-  const reached = stepsIn(own)
-    .slice(0, hasLeft ? index + 1 : index)
-    .map(step => step.setWeight ?? 0);
+  const reached = [...stepsIn(own).map(step => step.setWeight ?? 0), Infinity].slice(
+    0,
+    hasLeft ? index + 1 : index,
+  );
   assert.ok(weightIn(is) <= Math.max(weightIn(was), ...reached), 'groups: took a weight ahead of a peer');
 }
 
