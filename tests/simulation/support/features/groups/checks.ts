@@ -55,7 +55,8 @@ export function judgeAny(write) {
   const was = before.status ?? {};
   assert.ok(!(is.currentStepIndex > was.currentStepIndex), 'groups: finished a step ahead of a peer');
   assert.ok(!isFinished(is) || isFinished(was), 'groups: finished the update ahead of a peer');
-  // After a lost status, ping-pong's canary side may be the one that leads to stable.
+  // A status that was lost has no earlier weight to compare with. Ping-pong's canary side may then lead to stable.
+  if (!was.canary?.weights) return;
   const weightIn = ({ canary }) =>
     canary?.weights?.canary.podTemplateHash === status.currentPodHash ? canary.weights.canary.weight : 0;
   // Status may record only now a weight of the step in hand that was set before a peer left.
