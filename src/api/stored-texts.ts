@@ -215,3 +215,8 @@ const STANDING = new RegExp(
 /** The beginning of a measurement's error that holds nothing from the server. It may be empty. */
 export const ownWordsIn = (message: string): string =>
   (OWN_WORDS.exec(message) ?? STANDING.exec(message))?.[0] ?? '';
+
+/** Begins the message of a comparison that has data and no verdict, which its Rollout's message repeats. */
+export const NEEDS_EVIDENCE = 'not enough evidence yet';
+
+export const gathersEvidence = (message: string): boolean => message.includes(`": ${NEEDS_EVIDENCE} (`);

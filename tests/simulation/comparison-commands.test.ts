@@ -184,6 +184,13 @@ test("the dashboard shows a comparison's rates and its way to each verdict, and 
   expect(screen).not.toMatch(/otter|narwhal|badger|pelican/);
 });
 
+test.each([
+  ['gathers evidence is at work', [3, 600, 9, 1800], 'Analysing'],
+  ['finds no requests is stuck', [0, 0, 9, 1800], 'Stuck'],
+])('after some minutes, an update whose comparison %s', async (_, counts, label) => {
+  expect(screenOf(await looking(counts)).state.label).toBe(label);
+});
+
 function planned(settings) {
   const { server, cluster } = released();
   const documents = new Catalog(read(example(settings).template).manifests);

@@ -4,6 +4,7 @@ import type { Rollout } from '../../api/kinds/rollout.js';
 import { describeProblem } from '../../api/problem.js';
 import { findCondition, hasBeenHealthy, hasTimedOut, type ConditionType } from '../../api/rollout-facts.js';
 import {
+  gathersEvidence,
   readAbort,
   readEmptyBackend,
   readStored,
@@ -177,6 +178,7 @@ const CHECKS: Record<Exclude<Concern, 'Unreadable'>, (each: Case) => Finding | u
     if (entry?.phase === 'Running' && entry.index === status.currentStepIndex) return undefined;
     const note = withoutShortfall((holdingHook(status) ? status.message : withoutHookNotes(status)) ?? '');
     const isWaitPlanned = !isClockRunning || closedGateOf(gatesOf(status)) !== undefined;
+    if (isWaitPlanned && gathersEvidence(note)) return undefined;
     const cause = isWaitPlanned ? note : sentence('no progress', faultIn(each) ?? (note || status.message));
     return cause !== '' && { cause, since };
   },

@@ -3,6 +3,7 @@ import * as E from 'fp-ts/lib/Either.js';
 import { comparisonOf, isComparison, type Comparison } from '../../api/comparison.js';
 import { messageOf } from '../../api/errors.js';
 import { describeProblem } from '../../api/problem.js';
+import { NEEDS_EVIDENCE } from '../../api/stored-texts.js';
 import { parseDuration, SECOND, timestamp } from '../../api/time.js';
 import { ENOUGH_EVIDENCE, weigh, type Counts, type Weighing } from '../../reconcile/analysis/comparison.js';
 import { LOOK_AGAIN_MS } from '../../reconcile/analysis/no-data.js';
@@ -80,7 +81,7 @@ function reasonFor({ verdict, toPass, toFail }: Weighing, { tolerate, floor }: C
   if (verdict === 'Failed') return 'the canary is worse than its baseline';
   if (verdict)
     return `the canary is less than ${tolerate} times as bad as its baseline${floor ? ', or below the floor' : ''}`;
-  return `not enough evidence yet (${rounded(toPass)} to pass and ${rounded(toFail)} to fail, of ${ENOUGH_EVIDENCE})`;
+  return `${NEEDS_EVIDENCE} (${rounded(toPass)} to pass and ${rounded(toFail)} to fail, of ${ENOUGH_EVIDENCE})`;
 }
 
 const adviceAtTimeout = ({ canary, baseline }: Record<Side, Counts>, { floor }: Comparison): string =>
