@@ -71,10 +71,16 @@ export class Reader {
   }
 
   async seen(rollout: Rollout): Promise<Seen> {
-    const [workload, revisions] = await Promise.all([this.workloadOf(rollout), this.revisions(rollout)]);
+    const [beside, revisions] = await Promise.all([this.beside(rollout), this.revisions(rollout)]);
+    return { rollout, ...beside, revisions: revisions.get(rollout.metadata.uid) };
+  }
+
+  /** The other objects whose edit starts an update. */
+  async beside(rollout: Rollout): Promise<Pick<Seen, 'workload' | 'config'>> {
+    const workload = await this.workloadOf(rollout);
     const config =
       listedBy(rollout).length > 0 ? await readConfigSight(this.connection, rollout, workload) : undefined;
-    return { rollout, workload, revisions: revisions.get(rollout.metadata.uid), config };
+    return { workload, config };
   }
 
   async workloadOf({ metadata, spec: { workloadRef } }: Rollout): Promise<Workload | undefined> {

@@ -19,6 +19,7 @@ import { look, startFollowing } from '../../src/inspect/outcome.js';
 import { affectedRollouts } from '../../src/inspect/plan/affected.js';
 import { forecast } from '../../src/inspect/plan/forecast.js';
 import { rollbackPreview } from '../../src/inspect/preview/preview.js';
+import { standingToken } from '../../src/inspect/preview/standing.js';
 import { revisionIn } from '../../src/reconcile/history/entries.js';
 import { playRelease } from '../../src/simulation/release/play.js';
 import { Desk } from './support/desk.js';
@@ -253,6 +254,31 @@ test("the dashboard shows a config-only release's keys, masked, or only its copi
   const blind = screenOf(release, plural => ['leases', 'configmaps'].includes(plural));
   expect(blind.comparison.value.changes).toMatchObject([{ field: 'ConfigMap settings (its copy)' }]);
   expect(blind.timeline).toEqual(screenOf(release).timeline);
+});
+
+test('the dashboard shows the changed lines of a YAML file with their names, and hides its credentials', () => {
+  const file = (timeout, password) => ({
+    'app.yaml': `db:\n  timeout: ${timeout}\n  password: ${password}\n`,
+  });
+  const release = configure(running(), file('30s', 'hunter2')).run().promote().run();
+  const { changes } = screenOf(configure(release, file('5s', 'hunter3')).run()).comparison.value;
+  expect(changes).toEqual([
+    { field: 'ConfigMap settings: app.yaml', before: 'timeout: 30s', after: 'timeout: 5s' },
+  ]);
+});
+
+test('an abort from a page that was drawn before an edit of config leaves that edit alone', async () => {
+  const release = configure(running(), { colour: 'blue' }).run();
+  const [desk, seen] = [new Desk(release), standingToken(rolloutIn(release))];
+  // The edit comes after the Rollout is read, and before the controller has had its turn.
+  desk.afterCall = () => {
+    desk.afterCall = () => undefined;
+    configure(release, { colour: 'green' });
+  };
+  expect(await desk.post('/shop/web/commands', { command: 'abort', seen })).toMatchObject({
+    result: 'stale',
+  });
+  expect(desk.writes).toEqual([]);
 });
 
 test('the history tells a config-only release from a change to the pod template', async () => {

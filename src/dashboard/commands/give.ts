@@ -48,15 +48,13 @@ interface Command {
 export type Given = Ending | (() => Promise<Ending>);
 
 /** A controller that runs takes up an edit well within this, and an abort must not wait long for one that does not. */
-const WORKLOAD_WAIT_MS = 3 * SECOND;
+const EDIT_WAIT_MS = 3 * SECOND;
 
-/** No write to a Rollout can test its workload. So an edit there first gets the time to show in status. */
-async function withWorkloadTakenUp({ reader, patience }: Command, rollout: Rollout): Promise<Rollout> {
+/** No write to a Rollout can test its workload or its config. So an edit there first gets the time to show in status. */
+async function withEditsTakenUp({ reader, patience }: Command, rollout: Rollout): Promise<Rollout> {
   const ifTakenUp = async (latest: Rollout) =>
-    hasUnseenEdit({ rollout: asTakenUp(latest), workload: await reader.workloadOf(latest) })
-      ? undefined
-      : latest;
-  const timeout = Math.min(WORKLOAD_WAIT_MS, patience.timeout ?? DEFAULT_TIMEOUT_MS);
+    hasUnseenEdit({ ...(await reader.beside(latest)), rollout: asTakenUp(latest) }) ? undefined : latest;
+  const timeout = Math.min(EDIT_WAIT_MS, patience.timeout ?? DEFAULT_TIMEOUT_MS);
   return (
     (await ifTakenUp(rollout)) ??
     (await poll(async () => ifTakenUp(await reader.again(rollout)), { timeout })) ??
@@ -165,7 +163,7 @@ export async function give(viewer: Viewer, key: Key, wish: Wish, patience: Patie
   const reader = new Reader(connection, undefined, 'status', key.namespace);
   const command = { connection, reader, signature: signatureOf(viewer.name, wish.reason), patience, wish };
   try {
-    const rollout = await withWorkloadTakenUp(command, await getRollout(connection, key.name, key.namespace));
+    const rollout = await withEditsTakenUp(command, await getRollout(connection, key.name, key.namespace));
     if (standingToken(rollout) !== wish.seen) return stale(key.name);
     return await (wish.command === 'rollback'
       ? giveRollback(command, rollout)

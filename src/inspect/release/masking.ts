@@ -17,11 +17,11 @@ const looksRandom = (text: string): boolean =>
     run => /\d/.test(run) || 6 * (run.match(/[a-z][A-Z]/g)?.length ?? 0) > run.length,
   );
 
-/** `mayQuote` takes no colon, comma or bracket, which ports, lists and `$(NAME)` have. */
+/** `mayQuote` takes no colon, comma or bracket, which ports, lists, YAML's keys and `$(NAME)` have. */
 const isHarmless = (word: string): boolean =>
   !looksRandom(word) &&
   (WEB_ADDRESS.test(word) ||
-    mayQuote('', word.replace(/:(?=\d+\b|[+-])|\$\(\w+\)|^-XX:|[,*]|^(&&|\|\|?)$|;$/g, '')));
+    mayQuote('', word.replace(/:(?=\d+\b|[+-])|\$\(\w+\)|^-XX:|[,*]|^(&&|\|\|?)$|[;:]$/g, '')));
 
 function maskedWord(word: string): string {
   const [, name = '', value = ''] = /^([\w.:-]+=(?!=|$))?(.*)$/s.exec(word) ?? [];
