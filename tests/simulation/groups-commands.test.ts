@@ -97,6 +97,7 @@ const read = (...members) => parseManifests(Buffer.from(members.join('\n---\n'))
 test.each([
   ['nothing in members that agree', [member('api', { [GROUP]: 'api,web' })], /^$/],
   ['a member in no file', [], /^warning .*in none of the files/],
+  ['a peer whose list is empty', [member('api', { [GROUP]: '' })], /^warning .*api, which is in no group/],
   ['another release', [member('api', { [RELEASE]: '2' })], /^warning .*Rollout api is "2"/],
   ['another list', [member('api', { [GROUP]: 'web, api, db' })], /error differs from/],
   ['other steps', [member('api', {}, { strategy: { canary: {} } })], /error has 4 steps/],

@@ -14,7 +14,7 @@ export function groupAhead(order: string, rollout: Rollout): string[] {
     retry: `Only this member is retried. It gets no pod while another of its group (${peers}) is aborted.`,
     promote: `Only this member is promoted. It takes its next step once its group (${peers}) has come as far.`,
     'skip-step': `Only this member skips. It takes its next step once its group (${peers}) has come as far.`,
-    'promote-full': `It does not wait for its group (${peers}), and stays on this release even if they abort later.`,
+    'promote-full': `It does not wait for its group (${peers}). Once it has finished, it stays on this release even if they abort.`,
   };
   return [sentences[order] ?? []].flat();
 }

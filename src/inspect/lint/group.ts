@@ -44,7 +44,7 @@ export function groupFindings(rollout: Rollout, files: FileView): LintProblem[] 
 
 function against(rollout: Rollout, peer: Rollout, files: FileView): LintProblem[] {
   const other = `Rollout ${peer.metadata.name}`;
-  if (!(GROUP in peer.metadata.annotations))
+  if (!(GROUP in peer.metadata.annotations) || settingOf('group', peer)?.length === 0)
     return [
       warning(
         settingField(GROUP),
