@@ -183,6 +183,8 @@ rules:
     - apps
     resources:
     - deployments
+    - statefulsets
+    - controllerrevisions
     verbs:
     - get
     - list
@@ -279,6 +281,7 @@ rules:
     verbs:
     - get
     - list
+    - watch
     - patch
   - apiGroups:
     - ""

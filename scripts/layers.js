@@ -22,7 +22,7 @@ export const LAYERS = {
   ],
   reconcile: ['analysis', 'experiment', 'rollout', 'history', 'notify', '.'],
   'reconcile/experiment': ['world', 'children', 'status', '.'],
-  'reconcile/rollout': ['world', 'position', 'traffic', 'pods', 'course', 'status', '.'],
+  'reconcile/rollout': ['world', 'position', 'traffic', 'stateful', 'pods', 'course', 'status', '.'],
 
   simulation: ['.', 'release'],
 

@@ -62,6 +62,13 @@ export const COPY_OF = 'glidepath.dev/copy-of';
 export const DRAIN = 'glidepath.dev/drain';
 /** On that Deployment until the Rollout lets go of it. It lets us watch those Deployments alone. */
 export const DRAINED_LABEL = 'glidepath.dev/drained';
+/** On a StatefulSet: the Rollout that keeps its partition, and what that has to remember. */
+export const CLAIM = 'glidepath.dev/claim';
+/** On a StatefulSet with a claim, so that a watch and the chart's admission policy find it. */
+export const CLAIMED_LABEL = 'glidepath.dev/claimed';
+/** Kubernetes' own, on a StatefulSet's pods: the name of the pod's ControllerRevision, and its own name. */
+export const CONTROLLER_REVISION_LABEL = 'controller-revision-hash';
+export const STATEFUL_POD_LABEL = 'statefulset.kubernetes.io/pod-name';
 /** On an Experiment's AnalysisRun: the `availableAt` of the attempt that made it. A retry has a later one. */
 export const EXPERIMENT_AVAILABLE_AT = 'glidepath.dev/experiment-available-at';
 
@@ -117,6 +124,8 @@ export const OUR_MANAGER = 'glidepath';
 export const TRAFFIC_MANAGER = 'rollouts-controller';
 /** Writes a `spec.replicas` that is the user's, and gives the field up straight after. */
 export const REPLICAS_MANAGER = 'glidepath-replicas';
+/** Writes a StatefulSet's partition. The chart's admission policy knows our writes by it. */
+export const PARTITION_MANAGER = 'glidepath-partition';
 /** Puts a pod spec in Argo CD's form, and gives the fields back straight after. */
 export const POD_SPEC_MANAGER = 'glidepath-pod-spec';
 

@@ -13,6 +13,7 @@ export type ConditionType =
   | 'Hooks'
   | 'ReplicaFailure'
   | 'StepPluginUnavailable'
+  | 'StepsBypassed'
   | 'TargetGroupsVerified';
 
 export const findCondition = (

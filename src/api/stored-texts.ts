@@ -113,8 +113,8 @@ export function readUnmeasured(status: RolloutStatus): { title: string; error: s
     : undefined;
 }
 
-export const timeoutText = (replicaSet: string): string =>
-  `ReplicaSet "${replicaSet}" has timed out progressing.`;
+export const timeoutText = (name: string, kind = 'ReplicaSet'): string =>
+  `${kind} "${name}" has timed out progressing.`;
 
 export const ABORT_CAUSES = [
   'Command',
@@ -138,7 +138,7 @@ export function abortCauseOf(status: RolloutStatus): AbortCause | undefined {
   if (cause.startsWith(FOLLOWED)) return 'Group';
   if (cause.startsWith('Experiment analysis')) return 'Experiment';
   if (/^([\w/ -]+ analysis |Metric )/.test(cause)) return 'Analysis';
-  return /^ReplicaSet "[^"]*" has timed out/.test(cause) ? 'ProgressDeadline' : 'Other';
+  return /^(ReplicaSet|ControllerRevision) "[^"]*" has timed out/.test(cause) ? 'ProgressDeadline' : 'Other';
 }
 
 /** What stands between a status and Healthy, in the words that Argo Rollouts' clients know. One begins a message. */

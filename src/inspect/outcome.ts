@@ -1,9 +1,8 @@
 /** Follows one update of a Rollout from look to look, and says how it stands or how it ended. */
 import { podSpecDigest } from '../api/hash/index.js';
 import { sameJson } from '../api/json.js';
-import { revisionOf } from '../api/kinds/replica-set.js';
+import { revisionOf } from '../api/kinds/revision.js';
 import type { Rollout } from '../api/kinds/rollout.js';
-import type { Copies } from '../api/kinds/versioned-config.js';
 import { podTemplateOf, type Workload } from '../api/kinds/workload.js';
 import { findCondition, hasTimedOut } from '../api/rollout-facts.js';
 import { hasImage, imagesOf, type PodTemplate } from '../api/schema/pod.js';

@@ -63,6 +63,7 @@ const CONTROLLERS = [
   'replicaset',
   'resourcequota',
   'serviceaccount',
+  'statefulset',
   'ttl-after-finished',
 ];
 

@@ -1,9 +1,9 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { sameJson } from '../api/json.js';
 import { resourceId, type Owner, type Resource, type Target } from '../api/object.js';
-import { ANALYSIS_RUNS, EXPERIMENTS } from '../api/resources.js';
+import { ANALYSIS_RUNS, EXPERIMENTS, STATEFUL_SETS } from '../api/resources.js';
 import { matchesSelector } from '../api/selector.js';
-import { timestamp } from '../api/time.js';
+import { SECOND, timestamp } from '../api/time.js';
 import type { Operation, Outcome, Request } from '../dsl/action.js';
 import { memoize } from '../dsl/memoize.js';
 import { copy, leaves, merge, patch, valueAt, writableAt, type Json, type Path } from './json.js';
@@ -16,6 +16,7 @@ export interface Stored extends Json {
     resourceVersion: string;
     generation: number;
     creationTimestamp: string;
+    deletionTimestamp?: string;
     labels?: Record<string, string>;
     annotations?: Record<string, string>;
     ownerReferences?: Owner[];
@@ -78,7 +79,8 @@ export class ApiServer {
     }
     if (request.verb === 'delete' || request.verb === 'evict') {
       if (stored && stored.metadata.uid !== request.uid) return refuse(409, `${name} has another uid`);
-      this.delete(target);
+      if (request.verb === 'evict') this.terminate(target);
+      else this.delete(target);
       return ok();
     }
     if (!stored) return refuse(request.verb === 'apply' ? 409 : 404, `${name} not found`);
@@ -116,6 +118,16 @@ export class ApiServer {
   delete(target: Target): void {
     const stored = this.get(target);
     if (stored) this.store('DELETED', target, { ...stored, metadata: { ...stored.metadata } }, stored);
+  }
+
+  /** A StatefulSet's pod keeps its place for as long a grace period as it states. Any other goes at once. */
+  terminate(target: Target): void {
+    const pod = this.get(target);
+    const isStateful = pod?.metadata.ownerReferences?.[0]?.kind === STATEFUL_SETS.kind;
+    const seconds = isStateful ? Number(valueAt(pod, ['spec', 'terminationGracePeriodSeconds'])) : 0;
+    if (!(seconds > 0)) this.delete(target);
+    else if (!pod?.metadata.deletionTimestamp)
+      this.update(target, { metadata: { deletionTimestamp: timestamp(this.now() + seconds * SECOND) } });
   }
 
   /** Goes back to how things were at this version, as after a restore of etcd. */

@@ -1,25 +1,22 @@
 import { controlledBy, type KubeObject, type Resource } from '../api/object.js';
-import { JOBS, PODS, REPLICA_SETS } from '../api/resources.js';
+import { JOBS, PODS, REPLICA_SETS, STATEFUL_SETS } from '../api/resources.js';
 import { parseTime, SECOND, timestamp } from '../api/time.js';
 import { memoize } from '../dsl/memoize.js';
 import { targetOfStored, type ApiServer, type Stored, type WatchEvent } from './api-server.js';
 import { valueAt, type Json } from './json.js';
+import { endsAt, numberAt, readySince } from './pods.js';
+import { StatefulSetSync } from './stateful-sets.js';
 
 /** How long a pod takes to turn ready, in milliseconds; Infinity if it never does. */
 export type StartUp = (pod: Stored) => number;
 
-const number = (object: Stored, ...path: string[]) => Number(valueAt(object, path) ?? 0);
 const ownerOf = (object?: Stored) => object?.metadata.ownerReferences?.[0]?.uid;
 const createdAt = memoize(({ metadata }: Stored) => parseTime(metadata.creationTimestamp) ?? 0);
 
-/** Infinity while it is not ready. */
-const readySince = memoize(
-  (pod: Stored) =>
-    parseTime(valueAt(pod, ['status', 'conditions', '0', 'lastTransitionTime']) as string | undefined) ??
-    Infinity,
-);
+const minReadyMs = (set: Stored): number => numberAt(set, 'spec', 'minReadySeconds') * SECOND;
 
-const minReadyMs = (set: Stored): number => number(set, 'spec', 'minReadySeconds') * SECOND;
+const hasPods = (resource?: Resource): boolean =>
+  resource?.kind === REPLICA_SETS.kind || resource?.kind === STATEFUL_SETS.kind;
 
 interface Living {
   readonly resource: Resource;
@@ -27,7 +24,7 @@ interface Living {
 }
 
 /**
- * The parts of Kubernetes that turn ReplicaSets into ready pods: its controller, the kubelet and the collector.
+ * The parts of Kubernetes that turn ReplicaSets and StatefulSets into ready pods: their controllers, the kubelet and the collector.
  * Like them, it follows the changes, and looks only at what they touch.
  */
 export class Workloads {
@@ -39,8 +36,9 @@ export class Workloads {
   private readonly living = new Map<string, Living>();
   private readonly dependents = new Map<string, Map<string, Living>>();
   private readonly startingPods = new Map<string, Stored>();
+  private readonly endingPods = new Map<string, Stored>();
   private readonly mayBeGarbage = new Set<string>();
-  /** When each ReplicaSet next needs a look. */
+  /** When each ReplicaSet and StatefulSet next needs a look. */
   private readonly dueAt = new Map<string, number>();
 
   constructor(
@@ -54,6 +52,8 @@ export class Workloads {
     const now = this.now();
     this.collectGarbage();
     this.follow();
+    for (const pod of this.endingPods.values())
+      if (endsAt(pod) <= now) this.server.delete(targetOfStored(PODS, pod));
     for (const pod of this.startingPods.values()) {
       if (this.readyAt(pod) > now) continue;
       const conditions = [{ type: 'Ready', status: 'True', lastTransitionTime: timestamp(now) }];
@@ -63,16 +63,26 @@ export class Workloads {
     for (const set of this.dueAt.size > 0 ? this.server.list(REPLICA_SETS) : []) {
       if ((this.dueAt.get(set.metadata.uid) ?? Infinity) <= now) this.sync(set);
     }
-    for (const { job, type, endsAt } of this.runningJobs()) {
+    for (const set of this.dueAt.size > 0 ? this.server.list(STATEFUL_SETS) : []) {
+      if ((this.dueAt.get(set.metadata.uid) ?? Infinity) <= now) this.syncStateful(set);
+    }
+    for (const { job, type, endsAt: end } of this.runningJobs()) {
       const status = { conditions: [{ type, status: 'True' }] };
-      if (endsAt <= now) this.server.update(targetOfStored(JOBS, job), { status });
+      if (end <= now) this.server.update(targetOfStored(JOBS, job), { status });
     }
   }
 
   /** Forgets all that it has followed, as Kubernetes' own controllers do when they restart. */
   restart(): void {
     this.followed = 0;
-    for (const known of [this.living, this.dependents, this.startingPods, this.mayBeGarbage, this.dueAt])
+    for (const known of [
+      this.living,
+      this.dependents,
+      this.startingPods,
+      this.endingPods,
+      this.mayBeGarbage,
+      this.dueAt,
+    ])
       known.clear();
   }
 
@@ -81,8 +91,9 @@ export class Workloads {
     this.follow();
     const times = [
       ...[...this.startingPods.values()].map(pod => this.readyAt(pod)),
+      ...[...this.endingPods.values()].map(endsAt),
       ...this.dueAt.values(),
-      ...this.runningJobs().map(({ endsAt }) => endsAt),
+      ...this.runningJobs().map(each => each.endsAt),
     ];
     const next = times.reduce((first, time) => (time > this.now() && time < first ? time : first), Infinity);
     return next < Infinity ? next : undefined;
@@ -121,12 +132,15 @@ export class Workloads {
       if (owner)
         this.dependents.set(owner, (this.dependents.get(owner) ?? new Map<string, Living>()).set(uid, entry));
       if (owner && !this.living.has(owner)) this.mayBeGarbage.add(uid);
-      if (resource.kind === REPLICA_SETS.kind) this.dueAt.set(uid, 0);
+      if (hasPods(resource)) this.dueAt.set(uid, 0);
     }
     if (resource.kind !== PODS.kind) return;
-    if (isDeleted || readySince(object) < Infinity) this.startingPods.delete(uid);
+    const isEnding = endsAt(object) < Infinity;
+    if (isDeleted || isEnding || readySince(object) < Infinity) this.startingPods.delete(uid);
     else this.startingPods.set(uid, object);
-    if (owner && this.living.get(owner)?.resource.kind === REPLICA_SETS.kind) this.dueAt.set(owner, 0);
+    if (isEnding && !isDeleted) this.endingPods.set(uid, object);
+    else this.endingPods.delete(uid);
+    if (owner && hasPods(this.living.get(owner)?.resource)) this.dueAt.set(owner, 0);
   }
 
   private runningJobs() {
@@ -151,7 +165,7 @@ export class Workloads {
       readyReplicas: times.filter(time => time < Infinity).length,
       availableReplicas: times.filter(time => time <= now).length,
     };
-    const size = number(set, 'spec', 'replicas');
+    const size = numberAt(set, 'spec', 'replicas');
     const longestReadyFirst = (a: Stored, b: Stored) => readySince(a) - readySince(b) || 0;
     for (const pod of pods.length > size ? pods.toSorted(longestReadyFirst).slice(size) : [])
       this.server.delete(targetOfStored(PODS, pod));
@@ -174,6 +188,16 @@ export class Workloads {
     const next = Math.min(...times.filter(time => time > now));
     if (next < Infinity) this.dueAt.set(set.metadata.uid, next);
     else this.dueAt.delete(set.metadata.uid);
+  }
+
+  private syncStateful(set: Stored): void {
+    const sync = new StatefulSetSync(this.server, set, this.now());
+    const next = sync.run();
+    this.podsMade += sync.podsMade;
+    // What it has just changed calls for another look.
+    if (next < Infinity) this.dueAt.set(set.metadata.uid, next);
+    else this.dueAt.delete(set.metadata.uid);
+    this.follow();
   }
 
   private collectGarbage(): void {

@@ -2,39 +2,22 @@ import * as t from 'io-ts';
 import { withoutCredentials } from '../credentials.js';
 import { podSpecDigest } from '../hash/index.js';
 import { reusing } from '../json.js';
-import { POD_HASH_LABEL, REVISION, REVISION_HISTORY } from '../names.js';
-import { childrenOf, decoder, type Kind, type Labels, type Metadata } from '../object.js';
+import { POD_HASH_LABEL } from '../names.js';
+import { childrenOf, decoder, type Kind, type Metadata } from '../object.js';
 import { REPLICA_SETS } from '../resources.js';
 import { imagesOf, LabelSelector, PodTemplate } from '../schema/pod.js';
+import { firstRevisionOf, revisionOf, type Revision, type RevisionRecord } from './revision.js';
 
-export interface ReplicaSet {
-  readonly metadata: Metadata;
-  readonly hash: string;
-  readonly revision: number;
-  /** The revision at which it was made. It orders ReplicaSets by age, even after a restore from backup. */
-  readonly firstRevision: number;
-  /** `spec.replicas`. */
-  readonly size: number;
-  /** `status.replicas`. */
-  readonly pods: number;
-  /** Counts lag the size, so `ready` and `available` are capped by it. */
-  readonly ready: number;
-  readonly available: number;
-  /** Whether the counts describe the present spec. */
-  readonly caughtUp: boolean;
+/** Its `size` is `spec.replicas`, and its `pods` are `status.replicas`. */
+export interface ReplicaSet extends Revision {
   readonly minReadySeconds: number;
   readonly selector: LabelSelector;
-  readonly podLabels: Labels;
-  readonly podAnnotations: Labels;
-  /** Stands for the pod spec, which is most of a ReplicaSet's weight. */
-  readonly podSpecDigest: string;
-  readonly images: readonly string[];
   readonly affinity?: unknown;
   /** Set in a Rollout's world, whose counts leave out a restart's spare pod. This is the count with it. */
   readonly withSpare?: { readonly available: number };
-  /** Why it cannot make or remove pods: a quota, say. */
-  readonly failure?: { readonly reason: string; readonly message: string };
 }
+
+export const isReplicaSet = (revision: RevisionRecord): revision is ReplicaSet => 'selector' in revision;
 
 const Raw = t.intersection([
   t.type({
@@ -53,9 +36,6 @@ const Raw = t.intersection([
     }),
   }),
 ]);
-
-export const revisionOf = ({ annotations }: Metadata): number =>
-  Number.parseInt(annotations[REVISION] ?? '') || 0;
 
 const orphansIn = (namespace: string): string => `${namespace}/orphans`;
 const orphansLabelled = (namespace: string, [key, value]: [string, string]): string =>
@@ -89,7 +69,7 @@ export const ReplicaSets: Kind<ReplicaSet> = {
       metadata,
       hash: metadata.labels[POD_HASH_LABEL] ?? '',
       revision: revisionOf(metadata),
-      firstRevision: Number.parseInt(metadata.annotations[REVISION_HISTORY] ?? '') || revisionOf(metadata),
+      firstRevision: firstRevisionOf(metadata),
       size: spec.replicas,
       pods: status.replicas ?? 0,
       ready: Math.min(spec.replicas, status.readyReplicas ?? 0),

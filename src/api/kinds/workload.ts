@@ -8,6 +8,7 @@ import { LabelSelector, PodTemplate } from '../schema/pod.js';
 import type { RolloutSpec } from '../schema/rollout.js';
 import { selectorKeys, selects } from '../selector.js';
 import type { Rollout } from './rollout.js';
+import { StatefulSets } from './stateful-set.js';
 
 /** What a `workloadRef` points at. */
 export interface Workload {
@@ -114,6 +115,7 @@ const WORKLOAD_KINDS: readonly Kind<Workload>[] = [
     resource: POD_TEMPLATES,
     decode: decoder(t.type({ template: PodTemplate }), ({ template }, metadata) => ({ metadata, template })),
   },
+  StatefulSets,
 ];
 
 export const workloadKind = (kind: string | undefined): Kind<Workload> | undefined =>

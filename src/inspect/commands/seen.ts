@@ -1,7 +1,7 @@
 /** What a command has read, and the revisions that it can name from that. */
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
-import { revisionOf } from '../../api/kinds/replica-set.js';
+import { revisionOf } from '../../api/kinds/revision.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import { podTemplateOf, type Workload } from '../../api/kinds/workload.js';
 import { POD_HASH_LABEL } from '../../api/names.js';

@@ -1,4 +1,4 @@
-import type { ReplicaSet } from '../../api/kinds/replica-set.js';
+import type { Revision } from '../../api/kinds/revision.js';
 import { wasStable } from '../../reconcile/analysis/evidence.js';
 import { isFastTracked, isRollback } from '../../reconcile/rollout/position/rollback.js';
 import type { World } from '../../reconcile/rollout/world/world.js';
@@ -15,7 +15,7 @@ export interface Advice {
   readonly leadsTo?: string;
 }
 
-const command = (w: World, purpose: string, words: string, towards?: ReplicaSet): Advice => ({
+const command = (w: World, purpose: string, words: string, towards?: Revision): Advice => ({
   purpose,
   args: `${words} ${w.rollout.metadata.name}`,
   leadsTo: towards && revisionText(towards),

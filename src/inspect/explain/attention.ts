@@ -1,5 +1,5 @@
 /** Whether a Rollout needs a person, and why, by its stored status. */
-import { revisionOf } from '../../api/kinds/replica-set.js';
+import { revisionOf } from '../../api/kinds/revision.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import { describeProblem } from '../../api/problem.js';
 import { findCondition, hasBeenHealthy, hasTimedOut, type ConditionType } from '../../api/rollout-facts.js';

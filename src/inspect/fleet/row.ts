@@ -1,6 +1,6 @@
 /** One Rollout's row in the fleet. */
 import * as E from 'fp-ts/lib/Either.js';
-import { revisionOf } from '../../api/kinds/replica-set.js';
+import { revisionOf } from '../../api/kinds/revision.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import { findCondition, isSettled } from '../../api/rollout-facts.js';
 import { readStored } from '../../api/stored-texts.js';

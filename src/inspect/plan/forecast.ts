@@ -8,7 +8,7 @@ import { ABORTED_AT_REVISION } from '../../api/names.js';
 import { CONFIG_MAPS, ROLLOUTS } from '../../api/resources.js';
 import type { Key } from '../../dsl/reconciler.js';
 import { nextRevision } from '../../reconcile/rollout/pods/new-replica-set.js';
-import { isRestartPending } from '../../reconcile/rollout/pods/restart.js';
+import { isRestartPending } from '../../reconcile/rollout/position/restart.js';
 import { isRollback, isStillOnStandby } from '../../reconcile/rollout/position/rollback.js';
 import { stableAtLostAbort } from '../../reconcile/rollout/position/stable.js';
 import { firedRule, type RuleName } from '../../reconcile/rollout/rules.js';

@@ -1,6 +1,6 @@
 /** The hooks that an apply would run, add or remove. */
 import { HOOKS, type Hook } from '../../api/hooks.js';
-import type { ReplicaSet } from '../../api/kinds/replica-set.js';
+import type { Revision } from '../../api/kinds/revision.js';
 import { wasStable } from '../../reconcile/analysis/evidence.js';
 import type { World } from '../../reconcile/rollout/world/world.js';
 
@@ -12,7 +12,7 @@ const WHEN: Record<Hook, string> = {
 };
 
 /** `known` is the ReplicaSet of a revision that is not new. */
-export function hooksAhead({ settings, stable }: World, known?: ReplicaSet): string[] {
+export function hooksAhead({ settings, stable }: World, known?: Revision): string[] {
   if (known && known === stable) return [];
   return HOOKS.flatMap(hook => {
     const template = settings[hook];

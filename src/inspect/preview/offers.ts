@@ -1,6 +1,6 @@
 /** The commands that make sense for a Rollout now, and the rights that each takes. */
 import * as E from 'fp-ts/lib/Either.js';
-import { revisionOf } from '../../api/kinds/replica-set.js';
+import { revisionOf } from '../../api/kinds/revision.js';
 import { isUpdating, type Rollout } from '../../api/kinds/rollout.js';
 import type { Resource } from '../../api/object.js';
 import { REPLICA_SETS, ROLLOUTS } from '../../api/resources.js';

@@ -1,5 +1,5 @@
 /** What a preview goes by, and the names that it gives to things. */
-import { revisionOf } from '../../api/kinds/replica-set.js';
+import { revisionOf } from '../../api/kinds/revision.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import { hasSeenSpec } from '../../api/rollout-facts.js';
 import type { CanaryStep } from '../../api/schema/rollout.js';
@@ -70,9 +70,9 @@ export const stableName = (scene: Scene): string =>
 
 /** The update goes straight to its end, with no step, pause or analysis. */
 export function isFastTracked(scene: Scene): boolean {
-  const { rollout, revisions: replicaSets = [] } = scene;
+  const { rollout, revisions = [] } = scene;
   const [current, stable] = [currentIn(scene), stableIn(scene)];
-  const isInWindow = current && isWithinWindow({ spec: rollout.spec, stable, replicaSets }, current);
+  const isInWindow = current && isWithinWindow({ spec: rollout.spec, stable, revisions }, current);
   return Boolean(rollout.status?.promoteFull) || Boolean(isInWindow);
 }
 

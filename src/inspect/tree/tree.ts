@@ -1,7 +1,8 @@
 /** A Rollout or an Experiment, and all below it, as data. */
 import type { AnalysisRun } from '../../api/kinds/analysis.js';
 import type { Experiment } from '../../api/kinds/experiment.js';
-import { revisionOf, type ReplicaSet } from '../../api/kinds/replica-set.js';
+import type { ReplicaSet } from '../../api/kinds/replica-set.js';
+import { revisionOf } from '../../api/kinds/revision.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import { EXPERIMENT_TEMPLATE, HOOK_LABEL, SCALE_DOWN_DEADLINE } from '../../api/names.js';
 import type { KubeObject } from '../../api/object.js';

@@ -1,6 +1,6 @@
 import { AnalysisRuns, type AnalysisRun } from '../../api/kinds/analysis.js';
 import { Experiments } from '../../api/kinds/experiment.js';
-import { revisionOf } from '../../api/kinds/replica-set.js';
+import { revisionOf } from '../../api/kinds/revision.js';
 import { HOOK_LABEL } from '../../api/names.js';
 import { childrenOf, type Kind, type KubeObject } from '../../api/object.js';
 import type { RecordedMetric } from '../../api/schema/release-record.js';

@@ -1,6 +1,7 @@
 /** What is still done for a Rollout whose pods, or the Services in front of them, are out of the controller's sight. */
 import { ReplicaSets } from '../../api/kinds/replica-set.js';
 import { Services } from '../../api/kinds/service.js';
+import { namesStatefulSet } from '../../api/kinds/stateful-set.js';
 import { OUR_MANAGER } from '../../api/names.js';
 import { ROLLOUTS } from '../../api/resources.js';
 import { readUnwatched } from '../../api/stored-texts.js';
@@ -18,7 +19,8 @@ import { namedServices } from './world/observe.js';
 import type { World } from './world/world.js';
 
 /** Services that were seen stay as we left them, but pods come and go. */
-export function cannotSeePods({ observed, spec }: World): boolean {
+export function cannotSeePods({ observed, spec, blindSpot }: World): boolean {
+  if (namesStatefulSet(spec) && blindSpot) return true;
   const isUnseen = ({ name }: { name: string }) =>
     !observed.services.some(({ metadata }) => metadata.name === name);
   return (

@@ -9,6 +9,7 @@ import { followOwner, readMetadata } from '../../dsl/instance.js';
 import type { Plan, View } from '../../dsl/reconciler.js';
 import { changesOf, rulesFor } from '../../dsl/rule.js';
 import { handBack, unrecordedDrain } from './pods/deployment.js';
+import { letGo } from './stateful/claim.js';
 import { release } from './traffic/services.js';
 import { blindSpotOf } from './world/blind-spots.js';
 import type { Observed } from './world/observe.js';
@@ -20,8 +21,14 @@ const liveRollout = (observed: Observed) => observed.memory.replies[targetId(rol
 const claimed = ({ services, key }: Observed): Service[] =>
   services.filter(service => keeperOf(service, [service.hash]) === key.name);
 const hasLeftovers = (observed: Observed): boolean =>
-  [claimed(observed), observed.releases, observed.drained, observed.analysisRuns, observed.experiments].flat()
-    .length > 0;
+  [
+    claimed(observed),
+    observed.releases,
+    observed.drained,
+    observed.claimed ?? [],
+    observed.analysisRuns,
+    observed.experiments,
+  ].flat().length > 0;
 
 /** The garbage collector removes a deleted Rollout's children. What it did to users' objects is ours to undo. */
 export const deletion = firstOf(
@@ -63,6 +70,11 @@ export const deletion = firstOf(
       when: observed => observed.drained,
       because: (_, { metadata }) => `the Rollout that scaled Deployment ${metadata.name} down is gone`,
       then: ({ memory }, deployment) => [handBack(deployment, memory)],
+    }),
+    ruleForEach('release-leftover-stateful-set', {
+      when: ({ claimed = [] }) => claimed,
+      because: (_, { metadata }) => `the Rollout that claimed StatefulSet ${metadata.name} is gone`,
+      then: (_, set) => letGo(set),
     }),
   ),
 );

@@ -2,6 +2,7 @@ import { Hpas } from '../../api/kinds/hpa.js';
 import { ReplicaSets } from '../../api/kinds/replica-set.js';
 import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
 import { Services } from '../../api/kinds/service.js';
+import { claimantOf, ClaimedStatefulSets } from '../../api/kinds/stateful-set.js';
 import { drainedBy, DrainedDeployments } from '../../api/kinds/workload.js';
 import { MANAGED_BY } from '../../api/names.js';
 import { releasedPins } from '../../api/pins.js';
@@ -29,12 +30,13 @@ const isAbortedMember = ({ status = {} }: Partial<Rollout>): boolean =>
 
 export const rolloutReconciler: Reconciler<Rollout, Observed> = {
   kind: Rollouts,
-  watches: [ReplicaSets, Services, Hpas, DrainedDeployments],
+  watches: [ReplicaSets, Services, Hpas, DrainedDeployments, ClaimedStatefulSets],
   // Finds what a Rollout left behind when it was deleted or moved while no controller ran.
   wakes: (resource, object) => {
     if (resource === ANALYSIS_RUNS || resource === EXPERIMENTS) return ownerKeys(ROLLOUTS, object);
     const { namespace, annotations } = object.metadata;
-    const name = annotations[MANAGED_BY] ?? releasedPins(object)?.rollout ?? drainedBy(object);
+    const name =
+      annotations[MANAGED_BY] ?? releasedPins(object)?.rollout ?? drainedBy(object) ?? claimantOf(object);
     return [...(name ? [{ namespace, name }] : []), ...changersOf(object)];
   },
   isUrgent: (before, after) => commandsIn(after).some((given, index) => given && !commandsIn(before)[index]),

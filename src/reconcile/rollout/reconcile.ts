@@ -1,24 +1,26 @@
-import type { ReplicaSet } from '../../api/kinds/replica-set.js';
+import { isReplicaSet, type ReplicaSet } from '../../api/kinds/replica-set.js';
 import { DESIRED_REPLICAS, OUR_MANAGER, SPARE_POD } from '../../api/names.js';
 import { targetId } from '../../api/object.js';
-import { REPLICA_SETS } from '../../api/resources.js';
+import { CONTROLLER_REVISIONS, REPLICA_SETS } from '../../api/resources.js';
 import { failedWriteText } from '../../api/stored-texts.js';
 import { isRead, normal, readId, type Action, type Cause } from '../../dsl/action.js';
 import type { Plan } from '../../dsl/reconciler.js';
-import { changesOf, hasFired, wakeTimeOf } from '../../dsl/rule.js';
+import { changesOf, hasFired, wakeTimeOf, type Trace } from '../../dsl/rule.js';
 import { applyTo, editAnnotations, guardedPatch } from '../../dsl/writes.js';
 import { cannotSeePods, planUnseen, whileBlind } from './blind.js';
 import { planForDeleted } from './deletion.js';
 import { sourceReads } from './pods/config-copies.js';
 import { inheritedAnnotations, OWN_ANNOTATIONS } from './pods/new-replica-set.js';
 import { prerequisites, rules, type RuleName } from './rules.js';
+import { statefulRules } from './stateful-rules.js';
 import type { Outstanding } from './status/next.js';
 import { statusUpdate } from './status/update.js';
 import { prioritize } from './urgency.js';
 import type { Change, Edit } from './world/language.js';
 import type { Observed } from './world/observe.js';
 import { listPods } from './world/pods.js';
-import { worldOf, type World } from './world/world.js';
+import { listStatefulPods } from './world/stateful.js';
+import { hasReplicaSets, isStateful, worldOf, type World } from './world/world.js';
 
 /** From what was observed to what to do about it. No I/O, no clock. */
 export function reconcile(observed: Observed, now: number): Plan {
@@ -27,14 +29,14 @@ export function reconcile(observed: Observed, now: number): Plan {
   const w = worldOf(observed, rollout, now);
 
   const isBlind = cannotSeePods(w);
-  if (isBlind && w.replicaSets.length === 0) return planUnseen(w);
+  if (isBlind && w.revisions.length === 0) return planUnseen(w);
 
-  const opening = isBlind ? [] : prerequisites(w);
+  const opening = isBlind || !hasReplicaSets(w) ? [] : prerequisites(w);
   if (hasFired(opening)) {
     return { actions: actionsOf(w, changesOf(opening)), wakeAt: wakeTimeOf(opening), trace: opening };
   }
 
-  const trace = [...opening, ...(isBlind ? whileBlind(w) : rules(w))];
+  const trace = [...opening, ...traceOf(w, isBlind)];
   const changes = changesOf(trace);
   const actions = actionsOf(w, changes);
   const decision = changes.find(change => change.kind === 'decide');
@@ -45,6 +47,12 @@ export function reconcile(observed: Observed, now: number): Plan {
   const status = statusUpdate(w, decision, outstanding);
   const calls = changes.flatMap(change => (change.kind === 'ask' ? [change.call] : []));
   return prioritize(w, { actions, status, calls, wakeAt: wakeTimeOf(trace), trace }, decision);
+}
+
+function traceOf(w: World, isBlind: boolean): Trace<Change> {
+  // Its rules act only on live reads, and must shut the partition whatever they cannot see.
+  if (isStateful(w)) return statefulRules(w);
+  return isBlind || !hasReplicaSets(w) ? whileBlind(w) : rules(w);
 }
 
 /** The first write that is still wanted and has failed. */
@@ -59,8 +67,9 @@ function failedWrite({ memory }: Observed, actions: readonly Action[]): Outstand
   return undefined;
 }
 
-function deniedPods({ observed, replicaSets }: World): Outstanding['failure'] {
-  const [failure] = replicaSets.flatMap(set => observed.memory.failures[readId(listPods(set))] ?? []);
+function deniedPods({ observed, replicaSets, stateful }: World): Outstanding['failure'] {
+  const lists = stateful ? [listStatefulPods(stateful.set)] : replicaSets.map(listPods);
+  const [failure] = lists.flatMap(list => observed.memory.failures[readId(list)] ?? []);
   return failure && { message: `cannot list pods: ${failure.message}`, isRoute: false };
 }
 
@@ -69,16 +78,26 @@ function deniedConfig(w: World): Outstanding['failure'] {
   return failure && { message: `cannot read a ConfigMap: ${failure.message}`, isRoute: false };
 }
 
-/** Turns the rules' changes into requests, in their order, with one write for all the edits of a ReplicaSet. */
+/** Turns the rules' changes into requests, in their order, with one write for all the edits of a revision. */
 function actionsOf(w: World, changes: readonly (Change & Cause)[]): Action[] {
   const edits = changes.filter(change => change.kind === 'edit');
   return changes.flatMap((change): Action[] => {
     if (change.kind === 'decide' || change.kind === 'ask') return [];
     if (change.kind === 'send')
       return [{ ...change.request, rule: change.rule, reason: change.reason, events: change.events }];
-    const siblings = edits.filter(edit => edit.replicaSet === change.replicaSet);
-    return siblings[0] === change ? [fold(w, change.replicaSet, siblings)] : [];
+    const siblings = edits.filter(edit => edit.revision === change.revision);
+    if (siblings[0] !== change) return [];
+    return [
+      isReplicaSet(change.revision) ? fold(w, change.revision, siblings) : annotating(change, siblings),
+    ];
   });
+}
+
+/** A ControllerRevision is Kubernetes' own, so it gets a patch. */
+function annotating({ revision, rule, reason }: Edit & Cause, edits: readonly Edit[]): Action {
+  const wanted = Object.fromEntries(edits.flatMap(({ annotations = {} }) => Object.entries(annotations)));
+  const operations = editAnnotations(revision, wanted);
+  return { ...guardedPatch(CONTROLLER_REVISIONS, revision, OUR_MANAGER, operations), rule, reason };
 }
 
 function fold(w: World, set: ReplicaSet, edits: readonly (Edit & Cause)[]): Action {

@@ -2,25 +2,24 @@ import type { Cause } from '../../dsl/action.js';
 import type { Plan } from '../../dsl/reconciler.js';
 import { changesOf, type Trace, type Verdict } from '../../dsl/rule.js';
 import { awaitAccess } from './blind.js';
-import { blueGreenCourse } from './course/blue-green.js';
-import { canaryCourse } from './course/canary.js';
-import { commands, firstDeploy } from './course/commands.js';
+import { course } from './course/course.js';
 import { availability, awaitMinReady, awaitSickStable, deadline } from './course/deadline.js';
-import { abortOnFailure, dropMisledRun, gates } from './course/gates.js';
-import { abortWithGroup, markRelease } from './course/group.js';
-import { abortOnFailedHook, hooks } from './course/hooks.js';
-import { abortOnFailedPlugin, pluginCalls } from './course/plugins.js';
+import { gates } from './course/gates.js';
+import { markRelease } from './course/group.js';
+import { hooks } from './course/hooks.js';
+import { markAborted, markStable, recordRevision } from './course/marks.js';
+import { pluginCalls } from './course/plugins.js';
 import { runCleanup } from './course/runs.js';
 import { resumeRevision, startUpdate } from './course/start.js';
-import { awaitTargetGroups } from './course/target-groups.js';
 import { deletion } from './deletion.js';
 import { argoCdForm } from './pods/argo-cd-form.js';
 import { basicPodsAndTraffic } from './pods/basic.js';
 import { blueGreenPodsAndTraffic } from './pods/blue-green.js';
 import { configCopies, pruneCopies } from './pods/config-copies.js';
 import { workload } from './pods/deployment.js';
+import { allOf, andThen, firstOf, onlyIf, until } from './pods/language.js';
 import { podMetadata } from './pods/metadata.js';
-import { adoption, markAborted, markStable } from './pods/recovery.js';
+import { adoption } from './pods/recovery.js';
 import { missingReplicas } from './pods/replicas.js';
 import { countPodsForRestart, restart } from './pods/restart.js';
 import { describeReplicaSet, provideReplicaSet, recordRouting, restoreReplicaSet } from './pods/revision.js';
@@ -34,41 +33,17 @@ import {
 } from './pods/sizes.js';
 import { isRouted } from './position/goal.js';
 import { needsTemplateToServe } from './position/stable.js';
+import { statefulRules } from './stateful-rules.js';
+import { releaseStatefulSets } from './stateful/claim.js';
+import { statefulPods } from './stateful/pods.js';
 import { integerGeneration } from './status/standard.js';
 import { callBackStrays, releaseRoutes } from './traffic/in-use.js';
 import { releaseServices, shareSelectors } from './traffic/services.js';
 import { verifying } from './traffic/verifying.js';
-import { HOLDS, type Hold } from './world/holds.js';
-import { allOf, andThen, firstOf, onlyIf, rule, until, type Change } from './world/language.js';
+import type { Change } from './world/language.js';
 import type { World } from './world/world.js';
 
 const isCanary = (w: World) => w.strategy.kind === 'canary';
-const isMoving = (w: World) => w.stage === 'updating' && !w.held;
-
-const holds = HOLDS.map(<H extends Hold>(hold: H) =>
-  rule<H['name'], string>(hold.name, {
-    when: w => w.holds.includes(hold) && hold.reason(w),
-    because: (_, reason) => reason,
-    wakeAt: hold.until,
-  }),
-);
-
-/** Where the update goes next. Its decisions take effect once they are stored. */
-const course = firstOf(
-  commands,
-  abortOnFailure,
-  abortOnFailedPlugin,
-  abortOnFailedHook,
-  abortWithGroup,
-  dropMisledRun,
-  // A settled Rollout has no update to hold, but an invalid spec keeps it from starting one.
-  onlyIf(w => w.stage !== 'settled' || !w.isValid, firstOf(...holds)),
-  onlyIf(w => !w.held, firstDeploy),
-  onlyIf(isMoving, awaitTargetGroups),
-  onlyIf(isMoving, gates),
-  onlyIf(w => isMoving(w) && isCanary(w), canaryCourse),
-  onlyIf(w => isMoving(w) && !isCanary(w), blueGreenCourse),
-);
 
 /** Brings pods and traffic to where the stored status says that the update is. */
 const podsAndTraffic = allOf(
@@ -104,7 +79,7 @@ export const rules = allOf(
   missingReplicas,
   configCopies,
   firstOf(
-    onlyIf(w => w.isValid || needsTemplateToServe(w), provideReplicaSet),
+    onlyIf(w => w.isValid || needsTemplateToServe(w), firstOf(provideReplicaSet, recordRevision)),
     onlyIf(w => w.isValid, startUpdate),
   ),
   onlyIf(w => w.isValid, allOf(describeReplicaSet, recordRouting)),
@@ -132,18 +107,28 @@ export const rules = allOf(
   integerGeneration,
   releaseRoutes,
   workload,
+  releaseStatefulSets,
   history,
   pruneCopies,
   runCleanup,
 );
 
-export const ruleNames = [...awaitAccess.names, ...prerequisites.names, ...rules.names, ...deletion.names];
+export const ruleNames = [
+  ...new Set([
+    ...awaitAccess.names,
+    ...prerequisites.names,
+    ...rules.names,
+    ...statefulRules.names,
+    ...deletion.names,
+  ]),
+];
 export type RuleName = (typeof ruleNames)[number];
 
 /** The rules that carry out an abort: they move traffic, or the pods that take it. */
 export const trafficRuleNames: readonly string[] = [
   ...whileServing(podsAndTraffic).names,
   ...releaseRoutes.names,
+  ...statefulPods.names,
 ];
 
 export const firedRule = ({ trace }: Plan, name: RuleName): Verdict<unknown>['fired'] =>

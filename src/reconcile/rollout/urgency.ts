@@ -19,7 +19,8 @@ export function prioritize(w: World, plan: Plan & { trace: Trace<Change> }, deci
   const isStoredFirst = isAborting && w.stage !== 'aborted';
   const isTrafficUrgent = w.stage === 'aborted' || isOverdue;
   const actions = isTrafficUrgent ? markingTraffic(plan.trace, plan.actions) : plan.actions;
-  const isUrgentNow = w.stage === 'aborted' ? hasTrafficToReturn(w) : isAborting || isOverdue;
+  const isUrgentNow =
+    isPartitionOpen(w) || (w.stage === 'aborted' ? hasTrafficToReturn(w) : isAborting || isOverdue);
   return {
     ...plan,
     actions: actions.toSorted((a, b) => rankOf(a) - rankOf(b)),
@@ -31,12 +32,15 @@ export function prioritize(w: World, plan: Plan & { trace: Trace<Change> }, deci
   };
 }
 
+/** The sooner it is shut again, the fewer pods can slip through. */
+const isPartitionOpen = ({ stateful }: World): boolean => stateful?.set.claim?.openAt !== undefined;
+
 /** A plugin's route is written through its record, on a ReplicaSet. */
 const isRoute = ({ rule }: Action): boolean => rule === ('update-route' satisfies RuleName);
 
 function markingTraffic(trace: Trace<Change>, actions: readonly Action[]): Action[] {
   const resized = changesOf(trace).flatMap(change =>
-    change.kind === 'edit' && change.size !== undefined ? [change.replicaSet.metadata.name] : [],
+    change.kind === 'edit' && change.size !== undefined ? [change.revision.metadata.name] : [],
   );
   const onlyAnnotates = (action: Action) =>
     !isRead(action) &&

@@ -20,7 +20,7 @@ test.each([
   [{}, 'strategy', 'either canary or blueGreen'],
   [{ strategy: { canary: {}, blueGreen: { activeService: 'web' } } }, 'strategy', 'both'],
   [{ ...canary(), minReadySeconds: 600 }, 'progressDeadlineSeconds', 'greater than minReadySeconds'],
-  [workload({ kind: 'StatefulSet' }), 'workloadRef.kind', 'Deployment, ReplicaSet or PodTemplate'],
+  [workload({ kind: 'DaemonSet' }), 'workloadRef.kind', 'Deployment, StatefulSet, ReplicaSet or PodTemplate'],
   [workload({ name: '' }), 'workloadRef.name', 'required'],
   [workload({}, { template }), 'template', 'must be empty'],
   [canary({ maxSurge: 0, maxUnavailable: '0%' }), 'strategy.canary.maxSurge', 'cannot be 0'],

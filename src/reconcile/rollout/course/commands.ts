@@ -1,15 +1,15 @@
-import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { Revision } from '../../../api/kinds/revision.js';
 import { showsAbort } from '../../../api/rollout-facts.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import { SECOND, timestamp } from '../../../api/time.js';
 import { normal } from '../../../dsl/action.js';
-import { hasUnrecordedAbort } from '../pods/recovery.js';
 import { stepsOf } from '../position/goal.js';
 import { NO_PAUSE } from '../position/pause.js';
 import { isFastTracked } from '../position/rollback.js';
 import { decide, firstOf, rule, type Decision } from '../world/language.js';
 import { SLOTS, withoutEntries } from '../world/runs.js';
 import type { World } from '../world/world.js';
+import { hasUnrecordedAbort } from './marks.js';
 
 export const NO_ABORT: RolloutStatus = { abort: undefined, abortedAt: undefined };
 
@@ -81,7 +81,7 @@ export function abort(w: World, abortCause?: string): Decision {
 }
 
 /** Makes the current revision the stable one, which finishes the update. */
-export function promote(w: World, current: ReplicaSet, why: string, first = true): Decision {
+export function promote(w: World, current: Revision, why: string, first = true): Decision {
   const { strategy, status } = w;
   const swapped = status.canary?.stablePingPong === 'ping' ? 'pong' : 'ping';
   const shortcut = status.promoteFull ? 'Full promotion requested' : 'Rollback within window';

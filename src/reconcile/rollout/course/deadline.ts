@@ -1,4 +1,4 @@
-import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { Revision } from '../../../api/kinds/revision.js';
 import { VERIFIED } from '../../../api/names.js';
 import { targetId, targetOf } from '../../../api/object.js';
 import { REPLICA_SETS } from '../../../api/resources.js';
@@ -15,11 +15,12 @@ import { goalOf } from '../position/goal.js';
 import { wasPromoted } from '../position/pause.js';
 import { awaitsAnswerUntil } from '../position/plugins.js';
 import { givesUpAt } from '../position/stable.js';
+import { statefulReads } from '../stateful/pods.js';
 import { afterReading, decide, firstOf, onlyIf, readRollout, rule, type Change } from '../world/language.js';
 import { availableAt, podsOf } from '../world/pods.js';
 import { writeFailed } from '../world/problems.js';
 import { minimumAvailable, progressDeadlineMs } from '../world/strategy.js';
-import { total, type World } from '../world/world.js';
+import { isStateful, revisionKind, total, type World } from '../world/world.js';
 import { abort } from './commands.js';
 import { plannedWait } from './planned-waits.js';
 
@@ -48,7 +49,7 @@ function isUntried(w: World, change: Change): boolean {
   if (change.kind === 'ask') return !w.observed.memory.results?.[change.call.id];
   if (change.kind === 'edit') {
     const isProgress = change.size !== undefined || change.annotations?.[VERIFIED] !== undefined;
-    return isProgress && !writeFailed(w, targetOf(REPLICA_SETS, change.replicaSet));
+    return isProgress && !writeFailed(w, targetOf(REPLICA_SETS, change.revision));
   }
   const { request } = change;
   return !((isRead(request) ? readId(request) : targetId(request.target)) in w.observed.memory.failures);
@@ -101,11 +102,12 @@ const isCountDisputed = ({ current, observed }: World): boolean =>
 /** The stored time is rounded down to a second, so one is added. */
 const deadlineOf = (w: World): number => (w.stored.since ?? w.now) + progressDeadlineMs(w.spec) + SECOND;
 
-export const timeoutMessage = (w: World): string => timeoutText(w.current?.metadata.name ?? '');
+export const timeoutMessage = (w: World): string =>
+  timeoutText(w.current?.metadata.name ?? '', revisionKind(w));
 
 /** A cache that has fallen behind looks exactly like an update that has stalled. */
 const liveReads = (w: World): Read[] => [
-  readRollout(w),
+  ...(isStateful(w) ? statefulReads(w) : [readRollout(w)]),
   ...w.replicaSets
     .filter(set => set === w.current || set.size > 0 || set.pods > 0)
     .map((set): Read => ({ verb: 'get', target: targetOf(REPLICA_SETS, set) })),
@@ -152,7 +154,7 @@ function wasRetriedUnseen({ status, stored, stage, now }: World): boolean {
 }
 
 /** A finished update can neither time out nor abort. A first deploy is finished once it has been Healthy. */
-export const isFinished = (status: RolloutStatus, current?: ReplicaSet): boolean =>
+export const isFinished = (status: RolloutStatus, current?: Revision): boolean =>
   status.stableRS !== undefined &&
   isSettled(status) &&
   (hasBeenHealthy(status) || !current || current.revision > 1 || wasStable(current));
@@ -170,6 +172,8 @@ export const awaitMinReady = rule('await-min-ready', {
     const times = w.replicaSets
       .filter(set => !set.caughtUp)
       .flatMap(set => podsOf(w.observed.memory, set)?.map(pod => availableAt(pod, set)) ?? []);
+    const { set, pods = [] } = w.stateful ?? {};
+    if (set) times.push(...pods.map(pod => availableAt(pod, set)));
     return earliest(...times.filter(time => time > w.now && time < Infinity));
   },
   because: () => 'a pod is ready, but not yet for minReadySeconds',

@@ -1,7 +1,7 @@
 /** Starts the hooks that the stored ledger owes. `status/hooks.ts` keeps that ledger. */
 import * as E from 'fp-ts/lib/Either.js';
 import { hookTitle, openFirstDeployHook, withholdingHook, type HookEntry } from '../../../api/hooks.js';
-import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { Revision } from '../../../api/kinds/revision.js';
 import { HOOK_LABEL, HOOK_OF, INSTANCE_ID_LABEL } from '../../../api/names.js';
 import type { Metadata } from '../../../api/object.js';
 import { ANALYSIS_RUNS, ANALYSIS_TEMPLATES } from '../../../api/resources.js';
@@ -106,9 +106,9 @@ const isServing = (w: World): boolean =>
   (w.strategy.kind === 'canary' || isActive(w, w.current));
 
 const awaitsTraffic = (w: World, entry: HookEntry): boolean =>
-  w.now < lastCall(w, entry) && w.replicaSets.some(set => set.hash === entry.hash && hasTraffic(w, set));
+  w.now < lastCall(w, entry) && w.revisions.some(set => set.hash === entry.hash && hasTraffic(w, set));
 
-function hasTraffic(w: World, set: ReplicaSet): boolean {
+function hasTraffic(w: World, set: Revision): boolean {
   if (set.size + set.pods === 0) return false;
   if (w.strategy.kind === 'blueGreen') return isActive(w, set);
   return !isRouted(w) || isInUse(w, set);

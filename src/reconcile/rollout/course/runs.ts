@@ -114,7 +114,8 @@ function analysisParts(w: World, slot: AnalysisSlot, analysis: RolloutAnalysis):
 
 const WithTemplate = t.type({ spec: t.type({ template: PodTemplate }) });
 
-function revisionOf(w: World, set?: ReplicaSet): Revision | undefined {
+function revisionOf(w: World, hash?: string): Revision | undefined {
+  const set = w.replicaSets.find(each => each.hash === hash);
   const [live] = (set && w.observed.memory.replies[targetId(targetOf(REPLICA_SETS, set))]) ?? [];
   if (!set || !WithTemplate.is(live)) return undefined;
   return { template: live.spec.template, selector: set.selector, minReadySeconds: set.minReadySeconds };
@@ -122,7 +123,7 @@ function revisionOf(w: World, set?: ReplicaSet): Revision | undefined {
 
 function experimentParts(w: World): E.Either<Problem, Parts> {
   const step = currentStep(w)?.experiment;
-  const [stable, canary] = [revisionOf(w, w.stable), revisionOf(w, w.current)];
+  const [stable, canary] = [revisionOf(w, w.stable?.hash), revisionOf(w, w.current?.hash)];
   if (!step || !stable || !canary)
     return E.left({ field: 'templates', message: 'a ReplicaSet to copy is missing' });
   const spec = experimentSpecFrom(
@@ -177,7 +178,7 @@ function beyondHistory(w: World): Run[] {
   if (!w.isValid || w.stage === 'aborted') return [];
   const { successfulRunHistoryLimit, unsuccessfulRunHistoryLimit } = w.spec.analysis ?? {};
   const hasRevision = ({ metadata }: Run) =>
-    w.replicaSets.some(set => set.hash === metadata.labels[POD_HASH_LABEL]);
+    w.revisions.some(set => set.hash === metadata.labels[POD_HASH_LABEL]);
   const over = notDue(w)
     .filter(run => run.outcome !== 'running')
     .sort((a, b) => b.metadata.creationTimestamp.localeCompare(a.metadata.creationTimestamp));

@@ -1,11 +1,18 @@
 import { asksForRollback } from '../../../api/command-notes.js';
-import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import { isReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { Revision } from '../../../api/kinds/revision.js';
 import { timestamp } from '../../../api/time.js';
 import { normal, type KubeEvent } from '../../../dsl/action.js';
 import { wasStable } from '../../analysis/evidence.js';
 import { NO_PAUSE } from '../position/pause.js';
 import { isStillOnStandby } from '../position/rollback.js';
-import { missingStableOf, recoverPingPong, recoverStable, stableAtLostAbort } from '../position/stable.js';
+import {
+  missingStableOf,
+  recordedStable,
+  recoverPingPong,
+  recoverStable,
+  stableAtLostAbort,
+} from '../position/stable.js';
 import { decide, firstOf, rule, type Decision } from '../world/language.js';
 import { isWithinWindow } from '../world/window.js';
 import { hashesOfSteps, stepsChanged, type World } from '../world/world.js';
@@ -50,13 +57,13 @@ export const resumeRevision = rule('resume-revision', {
 });
 
 /** Takes up a changed spec: `desired` becomes the current revision, at its first step. */
-function start(w: World, desired: ReplicaSet, move: 'start' | 'restart-steps'): Decision {
+function start(w: World, desired: Revision, move: 'start' | 'restart-steps'): Decision {
   const { canary } = w.spec.strategy ?? {};
   const recovered = w.status.stableRS ? undefined : recoverStable(w);
   const lostAbort = stableAtLostAbort(w, desired);
   const wasAborted = lostAbort !== undefined;
   const stableRS =
-    (w.status.stableRS ?? lostAbort ?? missingStableOf(w, recovered ?? desired) ?? recovered?.hash) ||
+    (recordedStable(w) ?? lostAbort ?? missingStableOf(w, recovered ?? desired) ?? recovered?.hash) ||
     undefined;
   const isStable = desired.hash === stableRS;
   const stepCount = canary?.steps?.length ?? 0;
@@ -93,10 +100,15 @@ function start(w: World, desired: ReplicaSet, move: 'start' | 'restart-steps'): 
   );
 }
 
-function announce({ metadata: { name }, revision, firstRevision }: ReplicaSet): KubeEvent[] {
+function announce(desired: Revision): KubeEvent[] {
+  const {
+    metadata: { name },
+    revision,
+    firstRevision,
+  } = desired;
   const updated = normal('RolloutUpdated', `Rollout updated to revision ${revision}`);
   const created = normal('NewReplicaSetCreated', `Created ReplicaSet ${name} (revision ${revision})`);
-  return revision === firstRevision ? [updated, created] : [updated];
+  return isReplicaSet(desired) && revision === firstRevision ? [updated, created] : [updated];
 }
 
 const skipped = (isStable: boolean): KubeEvent =>

@@ -4,11 +4,11 @@ import { REPLICA_SETS } from '../../../api/resources.js';
 import { routerContext } from '../../../routers/common/router.js';
 import { canaryOf, goalOf } from '../position/goal.js';
 import { mayPinFirst, pinning, type Pin } from '../traffic/services.js';
-import { allOf, firstOf } from '../world/language.js';
 import { mayBeAvailable } from '../world/pods.js';
 import { writeFailed } from '../world/problems.js';
 import { enoughOf } from '../world/strategy.js';
-import { serviceNamed, total, type World } from '../world/world.js';
+import { serviceNamed, total, type ReplicaSetWorld, type World } from '../world/world.js';
+import { allOf, firstOf } from './language.js';
 import { resizing, type Resize } from './sizes.js';
 
 /** A canary without a router: every available pod gets traffic, so sizes are all that there is to steer. */
@@ -20,7 +20,7 @@ export const basicPodsAndTraffic = allOf(
 );
 
 /** Every ReplicaSet with the size that the step wants for it, in the order in which they give up pods. */
-function targets(w: World): Resize[] {
+function targets(w: ReplicaSetWorld): Resize[] {
   const goal = goalOf(w);
   const { current, stable } = w;
   return [
@@ -30,12 +30,12 @@ function targets(w: World): Resize[] {
   ];
 }
 
-function removals(w: World): Resize[] {
+function removals(w: ReplicaSetWorld): Resize[] {
   return makingRoom(w, withinBudget(w)).filter(({ set }) => !writeFailed(w, targetOf(REPLICA_SETS, set)));
 }
 
 /** All removals share one budget: together they leave `replicas - maxUnavailable` pods available. */
-function withinBudget(w: World): Resize[] {
+function withinBudget(w: ReplicaSetWorld): Resize[] {
   const wanted = targets(w);
   const sizes = new Map(wanted.map(({ set }) => [set, set.size]));
   for (const { set, size: target } of wanted) {
@@ -54,11 +54,11 @@ function withinBudget(w: World): Resize[] {
 }
 
 /** Unavailable pods go first and cost nothing. But stable's may only be starting, and are the way back. */
-const worthKeeping = (w: World, set: ReplicaSet): number =>
+const worthKeeping = (w: ReplicaSetWorld, set: ReplicaSet): number =>
   set === w.stable ? set.size : mayBeAvailable(set);
 
 /** Takes away pods that are not available, where the surge limit calls for it. */
-function makingRoom(w: World, sizes: Resize[]): Resize[] {
+function makingRoom(w: ReplicaSetWorld, sizes: Resize[]): Resize[] {
   const { current, stable } = w;
   if (w.stage !== 'updating' || w.held || !current) return sizes;
   const excess = sizes.reduce((sum, { size }) => sum + size, 0) - w.replicas - w.budget.surge;
@@ -79,16 +79,16 @@ function makingRoom(w: World, sizes: Resize[]): Resize[] {
 }
 
 /** An overtaken canary still has pods. */
-const isReplacingCanary = (w: World): boolean => total(w.old, 'size') > 0;
+const isReplacingCanary = (w: ReplicaSetWorld): boolean => total(w.old, 'size') > 0;
 
 /** With `replicaProgressThreshold`, the user has agreed to count a share of the canary's stragglers as up. */
-function countedAvailable(w: World, { set, size }: Resize): number {
+function countedAvailable(w: ReplicaSetWorld, { set, size }: Resize): number {
   const enough = enoughOf(w.strategy, size);
   return set === w.current && enough > 0 ? Math.ceil((set.available * size) / enough) : set.available;
 }
 
 /** Within `replicas + maxSurge`. Stable grows first, unless it is a new canary that can free an old one's pods. */
-function additions(w: World): Resize[] {
+function additions(w: ReplicaSetWorld): Resize[] {
   let room = w.replicas + w.budget.surge - total(w.replicaSets, 'size');
   return (isReplacingCanary(w) ? targets(w) : targets(w).reverse()).map(({ set, size }) => {
     const added = Math.max(0, Math.min(size - set.size, room));
@@ -98,7 +98,7 @@ function additions(w: World): Resize[] {
 }
 
 /** A Service that is about to move keeps a pod until it has. */
-function isLastEndpoint(w: World, set: ReplicaSet): boolean {
+function isLastEndpoint(w: ReplicaSetWorld, set: ReplicaSet): boolean {
   const successor = set === w.stable ? w.current : w.stable;
   const selected = [...stablePins(w), ...canaryPins(w)].some(({ service }) => service?.hash === set.hash);
   return selected && w.replicas > 0 && (successor?.available ?? 0) > 0;

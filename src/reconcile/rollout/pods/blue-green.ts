@@ -1,4 +1,5 @@
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { Revision } from '../../../api/kinds/revision.js';
 import { targetOf } from '../../../api/object.js';
 import { SERVICES } from '../../../api/resources.js';
 import {
@@ -10,9 +11,9 @@ import {
   wasNeverPinned,
 } from '../position/blue-green.js';
 import { mayPinFirst, pinning } from '../traffic/services.js';
-import { allOf } from '../world/language.js';
 import { writeFailed } from '../world/problems.js';
-import { isWithheld, serviceNamed, type World } from '../world/world.js';
+import { isWithheld, serviceNamed, type ReplicaSetWorld, type World } from '../world/world.js';
+import { allOf } from './language.js';
 import { abortDelayMs, oldScaleDowns, resizing, retiring, to } from './sizes.js';
 
 export const pointActiveService = pinning('point-active-service', w => [
@@ -49,10 +50,10 @@ export const blueGreenPodsAndTraffic = allOf(
 );
 
 /** The revision that the active Service should select, or undefined to leave it alone. */
-function nextActive(w: World): ReplicaSet | undefined {
+function nextActive(w: World): Revision | undefined {
   const { current, stable, replicas } = w;
-  const isFull = (set?: ReplicaSet) => set !== undefined && set.available >= replicas;
-  const isServing = (set?: ReplicaSet) => set !== undefined && set.available >= Math.min(1, replicas);
+  const isFull = (set?: Revision) => set !== undefined && set.available >= replicas;
+  const isServing = (set?: Revision) => set !== undefined && set.available >= Math.min(1, replicas);
   const selected = w.replicaSets.find(set => isActive(w, set));
 
   const mayCutOver = w.stage === 'updating' && !w.held && isApproved(w) && isFull(current);
@@ -68,7 +69,7 @@ function nextActive(w: World): ReplicaSet | undefined {
 }
 
 /** An aborted revision gets no more pods in the pass that moves the active Service off it. If that fails, it does. */
-function isBeingLeft(w: World, set: ReplicaSet): boolean {
+function isBeingLeft(w: ReplicaSetWorld, set: ReplicaSet): boolean {
   const service = activeService(w);
   if (w.stage !== 'aborted' || !service || nextActive(w) === set) return false;
   return !writeFailed(w, targetOf(SERVICES, service));

@@ -1,14 +1,22 @@
-import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { Revision } from '../../../api/kinds/revision.js';
 import { currentStep, goalAt, isRouted } from '../position/goal.js';
 import { hasGivenUpOnStable } from '../position/stable.js';
 import { surgeCap } from '../position/surge.js';
+import { statefulGap } from '../stateful/goal.js';
 import { pods } from '../world/language.js';
 import { enoughOf } from '../world/strategy.js';
-import { sizedFor, total, type World } from '../world/world.js';
+import {
+  hasReplicaSets,
+  isStateful,
+  sizedFor,
+  total,
+  type ReplicaSetWorld,
+  type World,
+} from '../world/world.js';
 import { canaryMustShrink, stableMustShrink } from './routed.js';
 
 /** The revision has enough available pods for the Rollout's whole size. */
-export const isUp = (w: World, set?: ReplicaSet): boolean =>
+export const isUp = (w: World, set?: Revision): boolean =>
   (set?.available ?? 0) >= enoughOf(w.strategy, w.replicas);
 
 /**
@@ -16,12 +24,13 @@ export const isUp = (w: World, set?: ReplicaSet): boolean =>
  * they were last sized for, so that an autoscaler which never rests cannot keep a step from ending.
  */
 export function podGap(w: World): string | undefined {
+  if (!hasReplicaSets(w)) return isStateful(w) ? statefulGap(w) : undefined;
   const gap = podGapAt(w, w.replicas);
   const earlier = w.current && sizedFor(w.current);
   return gap && earlier && w.replicas > 0 && !podGapAt(w, earlier) ? undefined : gap;
 }
 
-function podGapAt(w: World, replicas: number): string | undefined {
+function podGapAt(w: ReplicaSetWorld, replicas: number): string | undefined {
   const { current, stable } = w;
   if (!current) return 'a ReplicaSet is missing';
   const goal = goalAt(w, replicas);

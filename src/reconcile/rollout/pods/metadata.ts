@@ -12,7 +12,7 @@ import { PODS, REPLICA_SETS } from '../../../api/resources.js';
 import type { PodMetadata } from '../../../api/schema/rollout.js';
 import type { Operation } from '../../../dsl/action.js';
 import { editAnnotations, editMap, guardedPatch } from '../../../dsl/writes.js';
-import { afterReading, allOf, deliver, ruleForEach, type Change } from '../world/language.js';
+import { afterReading, deliver, type Change } from '../world/language.js';
 import {
   contested,
   encodeMetadata,
@@ -26,7 +26,8 @@ import {
   type Role,
 } from '../world/pod-roles.js';
 import { listPods, podsOf } from '../world/pods.js';
-import type { World } from '../world/world.js';
+import type { ReplicaSetWorld } from '../world/world.js';
+import { allOf, ruleForEach } from './language.js';
 import { labelsToLend, listServices } from './selected.js';
 
 /**
@@ -58,14 +59,16 @@ export const podMetadata = allOf(
   }),
 );
 
-const isLending = (w: World, set: ReplicaSet): boolean => !sameJson(labelsToLend(w, set), loansOf(set));
-const hasNewRole = (w: World, set: ReplicaSet): boolean => w.isSpecInForce && relabelling(w, set).length > 0;
+const isLending = (w: ReplicaSetWorld, set: ReplicaSet): boolean =>
+  !sameJson(labelsToLend(w, set), loansOf(set));
+const hasNewRole = (w: ReplicaSetWorld, set: ReplicaSet): boolean =>
+  w.isSpecInForce && relabelling(w, set).length > 0;
 
 export const isRelabelling = (set: ReplicaSet): boolean => STALE_POD_METADATA in set.metadata.annotations;
 
 const recorded = (set: ReplicaSet) => recordedMetadata(set, EPHEMERAL_METADATA);
 
-function wantedFor(w: World, set: ReplicaSet): PodMetadata {
+function wantedFor(w: ReplicaSetWorld, set: ReplicaSet): PodMetadata {
   const roleOfCurrent: Role = w.stage === 'new' ? 'stable' : 'candidate';
   return metadataFor(w.strategy, set === w.stable ? 'stable' : set === w.current ? roleOfCurrent : undefined);
 }
@@ -79,7 +82,7 @@ const changed = (live: Labels, wanted: Labels, keys: Labels): Labels =>
   Object.fromEntries(Object.entries(keys).filter(([key]) => live[key] !== wanted[key]));
 
 /** What gives a ReplicaSet's template its role on top of the user's values, and keeps a record of those. */
-function relabelling(w: World, set: ReplicaSet): Operation[] {
+function relabelling(w: ReplicaSetWorld, set: ReplicaSet): Operation[] {
   const [before, after, keys] = [recorded(set), wantedFor(w, set), contested(w.spec, set)];
   const users: PodMetadata =
     set === w.desired && w.template ? (w.template.pods.metadata ?? {}) : metadataBeforeRoles(w.spec, set);
@@ -111,7 +114,7 @@ function relabelling(w: World, set: ReplicaSet): Operation[] {
 }
 
 /** What gives a ReplicaSet's template the labels that it is to have on loan, and takes back the others. */
-function lending(w: World, set: ReplicaSet): Operation[] {
+function lending(w: ReplicaSetWorld, set: ReplicaSet): Operation[] {
   const loans = labelsToLend(w, set);
   const keys = { ...loansOf(set), ...loans };
   const wanted = { ...ownLabels(set), ...loans };
@@ -126,7 +129,7 @@ function lending(w: World, set: ReplicaSet): Operation[] {
   ];
 }
 
-function relabelPods(w: World, set: ReplicaSet): Change[] {
+function relabelPods(w: ReplicaSetWorld, set: ReplicaSet): Change[] {
   const [stale, wanted] = [recordedMetadata(set, STALE_POD_METADATA), recorded(set)];
   const patches = (podsOf(w.observed.memory, set) ?? []).flatMap(pod => {
     const labels = valuesFrom(set.podLabels, stale.labels, wanted.labels);

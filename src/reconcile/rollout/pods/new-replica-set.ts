@@ -1,5 +1,5 @@
 import * as t from 'io-ts';
-import { revisionOf } from '../../../api/kinds/replica-set.js';
+import { revisionOf } from '../../../api/kinds/revision.js';
 import type { Rollout } from '../../../api/kinds/rollout.js';
 import { copiesRecord } from '../../../api/kinds/versioned-config.js';
 import * as names from '../../../api/names.js';
@@ -17,7 +17,7 @@ import { replicaSetTarget } from '../world/problems.js';
 import { routingRecord } from '../world/routing.js';
 import { strategyInForce } from '../world/strategy.js';
 import type { Template } from '../world/template.js';
-import type { World } from '../world/world.js';
+import type { ReplicaSetWorld, World } from '../world/world.js';
 
 /** The annotations in which we keep a ReplicaSet's own state. */
 export const OWN_ANNOTATIONS: readonly string[] = [
@@ -45,10 +45,10 @@ export const inheritedAnnotations = memoize(({ metadata }: Rollout): Labels =>
   Object.fromEntries(Object.entries(metadata.annotations).filter(([key]) => isInherited(key))),
 );
 
-export const nextRevision = (w: World): number => Math.max(0, ...w.replicaSets.map(set => set.revision)) + 1;
+export const nextRevision = (w: World): number => Math.max(0, ...w.revisions.map(set => set.revision)) + 1;
 
 /** It starts with no pods: they follow once status names it. */
-export function createReplicaSet(w: World, template: Template): Write {
+export function createReplicaSet(w: ReplicaSetWorld, template: Template): Write {
   const { hash } = template;
   const pods = withoutNulls(template.pods);
   const target = replicaSetTarget(w.rollout, hash);

@@ -1,5 +1,6 @@
 import { Hpas } from '../../../api/kinds/hpa.js';
-import { replacesDeployment, standingDrain } from '../../../api/kinds/workload.js';
+import { namesStatefulSet } from '../../../api/kinds/stateful-set.js';
+import { replacesDeployment, standingDrain, workloadKind } from '../../../api/kinds/workload.js';
 import { REPLICAS_MANAGER } from '../../../api/names.js';
 import { targetOf } from '../../../api/object.js';
 import { DEPLOYMENTS, HPAS, ROLLOUTS } from '../../../api/resources.js';
@@ -15,6 +16,7 @@ export const missingReplicas = firstOf(
     when: w =>
       w.spec.replicas === undefined &&
       w.spec.strategy !== undefined &&
+      ownsItsSize(w) &&
       isSizeKnown(w) &&
       !followsDeployment(w),
     because: w => `spec.replicas is missing, and becomes ${w.replicas}`,
@@ -33,6 +35,10 @@ export const missingReplicas = firstOf(
     then: (_, write) => [send(write)],
   }),
 );
+
+/** A StatefulSet has its own size, and a kind that is misspelt may be meant for one. */
+const ownsItsSize = ({ spec }: World): boolean =>
+  !spec.workloadRef || (workloadKind(spec.workloadRef.kind) !== undefined && !namesStatefulSet(spec));
 
 /** One apply sends its objects one by one, so the Deployment whose size it takes may come after the Rollout. */
 function isSizeKnown({ spec, observed, replicaSets }: World): boolean {

@@ -2,11 +2,18 @@ import type { Pod } from '../../../api/kinds/pod.js';
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
 import { targetId, targetOf } from '../../../api/object.js';
 import { PODS } from '../../../api/resources.js';
-import { parseTime, SECOND, timestamp } from '../../../api/time.js';
-import { afterReading, allOf, firstOf, onlyIf, pods, rule, ruleForEach, send } from '../world/language.js';
+import { SECOND } from '../../../api/time.js';
+import {
+  awaitRestartTime,
+  isFromBeforeRestart,
+  isRestartDue,
+  isRestartPending,
+} from '../position/restart.js';
+import { afterReading, pods, send } from '../world/language.js';
 import { isAvailable, listPods, podsOf } from '../world/pods.js';
 import { writeFailed } from '../world/problems.js';
-import { total, type World } from '../world/world.js';
+import { total, type ReplicaSetWorld } from '../world/world.js';
+import { allOf, firstOf, onlyIf, rule, ruleForEach } from './language.js';
 import { addSpare, keepsLastPod, podsToSpare, removeSpare } from './spare-pod.js';
 
 /** A PodDisruptionBudget that lets go changes nothing that we watch. */
@@ -29,11 +36,7 @@ export const restart = allOf(
   onlyIf(
     isRestartPending,
     firstOf(
-      rule('await-restart-time', {
-        when: w => !isRestartDue(w),
-        because: w => `the restart is due at ${timestamp(restartTime(w))}`,
-        wakeAt: restartTime,
-      }),
+      awaitRestartTime,
       allOf(
         ruleForEach('add-spare-pod', {
           when: w =>
@@ -57,30 +60,18 @@ export const restart = allOf(
 );
 
 /** Pods that cannot be listed may still be old ones. */
-const needsItsSpare = (w: World, set: ReplicaSet): boolean =>
+const needsItsSpare = (w: ReplicaSetWorld, set: ReplicaSet): boolean =>
   isRestartDue(w) &&
   keepsLastPod(w, set) &&
   (!podsOf(w.observed.memory, set) || oldPods(w).some(old => old.set === set));
 
-function restartTime({ spec }: World): number {
-  return parseTime(spec.restartAt) ?? 0;
-}
-
-export function isRestartPending({ spec, status }: Pick<World, 'spec' | 'status'>): boolean {
-  const time = parseTime(spec.restartAt);
-  return time !== undefined && time !== parseTime(status.restartedAt);
-}
-
-const isRestartDue = (w: World): boolean => isRestartPending(w) && restartTime(w) <= w.now;
-
 /** Done once no old pod is left and the counts have noticed, since nothing lists the pods after that. */
-export const isRestartDone = (w: World): boolean =>
-  isRestartDue(w) &&
+export const hasRestartedPods = (w: ReplicaSetWorld): boolean =>
   oldPods(w).length === 0 &&
   running(w).every(set => set.caughtUp && !set.withSpare && podsOf(w.observed.memory, set));
 
 /** Why an old pod stays. A budget that has no room yet is no fault, and answers 429. */
-export function restartNote(w: World): string | undefined {
+export function restartNote(w: ReplicaSetWorld): string | undefined {
   for (const { pod } of isRestartDue(w) ? oldPods(w) : []) {
     const failure = w.observed.memory.failures[targetId(targetOf(PODS, pod))];
     if (failure && failure.code !== 429) return `cannot evict Pod ${pod.metadata.name}: ${failure.message}`;
@@ -90,7 +81,7 @@ export function restartNote(w: World): string | undefined {
   return note && [note, set.failure?.message].filter(Boolean).join(': ');
 }
 
-const running = (w: World): ReplicaSet[] => w.replicaSets.filter(set => set.size > 0);
+const running = (w: ReplicaSetWorld): ReplicaSet[] => w.replicaSets.filter(set => set.size > 0);
 
 interface OldPod {
   readonly pod: Pod;
@@ -98,20 +89,21 @@ interface OldPod {
 }
 
 /** Stable's first, then the canary's, then those of older revisions. */
-function oldPods(w: World): OldPod[] {
+function oldPods(w: ReplicaSetWorld): OldPod[] {
   const rank = (set: ReplicaSet) => (set === w.stable ? 0 : set === w.current ? 1 : 2);
   return running(w)
     .sort((a, b) => rank(a) - rank(b))
     .flatMap(set => (podsOf(w.observed.memory, set) ?? []).map(pod => ({ pod, set })))
-    .filter(({ pod }) => (parseTime(pod.metadata.creationTimestamp) ?? 0) < restartTime(w));
+    .filter(({ pod }) => isFromBeforeRestart(w, pod));
 }
 
-const untried = (w: World): OldPod[] => oldPods(w).filter(({ pod }) => !writeFailed(w, targetOf(PODS, pod)));
+const untried = (w: ReplicaSetWorld): OldPod[] =>
+  oldPods(w).filter(({ pod }) => !writeFailed(w, targetOf(PODS, pod)));
 
-const isUp = (w: World, { pod, set }: OldPod): boolean => isAvailable(pod, set, w.now);
+const isUp = (w: ReplicaSetWorld, { pod, set }: OldPod): boolean => isAvailable(pod, set, w.now);
 
 /** The available pods whose turn it is. */
-function withinBudget(w: World): OldPod[] {
+function withinBudget(w: ReplicaSetWorld): OldPod[] {
   const isMoving =
     w.holds.length === 0 && (w.specChanged || (w.stage === 'updating' && !w.status.pauseConditions?.length));
   // On its own a restart may always take one pod. Alongside an update it gets only what the budget has left.
@@ -127,10 +119,10 @@ function withinBudget(w: World): OldPod[] {
 }
 
 /** A ready pod serves, and it may be only our clock that finds it short of `minReadySeconds`. */
-const mayBeLast = (w: World, { pod, set }: OldPod): boolean =>
+const mayBeLast = (w: ReplicaSetWorld, { pod, set }: OldPod): boolean =>
   pod.readySince !== undefined && keepsLastPod(w, set) && set.available === 0;
 
-function evictable(w: World): OldPod[] {
+function evictable(w: ReplicaSetWorld): OldPod[] {
   // A pod that is down costs nothing to replace, and may be why someone asked for the restart.
   const down = untried(w).filter(old => !isUp(w, old) && !mayBeLast(w, old));
   // Nor does one whose spare is up.

@@ -7,17 +7,17 @@ import {
   REVISION_HISTORY,
   ROUTING,
   TEMPLATE_HASH,
-  WORKLOAD_GENERATION,
 } from '../../../api/names.js';
-import { decodeMetadata, targetId, targetOf } from '../../../api/object.js';
-import { REPLICA_SETS, ROLLOUTS } from '../../../api/resources.js';
-import { applyTo, editAnnotations, guardedPatch, set } from '../../../dsl/writes.js';
-import { afterReading, annotate, decide, firstOf, rule, send } from '../world/language.js';
-import { refusalOf, replicaSetTarget } from '../world/problems.js';
+import { decodeMetadata, targetId } from '../../../api/object.js';
+import { REPLICA_SETS } from '../../../api/resources.js';
+import { guardedPatch, set } from '../../../dsl/writes.js';
+import { afterReading, annotate, decide, send } from '../world/language.js';
+import { replicaSetTarget } from '../world/problems.js';
 import { routingRecord } from '../world/routing.js';
 import { strategyInForce } from '../world/strategy.js';
-import type { World } from '../world/world.js';
+import type { ReplicaSetWorld } from '../world/world.js';
 import { sourceReads, unmadeCopies } from './config-copies.js';
+import { firstOf, rule } from './language.js';
 import { avoiding, avoids, createReplicaSet, inheritedAnnotations, nextRevision } from './new-replica-set.js';
 
 /** Gives the spec's template a ReplicaSet and a revision number. Its update can start once none of these fires. */
@@ -61,21 +61,6 @@ export const provideReplicaSet = firstOf(
       send(guardedPatch(REPLICA_SETS, desired, OUR_MANAGER, [set('/spec/template/spec/affinity', affinity)])),
     ],
   }),
-  rule('record-revision', {
-    isBookkeeping: true,
-    // A policy that refuses our annotation must not hold the update back.
-    when: w =>
-      refusalOf(w.observed, targetOf(ROLLOUTS, w.rollout)) === undefined && outdatedRolloutAnnotations(w),
-    because: (_, annotations) => `the Rollout is at revision ${annotations[REVISION] ?? ''}`,
-    then: (w, annotations) => [
-      send(
-        // Apply cannot remove an annotation that Argo Rollouts wrote.
-        !w.observed.workload && WORKLOAD_GENERATION in w.rollout.metadata.annotations
-          ? guardedPatch(ROLLOUTS, w.rollout, OUR_MANAGER, editAnnotations(w.rollout, annotations))
-          : applyTo(ROLLOUTS, w.rollout, OUR_MANAGER, { metadata: { annotations } }),
-      ),
-    ],
-  }),
 );
 
 export const describeReplicaSet = rule('describe-replica-set', {
@@ -110,7 +95,7 @@ export const restoreReplicaSet = rule('restore-replica-set', {
 });
 
 /** Who has the name that a create, earlier in this pass, found taken. */
-function holderOfName(w: World): 'leaving' | 'stranger' | undefined {
+function holderOfName(w: ReplicaSetWorld): 'leaving' | 'stranger' | undefined {
   if (w.desired || !w.template) return undefined;
   const [holder] = w.observed.memory.replies[targetId(replicaSetTarget(w.rollout, w.template.hash))] ?? [];
   const metadata = decodeMetadata(holder);
@@ -124,7 +109,7 @@ function holderOfName(w: World): 'leaving' | 'stranger' | undefined {
   return deletionTimestamp !== undefined || ofNamesake ? 'leaving' : 'stranger';
 }
 
-function staleAntiAffinity({ spec, desired, stable, rollout }: World) {
+function staleAntiAffinity({ spec, desired, stable, rollout }: ReplicaSetWorld) {
   const { antiAffinity } = strategyInForce(spec, {});
   if (!antiAffinity || !desired || !stable || desired === stable) return undefined;
   if (avoids(desired.affinity, antiAffinity, stable.hash)) return undefined;
@@ -139,15 +124,7 @@ const differ = (
   wanted: Readonly<Record<string, string | undefined>>,
 ) => Object.entries(wanted).some(([key, value]) => actual[key] !== value);
 
-function outdatedRolloutAnnotations({ desired, observed: { workload }, rollout }: World) {
-  const annotations = {
-    [REVISION]: desired && String(desired.revision),
-    [WORKLOAD_GENERATION]: workload && String(workload.metadata.generation),
-  };
-  return desired && differ(rollout.metadata.annotations, annotations) && annotations;
-}
-
-function outdatedReplicaSet({ desired, template, rollout, spec: { minReadySeconds = 0 } }: World) {
+function outdatedReplicaSet({ desired, template, rollout, spec: { minReadySeconds = 0 } }: ReplicaSetWorld) {
   if (!desired || !template) return undefined;
   // With the hash on record, the match no longer rests on status being up to date.
   const copies = copiesRecord(template.copies);

@@ -15,8 +15,8 @@ import { surgeCap } from '../position/surge.js';
 import { isInUse, podsInUse } from '../traffic/in-use.js';
 import { trafficRules } from '../traffic/shift.js';
 import { isBehindDoubt, isIgnored, isSticky, stableHashOf, trafficOn } from '../world/channels.js';
-import { allOf } from '../world/language.js';
-import { scaledSize, type World } from '../world/world.js';
+import { scaledSize, type ReplicaSetWorld } from '../world/world.js';
+import { allOf } from './language.js';
 import {
   abortDelayMs,
   deadlineOf,
@@ -60,18 +60,18 @@ export const routedPodsAndTraffic = allOf(
   ),
 );
 
-const abortedSet = ({ stage, current }: World) => (stage === 'aborted' && current ? [current] : []);
+const abortedSet = ({ stage, current }: ReplicaSetWorld) => (stage === 'aborted' && current ? [current] : []);
 
 /** A proxy follows a route some seconds late, and until then still sends requests to the pods that it knew. */
 export const SETTLING_MS = 5 * SECOND;
 
-function afterSettling(w: World, { set, delayMs }: ScaleDown): ScaleDown {
+function afterSettling(w: ReplicaSetWorld, { set, delayMs }: ScaleDown): ScaleDown {
   // One that is cut short in a longer delay has been out of traffic for a while already.
   const hasSettled = set.available === 0 || (deadlineOf(set) ?? 0) > w.now + SETTLING_MS;
   return { set, delayMs: delayMs === 0 && !hasSettled ? SETTLING_MS : delayMs };
 }
 
-export function stableSize(w: World): number {
+export function stableSize(w: ReplicaSetWorld): number {
   const { stable, current, channels } = w;
   const routed = channels.filter(channel => channel.routers.length > 0);
   const canaryIsLive =
@@ -90,16 +90,16 @@ export function stableSize(w: World): number {
 }
 
 /** Under a cap, an update goes on only once stable has made room for whatever follows. */
-export const stableMustShrink = (w: World): boolean =>
+export const stableMustShrink = (w: ReplicaSetWorld): boolean =>
   surgeCap(w) !== undefined && (w.stable?.size ?? 0) > stableSize(w);
 
 /** Whether the canary has pods that the step does not want and that traffic does not need. */
-export function canaryMustShrink(w: World): boolean {
+export function canaryMustShrink(w: ReplicaSetWorld): boolean {
   const wanted = canarySize(w);
   return wanted !== undefined && wanted.size < Math.max(wanted.set.size, wanted.set.pods);
 }
 
-export function canarySize(w: World): Resize | undefined {
+export function canarySize(w: ReplicaSetWorld): Resize | undefined {
   if (!w.current) return undefined;
   const goal = goalOf(w);
   const byUsersChoice =
@@ -111,7 +111,7 @@ export function canarySize(w: World): Resize | undefined {
 }
 
 /** The size that `maxSurge` leaves the canary. Weight follows its pods and stable follows weight, which makes more room. */
-function roomForCanary(w: World, current: ReplicaSet): number {
+function roomForCanary(w: ReplicaSetWorld, current: ReplicaSet): number {
   const cap = surgeCap(w);
   const count = (set: ReplicaSet) => Math.max(set.size, set.pods);
   const overtaken = w.old.reduce((sum, set) => sum + count(set), 0);
@@ -132,7 +132,7 @@ function roomForCanary(w: World, current: ReplicaSet): number {
 }
 
 /** What an overtaken canary still carries because a sick stable cannot, the new one must be able to take. */
-function podsToTakeOver(w: World): number {
+function podsToTakeOver(w: ReplicaSetWorld): number {
   if (w.held || canaryOf(w).dynamicStableScale || goalOf(w).canary === 0) return 0;
   if (!w.stable || w.stable.size < w.replicas) return 0;
   const beyondStable = maxWeight(w) - weightForPods(w.replicas, w.stable.available, maxWeight(w));

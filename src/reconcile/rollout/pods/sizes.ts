@@ -8,10 +8,11 @@ import { changesOf, type Rule } from '../../../dsl/rule.js';
 import { routersOf } from '../../../routers/index.js';
 import { hasLostStable, servingWorld } from '../position/stable.js';
 import { mayStillBeReached } from '../traffic/unverified.js';
-import { allOf, annotate, pods, resize, rule, ruleForEach, send, type Change } from '../world/language.js';
+import { annotate, pods, resize, send, type Change } from '../world/language.js';
 import { replicaSetTarget } from '../world/problems.js';
 import { DEFAULTS } from '../world/strategy.js';
-import { sizedFor, type World } from '../world/world.js';
+import { sizedFor, type ReplicaSetWorld } from '../world/world.js';
+import { allOf, rule, ruleForEach } from './language.js';
 
 /** Sizing that every strategy shares. */
 
@@ -25,7 +26,7 @@ const canGrow = (set: ReplicaSet): boolean => set.pods <= set.size || set.failur
 
 export const resizing = <Name extends string>(
   name: Name,
-  wanted: (w: World) => readonly (Resize | undefined)[],
+  wanted: (w: ReplicaSetWorld) => readonly (Resize | undefined)[],
 ) =>
   ruleForEach(name, {
     when: w =>
@@ -70,7 +71,10 @@ export interface ScaleDown {
   readonly delayMs: number;
 }
 
-export const retiring = <Name extends string>(name: Name, wanted: (w: World) => readonly ScaleDown[]) =>
+export const retiring = <Name extends string>(
+  name: Name,
+  wanted: (w: ReplicaSetWorld) => readonly ScaleDown[],
+) =>
   ruleForEach(name, {
     when: w => wanted(w).flatMap(each => (each.set.size > 0 ? { ...each, end: endOfDelay(w, each) } : [])),
     because: (w, { set, end }) => {
@@ -85,12 +89,12 @@ export const retiring = <Name extends string>(name: Name, wanted: (w: World) => 
     wakeAt: (w, { end }) => (end > w.now && end < Infinity ? end : undefined),
   });
 
-const endOfDelay = ({ now }: World, { set, delayMs }: ScaleDown): number =>
+const endOfDelay = ({ now }: ReplicaSetWorld, { set, delayMs }: ScaleDown): number =>
   delayMs === 0 || delayMs === Infinity ? now + delayMs : (deadlineOf(set) ?? now + delayMs);
 
 /** Only the newest `scaleDownDelayRevisionLimit` of them get the delay. */
 export function oldScaleDowns(
-  w: World,
+  w: ReplicaSetWorld,
   idle: readonly ReplicaSet[],
   deservesDelay: (set: ReplicaSet) => boolean,
 ): ScaleDown[] {
@@ -108,7 +112,7 @@ export function oldScaleDowns(
 }
 
 /** A delay of 0 seconds means for ever, or until the Rollout is scaled to 0. */
-export function abortDelayMs({ strategy, replicas }: Pick<World, 'strategy' | 'replicas'>): number {
+export function abortDelayMs({ strategy, replicas }: Pick<ReplicaSetWorld, 'strategy' | 'replicas'>): number {
   // With no router to take their traffic away, the pods would go on serving.
   const byDefault =
     strategy.kind === 'canary' &&
@@ -129,7 +133,7 @@ export const zeroWithoutStable = resizing('scale-to-zero-without-stable', w =>
   w.replicas === 0 && w.status.stableRS && !w.stable ? w.replicaSets.map(set => to(set, 0)) : [],
 );
 
-const readStable = (w: World) =>
+const readStable = (w: ReplicaSetWorld) =>
   ({ verb: 'get', target: replicaSetTarget(w.rollout, w.status.stableRS ?? '') }) as const;
 
 const confirmLoss = rule('confirm-lost-stable', {
@@ -139,8 +143,8 @@ const confirmLoss = rule('confirm-lost-stable', {
 });
 
 /** Runs the rules that bring pods and traffic to where the update is. */
-export function whileServing<Name extends string>(rules: Rule<World, Change, Name>) {
-  const run = (w: World) => {
+export function whileServing<Name extends string>(rules: Rule<ReplicaSetWorld, Change, Name>) {
+  const run = (w: ReplicaSetWorld) => {
     const trace = rules(servingWorld(w));
     const isUnconfirmed = hasLostStable(w) && !(readId(readStable(w)) in w.observed.memory.replies);
     return isUnconfirmed && changesOf(trace).length > 0 ? confirmLoss(w) : trace;

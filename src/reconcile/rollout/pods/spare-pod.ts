@@ -9,25 +9,26 @@ import { isRouted } from '../position/goal.js';
 import { isInUse } from '../traffic/in-use.js';
 import { send, type Change } from '../world/language.js';
 import { podCount } from '../world/strategy.js';
-import type { World } from '../world/world.js';
+import type { ReplicaSetWorld } from '../world/world.js';
 
 /** Some pods cannot run twice, and whoever allows them all to be down has asked for no more. */
-export function mayGoDown({ strategy }: Pick<World, 'strategy'>): boolean {
+export function mayGoDown({ strategy }: Pick<ReplicaSetWorld, 'strategy'>): boolean {
   const allowsNoSurge = strategy.kind === 'canary' && podCount(strategy.maxSurge ?? 1, 100, Math.ceil) === 0;
   return allowsNoSurge || strategy.maxUnavailable === '100%';
 }
 
 /** One that is only waiting to be scaled down serves nobody. */
-function isServing(w: World, set: ReplicaSet): boolean {
+function isServing(w: ReplicaSetWorld, set: ReplicaSet): boolean {
   if (set === w.stable || (set === w.current && w.stage !== 'aborted')) return true;
   if (w.strategy.kind === 'blueGreen') return isActive(w, set);
   return isRouted(w) ? isInUse(w, set) : !w.stable?.available;
 }
 
-export const keepsLastPod = (w: World, set: ReplicaSet): boolean => !mayGoDown(w) && isServing(w, set);
+export const keepsLastPod = (w: ReplicaSetWorld, set: ReplicaSet): boolean =>
+  !mayGoDown(w) && isServing(w, set);
 
 /** How many of its available pods may go now. */
-export const podsToSpare = (w: World, set: ReplicaSet): number =>
+export const podsToSpare = (w: ReplicaSetWorld, set: ReplicaSet): number =>
   keepsLastPod(w, set) ? (set.withSpare ?? set).available - 1 : Infinity;
 
 const LOWEST_COST = String(-(2 ** 31));
@@ -40,11 +41,11 @@ export function addSpare(replicaSet: ReplicaSet, pod: Pod): Change {
   const edits = editAnnotations(pod, { [DELETION_COST]: LOWEST_COST });
   return edits.length > 0
     ? send(guardedPatch(PODS, pod, OUR_MANAGER, edits))
-    : { kind: 'edit', replicaSet, hasSpare: true };
+    : { kind: 'edit', revision: replicaSet, hasSpare: true };
 }
 
 export const removeSpare = (replicaSet: ReplicaSet): Change => ({
   kind: 'edit',
-  replicaSet,
+  revision: replicaSet,
   hasSpare: false,
 });

@@ -1,4 +1,4 @@
-import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { Revision } from '../../../api/kinds/revision.js';
 import type { Service } from '../../../api/kinds/service.js';
 import { hasBeenHealthy } from '../../../api/rollout-facts.js';
 import type { BlueGreenStrategy } from '../../../api/schema/rollout.js';
@@ -19,7 +19,7 @@ export const activeService = (w: World): Service | undefined => serviceNamed(w, 
 export const activeHash = (w: World): string | undefined =>
   activeService(w) ? activeService(w)?.hash : w.status.blueGreen?.activeSelector;
 
-export const isActive = (w: World, set?: ReplicaSet): boolean =>
+export const isActive = (w: World, set?: Revision): boolean =>
   set !== undefined && set.hash === activeHash(w) && !isDuplicate(w, set);
 
 /** The active Service may still be serving a Deployment's pods. */

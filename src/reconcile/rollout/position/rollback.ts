@@ -1,4 +1,4 @@
-import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { Revision } from '../../../api/kinds/revision.js';
 import { SCALE_DOWN_DEADLINE } from '../../../api/names.js';
 import { parseTime } from '../../../api/time.js';
 import { wasStable } from '../../analysis/evidence.js';
@@ -6,11 +6,11 @@ import { isWithinWindow } from '../world/window.js';
 import type { World } from '../world/world.js';
 
 /** A return to the stable revision, or to one from before it. */
-export const isRollback = ({ stable }: World, set: ReplicaSet): boolean =>
+export const isRollback = ({ stable }: World, set: Revision): boolean =>
   stable !== undefined && set.firstRevision <= stable.firstRevision;
 
 /** Blue-green keeps the last revision running for a while, so that going back to it is instant. */
-export const isStillOnStandby = (w: World, set: ReplicaSet): boolean =>
+export const isStillOnStandby = (w: World, set: Revision): boolean =>
   w.spec.strategy?.blueGreen !== undefined &&
   isRollback(w, set) &&
   wasStable(set) &&

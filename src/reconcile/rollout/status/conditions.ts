@@ -1,6 +1,7 @@
 import { isNote } from '../../../api/command-notes.js';
 import type { HookEntry } from '../../../api/hooks.js';
-import { revisionOf, type ReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { Revision } from '../../../api/kinds/revision.js';
+import { revisionOf } from '../../../api/kinds/revision.js';
 import {
   findCondition,
   hasBeenHealthy,
@@ -28,8 +29,9 @@ import {
 import { plannedWait } from '../course/planned-waits.js';
 import { emptyBackend } from '../pods/selected.js';
 import { verificationGap } from '../traffic/verifying.js';
+import { bypassOf } from '../world/bypass.js';
 import { beginsAttempt, type Decision } from '../world/language.js';
-import type { World } from '../world/world.js';
+import { revisionKind, type World } from '../world/world.js';
 import { groupCondition } from './group.js';
 import { hooksCondition } from './hooks.js';
 import { pluginUnavailable } from './plugins.js';
@@ -50,6 +52,7 @@ export function conditionsOf(w: World, draft: Draft): RolloutCondition[] {
     Paused: started ? paused(w, draft) : 'keep',
     Group: groupCondition(w, draft.status, draft.decision),
     Hooks: hooksCondition(draft.hooks),
+    StepsBypassed: stepsBypassed(w, draft),
     ReplicaFailure: replicaFailure(w),
     TargetGroupsVerified: targetGroupsVerified(w),
     StepPluginUnavailable: pluginUnavailable(w, draft.status, draft.decision),
@@ -122,8 +125,13 @@ function paused(w: World, { status, decision }: Draft): Statement | undefined {
   return state(isPaused(w, status), 'RolloutPaused', message);
 }
 
+function stepsBypassed(w: World, { status }: Draft): Statement | undefined {
+  const bypass = bypassOf(w, status);
+  return bypass ? state(true, 'StepsBypassed', bypass) : undefined;
+}
+
 function replicaFailure(w: World): Statement | undefined {
-  const failure = w.current?.failure ?? w.replicaSets.find(set => set.failure)?.failure;
+  const failure = w.current?.failure ?? w.revisions.find(set => set.failure)?.failure;
   return failure && { status: 'True', ...failure };
 }
 
@@ -137,6 +145,7 @@ function targetGroupsVerified(w: World): Statement | undefined {
 function progressing(w: World, { status, decision, complete, current }: Draft): Statement | 'keep' {
   const before = findCondition(w.status, 'Progressing');
   const name = current?.metadata.name ?? '';
+  const isProgressing = `${revisionKind(w)} "${name}" is progressing.`;
   const moving = (reason: string, message: string) => ({ ...state(true, reason, message), renew: true });
 
   if (status.abortedAt) {
@@ -149,7 +158,7 @@ function progressing(w: World, { status, decision, complete, current }: Draft): 
     return state(false, 'ReplicaSetCreateError', message);
   }
   if (complete)
-    return state(true, 'NewReplicaSetAvailable', `ReplicaSet "${name}" has successfully progressed.`);
+    return state(true, 'NewReplicaSetAvailable', `${revisionKind(w)} "${name}" has successfully progressed.`);
   if (isFinished(status, current))
     return state(true, 'ReplicaSetNotAvailable', availabilityText(w, status.availableReplicas ?? 0));
   if (isPaused(w, status)) return state(undefined, 'RolloutPaused', 'Rollout is paused');
@@ -158,6 +167,7 @@ function progressing(w: World, { status, decision, complete, current }: Draft): 
   const waitingFor = plannedWait(w, status);
   if (waitingFor) return state(true, 'ReplicaSetUpdated', waitingText(waitingFor));
   if (decision?.move === 'start') {
+    if (w.stateful) return moving('ReplicaSetUpdated', isProgressing);
     return current?.revision === current?.firstRevision
       ? moving('NewReplicaSetCreated', `Created new replica set "${name}"`)
       : moving('FoundNewReplicaSet', `Found new replica set "${name}"`);
@@ -167,7 +177,7 @@ function progressing(w: World, { status, decision, complete, current }: Draft): 
   if (before?.reason === 'RolloutPaused') return state(undefined, 'RolloutResumed', 'Rollout is resumed');
 
   const advanced = !w.stored.isClockRunning || hasNewGoal(w, status, decision) || hasProgressed(w);
-  return advanced ? moving('ReplicaSetUpdated', `ReplicaSet "${name}" is progressing.`) : 'keep';
+  return advanced ? moving('ReplicaSetUpdated', isProgressing) : 'keep';
 }
 
 /** A condition without its times. */
@@ -184,7 +194,7 @@ export interface Draft {
   readonly status: RolloutStatus;
   readonly decision?: Decision;
   /** The ReplicaSet that this status names as current. */
-  readonly current?: ReplicaSet;
+  readonly current?: Revision;
   readonly hooks: readonly HookEntry[];
   /** Every pod, Service and route is as a finished update leaves it. */
   readonly complete: boolean;

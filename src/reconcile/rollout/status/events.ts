@@ -49,6 +49,8 @@ export function eventsOf(w: World, after: RolloutStatus, decision?: Decision): K
   for (const reason of ['RolloutAborted', 'ProgressDeadlineExceeded', 'ReplicaSetCreateError']) {
     if (became(reason)) events.push(warning(reason, progressing?.message ?? ''));
   }
+  const bypass = !findCondition(before, 'StepsBypassed') && findCondition(after, 'StepsBypassed');
+  if (bypass) events.push(warning(bypass.reason, bypass.message));
   if (readStored(after).outage === 'long' && w.stored.outage !== 'long')
     events.push(warning('RolloutUnavailable', OUTAGE_TEXTS.long));
   return events;

@@ -47,8 +47,7 @@ function joining(
   // An earlier release's abort must not abort the members of the next. They wait for its retry instead.
   if (next.abort && decision?.move !== 'start') return undefined;
   if (stored?.release !== release) return { release, hash };
-  const isReturn =
-    hash === w.status.stableRS || w.replicaSets.some(set => set.hash === hash && wasStable(set));
+  const isReturn = hash === w.status.stableRS || w.revisions.some(set => set.hash === hash && wasStable(set));
   return stored.hash === hash || isReturn ? undefined : { release, hash };
 }
 

@@ -44,11 +44,11 @@ function hooksCalledFor(
   decision: Decision | undefined,
   entries: readonly HookEntry[],
 ): Hook[] {
-  const current = w.replicaSets.find(set => set.hash === next.currentPodHash);
+  const current = w.revisions.find(set => set.hash === next.currentPodHash);
   const before = entries.find(({ hook }) => hook === 'before');
   const isNew = !isSettled(next) && !(current && wasStable(current));
   const isAborted = next.abortedAt !== undefined && w.status.abortedAt === undefined;
-  const first = w.status.stableRS ? undefined : w.replicaSets.find(set => set.hash === next.stableRS);
+  const first = w.status.stableRS ? undefined : w.revisions.find(set => set.hash === next.stableRS);
   const isFirst = first !== undefined && !wasStable(first) && !(REPLACES in first.metadata.annotations);
   // On a Rollout that is not aborted, a retry leaves only this explicit `false`, which our next write removes.
   const retried = isSettled(w.status) && w.status.abort === false && !decision ? entries : [];
@@ -72,7 +72,7 @@ function entryFor(w: World, { currentPodHash, stableRS }: RolloutStatus, hook: H
   // A first revision that has pods becomes the stable one even if the next has overtaken it.
   const hash = (hook === 'first-deploy' ? stableRS : currentPodHash) ?? '';
   const { name, uid, resourceVersion } = w.rollout.metadata;
-  const { revision = 0, images = [] } = w.replicaSets.find(set => set.hash === hash) ?? {};
+  const { revision = 0, images = [] } = w.revisions.find(set => set.hash === hash) ?? {};
   // The write that stores it moves the version on, so no two entries share an id.
   const id = createHash('sha256')
     .update([uid, resourceVersion, hook, hash].join(' '))

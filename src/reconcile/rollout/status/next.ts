@@ -1,23 +1,27 @@
 import { hooksIn, openFirstDeployHook } from '../../../api/hooks.js';
 import { omitEmpty } from '../../../api/json.js';
-import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { Revision } from '../../../api/kinds/revision.js';
+import { namesStatefulSet } from '../../../api/kinds/stateful-set.js';
 import { findCondition, hasTimedOut, isOfCanary, isSettled, showsAbort } from '../../../api/rollout-facts.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import { SHORTFALL_TEXTS, unwatchedText } from '../../../api/stored-texts.js';
 import { lostCopyNote } from '../pods/config-copies.js';
 import { isRelabelling } from '../pods/metadata.js';
-import { isRestartDone, isRestartPending, restartNote } from '../pods/restart.js';
+import { hasRestartedPods, restartNote } from '../pods/restart.js';
 import { emptyBackend } from '../pods/selected.js';
 import { closedGate } from '../position/gates.js';
 import { isRouted } from '../position/goal.js';
 import { awaitsAbortsUntil } from '../position/plugins.js';
+import { isFromBeforeRestart, isRestartDue, isRestartPending } from '../position/restart.js';
 import { hasLostStable } from '../position/stable.js';
+import { statefulNotes } from '../stateful/pods.js';
 import { awaitedTargets } from '../traffic/registration.js';
 import { trafficNote } from '../traffic/shift.js';
 import { verificationGap } from '../traffic/verifying.js';
+import { bypassOf } from '../world/bypass.js';
 import { takesUpSpec, type Decision } from '../world/language.js';
 import { entriesIn, withEntries } from '../world/plugin-entries.js';
-import type { World } from '../world/world.js';
+import { hasReplicaSets, isStateful, type World } from '../world/world.js';
 import { conditionsOf } from './conditions.js';
 import { durationOf } from './duration.js';
 import { stillAwaited } from './group.js';
@@ -54,7 +58,7 @@ export function nextStatus(
     promoteFull: decided.promoteFull && !isSettled(decided),
   };
 
-  const current = w.replicaSets.find(set => set.hash === status.currentPodHash);
+  const current = w.revisions.find(set => set.hash === status.currentPodHash);
   const hooks = nextHooks(w, status, decision);
   const shortfall =
     shortfallOf(w, status, current) ??
@@ -78,7 +82,9 @@ export function nextStatus(
     ...hookNotes(w, hooks),
     trafficNote(w, isStillWaiting),
     verificationGap(w)?.message,
-    restartNote(w),
+    hasReplicaSets(w) && restartNote(w),
+    ...(isStateful(w) && (!decision || decision.move === 'time-out') ? statefulNotes(w) : []),
+    showsAbort({ conditions }) && bypassOf(w, status),
     missingStable(w, status),
     lostCopyNote(w),
     emptyBackend(w),
@@ -92,6 +98,10 @@ export function nextStatus(
     withStandardStatus(w, { ...status, conditions, duration, phase, message: notes || undefined }),
   );
 }
+
+const isRestartDone = (w: World): boolean =>
+  isRestartDue(w) &&
+  (hasReplicaSets(w) ? hasRestartedPods(w) : !w.stateful?.pods.some(pod => isFromBeforeRestart(w, pod)));
 
 export const blindNote = ({ observed: { blindSpots = [] } }: World): string | undefined =>
   blindSpots.length > 0 ? unwatchedText(blindSpots.map(({ cause }) => cause)) : undefined;
@@ -122,14 +132,15 @@ function unfinishedWork(w: World, status: RolloutStatus, outstanding: Outstandin
 const isAwaitingTargets = (w: World): boolean => (awaitedTargets(w)?.until ?? Infinity) < Infinity;
 
 function missingStable(w: World, { stableRS }: RolloutStatus): string | undefined {
-  const isMissing = stableRS && stableRS === w.status.stableRS && hasLostStable(w);
+  const isMissing =
+    stableRS && stableRS === w.status.stableRS && hasLostStable(w) && !namesStatefulSet(w.spec);
   return isMissing ? `the stable ReplicaSet (${stableRS}) is missing` : undefined;
 }
 
 type Phase = 'Healthy' | 'Progressing' | 'Paused' | 'Degraded';
 
 /** What stands between a status and Healthy. */
-function shortfallOf(w: World, status: RolloutStatus, current?: ReplicaSet): string | undefined {
+function shortfallOf(w: World, status: RolloutStatus, current?: Revision): string | undefined {
   const { replicas = 0, updatedReplicas = 0, availableReplicas = 0, currentPodHash } = status;
   const isBlueGreen = !isOfCanary(status);
   if (updatedReplicas < w.replicas) return SHORTFALL_TEXTS.updated;
@@ -153,7 +164,8 @@ function phaseOf(w: World, status: RolloutStatus, shortfall?: string): { phase: 
     return { phase: 'Progressing', message: 'the update is being aborted' };
   const hasFailed = showsAbort(status) || hasTimedOut(status);
   const degraded =
-    findCondition(status, 'InvalidSpec') ?? (hasFailed && findCondition(status, 'Progressing'));
+    findCondition(status, 'InvalidSpec') ??
+    findCondition(status, hasFailed ? 'Progressing' : 'StepsBypassed');
   if (degraded) return { phase: 'Degraded', message: `${degraded.reason}: ${degraded.message}` };
   const firstDeploy = openFirstDeployHook(hooksIn(status));
   if (firstDeploy?.state === 'Failed' && isSettled(status))

@@ -19,14 +19,14 @@ export function countsOf(w: World, status: RolloutStatus): RolloutStatus {
   const { strategy } = w;
   const isBlueGreen = strategy.kind === 'blueGreen' && !isOfCanary(status);
   const active = isBlueGreen ? w.replicaSets.find(set => set.hash === activeHash(w)) : undefined;
-  const serving = active ? [active] : w.replicaSets;
+  const serving = active ? [active] : w.revisions;
   const selector = active?.selector ?? (w.template && selectorOf(w.rollout, w.observed));
   // An HPA with an average-value target adopts this count as its size, so the extra pods of a routed
   // canary would feed back into spec.replicas.
   const hpaLimit = mayHaveHpa(w.observed) && isRouted(w) ? w.replicas : Infinity;
   return {
-    replicas: total(w.replicaSets, 'pods'),
-    updatedReplicas: w.replicaSets.find(set => set.hash === status.currentPodHash)?.pods,
+    replicas: total(w.revisions, 'pods'),
+    updatedReplicas: w.revisions.find(set => set.hash === status.currentPodHash)?.pods,
     readyReplicas: total(serving, 'ready'),
     availableReplicas: total(serving, 'available'),
     HPAReplicas: Math.min(total(serving, 'pods'), hpaLimit),

@@ -48,7 +48,7 @@ export function statusUpdate(
   if (decision || events.length > 0 || !sameJson(essentials(next), essentials(stored))) {
     return { action, first: decision?.first };
   }
-  const isResizing = next.replicas !== (total(w.replicaSets, 'size') || undefined);
+  const isResizing = next.replicas !== (total(w.revisions, 'size') || undefined);
   const isUnderWay = next.phase === 'Progressing' && next.observedGeneration === stored.observedGeneration;
   const isQuietlyMoving =
     isUnderWay && (isResizing || (w.stage === 'updating' && next.replicas === stored.replicas));

@@ -1,4 +1,4 @@
-import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { Revision } from '../../../api/kinds/revision.js';
 import type { Service } from '../../../api/kinds/service.js';
 import type { ClaimedSubset } from '../../../routers/common/router.js';
 import { ROUTERS } from '../../../routers/index.js';
@@ -11,7 +11,7 @@ import { duePins, hasSelectorPolicy, leavingRevisions, pin } from './services.js
 /** Which of a revision's pods routed traffic still needs. No rule removes those. */
 
 /** A Service without endpoints breaks some routers even at weight 0, so being selected counts as being in use. */
-export const isInUse = (w: World, set: ReplicaSet): boolean =>
+export const isInUse = (w: World, set: Revision): boolean =>
   w.replicas > 0 &&
   !isDuplicate(w, set) &&
   (isSelected(w.channels, set.hash) ||
@@ -21,7 +21,7 @@ export const isInUse = (w: World, set: ReplicaSet): boolean =>
     wasLastSeenInUse(w, set));
 
 /** Subsets that cannot be read cannot be moved either, so the traffic is taken to be where it last was. */
-function wasLastSeenInUse(w: World, set: ReplicaSet): boolean {
+function wasLastSeenInUse(w: World, set: Revision): boolean {
   // Both sides have been found by their pins.
   if (straySubsets(w).length >= 2) return false;
   const { canary, stable } = w.status.canary?.weights ?? {};
@@ -31,7 +31,7 @@ function wasLastSeenInUse(w: World, set: ReplicaSet): boolean {
   return isOutOfSight && [canary, stable].some(side => side?.podTemplateHash === set.hash && side.weight > 0);
 }
 
-export function podsInUse(w: World, set: ReplicaSet): number {
+export function podsInUse(w: World, set: Revision): number {
   const isOutOfSight =
     wasLastSeenInUse(w, set) || isBehindStray(w, set) || isBehindDoubt(w.channels, set.hash);
   const weight = isOutOfSight ? maxWeight(w) : trafficOn(w.channels, set.hash, maxWeight(w));
@@ -39,7 +39,7 @@ export function podsInUse(w: World, set: ReplicaSet): number {
   return Math.min(set.size, Math.max(forTraffic, isInUse(w, set) ? 1 : 0));
 }
 
-const isBehindStray = (w: World, set: ReplicaSet): boolean =>
+const isBehindStray = (w: World, set: Revision): boolean =>
   [...strayServices(w), ...straySubsets(w)].some(({ hash }) => hash === set.hash);
 
 /** Services that we have pinned, and that a mistake in the spec or a missing route has put out of the usual rules' reach. */
@@ -86,7 +86,7 @@ export const callBackStrays = ruleForEach('call-back-stray', {
   then: (_, { change }) => [change],
 });
 
-function serviceCalls(w: World, { hash }: ReplicaSet) {
+function serviceCalls(w: World, { hash }: Revision) {
   const pinned = strayServices(w).filter(service => service.hash !== undefined);
   return duePins(pinned.map(service => ({ service, hash }))).map(due => ({
     what: `Service ${due.service.metadata.name}`,
@@ -94,7 +94,7 @@ function serviceCalls(w: World, { hash }: ReplicaSet) {
   }));
 }
 
-const subsetCalls = (w: World, stable: ReplicaSet) =>
+const subsetCalls = (w: World, stable: Revision) =>
   ROUTERS.flatMap(({ field, claims }) => {
     const moving = straySubsets(w, field).filter(
       subset => subset.hash !== stable.hash && fits(w, stable, subset),
@@ -106,7 +106,7 @@ const subsetCalls = (w: World, stable: ReplicaSet) =>
   }));
 
 /** Whether a subset would have any pod of this revision. It may also select by labels that the mesh gives a pod. */
-const fits = (w: World, set: ReplicaSet, { labels }: ClaimedSubset): boolean =>
+const fits = (w: World, set: Revision, { labels }: ClaimedSubset): boolean =>
   Object.entries(labels).every(
     ([key, value]) =>
       set.podLabels[key] === value || !w.replicaSets.some(({ podLabels }) => key in podLabels),

@@ -1,4 +1,4 @@
-import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { Revision } from '../../../api/kinds/revision.js';
 import { SECOND } from '../../../api/time.js';
 import { earliest } from '../../../dsl/rule.js';
 import type { Split } from '../../../routers/common/router.js';
@@ -25,7 +25,7 @@ import { mayPinFirst } from './services.js';
 /** The next safe weight and selectors of a channel: what traffic each revision is fit to take. */
 
 /** The most weight that a revision's available pods carry. */
-const capacityOf = (w: World, set?: ReplicaSet): number =>
+const capacityOf = (w: World, set?: Revision): number =>
   set === w.stable
     ? weightForPods(w.replicas, set?.available ?? 0, maxWeight(w))
     : weightForCanary(w, set?.available ?? 0);

@@ -1,4 +1,4 @@
-import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { Revision } from '../../../api/kinds/revision.js';
 import type { Service } from '../../../api/kinds/service.js';
 import { MANAGED_BY, PINNED_AT, POD_HASH_LABEL, RELEASED_PINS, TRAFFIC_MANAGER } from '../../../api/names.js';
 import { SERVICES } from '../../../api/resources.js';
@@ -75,7 +75,7 @@ export function release(service: Service, rollout: string): Write {
 }
 
 /** Revisions that were aborted or replaced, whose pods are still there and that stable can do without. A pin keeps requests from them. */
-export function leavingRevisions(w: World): ReplicaSet[] {
+export function leavingRevisions(w: World): Revision[] {
   if (!w.stable || w.stable.available < w.replicas) return [];
   const aborted = w.stage === 'aborted' && w.current ? [w.current] : [];
   return [...w.old, ...aborted].filter(set => set.size + set.pods > 0);
@@ -96,7 +96,7 @@ export const releaseServices = ruleForEach('release-service', {
 });
 
 /** Before its first pin, a selector may be serving a Deployment's pods, so ours must all be there. */
-export function mayPinFirst(w: World, selector: Selector, set: ReplicaSet): boolean {
+export function mayPinFirst(w: World, selector: Selector, set: Revision): boolean {
   const wasOurs = selector.claimed || (w.stage !== 'settled' && hasBeenHealthy(w.status));
   return set.available >= (wasOurs ? 1 : Math.max(1, enoughOf(w.strategy, w.replicas)));
 }

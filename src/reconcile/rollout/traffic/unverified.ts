@@ -1,5 +1,5 @@
 /** What has yet to be verified with AWS, and what waits for that. */
-import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { Revision } from '../../../api/kinds/revision.js';
 import type { Service } from '../../../api/kinds/service.js';
 import { SCALE_DOWN_DEADLINE } from '../../../api/names.js';
 import type { AlbStatus, RolloutStatus } from '../../../api/schema/rollout-status.js';
@@ -14,7 +14,7 @@ import type { World } from '../world/world.js';
 /** A Service that has begun to select a revision. */
 export interface Switch {
   readonly service: Service;
-  readonly set: ReplicaSet;
+  readonly set: Revision;
 }
 
 /** Ping-pong moves a selector before its pods are made, so that their readiness can wait for the load balancer. */
@@ -34,14 +34,14 @@ export const isHandingOver = (w: World, channel: Channel): boolean =>
   channel.weights.some(weight => weight > 0);
 
 /** One whose delay has begun was found to be out of traffic then. */
-const isYetToRetire = (set: ReplicaSet): boolean =>
+const isYetToRetire = (set: Revision): boolean =>
   isServing(set) && !(SCALE_DOWN_DEADLINE in set.metadata.annotations);
 
 /** Argo Rollouts marks no revision as stable. */
 const hasFormerTargets = (w: World): boolean =>
   w.old.some(set => isYetToRetire(set) && (wasStable(set) || w.stage === 'settled'));
 
-function unverified(w: World, service: Service | undefined, set: ReplicaSet | undefined): Switch[] {
+function unverified(w: World, service: Service | undefined, set: Revision | undefined): Switch[] {
   if (!w.settings.verifyTargetGroups || w.replicas === 0 || !service || !set) return [];
   const isOnRecord = verifiedOn(set).services?.includes(service.metadata.name);
   return service.hash === set.hash && isServing(set) && !isOnRecord ? [{ service, set }] : [];
@@ -67,7 +67,7 @@ export const unverifiedSwitches = (w: World): Switch[] => [
 ];
 
 /** An earlier revision to which the load balancer may still be sending requests. */
-export const mayStillBeReached = (w: World, set: ReplicaSet): boolean =>
+export const mayStillBeReached = (w: World, set: Revision): boolean =>
   isYetToRetire(set) && (w.channels.some(hasUnverifiedWeights) || unverifiedCutovers(w).length > 0);
 
 export const isWhole = (alb: AlbStatus): boolean =>

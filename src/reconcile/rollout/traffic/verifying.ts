@@ -1,6 +1,6 @@
 /** The rules that ask AWS about a load balancer, and store each yes. */
 import { sameJson } from '../../../api/json.js';
-import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { Revision } from '../../../api/kinds/revision.js';
 import { VERIFIED } from '../../../api/names.js';
 import { findCondition } from '../../../api/rollout-facts.js';
 import type { AlbStatus } from '../../../api/schema/rollout-status.js';
@@ -24,7 +24,7 @@ interface Inquiry extends Polling<'verify'> {
   /** AWS has the change, and is taking its usual time over it. */
   readonly isUnderWay?: boolean;
   /** What may go on record. */
-  readonly proves?: Verified & { readonly set?: ReplicaSet };
+  readonly proves?: Verified & { readonly set?: Revision };
 }
 
 const inquire = (w: World, question: object, isOver: (answer: VerifyResult) => boolean) =>
@@ -112,7 +112,7 @@ export const foundAlbs = (w: World): readonly AlbStatus[] | undefined =>
     .find(albs => albs?.every(isWhole));
 
 /** What was verified and still stands, and what has just been. A change that comes back is verified again. */
-function recordFor(w: World, set: ReplicaSet): string | undefined {
+function recordFor(w: World, set: Revision): string | undefined {
   if (!w.settings.verifyTargetGroups) return undefined;
   const proofs = [
     verifiedOn(set),
@@ -128,7 +128,7 @@ function recordFor(w: World, set: ReplicaSet): string | undefined {
   return weights || services.length > 0 ? JSON.stringify({ weights, services }) : undefined;
 }
 
-const hasRecord = ({ metadata }: ReplicaSet): boolean => VERIFIED in metadata.annotations;
+const hasRecord = ({ metadata }: Revision): boolean => VERIFIED in metadata.annotations;
 
 export const verifying = onlyIf(
   w => w.settings.verifyTargetGroups === true || w.replicaSets.some(hasRecord),

@@ -4,6 +4,7 @@ import { Hpas } from '../../../api/kinds/hpa.js';
 import { ReplicaSets } from '../../../api/kinds/replica-set.js';
 import { Rollouts, type Rollout } from '../../../api/kinds/rollout.js';
 import { Services } from '../../../api/kinds/service.js';
+import { ControllerRevisions, StatefulPods } from '../../../api/kinds/stateful-set.js';
 import { VersionedConfigs } from '../../../api/kinds/versioned-config.js';
 import { workloadKind } from '../../../api/kinds/workload.js';
 import type { Kind, KubeObject } from '../../../api/object.js';
@@ -35,6 +36,7 @@ export function viewFor(view: View, rollout: Rollout, usesServices: boolean) {
   ];
   const onlyForUpdates = [
     ...[AnalysisRuns, Experiments, AnalysisTemplates, ClusterAnalysisTemplates, VersionedConfigs],
+    ...[ControllerRevisions, StatefulPods],
     workloadKind(spec.workloadRef?.kind),
   ];
   const spared = new Set([Hpas, ...unused, ...(status?.abort ? onlyForUpdates : [])]);

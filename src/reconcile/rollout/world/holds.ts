@@ -1,4 +1,5 @@
 import { hasTimedOut } from '../../../api/rollout-facts.js';
+import { bypassed } from './bypass.js';
 import { absentPeer, slowerPeer } from './group.js';
 import { awaitedHook } from './hooks.js';
 import { restOfSync } from './rest-of-sync.js';
@@ -43,6 +44,7 @@ export const HOLDS = [
     stopsClock: true,
     yieldsToFullPromote: false,
   },
+  bypassed,
   {
     name: 'hold-paused',
     reason: ({ spec }) => spec.paused && 'spec.paused is set',

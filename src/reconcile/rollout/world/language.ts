@@ -1,4 +1,5 @@
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { Revision } from '../../../api/kinds/revision.js';
 import { targetOf } from '../../../api/object.js';
 import { ROLLOUTS } from '../../../api/resources.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
@@ -9,10 +10,10 @@ import type { World } from './world.js';
 
 /** The words in which the Rollout rules are written. */
 
-/** A change to one of our ReplicaSets. All of a pass's edits to it become one apply. */
+/** A change to a revision's object. All of a pass's edits to it become one write. Only a ReplicaSet takes more than annotations. */
 export interface Edit {
   readonly kind: 'edit';
-  readonly replicaSet: ReplicaSet;
+  readonly revision: Revision;
   readonly size?: number;
   /** A new size ends a spare pod too. */
   readonly hasSpare?: boolean;
@@ -74,11 +75,11 @@ export type Change = Edit | Decision | Send | Ask;
 
 export const { rule, ruleForEach, firstOf, allOf, until, onlyIf, andThen } = rulesFor<World, Change>();
 
-export const resize = (replicaSet: ReplicaSet, size: number): Edit => ({ kind: 'edit', replicaSet, size });
+export const resize = (set: ReplicaSet, size: number): Edit => ({ kind: 'edit', revision: set, size });
 
-export const annotate = (replicaSet: ReplicaSet, annotations: Edit['annotations']): Edit => ({
+export const annotate = (revision: Revision, annotations: Edit['annotations']): Edit => ({
   kind: 'edit',
-  replicaSet,
+  revision,
   annotations,
 });
 

@@ -4,6 +4,7 @@ import { Hpas, type Hpa } from '../../../api/kinds/hpa.js';
 import { orphansFor, ReplicaSets, type ReplicaSet } from '../../../api/kinds/replica-set.js';
 import { inArgoForm, isNewFromHelmOrFlux, Rollouts, type Rollout } from '../../../api/kinds/rollout.js';
 import { Services, type Service } from '../../../api/kinds/service.js';
+import { ClaimedStatefulSets, type StatefulSet } from '../../../api/kinds/stateful-set.js';
 import {
   podSelectorOf,
   DrainedDeployments,
@@ -28,6 +29,7 @@ import { hookTemplates } from './hooks.js';
 import { withRouteLimit } from './route-limit.js';
 import { lacksRoutingRecord, withRecordedRouting } from './routing.js';
 import type { RolloutSettings } from '../../../api/rollout-settings.js';
+import { observeStatefulSet, type ObservedStatefulSet } from './stateful.js';
 
 /** All that `reconcile` knows, as plain data. */
 export interface Observed {
@@ -52,6 +54,9 @@ export interface Observed {
   readonly workloadHpa?: Hpa;
   /** The Deployments that it has scaled down. */
   readonly drained: readonly Workload[];
+  readonly stateful?: ObservedStatefulSet;
+  /** The StatefulSets whose partition it keeps. */
+  readonly claimed?: readonly StatefulSet[];
   readonly routing: RouterObjects;
   /** Why those are too large. */
   readonly routeExcess?: Problem;
@@ -110,10 +115,12 @@ function observeWith(view: View, whole: View, key: Key, memory: PassMemory): Obs
   const releases = ROUTERS.flatMap(router => router.release?.(view, key, staying) ?? []);
   const analysisRuns = view.indexed(AnalysisRuns, ours);
   const drained = claimedBy(view, DrainedDeployments, key);
+  const claimedSets = claimedBy(view, ClaimedStatefulSets, key);
   const leftovers = {
     key,
     releases,
     drained,
+    claimed: claimedSets,
     analysisRuns,
     experiments: view.indexed(Experiments, ours),
     memory,
@@ -147,6 +154,7 @@ function observeWith(view: View, whole: View, key: Key, memory: PassMemory): Obs
     peers: observePeers(view, rollout),
     hpa: view.indexed(Hpas, ours)[0],
     workload,
+    stateful: observeStatefulSet(view, rollout, workloadRef && !workload ? claimedSets[0] : undefined),
     workloadAvailability: workloads && view.availability(workloads),
     workloadHpa:
       workload && rollout.spec.replicas === undefined && replacesDeployment(rollout.spec)

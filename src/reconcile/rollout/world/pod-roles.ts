@@ -1,6 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as Json from 'fp-ts/lib/Json.js';
-import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import { isReplicaSet, type ReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { Revision } from '../../../api/kinds/revision.js';
 import { EPHEMERAL_METADATA, LENT_LABELS, REPLACED_POD_METADATA } from '../../../api/names.js';
 import type { Labels } from '../../../api/object.js';
 import { PodMetadata, type RolloutSpec } from '../../../api/schema/rollout.js';
@@ -84,8 +85,9 @@ export function borrower(spec: RolloutSpec, set: ReplicaSet): (key: string, valu
 }
 
 /** An undo puts back only the template, so the Services still select the labels that the stable pods have. */
-export function labelsForRollback(spec: RolloutSpec, desired?: ReplicaSet, stable?: ReplicaSet): Labels {
-  if (!desired || !stable || desired.firstRevision > stable.firstRevision) return {};
+export function labelsForRollback(spec: RolloutSpec, desired?: Revision, stable?: Revision): Labels {
+  if (!desired || !stable || !isReplicaSet(desired) || !isReplicaSet(stable)) return {};
+  if (desired.firstRevision > stable.firstRevision) return {};
   const labels = without(contested(spec, stable).labels, stable.podLabels);
   const canBorrow = borrower(spec, desired);
   return Object.fromEntries(Object.entries(labels).filter(([key, value]) => canBorrow(key, value)));

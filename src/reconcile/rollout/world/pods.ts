@@ -34,12 +34,14 @@ const decodePods = memoize((listed: readonly unknown[]): Pod[] =>
     .map(pod => pod.right),
 );
 
-export function availableAt({ readySince }: Pod, { minReadySeconds }: ReplicaSet): number {
+type PodOwner = Pick<ReplicaSet, 'minReadySeconds'>;
+
+export function availableAt({ readySince }: Pod, { minReadySeconds }: PodOwner): number {
   if (readySince === undefined) return Infinity;
   return minReadySeconds === 0 ? 0 : readySince + minReadySeconds * SECOND;
 }
 
-export const isAvailable = (pod: Pod, set: ReplicaSet, now: number): boolean => availableAt(pod, set) <= now;
+export const isAvailable = (pod: Pod, set: PodOwner, now: number): boolean => availableAt(pod, set) <= now;
 
 /** A ReplicaSet's counts lag an eviction, so the pods that were just listed overrule them. */
 export function recount(memory: PassMemory, set: ReplicaSet, now: number): ReplicaSet {

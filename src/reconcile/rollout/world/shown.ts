@@ -1,4 +1,4 @@
-import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { Revision } from '../../../api/kinds/revision.js';
 import { ROLLOUTS } from '../../../api/resources.js';
 import type { ShownRollout } from '../../../dsl/plugin-calls.js';
 import type { World } from './world.js';
@@ -32,7 +32,7 @@ export function shownToPlugins(w: World): ShownRollout {
  * Some traffic plugins route by the template's labels or annotations. They must be shown those of the revision that is to
  * have the traffic, and not those of an edit that has no pods yet.
  */
-export function shownAsOf(w: World, revision: ReplicaSet | undefined): ShownRollout {
+export function shownAsOf(w: World, revision: Revision | undefined): ShownRollout {
   const shown = shownToPlugins({ ...w, specChanged: false });
   if (!revision || revision === w.desired) return shown;
   const metadata = { labels: revision.podLabels, annotations: revision.podAnnotations };

@@ -51,6 +51,9 @@ export interface Budget {
   readonly unavailable: number;
 }
 
+/** A StatefulSet's pod is replaced in its place. */
+export const ONE_AT_A_TIME: Budget = { surge: 0, unavailable: 1 };
+
 export function budgetOf(strategy: Strategy, replicas: number): Budget {
   const maxSurge = strategy.kind === 'canary' ? strategy.maxSurge : undefined;
   // An unreadable amount is reported by validation; until it is fixed, no pod may go down.

@@ -99,7 +99,7 @@ function validateWorkloadRef({ workloadRef = {}, template }: RolloutSpec): Probl
     ...unless(
       Boolean(workloadKind(kind)),
       'workloadRef.kind',
-      'must be Deployment, ReplicaSet or PodTemplate',
+      'must be Deployment, StatefulSet, ReplicaSet or PodTemplate',
     ),
     ...required(Boolean(name), 'workloadRef.name'),
   ];

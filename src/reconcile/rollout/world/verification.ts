@@ -3,7 +3,7 @@
  * ReplicaSet for as long as the change stands, and only what is stored counts. So nothing is asked twice, or at rest.
  */
 import * as t from 'io-ts';
-import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { Revision } from '../../../api/kinds/revision.js';
 import { VERIFIED } from '../../../api/names.js';
 import type { WeightsQuestion } from '../../../dsl/aws-calls.js';
 import { jsonAnnotation } from '../../../routers/common/objects.js';
@@ -18,7 +18,7 @@ const Verified = t.partial({
 });
 export type Verified = t.TypeOf<typeof Verified>;
 
-export const verifiedOn = (set: ReplicaSet): Verified => jsonAnnotation(set, VERIFIED, Verified) ?? {};
+export const verifiedOn = (set: Revision): Verified => jsonAnnotation(set, VERIFIED, Verified) ?? {};
 
 /** The weights that are written in a channel's Ingresses, and the text that stands for them in a record. */
 export function writtenWeights({
@@ -37,13 +37,13 @@ export function writtenWeights({
   return { actions, text, stableService: context.stableService, canaryService: context.canaryService };
 }
 
-export const isServing = (set: ReplicaSet): boolean => set.size > 0 && set.available > 0;
+export const isServing = (set: Revision): boolean => set.size > 0 && set.available > 0;
 
 interface Position {
   readonly stage: string;
   readonly replicas: number;
-  readonly current?: ReplicaSet;
-  readonly replicaSets: readonly ReplicaSet[];
+  readonly current?: Revision;
+  readonly replicaSets: readonly Revision[];
 }
 
 /** An abort never waits for AWS, and once a single revision is left, no weight can lead to the wrong one. */

@@ -3,11 +3,14 @@ import { stepHashes } from '../../../api/hash/index.js';
 import { hooksIn, withholdingHook, type HookEntry } from '../../../api/hooks.js';
 import { Hpas } from '../../../api/kinds/hpa.js';
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { Revision } from '../../../api/kinds/revision.js';
 import type { Rollout } from '../../../api/kinds/rollout.js';
 import type { Service } from '../../../api/kinds/service.js';
+import { namesStatefulSet } from '../../../api/kinds/stateful-set.js';
 import { podTemplateOf, replacesDeployment, standingDrain } from '../../../api/kinds/workload.js';
 import { DESIRED_REPLICAS } from '../../../api/names.js';
 import { describeProblem, type Problem } from '../../../api/problem.js';
+import { CONTROLLER_REVISIONS, REPLICA_SETS } from '../../../api/resources.js';
 import { isOfCanary, isSettled } from '../../../api/rollout-facts.js';
 import { readSettings, type RolloutSettings } from '../../../api/rollout-settings.js';
 import { imagesOf } from '../../../api/schema/pod.js';
@@ -33,7 +36,9 @@ import {
   serviceProblems,
 } from './problems.js';
 import { runsIn, type Run } from './runs.js';
-import { budgetOf, strategyInForce, type Budget, type Strategy } from './strategy.js';
+import { statefulTemplate, validateForStatefulSet } from './stateful-spec.js';
+import { statefulOf, type Stateful } from './stateful.js';
+import { budgetOf, ONE_AT_A_TIME, strategyInForce, type Budget, type Strategy } from './strategy.js';
 import { findReplicaSet, resolveTemplate, type Template } from './template.js';
 import { validateSpec } from './validate.js';
 import { withVerification } from './verification.js';
@@ -47,7 +52,7 @@ import { withVerification } from './verification.js';
 export type Stage = 'new' | 'updating' | 'aborted' | 'settled';
 
 /** What the rules read: the observed objects, and the facts that follow from them. */
-export interface World {
+export interface World<R extends Revision = Revision> {
   readonly observed: Observed;
   readonly now: number;
   readonly rollout: Rollout;
@@ -77,21 +82,25 @@ export interface World {
   readonly template?: Template;
 
   /**
-   * Every ReplicaSet that the Rollout owns, oldest first. A revision takes three roles in turn:
+   * Every revision, oldest first. One takes three roles in turn:
    *
    *   the spec is edited ─▶ desired ─ the update starts ─▶ current ─ it is promoted ─▶ stable
    */
+  readonly revisions: readonly R[];
+  /** The same, where ReplicaSets stand for them. Otherwise there are none. */
   readonly replicaSets: readonly ReplicaSet[];
+  /** The StatefulSet that runs the pods, if one does. */
+  readonly stateful?: Stateful;
   /** Runs the spec's template. */
-  readonly desired?: ReplicaSet;
+  readonly desired?: R;
   /** Named by `status.currentPodHash`: mid-update, the canary or the preview. */
-  readonly current?: ReplicaSet;
+  readonly current?: R;
   /** Named by `status.stableRS`: what an abort goes back to. If that is deleted, an earlier one that still has pods. */
-  readonly stable?: ReplicaSet;
+  readonly stable?: R;
   /** Where a revision only serves in place of a deleted stable one: the world of the update itself. */
-  readonly update?: World;
+  readonly update?: World<R>;
   /** Those that are none of the three. */
-  readonly old: readonly ReplicaSet[];
+  readonly old: readonly R[];
   readonly channels: readonly Channel[];
   readonly runs: readonly Run[];
 
@@ -104,6 +113,15 @@ export interface World {
   readonly held: boolean;
 }
 
+export type ReplicaSetWorld = World<ReplicaSet>;
+export type StatefulWorld = World & { readonly stateful: Stateful };
+
+export const hasReplicaSets = (w: World): w is ReplicaSetWorld => w.stateful === undefined;
+export const isStateful = (w: World): w is StatefulWorld => w.stateful !== undefined;
+
+/** The kind of object that stands for its revisions. */
+export const revisionKind = (w: World): string => (w.stateful ? CONTROLLER_REVISIONS : REPLICA_SETS).kind;
+
 export function worldOf(observed: Observed, rollout: Rollout, now: number): World {
   const { spec, status = {} } = rollout;
   const replicaSets = observed.replicaSets
@@ -112,12 +130,18 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
     )
     .map(set => withoutSpare(recount(observed.memory, set, now)))
     .sort((a, b) => a.firstRevision - b.firstRevision || a.hash.localeCompare(b.hash));
-  const current = replicaSets.find(set => set.hash === status.currentPodHash);
-  const stable = replicaSets.find(set => set.hash === status.stableRS) ?? substitute(status, replicaSets);
+  const stateful = replicaSets.length === 0 ? statefulOf(observed, now) : undefined;
+  const revisions: readonly Revision[] = stateful?.revisions ?? replicaSets;
+  const current = revisions.find(set => set.hash === status.currentPodHash);
+  const stable = revisions.find(set => set.hash === status.stableRS) ?? substitute(status, replicaSets);
 
-  const resolved = resolveTemplate(rollout, observed);
+  const resolved =
+    namesStatefulSet(spec) && observed.workload
+      ? statefulTemplate(observed, stateful)
+      : resolveTemplate(rollout, observed);
   const template = E.isRight(resolved) ? resolved.right : undefined;
-  const desired = template && findReplicaSet(rollout, observed, template, replicaSets);
+  const desired =
+    template && (stateful ? stateful.latest : findReplicaSet(rollout, observed, template, replicaSets));
   const refusedTemplate =
     template && !desired ? objectionTo(observed, replicaSetTarget(rollout, template.hash)) : undefined;
 
@@ -141,12 +165,13 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
     : [
         ...validateSpec(spec),
         ...ofSettings,
+        ...(namesStatefulSet(spec) ? validateForStatefulSet(rollout) : []),
         ...(blindSpot ? [] : [...ofTemplate, ...withOthers]),
         ...ofUpdate,
       ];
   const mendable = new Set(spec.workloadRef ? [...withOthers, ...ofTemplate] : withOthers);
 
-  const replicas = wantedReplicas(rollout, observed, replicaSets);
+  const replicas = stateful?.set.replicas ?? wantedReplicas(rollout, observed, replicaSets);
   const specChanged = !desired || desired !== current || stepsChanged(spec, status);
   const isValid = problems.length === 0 && !blindSpot;
   const earlier = !isValid && asked.kind === 'canary' ? earlierRouting(observed) : undefined;
@@ -165,18 +190,20 @@ export function worldOf(observed: Observed, rollout: Rollout, now: number): Worl
     strategy,
     stage,
     replicas,
-    budget: budgetOf(strategy, replicas),
+    budget: stateful ? ONE_AT_A_TIME : budgetOf(strategy, replicas),
     problems,
     blindSpot,
     isValid,
     awaitsOtherObjects: problems.length > 0 && problems.every(problem => mendable.has(problem)),
     refusedTemplate,
     template,
+    revisions,
     replicaSets,
+    stateful,
     desired,
     current,
     stable,
-    old: replicaSets.filter(set => set !== current && set !== stable && (set !== desired || !isValid)),
+    old: revisions.filter(set => set !== current && set !== stable && (set !== desired || !isValid)),
     channels: settings.verifyTargetGroups
       ? withVerification(channels, { stage, replicas, current, replicaSets })
       : channels,
@@ -239,13 +266,13 @@ export const mayHaveHpa = (observed: Observed): boolean =>
   Boolean(observed.hpa ?? blindSpotOf(observed, Hpas));
 
 /** The Rollout's size when this ReplicaSet was last sized. */
-export function sizedFor({ metadata }: ReplicaSet): number | undefined {
+export function sizedFor({ metadata }: Revision): number | undefined {
   const replicas = Number.parseInt(metadata.annotations[DESIRED_REPLICAS] ?? '');
   return replicas >= 0 ? replicas : undefined;
 }
 
 /** Its size, in step with any scaling of the Rollout since it was last sized. */
-export const scaledSize = (w: World, set: ReplicaSet, replicas = w.replicas): number =>
+export const scaledSize = (w: World, set: Revision, replicas = w.replicas): number =>
   Math.ceil((set.size * replicas) / Math.max(1, sizedFor(set) ?? replicas));
 
 /** No command gives such a revision a pod. */
@@ -257,9 +284,9 @@ export const serviceNamed = ({ observed }: World, name: string | undefined): Ser
       metadata.name === name && managedBy === observed.key.name,
   );
 
-export const total = (sets: readonly ReplicaSet[], count: 'size' | 'pods' | 'ready' | 'available'): number =>
+export const total = (sets: readonly Revision[], count: 'size' | 'pods' | 'ready' | 'available'): number =>
   sets.reduce((sum, set) => sum + set[count], 0);
 
 /** An adopted ReplicaSet with the hash of one that we already have. Selectors cannot tell them apart, and one is enough. */
-export const isDuplicate = (w: World, set: ReplicaSet): boolean =>
-  w.replicaSets.find(({ hash }) => hash === set.hash) !== set;
+export const isDuplicate = (w: World, set: Revision): boolean =>
+  w.revisions.find(({ hash }) => hash === set.hash) !== set;
