@@ -613,6 +613,57 @@ spec:
         kept on purpose, as deleting it deletes every Rollout and its pods. To delete it all the same,
         uninstall Glidepath first.
 ---
+# Source: glidepath/templates/stateful-sets.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: "glidepath-keep-partition"
+  labels:
+    app.kubernetes.io/component: rollouts-controller
+    app.kubernetes.io/instance: glidepath
+    app.kubernetes.io/name: glidepath
+    app.kubernetes.io/version: 0.1.0
+spec:
+  # It guards against a slip. A fault in it must not hold up a scaling, or the fix for an outage.
+  failurePolicy: Ignore
+  matchConstraints:
+    objectSelector:
+      matchExpressions:
+        - { key: glidepath.dev/claimed, operator: Exists }
+    resourceRules:
+      - apiGroups: [apps]
+        apiVersions: [v1]
+        operations: [UPDATE]
+        resources: [statefulsets]
+  matchConditions:
+    - name: was-claimed
+      expression: >-
+        has(oldObject.metadata.labels) && 'glidepath.dev/claimed' in oldObject.metadata.labels
+    - name: is-not-glidepath
+      expression: >-
+        !(has(request.options) && has(request.options.fieldManager) &&
+        request.options.fieldManager == 'glidepath-partition')
+  variables:
+    - name: partition
+      expression: object.spec.updateStrategy.?rollingUpdate.?partition.orValue(0)
+    - name: movesPartition
+      expression: variables.partition != oldObject.spec.updateStrategy.?rollingUpdate.?partition.orValue(0)
+    # A status that is behind may not show a new template yet.
+    - name: mayBeUpdating
+      expression: >-
+        oldObject.status.?currentRevision.orValue('') != oldObject.status.?updateRevision.orValue('') ||
+        oldObject.status.?observedGeneration.orValue(0) < oldObject.metadata.generation
+  validations:
+    - expression: >-
+        variables.partition == 2147483647 ||
+        (object.spec.template == oldObject.spec.template && !(variables.movesPartition && variables.mayBeUpdating))
+      reason: Forbidden
+      message: >-
+        a Rollout releases this StatefulSet, and this change would let Kubernetes update its pods without the steps.
+        Leave spec.updateStrategy.rollingUpdate.partition out of the manifest, keep the type RollingUpdate, and apply it
+        rather than replace it. If you did, a pod is just being replaced: try again in a moment.
+        To do without the steps, delete the Rollout first.
+---
 # Source: glidepath/templates/crds.yaml
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -625,4 +676,19 @@ metadata:
     app.kubernetes.io/version: 0.1.0
 spec:
   policyName: glidepath-keep-crds
+  validationActions: [Deny]
+
+---
+# Source: glidepath/templates/stateful-sets.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: "glidepath-keep-partition"
+  labels:
+    app.kubernetes.io/component: rollouts-controller
+    app.kubernetes.io/instance: glidepath
+    app.kubernetes.io/name: glidepath
+    app.kubernetes.io/version: 0.1.0
+spec:
+  policyName: "glidepath-keep-partition"
   validationActions: [Deny]

@@ -19,6 +19,7 @@ const RULES: Readonly<Record<string, object>> = {
   'selectorPolicy.enabled': onOffOrAutomatic,
   'standardStatus.enabled': onOffOrAutomatic,
   'versionedConfig.protectCopies': onOffOrAutomatic,
+  'statefulSets.protectPartition': onOffOrAutomatic,
   'global.revisionHistoryLimit': count,
   'controller.replicas': count,
   'controller.image.repository': { type: 'string', minLength: 1 },

@@ -26,7 +26,7 @@ export const renderOperatorYaml = async (): Promise<string> => `${GENERATED}
 # Apply prerequisites.yaml first.
 # Install with: kubectl apply --server-side -f operator.yaml
 # Uninstall with: kubectl delete -f operator.yaml
-${readFileSync('scripts/prune-guard.yaml', 'utf8')}${await render('--set=installCRDs=false,protectCRDs=true')}`;
+${readFileSync('scripts/prune-guard.yaml', 'utf8')}${await render('--set=installCRDs=false,protectCRDs=true', '--kube-version=1.30.0')}`;
 
 /** What must outlive an uninstall. */
 export const renderPrerequisitesYaml = async (): Promise<string> => `${GENERATED}

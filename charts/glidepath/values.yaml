@@ -33,6 +33,12 @@ versionedConfig:
   # null: on if this release makes cluster-wide objects.
   protectCopies: null
 
+# Rollouts may release StatefulSets: see docs/stateful-sets.md.
+statefulSets:
+  # An admission policy that refuses an edit which would take such a StatefulSet past its Rollout's steps.
+  # null: on from Kubernetes 1.30, if this release makes cluster-wide objects.
+  protectPartition: null
+
 imagePullSecrets: []
 podAnnotations: {}
 podLabels: {}

@@ -11,7 +11,7 @@ jest.setTimeout(300_000);
 
 const read = file => readFileSync(file, 'utf8');
 
-async function render(values, release = 'glidepath', served = []) {
+async function render(values, release = 'glidepath', served = [], kubernetes = '1.30.0') {
   const input = JSON.stringify({ installCRDs: false, ...values });
   const args = [
     'template',
@@ -19,6 +19,7 @@ async function render(values, release = 'glidepath', served = []) {
     CHART,
     '--namespace=ops',
     '--values=-',
+    `--kube-version=${kubernetes}`,
     ...served.map(api => `--api-versions=${api}`),
   ];
   const all = objectsIn(await output(await findTool(HELM), args, { input }));
@@ -95,13 +96,33 @@ test.each([
 
 test('the policy that protects copies names no account, so it treats every install alike', async () => {
   const policyOf = async (release, name) =>
-    (await render({ versionedConfig: { enabled: true }, serviceAccount: { name } }, release)).one(
-      'ValidatingAdmissionPolicy',
+    (await render({ versionedConfig: { enabled: true }, serviceAccount: { name } }, release)).all.find(
+      ({ kind, metadata }) => kind === 'ValidatingAdmissionPolicy' && metadata.name.endsWith('-keep-config'),
     );
   const [one, other] = await Promise.all([policyOf('one', 'a'), policyOf('other', 'b')]);
   expect(one.metadata.name).not.toBe(other.metadata.name);
   expect(one.spec).toEqual(other.spec);
 });
+
+test.each([
+  [{}, '1.30.2-eks-1552ad0', 'glidepath-keep-partition'],
+  [{ statefulSets: null }, '1.34.0', 'glidepath-keep-partition'],
+  [{}, '1.29.9', undefined],
+  [{ statefulSets: { protectPartition: false } }, '1.34.0', undefined],
+  [{ controller: { createClusterRole: false } }, '1.34.0', undefined],
+  [
+    { clusterInstall: false, statefulSets: { protectPartition: true } },
+    '1.34.0',
+    'glidepath-keep-partition-ops',
+  ],
+])(
+  'with the values %j, on Kubernetes %s, the policy for StatefulSets is %s',
+  async (values, version, name) => {
+    const { one } = await render(values, 'glidepath', [], version);
+    expect(one('ValidatingAdmissionPolicy')?.metadata.name).toBe(name);
+    expect(one('ValidatingAdmissionPolicyBinding')?.spec.policyName).toBe(name);
+  },
+);
 
 test('with no notification values, the chart renders no ConfigMap', async () => {
   expect((await render({})).one('ConfigMap')).toBeUndefined();
