@@ -75,9 +75,11 @@ e2e(
     const first = await deployProtected(cluster, [source, rollout]);
     await edit(cluster, 'Second');
     await keeps(cluster, ['Second']);
-    expect(cluster.proxy.matching({ method: 'DELETE', path: first }).map(({ status }) => status)).toEqual([
-      200,
-    ]);
+    // A list can show the deletion before its own reply has come back.
+    const replies = () =>
+      cluster.proxy.matching({ method: 'DELETE', path: first }).map(({ status }) => status);
+    await waitFor('the reply to the deletion', () => replies()[0]);
+    expect(replies()).toEqual([200]);
 
     const [{ metadata }] = await copiesIn(cluster);
     // With the controller away, nothing puts the label back.
