@@ -1,11 +1,13 @@
 /** What a command reads. It needs no right but to its own patch: without the others it only says less. */
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Rollouts, type Rollout } from '../api/kinds/rollout.js';
+import { namesStatefulSet } from '../api/kinds/stateful-set.js';
 import { workloadKind, type Workload } from '../api/kinds/workload.js';
 import { POD_HASH_LABEL } from '../api/names.js';
 import type { Target } from '../api/object.js';
-import { REPLICA_SETS, ROLLOUTS } from '../api/resources.js';
+import { CONTROLLER_REVISIONS, REPLICA_SETS, ROLLOUTS } from '../api/resources.js';
 import { revisionsByOwner, type Seen } from '../inspect/commands/seen.js';
+import { statefulRevisionsOf } from '../inspect/stateful.js';
 import { listedBy } from '../inspect/versioned-config.js';
 import { readConfigSight } from './config-sight.js';
 import { RequestError, type Connection } from './connection.js';
@@ -71,8 +73,15 @@ export class Reader {
   }
 
   async seen(rollout: Rollout): Promise<Seen> {
-    const [beside, revisions] = await Promise.all([this.beside(rollout), this.revisions(rollout)]);
-    return { rollout, ...beside, revisions: revisions.get(rollout.metadata.uid) };
+    const [beside, revisions] = await Promise.all([this.beside(rollout), this.revisionsOf(rollout)]);
+    return { rollout, ...beside, revisions };
+  }
+
+  private async revisionsOf(rollout: Rollout): Promise<Seen['revisions']> {
+    if (!namesStatefulSet(rollout.spec)) return (await this.revisions(rollout)).get(rollout.metadata.uid);
+    return statefulRevisionsOf(rollout, await this.controllerRevisions(rollout)).map(
+      ({ hash, revision, template }) => ({ hash, number: revision, template }),
+    );
   }
 
   /** The other objects whose edit starts an update. */
@@ -96,6 +105,10 @@ export class Reader {
     const found = await this.connection.list(ROLLOUTS, { labelSelector: this.selector });
     return new Map(found.map(raw => decoded(Rollouts, raw)).map(rollout => [rollout.metadata.uid, rollout]));
   });
+
+  private readonly controllerRevisions = shared<Rollout, unknown[]>(() =>
+    this.connection.list(CONTROLLER_REVISIONS, { namespace: this.namespace }).catch(() => []),
+  );
 
   private readonly revisions = shared(async (rollouts: readonly Rollout[]) => {
     const hashes = [

@@ -2,11 +2,9 @@
 import { messageOf } from '../api/errors.js';
 import type { Rollout } from '../api/kinds/rollout.js';
 import { copiesOf } from '../api/kinds/versioned-config.js';
-import { POD_HASH_LABEL } from '../api/names.js';
-import { REPLICA_SETS } from '../api/resources.js';
 import * as commands from '../inspect/commands/go-back.js';
 import type { Signature } from '../inspect/commands/note.js';
-import { revisionsOf } from '../inspect/commands/revisions.js';
+import { revisionList, revisionsOf } from '../inspect/commands/revisions.js';
 import type { Edited } from '../inspect/commands/template.js';
 import { listedBy } from '../inspect/versioned-config.js';
 import { readConfigs } from './config.js';
@@ -17,15 +15,18 @@ import { poll, type Patience } from './poll.js';
 import { leaveNote } from './signature.js';
 import { editTemplate, metadataIn, readTemplate } from './template.js';
 
-export const listReplicaSets = (connection: Connection, { metadata }: Rollout): Promise<unknown[]> =>
-  connection.list(REPLICA_SETS, { namespace: metadata.namespace, labelSelector: POD_HASH_LABEL });
+/** ReplicaSets, or ControllerRevisions. `revisionsOf` finds the Rollout's among them. */
+export function listRevisionObjects(connection: Connection, rollout: Rollout): Promise<unknown[]> {
+  const { resource, labelSelector } = revisionList(rollout);
+  return connection.list(resource, { namespace: rollout.metadata.namespace, labelSelector });
+}
 
 export async function findRevisions(connection: Connection, rollout: Rollout): Promise<commands.Found> {
-  const [source, replicaSets] = await Promise.all([
+  const [source, listed] = await Promise.all([
     readTemplate(connection, rollout),
-    listReplicaSets(connection, rollout),
+    listRevisionObjects(connection, rollout),
   ]);
-  const revisions = revisionsOf(rollout, replicaSets);
+  const revisions = revisionsOf(rollout, listed);
   const names = [...listedBy(rollout), ...revisions.flatMap(set => Object.keys(copiesOf(set)))];
   return {
     rollout,

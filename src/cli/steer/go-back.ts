@@ -1,5 +1,6 @@
 import { messageOf } from '../../api/errors.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
+import { namesStatefulSet } from '../../api/kinds/stateful-set.js';
 import { findCondition } from '../../api/rollout-facts.js';
 import { SECOND } from '../../api/time.js';
 import { configRemarks } from '../../inspect/commands/config.js';
@@ -39,6 +40,8 @@ const fromAndTo = ({ from, to }: commands.WayBack): string =>
 function sayWhatToRevert({ rollout, source }: commands.Found, way: commands.WayBack): void {
   for (const remark of way.edit ? configRemarks(way.to, rollout, source.configs) : [])
     stderr.paragraph(remark);
+  if (way.edit && namesStatefulSet(rollout.spec))
+    stderr.paragraph('Only the pod template goes back. The volumes keep their data as it is.');
   const advice = revertAdvice(source, way);
   if (advice) stderr.paragraph(advice);
 }

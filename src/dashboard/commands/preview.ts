@@ -3,7 +3,7 @@ import { messageOf } from '../../api/errors.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import { ROLLOUTS } from '../../api/resources.js';
 import { isRefusedWrite, RequestError } from '../../client/connection.js';
-import { findRevisions, listReplicaSets } from '../../client/rollback.js';
+import { findRevisions, listRevisionObjects } from '../../client/rollback.js';
 import { readTemplate } from '../../client/template.js';
 import { revisionsOf } from '../../inspect/commands/revisions.js';
 import { orderPreview, refusing, rollbackPreview } from '../../inspect/preview/preview.js';
@@ -28,7 +28,7 @@ async function previewOf(
   // An abort must not wait on more than the Rollout, so without these a preview only says less.
   const [source, replicaSets] = await Promise.all([
     readTemplate(connection, rollout).catch(() => undefined),
-    listReplicaSets(connection, rollout).catch(() => undefined),
+    listRevisionObjects(connection, rollout).catch(() => undefined),
   ]);
   return orderPreview(command, {
     rollout,

@@ -25,6 +25,7 @@ import {
   lacksWorkload,
   stableRevision,
 } from './seen.js';
+import { isPastLastStep, storedBypass } from './stateful.js';
 
 /** A full promotion that follows a recorded abort is about to lift it. */
 const isOverruled = ({ promoteFull, abortedAt }: RolloutStatus): boolean => Boolean(promoteFull && abortedAt);
@@ -58,6 +59,17 @@ const finishedFirst: Failure = latest => {
   };
 };
 
+const tooLate: Failure = ({ rollout }) => ({
+  cause: `is past the point where an abort takes its pods back. ${storedBypass(rollout) ?? ''}`,
+  instead: { purpose: 'To put that template back', verb: 'rollback' },
+});
+
+/** Kubernetes makes the revision current once all of these are ready, which no abort can forestall for certain. */
+function hasEveryPod(rollout: Rollout): boolean {
+  const { replicas = 0, updatedReplicas = 0 } = rollout.status ?? {};
+  return isPastLastStep(rollout) && updatedReplicas >= replicas;
+}
+
 const stillUpdating: Failure = latest => ({
   cause: `was retried or edited as the abort reached it: its update to ${describeCurrent(latest)} goes on`,
   instead: ABORT,
@@ -80,6 +92,7 @@ export const abort: Order = {
     const { rollout } = seen;
     const { status } = rollout;
     if (!status) return { patches: [firstAbort(rollout.metadata)] };
+    if (storedBypass(rollout)) return tooLate(seen);
     // A new revision starts afresh after a recorded abort, so that one is no abort of what an edit may bring.
     if (isAborted(rollout)) return status.abortedAt && hasUnseenEdit(seen) ? 'unseen' : { patches: [] };
     if (isSettled(status) && !hasUnseenEdit(seen) && !lacksWorkload(seen)) return noUpdateTo('abort')(seen);
@@ -96,6 +109,7 @@ export const abort: Order = {
   judge({ before }, latest) {
     const { status = {} } = latest;
     if (hasFinishedSince(before, latest)) return finishedFirst;
+    if (storedBypass(latest)) return tooLate;
     if (!status.abort) return isSettled(status) ? noUpdateTo('abort') : stillUpdating;
     return isAborted(latest) && status.abortedAt ? 'done' : 'waiting';
   },
@@ -107,6 +121,8 @@ export const abort: Order = {
     isAborted(before) && before.status?.abortedAt && `It was aborted already, at ${before.status.abortedAt}.`,
     Boolean(status?.canary?.weights?.canary.weight) &&
       `Its traffic is still on the way back: the canary has weight ${status?.canary?.weights?.canary.weight ?? 0}.`,
+    hasEveryPod(before) &&
+      'Its last pod was being replaced. If that turns ready before it is taken back, the abort has come too late, and status says StepsBypassed.',
     ...hooksOnAbort(before),
   ],
 };
@@ -153,10 +169,14 @@ export const retry: Order = {
   },
 
   report: latest => `retried: ${describeCurrent(latest)}`,
-  remarks({ before }, { spec }) {
+  remarks({ before }, latest) {
     const hooks = retriableHooks(before.status ?? {});
     return hooks.length > 0
       ? hooks.map(({ hook }) => `Its ${hook} hook runs again. Its pods stay as they are.`)
-      : [spec.paused && 'It is paused, and stays at its start until a promote.', ...hooksOnRetry(before)];
+      : [
+          latest.spec.paused && 'It is paused, and stays at its start until a promote.',
+          storedBypass(latest) && `It takes no step. ${storedBypass(latest) ?? ''}.`,
+          ...hooksOnRetry(before),
+        ];
   },
 };

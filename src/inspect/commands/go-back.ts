@@ -9,13 +9,18 @@ import { hasSeenGeneration, isSettled } from '../../api/rollout-facts.js';
 import type { Operation } from '../../dsl/action.js';
 import { set, test } from '../../dsl/writes.js';
 import { removeNotes } from '../../reconcile/history/writes.js';
-import { runsTemplate } from '../../reconcile/rollout/world/template.js';
 import { revisionText } from '../revision.js';
 import { beforeVersioning, lostCopy } from './config.js';
 import { addNote, noteEdits, type Signature } from './note.js';
 import type { Patch } from './patch.js';
 import { lastStable, listRevisions, numbered, standingOf, type Revision } from './revisions.js';
-import { hasPresentTemplate, restoreTemplate, type Edited, type TemplateSource } from './template.js';
+import {
+  hasPresentTemplate,
+  isTemplateOf,
+  restoreTemplate,
+  type Edited,
+  type TemplateSource,
+} from './template.js';
 
 /** What the commands go by. `revisions` are newest first. */
 export interface Found {
@@ -25,7 +30,7 @@ export interface Found {
 }
 
 export interface WayBack {
-  /** What runs the spec's template. Undefined if that has no ReplicaSet. */
+  /** What runs the spec's template. Undefined if that is no revision yet. */
   readonly from?: Revision;
   readonly to: Revision;
   /** Undefined if the template is that revision's already. */
@@ -58,7 +63,7 @@ export function undo(found: Found, toRevision?: number): E.Either<string, WayBac
   if (E.isLeft(target)) return target;
   const way = wayTo(found, target.right);
   // With the present config, the template of a revision from before versioning may be no change at all.
-  const isNoChange = runsTemplate(way.to, podTemplateOf(rollout.spec, source) ?? source.template);
+  const isNoChange = isTemplateOf(way.to, podTemplateOf(rollout.spec, source) ?? source.template);
   const refusal =
     way.edit &&
     (lostCopy(way.to, rollout, source.configs) ?? (isNoChange && beforeVersioning(way.to, rollout)));

@@ -19,6 +19,7 @@ import { hasAnswered, RETRY, statusPatch, superseded, type Order, type Refusal, 
 import type { Patch } from './patch.js';
 import { hasSeenEdit } from './pause.js';
 import { currentRevision, describeCurrent, hasUnseenEdit, lacksWorkload, type Seen } from './seen.js';
+import { isPastLastStep, storedBypass } from './stateful.js';
 
 /** `pause` ends a pause and nothing else, so that a second promote cannot skip the gate that follows it. */
 export type PromoteMode = 'pause' | 'step' | 'steps' | 'full';
@@ -72,6 +73,9 @@ export const promote = (mode: PromoteMode, reviewed: Reviewed = {}): Order => ({
       isInconclusive(before.status ?? {}) &&
       `${readUnmeasured(before.status ?? {}) ? 'Its analysis ended in an error' : 'Its result was inconclusive'}, so it is measured again. ${waysToSkip(before)}.`,
     after === before && 'Nothing changed, as it was fully promoted already.',
+    isPastLastStep(latest) &&
+      !isSettled(latest.status ?? {}) &&
+      'No step is left. Once the last pod of the StatefulSet is ready on this revision, no abort can take it back.',
     ...hooksOnPromote(latest),
   ],
 });
@@ -149,6 +153,9 @@ function obstacle(seen: Seen, mode: PromoteMode): Refusal | undefined {
   if (status.abort && !isSettled(status))
     return { cause: `has aborted its update to ${describeCurrent(seen)}`, instead: RETRY };
   if (invalid) return { cause: `cannot move until its spec is valid. ${invalid.message}` };
+  const bypass = storedBypass(seen.rollout);
+  if (bypass && mode !== 'full')
+    return { cause: `can take no step. ${bypass}`, hint: 'For a full promotion, add --full' };
   // The step that it would skip may not have begun, and it would wait all the same.
   const peer = holdingPeer(status);
   if (peer && (mode === 'step' || mode === 'steps'))

@@ -1,8 +1,10 @@
 /** What a command has read, and the revisions that it can name from that. */
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
+import { sameJson } from '../../api/json.js';
 import { revisionOf } from '../../api/kinds/revision.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
+import type { StatefulSet } from '../../api/kinds/stateful-set.js';
 import { podTemplateOf, type Workload } from '../../api/kinds/workload.js';
 import { POD_HASH_LABEL } from '../../api/names.js';
 import { decodeMetadata } from '../../api/object.js';
@@ -45,12 +47,25 @@ export function revisionsByOwner(replicaSets: readonly unknown[]): ReadonlyMap<s
 }
 
 /** The spec, its workload or its config has an edit that status does not describe yet, and that may start an update. */
-export const hasUnseenEdit = ({ rollout, workload, config }: Seen): boolean =>
-  !hasSeenSpec(rollout) ||
-  (!isInvalid(rollout) && unseenConfig({ rollout, config }) !== undefined) ||
-  (workload !== undefined &&
-    !isInvalid(rollout) &&
-    rollout.status?.workloadObservedGeneration !== String(workload.metadata.generation));
+export function hasUnseenEdit(seen: Seen): boolean {
+  const { rollout, config } = seen;
+  if (!hasSeenSpec(rollout)) return true;
+  return !isInvalid(rollout) && (unseenConfig({ rollout, config }) !== undefined || hasUnseenWorkload(seen));
+}
+
+function hasUnseenWorkload({ rollout: { status = {} }, workload, revisions }: Seen): boolean {
+  if (!workload || status.workloadObservedGeneration === String(workload.metadata.generation)) return false;
+  if (!isStatefulSet(workload)) return true;
+  // Each write of its partition moves its generation, and starts no update.
+  if (workload.caughtUp) return workload.update !== status.currentPodHash;
+  const { metadata, spec } = workload.template;
+  return !sameJson(revisions?.find(({ hash }) => hash === status.currentPodHash)?.template, {
+    metadata,
+    spec,
+  });
+}
+
+const isStatefulSet = (workload: Workload): workload is StatefulSet => 'firstOrdinal' in workload;
 
 export const lacksWorkload = ({ rollout, workload }: Seen): boolean =>
   rollout.spec.workloadRef !== undefined && !workload;

@@ -2,6 +2,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import type { CommandNote } from '../../api/command-notes.js';
+import { isReplicaSet } from '../../api/kinds/replica-set.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import { podTemplateOf, workloadKind, type Workload } from '../../api/kinds/workload.js';
 import { POD_HASH_LABEL, TEMPLATE_MANAGER } from '../../api/names.js';
@@ -20,6 +21,7 @@ import type { Operation } from '../../dsl/action.js';
 import { giveUpFields, set, test } from '../../dsl/writes.js';
 import { withoutAvoidance } from '../../reconcile/rollout/pods/new-replica-set.js';
 import { metadataBeforeRoles } from '../../reconcile/rollout/world/pod-roles.js';
+import { isRevisionOf } from '../../reconcile/rollout/world/stateful.js';
 import { runsTemplate } from '../../reconcile/rollout/world/template.js';
 import type { Configs } from '../versioned-config.js';
 import { withCopies, withSources } from './config.js';
@@ -50,7 +52,7 @@ export function templateSourceOf({
   const kind = workloadKind(workloadRef.kind);
   return kind && workloadRef.name
     ? E.right({ kind, name: workloadRef.name })
-    : E.left('spec.workloadRef must name a Deployment, ReplicaSet or PodTemplate');
+    : E.left('spec.workloadRef must name a Deployment, StatefulSet, ReplicaSet or PodTemplate');
 }
 
 export const pathOf = ({ resource }: TemplateSource) =>
@@ -94,7 +96,9 @@ export function setImage(
 
 /** A ReplicaSet's template without what the controller added: the hash, a role's metadata and anti-affinity. */
 export function usersTemplate(rollout: Rollout, revision: Revision): PodTemplate {
-  const { spec } = revision.template;
+  const { template } = revision;
+  if (!isReplicaSet(revision)) return template;
+  const { spec } = template;
   const { labels, annotations } = metadataBeforeRoles(rollout.spec, revision);
   const { [POD_HASH_LABEL]: hash, ...usersLabels } = labels;
   const unlessEmpty = (map: Labels): Labels | undefined => (Object.keys(map).length > 0 ? map : undefined);
@@ -104,11 +108,16 @@ export function usersTemplate(rollout: Rollout, revision: Revision): PodTemplate
   };
 }
 
+export const isTemplateOf = (revision: Revision, pods: PodTemplate): boolean =>
+  isReplicaSet(revision) ? runsTemplate(revision, pods) : isRevisionOf(revision, pods);
+
 /** Whether the template, as it is now, is that revision's. */
 export const hasPresentTemplate = (revision: Revision, rollout: Rollout, source: TemplateSource): boolean =>
-  runsTemplate(
+  isTemplateOf(
     revision,
-    withCopies(podTemplateOf(rollout.spec, source) ?? source.template, revision, rollout, source.configs),
+    isReplicaSet(revision)
+      ? withCopies(podTemplateOf(rollout.spec, source) ?? source.template, revision, rollout, source.configs)
+      : source.template,
   );
 
 /** There is no patch if the template is that revision's already. */

@@ -1,7 +1,7 @@
 /** A Rollout's history: its records, and what the cluster shows that they do not. */
 import { notesIn } from '../../api/command-notes.js';
 import { inOrder } from '../../api/kinds/release-record.js';
-import type { ReplicaSet } from '../../api/kinds/replica-set.js';
+import type { RevisionRecord } from '../../api/kinds/revision.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import { CHANGE_CAUSE } from '../../api/names.js';
 import { hasTimedOut, stepNumberOf } from '../../api/rollout-facts.js';
@@ -26,7 +26,10 @@ const BY_STANDING: Readonly<Record<Standing, string>> = {
 };
 
 /** The present state of the current revision. */
-function liveState(rollout: Rollout, current?: ReplicaSet): Pick<PastAttempt, 'outcome' | 'step' | 'abort'> {
+function liveState(
+  rollout: Rollout,
+  current?: RevisionRecord,
+): Pick<PastAttempt, 'outcome' | 'step' | 'abort'> {
   const { status = {} } = rollout;
   const outcome = outcomeOf(rollout, current);
   if (outcome) return { outcome, abort: outcome === 'Aborted' ? abortIn(rollout) : undefined };
@@ -34,7 +37,7 @@ function liveState(rollout: Rollout, current?: ReplicaSet): Pick<PastAttempt, 'o
   return { outcome: hasTimedOut(status) ? 'TimedOut' : phase, step: stepNumberOf(rollout) };
 }
 
-function fromReplicaSet(rollout: Rollout, set: ReplicaSet): PastAttempt {
+function fromReplicaSet(rollout: Rollout, set: RevisionRecord): PastAttempt {
   const { metadata, status } = rollout;
   const isCurrent = set.hash === status?.currentPodHash;
   return {
@@ -52,7 +55,7 @@ function fromReplicaSet(rollout: Rollout, set: ReplicaSet): PastAttempt {
 export function historyOf(
   records: readonly Attempt[],
   rollout?: Rollout,
-  replicaSets: readonly ReplicaSet[] = [],
+  replicaSets: readonly RevisionRecord[] = [],
 ): PastAttempt[] {
   const { uid } = rollout?.metadata ?? {};
   const { currentPodHash } = rollout?.status ?? {};

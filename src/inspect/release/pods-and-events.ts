@@ -1,5 +1,6 @@
 /** The parts that no watch tells of, and that cost the API server most. They are read on a timer. */
 import * as t from 'io-ts';
+import { isReplicaSet } from '../../api/kinds/replica-set.js';
 import { POD_HASH_LABEL } from '../../api/names.js';
 import type { KubeObject } from '../../api/object.js';
 import { EVENTS, PODS, REPLICA_SETS, ROLLOUTS } from '../../api/resources.js';
@@ -72,7 +73,9 @@ function podsIn(scene: Scene, replay: Replay) {
   const { stableRS, currentPodHash } = w.status;
   const own = valueOr(scene.revisions, []);
   const hashes = [
-    ...own.filter((set, index) => set.pods > 0 || index < RECENT_REVISIONS).map(({ hash }) => hash),
+    ...own
+      .filter((set, index) => (isReplicaSet(set) && set.pods > 0) || index < RECENT_REVISIONS)
+      .map(({ hash }) => hash),
     ...[stableRS, currentPodHash, ...scene.experimentSets.map(({ hash }) => hash)],
   ];
   const answer = joined(withHashes(PODS, namespace, hashes).map(query => replay.ask(query)));

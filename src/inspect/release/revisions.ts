@@ -1,5 +1,5 @@
 /** The revisions that matter now, each with the traffic that is in effect. */
-import type { ReplicaSet } from '../../api/kinds/replica-set.js';
+import { isReplicaSet, type ReplicaSet } from '../../api/kinds/replica-set.js';
 import { EXPERIMENT_TEMPLATE, SCALE_DOWN_DEADLINE } from '../../api/names.js';
 import { selects } from '../../api/selector.js';
 import { parseTime } from '../../api/time.js';
@@ -84,6 +84,7 @@ export function revisionsShown(scene: Scene): Part<RevisionShown[]> {
       side: 'other',
     })),
     ...revisions
+      .flatMap((set): ReplicaSet[] => (isReplicaSet(set) ? [set] : []))
       .filter(set => isInUse(set) || rolesIn(w, set).length > 0)
       .map(set => ({ ...shown(set), revision: set.revision, roles: rolesIn(w, set), side: sideOf(w, set) })),
   ]);

@@ -13,7 +13,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import type { AnalysisRun } from '../../api/kinds/analysis.js';
 import type { Experiment } from '../../api/kinds/experiment.js';
-import type { Revision } from '../../api/kinds/revision.js';
+import type { RevisionRecord } from '../../api/kinds/revision.js';
 import { STABLE_AT_REVISION } from '../../api/names.js';
 import type { MetricResult } from '../../api/schema/analysis.js';
 import { whyUnproven } from '../../api/stored-texts.js';
@@ -48,4 +48,4 @@ export function experimentHasPassed({ spec, status, unreadableSpec }: Experiment
 }
 
 /** Argo Rollouts leaves no such mark, so of its revisions only the one that was stable at the switch has it. */
-export const wasStable = (set: Revision): boolean => STABLE_AT_REVISION in set.metadata.annotations;
+export const wasStable = (set: RevisionRecord): boolean => STABLE_AT_REVISION in set.metadata.annotations;

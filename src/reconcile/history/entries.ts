@@ -4,7 +4,7 @@ import { membershipIn } from '../../api/group.js';
 import { hooksIn, type HookEntry } from '../../api/hooks.js';
 import type { Outcome } from '../../api/kinds/release-record.js';
 import { ReplicaSets, type ReplicaSet } from '../../api/kinds/replica-set.js';
-import { revisionOf } from '../../api/kinds/revision.js';
+import { revisionOf, type RevisionRecord } from '../../api/kinds/revision.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import { copiesOf } from '../../api/kinds/versioned-config.js';
 import { CHANGE_CAUSE, REVISION_HISTORY } from '../../api/names.js';
@@ -73,12 +73,12 @@ export function isNews({ before, after }: Change): boolean {
 }
 
 /** Undefined while the attempt goes on. One that has timed out may still get there. */
-export function outcomeOf({ status = {} }: Rollout, current?: ReplicaSet): Outcome | undefined {
+export function outcomeOf({ status = {} }: Rollout, current?: RevisionRecord): Outcome | undefined {
   if (isFinished(status, current)) return 'Succeeded';
   return status.abortedAt && !isSettled(status) ? 'Aborted' : undefined;
 }
 
-export function revisionIn(set: ReplicaSet): NonNullable<Attempt['replaces']> {
+export function revisionIn(set: RevisionRecord): NonNullable<Attempt['replaces']> {
   const configMaps = Object.entries(copiesOf(set))
     .slice(0, LIMITS.configMaps)
     .map(([copy, name]) => ({ name: clip(name, LIMITS.name), copy: clip(copy, LIMITS.name) }));
@@ -96,7 +96,7 @@ export function abortIn({ status = {} }: Rollout): Attempt['abort'] {
 }
 
 /** The number that a ReplicaSet had before it became current again. */
-export const earlierRevisionOf = ({ metadata }: ReplicaSet): number | undefined =>
+export const earlierRevisionOf = ({ metadata }: RevisionRecord): number | undefined =>
   Number.parseInt(metadata.annotations[REVISION_HISTORY]?.split(',').at(-1) ?? '') || undefined;
 
 /** The current revision. `stableHash` is what was stable as it began. */

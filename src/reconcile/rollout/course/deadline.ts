@@ -1,4 +1,4 @@
-import type { Revision } from '../../../api/kinds/revision.js';
+import type { Revision, RevisionRecord } from '../../../api/kinds/revision.js';
 import { VERIFIED } from '../../../api/names.js';
 import { targetId, targetOf } from '../../../api/object.js';
 import { REPLICA_SETS } from '../../../api/resources.js';
@@ -154,7 +154,7 @@ function wasRetriedUnseen({ status, stored, stage, now }: World): boolean {
 }
 
 /** A finished update can neither time out nor abort. A first deploy is finished once it has been Healthy. */
-export const isFinished = (status: RolloutStatus, current?: Revision): boolean =>
+export const isFinished = (status: RolloutStatus, current?: RevisionRecord): boolean =>
   status.stableRS !== undefined &&
   isSettled(status) &&
   (hasBeenHealthy(status) || !current || current.revision > 1 || wasStable(current));

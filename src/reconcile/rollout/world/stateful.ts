@@ -101,14 +101,17 @@ export function statefulOf({ stateful, memory }: Observed, now: number): Statefu
     .sort((a, b) => a.firstRevision - b.firstRevision);
   // Each write of the partition puts the StatefulSet's status behind for a moment, and is no new template.
   const latest = revisions.find(
-    each => each.hash === set.update && (set.caughtUp || runs(each, set.template)),
+    each => each.hash === set.update && (set.caughtUp || isRevisionOf(each, set.template)),
   );
   return { set, revisions, latest, pods };
 }
 
 const digestOf = memoize((template: PodTemplate) => podSpecDigest(template.spec));
 
-const runs = ({ podSpecDigest, podLabels, podAnnotations }: RevisionRecord, template: PodTemplate): boolean =>
+export const isRevisionOf = (
+  { podSpecDigest, podLabels, podAnnotations }: RevisionRecord,
+  template: PodTemplate,
+): boolean =>
   podSpecDigest === digestOf(template) &&
   sameJson(podLabels, template.metadata?.labels ?? {}) &&
   sameJson(podAnnotations, template.metadata?.annotations ?? {});

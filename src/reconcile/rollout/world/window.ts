@@ -1,11 +1,15 @@
-import type { Revision } from '../../../api/kinds/revision.js';
+import type { RevisionRecord } from '../../../api/kinds/revision.js';
 import { wasStable } from '../../analysis/evidence.js';
 import type { World } from './world.js';
 
 /** A return to this revision is within `rollbackWindow`. */
 export function isWithinWindow(
-  { spec, stable, revisions }: Pick<World, 'spec' | 'stable' | 'revisions'>,
-  set: Revision,
+  {
+    spec,
+    stable,
+    revisions,
+  }: Pick<World, 'spec'> & { stable?: RevisionRecord; revisions: readonly RevisionRecord[] },
+  set: RevisionRecord,
 ): boolean {
   if (!stable || !wasStable(set) || set.firstRevision >= stable.firstRevision) return false;
   const between = revisions.filter(
