@@ -1,11 +1,13 @@
 /** What the status of a Rollout or an Experiment means to someone who is looking at it. */
 import type { Experiment } from '../api/kinds/experiment.js';
-import type { ReplicaSet } from '../api/kinds/replica-set.js';
+import type { Revision } from '../api/kinds/revision.js';
 import type { Rollout } from '../api/kinds/rollout.js';
+import { namesStatefulSet, sizeOf } from '../api/kinds/stateful-set.js';
 import { WORKLOAD_GENERATION } from '../api/names.js';
 import {
   findCondition,
   hasSeenSpec,
+  hasTimedOut,
   isInconclusive,
   isSettled,
   manualPauseOf,
@@ -16,7 +18,12 @@ import { readEmptyBackend, readStored, withoutShortfall } from '../api/stored-te
 import { parseDuration, parseTime } from '../api/time.js';
 import { isCompleted } from '../reconcile/analysis/phase.js';
 import { pluginNote } from '../reconcile/rollout/status/plugins.js';
-import { budgetOf, minimumAvailable, strategyInForce } from '../reconcile/rollout/world/strategy.js';
+import {
+  budgetOf,
+  minimumAvailable,
+  ONE_AT_A_TIME,
+  strategyInForce,
+} from '../reconcile/rollout/world/strategy.js';
 import { maxWeightOf } from '../routers/common/router.js';
 import { closedGateOf, gatesOf, type Gate } from './gates.js';
 import { hasFailedFirstDeploy } from './hooks.js';
@@ -75,6 +82,7 @@ function unseenCommand({ spec, status = {} }: Rollout): string | undefined {
   const isSkipped =
     status.promoteFull || (pause?.reason === 'CanaryPauseStep' && stepIndex !== status.currentStepIndex);
   const isPauseOver = status.phase === 'Paused' && !spec.paused && (!pause || isSkipped);
+  if (status.promoteFull && isBypassed(status)) return 'the full promotion to be observed';
   if (isPauseOver || (status.controllerPause && !pause)) return 'rollout to unpause';
   // An invalid spec is Degraded either way.
   const isRetried = showsAbort(status)
@@ -103,11 +111,19 @@ export function pauseOf({ spec, status = {} }: Rollout): Pause {
 }
 
 /** It lacks its minimum of available pods, or its traffic reaches none. Status has the time of this only once it is finished. */
-export function isBelowMinimum({ spec, status = {} }: Rollout): boolean {
-  const { replicas = 1 } = spec;
-  const minimum = minimumAvailable(replicas, budgetOf(strategyInForce(spec, status), replicas));
-  return (status.availableReplicas ?? 0) < minimum || readEmptyBackend(status) !== undefined;
+export function isBelowMinimum(rollout: Rollout): boolean {
+  const { spec, status = {} } = rollout;
+  const replicas = sizeOf(rollout);
+  const budget = namesStatefulSet(spec) ? ONE_AT_A_TIME : budgetOf(strategyInForce(spec, status), replicas);
+  return (
+    (status.availableReplicas ?? 0) < minimumAvailable(replicas, budget) ||
+    readEmptyBackend(status) !== undefined
+  );
 }
+
+/** Kubernetes has made a StatefulSet's new revision its current one, and that is why the Rollout is Degraded. */
+export const isBypassed = (status: RolloutStatus): boolean =>
+  findCondition(status, 'StepsBypassed') !== undefined && !status.abort && !hasTimedOut(status);
 
 export function strategyOf({ spec: { strategy } }: Rollout): 'Canary' | 'BlueGreen' | 'unknown' {
   if (strategy?.canary) return 'Canary';
@@ -128,12 +144,12 @@ export function setWeightOf({ spec, status = {} }: Rollout): number | undefined 
 /** The router's weight, or else the canary's share of the available pods. */
 export function actualWeightOf(
   { spec, status = {} }: Rollout,
-  ownReplicaSets: readonly Pick<ReplicaSet, 'hash' | 'available'>[],
+  revisions: readonly Pick<Revision, 'hash' | 'available'>[],
 ): number {
   const { canary = {} } = spec.strategy ?? {};
   if (isSettled(status)) return status.stableRS ? maxWeightOf(canary) : 0;
   if (canary.trafficRouting) return status.canary?.weights?.canary.weight ?? 0;
-  const canaries = ownReplicaSets.find(set => set.hash === status.currentPodHash)?.available ?? 0;
+  const canaries = revisions.find(set => set.hash === status.currentPodHash)?.available ?? 0;
   return Math.floor((100 * canaries) / Math.max(1, canaries, status.availableReplicas ?? 0));
 }
 

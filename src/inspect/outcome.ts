@@ -8,7 +8,7 @@ import { findCondition, hasTimedOut } from '../api/rollout-facts.js';
 import { hasImage, imagesOf, type PodTemplate } from '../api/schema/pod.js';
 import { abortCauseOf, type AbortCause } from '../api/stored-texts.js';
 import { gatesOf, type Gate, type Runs } from './gates.js';
-import { healthOf, pauseOf, unseenEdit, type Pause } from './health.js';
+import { healthOf, isBypassed, pauseOf, unseenEdit, type Pause } from './health.js';
 import { hasFailedFirstDeploy, hookReports, withoutHookNotes, type HookReport } from './hooks.js';
 import { revisionText, type Revision } from './revision.js';
 import { stepOf, type Step } from './step.js';
@@ -19,6 +19,7 @@ export const OUTCOMES = [
   'Deleted',
   'Superseded',
   'InvalidSpec',
+  'StepsBypassed',
   'Aborted',
   'HookFailed',
   'ProgressDeadlineExceeded',
@@ -181,6 +182,7 @@ function standingOf(sight: Sight, { isSeen, isInvalid }: Present): Omit<Report, 
   if (isInvalid) return { outcome: 'InvalidSpec', ...facts };
   if (phase === 'Degraded') {
     if (hasFailedFirstDeploy(status)) return { outcome: 'HookFailed', ...facts };
+    if (isBypassed(status)) return { outcome: 'StepsBypassed', ...facts };
     return hasTimedOut(status) && !status.abort
       ? { outcome: 'ProgressDeadlineExceeded', ...facts }
       : { outcome: 'Aborted', abortCause: abortCauseOf(status) ?? 'Command', ...facts };

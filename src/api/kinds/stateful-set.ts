@@ -4,13 +4,20 @@ import * as t from 'io-ts';
 import { jsonIn } from '../decode.js';
 import { podSpecDigest } from '../hash/index.js';
 import { reusing } from '../json.js';
-import { CLAIM, CLAIMED_LABEL, CONTROLLER_REVISION_LABEL, STATEFUL_POD_LABEL } from '../names.js';
+import {
+  CLAIM,
+  CLAIMED_LABEL,
+  CONTROLLER_REVISION_LABEL,
+  DESIRED_REPLICAS,
+  STATEFUL_POD_LABEL,
+} from '../names.js';
 import { childrenOf, decoder, type Kind, type KubeObject, type Metadata } from '../object.js';
 import { CONTROLLER_REVISIONS, PODS, STATEFUL_SETS } from '../resources.js';
 import { imagesOf, LabelSelector, PodTemplate } from '../schema/pod.js';
 import type { RolloutSpec } from '../schema/rollout.js';
 import { decodePod, type Pod } from './pod.js';
 import { firstRevisionOf, type RevisionRecord } from './revision.js';
+import type { Rollout } from './rollout.js';
 
 /** The highest partition that Kubernetes takes. Behind it no pod is updated, and each that is made gets the old revision. */
 export const SHUT = 2 ** 31 - 1;
@@ -115,6 +122,13 @@ export const ClaimedStatefulSets: Kind<StatefulSet> = {
 
 export const namesStatefulSet = ({ workloadRef }: RolloutSpec): boolean =>
   workloadRef?.kind === STATEFUL_SETS.kind;
+
+/** How many pods a Rollout is to have, by the Rollout alone. The controller notes a StatefulSet's size on it. */
+export function sizeOf({ metadata, spec, status }: Rollout): number {
+  if (!namesStatefulSet(spec)) return spec.replicas ?? 1;
+  const noted = Number.parseInt(metadata.annotations[DESIRED_REPLICAS] ?? '');
+  return noted >= 0 ? noted : (status?.replicas ?? 0);
+}
 
 /** The index key of a StatefulSet's revisions, and of its pods. */
 export const ofStatefulSet = (namespace: string, name: string): string =>

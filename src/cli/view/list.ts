@@ -2,6 +2,7 @@ import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { Experiments, type Experiment } from '../../api/kinds/experiment.js';
 import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
+import { sizeOf } from '../../api/kinds/stateful-set.js';
 import { decoder, type Kind, type KubeObject } from '../../api/object.js';
 import { parseDuration, timestamp } from '../../api/time.js';
 import { memoize } from '../../dsl/memoize.js';
@@ -39,7 +40,7 @@ function rolloutCells(rollout: Rollout): string[] {
     stepCell(rollout).padEnd(6),
     setWeightOf(rollout) ?? '-',
     `${readyReplicas}/${replicas}`,
-    rollout.spec.replicas ?? 1,
+    sizeOf(rollout),
     updatedReplicas,
     availableReplicas,
   ].map(String);

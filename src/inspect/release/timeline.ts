@@ -89,7 +89,8 @@ function canaryCourse(scene: Scene): Course {
 function abortedStep(scene: Scene): number | undefined {
   const { status } = scene.w;
   const { length } = stepsOf(scene.w);
-  const { step, startedAt, endedAt } = currentAttempt(scene) ?? {};
+  const { step, startedAt, endedAt, abort } = currentAttempt(scene) ?? {};
+  if (abort?.cause === 'Hook') return 0;
   const gate = entryOf(status, 'step') ?? entryOf(status, 'experiment');
   const plugin = entriesIn(status).findLast(entry => isRun(entry) && entry.phase === 'Failed');
   const recorded = step === undefined ? (startedAt && endedAt ? length : undefined) : step - 1;

@@ -1,8 +1,9 @@
 import { hooksIn, openFirstDeployHook } from '../../api/hooks.js';
 import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
+import { sizeOf } from '../../api/kinds/stateful-set.js';
 import { isSettled } from '../../api/rollout-facts.js';
 import { readStored } from '../../api/stored-texts.js';
-import { isBelowMinimum } from '../../inspect/health.js';
+import { isBelowMinimum, isBypassed } from '../../inspect/health.js';
 import { routersOf } from '../../routers/index.js';
 import { gaugesOver, perPhase, type Sample } from './gauge.js';
 
@@ -21,7 +22,8 @@ const conditionOf = ({ status }: Rollout, type: string) =>
 function phaseOf(rollout: Rollout): string {
   if (conditionOf(rollout, 'InvalidSpec')) return 'InvalidSpec';
   const { status = {} } = rollout;
-  // It is Degraded with no sign of that in Progressing, and the alerts go by this phase.
+  // These are Degraded with no sign of that in Progressing, and the alerts go by this phase.
+  if (isBypassed(status)) return 'Error';
   if (isSettled(status) && openFirstDeployHook(hooksIn(status))?.state === 'Failed') return 'Error';
   return PHASES.get(conditionOf(rollout, 'Progressing')?.reason ?? '') ?? 'Progressing';
 }
@@ -47,7 +49,7 @@ export const ROLLOUT_GAUGES = [
   gauge('rollout_phase', "1 for a Rollout's phase.", rollout =>
     perPhase(['Progressing', ...PHASES.values()], phaseOf(rollout), { strategy: strategyOf(rollout) }),
   ),
-  gauge('rollout_info_replicas_desired', 'Pods asked for.', ({ spec }) => count(spec.replicas ?? 1)),
+  gauge('rollout_info_replicas_desired', 'Pods asked for.', rollout => count(sizeOf(rollout))),
   gauge('rollout_info_replicas_updated', 'Pods of the newest revision.', ({ status }) =>
     count(status?.updatedReplicas),
   ),

@@ -1,24 +1,45 @@
 /** Where an update stands. A settled Rollout has none of these series. */
-import { ReplicaSets, type ReplicaSet } from '../../api/kinds/replica-set.js';
+import { ReplicaSets } from '../../api/kinds/replica-set.js';
 import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
+import { namesStatefulSet, ofStatefulSet, StatefulPods, StatefulSets } from '../../api/kinds/stateful-set.js';
+import type { Kind, KubeObject } from '../../api/object.js';
 import { findCondition, hasBeenHealthy, isSettled, manualPauseOf } from '../../api/rollout-facts.js';
 import { abortCauseOf } from '../../api/stored-texts.js';
 import { parseTime, SECOND } from '../../api/time.js';
 import { memoize } from '../../dsl/memoize.js';
 import { actualWeightOf, setWeightOf } from '../../inspect/health.js';
+import { isAvailable } from '../../reconcile/rollout/world/pods.js';
 import { maxWeightOf } from '../../routers/common/router.js';
 import { gaugesOver, type Cached, type Sample } from './gauge.js';
 
-const byOwner = memoize((cached: Cached) => {
-  const owned = new Map<string | undefined, ReplicaSet[]>();
-  for (const set of cached(ReplicaSets)) {
-    const uid = set.metadata.controller?.uid;
-    const sets = owned.get(uid) ?? [];
-    owned.set(uid, sets);
-    sets.push(set);
-  }
-  return owned;
-});
+const groupedBy = <T extends KubeObject>(kind: Kind<T>, keyOf: (object: T) => string | undefined) =>
+  memoize((cached: Cached) => {
+    const groups = new Map<string | undefined, T[]>();
+    for (const object of cached(kind)) {
+      const group = groups.get(keyOf(object)) ?? [];
+      groups.set(keyOf(object), group);
+      group.push(object);
+    }
+    return groups;
+  });
+
+const byOwner = groupedBy(ReplicaSets, ({ metadata }) => metadata.controller?.uid);
+const byStatefulSet = groupedBy(StatefulPods, pod => StatefulPods.indexes?.(pod)[0]);
+const statefulSets = groupedBy(StatefulSets, ({ metadata }) =>
+  ofStatefulSet(metadata.namespace, metadata.name),
+);
+
+/** The available pods of its revisions, or at least of the current one. */
+function countsOf({ metadata, spec, status }: Rollout, cached: Cached) {
+  if (!namesStatefulSet(spec)) return byOwner(cached).get(metadata.uid) ?? [];
+  const key = ofStatefulSet(metadata.namespace, spec.workloadRef?.name ?? '');
+  const [set] = statefulSets(cached).get(key) ?? [];
+  const hash = status?.currentPodHash ?? '';
+  const pods = (byStatefulSet(cached).get(key) ?? []).filter(
+    pod => set && pod.hash === hash && !pod.over && isAvailable(pod, set, Date.now()),
+  );
+  return [{ hash, available: pods.length }];
+}
 
 /** As a share, since `maxTrafficWeight` need not be 100. */
 function weight({ spec, status = {} }: Rollout, weightOf: () => number | undefined): Sample[] {
@@ -58,7 +79,7 @@ export const UPDATE_GAUGES = [
     weight(rollout, () => setWeightOf(rollout)),
   ),
   gauge('glidepath_rollout_actual_weight_ratio', "The canary's share that is in effect.", (rollout, cached) =>
-    weight(rollout, () => actualWeightOf(rollout, byOwner(cached).get(rollout.metadata.uid) ?? [])),
+    weight(rollout, () => actualWeightOf(rollout, countsOf(rollout, cached))),
   ),
   gauge('glidepath_rollout_step', 'The step that an update is at, counted from 1.', rollout =>
     step(rollout, (index, steps) => Math.min(index + 1, steps)),

@@ -3,9 +3,10 @@ import type { CommandNote } from '../../api/command-notes.js';
 import { membershipIn } from '../../api/group.js';
 import { hooksIn, type HookEntry } from '../../api/hooks.js';
 import type { Outcome } from '../../api/kinds/release-record.js';
-import { ReplicaSets, type ReplicaSet } from '../../api/kinds/replica-set.js';
+import { ReplicaSets } from '../../api/kinds/replica-set.js';
 import { revisionOf, type RevisionRecord } from '../../api/kinds/revision.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
+import { ControllerRevisions, namesStatefulSet, ofStatefulSet } from '../../api/kinds/stateful-set.js';
 import { copiesOf } from '../../api/kinds/versioned-config.js';
 import { CHANGE_CAUSE, REVISION_HISTORY } from '../../api/names.js';
 import {
@@ -51,8 +52,8 @@ export interface Entry {
 const milestonesOf = ({ status = {} }: Rollout): string =>
   [status.currentPodHash, isSettled(status), hasBeenHealthy(status), !status.abortedAt].join();
 
-/** By that version's status alone: a first deploy's ReplicaSet may have been marked stable since. */
-function isOpen({ status = {} }: Rollout, current?: ReplicaSet): boolean {
+/** By that version's status alone: a first deploy's revision may have been marked stable since. */
+function isOpen({ status = {} }: Rollout, current?: RevisionRecord): boolean {
   return isSettled(status) ? !hasBeenHealthy(status) && (current?.revision ?? 1) === 1 : !status.abortedAt;
 }
 
@@ -95,15 +96,29 @@ export function abortIn({ status = {} }: Rollout): Attempt['abort'] {
   return { cause: abortCauseOf(status) ?? 'Other', message: message && clip(message, LIMITS.text) };
 }
 
-/** The number that a ReplicaSet had before it became current again. */
-export const earlierRevisionOf = ({ metadata }: RevisionRecord): number | undefined =>
-  Number.parseInt(metadata.annotations[REVISION_HISTORY]?.split(',').at(-1) ?? '') || undefined;
+/** The number that a revision had before it became current again. Our note of it lags Kubernetes' own renumbering. */
+export const earlierRevisionOf = ({ metadata, revision }: RevisionRecord): number | undefined =>
+  (revisionOf(metadata) !== revision && revisionOf(metadata)) ||
+  Number.parseInt(metadata.annotations[REVISION_HISTORY]?.split(',').at(-1) ?? '') ||
+  undefined;
+
+/** Only a Rollout that names a StatefulSet asks for ControllerRevisions, as asking starts their watch. */
+function revisionsIn(view: View, rollout: Rollout): readonly RevisionRecord[] {
+  const { metadata, spec } = rollout;
+  const sets = ownedBy(view, ReplicaSets, 'Rollout', rollout);
+  return sets.length === 0 && namesStatefulSet(spec)
+    ? view.indexed(ControllerRevisions, ofStatefulSet(metadata.namespace, spec.workloadRef?.name ?? ''))
+    : sets;
+}
 
 /** The current revision. `stableHash` is what was stable as it began. */
-function describe(rollout: Rollout, sets: readonly ReplicaSet[], stableHash?: string): Entry['attempt'] {
+function describe(rollout: Rollout, sets: readonly RevisionRecord[], stableHash?: string): Entry['attempt'] {
   const { metadata, spec, status: { currentPodHash: podHash = '' } = {} } = rollout;
   const [current, stable] = [podHash, stableHash].map(hash => sets.find(set => set.hash === hash));
-  const changeCause = metadata.annotations[CHANGE_CAUSE];
+  // Kubernetes copies a StatefulSet's annotations to each revision that it makes.
+  const copied =
+    namesStatefulSet(spec) && current && !earlierRevisionOf(current) ? current.metadata : metadata;
+  const changeCause = metadata.annotations[CHANGE_CAUSE] ?? copied.annotations[CHANGE_CAUSE];
   const membership = membershipIn(rollout.status ?? {});
   const isRollback =
     current && (stable ? current.firstRevision <= stable.firstRevision : stableHash && wasStable(current));
@@ -124,7 +139,7 @@ export function entriesOf(view: View, { before, after, at: now, pruned = [] }: C
   const rollout = after ?? before;
   if (!rollout) return [];
   const at = timestamp(now);
-  const sets = ownedBy(view, ReplicaSets, 'Rollout', rollout);
+  const sets = revisionsIn(view, rollout);
   const currentIn = ({ status }: Rollout) => sets.find(set => set.hash === status?.currentPodHash);
   const analysisOf = ({ revision }: Entry['attempt']) =>
     [...pruned, ...resultsIn(view, rollout)]
@@ -151,11 +166,13 @@ export function entriesOf(view: View, { before, after, at: now, pruned = [] }: C
   const begins = earlier ? !isSameRevision || (!wasOpen && !outcome) : before !== undefined && !outcome;
   const ends = outcome !== undefined && (begins || wasOpen);
   const finishedAt = findCondition(status, 'Completed')?.lastTransitionTime;
+  const abort = outcome === 'Aborted' ? abortIn(after) : undefined;
   const end = outcome && {
     outcome,
     endedAt: ends ? at : (status.abortedAt ?? finishedAt ?? at),
-    step: outcome === 'Aborted' && wasOpen && isSameRevision ? stepNumberOf(earlier) : undefined,
-    abort: outcome === 'Aborted' ? abortIn(after) : undefined,
+    // A before hook fails before the first step.
+    step: abort && abort.cause !== 'Hook' && wasOpen && isSameRevision ? stepNumberOf(earlier) : undefined,
+    abort,
     analysis: analysisOf(attempt),
   };
   const startedAt = begins ? at : ends || !outcome ? status.duration?.rolloutStartedAt : undefined;

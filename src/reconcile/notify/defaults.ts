@@ -81,6 +81,7 @@ export const DEFAULT_TEMPLATES: Readonly<Record<string, Template>> = {
     'too few pods are available',
     ' ({{with .update.emptyBackend}}{{.}}{{else}}{{.rollout.status.availableReplicas | default 0}} of {{.rollout.spec.replicas | default 1}}{{end}})',
   ),
+  'steps-bypassed': template('bad', `${REVISION} has got past its steps`, EVENT),
   'rollout-updated': template('plain', `${REVISION} has started`),
   'rollout-step-completed': template(
     'plain',
@@ -107,4 +108,5 @@ export const USUAL_TRIGGERS: readonly string[] = [
   'on-rollout-paused',
   'on-progress-deadline-exceeded',
   'on-rollout-unavailable',
+  'on-steps-bypassed',
 ];

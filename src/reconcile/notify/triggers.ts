@@ -22,6 +22,7 @@ const EVENT_TRIGGERS = new Set(
     'ReplicaSetCreateError',
     'ScalingReplicaSet',
     'SkipSteps',
+    'StepsBypassed',
     'SwitchService',
     'TrafficWeightUpdated',
     'TrafficRoutingError',

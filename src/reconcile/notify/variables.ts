@@ -1,5 +1,6 @@
 import type { AnalysisRun } from '../../api/kinds/analysis.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
+import { namesStatefulSet, sizeOf } from '../../api/kinds/stateful-set.js';
 import { withWorkload, type Workload } from '../../api/kinds/workload.js';
 import { POD_HASH_LABEL, REVISION } from '../../api/names.js';
 import type { Metadata, Resource } from '../../api/object.js';
@@ -39,6 +40,7 @@ function manifestOf({ apiVersion, kind }: Resource, metadata: Metadata, spec: ob
 export function variablesOf(snapshot: Snapshot, config: Config, to: Destination): Variables {
   const { rollout, workload, gateRuns = [], event } = snapshot;
   const { metadata, spec, status } = withWorkload(rollout, workload);
+  const replicas = namesStatefulSet(spec) ? sizeOf(rollout) : spec.replicas;
   // Copying them is most of the work here.
   const analysisRuns = (config.readsAnalysisRuns ? snapshot.analysisRuns : [])
     .filter(run => run.metadata.labels[POD_HASH_LABEL] === status?.currentPodHash)
@@ -46,7 +48,7 @@ export function variablesOf(snapshot: Snapshot, config: Config, to: Destination)
     .sort((a, b) => b.metadata.creationTimestamp.localeCompare(a.metadata.creationTimestamp))
     .map(run => manifestOf(ANALYSIS_RUNS, run.metadata, run.spec, run.status));
   const variables = {
-    rollout: manifestOf(ROLLOUTS, metadata, spec, status),
+    rollout: manifestOf(ROLLOUTS, metadata, { ...spec, replicas }, status),
     analysisRuns,
     update: updateOf(rollout, gateRuns, event),
     event,

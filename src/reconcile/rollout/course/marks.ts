@@ -4,6 +4,7 @@ import { sameJson } from '../../../api/json.js';
 import type { Revision } from '../../../api/kinds/revision.js';
 import {
   ABORTED_AT_REVISION,
+  DESIRED_REPLICAS,
   OUR_MANAGER,
   REVISION,
   STABLE_AT_REVISION,
@@ -77,10 +78,12 @@ export const recordRevision = rule('record-revision', {
   ],
 });
 
-function outdatedRolloutAnnotations({ desired, observed: { workload }, rollout }: World) {
+function outdatedRolloutAnnotations({ desired, observed: { workload }, rollout, stateful }: World) {
   const annotations = {
     [REVISION]: desired && String(desired.revision),
     [WORKLOAD_GENERATION]: workload && String(workload.metadata.generation),
+    // Whoever looks at the Rollout then needs no right to read its StatefulSet.
+    ...(stateful && { [DESIRED_REPLICAS]: String(stateful.set.replicas) }),
   };
   return desired && editAnnotations(rollout, annotations).length > 0 && annotations;
 }
