@@ -126,9 +126,10 @@ function stablePin(w: World, name: string): Pin {
   const mayPin = mayPinFirst(w, { claimed: service.managedBy !== undefined }, stable);
   if (service.hash === undefined) return { service, hash: mayPin ? stable.hash : undefined };
   const selected = w.replicaSets.find(set => set.hash === service.hash);
-  const wanted = current && w.replicas > 0 && goalOf(w).stable === 0 ? current : stable;
-  const canTakeOver = wanted.available >= Math.min(w.replicas, Math.max(1, selected?.available ?? 0));
-  return { service, hash: canTakeOver ? wanted.hash : service.hash };
+  // An overtaken canary must be left for stable too, or its last pod could keep the new one from getting any.
+  const wanted = current && w.replicas > 0 && goalOf(w).stable === 0 ? [current, stable] : [stable];
+  const needed = Math.min(w.replicas, Math.max(1, selected?.available ?? 0));
+  return { service, hash: wanted.find(set => set.available >= needed)?.hash ?? service.hash };
 }
 
 function canaryPin(w: World, name: string): Pin {
