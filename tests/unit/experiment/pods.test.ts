@@ -73,7 +73,7 @@ describe("a Rollout's Experiment", () => {
   const routed = { weights: weights([{ serviceName: 'ex-a', weight: 10 }]) };
   const stepOf = (canary, spec) => {
     const lab = new Lab({ ...served, duration: '10s', ...spec });
-    const strategy = { canary: { trafficRouting: {} } };
+    const strategy = { canary: { trafficRouting: { smi: {} } } };
     const { metadata } = lab.create(ROLLOUTS, 'web', { spec: { strategy }, status: { canary } });
     return lab.edit({ metadata: ownedBy('Rollout', 'web', metadata.uid) });
   };
@@ -83,20 +83,23 @@ describe("a Rollout's Experiment", () => {
     canary => {
       const lab = stepOf(canary, {}).after(600);
       lab
-        .update(ROLLOUTS, 'web', { status: { canary: { weights: null, currentExperiment: null } } })
+        .update(ROLLOUTS, 'web', { status: { canary: { weights: weights([]), currentExperiment: null } } })
         .after(29);
       expect([lab.status.phase, size(lab), lab.names(SERVICES)]).toEqual(['Successful', 1, ['ex-a']]);
       expect([size(lab.after(1)), lab.names(SERVICES)]).toEqual([0, []]);
     },
   );
 
-  test('keeps its pods and Service while the Rollout has lost the status that tells of its routes', () => {
-    const lab = stepOf(routed, {}).after(600).update(ROLLOUTS, 'web', { status: null }).after(600);
-    expect([lab.status.phase, size(lab), lab.names(SERVICES)]).toEqual(['Successful', 1, ['ex-a']]);
-  });
+  test.each([null, { canary: { weights: null } }])(
+    'keeps its pods and Service while a status of %j tells nothing of the routes',
+    status => {
+      const lab = stepOf(routed, {}).after(600).update(ROLLOUTS, 'web', { status }).after(600);
+      expect([lab.status.phase, size(lab), lab.names(SERVICES)]).toEqual(['Successful', 1, ['ex-a']]);
+    },
+  );
 
   test('keeps its pods and Service for a route that the cache has yet to show', () => {
-    const lab = stepOf({}, { scaleDownDelaySeconds: 0 }).after(6);
+    const lab = stepOf({ weights: weights([]) }, { scaleDownDelaySeconds: 0 }).after(6);
     lab.update(ROLLOUTS, 'web', { status: { canary: routed } }).blindFor(20);
     expect([lab.status.phase, size(lab), lab.names(SERVICES)]).toEqual(['Successful', 1, ['ex-a']]);
   });

@@ -37,10 +37,7 @@ function isRoutedTo(w: World): boolean {
     status.canary?.currentExperiment === w.experiment.metadata.name &&
     !status.abortedAt &&
     !status.pauseConditions?.length;
-  const isStatusLost = status.canary === undefined;
-  return (
-    (isAwaited || isStatusLost) && services.length > 0 && spec?.strategy?.canary?.trafficRouting !== undefined
-  );
+  return isAwaited && services.length > 0 && spec?.strategy?.canary?.trafficRouting !== undefined;
 }
 
 /** The cached Rollout may be older than its routes. */
