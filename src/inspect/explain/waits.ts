@@ -293,6 +293,7 @@ const WAITS: Record<WaitName, Teller | undefined> & Partial<Record<RuleName, Tel
   'await-plugin-cleanup': undefined,
   'await-stable': undefined,
   'await-min-ready': undefined,
+  'recount-pods': undefined,
   'await-target-groups': undefined,
   'await-deletion': undefined,
 };

@@ -3,7 +3,7 @@ import type { Plan } from '../../dsl/reconciler.js';
 import { changesOf, type Trace, type Verdict } from '../../dsl/rule.js';
 import { awaitAccess } from './blind.js';
 import { course } from './course/course.js';
-import { availability, awaitMinReady, awaitSickStable, deadline } from './course/deadline.js';
+import { availability, awaitCounts, awaitSickStable, deadline } from './course/deadline.js';
 import { gates } from './course/gates.js';
 import { markRelease } from './course/group.js';
 import { hooks } from './course/hooks.js';
@@ -95,7 +95,7 @@ export const rules = allOf(
   hooks,
   awaitSickStable,
   availability,
-  awaitMinReady,
+  awaitCounts,
   markStable,
   markAborted,
   markRelease,

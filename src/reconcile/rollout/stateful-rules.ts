@@ -1,6 +1,6 @@
 import { finishStatefulSet } from './course/canary.js';
 import { course } from './course/course.js';
-import { availability, awaitMinReady, deadline } from './course/deadline.js';
+import { availability, awaitCounts, deadline } from './course/deadline.js';
 import { gates } from './course/gates.js';
 import { markRelease } from './course/group.js';
 import { hooks } from './course/hooks.js';
@@ -34,7 +34,7 @@ export const statefulRules = allOf(
   pluginCalls,
   hooks,
   availability,
-  awaitMinReady,
+  awaitCounts,
   numberRevision,
   markStable,
   markAborted,

@@ -122,8 +122,17 @@ describe('a restart', () => {
   );
   it(
     'sets no timer for a pod that is not ready',
-    { ...WARMING, objects: podsOf('v1', 4, { ...FRESH, ...DOWN }) },
+    {
+      ...WARMING,
+      sets: { v1: { ...WARMING.sets.v1, available: 0 } },
+      objects: podsOf('v1', 4, { ...FRESH, ...DOWN }),
+    },
     { wakesIn: undefined },
+  );
+  it(
+    'lists the pods again if their ReplicaSet counts more than were ready in the list',
+    { ...WARMING, objects: podsOf('v1', 4, { ...FRESH, ...DOWN }) },
+    { wakesIn: 5 },
   );
 });
 

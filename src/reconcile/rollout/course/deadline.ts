@@ -87,7 +87,7 @@ function isStalled(w: World): boolean {
     !isInPause(w) &&
     plannedWait(w, w.status) === undefined &&
     !hasProgressed(w) &&
-    !isCountDisputed(w)
+    !(w.current && isCountDisputed(w, w.current))
   );
 }
 
@@ -95,9 +95,11 @@ function isStalled(w: World): boolean {
 const isInPause = (w: World): boolean =>
   wasPromoted(w) ? !w.held : Boolean(w.status.pauseConditions?.length);
 
-/** The listed pods fall short of their ReplicaSet's count. Either that lags, or our clock does, and both pass. */
-const isCountDisputed = ({ current, observed }: World): boolean =>
-  observed.replicaSets.some(set => set.metadata === current?.metadata && set.available > current.available);
+/** The listed pods fall short of their ReplicaSet's count. The count, the list or our clock lags, and each passes. */
+const isCountDisputed = ({ observed }: World, set: ReplicaSet): boolean =>
+  observed.replicaSets.some(
+    ({ metadata, available }) => metadata === set.metadata && available > (set.withSpare ?? set).available,
+  );
 
 /** The stored time is rounded down to a second, so one is added. */
 const deadlineOf = (w: World): number => (w.stored.since ?? w.now) + progressDeadlineMs(w.spec) + SECOND;
@@ -167,7 +169,7 @@ export const availability = rule('watch-availability', {
 });
 
 /** By a clock that is behind the cluster's, a pod turns available after the last change that would wake us. */
-export const awaitMinReady = rule('await-min-ready', {
+const awaitMinReady = rule('await-min-ready', {
   when: w => {
     const times = w.replicaSets
       .filter(set => !set.caughtUp)
@@ -179,6 +181,18 @@ export const awaitMinReady = rule('await-min-ready', {
   because: () => 'a pod is ready, but not yet for minReadySeconds',
   wakeAt: (_, time) => time,
 });
+
+const RECOUNT_MS = 5 * SECOND;
+
+/** A pod may have turned ready since it was listed. This pass has then taken in the very change that would wake us. */
+const recountPods = rule('recount-pods', {
+  when: w => w.replicaSets.find(set => isCountDisputed(w, set)),
+  because: (_, set) => `revision ${set.revision} counts more available pods than were listed`,
+  wakeAt: w => w.now + RECOUNT_MS,
+});
+
+/** No watch shows pods, so a list that overrules a ReplicaSet's count must be taken again. */
+export const awaitCounts = firstOf(awaitMinReady, recountPods);
 
 /** The Progressing message of a finished Rollout that lacks something. It is also the record of the outage. */
 export function availabilityText(w: World, available: number): string {
