@@ -7,6 +7,7 @@ import {
   copyName,
   digestOf,
   VersionedConfigs,
+  type Copies,
   type VersionedConfig,
 } from '../../../api/kinds/versioned-config.js';
 import { workloadKind } from '../../../api/kinds/workload.js';
@@ -49,19 +50,25 @@ export const sourceReads = (w: World): Read[] =>
 const copiesIn = ({ observed: { config } }: World): readonly VersionedConfig[] | undefined =>
   config?.availability === 'ready' ? config.copies : undefined;
 
-/** Those that the template or a revision uses, and that are not there. */
-const missingCopies = oncePerWorld((w: World): Copy[] => {
-  const present = copiesIn(w)?.map(({ metadata }) => metadata.name);
-  if (!present) return [];
-  const used = [mayRunTemplate(w) ? (w.template?.copies ?? {}) : {}, ...w.replicaSets.map(copiesOf)];
-  return [...new Map(used.flatMap(copies => Object.entries(copies)))]
-    .filter(([name]) => !present.includes(name))
+const uncached = ({ observed: { config } }: World, used: readonly Copies[]): Copy[] =>
+  [...new Map(used.flatMap(copies => Object.entries(copies)))]
+    .filter(([name]) => !config?.copies.some(({ metadata }) => metadata.name === name))
     .map(([name, source]) => ({ name, source }));
-});
+
+const copiesToRun = (w: World): Copies => (mayRunTemplate(w) ? (w.template?.copies ?? {}) : {});
+
+/** Those that the template or a revision uses, and that are not there. */
+const missingCopies = oncePerWorld((w: World): Copy[] =>
+  copiesIn(w) ? uncached(w, [copiesToRun(w), ...w.replicaSets.map(copiesOf)]) : [],
+);
 
 const canBeMade = (w: World, { name, source }: Copy): boolean => presentCopy(w.observed, source) === name;
 
-export const unmadeCopies = (w: World): Copy[] => missingCopies(w).filter(copy => canBeMade(w, copy));
+/** A template that must serve cannot wait for a broken watch. If its copy is there after all, the create shows that. */
+export function unmadeCopies(w: World): Copy[] {
+  if (!w.observed.config) return [];
+  return (copiesIn(w) ? missingCopies(w) : uncached(w, [copiesToRun(w)])).filter(copy => canBeMade(w, copy));
+}
 
 /** The cache holds only digests, so the content comes from a read. One that differs has moved the cache on too. */
 function create(w: World, { name, source }: Copy): Change[] {
