@@ -80,13 +80,18 @@ export function stableSize(w: ReplicaSetWorld): number {
   // Until the canary side selects the new revision, stable must be able to take everything back.
   const mayShrink = canaryOf(w).dynamicStableScale && w.stage === 'updating';
   if (!stable || !mayShrink || !canaryIsLive || current?.available === 0) return w.replicas;
-  // Nor may it shrink while the stable side is still to come back to it.
-  if (routed.some(channel => (stableHashOf(channel) ?? stable.hash) !== stable.hash)) return w.replicas;
   if (routed.some(channel => isSticky(channel) || isIgnored(channel))) return w.replicas;
-  const forTraffic = podsToCarry(w, trafficOn(routed, stable.hash, maxWeight(w)));
+  // A stable side that is still to come back to it will bring the traffic of the revision that it selects.
+  const elsewhere = routed
+    .flatMap(channel => stableHashOf(channel) ?? [])
+    .filter(hash => hash !== stable.hash);
+  const hashes = [stable.hash, ...elsewhere];
+  const forTraffic = podsToCarry(w, Math.max(...hashes.map(hash => trafficOn(routed, hash, maxWeight(w)))));
   // Until the routes confirm their weights, it keeps the share of the pods that it has.
-  const kept = isBehindDoubt(routed, stable.hash) ? Math.min(w.replicas, scaledSize(w, stable)) : 0;
-  return Math.max(goalOf(w).stable, forTraffic, kept, isInUse(w, stable) ? 1 : 0);
+  const kept = hashes.some(hash => isBehindDoubt(routed, hash))
+    ? Math.min(w.replicas, scaledSize(w, stable))
+    : 0;
+  return Math.max(goalOf(w).stable, forTraffic, kept, isInUse(w, stable) || elsewhere.length > 0 ? 1 : 0);
 }
 
 /** Under a cap, an update goes on only once stable has made room for whatever follows. */
