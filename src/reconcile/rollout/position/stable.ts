@@ -5,6 +5,7 @@ import { ABORTED_AT_REVISION, REPLACES, STABLE_AT_REVISION, TEMPLATE_HASH } from
 import { hasTimedOut } from '../../../api/rollout-facts.js';
 import { oncePerWorld } from '../../../dsl/memoize.js';
 import { wasStable } from '../../analysis/evidence.js';
+import { mayBeAvailable } from '../world/pods.js';
 import { progressDeadlineMs } from '../world/strategy.js';
 import {
   hasReplicaSets,
@@ -86,7 +87,7 @@ const withoutStable = oncePerWorld((w: ReplicaSetWorld): ReplicaSetWorld => {
  * Then it goes on without them: the new revision may be the very fix that stable needs.
  */
 export function givesUpAt(w: World): number | undefined {
-  const isShort = w.stable !== undefined && w.stable.available < w.stable.size;
+  const isShort = w.stable !== undefined && mayBeAvailable(w.stable) < w.stable.size;
   if (!isShort || w.stage !== 'updating' || w.held || !w.stored.isClockRunning) return undefined;
   return hasTimedOut(w.status) ? 0 : (w.stored.since ?? w.now) + progressDeadlineMs(w.spec) / 2;
 }
@@ -119,8 +120,13 @@ export function recoverStable(w: World): Revision | undefined {
 /** After a lost status: which of ping-pong's Services is the stable one, if its pins show that it is ping. */
 export function recoverPingPong(w: World, stableRS?: string): 'ping' | undefined {
   const { pingService, pongService } = w.spec.strategy?.canary?.pingPong ?? {};
-  const [ping, pong] = [pingService, pongService].map(name => serviceNamed(w, name)?.hash);
-  return !w.status.currentPodHash && stableRS && ping === stableRS && pong !== stableRS ? 'ping' : undefined;
+  // One with no pin still reaches the stable pods, and one that is pinned to another revision does not.
+  const likelihood = (name?: string) => {
+    const hash = serviceNamed(w, name)?.hash;
+    return hash === undefined ? 0 : hash === stableRS ? 1 : -1;
+  };
+  const isPing = likelihood(pingService) > likelihood(pongService);
+  return !w.status.currentPodHash && stableRS && isPing ? 'ping' : undefined;
 }
 
 /** The stable hash of a Rollout that has lost both its status and its stable ReplicaSet in the middle of an update. */

@@ -63,5 +63,5 @@ export function withoutSpare(set: ReplicaSet): ReplicaSet {
   return { ...set, size: 1, pods, ready, available, withSpare: { available: set.available } };
 }
 
-/** Only our clock may say that a listed pod is short of `minReadySeconds`, so it is not removed as unavailable. */
+/** Only our clock may say that a listed pod is short of `minReadySeconds`, so it is neither removed nor given up on. */
 export const mayBeAvailable = (set: ReplicaSet): number => (set.caughtUp ? set.available : set.ready);
