@@ -253,4 +253,47 @@ keepAsTests({
     ],
     meets: { fired: ['start-revision'], pods: { 'web:flaky': '2/4', 'web:3': '1/1' } },
   },
+
+  'an Experiment that ends just after a lost status keeps its pods until the routes are reported on': {
+    spec: canary(
+      {
+        ...behind('smi'),
+        steps: [
+          { setWeight: 25 },
+          {
+            experiment: {
+              templates: [{ name: 'canary', specRef: 'canary', weight: 10 }],
+              duration: '20s',
+              scaleDownDelaySeconds: 0,
+              analyses: [{ name: 'check', templateName: 'slow' }],
+            },
+          },
+        ],
+      },
+      { replicas: 1 },
+    ),
+    moves: [
+      UP,
+      ['setImage', 'web:2'],
+      ['run', 6],
+      ['proceed', 11, 'lost-reply'],
+      ['loseStatus'],
+      ['proceed', 2, 'late-reply'],
+    ],
+    meets: { fired: ['await-traffic'], step: 0, experimentWeights: [10] },
+  },
+  'a held member that loses its status knows its stable ping-pong Service, though that was never pinned': {
+    spec: canary({ ...behind('pluginPingPong'), steps: [{ setWeight: 20 }] }, { replicas: 3 }),
+    image: 'web:bad',
+    features: ['groups'],
+    peers: ['api'],
+    moves: [
+      UP,
+      ['nameRelease', 'api', '2'],
+      ['setImage', 'web:4'],
+      ['proceed', 4, 'lost-reply'],
+      ['loseStatus'],
+    ],
+    meets: { fired: ['hold-for-absent-peer'], isPastDeadline: true, reportedWeight: 0 },
+  },
 });

@@ -171,4 +171,43 @@ keepAsTests({
     moves: [UP, ['setImage', 'web:2'], ['proceed', 6], ['skipStep'], ['freeze', 90]],
     meets: { fired: ['remove-pods'], isPastDeadline: true, pods: { 'web:1': '4/4', 'web:2': '0/0' } },
   },
+
+  'a canary that was overtaken at weight 100 gives the stable Service back, and so makes room for the next': {
+    spec: canary(
+      {
+        steps: [{ setWeight: 100 }],
+        analysis: { templates: [{ templateName: 'plugged' }], startingStep: 1 },
+        maxSurge: 1,
+        maxUnavailable: 0,
+        stableService: 'stable',
+        canaryService: 'canary',
+      },
+      { replicas: 1 },
+    ),
+    features: ['config'],
+    moves: [
+      ['listConfig', 'settings,flags'],
+      ['run', 6],
+      ['setImage', 'web:2'],
+      ['awaitRun', 'AnalysisRun'],
+      ['setImage', 'web:3'],
+      ['proceed', 6, 'late-reply'],
+    ],
+    meets: {
+      fired: ['point-stable-service'],
+      stablePin: 'web:2',
+      pods: { 'web:1': '1/1', 'web:2': '1/1', 'web:3': '0/0' },
+    },
+  },
+  'a restart ends though its last pod turned ready while the list of pods was on its way': {
+    spec: canary({ stableService: 'stable', canaryService: 'canary' }),
+    features: ['restart'],
+    moves: [
+      ['proceed', 14],
+      ['restart', 0],
+      ['proceed', 13, 'lost-reply'],
+      ['proceed', 8, 'late-reply'],
+    ],
+    meets: { fired: ['recount-pods'], pods: { 'web:1': '4/4' } },
+  },
 });

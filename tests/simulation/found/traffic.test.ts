@@ -320,4 +320,34 @@ keepAsTests({
       weights: [75],
     },
   },
+
+  'an Experiment whose step an invalid spec has dropped waits for its traffic, and ends once the spec is mended':
+    {
+      spec: canary({
+        ...behind('istio'),
+        steps: [
+          { experiment: { templates: [{ name: 'canary', specRef: 'canary', weight: 10 }], duration: '20s' } },
+        ],
+      }),
+      moves: [
+        UP,
+        ['setImage', 'web:3'],
+        ['run', 6],
+        ['editExperiment'],
+        ['breakSpec', true],
+        ['setSteps', []],
+      ],
+      meets: { fired: ['remove-outdated'], experimentWeights: [0] },
+    },
+
+  'an Experiment borrows its weight from the stable side, though that selects a deleted revision': {
+    spec: canary({
+      ...behind('albPingPong'),
+      steps: [
+        { experiment: { templates: [{ name: 'canary', specRef: 'canary', weight: 10 }], duration: '20s' } },
+      ],
+    }),
+    moves: [UP, ['setImage', 'web:3'], ['refuseRoutes'], ['run', 25], ['deleteStable']],
+    meets: { fired: ['update-route'], pods: { 'web:3': '0/0' }, experimentWeights: [0] },
+  },
 });

@@ -38,6 +38,7 @@ function momentOf({ trace }, scene) {
     canaryPin: scene.pinOf('canary') ? (scene.serving('canary') ?? 'deleted') : 'none',
     /** In each router. */
     weights: weightsOf(backend => /canary$|pong$/.test(backend) && !isExperiment(backend)),
+    reportedWeight: status.canary?.weights?.canary.weight,
     experimentWeights: weightsOf(isExperiment),
   };
 }

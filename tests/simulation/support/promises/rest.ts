@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { INSTANCE_ID_LABEL } from '../../../../src/api/names.js';
+import { sameJson } from '../../../../src/api/json.js';
 import { INSTANCE_ID_LABEL } from '../../../../src/api/names.js';
 import { HPAS, PODS, REPLICA_SETS, SERVICES } from '../../../../src/api/resources.js';
 import { HASH, HOUR, imageOf } from '../release.js';
@@ -43,7 +43,7 @@ export function restsSoundly(scene) {
     'promise 10: the field is not named',
   );
   nothingIsUntold(scene);
-  runsHaveEnded(scene);
+  runsHaveEnded(scene, isInvalid ? heldExperiment(scene) : undefined);
   pluginsAreCleanedUp(scene);
   noSpareIsLeft(scene);
   for (const feature of scene.features) feature.atRest?.(scene, isInvalid);
@@ -135,11 +135,25 @@ function routesShowTheStep(scene) {
     );
 }
 
-function runsHaveEnded(scene) {
+/** An invalid spec may no longer have the step that gives the Experiment its weights. Its clock then waits for the mend. */
+function heldExperiment({ rollout: { spec }, status, experiments, server }) {
+  const experiment = experiments.find(({ metadata }) => metadata.name === status.canary?.currentExperiment);
+  if (!experiment?.metadata.annotations['glidepath.dev/weighted-templates'] || status.abort) return undefined;
+  const made = server.history.findIndex(({ object }) => object.metadata.uid === experiment.metadata.uid);
+  const isTakenUp = ({ resource, object }) =>
+    resource.kind === 'Rollout' &&
+    object.metadata.name === 'web' &&
+    object.status?.currentStepHash === status.currentStepHash;
+  const stepsOf = ({ strategy }) => strategy.canary?.steps;
+  const itsSteps = stepsOf(server.history.slice(0, made).findLast(isTakenUp)?.object.spec ?? spec);
+  return !experiment.status?.availableAt && !sameJson(itsSteps, stepsOf(spec)) ? experiment : undefined;
+}
+
+function runsHaveEnded(scene, held?) {
   const isElsewhere = ({ metadata }) => metadata.labels?.[INSTANCE_ID_LABEL];
   const isGoing = run => !isElsewhere(run) && ['Running', 'Pending', undefined].includes(run.status?.phase);
   assert.ok(
-    ![...scene.runs, ...scene.experiments].some(isGoing),
+    ![...scene.runs, ...scene.experiments].some(run => run !== held && isGoing(run)),
     'promise 8: a run or an experiment never ended',
   );
   const isOrphan = ({ metadata: { annotations, labels } }) =>

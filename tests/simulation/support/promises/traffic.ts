@@ -87,12 +87,15 @@ function raisesOnlyToPods(write, live, next) {
 
   // An unpinned Service reaches every revision, so pinning it again is judged with the Services.
   if (live.sides.some(({ hash }) => !hash)) return;
+  const isStableSide = ({ name }) =>
+    name.endsWith('stable') || name === (status.canary?.stablePingPong ?? 'pong');
   for (const hash of new Set(next.sides.map(side => side.hash).filter(Boolean))) {
     // An experiment borrows its weight from the stable side, which keeps the pods for it.
     // Once the Rollout is made again, that side still selects the stable revision of the deleted one.
-    const isLender =
-      hash === status.stableRS || (live.weightOn(hash) > 0 && !sets.some(set => hashOf(set) === hash));
-    const weightOn = route => route.weightOn(hash) + (isLender ? route.lent : 0);
+    const isLender = ({ sides }) =>
+      sides.find(isStableSide)?.hash === hash ||
+      (live.weightOn(hash) > 0 && !sets.some(set => hashOf(set) === hash));
+    const weightOn = route => route.weightOn(hash) + (isLender(route) ? route.lent : 0);
     if (weightOn(next) / next.total <= weightOn(live) / live.total) continue;
     const isReturn = hash === status.stableRS && (status.abort || status.currentPodHash === hash);
     const wasShrunk =

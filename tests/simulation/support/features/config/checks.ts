@@ -60,6 +60,8 @@ function copyIsUnused(write) {
   );
 }
 
+const hasStable = ({ sets, rollout }) => sets.some(set => hashOf(set) === rollout.status?.stableRS);
+
 function copiesComeFirst(write) {
   const { scene, after, rollout } = write;
   const asked = namedBy(rollout.spec.workloadRef ? write.seen(DEPLOYMENTS, 'web') : rollout);
@@ -71,14 +73,17 @@ function copiesComeFirst(write) {
     }
     // A deleted revision comes back as it was, even if its source or its copy is gone, or was listed only later.
     if (hashOf(after) === rollout.status?.currentPodHash) continue;
+    const versions = write.sinceReads(scene.find(CONFIG_MAPS, source));
+    // With no source to copy, the spec is invalid. Its template is then the last resort, with what config it last had.
+    if (versions.some(version => !version?.metadata.labels) && !hasStable(write)) {
+      assert.ok(versionsOf(scene, name).length > 0, 'config: a revision names a copy that never was');
+      continue;
+    }
     assert.ok(isCopy(name), 'config: a revision mounts a source');
     const copy = write.known(CONFIG_MAPS, name);
     assert.ok(copy, 'config: a revision was made before its copy');
-    const live = scene.find(CONFIG_MAPS, source);
     assert.ok(
-      write
-        .sinceReads(live)
-        .some(version => !version?.metadata.labels || version.data.colour === copy.data.colour),
+      versions.some(version => version?.metadata.labels && version.data.colour === copy.data.colour),
       'config: a revision was made with outdated config',
     );
   }

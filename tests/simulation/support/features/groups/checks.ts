@@ -12,6 +12,7 @@ import {
   stepsIn,
   storedIn,
 } from './members.js';
+import { raisedWeight } from './weights.js';
 
 const namedIn = (scene, name) => scene.server.get(holderOf(scene, name)).metadata.annotations[RELEASE];
 
@@ -32,7 +33,8 @@ export function judgeAny(write) {
   const own = write.seen(ROLLOUTS, name);
   const { status } = own ?? {};
   if (!status || peersOf(own).length === 0) return;
-  if (kind === 'Rollout') keepsAborts(write, before.status ?? {}, after.status ?? {});
+  if (write.action.subresource === 'status') keepsAborts(write, before.status ?? {}, after.status ?? {});
+  const raised = raisedWeight(write, own);
 
   const isUpdating = status.stableRS && !isFinished(status) && releaseIn(status);
   if (!isUpdating || status.promoteFull || scene.wasStable(status.currentPodHash)) return;
@@ -41,6 +43,10 @@ export function judgeAny(write) {
   const holder = own.spec.workloadRef ? write.seen(DEPLOYMENTS, name) : own;
   if (slowest(own, (...id) => write.seen(...id), holder?.metadata.annotations[RELEASE]) >= index) return;
 
+  const reached = stepsIn(own)
+    .slice(0, index)
+    .map(step => step.setWeight ?? 0);
+  assert.ok(raised <= Math.max(0, ...reached), 'groups: took a weight ahead of a peer');
   if (kind === 'ReplicaSet' && index === 0 && hashOf(after) === status.currentPodHash) {
     const hasStable = scene.server
       .list(write.action.target.resource)
@@ -55,17 +61,6 @@ export function judgeAny(write) {
   const was = before.status ?? {};
   assert.ok(!(is.currentStepIndex > was.currentStepIndex), 'groups: finished a step ahead of a peer');
   assert.ok(!isFinished(is) || isFinished(was), 'groups: finished the update ahead of a peer');
-  // A status that was lost has no earlier weight to compare with. Ping-pong's canary side may then lead to stable.
-  if (!was.canary?.weights) return;
-  const weightIn = ({ canary }) =>
-    canary?.weights?.canary.podTemplateHash === status.currentPodHash ? canary.weights.canary.weight : 0;
-  // Status may record only now a weight of the step in hand that was set before a peer left.
-  const hasLeft = slowest(own, (...id) => write.seen(...id)) < 0;
-  const reached = [...stepsIn(own).map(step => step.setWeight ?? 0), Infinity].slice(
-    0,
-    hasLeft ? index + 1 : index,
-  );
-  assert.ok(weightIn(is) <= Math.max(weightIn(was), ...reached), 'groups: took a weight ahead of a peer');
 }
 
 function keepsAborts(write, was, is) {

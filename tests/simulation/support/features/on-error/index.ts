@@ -78,7 +78,8 @@ function judge(write) {
 
 function atRest(scene, isInvalid) {
   const { rollout, status } = scene;
-  if (status.abort || status.stableRS === status.currentPodHash) return;
+  // A full promotion is a person's command to skip the gates, even while an invalid spec holds it up.
+  if (status.abort || status.promoteFull || status.stableRS === status.currentPodHash) return;
   const phases = gatesOf(status, scene.find).map(({ status }) => status?.phase);
   assert.ok(!phases.includes('Failed'), 'on-error: a run that failed did not abort');
   if (!phases.includes('Error')) return;
