@@ -96,9 +96,9 @@ const isInPause = (w: World): boolean =>
   wasPromoted(w) ? !w.held : Boolean(w.status.pauseConditions?.length);
 
 /** The listed pods fall short of their ReplicaSet's count. The count, the list or our clock lags, and each passes. */
-const isCountDisputed = ({ observed }: World, set: ReplicaSet): boolean =>
+const isCountDisputed = ({ observed }: World, set: Revision): boolean =>
   observed.replicaSets.some(
-    ({ metadata, available }) => metadata === set.metadata && available > (set.withSpare ?? set).available,
+    ({ metadata, available }) => metadata === set.metadata && available > set.available,
   );
 
 /** The stored time is rounded down to a second, so one is added. */
@@ -186,7 +186,7 @@ const RECOUNT_MS = 5 * SECOND;
 
 /** A pod may have turned ready since it was listed. This pass has then taken in the very change that would wake us. */
 const recountPods = rule('recount-pods', {
-  when: w => w.replicaSets.find(set => isCountDisputed(w, set)),
+  when: w => w.replicaSets.find(set => !set.caughtUp && isCountDisputed(w, set)),
   because: (_, set) => `revision ${set.revision} counts more available pods than were listed`,
   wakeAt: w => w.now + RECOUNT_MS,
 });

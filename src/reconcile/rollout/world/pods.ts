@@ -1,6 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { decodePod, type Pod } from '../../../api/kinds/pod.js';
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
+import type { Revision } from '../../../api/kinds/revision.js';
 import { POD_HASH_LABEL, SPARE_POD } from '../../../api/names.js';
 import { PODS } from '../../../api/resources.js';
 import { formatSelector } from '../../../api/selector.js';
@@ -64,4 +65,4 @@ export function withoutSpare(set: ReplicaSet): ReplicaSet {
 }
 
 /** Only our clock may say that a listed pod is short of `minReadySeconds`, so it is neither removed nor given up on. */
-export const mayBeAvailable = (set: ReplicaSet): number => (set.caughtUp ? set.available : set.ready);
+export const mayBeAvailable = (set: Revision): number => (set.caughtUp ? set.available : set.ready);
