@@ -16,6 +16,8 @@ export type Read = (
       readonly namespace?: string;
       readonly labelSelector?: string;
       readonly fieldSelector?: string;
+      /** A write to this object makes Kubernetes change what is listed, so the reply does not outlast one. */
+      readonly dependsOn?: Target;
     }
 ) & {
   /** A failed read ends the pass. With this, a 403 is shown to the rules instead, which must not ask again. */

@@ -110,6 +110,8 @@ export function finishPass(steps: Steps<PassResult>, outcomeOf: (action: Action)
 
 class Pass {
   private replies: Record<string, readonly unknown[]> = {};
+  /** The `targetId` that a list depends on, by its `readId`. */
+  private readonly dependencies = new Map<string, string>();
   private readonly foundAndCached = new Set<Target>();
   /** By `targetId` or `readId`. */
   private readonly setbacks = new Map<string, Setback>();
@@ -268,9 +270,9 @@ class Pass {
     this.writeCounts.set(id, (this.writeCounts.get(id) ?? 0) + 1);
     const outcome = yield action;
 
-    this.replies = Object.fromEntries(
-      Object.entries(this.replies).filter(([read]) => !read.startsWith(listsOf(target))),
-    );
+    const isOutdated = (read: string) =>
+      read.startsWith(listsOf(target)) || this.dependencies.get(read) === id;
+    this.replies = Object.fromEntries(Object.entries(this.replies).filter(([read]) => !isOutdated(read)));
     if (E.isRight(outcome)) return this.accepted(action, outcome.right, versionBefore);
 
     this.setbacks.set(id, { action, failure: outcome.left });
@@ -360,6 +362,8 @@ class Pass {
     const wasCached = action.verb === 'get' && this.context.cachedVersion(action.target) !== undefined;
     const outcome = yield action;
     if (wasCached && E.isRight(outcome) && outcome.right.length > 0) this.foundAndCached.add(action.target);
+    if (action.verb === 'list' && action.dependsOn)
+      this.dependencies.set(readId(action), targetId(action.dependsOn));
     if (E.isRight(outcome)) this.replies[readId(action)] = outcome.right;
     else this.setbacks.set(readId(action), { action, failure: outcome.left });
     return E.isRight(outcome);

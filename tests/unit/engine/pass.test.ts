@@ -1,4 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js';
+import { PODS } from '../../../src/api/resources.js';
 import { finishPass, runPass } from '../../../src/engine/pass.js';
 import { widget, widgetAt, widgets } from './widgets.js';
 
@@ -79,6 +80,16 @@ test('a refused write to an unwatched object backs off instead of looping', () =
   });
   const answer = request => (request === 'patch a' ? no(422) : ok(widget('a', 7)));
   expect(run({ plan, answer, cachedVersion: () => undefined }).next).toBe('refused');
+});
+
+test('a list is read again after a write to the object that it depends on, and after no other', () => {
+  const list = { verb: 'list', resource: PODS, namespace: 'shop', dependsOn: widgetAt('owner') };
+  const writes = ['other', 'owner', 'last'].map(name => action('patch', name));
+  const plan = (sent, { replies }) => {
+    const due = writes.filter(({ target }) => !sent.includes(`patch ${target.name}`)).slice(0, 1);
+    return { actions: due.length > 0 && Object.keys(replies).length === 0 ? [list] : due };
+  };
+  expect(run({ plan }).sent).toEqual(['list all', 'patch other', 'patch owner', 'list all', 'patch last']);
 });
 
 test('after a lost reply, nothing is planned until the object has been read', () => {

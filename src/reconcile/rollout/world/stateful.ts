@@ -13,8 +13,8 @@ import {
   type StatefulPod,
   type StatefulSet,
 } from '../../../api/kinds/stateful-set.js';
-import type { KubeObject } from '../../../api/object.js';
-import { PODS } from '../../../api/resources.js';
+import { targetOf, type KubeObject } from '../../../api/object.js';
+import { PODS, STATEFUL_SETS } from '../../../api/resources.js';
 import type { PodTemplate } from '../../../api/schema/pod.js';
 import { formatSelector } from '../../../api/selector.js';
 import { readId, type Read } from '../../../dsl/action.js';
@@ -71,6 +71,8 @@ export const listStatefulPods = ({ metadata, selector }: StatefulSet): Read => (
   resource: PODS,
   namespace: metadata.namespace,
   labelSelector: formatSelector(selector),
+  // Until it has seen the partition shut, Kubernetes may replace a pod itself.
+  dependsOn: targetOf(STATEFUL_SETS, { metadata }),
   mayBeDenied: true,
 });
 
