@@ -42,6 +42,9 @@ spec: # Leave updateStrategy.rollingUpdate.partition out. Glidepath keeps it.
           image: redis:7.4.1-alpine
           readinessProbe:
             tcpSocket: { port: 6379 }
+          lifecycle:
+            preStop:
+              exec: { command: [sleep, '1'] } # Lets the Service drop the pod first.
           volumeMounts:
             - { name: data, mountPath: /data }
   volumeClaimTemplates:

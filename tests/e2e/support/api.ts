@@ -10,7 +10,7 @@ export type Json = ReturnType<typeof JSON.parse>;
 
 const API_VERSIONS = {
   v1: ['Pod', 'PodTemplate', 'Service', 'ServiceAccount', 'Event', 'ConfigMap', 'Secret', 'ResourceQuota'],
-  'apps/v1': ['ReplicaSet', 'Deployment'],
+  'apps/v1': ['ReplicaSet', 'Deployment', 'StatefulSet'],
   'batch/v1': ['Job'],
   'autoscaling/v2': ['HorizontalPodAutoscaler'],
   'policy/v1': ['PodDisruptionBudget'],
