@@ -9,7 +9,7 @@ export const PLAIN: readonly (readonly [RegExp, string])[] = [
   [/`promote --full`/g, 'A full promote'],
   [/ \(rule [\w-]*\)$/, ''],
   [/^nothing(?=[:;,])/, 'nothing happens by itself'],
-  [/^(ProgressDeadlineExceeded|InvalidSpec|RolloutAborted|HookFailed): /, ''],
+  [/^(ProgressDeadlineExceeded|InvalidSpec|RolloutAborted|HookFailed|StepsBypassed): /, ''],
   [/^[\w/ -]+ phase error\/failed: /, ''],
   [/\bMetric ("[^"]*") assessed Failed due to failed \(1\) > failureLimit \(0\)/g, 'metric $1 failed'],
   [

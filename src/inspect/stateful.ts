@@ -4,6 +4,7 @@ import * as t from 'io-ts';
 import type { RevisionRecord } from '../api/kinds/revision.js';
 import type { Rollout } from '../api/kinds/rollout.js';
 import { ControllerRevisions, namesStatefulSet } from '../api/kinds/stateful-set.js';
+import { CONTROLLER_REVISION_LABEL } from '../api/names.js';
 import type { KubeObject } from '../api/object.js';
 import { STATEFUL_SETS } from '../api/resources.js';
 import { PodTemplate } from '../api/schema/pod.js';
@@ -14,6 +15,9 @@ export const isOfStatefulSet = ({ metadata: own, spec }: Rollout, { metadata }: 
   metadata.namespace === own.namespace &&
   metadata.controller?.kind === STATEFUL_SETS.kind &&
   metadata.controller.name === spec.workloadRef?.name;
+
+export const runsRevision = (pod: KubeObject, { metadata }: RevisionRecord): boolean =>
+  pod.metadata.labels[CONTROLLER_REVISION_LABEL] === metadata.name;
 
 const WithTemplate = t.type({ data: t.type({ spec: t.type({ template: PodTemplate }) }) });
 

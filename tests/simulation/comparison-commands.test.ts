@@ -191,6 +191,28 @@ test.each([
   expect(screenOf(await looking(counts)).state.label).toBe(label);
 });
 
+test("a comparison that gathers evidence is told of in the page's top box, and not again beside its figures", async () => {
+  const { why, analyses } = screenOf(await looking([3, 600, 9, 1800]));
+  expect(JSON.stringify(why).match(/not enough evidence yet/g)).toHaveLength(1);
+  expect(analyses.value[0].message).toBeUndefined();
+  expect(analyses.value[0].metrics[0].standing.isWhole).toBe(true);
+});
+
+test('a comparison that gathers evidence does not hide a later one that is stuck', () => {
+  const release = released();
+  const target = { resource: ANALYSIS_TEMPLATES, namespace: 'shop', name: example().template.metadata.name };
+  const [metric] = release.server.get(target).spec.metrics;
+  release.server.update(target, { spec: { metrics: [metric, { ...metric, name: 'second' }] } });
+  release.cluster.controller.provider = (measure, at) => ({
+    ...{ phase: 'Running', startedAt: at, finishedAt: at, resumeAt: at + MINUTE },
+    message:
+      measure.metric.name === 'second' ? 'no data: bad finds no series' : 'not enough evidence yet (1 of 20)',
+  });
+  const { state } = screenOf(release.setImage('web:2').run(4 * MINUTE));
+  expect(release.status.message).toMatch(/Metric "second": no data.* \(and 1 more\)/);
+  expect(state.label).toBe('Stuck');
+});
+
 function planned(settings) {
   const { server, cluster } = released();
   const documents = new Catalog(read(example(settings).template).manifests);

@@ -56,6 +56,15 @@ test('explain tells of a failed before hook and of the failed on-abort hook that
   expect(reportOf(release)).toMatchObject({ outcome: 'Aborted', abortCause: 'Hook' });
 });
 
+test('an update whose before and on-abort hooks failed stopped once, and at no step', () => {
+  const release = hooked(['before', 'on-abort'], { ending: 'Failed' }).run(2 * LONG);
+  const { timeline, history } = screenOf(release);
+  const stops = timeline.filter(({ progress, isAside }) => progress !== 'ahead' && !isAside);
+  expect(stops).toMatchObject([{ title: 'Before hook', progress: 'failed' }]);
+  expect(timeline.at(-1)).toMatchObject({ title: 'On-abort hook', progress: 'failed' });
+  expect(history.value[0].facts[0]).toMatch(/^It was aborted: Before hook failed/);
+});
+
 test.each(['before', 'first-deploy', 'after'])(
   'a snapshot hides what a back end said to a failed %s hook',
   hook => {

@@ -91,7 +91,7 @@ function blockOf(attempt: PastAttempt): Line[] {
     Analysis: analysis.map(metricOf),
     Hooks: hooks.map(hookOf),
     Commands: commands.map(commandOf),
-    Source: [source === 'ReplicaSet' ? 'its ReplicaSet, as it has no record' : undefined],
+    Source: [source === 'ReleaseRecord' ? undefined : `its ${source}, as it has no record`],
   };
   const lines = Object.entries(fields).flatMap(([label, texts]) =>
     texts.flatMap((text, at) => (text ? labelled(at === 0 ? label : '', oneLine(text), LABEL_WIDTH) : [])),

@@ -1,9 +1,9 @@
 import { labelOf, recordsIn, type ReleaseRecord } from '../../api/kinds/release-record.js';
-import { POD_HASH_LABEL, RECORD_OF_LABEL } from '../../api/names.js';
+import { RECORD_OF_LABEL } from '../../api/names.js';
 import type { KubeObject } from '../../api/object.js';
-import { RELEASE_RECORDS, REPLICA_SETS } from '../../api/resources.js';
+import { RELEASE_RECORDS } from '../../api/resources.js';
 import { parseTime, SECOND, timestamp } from '../../api/time.js';
-import { revisionsOf } from '../../inspect/commands/revisions.js';
+import { revisionList, revisionsOf } from '../../inspect/commands/revisions.js';
 import { historyOf } from '../../inspect/history/attempts.js';
 import { fleetFigures } from '../../inspect/history/figures.js';
 import { RequestError, type Connection } from '../../client/connection.js';
@@ -57,25 +57,26 @@ async function ofRollout(
   const records = listed instanceof RequestError ? [] : listed.map(({ record }) => record);
   if (found instanceof RequestError && records.length === 0) throw found;
   const rollout = found instanceof RequestError ? undefined : found;
-  const replicaSets = rollout
-    ? await connection.list(REPLICA_SETS, { labelSelector: POD_HASH_LABEL }).catch(unless(403))
+  const objects = rollout
+    ? await connection.list(revisionList(rollout).resource, revisionList(rollout)).catch(unless(403))
     : [];
-  if (replicaSets instanceof RequestError && records.length === 0) throw replicaSets;
+  if (objects instanceof RequestError && records.length === 0) throw objects;
 
-  const revisions =
-    rollout && !(replicaSets instanceof RequestError) ? revisionsOf(rollout, replicaSets) : [];
+  const revisions = rollout && !(objects instanceof RequestError) ? revisionsOf(rollout, objects) : [];
   const from = since === undefined ? -Infinity : Date.now() - since;
   const attempts = historyOf(records, rollout, revisions).filter(
     ({ source, startedAt, endedAt, commands }) =>
       (parseTime(commands?.at(-1)?.at) ?? -Infinity) >= from ||
-      (parseTime(source === 'ReplicaSet' ? startedAt : endedAt) ?? Infinity) >= from,
+      (parseTime(source === 'ReleaseRecord' ? endedAt : startedAt) ?? Infinity) >= from,
   );
   if (output) printAs(output, { namespace: connection.namespace, name, deleted: !rollout, attempts });
   else if (attempts.length > 0) stdout.print(...attemptLines(attempts));
   else stdout.print(`rollout '${name}' has had no release${since === undefined ? ' yet' : ' in that time'}`);
   if (!rollout) stderr.paragraph(`The Rollout '${name}' has been deleted.`);
-  if (listed instanceof RequestError)
-    stderr.paragraph(`This is only what its ReplicaSets tell, as ${whyNoRecords(listed)}.`);
+  if (rollout && listed instanceof RequestError)
+    stderr.paragraph(
+      `This is only what its ${revisionList(rollout).resource.kind}s tell, as ${whyNoRecords(listed)}.`,
+    );
 }
 
 async function ofFleet(

@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Experiments } from '../../api/kinds/experiment.js';
 import { Rollouts } from '../../api/kinds/rollout.js';
+import { namesStatefulSet } from '../../api/kinds/stateful-set.js';
 import { EXPERIMENTS, ROLLOUTS } from '../../api/resources.js';
 import { SECOND } from '../../api/time.js';
-import { DEPENDENTS, dependentsOf } from '../../inspect/tree/dependents.js';
+import { dependentLists, dependentsOf } from '../../inspect/tree/dependents.js';
 import { named } from '../../kube/informer.js';
 import { RequestError } from '../../client/connection.js';
 import { decoded } from '../../client/objects.js';
@@ -30,20 +31,25 @@ export async function get(kind: 'Rollout' | 'Experiment', name: string, flags: G
   const { namespace } = connection;
   const resource = kind === 'Rollout' ? ROLLOUTS : EXPERIMENTS;
   const first = await connection.get(resource, name);
+  const isStateful = kind === 'Rollout' && !output && namesStatefulSet(decoded(Rollouts, first).spec);
+  const below = dependentLists(isStateful);
   // The object itself is worth showing to someone who may not see all that is below it.
   const firstLists = await Promise.all(
-    (output ? [] : DEPENDENTS).map(selection =>
+    (output ? [] : below).map(selection =>
       connection.list(selection.resource, selection).catch((error: unknown) => {
         if (error instanceof RequestError && error.code === 403) return undefined;
         throw error;
       }),
     ),
   );
-  const dependents = DEPENDENTS.filter((_, at) => firstLists[at]);
-  const denied = DEPENDENTS.filter(each => !dependents.includes(each)).map(each => each.resource.plural);
+  const dependents = below.filter((_, at) => firstLists[at]);
+  const denied = below.filter(each => !dependents.includes(each)).map(each => each.resource.plural);
   const note = `Note: You may not list ${denied.sort().join(', ')}, so they are not shown.`;
   const screenOf = (raw: unknown, lists: unknown[][], now: number) => {
-    const found = dependentsOf(DEPENDENTS.map(each => lists[dependents.indexOf(each)] ?? []));
+    const found = dependentsOf(
+      below.map(each => lists[dependents.indexOf(each)] ?? []),
+      isStateful,
+    );
     const screen =
       kind === 'Rollout'
         ? rolloutScreen(decoded(Rollouts, raw), found, now, stdout.width)

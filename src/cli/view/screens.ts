@@ -1,6 +1,7 @@
 /** What `get` shows: the facts, then the tree. */
 import type { Experiment } from '../../api/kinds/experiment.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
+import { namesStatefulSet, sizeOf } from '../../api/kinds/stateful-set.js';
 import type { KubeObject } from '../../api/object.js';
 import { gatesOf, metricText, type Gate } from '../../inspect/gates.js';
 import {
@@ -11,10 +12,11 @@ import {
   strategyOf,
   type Health,
 } from '../../inspect/health.js';
-import { ownedBy, type Dependents } from '../../inspect/tree/dependents.js';
+import { type Dependents } from '../../inspect/tree/dependents.js';
 import {
   experimentImages,
   experimentTree,
+  revisionsBelow,
   rolloutImages,
   rolloutTree,
   type ImageInUse,
@@ -72,16 +74,17 @@ export function rolloutScreen(rollout: Rollout, dependents: Dependents, now: num
   const canary: Fact[] = [
     ['  Step:', stepCell(rollout, { withAction: true })],
     ['  SetWeight:', setWeightOf(rollout)],
-    ['  ActualWeight:', actualWeightOf(rollout, ownedBy(rollout, dependents.replicaSets))],
+    ['  ActualWeight:', actualWeightOf(rollout, revisionsBelow(rollout, dependents))],
   ];
   const facts: Fact[] = [
     ...heading(rollout, healthOf(rollout)),
+    ...(namesStatefulSet(spec) ? [['StatefulSet:', spec.workloadRef?.name ?? ''] as const] : []),
     ['Strategy:', strategyOf(rollout)],
     ...(spec.strategy?.canary ? canary : []),
     ...gatesOf(status, dependents).flatMap(gate => gateFacts(gate, status.abort === true)),
     ...imageFacts(rolloutImages(rollout, dependents)),
     ['Replicas:'],
-    ['  Desired:', spec.replicas ?? 1],
+    ['  Desired:', sizeOf(rollout)],
     ['  Current:', status.replicas ?? 0],
     ['  Updated:', status.updatedReplicas ?? 0],
     ['  Ready:', status.readyReplicas ?? 0],

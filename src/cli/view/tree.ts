@@ -6,6 +6,7 @@ import { ageOf, shortDuration } from '../common/text.js';
 const SYMBOLS = {
   Rollout: '⟳',
   ReplicaSet: '⧉',
+  ControllerRevision: '◫',
   Pod: '□',
   Experiment: 'Σ',
   AnalysisRun: 'α',
@@ -18,7 +19,7 @@ const ICONS: readonly (readonly [RegExp, string, Style?])[] = [
   [/^(Progressing|Running|Terminating|ContainerCreating|PodInitializing|Init:\d.*)$/, '◌', 'blue'],
   [/^Pending$/, '◷', 'yellow'],
   [/^Paused$/, '॥', 'yellow'],
-  [/^ScaledDown$/, '•'],
+  [/^(ScaledDown|NoPods)$/, '•'],
   [/^(Inconclusive|Unknown)$/, '?', 'yellow'],
   [/Err|ImagePull/, '⚠', 'red'],
   [/./, '✖', 'red'],
@@ -49,6 +50,8 @@ function infoOf(node: TreeNode, now: number): Line[] {
       const delay = at === undefined ? [] : [`delay:${at < now ? 'passed' : shortDuration(at - now)}`];
       return [...roles.map(roleLine), ...delay];
     }
+    case 'ControllerRevision':
+      return node.roles.map(roleLine);
     case 'AnalysisRun':
       return [
         ...(node.hook ? [`hook:${node.hook}`] : []),
@@ -69,7 +72,7 @@ function rowsOf(node: TreeNode, now: number, branch = '', trunk = ''): Line[][] 
   const { kind, name, status, createdAt, children = [] } = node;
   // A running pod has arrived, while a running analysis is still under way.
   const icon = iconOf(kind === 'Pod' && status === 'Running' ? 'Healthy' : (status ?? ''));
-  const [role] = kind === 'ReplicaSet' ? node.roles : [];
+  const [role] = 'roles' in node ? node.roles : [];
   const row = [
     [`${branch}${SYMBOLS[kind]} `, styled(role && ROLE_STYLES[role], name)],
     kind === 'Revision' ? '' : kind,

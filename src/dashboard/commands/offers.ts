@@ -14,14 +14,14 @@ export async function lacking(
   return needs.filter((_, i) => !has[i]);
 }
 
-/** `replicaSets` are as the API server lists them, or undefined if the viewer may not list them. */
+/** `revisions` are as the API server lists them, or undefined if the viewer may not list them. */
 export async function offersFor(
   viewer: Viewer,
   rollout: Rollout,
-  replicaSets: readonly unknown[] | undefined,
+  revisions: readonly unknown[] | undefined,
 ): Promise<Offers> {
   const { namespace } = rollout.metadata;
-  const offers = possibleCommands(rollout, replicaSets).map(async ({ needs, ...offer }) => {
+  const offers = possibleCommands(rollout, revisions).map(async ({ needs, ...offer }) => {
     const missing = await lacking(viewer, namespace, needs);
     return missing.length > 0 ? { ...offer, unavailable: lackText(missing, namespace) } : offer;
   });

@@ -1,6 +1,6 @@
 /** One of the demo's made-up apps: how it is released, what has happened to it, and how its builds behave. */
 import type { Labels, Target } from '../../api/object.js';
-import { ROLLOUTS } from '../../api/resources.js';
+import { ROLLOUTS, STATEFUL_SETS } from '../../api/resources.js';
 import type { RolloutSpec } from '../../api/schema/rollout.js';
 import type { Json } from '../../simulation/json.js';
 
@@ -31,6 +31,8 @@ export interface App {
   /** Of its first build. Each later one has the next minor number. */
   readonly version: readonly [major: number, minor: number];
   readonly strategy: NonNullable<RolloutSpec['strategy']>;
+  /** A StatefulSet of the same name runs its pods. */
+  readonly isStateful?: true;
   readonly annotations?: Labels;
   /** What followed its first deploy, each with how long before the demo's start, as a duration. */
   readonly past: readonly (readonly [ago: string, happening: Happening])[];
@@ -43,6 +45,12 @@ export interface App {
 const FIRST: Build = { change: 'First deploy' };
 
 export const targetOfApp = ({ namespace, name }: App): Target => ({ resource: ROLLOUTS, namespace, name });
+
+/** The object that has its pod template. */
+export const workloadOf = (app: App): Target => ({
+  ...targetOfApp(app),
+  resource: app.isStateful ? STATEFUL_SETS : ROLLOUTS,
+});
 
 export const pastBuildsOf = ({ past }: App): Build[] => [
   FIRST,

@@ -50,6 +50,17 @@ const checkout: App = {
 const waiting: App[] = [
   checkout,
   {
+    namespace: 'fulfilment',
+    name: 'order-queue',
+    team: 'logistics',
+    replicas: 4,
+    isStateful: true,
+    version: [3, 11],
+    strategy: { canary: { steps: [{ setWeight: 25 }, pause('2m'), { setWeight: 50 }, pause()] } },
+    past: [['18m', { change: 'Compact the log in the background', memory: '1Gi' }]],
+    next: [{ change: 'Compress old segments' }],
+  },
+  {
     namespace: 'payments',
     name: 'payment-api',
     team: 'payments',

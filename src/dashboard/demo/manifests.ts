@@ -1,11 +1,11 @@
 /** What an app's team would keep in Git. */
 import { CHANGE_CAUSE } from '../../api/names.js';
 import type { Labels, Resource, Target } from '../../api/object.js';
-import { ANALYSIS_TEMPLATES, SERVICES, VIRTUAL_SERVICES } from '../../api/resources.js';
+import { ANALYSIS_TEMPLATES, SERVICES, STATEFUL_SETS, VIRTUAL_SERVICES } from '../../api/resources.js';
 import { namedServices } from '../../reconcile/rollout/world/observe.js';
 import { merge, type Json } from '../../simulation/json.js';
 import { standInFor } from '../../simulation/release/stand-ins.js';
-import { buildOf, imageOf, pastBuildsOf, targetOfApp, type App } from './app.js';
+import { buildOf, imageOf, pastBuildsOf, targetOfApp, workloadOf, type App } from './app.js';
 import { ANALYSIS_SPECS } from './metrics.js';
 
 export const NAMESPACES: Resource = {
@@ -44,20 +44,28 @@ type Manifest = readonly [target: Target, body: Json];
 function manifestsOfApp(app: App): Manifest[] {
   const { namespace, name, team, replicas, strategy, annotations } = app;
   const labels = { app: name };
-  const spec = {
+  const metadata = { labels: { team }, annotations };
+  const pods = {
     replicas,
     revisionHistoryLimit: 5,
     selector: { matchLabels: labels },
     template: { metadata: { labels } },
-    strategy,
   };
+  if (app.isStateful) {
+    const workloadRef = { apiVersion: STATEFUL_SETS.apiVersion, kind: STATEFUL_SETS.kind, name };
+    return [
+      [workloadOf(app), merge({ spec: pods }, releaseOf(app, 0))],
+      [targetOfApp(app), { metadata, spec: { workloadRef, strategy } }],
+    ];
+  }
+  const spec = { ...pods, strategy };
   const needed = [
     ...namedServices(spec).map(({ name }) => ({ resource: SERVICES, namespace, name })),
     ...(strategy.canary?.trafficRouting ? [{ resource: VIRTUAL_SERVICES, namespace, name }] : []),
   ];
   return [
     ...needed.map((target): Manifest => [target, standInFor(target, spec, labels, namespace) ?? {}]),
-    [targetOfApp(app), merge({ metadata: { labels: { team }, annotations }, spec }, releaseOf(app, 0))],
+    [targetOfApp(app), merge({ metadata, spec }, releaseOf(app, 0))],
   ];
 }
 

@@ -14,6 +14,7 @@ export const SERVED: readonly Resource[] = [
   ...[known.ROLLOUTS, known.EXPERIMENTS, known.ANALYSIS_RUNS, known.RELEASE_RECORDS],
   ...[known.ANALYSIS_TEMPLATES, known.CLUSTER_ANALYSIS_TEMPLATES, known.VIRTUAL_SERVICES],
   ...[known.REPLICA_SETS, known.DEPLOYMENTS, known.JOBS, known.HPAS, known.PODS, known.POD_TEMPLATES],
+  ...[known.STATEFUL_SETS, known.CONTROLLER_REVISIONS],
   ...[known.SERVICES, known.SECRETS, known.CONFIG_MAPS, known.EVENTS, LEASES, NAMESPACES],
 ];
 

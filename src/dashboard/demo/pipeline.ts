@@ -6,7 +6,7 @@ import { abortCauseOf } from '../../api/stored-texts.js';
 import { SECOND } from '../../api/time.js';
 import type { ApiServer } from '../../simulation/api-server.js';
 import { valueAt } from '../../simulation/json.js';
-import { targetOfApp, type App } from './app.js';
+import { targetOfApp, workloadOf, type App } from './app.js';
 import { releaseOf } from './manifests.js';
 
 /** How long the outcome of a person's command stays on show. */
@@ -26,7 +26,7 @@ export class Pipeline {
   }
 
   release(): void {
-    this.server.update(this.target, releaseOf(this.app, ++this.built));
+    this.server.update(workloadOf(this.app), releaseOf(this.app, ++this.built));
     this.restsSince = Infinity;
     this.isSteered = false;
   }

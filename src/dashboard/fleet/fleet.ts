@@ -100,6 +100,7 @@ export class Fleet implements Changes {
       replicaSets: usesReplicaSets(rollout)
         ? this.watchesOf(kept.metadata)?.replicaSetsOf(kept.metadata)
         : undefined,
+      statefulSet: this.watchesOf(kept.metadata)?.statefulSetOf(rollout),
     };
     return (member.rows = new Rows(kept, { editedAt, ...around }, Date.now()));
   }

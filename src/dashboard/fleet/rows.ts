@@ -1,6 +1,6 @@
 import type { Resource } from '../../api/object.js';
 import { LEASES } from '../../api/kinds/lease.js';
-import { PODS, REPLICA_SETS } from '../../api/resources.js';
+import { PODS, REPLICA_SETS, STATEFUL_SETS } from '../../api/resources.js';
 import type { KeptRollout } from '../../inspect/fleet/kept.js';
 import { rowOf, type RowSurroundings } from '../../inspect/fleet/row.js';
 
@@ -21,7 +21,7 @@ export class Rows {
 
   constructor(
     private readonly kept: KeptRollout,
-    { editedAt, faults, replicaSets, leaders }: RowSurroundings,
+    { editedAt, faults, replicaSets, statefulSet, leaders }: RowSurroundings,
     private readonly now: number,
   ) {
     const own = [kept.metadata.namespace];
@@ -30,6 +30,7 @@ export class Rows {
     this.sources = [
       ...(faults ? [{ resource: PODS, namespaces: own, gives: { faults } }] : []),
       ...(replicaSets ? [{ resource: REPLICA_SETS, namespaces: own, gives: { replicaSets } }] : []),
+      ...(statefulSet ? [{ resource: STATEFUL_SETS, namespaces: own, gives: { statefulSet } }] : []),
       ...(ofLeases ? [{ resource: LEASES, namespaces: ofLeases, gives: { leaders } }] : []),
     ];
   }

@@ -1,3 +1,6 @@
+import * as E from 'fp-ts/lib/Either.js';
+import type { Rollout } from '../../api/kinds/rollout.js';
+import { namesStatefulSet } from '../../api/kinds/stateful-set.js';
 import { childrenOf, type Kind, type KubeObject } from '../../api/object.js';
 import { EXPERIMENTS, ROLLOUTS } from '../../api/resources.js';
 import { SECOND } from '../../api/time.js';
@@ -9,8 +12,10 @@ import {
   KeptReplicaSets,
   KeptRollouts,
   KeptRuns,
+  KeptStatefulSets,
   type KeptReplicaSet,
   type KeptRollout,
+  type KeptStatefulSet,
 } from '../../inspect/fleet/kept.js';
 import type { ApiClient } from '../../kube/client.js';
 import { Informer } from '../../kube/informer.js';
@@ -32,6 +37,8 @@ export class Watches {
   private readonly replicaSets: Informer<KeptReplicaSet>;
   private readonly experiments: Informer<KubeObject>;
   private readonly children: readonly Informer<KubeObject>[];
+  /** There is none until a Rollout names a StatefulSet. */
+  private statefulSets?: Informer<KeptStatefulSet>;
   private failing?: { readonly code: number; readonly since: number };
 
   constructor(
@@ -51,6 +58,10 @@ export class Watches {
       {
         changed: deltas => {
           for (const { namespace, name } of deltas) listener.changed({ namespace, name });
+          if (!this.statefulSets && deltas.some(key => this.isStateful(key))) {
+            this.statefulSets = this.child(KeptStatefulSets);
+            this.statefulSets.start();
+          }
           if (!isFirst) return;
           isFirst = false;
           listener.standingChanged();
@@ -87,8 +98,18 @@ export class Watches {
     return isKnown ? store.indexed(childrenOf(ROLLOUTS.kind, namespace, name)) : undefined;
   }
 
+  statefulSetOf({ metadata: { namespace, name }, spec }: Rollout): KeptStatefulSet | undefined {
+    const found = this.statefulSets?.store.get(namespace, spec.workloadRef?.name ?? '');
+    return namesStatefulSet(spec) && found?.claimant === name ? found : undefined;
+  }
+
   stop(): void {
-    for (const informer of [this.rollouts, ...this.children]) informer.stop();
+    for (const informer of [this.rollouts, ...this.children, this.statefulSets]) informer?.stop();
+  }
+
+  private isStateful({ namespace, name }: Key): boolean {
+    const { rollout } = this.rollouts.store.get(namespace, name) ?? {};
+    return rollout !== undefined && E.isRight(rollout) && namesStatefulSet(rollout.right.spec);
   }
 
   private child<T extends KubeObject>(kind: Kind<T>): Informer<T> {
@@ -117,13 +138,13 @@ export class Watches {
   }
 
   /** An Experiment has ReplicaSets and runs of its own. */
-  private rolloutOf(child: KubeObject | undefined): string | undefined {
+  private rolloutOf(child: (KubeObject & Pick<KeptStatefulSet, 'claimant'>) | undefined): string | undefined {
     const { namespace = '', controller } = child?.metadata ?? {};
     const owner =
       controller?.kind === EXPERIMENTS.kind
         ? this.experiments.store.get(namespace, controller.name)?.metadata.controller
         : controller;
-    return owner?.kind === ROLLOUTS.kind ? owner.name : undefined;
+    return owner?.kind === ROLLOUTS.kind ? owner.name : child?.claimant;
   }
 
   private warn({ resource }: Kind<KubeObject>, { code, message }: Failure, before?: Failure): void {

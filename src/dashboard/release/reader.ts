@@ -62,7 +62,7 @@ export class Reader {
     return {
       type: 'release',
       release,
-      ...(await offersFor(this.viewer, rollout.right, scene.rawReplicaSets)),
+      ...(await offersFor(this.viewer, rollout.right, scene.rawRevisions)),
     };
   }
 

@@ -1,6 +1,7 @@
 /** Whether a Rollout needs a person, and why, by its stored status. */
 import { revisionOf } from '../../api/kinds/revision.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
+import { sizeOf } from '../../api/kinds/stateful-set.js';
 import { describeProblem } from '../../api/problem.js';
 import { findCondition, hasBeenHealthy, hasTimedOut, type ConditionType } from '../../api/rollout-facts.js';
 import {
@@ -40,6 +41,7 @@ export const CONCERNS = [
   'Unattended',
   'Unreadable',
   'InvalidSpec',
+  'StepsBypassed',
   'ProgressDeadlineExceeded',
   'Stuck',
   'Aborted',
@@ -101,7 +103,7 @@ const faultIn = (each: Case) =>
 const CHECKS: Record<Exclude<Concern, 'Unreadable'>, (each: Case) => Finding | undefined | false> = {
   Unavailable(each) {
     const { rollout, status } = each;
-    const count = `${status.availableReplicas ?? 0} of ${rollout.spec.replicas ?? 1} pods available`;
+    const count = `${status.availableReplicas ?? 0} of ${sizeOf(rollout)} pods available`;
     return (
       hasBeenHealthy(status) &&
       unseenChange(rollout) === undefined &&
@@ -137,6 +139,12 @@ const CHECKS: Record<Exclude<Concern, 'Unreadable'>, (each: Case) => Finding | u
     const stored = each.phase === 'Degraded' ? findCondition(each.status, 'InvalidSpec')?.message : undefined;
     const cause = stored ?? (unreadableSpec && describeProblem(unreadableSpec));
     return cause !== undefined && { cause, since: changedAt(each, 'InvalidSpec') };
+  },
+
+  // An abort does not end it, as the pods cannot go back.
+  StepsBypassed(each) {
+    const cause = each.phase === 'Degraded' && findCondition(each.status, 'StepsBypassed')?.message;
+    return cause ? { cause, since: changedAt(each, 'StepsBypassed') } : undefined;
   },
 
   ProgressDeadlineExceeded: each =>

@@ -1,4 +1,5 @@
 /** Why a row needs a person, or what it waits for, in a sentence for someone who never uses kubectl. */
+import { namesStatefulSet } from '../../api/kinds/stateful-set.js';
 import { findCondition, isSettled } from '../../api/rollout-facts.js';
 import { QUOTED_ERROR, readUnmeasured, SHORTFALL_TEXTS, withoutShortfall } from '../../api/stored-texts.js';
 import type { Attention, Case } from '../explain/attention.js';
@@ -34,7 +35,7 @@ const PLAIN_WORDS: readonly (readonly [RegExp | string, (...groups: string[]) =>
   // It cannot fail once it has begun, so a long message is read only once.
   [new RegExp(`${QUOTED_ERROR}(.*?)"?$`, 's'), (message = '') => message],
   [
-    /ReplicaSet "[^"]*" has timed out progressing\.?/,
+    /(?:ReplicaSet|ControllerRevision) "[^"]*" has timed out progressing\.?/,
     () => 'the update made no progress before its deadline',
   ],
   [/^Failed to create new replica set/, () => 'Kubernetes refused the new revision'],
@@ -114,6 +115,8 @@ function awaited(each: Case): string {
   const pods = isSettled(status) ? 'its pods to be ready' : 'the new pods to be ready';
   if (availableReplicas < replicas || (updatedReplicas === 0 && !stepOf(rollout))) return pods;
   const step = stepOf(rollout) && rollout.spec.strategy?.canary?.steps?.[currentStepIndex];
+  if (namesStatefulSet(rollout.spec) && !step?.plugin)
+    return step ? "this step's pods" : 'the last pods to be replaced';
   if (step) return step.plugin ? 'a plugin to finish' : "this step's pods and traffic";
   const [shortfall] = (status.message ?? '').split('; ');
   if (shortfall === SHORTFALL_TEXTS.old) return 'the old pods to stop';

@@ -2,7 +2,14 @@
 import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { Rollouts, type Rollout } from '../../api/kinds/rollout.js';
-import { POD_HASH_LABEL, REVISION, WORKLOAD_GENERATION } from '../../api/names.js';
+import { claimantOf } from '../../api/kinds/stateful-set.js';
+import {
+  CLAIMED_LABEL,
+  DESIRED_REPLICAS,
+  POD_HASH_LABEL,
+  REVISION,
+  WORKLOAD_GENERATION,
+} from '../../api/names.js';
 import {
   childrenOf,
   decoder,
@@ -12,7 +19,7 @@ import {
   type Metadata,
 } from '../../api/object.js';
 import { describeProblem } from '../../api/problem.js';
-import { ANALYSIS_RUNS, EXPERIMENTS, REPLICA_SETS, ROLLOUTS } from '../../api/resources.js';
+import { ANALYSIS_RUNS, EXPERIMENTS, REPLICA_SETS, ROLLOUTS, STATEFUL_SETS } from '../../api/resources.js';
 import { imagesOf } from '../../api/schema/pod.js';
 import { lastEdit } from '../explain/pending.js';
 
@@ -27,6 +34,12 @@ export interface KeptRollout extends KubeObject {
 export interface KeptReplicaSet extends KubeObject {
   readonly hash: string;
   readonly available: number;
+  readonly images: readonly string[];
+}
+
+export interface KeptStatefulSet extends KubeObject {
+  /** The Rollout that releases it. */
+  readonly claimant?: string;
   readonly images: readonly string[];
 }
 
@@ -50,7 +63,7 @@ export const KeptRollouts: Kind<KeptRollout> = {
   resource: ROLLOUTS,
   decode: decoder(t.unknown, (raw, whole): KeptRollout => {
     const read = Object.entries(whole.annotations).filter(([key]) =>
-      [REVISION, WORKLOAD_GENERATION].includes(key),
+      [REVISION, WORKLOAD_GENERATION, DESIRED_REPLICAS].includes(key),
     );
     const metadata = lean(whole, whole.labels, Object.fromEntries(read));
     const editedAt = lastEdit(raw);
@@ -78,6 +91,19 @@ export const KeptReplicaSets: Kind<KeptReplicaSet> = {
     available: Math.min(spec.replicas, status?.availableReplicas ?? 0),
     images: imagesOf(spec.template),
   })),
+};
+
+export const KeptStatefulSets: Kind<KeptStatefulSet> = {
+  resource: STATEFUL_SETS,
+  labelSelector: CLAIMED_LABEL,
+  decode: decoder(
+    t.type({ spec: t.type({ template: t.type({ spec: t.UnknownRecord }) }) }),
+    ({ spec }, metadata) => ({
+      metadata: lean(metadata),
+      claimant: claimantOf({ metadata }),
+      images: imagesOf(spec.template),
+    }),
+  ),
 };
 
 const ownerOnly = decoder(t.unknown, (_, metadata): KubeObject => ({ metadata: lean(metadata) }));

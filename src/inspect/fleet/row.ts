@@ -2,6 +2,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { revisionOf } from '../../api/kinds/revision.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
+import { namesStatefulSet, sizeOf } from '../../api/kinds/stateful-set.js';
 import { findCondition, isSettled } from '../../api/rollout-facts.js';
 import { readStored } from '../../api/stored-texts.js';
 import { clip } from '../../api/text.js';
@@ -13,7 +14,7 @@ import { actualWeightOf, strategyOf, unseenChange } from '../health.js';
 import type { Row, State } from '../screens/fleet.js';
 import { stepOf } from '../step.js';
 import { causeOf, unreadableCause, waitIn } from './causes.js';
-import type { KeptReplicaSet, KeptRollout } from './kept.js';
+import type { KeptReplicaSet, KeptRollout, KeptStatefulSet } from './kept.js';
 import { caseFor, isRestarting, stateIn, UNREADABLE, type Surroundings } from './state.js';
 
 /** Every row goes to every viewer, so none may be large. */
@@ -21,6 +22,7 @@ const MAX = { labels: 40, images: 10, imageLength: 300, causeLength: 400 };
 
 export interface RowSurroundings extends Surroundings {
   readonly replicaSets?: readonly KeptReplicaSet[];
+  readonly statefulSet?: KeptStatefulSet;
 }
 
 const isOpen = ({ status = {} }: Rollout) => status.stableRS !== undefined && !isSettled(status);
@@ -33,12 +35,13 @@ function followsPods({ spec }: Rollout): boolean {
 
 /** Whether its row has more to show with its ReplicaSets. */
 export const usesReplicaSets = (rollout: Rollout): boolean =>
-  rollout.spec.workloadRef !== undefined || (isOpen(rollout) && followsPods(rollout));
+  !namesStatefulSet(rollout.spec) &&
+  (rollout.spec.workloadRef !== undefined || (isOpen(rollout) && followsPods(rollout)));
 
 function trafficOf(rollout: Rollout, replicaSets?: readonly KeptReplicaSet[]): number | undefined {
   const { spec, status = {} } = rollout;
   const { canary, blueGreen } = spec.strategy ?? {};
-  if (!isOpen(rollout)) return undefined;
+  if (!isOpen(rollout) || namesStatefulSet(spec)) return undefined;
   if (!canary) return blueGreen && (status.blueGreen?.activeSelector === status.currentPodHash ? 100 : 0);
   // An experiment's pods may run the new revision too, and status does not say which do.
   const { currentExperiment, weights } = status.canary ?? {};
@@ -98,14 +101,15 @@ function factsOf(each: Case, images?: readonly string[], replicaSets?: readonly 
     images: images ?? replicaSets?.find(({ hash }) => hash === status.currentPodHash)?.images ?? [],
     step: step && { number: step.number, count: step.count },
     traffic: trafficOf(rollout, replicaSets),
-    pods: { available: status.availableReplicas ?? 0, desired: rollout.spec.replicas ?? 1 },
+    updated: isOpen(rollout) && namesStatefulSet(rollout.spec) ? (status.updatedReplicas ?? 0) : undefined,
+    pods: { available: status.availableReplicas ?? 0, desired: sizeOf(rollout) },
   };
 }
 
 export function rowOf({ metadata, rollout, images }: KeptRollout, around: RowSurroundings, now: number): Row {
   const facts = E.isLeft(rollout)
     ? unreadable(rollout.left)
-    : factsOf(caseFor(rollout.right, around, now), images, around.replicaSets);
+    : factsOf(caseFor(rollout.right, around, now), images ?? around.statefulSet?.images, around.replicaSets);
   return {
     namespace: metadata.namespace,
     name: metadata.name,

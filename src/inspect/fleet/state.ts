@@ -1,5 +1,6 @@
 /** A Rollout's state in a word or two. Its row and its own screen both take it from here. */
 import type { Rollout } from '../../api/kinds/rollout.js';
+import { sizeOf } from '../../api/kinds/stateful-set.js';
 import { isSettled } from '../../api/rollout-facts.js';
 import { readUnmeasured } from '../../api/stored-texts.js';
 import { parseTime } from '../../api/time.js';
@@ -39,6 +40,7 @@ const CONCERN_STATES: Record<Concern, (each: Case) => State> = {
   Unattended: () => ({ label: 'No controller', tone: 'bad' }),
   Unreadable: () => UNREADABLE,
   InvalidSpec: () => ({ label: 'Invalid', tone: 'bad' }),
+  StepsBypassed: () => ({ label: 'Steps bypassed', tone: 'bad' }),
   ProgressDeadlineExceeded: () => ({ label: 'Timed out', tone: 'bad' }),
   Stuck: () => ({ label: 'Stuck', tone: 'bad' }),
   Aborted: () => ({ label: 'Aborted', tone: 'bad' }),
@@ -66,10 +68,12 @@ function activityOf({ rollout, status, phase }: Case): string {
 
 export function stateIn(each: Case, attention: Attention | undefined): State {
   if (attention) return CONCERN_STATES[attention.concern](each);
-  const { metadata, spec } = each.rollout;
+  const { metadata } = each.rollout;
   if (each.phase !== 'Healthy' || metadata.deletionTimestamp)
     return { label: activityOf(each), tone: 'busy' };
-  return spec.replicas === 0 ? { label: 'Scaled to zero', tone: 'idle' } : { label: 'Healthy', tone: 'good' };
+  return sizeOf(each.rollout) === 0
+    ? { label: 'Scaled to zero', tone: 'idle' }
+    : { label: 'Healthy', tone: 'good' };
 }
 
 export function stateOf(rollout: Rollout, surroundings: Surroundings, now: number): State {

@@ -1,6 +1,7 @@
 /** A Rollout's history: its records, and what the cluster shows that they do not. */
 import { notesIn } from '../../api/command-notes.js';
 import { inOrder } from '../../api/kinds/release-record.js';
+import { isReplicaSet } from '../../api/kinds/replica-set.js';
 import type { RevisionRecord } from '../../api/kinds/revision.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import { CHANGE_CAUSE } from '../../api/names.js';
@@ -11,8 +12,8 @@ import { abortIn, earlierRevisionOf, outcomeOf, revisionIn } from '../../reconci
 import { standingOf, type Standing } from '../commands/revisions.js';
 
 export interface PastAttempt extends Omit<Attempt, 'sequence' | 'attempt' | 'outcome'> {
-  /** A ReplicaSet tells of no times, analysis or commands, nor of more than its last attempt. */
-  readonly source: 'ReleaseRecord' | 'ReplicaSet';
+  /** A revision's object tells of no times, analysis or commands, nor of more than its last attempt. */
+  readonly source: 'ReleaseRecord' | 'ReplicaSet' | 'ControllerRevision';
   readonly attempt?: number;
   /** A record's outcome; or `Progressing`, `Paused` or `TimedOut` for the open one; or `Unknown`. */
   readonly outcome: string;
@@ -37,11 +38,11 @@ function liveState(
   return { outcome: hasTimedOut(status) ? 'TimedOut' : phase, step: stepNumberOf(rollout) };
 }
 
-function fromReplicaSet(rollout: Rollout, set: RevisionRecord): PastAttempt {
+function fromRevision(rollout: Rollout, set: RevisionRecord): PastAttempt {
   const { metadata, status } = rollout;
   const isCurrent = set.hash === status?.currentPodHash;
   return {
-    source: 'ReplicaSet',
+    source: isReplicaSet(set) ? 'ReplicaSet' : 'ControllerRevision',
     rollout: metadata.name,
     rolloutUID: metadata.uid,
     ...revisionIn(set),
@@ -55,11 +56,11 @@ function fromReplicaSet(rollout: Rollout, set: RevisionRecord): PastAttempt {
 export function historyOf(
   records: readonly Attempt[],
   rollout?: Rollout,
-  replicaSets: readonly RevisionRecord[] = [],
+  revisions: readonly RevisionRecord[] = [],
 ): PastAttempt[] {
   const { uid } = rollout?.metadata ?? {};
   const { currentPodHash } = rollout?.status ?? {};
-  const current = replicaSets.find(set => set.hash === currentPodHash);
+  const current = revisions.find(set => set.hash === currentPodHash);
   const recorded = records.toSorted(inOrder).map(({ sequence, ...record }): PastAttempt => {
     const isLive = rollout && record.rolloutUID === uid && record.podHash === currentPodHash;
     // The record of an attempt's end follows its status, and may be late or lost.
@@ -69,9 +70,9 @@ export function historyOf(
   if (!rollout) return recorded;
 
   const own = recorded.filter(({ rolloutUID }) => rolloutUID === uid);
-  const unrecorded = replicaSets
+  const unrecorded = revisions
     .filter(set => !own.some(({ revision }) => revision === set.revision))
-    .map(set => fromReplicaSet(rollout, set));
+    .map(set => fromRevision(rollout, set));
   const attempts = [
     ...recorded.filter(({ rolloutUID }) => rolloutUID !== uid),
     ...[...own, ...unrecorded].sort((a, b) => a.revision - b.revision),

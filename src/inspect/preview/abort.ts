@@ -3,6 +3,7 @@ import { readAbort } from '../../api/stored-texts.js';
 import { abortDelayMs } from '../../reconcile/rollout/pods/sizes.js';
 import { routersOf } from '../../routers/index.js';
 import { hooksOnAbort, hooksOnRetry } from '../commands/hooks.js';
+import { isPastLastStep, storedBypass } from '../commands/stateful.js';
 import { retriableHooks } from '../hooks.js';
 import { plainly } from '../plain-words.js';
 import { ahead, placeOf } from './ahead.js';
@@ -10,6 +11,7 @@ import {
   capital,
   currentName,
   isFastTracked,
+  isStateful,
   lengthText,
   stableName,
   stepIndexIn,
@@ -24,6 +26,8 @@ import {
 export function trafficBackText(scene: Scene): string {
   const strategy = strategyIn(scene);
   const stable = stableName(scene);
+  if (isStateful(scene))
+    return `The updated pods go back to ${stable}, one at a time, and serve until their turn. A PodDisruptionBudget can slow that down, or hold it.`;
   if (strategy.kind === 'blueGreen')
     return `The Service ${strategy.activeService} keeps all the traffic on ${stable}, or switches back to it at once.`;
   if (routersOf(strategy).length === 0)
@@ -33,7 +37,11 @@ export function trafficBackText(scene: Scene): string {
     : `All the traffic goes back to ${stable} at once.`;
 }
 
-function abortedPodsText(scene: Scene): string {
+function abortedPodsText(scene: Scene): Sentences[number] {
+  if (isStateful(scene))
+    return {
+      warning: `The volumes do not go back. Each pod keeps its data as ${currentName(scene)} left it.`,
+    };
   const strategy = strategyIn(scene);
   const pods = `The pods of ${currentName(scene)}`;
   if (strategy.kind === 'canary' && !strategy.trafficRouting)
@@ -56,7 +64,11 @@ export function abortWords(scene: Scene): Words {
       ...hooksOnAbort(scene.rollout),
       `${capital(revision)} stays aborted until someone retries it, rolls back, or deploys another revision.`,
     ],
-    warnings: [!status.stableRS && `${metadata.name} has no stable revision to go back to.`],
+    warnings: [
+      !status.stableRS && `${metadata.name} has no stable revision to go back to.`,
+      isPastLastStep(scene.rollout) &&
+        'No step is left, so the abort comes too late if the last pod turns ready first.',
+    ],
   };
 }
 
@@ -73,6 +85,13 @@ export function retryWords(scene: Scene): Words {
       ],
     };
   const { cause } = readAbort(status);
+  const bypass = storedBypass(scene.rollout);
+  if (bypass)
+    return {
+      title: `Retry ${revision} of ${metadata.name}`,
+      effects: [`The abort of ${revision} is lifted, but the update takes no step.`],
+      warnings: [`${bypass}.`],
+    };
   // Recording an abort is what takes an update back to its start.
   const index = stepIndexIn(scene);
   const isAtStep = index < stepsIn(scene).length && !isFastTracked(scene);

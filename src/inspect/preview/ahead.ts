@@ -5,12 +5,14 @@ import { SECOND } from '../../api/time.js';
 import { pauseLength, type Strategy } from '../../reconcile/rollout/world/strategy.js';
 import { maxWeightOf } from '../../routers/common/router.js';
 import { routersOf } from '../../routers/index.js';
+import { storedBypass } from '../commands/stateful.js';
 import { stepPlace } from '../step.js';
 import {
   capital,
   counted,
   currentName,
   isFastTracked,
+  isStateful,
   lengthText,
   listed,
   stepsIn,
@@ -45,6 +47,9 @@ export function weightText(canary: CanaryStrategy, weight: number, revision: str
     : `gives ${revision} about ${share} of the pods, and so of the traffic`;
 }
 
+const podShareText = (weight: number, revision: string): string =>
+  `gives ${revision} ${weight >= 100 ? 'all pods but the last' : `about ${weight}% of the pods`}, one at a time`;
+
 function scaleText({ replicas, weight, matchTrafficWeight }: NonNullable<CanaryStep['setCanaryScale']>) {
   if (matchTrafficWeight) return 'the pods that its traffic needs';
   return replicas === undefined ? `the pods for a weight of ${weight ?? 0}` : counted(replicas, 'pod');
@@ -56,7 +61,8 @@ function stepText(scene: Scene, canary: CanaryStrategy, step: CanaryStep): strin
   const { setWeight, setCanaryScale: scale, setHeaderRoute: header, setMirrorRoute: mirror, pause } = step;
   const revision = currentName(scene);
   const parts = [
-    setWeight !== undefined && weightText(canary, setWeight, revision),
+    setWeight !== undefined &&
+      (isStateful(scene) ? podShareText(setWeight, revision) : weightText(canary, setWeight, revision)),
     scale && `gives ${revision} ${scaleText(scale)}`,
     header &&
       (header.match?.length
@@ -79,7 +85,13 @@ function stepText(scene: Scene, canary: CanaryStrategy, step: CanaryStep): strin
 const STEPS_TOLD = 4;
 
 export const finishText = (scene: Scene): string =>
-  `${currentName(scene)} takes all the traffic as its pods become ready, and becomes the stable revision`;
+  `${currentName(scene)} takes ${isStateful(scene) ? 'the remaining pods, one at a time' : 'all the traffic as its pods become ready'}, and becomes the stable revision`;
+
+const noReturn = (scene: Scene): Sentences[number] =>
+  isStateful(scene) &&
+  !storedBypass(scene.rollout) && {
+    warning: `The last pod is the point of no return. Once it is ready on ${currentName(scene)}, no abort can take the pods back, and only a rollback replaces them again.`,
+  };
 
 function stepsAhead(scene: Scene, canary: CanaryStrategy, from: number): Sentences {
   const ahead = stepsIn(scene)
@@ -100,6 +112,7 @@ function stepsAhead(scene: Scene, canary: CanaryStrategy, from: number): Sentenc
     stop
       ? tell(stop)
       : `${passed.length > 0 ? 'Then, with no further promote,' : 'Then'} ${finishText(scene)}.`,
+    !stop && noReturn(scene),
   ];
 }
 
@@ -140,7 +153,7 @@ function stagesAhead(scene: Scene, strategy: BlueGreen, from: Stage): Sentences 
 export function straightAhead(scene: Scene): Sentences {
   const strategy = strategyIn(scene);
   return strategy.kind === 'canary'
-    ? [`${capital(finishText(scene))}.`]
+    ? [`${capital(finishText(scene))}.`, noReturn(scene)]
     : [
         `The Service ${strategy.activeService} sends all the traffic to ${currentName(scene)} as soon as that has all its pods. It then becomes the stable revision.`,
       ];

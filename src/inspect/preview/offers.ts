@@ -3,11 +3,11 @@ import * as E from 'fp-ts/lib/Either.js';
 import { revisionOf } from '../../api/kinds/revision.js';
 import { isUpdating, type Rollout } from '../../api/kinds/rollout.js';
 import type { Resource } from '../../api/object.js';
-import { REPLICA_SETS, ROLLOUTS } from '../../api/resources.js';
+import { ROLLOUTS } from '../../api/resources.js';
 import { isInconclusive, isSettled, manualPauseOf } from '../../api/rollout-facts.js';
 import { isAborted } from '../commands/abort.js';
 import { isRefusal } from '../commands/order.js';
-import { revisionsOf } from '../commands/revisions.js';
+import { revisionList, revisionsOf } from '../commands/revisions.js';
 import { templateSourceOf } from '../commands/template.js';
 import { retriableHooks } from '../hooks.js';
 import type { Offer } from '../screens/commands.js';
@@ -43,13 +43,13 @@ function promoteButton({ spec, status = {} }: Rollout): Pick<Offer, 'label' | 'p
   return { label: 'Promote', place: spec.paused || manualPauseOf(spec, status) ? 'first' : 'beside' };
 }
 
-function possibleRollback(rollout: Rollout, replicaSets: readonly unknown[] | undefined): Possible[] {
+function possibleRollback(rollout: Rollout, listed: readonly unknown[] | undefined): Possible[] {
   const { metadata, status = {} } = rollout;
   const source = templateSourceOf(rollout);
   if (E.isLeft(source)) return [];
   const inline = 'template' in source.right ? source.right : undefined;
-  const hasWayBack = replicaSets
-    ? choicesOf(rollout, revisionsOf(rollout, replicaSets), inline).length > 0
+  const hasWayBack = listed
+    ? choicesOf(rollout, revisionsOf(rollout, listed), inline).length > 0
     : revisionOf(metadata) > 1;
   if (!hasWayBack) return [];
   const own = { verb: 'patch', resource: ROLLOUTS, name: metadata.name } as const;
@@ -58,7 +58,7 @@ function possibleRollback(rollout: Rollout, replicaSets: readonly unknown[] | un
     name: source.right.name,
   };
   const needs: Need[] = [
-    ...(replicaSets ? [] : [{ verb: 'list', resource: REPLICA_SETS } as const]),
+    ...(listed ? [] : [{ verb: 'list', resource: revisionList(rollout).resource } as const]),
     ...(workload ? (['get', 'patch'] as const).map(verb => ({ verb, ...workload })) : []),
     ...(!workload || rollout.spec.paused ? [own] : []),
     // Only the stable revision needs no request to let it past the steps.
@@ -110,11 +110,11 @@ export function possibleOrders(rollout: Rollout): Possible[] {
   ];
 }
 
-/** `replicaSets` are as the API server lists them, or undefined if they may not be listed. */
-export const possibleCommands = (
-  rollout: Rollout,
-  replicaSets: readonly unknown[] | undefined,
-): Possible[] => [...possibleOrders(rollout), ...possibleRollback(rollout, replicaSets)];
+/** `listed` is the answer to `revisionList`, or undefined if that is refused. */
+export const possibleCommands = (rollout: Rollout, listed: readonly unknown[] | undefined): Possible[] => [
+  ...possibleOrders(rollout),
+  ...possibleRollback(rollout, listed),
+];
 
 /** As a Role names it, such as `patch rollouts/status`. */
 const rightText = ({ verb, resource, subresource }: Need): string =>

@@ -1,8 +1,9 @@
 /** The previews of a pause, which names no step and no weight so that it holds while the update moves, and of a restart. */
+import { sizeOf } from '../../api/kinds/stateful-set.js';
 import { isSettled } from '../../api/rollout-facts.js';
 import { mayGoDown } from '../../reconcile/rollout/pods/spare-pod.js';
 import { budgetOf, DEFAULTS } from '../../reconcile/rollout/world/strategy.js';
-import { counted, currentName, strategyIn, type Scene, type Words } from './scene.js';
+import { counted, currentName, isStateful, strategyIn, type Scene, type Words } from './scene.js';
 
 export function pauseWords(scene: Scene): Words {
   const { metadata, status = {} } = scene.rollout;
@@ -14,7 +15,7 @@ export function pauseWords(scene: Scene): Words {
           'The pods keep serving, and scaling still works.',
         ]
       : [
-          `The update to ${currentName(scene)} stays where it is, with the traffic that it has, until someone resumes it.`,
+          `The update to ${currentName(scene)} stays where it is, with the ${isStateful(scene) ? 'pods' : 'traffic'} that it has, until someone resumes it.`,
           'Scaling and abort still work, and an analysis that fails still aborts it.',
         ],
   };
@@ -30,12 +31,22 @@ function paceText(amount: number | string): string {
 }
 
 export function restartWords(scene: Scene): Words {
-  const { metadata, spec, status = {} } = scene.rollout;
+  const { metadata, status = {} } = scene.rollout;
   const { name } = metadata;
-  const { replicas = 1 } = spec;
+  const replicas = sizeOf(scene.rollout);
   const strategy = strategyIn(scene);
   const title = `Restart the pods of ${name}`;
   if (replicas === 0) return { title, effects: [`${name} has no pods, so none is replaced.`] };
+  if (isStateful(scene))
+    return {
+      title,
+      effects: [
+        'Every pod is replaced by a new one of the same name and revision, which keeps its volumes. No update starts.',
+        'A pod is removed before its replacement starts: one pod at a time.',
+        'A PodDisruptionBudget can slow that down, or hold it.',
+      ],
+      warnings: [replicas === 1 && `${name} runs one pod, so it is down until the replacement is ready.`],
+    };
   const { unavailable } = budgetOf(strategy, replicas);
   const isOpen = !isSettled(status) && !status.abort;
   const keepsOne = !mayGoDown({ strategy });

@@ -36,7 +36,7 @@ const said = (sentences: Sentences = []): string[] =>
 const shown = ({ title, effects, warnings }: Words): Preview => ({
   title,
   effects: said(effects),
-  warnings: said(warnings),
+  warnings: [...said(warnings), ...effects.flatMap(each => (typeof each === 'object' ? each.warning : []))],
 });
 
 export const refusing = (title: string, refusal: string): Preview => ({

@@ -14,7 +14,7 @@ import { revisionText } from '../revision.js';
 import type { Preview } from '../screens/commands.js';
 import { trafficBackText } from './abort.js';
 import { alsoResumes } from './promote.js';
-import { capital, currentName, strategyIn, type Words } from './scene.js';
+import { capital, currentName, isStateful, strategyIn, type Words } from './scene.js';
 
 /** A rollback skips the steps, so it goes to no revision that is known never to have been stable. */
 export function choicesOf(
@@ -59,7 +59,7 @@ function obstacle(found: Found, toRevision: number | undefined): string {
   if (choicesOf(rollout, revisions, source).length === 0)
     return `${name} keeps no earlier revision that was stable.`;
   const doubt = E.isLeft(lastStable(rollout, revisions, present))
-    ? 'Argo Rollouts left no record of which revisions were stable.'
+    ? `${isStateful(found) ? 'Kubernetes' : 'Argo Rollouts'} left no record of which revisions were stable.`
     : `${name} has gone back once already.`;
   return `${doubt} Choose the revision to go to.`;
 }
@@ -83,7 +83,10 @@ export function rollbackWords(found: Found, way: Rollback): Words {
   const course =
     strategy.kind === 'blueGreen'
       ? `Once it has all its pods, the Service ${strategy.activeService} switches to it.`
-      : 'It takes all the traffic as its pods become ready.';
+      : isStateful(found)
+        ? 'It takes the pods one at a time.'
+        : 'It takes all the traffic as its pods become ready.';
+  const recorder = isStateful(found) ? 'Kubernetes' : 'Argo Rollouts';
   return {
     title: `Roll ${metadata.name} back to revision ${to.revision}`,
     effects: [
@@ -100,7 +103,9 @@ export function rollbackWords(found: Found, way: Rollback): Words {
     ],
     warnings: [
       standingOf(rollout, to) !== 'was stable' &&
-        `Argo Rollouts left no record of whether revision ${to.revision} was released or aborted.`,
+        `${recorder} left no record of whether revision ${to.revision} was released or aborted.`,
+      isStateful(found) &&
+        `The volumes do not go back, so revision ${to.revision} must be able to read their data as it is now.`,
       invalid && `Nothing moves while the spec is invalid. ${invalid.message}`,
       ...configRemarks(to, rollout, source.configs),
       revertAdvice(source, way),

@@ -1,6 +1,7 @@
 /** What a preview goes by, and the names that it gives to things. */
 import { revisionOf } from '../../api/kinds/revision.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
+import { namesStatefulSet } from '../../api/kinds/stateful-set.js';
 import { hasSeenSpec } from '../../api/rollout-facts.js';
 import type { CanaryStep } from '../../api/schema/rollout.js';
 import { strategyInForce, type Strategy } from '../../reconcile/rollout/world/strategy.js';
@@ -17,8 +18,8 @@ export interface Scene {
   readonly revisions?: readonly Revision[];
 }
 
-/** Those that do not apply are false. */
-export type Sentences = readonly (string | false | undefined)[];
+/** Those that do not apply are false. An effect may bring a warning with it. */
+export type Sentences = readonly (string | { readonly warning: string } | false | undefined)[];
 
 export interface Words {
   readonly title: string;
@@ -48,6 +49,8 @@ export function stepsIn(scene: Scene): readonly CanaryStep[] {
   const strategy = strategyIn(scene);
   return (strategy.kind === 'canary' && strategy.steps) || [];
 }
+
+export const isStateful = ({ rollout }: Scene): boolean => namesStatefulSet(rollout.spec);
 
 export const stepIndexIn = ({ rollout }: Scene): number => rollout.status?.currentStepIndex ?? 0;
 

@@ -5,6 +5,7 @@ import type { AnalysisRun } from '../../api/kinds/analysis.js';
 import { HOOK_LABEL } from '../../api/names.js';
 import { EXPERIMENTS } from '../../api/resources.js';
 import type { Measurement, Metric as MetricSpec, MetricResult } from '../../api/schema/analysis.js';
+import { NEEDS_EVIDENCE } from '../../api/stored-texts.js';
 import { clip } from '../../api/text.js';
 import { parseTime } from '../../api/time.js';
 import { Budget } from '../../expression/limits.js';
@@ -81,7 +82,7 @@ function conditionsOf(progress: MetricProgress, spec: MetricSpec | undefined): s
   ].flatMap(text => (text ? [text] : []));
 }
 
-function standingOf({ comparison }: MetricProgress): Standing | undefined {
+function standingOf({ comparison, measurements }: MetricProgress): Standing | undefined {
   if (!comparison?.evidence) return undefined;
   const { canary, baseline, toPass, toFail } = comparison.evidence;
   const rate = (side: string, counts: Counts) => ({
@@ -97,6 +98,7 @@ function standingOf({ comparison }: MetricProgress): Standing | undefined {
     rates: [rate('Canary', canary), rate('Baseline', baseline)],
     evidence: [way('Evidence to pass', toPass), way('Evidence to fail', toFail)],
     timesOutAt: parseTime(comparison.timesOutAt),
+    isWhole: measurements.at(-1)?.message?.startsWith(NEEDS_EVIDENCE) ? true : undefined,
   };
 }
 
@@ -181,7 +183,11 @@ function analysisOf(scene: Scene, run: AnalysisRun): Analysis {
     purpose: purposeOf(scene, run) + earlierAttemptText(scene, run),
     state: phaseState(phase, isRunCutShort(run)),
     message: together(
-      message && !isRunCutShort(run) && asSentence(plainly(message)),
+      // That of an open run only repeats what one of its metrics says.
+      message &&
+        !isRunCutShort(run) &&
+        !(phase === 'Running' && message.startsWith('Metric "')) &&
+        asSentence(plainly(message)),
       shown.length < all.length && `These are ${shown.length} of its ${all.length} metrics.`,
     ),
     metrics: shown.map(result => metricOf(run, result, specs.get(result.name), budget)),

@@ -8,7 +8,7 @@ import type { PodTemplate } from '../../api/schema/pod.js';
 import { clip } from '../../api/text.js';
 import { HIDDEN } from '../../dsl/redact.js';
 import { valueAt } from '../../simulation/json.js';
-import { lastStable, standingOf, type Revision } from '../commands/revisions.js';
+import { lastStable, revisionList, standingOf, type Revision } from '../commands/revisions.js';
 import { usersTemplate } from '../commands/template.js';
 import type { Replay } from '../explain/replay.js';
 import { templateDifferences } from '../plan/changes.js';
@@ -112,7 +112,11 @@ export function comparisonOf(scene: Scene, replay: Replay): Remarked<Comparison>
     const isFirst = w.stage === 'new' || (w.stage === 'settled' && (stable?.firstRevision ?? revision) === 1);
     return isFirst
       ? undefined
-      : { part: { missing: 'The ReplicaSet to compare it with is no longer kept.' } };
+      : {
+          part: {
+            missing: `The ${revisionList(w.rollout).resource.kind} to compare it with is no longer kept.`,
+          },
+        };
   }
 
   const titleOf = (set: Revision) => `revision ${set.revision}${set === stable ? ' (stable)' : ''}`;

@@ -1,6 +1,7 @@
 /** A Rollout's attempts, in sentences. */
 import type { RecordedCommand, RecordedMetric } from '../../api/schema/release-record.js';
 import { parseTime } from '../../api/time.js';
+import { revisionList } from '../commands/revisions.js';
 import type { PastAttempt } from '../history/attempts.js';
 import { configFacts } from '../history/config.js';
 import type { State } from '../screens/fleet.js';
@@ -92,6 +93,9 @@ export function historyShown({
   });
   return {
     part: mapPart(part, each => each.map(shown)),
-    remark: together(whyNoRecords && `This is only what its ReplicaSets tell. ${whyNoRecords}`, remark),
+    remark: together(
+      whyNoRecords && `This is only what its ${revisionList(w.rollout).resource.kind}s tell. ${whyNoRecords}`,
+      remark,
+    ),
   };
 }

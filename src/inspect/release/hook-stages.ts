@@ -24,7 +24,8 @@ export function withHooks(w: World, stages: readonly Stage[]): Stage[] {
       traffic,
       progress,
     });
-    if (entry?.state === 'Failed') return [at('failed')];
+    if (entry?.state === 'Failed')
+      return [{ ...at('failed'), ...((hook === 'on-abort' || hook === 'after') && { isAside: true }) }];
     if (entry?.state === 'Owed') {
       const isDue = hook === 'on-abort' || (hook === 'before' && w.stage !== 'aborted');
       return [at(isDue || runOfHook(w, entry) ? 'current' : 'ahead')];

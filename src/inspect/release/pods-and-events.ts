@@ -3,14 +3,15 @@ import * as t from 'io-ts';
 import { isReplicaSet } from '../../api/kinds/replica-set.js';
 import { POD_HASH_LABEL } from '../../api/names.js';
 import type { KubeObject } from '../../api/object.js';
-import { EVENTS, PODS, REPLICA_SETS, ROLLOUTS } from '../../api/resources.js';
+import { EVENTS, PODS, REPLICA_SETS, ROLLOUTS, STATEFUL_SETS } from '../../api/resources.js';
 import { parseTime } from '../../api/time.js';
 import { livePods } from '../../reconcile/analysis/pod-faults.js';
 import type { PodFault } from '../explain/pod-causes.js';
-import { Replay, type Answers } from '../explain/replay.js';
+import { Replay, type Answer, type Answers } from '../explain/replay.js';
 import { byRevision, faultsIn } from '../explain/suspects.js';
 import type { Tone } from '../screens/fleet.js';
 import type { EventShown, PodShown } from '../screens/release.js';
+import { isOfStatefulSet, runsRevision } from '../stateful.js';
 import { dependentsOf } from '../tree/dependents.js';
 import type { PodSummary } from '../tree/pods.js';
 import { firstOf, newestFirst, shortText, SHOWN, valueOr, type Remarked } from './parts.js';
@@ -37,6 +38,8 @@ function toneOf({ status, ready, containers }: PodSummary): Tone {
   if (status === 'SchedulingGated') return 'waiting';
   return STARTING.test(status) ? 'busy' : 'bad';
 }
+
+const rank = (pod: PodSummary) => WORST_FIRST.indexOf(toneOf(pod));
 
 const orNull = <C extends t.Mixed>(codec: C) => t.union([codec, t.null]);
 const Event = t.intersection([
@@ -67,7 +70,20 @@ function eventOf(event: t.TypeOf<typeof Event>): EventShown {
   };
 }
 
+function statefulPodsIn({ w, revisions }: Scene, answer: Answer) {
+  const revisionOf = (pod: KubeObject) =>
+    valueOr(revisions, []).find(each => runsRevision(pod, each))?.revision;
+  const pods = dependentsOf([[], [...answer.objects]])
+    .pods.filter(pod => isOfStatefulSet(w.rollout, pod))
+    // In the order in which an update takes them.
+    .sort(
+      (a, b) => rank(a) - rank(b) || b.metadata.name.localeCompare(a.metadata.name, 'en', { numeric: true }),
+    );
+  return { answer, pods, revisionOf };
+}
+
 function podsIn(scene: Scene, replay: Replay) {
+  if (scene.stateful) return statefulPodsIn(scene, scene.stateful.pods);
   const { w } = scene;
   const { name, namespace } = w.rollout.metadata;
   const { stableRS, currentPodHash } = w.status;
@@ -90,7 +106,6 @@ function podsIn(scene: Scene, replay: Replay) {
     (controller?.name === `${name}-${currentPodHash ?? ''}` && labels[POD_HASH_LABEL] === currentPodHash
       ? scene.revision
       : undefined);
-  const rank = (pod: PodSummary) => WORST_FIRST.indexOf(toneOf(pod));
   const pods = newestFirst(dependentsOf([[], [...answer.objects]]).pods.filter(isOurs)).sort(
     (a, b) => rank(a) - rank(b) || (revisionOf(b) ?? 0) - (revisionOf(a) ?? 0),
   );
@@ -98,7 +113,7 @@ function podsIn(scene: Scene, replay: Replay) {
 }
 
 export function podsAndEventsOf(scene: Scene, answers: Answers): PodsAndEvents {
-  const { rollout, replicaSets } = scene.w;
+  const { rollout, replicaSets, stateful } = scene.w;
   const { namespace } = rollout.metadata;
   const replay = new Replay(answers, namespace);
   const { answer, pods, revisionOf } = podsIn(scene, replay);
@@ -115,14 +130,17 @@ export function podsAndEventsOf(scene: Scene, answers: Answers): PodsAndEvents {
 
   const unwell = pods.filter(pod => ['bad', 'busy'].includes(toneOf(pod))).slice(0, PODS_WITH_EVENTS);
   const failing = replicaSets.filter(({ failure }) => failure).slice(-PODS_WITH_EVENTS);
+  // It has no condition for a pod that it cannot make.
+  const short = stateful && stateful.pods.length < stateful.set.replicas ? [stateful.set] : [];
   const own = replay.ask(eventsQuery(ROLLOUTS.kind, rollout.metadata));
   const warnings = [
     ...failing.map(({ metadata }) => eventsQuery(REPLICA_SETS.kind, metadata, 'Warning')),
+    ...short.map(({ metadata }) => eventsQuery(STATEFUL_SETS.kind, metadata, 'Warning')),
     ...unwell.map(({ metadata }) => eventsQuery(PODS.kind, metadata, 'Warning')),
   ];
   const all = own.code ? own : joined([own, ...warnings.map(query => replay.ask(query))]);
   // An earlier Rollout of the same name has left its events behind.
-  const uids = new Set([rollout, ...failing, ...unwell].map(({ metadata }) => metadata.uid));
+  const uids = new Set([rollout, ...failing, ...short, ...unwell].map(({ metadata }) => metadata.uid));
   const events = partOf(all, EVENTS, namespace, objects =>
     objects
       .filter(Event.is)

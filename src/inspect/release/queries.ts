@@ -3,12 +3,15 @@ import * as E from 'fp-ts/lib/Either.js';
 import type { Experiment } from '../../api/kinds/experiment.js';
 import { labelOf } from '../../api/kinds/release-record.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
-import { POD_HASH_LABEL, RECORD_OF_LABEL } from '../../api/names.js';
+import type { StatefulSet } from '../../api/kinds/stateful-set.js';
+import { POD_HASH_LABEL, RECORD_OF_LABEL, STATEFUL_POD_LABEL } from '../../api/names.js';
 import { notServed, type Resource } from '../../api/object.js';
 import {
   ANALYSIS_RUNS,
+  CONTROLLER_REVISIONS,
   EVENTS,
   EXPERIMENTS,
+  PODS,
   RELEASE_RECORDS,
   REPLICA_SETS,
   ROLLOUTS,
@@ -57,6 +60,16 @@ export const replicaSetsQuery = (rollout: Rollout): List => ({
   namespace: rollout.metadata.namespace,
   labelSelector: [ownSelector(rollout), POD_HASH_LABEL].filter(Boolean).join(),
 });
+
+/** The revisions and the pods of its StatefulSet, which both have the labels of the pod template. */
+export function statefulQueries(rollout: Rollout, set?: StatefulSet): Record<'revisions' | 'pods', List> {
+  const list = { verb: 'list', namespace: rollout.metadata.namespace } as const;
+  const selector = set ? formatSelector(set.selector) : ownSelector(rollout);
+  return {
+    revisions: { ...list, resource: CONTROLLER_REVISIONS, labelSelector: selector || undefined },
+    pods: { ...list, resource: PODS, labelSelector: [selector, STATEFUL_POD_LABEL].filter(Boolean).join() },
+  };
+}
 
 /** Each takes a request. */
 const MAX_SELECTORS = 8;

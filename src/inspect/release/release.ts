@@ -18,7 +18,7 @@ import { historyShown } from './history.js';
 import { podsAndEventsOf, type PodsAndEvents } from './pods-and-events.js';
 import { rolloutQuery } from './queries.js';
 import { revisionsShown } from './revisions.js';
-import { sceneOf, type Scene } from './scene.js';
+import { sceneOf, sizeIn, type Scene } from './scene.js';
 import { timelineOf } from './timeline.js';
 import { whyOf } from './why.js';
 
@@ -65,7 +65,8 @@ export function releaseOf(
     ...key,
     strategy: strategyOf(rollout),
     state: stateOf(rollout, { editedAt, leaders, faults }, now),
-    pods: { available: w.status.availableReplicas ?? 0, desired: w.replicas },
+    pods: { available: w.status.availableReplicas ?? 0, desired: sizeIn(scene) },
+    statefulSet: scene.stateful && rollout.spec.workloadRef?.name,
     deployer: deployerText(rollout),
     why: whyOf(scene, explanation.right, timeline),
     group: groupShown(w, replay),

@@ -1,5 +1,6 @@
 /** The revisions that matter now, each with the traffic that is in effect. */
 import { isReplicaSet, type ReplicaSet } from '../../api/kinds/replica-set.js';
+import type { RevisionRecord } from '../../api/kinds/revision.js';
 import { EXPERIMENT_TEMPLATE, SCALE_DOWN_DEADLINE } from '../../api/names.js';
 import { selects } from '../../api/selector.js';
 import { parseTime } from '../../api/time.js';
@@ -55,7 +56,7 @@ function trafficOf(scene: Scene): (set: ReplicaSet) => number {
   };
 }
 
-function rolesIn(w: World, set: ReplicaSet): string[] {
+function rolesIn(w: World, set: RevisionRecord): string[] {
   const roles: string[] = rolesOf(w.rollout, set);
   if (set.hash !== w.status.currentPodHash || w.stage === 'settled') return roles;
   if (w.stage === 'aborted') return ['aborted', ...roles.filter(role => role === 'active')];
@@ -63,11 +64,28 @@ function rolesIn(w: World, set: ReplicaSet): string[] {
   return roles.length === 0 && w.strategy.kind === 'blueGreen' ? ['preview'] : roles;
 }
 
-const sideOf = ({ status }: World, { hash }: ReplicaSet): RevisionShown['side'] =>
+const sideOf = ({ status }: World, { hash }: RevisionRecord): RevisionShown['side'] =>
   hash === status.stableRS ? 'stable' : hash === status.currentPodHash ? 'new' : 'other';
 
+/** A StatefulSet's pods are not alike, so nothing tells how they share its traffic. Each revision has a share of the pods. */
+const statefulShown = (w: World): RevisionShown[] =>
+  w.revisions
+    .filter(each => each.pods > 0 || rolesIn(w, each).length > 0)
+    .sort((a, b) => b.revision - a.revision)
+    .map(each => ({
+      name: each.metadata.name,
+      revision: each.revision,
+      roles: rolesIn(w, each),
+      side: sideOf(w, each),
+      images: each.images,
+      traffic: Math.round(percentOf(each.pods, Math.max(w.replicas, total(w.revisions, 'pods')))),
+      pods: { available: each.available, desired: each.size },
+    }));
+
 export function revisionsShown(scene: Scene): Part<RevisionShown[]> {
-  const { w } = scene;
+  const { w, stateful } = scene;
+  if (stateful?.whyUncounted) return { missing: stateful.whyUncounted };
+  if (stateful) return mapPart(scene.revisions, () => statefulShown(w));
   const traffic = trafficOf(scene);
   const shown = (set: ReplicaSet) => ({
     name: set.metadata.name,

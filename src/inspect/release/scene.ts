@@ -6,13 +6,22 @@ import { recordsIn } from '../../api/kinds/release-record.js';
 import type { ReplicaSet } from '../../api/kinds/replica-set.js';
 import { revisionOf } from '../../api/kinds/revision.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
-import { POD_HASH_LABEL } from '../../api/names.js';
+import { namesStatefulSet, sizeOf, StatefulSets } from '../../api/kinds/stateful-set.js';
+import { POD_HASH_LABEL, STATEFUL_POD_LABEL } from '../../api/names.js';
 import type { KubeObject, Resource } from '../../api/object.js';
-import { ANALYSIS_RUNS, EXPERIMENTS, RELEASE_RECORDS, REPLICA_SETS } from '../../api/resources.js';
+import {
+  ANALYSIS_RUNS,
+  CONTROLLER_REVISIONS,
+  EXPERIMENTS,
+  PODS,
+  RELEASE_RECORDS,
+  REPLICA_SETS,
+  STATEFUL_SETS,
+} from '../../api/resources.js';
 import { hasBeenHealthy } from '../../api/rollout-facts.js';
 import { wasStable } from '../../reconcile/analysis/evidence.js';
 import type { World } from '../../reconcile/rollout/world/world.js';
-import { revisionsOf, type Revision } from '../commands/revisions.js';
+import { revisionList, revisionsOf, type Revision } from '../commands/revisions.js';
 import { examine } from '../explain/examine.js';
 import { queryId, Replay, type Answer, type Answers, type Query } from '../explain/replay.js';
 import { runNamesOf } from '../gates.js';
@@ -28,6 +37,8 @@ import {
   partOf,
   recordsQuery,
   replicaSetsQuery,
+  statefulQueries,
+  whyRefused,
   withHashes,
 } from './queries.js';
 
@@ -36,18 +47,35 @@ export interface Scene {
   readonly w: World;
   /** The number of the current revision. */
   readonly revision?: number;
-  /** As the API server lists them. Undefined if it refuses to. */
-  readonly rawReplicaSets?: readonly unknown[];
+  /** ReplicaSets or ControllerRevisions, as the API server lists them. Undefined if it refuses to. */
+  readonly rawRevisions?: readonly unknown[];
   /** Newest first, as are the next two. */
   readonly revisions: Part<readonly Revision[]>;
   /** Of the current revision. */
   readonly experiments: Part<readonly Experiment[]>;
   /** Of the current revision and its experiments. */
   readonly runs: Part<readonly AnalysisRun[]>;
+  /** Only if it names a StatefulSet: the pods that have its labels, and why its revisions' pods cannot be counted. */
+  readonly stateful?: { readonly pods: Answer; readonly whyUncounted?: string };
   readonly experimentSets: readonly ReplicaSet[];
-  /** Oldest first. Without records, they are what the ReplicaSets tell. */
+  /** Oldest first. Without records, they are what the revisions tell. */
   readonly attempts: readonly PastAttempt[];
   readonly whyNoRecords?: string;
+}
+
+function askOfStatefulSet(replay: Replay, rollout: Rollout) {
+  const { namespace } = rollout.metadata;
+  const queries = statefulQueries(
+    rollout,
+    replay.get(StatefulSets, namespace, rollout.spec.workloadRef?.name ?? ''),
+  );
+  const [revisions, pods] = [replay.ask(queries.revisions), replay.ask(queries.pods)];
+  const whyUncounted = replay.denied.has(STATEFUL_SETS.plural)
+    ? `You lack the right to get ${STATEFUL_SETS.plural} in namespace ${namespace}.`
+    : pods.code
+      ? whyRefused(pods, PODS, namespace)
+      : undefined;
+  return { revisions, pods, whyUncounted };
 }
 
 /** It answers the rules' lists of a namespace's ReplicaSets and runs from narrower ones, for `explain` too. */
@@ -78,7 +106,11 @@ export function sceneOf(answers: Answers, rollout: Rollout, now: number): E.Eith
   const selected = ask([replicaSetsQuery(rollout)]);
   const found = dependentsOf([[...selected.objects]]).replicaSets;
   const others = [status.stableRS, status.currentPodHash].filter(
-    hash => hash && !found.some(set => set.hash === hash) && selected.code !== 403,
+    hash =>
+      hash &&
+      !namesStatefulSet(rollout.spec) &&
+      !found.some(set => set.hash === hash) &&
+      selected.code !== 403,
   );
   const elsewhere = shown
     .filter(
@@ -96,6 +128,12 @@ export function sceneOf(answers: Answers, rollout: Rollout, now: number): E.Eith
     POD_HASH_LABEL,
   );
 
+  const stateful = namesStatefulSet(rollout.spec) ? askOfStatefulSet(replay, rollout) : undefined;
+  if (stateful) {
+    standFor(CONTROLLER_REVISIONS, stateful.revisions);
+    standFor(PODS, stateful.pods, STATEFUL_POD_LABEL);
+  }
+
   const examination = examine(new Replay(answers, namespace), metadata, now);
   if (E.isLeft(examination)) return examination;
   const { w } = examination.right;
@@ -105,14 +143,18 @@ export function sceneOf(answers: Answers, rollout: Rollout, now: number): E.Eith
   const current = experiments.filter(isCurrent);
 
   const { replicaSets, runs } = dependentsOf([[...ofSets.objects], [], [], [...ofRuns.objects]]);
-  const revisions = partOf(ofSets, REPLICA_SETS, namespace, objects => revisionsOf(rollout, objects));
+  const listed = stateful?.revisions ?? ofSets;
+  const revisions = partOf(listed, revisionList(rollout).resource, namespace, objects =>
+    revisionsOf(rollout, objects),
+  );
   const records = partOf(ask([recordsQuery(metadata)]), RELEASE_RECORDS, namespace, objects =>
     recordsIn(objects).map(({ record }) => record),
   );
   return E.right({
     w,
     revision,
-    rawReplicaSets: ofSets.code ? undefined : ofSets.objects,
+    rawRevisions: listed.code ? undefined : listed.objects,
+    stateful,
     revisions,
     experiments: partOf(ofExperiments, EXPERIMENTS, namespace, () => current),
     runs: partOf(ofRuns, ANALYSIS_RUNS, namespace, () =>
@@ -145,3 +187,7 @@ export function stepIndexIn({ w }: Scene, runName: string): number | undefined {
     /^-[a-z\d]+-\d+-(\d+)([.-]\d+)?$/.exec(runName.slice(w.rollout.metadata.name.length)) ?? [];
   return index === undefined ? undefined : Number(index);
 }
+
+/** The pods that the Rollout is to have, even for a viewer who may not read its StatefulSet. */
+export const sizeIn = ({ w, stateful }: Scene): number =>
+  stateful && !w.stateful ? sizeOf(w.rollout) : w.replicas;

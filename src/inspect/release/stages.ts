@@ -2,6 +2,7 @@
 import type { RolloutAnalysis } from '../../api/schema/analysis.js';
 import type { BlueGreenStrategy, CanaryStep, CanaryStrategy } from '../../api/schema/rollout.js';
 import { clip } from '../../api/text.js';
+import { splitPods } from '../../reconcile/rollout/position/goal.js';
 import { describeStep } from '../../reconcile/rollout/world/steps.js';
 import { maxWeightOf } from '../../routers/common/router.js';
 import type { Stage } from '../screens/release.js';
@@ -87,6 +88,26 @@ export function canaryStages(canary: CanaryStrategy): Planned[] {
     return { number: index + 1, ...wordsOf(step, full), traffic: hasNoPods ? 0 : percentOf(weight, full) };
   });
   return [...planned, FINISH];
+}
+
+/** The same steps, by the pods that each gives the new revision. No step has the last one. */
+export function statefulStages(canary: CanaryStrategy, replicas: number): Planned[] {
+  const podsAt = (weight: number) =>
+    Math.max(0, Math.min(splitPods(replicas, weight, 0).canary, replicas - 1));
+  const detail = 'The last pod is the point of no return';
+  if (!canary.steps?.length)
+    return [
+      { kind: 'pods', title: 'Rolling update', detail: 'One pod at a time', traffic: 100 },
+      { ...FINISH, detail },
+    ];
+  return canaryStages(canary).map(stage => {
+    if (stage.kind === 'finish') return { ...stage, detail };
+    const pods = podsAt(stage.traffic);
+    const traffic = replicas > 0 ? Math.round(percentOf(pods, replicas)) : stage.traffic;
+    if (stage.kind !== 'traffic') return { ...stage, traffic };
+    const title = replicas > 0 ? `${pods} of ${counted(replicas, 'pod')}` : `${traffic}% of pods`;
+    return { ...stage, kind: 'pods', title, traffic };
+  });
 }
 
 export type BlueGreenStage = 'preview' | 'prePromotion' | 'pause' | 'switch' | 'postPromotion' | 'finish';

@@ -9,12 +9,19 @@ import { isFastTracked, isRollback } from '../../reconcile/rollout/position/roll
 import { entriesIn, isRun } from '../../reconcile/rollout/world/plugin-entries.js';
 import { entryOf } from '../../reconcile/rollout/world/runs.js';
 import { pauseLength } from '../../reconcile/rollout/world/strategy.js';
+import { isBypassed } from '../health.js';
 import type { Stage } from '../screens/release.js';
 import { clockOf } from './experiments.js';
 import { withHooks } from './hook-stages.js';
 import { valueOr } from './parts.js';
-import { currentAttempt, isFirstDeploy, stepIndexIn, type Scene } from './scene.js';
-import { blueGreenStages, canaryStages, type BlueGreenStage, type Planned } from './stages.js';
+import { currentAttempt, isFirstDeploy, sizeIn, stepIndexIn, type Scene } from './scene.js';
+import {
+  blueGreenStages,
+  canaryStages,
+  statefulStages,
+  type BlueGreenStage,
+  type Planned,
+} from './stages.js';
 
 interface Course {
   readonly stages: readonly Planned[];
@@ -43,7 +50,8 @@ function strategyStages(scene: Scene): Stage[] {
     if (index > here) return { ...told, progress: 'ahead' };
     if (index < here)
       return { ...stage, progress: 'done', ...((isFirst || isSkipped(stage)) && { isSkipped: true }) };
-    if (w.stage === 'aborted' || hasTimedOut(w.status)) return { ...told, progress: 'failed' };
+    if (w.stage === 'aborted' || hasTimedOut(w.status) || isBypassed(w.status))
+      return { ...told, progress: 'failed' };
     return { ...told, progress: 'current', clock: clockIn(scene, stage) };
   });
 }
@@ -78,7 +86,7 @@ function canaryCourse(scene: Scene): Course {
   const fullAt = commands.find(({ verb }) => verb === 'PromoteFull')?.step;
   const skippedFrom = fullAt ?? (isFastRollback(scene) ? 1 : Infinity);
   return {
-    stages: canaryStages(canaryOf(w)),
+    stages: scene.stateful ? statefulStages(canaryOf(w), sizeIn(scene)) : canaryStages(canaryOf(w)),
     at: length === 0 ? 0 : w.stage === 'aborted' && w.status.abortedAt ? abortedStep(scene) : stepIndex(w),
     isSkipped: ({ number = 0 }) =>
       number >= skippedFrom || commands.some(({ verb, step }) => verb === 'SkipStep' && step === number),

@@ -10,7 +10,7 @@ import { plainly } from '../plain-words.js';
 import { revisionText } from '../revision.js';
 import type { Stage, Why } from '../screens/release.js';
 import { asSentence, counted, SHOWN } from './parts.js';
-import { stepIndexIn, type Scene } from './scene.js';
+import { sizeIn, stepIndexIn, type Scene } from './scene.js';
 
 function runTitle(scene: Scene, kind: string, name: string): string | undefined {
   const own = scene.w.rollout.metadata.name;
@@ -35,11 +35,13 @@ const inScreensWords = (scene: Scene, timeline: readonly Stage[], text: string):
       return title ? `${place} (${title.replace(/^./, letter => letter.toLowerCase())})` : whole;
     });
 
-function settledHeadline({ w, revision }: Scene): string {
+function settledHeadline(scene: Scene): string {
+  const { w, revision } = scene;
+  const size = sizeIn(scene);
   const subject = revisionText({ revision, images: w.current?.images }, 'it');
   const { availableReplicas: available = 0 } = w.status;
-  if (w.replicas === 0) return `${subject} is scaled to zero, so it has no pods`;
-  return `${subject} is live, with ${Math.min(available, w.replicas)} of ${counted(w.replicas, 'pod')} available`;
+  if (size === 0) return `${subject} is scaled to zero, so it has no pods`;
+  return `${subject} is live, with ${Math.min(available, size)} of ${counted(size, 'pod')} available`;
 }
 
 interface Words {

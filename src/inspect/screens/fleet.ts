@@ -34,5 +34,7 @@ export interface Row {
   readonly step?: { readonly number: number; readonly count: number };
   /** While an update is open: the percentage of traffic that the new revision has, unless an experiment has some. */
   readonly traffic?: number;
+  /** For a StatefulSet, in place of `traffic`: how many pods run the new revision. */
+  readonly updated?: number;
   readonly pods: { readonly available: number; readonly desired: number };
 }

@@ -10,6 +10,8 @@ export interface Release {
   readonly strategy: Strategy;
   readonly state: State;
   readonly pods: { readonly available: number; readonly desired: number };
+  /** The StatefulSet that runs its pods, if one does. Each `traffic` below is then a share of the pods. */
+  readonly statefulSet?: string;
   /** What deploys its spec, such as `Argo CD application shop`. */
   readonly deployer?: string;
   readonly why: Why;
@@ -68,6 +70,8 @@ export interface Stage {
   readonly progress: 'done' | 'current' | 'failed' | 'ahead' | 'planned';
   /** It is `done` without having run, as by a full promote or a fast rollback. */
   readonly isSkipped?: true;
+  /** A hook that follows the update's end, so its failure is not where that stopped. */
+  readonly isAside?: true;
   /** The percentage of traffic that the new revision has in this stage. */
   readonly traffic: number;
   /** Of a current stage that lasts a set time. */
@@ -75,7 +79,7 @@ export interface Stage {
 }
 
 export interface RevisionShown {
-  /** Its ReplicaSet's name. */
+  /** The name of its ReplicaSet or ControllerRevision. */
   readonly name: string;
   readonly revision?: number;
   /** Such as `stable`, `canary`, `active`, `preview`, `aborted`, or an experiment's template. */
@@ -134,6 +138,8 @@ export interface Standing {
   /** How far the evidence has come towards each verdict, from 0 to 1. */
   readonly evidence: readonly { readonly towards: string; readonly share: number; readonly text: string }[];
   readonly timesOutAt?: number;
+  /** The latest measurement says no more than this. */
+  readonly isWhole?: true;
 }
 
 export interface Threshold {

@@ -2,12 +2,13 @@
 import type { AnalysisRun } from '../../api/kinds/analysis.js';
 import type { Experiment } from '../../api/kinds/experiment.js';
 import type { ReplicaSet } from '../../api/kinds/replica-set.js';
-import { revisionOf } from '../../api/kinds/revision.js';
+import { revisionOf, type Revision, type RevisionRecord } from '../../api/kinds/revision.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
 import { EXPERIMENT_TEMPLATE, HOOK_LABEL, SCALE_DOWN_DEADLINE } from '../../api/names.js';
 import type { KubeObject } from '../../api/object.js';
 import { parseTime } from '../../api/time.js';
 import { experimentHealthOf, healthOf } from '../health.js';
+import { isOfStatefulSet, runsRevision } from '../stateful.js';
 import { ownedBy, type Dependents } from './dependents.js';
 import type { PodSummary } from './pods.js';
 import { evidenceIn, rateText } from '../comparison.js';
@@ -25,6 +26,7 @@ export type TreeNode = {
   (
     | { readonly kind: 'Rollout' | 'Revision' | 'Experiment' | 'Job' }
     | { readonly kind: 'ReplicaSet'; readonly roles: readonly Role[]; readonly scaleDownAt?: number }
+    | { readonly kind: 'ControllerRevision'; readonly roles: readonly Role[] }
     | ({ readonly kind: 'Pod' } & Pick<PodSummary, 'ready' | 'containers' | 'restarts'>)
     /** How many of its measurements ended in each phase. */
     | {
@@ -36,7 +38,7 @@ export type TreeNode = {
       }
   );
 
-export function rolesOf({ spec, status = {} }: Rollout, { hash }: ReplicaSet): Role[] {
+export function rolesOf({ spec, status = {} }: Rollout, { hash }: RevisionRecord): Role[] {
   const { canary, blueGreen } = spec.strategy ?? {};
   const stable = hash === status.stableRS;
   const isCanary = Boolean(canary) && !stable && hash === status.currentPodHash;
@@ -69,6 +71,37 @@ const replicaSetNode = (set: ReplicaSet, roles: readonly Role[], { pods }: Depen
   roles,
   scaleDownAt: parseTime(set.metadata.annotations[SCALE_DOWN_DEADLINE]),
   children: ownedBy(set, pods).map(podNode),
+});
+
+const isUp = ({ status, ready, containers }: PodSummary): boolean =>
+  status === 'Running' && ready === containers;
+
+/** The revisions of a Rollout's StatefulSet, each with its pods, lowest first. */
+function statefulRevisions(rollout: Rollout, { controllerRevisions, pods }: Dependents) {
+  const own = pods
+    .filter(pod => isOfStatefulSet(rollout, pod))
+    .sort((a, b) => a.metadata.name.localeCompare(b.metadata.name, 'en', { numeric: true }));
+  return controllerRevisions
+    .filter(revision => isOfStatefulSet(rollout, revision))
+    .map(revision => {
+      const members = own.filter(pod => runsRevision(pod, revision));
+      return { ...revision, members, pods: members.length, available: members.filter(isUp).length };
+    });
+}
+type StatefulRevision = ReturnType<typeof statefulRevisions>[number];
+
+/** Whichever kind of object stands for them. */
+export const revisionsBelow = (rollout: Rollout, dependents: Dependents) => [
+  ...ownedBy(rollout, dependents.replicaSets),
+  ...statefulRevisions(rollout, dependents),
+];
+
+const controllerRevisionNode = (revision: StatefulRevision, roles: readonly Role[]): TreeNode => ({
+  kind: 'ControllerRevision',
+  ...about(revision),
+  status: revision.pods === 0 ? 'NoPods' : revision.available < revision.pods ? 'Progressing' : 'Healthy',
+  roles,
+  children: revision.members.map(podNode),
 });
 
 function runNode(run: AnalysisRun): TreeNode {
@@ -117,6 +150,10 @@ export function rolloutTree(rollout: Rollout, dependents: Dependents): TreeNode 
     }));
   const all = [
     ...children(dependents.replicaSets, set => replicaSetNode(set, rolesOf(rollout, set), dependents)),
+    ...statefulRevisions(rollout, dependents).map(each => ({
+      revision: each.revision,
+      node: controllerRevisionNode(each, rolesOf(rollout, each)),
+    })),
     ...children(dependents.experiments, experiment => experimentTree(experiment, dependents)),
     ...children(dependents.runs, runNode),
   ];
@@ -140,7 +177,9 @@ export interface ImageInUse {
   readonly templates: readonly string[];
 }
 
-function imagesIn(sets: readonly (ReplicaSet & { roles?: Role[]; template?: string })[]): ImageInUse[] {
+function imagesIn(
+  sets: readonly (Pick<Revision, 'pods' | 'images'> & { roles?: Role[]; template?: string })[],
+): ImageInUse[] {
   const running = sets.filter(set => set.pods > 0);
   return [...new Set(running.flatMap(set => set.images))].sort().map(image => {
     const users = running.filter(set => set.images.includes(image));
@@ -163,6 +202,6 @@ export const experimentImages = (experiment: Experiment, dependents: Dependents)
 
 export const rolloutImages = (rollout: Rollout, dependents: Dependents): ImageInUse[] =>
   imagesIn([
-    ...ownedBy(rollout, dependents.replicaSets).map(set => ({ ...set, roles: rolesOf(rollout, set) })),
+    ...revisionsBelow(rollout, dependents).map(set => ({ ...set, roles: rolesOf(rollout, set) })),
     ...ownedBy(rollout, dependents.experiments).flatMap(experiment => experimentSets(experiment, dependents)),
   ]);

@@ -2,7 +2,12 @@
 import { isComparison } from '../../api/comparison.js';
 import type { AnalysisRun } from '../../api/kinds/analysis.js';
 import type { AnalysisRunStatus, Measurement, MetricResult } from '../../api/schema/analysis.js';
-import { QUOTED_ERROR, tellsOfUnreadSecret, UNPROVEN_TEXTS } from '../../api/stored-texts.js';
+import {
+  gathersEvidence,
+  QUOTED_ERROR,
+  tellsOfUnreadSecret,
+  UNPROVEN_TEXTS,
+} from '../../api/stored-texts.js';
 import { timestamp } from '../../api/time.js';
 import { hasPassingMeasurement } from './evidence.js';
 import { isEnding, METRIC_TERMINATED, resultOf, type World } from './language.js';
@@ -129,7 +134,7 @@ function verdictOf(run: AnalysisRun, metrics: readonly Assessed[]): { phase: Res
 
 /** A Job's unfinished measurement has a message only while something holds the Job up, and a comparison's says how it stands. Any other may just await data. */
 function hindranceOf(metrics: readonly Assessed[]): string | undefined {
-  const [first, ...others] = metrics.flatMap(({ metric, result }) => {
+  const hindrances = metrics.flatMap(({ metric, result }) => {
     const last = result?.measurements?.at(-1);
     if (!last?.message || isCompleted(last.phase)) return [];
     const isHindered =
@@ -141,6 +146,10 @@ function hindranceOf(metrics: readonly Assessed[]): string | undefined {
     const text = hasMissed ? `a look failed: ${QUOTED_ERROR}${last.message}"` : last.message;
     return isHindered ? [`Metric "${metric.name}": ${text}`] : [];
   });
+  // Only the first is told, and a comparison that gathers evidence needs nobody.
+  const [first, ...others] = hindrances.sort(
+    (a, b) => Number(gathersEvidence(a)) - Number(gathersEvidence(b)),
+  );
   return first && others.length > 0 ? `${first} (and ${others.length} more)` : first;
 }
 

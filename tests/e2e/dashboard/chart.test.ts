@@ -80,6 +80,7 @@ test("the dashboard's account only lists and watches, but for its own empty Secr
     'replicasets list watch',
     'rollouts list watch',
     'secrets glidepath-dashboard-session get patch',
+    'statefulsets list watch',
   ]);
 });
 

@@ -5,7 +5,7 @@ import { rolloutQuery } from '../../../src/inspect/release/queries.js';
 import { releaseOf } from '../../../src/inspect/release/release.js';
 
 /** The simulation's pods have only their Ready condition. */
-function withContainers(pod) {
+export function withContainers(pod) {
   const ready = pod.status?.phase === 'Running';
   const containerStatuses = [{ name: 'web', ready, state: { running: {} } }];
   return { ...pod, status: { phase: 'Running', containerStatuses, ...pod.status } };

@@ -28,10 +28,12 @@ const rollout = name => ({
 const list = items => E.right({ items, metadata: { resourceVersion: '1' } });
 
 function opened(rollouts) {
-  const api = { review: E.right({ status: { allowed: true } }) };
+  const api = { review: E.right({ status: { allowed: true } }), paths: [] };
   const client = {
-    send: async ({ method, path }) =>
-      method === 'POST' ? api.review : path.endsWith('/rollouts') ? rollouts : list([]),
+    send: async ({ method, path }) => {
+      api.paths.push(path);
+      return method === 'POST' ? api.review : path.endsWith('/rollouts') ? rollouts : list([]);
+    },
     stream: () => new Promise(() => undefined),
   };
   const connection = new Connection(client, 'https://cluster', 'shop', undefined);
@@ -51,6 +53,16 @@ function opened(rollouts) {
   };
   return { api, fleet, view };
 }
+
+test.each([
+  ['Deployment', false],
+  ['StatefulSet', true],
+])('with a Rollout that names a %s, whether StatefulSets are watched is %s', async (kind, isWatched) => {
+  const spec = { workloadRef: { apiVersion: 'apps/v1', kind, name: 'web' } };
+  const { api, view } = opened(list([{ ...rollout('web'), spec }]));
+  await view()(SECOND);
+  expect(api.paths.some(path => path.endsWith('/statefulsets'))).toBe(isWatched);
+});
 
 test('rows stay through ten minutes in which the server will not review a right, then go, and come back with it', async () => {
   const { api, view } = opened(list([rollout('web')]));

@@ -4,7 +4,7 @@
   resources: [rollouts, analysisruns, experiments]
   verbs: [list, watch]
 - apiGroups: [apps]
-  resources: [replicasets]
+  resources: [replicasets, statefulsets]
   verbs: [list, watch]
 - apiGroups: ['']
   resources: [pods]

@@ -22,10 +22,11 @@ function Steps({ number, count }: NonNullable<Row['step']>): VNode {
 /** A row is drawn again only when it changes, however many others do. */
 export function FleetRow({ row }: { row: Row }): VNode {
   return useMemo(() => {
-    const { namespace, name, state, cause, since, revision, images, step, traffic, pods } = row;
+    const { namespace, name, state, cause, since, revision, images, step, traffic, updated, pods } = row;
     const progress = [
       step ? `Step ${step.number} of ${step.count}` : STRATEGIES[row.strategy],
       traffic !== undefined && `${traffic}% of traffic`,
+      updated !== undefined && `${updated} of ${pods.desired} updated`,
     ];
     return (
       <li class={`row ${state.tone}`}>

@@ -85,7 +85,7 @@ function MetricCard({ metric }: { metric: Metric }): VNode {
       </div>
       {hasNumbers && <Plot metric={metric} />}
       {metric.standing && <StandingList {...metric.standing} />}
-      {latest && latest.points.length === 0 && <p class="latest">{latest.text}</p>}
+      {latest?.points.length === 0 && !metric.standing?.isWhole && <p class="latest">{latest.text}</p>}
       {conditions.length > 0 && <p class="hint">{conditions.join(' · ')}</p>}
       {measurements.length === 0 ? (
         <p class="hint">Nothing has been measured yet.</p>

@@ -3,8 +3,18 @@ import type { Part, RevisionShown } from '../../../inspect/screens/release.js';
 import { Images, availableText, Span } from '../parts/text.js';
 import { ListSection } from './section.js';
 
-export const Revisions = ({ part }: { part: Part<readonly RevisionShown[]> }): VNode => (
-  <ListSection title="Traffic and pods" part={part} none="No revision has been made yet.">
+export const Revisions = ({
+  part,
+  shareOf,
+}: {
+  part: Part<readonly RevisionShown[]>;
+  shareOf: 'traffic' | 'pods';
+}): VNode => (
+  <ListSection
+    title={shareOf === 'pods' ? 'Revisions' : 'Traffic and pods'}
+    part={part}
+    none="No revision has been made yet."
+  >
     {revisions => (
       <ul class="revisions">
         {revisions.map(({ name, revision, roles, side, images, traffic, pods, scaleDownAt }) => (
@@ -17,7 +27,7 @@ export const Revisions = ({ part }: { part: Part<readonly RevisionShown[]> }): V
                 </span>
               ))}
               <span class="last">
-                <strong class="figure">{traffic}%</strong> <span class="hint">of traffic</span>
+                <strong class="figure">{traffic}%</strong> <span class="hint">of {shareOf}</span>
               </span>
             </div>
             <div class="bar" style={{ '--share': traffic / 100 }} />

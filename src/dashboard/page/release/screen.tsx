@@ -61,6 +61,7 @@ export function ReleaseScreen({ namespace, name }: { namespace: string; name: st
             <p class="hint">
               {[
                 STRATEGIES[release.strategy],
+                release.statefulSet && `StatefulSet ${release.statefulSet}`,
                 availableText(release.pods),
                 release.deployer && `Deployed by ${release.deployer}`,
               ]
@@ -82,13 +83,15 @@ export function ReleaseScreen({ namespace, name }: { namespace: string; name: st
   );
 }
 
+const shareOf = ({ statefulSet }: Release) => (statefulSet ? 'pods' : 'traffic');
+
 const Parts = ({ release }: { release: Release }): VNode => (
   <div class="stack">
     <WhyCard why={release.why} tone={release.state.tone} />
     {release.group && <Group namespace={release.namespace} group={release.group} />}
-    {release.timeline.length > 0 && <Timeline stages={release.timeline} />}
+    {release.timeline.length > 0 && <Timeline stages={release.timeline} shareOf={shareOf(release)} />}
     <div class="pair">
-      <Revisions part={release.revisions} />
+      <Revisions part={release.revisions} shareOf={shareOf(release)} />
       {release.comparison && <Changes part={release.comparison} remark={release.remarks?.comparison} />}
     </div>
     <Experiments part={release.experiments} remark={release.remarks?.experiments} />

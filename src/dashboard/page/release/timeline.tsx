@@ -27,7 +27,17 @@ export function TimeLeft({ from, until }: NonNullable<Stage['clock']>): VNode {
   );
 }
 
-function StageColumn({ number, kind, title, detail, progress, isSkipped, traffic, clock }: Stage): VNode {
+function StageColumn({
+  number,
+  kind,
+  title,
+  detail,
+  progress,
+  isSkipped,
+  isAside,
+  traffic,
+  clock,
+}: Stage): VNode {
   const mark = isSkipped ? 'skipped' : progress;
   const { word, isWritten, icon = kind === 'finish' ? 'flag' : undefined } = MARKS[mark];
   return (
@@ -44,20 +54,28 @@ function StageColumn({ number, kind, title, detail, progress, isSkipped, traffic
           {title}
         </strong>
         {detail && <span class="hint">{detail}</span>}
-        <span class={isWritten ? 'here' : 'spoken'}>{word}</span>
+        <span class={isWritten ? 'here' : 'spoken'}>
+          {isAside && progress === 'failed' ? 'Failed' : word}
+        </span>
         {clock && <TimeLeft {...clock} />}
       </span>
     </li>
   );
 }
 
-export const Timeline = ({ stages }: { stages: readonly Stage[] }): VNode => (
+export const Timeline = ({
+  stages,
+  shareOf,
+}: {
+  stages: readonly Stage[];
+  shareOf: 'traffic' | 'pods';
+}): VNode => (
   <Section
     title="Steps"
     aside={
       stages.every(({ progress }) => progress === 'planned')
         ? 'What the next update will do'
-        : 'Bars: the traffic meant for the new revision'
+        : `Bars: the ${shareOf} meant for the new revision`
     }
   >
     <ol class="timeline">

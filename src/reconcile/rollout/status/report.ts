@@ -2,7 +2,7 @@ import { ANALYSIS_RUNS } from '../../../api/resources.js';
 import { isInconclusive, isOfCanary } from '../../../api/rollout-facts.js';
 import type { RolloutStatus, TrafficWeights } from '../../../api/schema/rollout-status.js';
 import { formatSelector } from '../../../api/selector.js';
-import { unmeasuredText } from '../../../api/stored-texts.js';
+import { gathersEvidence, unmeasuredText } from '../../../api/stored-texts.js';
 import { normal, warning, type KubeEvent } from '../../../dsl/action.js';
 import { activeHash } from '../position/blue-green.js';
 import { canaryServiceGap, canTellWhatIsDue, dueRuns, overdueMeasurement } from '../position/gates.js';
@@ -143,7 +143,8 @@ export function withRuns(w: World, decided: RolloutStatus): RolloutStatus {
 
 /** Why a run is held up, for `status.message`. */
 export function runNote(w: World): string | undefined {
-  const { run } = dueRuns(w).find(({ run }) => run?.message && run.outcome === 'running') ?? {};
+  const heldUp = dueRuns(w).flatMap(({ run }) => (run?.message && run.outcome === 'running' ? run : []));
+  const run = heldUp.find(({ message = '' }) => !gathersEvidence(message)) ?? heldUp[0];
   if (run) return `${run.resource.kind} ${run.metadata.name}: ${run.message ?? ''}`;
   return currentStep(w) ? canaryServiceGap(w) : overdueMeasurement(w);
 }

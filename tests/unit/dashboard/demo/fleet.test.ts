@@ -27,9 +27,24 @@ describe('the demo at its first moment', () => {
     });
     expect(Object.fromEntries(rows.map(({ name, state }) => [name, state.label]))).toEqual({
       ...{ checkout: 'Needs a promote', 'product-api': 'Needs a promote', 'payment-api': 'Aborted' },
-      ...{ search: 'Stuck', 'fraud-check': 'Inconclusive', invoices: 'Invalid' },
+      ...{
+        'order-queue': 'Needs a promote',
+        search: 'Stuck',
+        'fraud-check': 'Inconclusive',
+        invoices: 'Invalid',
+      },
       ...{ recommendations: 'Experimenting', shipping: 'Timed pause', storefront: 'Timed pause' },
       ...{ thumbnails: 'Healthy', cart: 'Healthy', pricing: 'Healthy', inventory: 'Healthy' },
+    });
+  });
+
+  test('has a StatefulSet, whose row gets its image from that', async () => {
+    const isKnown = row => row.name === 'order-queue' && row.images.length > 0;
+    const { rows } = await demo.first('fleet', ({ rows }) => rows?.some(isKnown));
+    expect(rows.find(isKnown)).toMatchObject({
+      images: ['registry.example.com/order-queue:3.12.0'],
+      updated: 2,
+      pods: { available: 4, desired: 4 },
     });
   });
 
@@ -121,6 +136,6 @@ describe('the demo, left alone,', () => {
     const [atNoon, atNight] = [await count(), await count()];
     expect(atNight).toBeLessThan(Math.min(atNoon * 1.1, 900));
     expect(await demo.records('catalog/thumbnails')).toHaveLength(20);
-    expect(await demo.connection.list(ROLLOUTS)).toHaveLength(13);
+    expect(await demo.connection.list(ROLLOUTS)).toHaveLength(14);
   });
 });
