@@ -37,17 +37,22 @@ export class StatefulSetSync {
 
   /** Returns when a pod next turns available, or Infinity. */
   run(): number {
-    const update = this.updateRevision();
-    const stored = valueAt(this.set, ['status', 'currentRevision']);
-    const current =
-      this.owned(CONTROLLER_REVISIONS).find(({ metadata }) => metadata.name === stored) ?? update;
-    if (this.fillPlaces(current, update) && this.removeSurplus() && !this.isOnDelete) this.rollOne(update);
-    this.report(current, update);
+    this.report(...this.act());
     return Math.min(
       ...this.owned(PODS)
         .map(pod => this.availableAt(pod))
         .filter(time => time > this.now),
     );
+  }
+
+  /** Makes and removes pods. Returns the current revision and the update's. */
+  act(): [Stored, Stored] {
+    const update = this.updateRevision();
+    const stored = valueAt(this.set, ['status', 'currentRevision']);
+    const current =
+      this.owned(CONTROLLER_REVISIONS).find(({ metadata }) => metadata.name === stored) ?? update;
+    if (this.fillPlaces(current, update) && this.removeSurplus() && !this.isOnDelete) this.rollOne(update);
+    return [current, update];
   }
 
   private updateRevision(): Stored {

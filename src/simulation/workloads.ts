@@ -30,6 +30,8 @@ interface Living {
 export class Workloads {
   /** How a Job ends. Without it, none does. Jobs have no pods here. */
   jobs?: (job: Stored) => { readonly afterMs: number; readonly type: 'Complete' | 'Failed' };
+  /** Until then, the StatefulSet controller does nothing, or goes by this older version of a StatefulSet. */
+  statefulLag?: { readonly until: number; readonly sees?: Stored };
   podsMade = 0;
   private followed = 0;
   /** These are all by uid. */
@@ -191,6 +193,16 @@ export class Workloads {
   }
 
   private syncStateful(set: Stored): void {
+    const { until = 0, sees } = this.statefulLag ?? {};
+    const isUnchanged = sees?.metadata.generation === set.metadata.generation;
+    if (this.now() < until && !(isUnchanged && sees.metadata.uid === set.metadata.uid)) {
+      // The server would refuse a status that rests on an older version.
+      if (sees?.metadata.uid === set.metadata.uid)
+        new StatefulSetSync(this.server, { ...sees, status: set.status }, this.now()).act();
+      this.follow();
+      this.dueAt.set(set.metadata.uid, until);
+      return;
+    }
     const sync = new StatefulSetSync(this.server, set, this.now());
     const next = sync.run();
     this.podsMade += sync.podsMade;

@@ -4,8 +4,9 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { sharedHistoryOf } from './shared-route/histories.js';
+import { statefulHistoryOf } from './stateful/histories.js';
 import { addTo, emptyTally, playSeeds } from './support/batch.js';
-import { RULES, unfiredRules, unlistedRules } from './support/coverage.js';
+import { RULES, STATEFUL_RULES, unfiredRules, unlistedRules } from './support/coverage.js';
 import { FEATURES } from './support/features/index.js';
 import { historyOf } from './support/histories.js';
 import { failureOf, play, transcriptOf } from './support/play.js';
@@ -33,6 +34,9 @@ const options = new Command('npm run simulation --')
     new Option('--shared', 'play histories of several Rollouts that share a route').conflicts('restores'),
   )
   .addOption(
+    new Option('--stateful', 'play histories of a StatefulSet').conflicts(['restores', 'shared', 'feature']),
+  )
+  .addOption(
     new Option('--feature <name>', 'give this feature to each history that can have it')
       .choices(Object.keys(FEATURES))
       .conflicts('shared'),
@@ -42,10 +46,11 @@ const options = new Command('npm run simulation --')
   .parse()
   .opts();
 
-const generate = seed =>
-  options.shared
-    ? sharedHistoryOf(seed)
-    : (options.restores ? restoreHistoryOf : historyOf)(seed, options.feature);
+function generate(seed) {
+  if (options.shared) return sharedHistoryOf(seed);
+  if (options.stateful) return statefulHistoryOf(seed);
+  return (options.restores ? restoreHistoryOf : historyOf)(seed, options.feature);
+}
 
 function shrunk(seed) {
   const history = generate(seed);
@@ -55,7 +60,8 @@ function shrunk(seed) {
 
 function replay(history) {
   const failure = failureOf(history);
-  console.log(`${JSON.stringify(history)}\n${transcriptOf(failure?.scene ?? play(history))}`);
+  const scene = failure?.scene ?? play(history);
+  console.log(`${JSON.stringify(history)}\n${scene.diary?.join('\n') ?? transcriptOf(scene)}`);
   console.log(failure?.message ?? 'Every promise is kept.');
   return !failure;
 }
@@ -101,12 +107,15 @@ function report({ counts: { histories, ...counts }, rules, failures }, { seed })
   const means = Object.entries(counts).map(([name, sum]) => `${(sum / histories).toFixed(1)} ${name}`);
   console.log(`\nSeeds ${seed} to ${seed + histories - 1}. The mean history: ${means.join(', ')}.`);
 
-  const [unfired, unlisted] = [unfiredRules, unlistedRules].map(find => find(Object.keys(rules)));
+  const wanted = options.stateful ? STATEFUL_RULES : RULES;
+  const [unfired, unlisted] = [unfiredRules(Object.keys(rules), wanted), unlistedRules(Object.keys(rules))];
   const rarest = Object.entries(rules)
     .sort(([, a], [, b]) => a - b)
     .slice(0, 5);
   console.log(
-    unfired.length > 0 ? `Rules that never fired: ${unfired.join(', ')}` : `All ${RULES.length} rules fired.`,
+    unfired.length > 0
+      ? `Rules that never fired: ${unfired.join(', ')}`
+      : `All ${wanted.length} rules fired.`,
   );
   console.log(`The rarest, in histories: ${rarest.map(entry => entry.join(' ')).join(', ')}.`);
   if (unlisted.length > 0) console.log(`Missing from their reconciler's ruleNames: ${unlisted.join(', ')}`);

@@ -1,6 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import assert from 'node:assert/strict';
 import { playShared } from '../shared-route/play.js';
+import { playStateful } from '../stateful/play.js';
 import { MOVES } from './moves.js';
 import { hasLostRouter } from './promises/limits.js';
 import { isHealthy, restsSoundly, staysSilent } from './promises/rest.js';
@@ -19,6 +20,7 @@ const MAX_PLANS = 3000;
  */
 export function play(history, { onPlan, ...options } = {}) {
   if (history.way) return playShared(history, { onPlan });
+  if (history.stateful) return playStateful(history, { onPlan, ...options });
   let plans = 0;
   const watch = (controller, scene) => {
     controller.onPlan = (plan, knowledge) => {

@@ -10,9 +10,12 @@ export const STEPS = [{ setWeight: 25 }, { pause: {} }, { setWeight: 50 }, { pau
 export class StatefulRelease extends Release {
   graceSeconds;
 
-  constructor({ steps = STEPS, spec = {}, graceSeconds = 3, image = 'web:1', ...ofSet } = {}) {
+  constructor({ steps = STEPS, spec = {}, graceSeconds = 3, image = 'web:1', ...ofSet } = {}, options = {}) {
     const own = { replicas: undefined, selector: undefined, template: undefined };
-    super({ ...own, workloadRef: REFERENCE, strategy: { canary: { steps } }, ...spec }, { services: [] });
+    super(
+      { ...own, workloadRef: REFERENCE, strategy: { canary: { steps } }, ...spec },
+      { services: [], ...options },
+    );
     this.graceSeconds = graceSeconds;
     const selector = { matchLabels: { app: 'web' } };
     this.server.create(SET, { spec: { replicas: 4, selector, template: this.templateOf(image), ...ofSet } });
