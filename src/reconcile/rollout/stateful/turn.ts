@@ -6,6 +6,7 @@
  */
 import { hasBeenHealthy, hasTimedOut } from '../../../api/rollout-facts.js';
 import { oncePerWorld } from '../../../dsl/memoize.js';
+import { wasStable } from '../../analysis/evidence.js';
 import { isFromBeforeRestart, isRestartDue } from '../position/restart.js';
 import { isFastTracked } from '../position/rollback.js';
 import { progressDeadlineMs } from '../world/strategy.js';
@@ -79,7 +80,7 @@ function waitToUpdate(w: StatefulWorld, place: Place, isTop: boolean): Wait | un
   if (isTop && down.length === 0) return place.isUp ? forScaling(w) : undefined;
 
   // A pod that is down loses nothing, so it need not wait where there is no working revision or no step to protect.
-  const isPressing = isFastTracked(w) || w.stage === 'settled' || !hasBeenHealthy(w.status);
+  const isPressing = isFastTracked(w) || w.stage === 'settled' || !hasEverWorked(w);
   if (set.isOrdered) {
     const below = down.find(({ index }) => index < place.index || place.isUp);
     if (below) return toBeUp(below);
@@ -89,6 +90,10 @@ function waitToUpdate(w: StatefulWorld, place: Place, isTop: boolean): Wait | un
   if (starting && (place.isUp || !isFastTracked(w))) return toBeUp(starting);
   return isPressing && !place.isUp ? undefined : forSick(w, down);
 }
+
+/** The mark outlasts a lost status. */
+const hasEverWorked = ({ status, stable }: StatefulWorld): boolean =>
+  hasBeenHealthy(status) || (stable !== undefined && wasStable(stable));
 
 const toBeUp = ({ name, leaving }: Place): Wait => ({
   what: `Pod ${name} to ${leaving ? 'end, and be available again' : 'be available'}`,
