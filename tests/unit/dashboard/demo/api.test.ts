@@ -34,6 +34,7 @@ describe("the demo's API server", () => {
     expect(await names({ labelSelector: 'team=discovery' })).toEqual(['search', 'recommendations']);
     expect(await names({ namespace: 'shop', labelSelector: 'team in (discovery)' })).toEqual(['search']);
     expect(await names({ fieldSelector: 'metadata.namespace=fulfilment,metadata.name!=shipping' })).toEqual([
+      'order-queue',
       'inventory',
     ]);
   });
