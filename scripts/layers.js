@@ -30,7 +30,7 @@ export const LAYERS = {
     ...['.', 'screens', 'tree', 'commands', 'history', 'lint', 'explain', 'plan', 'takeover'],
     ...['fleet', 'preview', 'release', 'adopt'],
   ],
-  'inspect/adopt': ['gates', '.'],
+  'inspect/adopt': ['gates', '.', 'stateful'],
 
   integrations: ['http', 'plugins', 'providers', 'elb', 'notifiers'],
   'integrations/plugins': ['wire', '.'],

@@ -23,7 +23,7 @@ export function subjectOf(namespace: string | undefined, router?: string, more =
   return {
     ...metadata,
     strategy: 'canary' as const,
-    deployment: { apiVersion: 'apps/v1', kind: 'Deployment', metadata, spec },
+    workload: { apiVersion: 'apps/v1', kind: 'Deployment', metadata, spec },
     services: [service],
     routed: router && { router, app, routes: router === 'traefik' ? [route] : [], changed: [], added: [] },
     ...more,

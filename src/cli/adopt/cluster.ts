@@ -1,6 +1,6 @@
-/** Reads a Deployment, and all that may go with it, from a cluster. */
+/** Reads a workload, and all that may go with it, from a cluster. */
 import type { Resource } from '../../api/object.js';
-import { DEPLOYMENTS } from '../../api/resources.js';
+import { DEPLOYMENTS, STATEFUL_SETS } from '../../api/resources.js';
 import { isObject } from '../../api/schema/codec.js';
 import { RequestError, type Connection } from '../../client/connection.js';
 import {
@@ -9,6 +9,7 @@ import {
   INGRESSES,
   isA,
   NEIGHBOURS,
+  STATEFUL_NEIGHBOURS,
   type Found,
   type Survey,
 } from '../../inspect/adopt/survey.js';
@@ -58,34 +59,49 @@ async function listRoutes(connection: Connection, resource: Resource): Promise<L
   return { gap: 'confined', ...(await list(connection, resource, connection.namespace)) };
 }
 
-export async function surveyOfCluster(connection: Connection, name: string): Promise<Survey> {
-  const { namespace } = connection;
-  const deployment = foundOf(
-    await connection.get(DEPLOYMENTS, name).catch((error: unknown) => {
-      const isAbsent = error instanceof RequestError && error.code === 404;
-      throw isAbsent ? new Error(`there is no Deployment ${name} in namespace ${namespace}`) : error;
-    }),
-  );
-  if (!deployment) throw new Error(`cannot read Deployment ${name}`);
+async function workloadIn(connection: Connection, resource: Resource, name: string): Promise<Found> {
+  const raw = await connection.get(resource, name).catch(async (error: unknown) => {
+    if (!(error instanceof RequestError && error.code === 404)) throw error;
+    const isStateful =
+      resource === DEPLOYMENTS && (await connection.get(STATEFUL_SETS, name).catch(() => undefined));
+    const hint = isStateful ? `. For the StatefulSet, name statefulset/${name}.` : '';
+    throw new Error(`there is no ${resource.kind} ${name} in namespace ${connection.namespace}${hint}`);
+  });
+  const workload = foundOf(raw);
+  if (!workload) throw new Error(`cannot read ${resource.kind} ${name}`);
+  return workload;
+}
 
+function routeKinds(): Resource[] {
   const ofRouters = [INGRESSES, ...ADOPTIONS.flatMap(({ resources }) => resources)]
     .filter(resource => !NEIGHBOURS.some(other => isA(other, resource)))
     .map(resource => [`${resource.apiVersion}/${resource.plural}`, resource] as const);
+  return [...new Map(ofRouters).values()];
+}
+
+export async function surveyOfCluster(
+  connection: Connection,
+  name: string,
+  kind = DEPLOYMENTS,
+): Promise<Survey> {
+  const { namespace } = connection;
+  const workload = await workloadIn(connection, kind, name);
+  const [near, routes] = kind === STATEFUL_SETS ? [STATEFUL_NEIGHBOURS, []] : [NEIGHBOURS, routeKinds()];
   const listings = await Promise.all([
-    ...NEIGHBOURS.map(resource => list(connection, resource, namespace)),
-    ...[...new Map(ofRouters).values()].map(resource => listRoutes(connection, resource)),
+    ...near.map(resource => list(connection, resource, namespace)),
+    ...routes.map(resource => listRoutes(connection, resource)),
   ]);
   // One object may be served in several versions.
   const uidOf = ({ raw }: Found) => (isObject(raw.metadata) ? raw.metadata.uid : undefined);
   const byUid = new Map<unknown, Found>();
-  for (const each of [deployment, ...listings.flatMap(({ found }) => found)])
+  for (const each of [workload, ...listings.flatMap(({ found }) => found)])
     if (!byUid.has(uidOf(each))) byUid.set(uidOf(each), each);
   const having = (gap: Listing['gap']) =>
     listings.filter(each => each.gap === gap).map(({ resource }) => resource);
   return {
     source: 'cluster',
     namespace,
-    deployment,
+    workload,
     found: [...byUid.values()],
     refused: having('refused'),
     confined: having('confined'),

@@ -14,12 +14,15 @@ const route = parser('KIND/NAME, such as HTTPRoute/web', text =>
 
 export function adoptCommand(): Command {
   const command = new Command('adopt')
-    .summary('Write the manifests that move a Deployment to a Rollout')
+    .summary('Write the manifests that give a Deployment or a StatefulSet a Rollout')
     .description(
-      'Write the manifests that move a Deployment to a Rollout, with its Service, route and autoscaler, and say in what order to apply them. It reads the cluster, or files with -f, and changes nothing.',
+      'Write the manifests that move a Deployment to a Rollout, with its Service, route and autoscaler, and say in what order to apply them. A StatefulSet keeps its pods, and only gets a Rollout beside it. It reads the cluster, or files with -f, and changes nothing.',
     )
-    .argument('[deployment...]', 'deployment/NAME, or NAME; optional if the files hold only one')
-    .usage('[options] [deployment/NAME]')
+    .argument(
+      '[workload...]',
+      'deployment/NAME or NAME, or statefulset/NAME; optional if the files hold only one',
+    )
+    .usage('[options] [deployment/NAME | statefulset/NAME]')
     .addOption(filenameOption())
     .addOption(
       new Option('--strategy <name>', 'how a new revision is released')
@@ -42,6 +45,7 @@ export function adoptCommand(): Command {
   return withExamples(withConnection(withGateFlags(command)), {
     'A canary for a running app': 'adopt deployment/web -n shop --output-dir rollout',
     'With gates': 'adopt web --prometheus http://prometheus.monitoring:9090',
+    'A StatefulSet': 'adopt statefulset/db -n shop > rollout.yaml',
     'Blue-green, from files': 'adopt -f deploy/ --strategy blue-green',
   });
 }

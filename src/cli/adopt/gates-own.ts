@@ -49,7 +49,7 @@ export async function ownGate(search: Search, written: string): Promise<Checked>
     if (E.isLeft(result)) throw new Error(`${flag} ${verb}${result.left}`);
     return result.right;
   };
-  const { now, ofNone, usesService } = orRefuse(ownQuery(written, subject));
+  const { now, ofNone, usesService, spansRevisions } = orRefuse(ownQuery(written, subject));
   const read = async (query: string, result: Gate['result']) =>
     orRefuse(await prometheus.read({ kind, limit, query, result, windowMs: 0, delayMs: 0 }), 'failed: ');
 
@@ -90,8 +90,8 @@ export async function ownGate(search: Search, written: string): Promise<Checked>
     await refuseBlindLimit(search, sample);
 
   const windowMs = windowFor((await prometheus.scrapeMs(sample)) ?? USUAL_SCRAPE_MS);
-  // The canary Service led to an earlier revision before this step.
-  const delayMs = Math.max(windowMs, usesService ? longestRange(now) : 0);
+  // Before this step, the canary Service or the name of a StatefulSet's pod stood for an earlier revision.
+  const delayMs = Math.max(windowMs, spansRevisions ? longestRange(now) : 0);
   const query = usesService ? naming('{{args.service}}', written.trim()) : written.trim();
   const gate: Gate = { kind, limit, query, result, windowMs, delayMs };
   const notes = [

@@ -18,7 +18,14 @@ import {
 } from '../../inspect/adopt/gates/gate.js';
 import { grpcRoute, grpcService } from '../../inspect/adopt/gates/grpc.js';
 import type { Selector } from '../../inspect/adopt/gates/promql.js';
-import { LONGEST_NAME, newRevision, servingNow } from '../../inspect/adopt/gates/revision.js';
+import {
+  hasHashInPodNames,
+  LONGEST_NAME,
+  losesHash,
+  newRevision,
+  REVISION_LABEL,
+  servingNow,
+} from '../../inspect/adopt/gates/revision.js';
 import type { Placed, Revision } from '../../inspect/adopt/gates/revision.js';
 import {
   ANY_PATH,
@@ -106,7 +113,7 @@ async function gateFrom(
     notes.push(`${metric} has no label for the path, so probes that the app counts there can pass its gate.`);
   if (kind === ERROR_RATE) {
     const requests = await prometheus.numberOf(requestsQuery(selectorOf(now), windowMs));
-    const share = subject.strategy === 'canary' ? FIRST_WEIGHT / 100 : 1;
+    const share = subject.firstShare ?? (subject.strategy === 'canary' ? FIRST_WEIGHT / 100 : 1);
     notes.push(
       ...blindSpots(source, subject, path !== undefined),
       ...fewRequestsNotes(gate, requests * share),
@@ -134,7 +141,11 @@ export async function usualGate(search: Search): Promise<E.Either<string, Checke
   }
   if (idle) return E.right(idle);
   if (absent.size > 0) lines.push(`Prometheus has no ${[...absent].join(', ')}.`);
-  if (subject.name.length > LONGEST_NAME)
+  if (!hasHashInPodNames(subject))
+    lines.push(
+      `The series of a StatefulSet's pods need the label ${REVISION_LABEL}. In a PodMonitor or ServiceMonitor, add controller-revision-hash to podTargetLabels.`,
+    );
+  if (losesHash(subject))
     lines.push(
       `Metrics by pod were not tried: a name of over ${LONGEST_NAME} characters cuts the hash off its pods' names.`,
     );

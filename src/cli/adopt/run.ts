@@ -1,10 +1,10 @@
 import { join } from 'node:path';
+import { DEPLOYMENTS, STATEFUL_SETS } from '../../api/resources.js';
 import { orThrow } from '../../client/objects.js';
-import { appOf, subjectOf } from '../../inspect/adopt/app.js';
 import { surveyOfFiles } from '../../inspect/adopt/files.js';
-import { guideTo, type Guide, type Shell, type Step } from '../../inspect/adopt/guide.js';
-import { moveOf, type Stage } from '../../inspect/adopt/stages.js';
-import type { Survey } from '../../inspect/adopt/survey.js';
+import type { Guide, Shell, Step } from '../../inspect/adopt/guide.js';
+import type { Stage } from '../../inspect/adopt/stages.js';
+import type { Survey, Wanted } from '../../inspect/adopt/survey.js';
 import type { Choices } from '../../inspect/adopt/traffic.js';
 import { connect } from '../common/connect.js';
 import type { ConnectionFlags } from '../common/flags.js';
@@ -17,6 +17,7 @@ import { writeFolder } from './folder.js';
 import type { GateFlags } from './gates-flags.js';
 import { gatesFor } from './gates.js';
 import { fileNameOf, textOf } from './manifests.js';
+import { planFor } from './plan.js';
 
 export interface AdoptFlags extends ConnectionFlags, Choices, GateFlags {
   readonly filename?: string[];
@@ -24,9 +25,10 @@ export interface AdoptFlags extends ConnectionFlags, Choices, GateFlags {
 }
 
 export async function runAdopt(words: readonly string[], flags: AdoptFlags): Promise<void> {
-  const app = orThrow(appOf(await surveyFor(nameIn(words), flags), flags));
-  const gates = await gatesFor(subjectOf(app), flags);
-  const move = orThrow(moveOf(app, gates));
+  const survey = await surveyFor(wantedIn(words), flags);
+  const plan = orThrow(planFor(survey, flags));
+  const gates = await gatesFor(plan.subject, flags);
+  const move = orThrow(plan.move(gates));
   const { stages } = move;
   if (flags.outputDir)
     await writeFolder(
@@ -34,28 +36,31 @@ export async function runAdopt(words: readonly string[], flags: AdoptFlags): Pro
       new Map(stages.map(stage => [fileNameOf(stage, stages), textOf(stage)])),
     );
   else stdout.print(stages.map(textOf).join('---\n').replace(/\n$/, ''));
-  printGuide(guideTo(app, move, gates, shellFor(flags, stages)));
+  printGuide(plan.guide(move, gates, shellFor(flags, stages)), survey.workload.object.kind);
 }
 
-/** As kubectl takes it: `deployment/web`, `deploy web` or `web`. */
-function nameIn(words: readonly string[]): string | undefined {
-  if (words.length === 0) return undefined;
-  const [, name] = /^(?:(?:deploy|deployments?(?:\.apps)?)\/)?([^/]+)$/i.exec(words.join('/')) ?? [];
-  if (!name) throw new Error(`cannot adopt "${words.join(' ')}": name one Deployment, as deployment/NAME`);
-  return name;
+const KIND_AND_NAME = /^(?:(?:(deploy|deployments?(?:\.apps)?)|(sts|statefulsets?(?:\.apps)?))\/)?([^/]+)$/i;
+const NAME_ONE = 'name one Deployment or StatefulSet, as deployment/NAME or statefulset/NAME';
+
+/** As kubectl takes it: `deployment/web`, `sts db` or `web`. */
+function wantedIn(words: readonly string[]): Wanted {
+  if (words.length === 0) return {};
+  const [, deployment, statefulSet, name] = KIND_AND_NAME.exec(words.join('/')) ?? [];
+  if (!name) throw new Error(`cannot adopt "${words.join(' ')}": ${NAME_ONE}`);
+  return { name, kind: statefulSet ? STATEFUL_SETS : deployment ? DEPLOYMENTS : undefined };
 }
 
-async function surveyFor(name: string | undefined, flags: AdoptFlags): Promise<Survey> {
+async function surveyFor({ kind, name }: Wanted, flags: AdoptFlags): Promise<Survey> {
   if (flags.filename) {
     const { manifests, faults, unrendered } = await readManifests(flags.filename);
     // A patch that is left out may be the one that sets the size.
     refuseErrors([...faults, ...unrendered.map(finding => ({ ...finding, severity: 'error' as const }))]);
-    return orThrow(surveyOfFiles(manifests, name, flags.namespace || undefined));
+    return orThrow(surveyOfFiles(manifests, { kind, name }, flags.namespace || undefined));
   }
-  if (!name) throw new Error('name a Deployment, as deployment/NAME, or give its files with -f');
+  if (!name) throw new Error(`${NAME_ONE}, or give its files with -f`);
   const connection = connect(flags);
   try {
-    return await surveyOfCluster(connection, name);
+    return await surveyOfCluster(connection, name, kind);
   } finally {
     connection.client.close();
   }
@@ -71,7 +76,7 @@ function shellFor(flags: AdoptFlags, stages: readonly Stage[]): Shell {
   };
 }
 
-function printGuide({ warnings, notes, steps, wayBack }: Guide): void {
+function printGuide({ warnings, notes, steps, wayBack }: Guide, kind: string): void {
   const printSteps = (heading: string, some: readonly Step[]) => {
     stderr.print('', [styled('bold', heading)]);
     some.forEach(({ text, commands }, index) => {
@@ -82,5 +87,5 @@ function printGuide({ warnings, notes, steps, wayBack }: Guide): void {
   for (const warning of warnings) stderr.paragraph([styled('yellow', 'Warning:'), ` ${warning}`], 2);
   for (const note of notes) stderr.paragraph([styled('dim', 'Note:'), ` ${note}`], 2);
   printSteps('Nothing in the cluster has changed. To move the app over:', steps);
-  printSteps('To go back to a plain Deployment later:', wayBack);
+  printSteps(`To go back to a plain ${kind} later:`, wayBack);
 }

@@ -36,10 +36,10 @@ export function appOf(survey: Survey, choices: Choices): E.Either<string, App> {
 }
 
 export const subjectOf = ({ survey, strategy, services, traffic: { routed, routing } }: App): Subject => ({
-  name: survey.deployment.object.metadata.name,
+  name: survey.workload.object.metadata.name,
   namespace: survey.namespace,
   strategy,
-  deployment: survey.deployment.object,
+  workload: survey.workload.object,
   services: services.map(({ object }) => object),
   routed: routed && {
     ...routed,

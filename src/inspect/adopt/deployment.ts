@@ -1,15 +1,15 @@
 /** Whether a Deployment can be adopted, and what its owner should know first. */
-import * as E from 'fp-ts/lib/Either.js';
+import type * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
-import { decode } from '../../api/decode.js';
 import type { Labels } from '../../api/object.js';
-import { DEPLOYMENTS, ROLLOUTS, SERVICES } from '../../api/resources.js';
+import { DEPLOYMENTS, SERVICES } from '../../api/resources.js';
 import { integer, integerOrText } from '../../api/schema/codec.js';
 import { LabelSelector } from '../../api/schema/pod.js';
 import { selects } from '../../api/selector.js';
 import { valueAt } from '../../simulation/json.js';
-import { CLAIMS, neighbours, refusedOf, type Survey } from './survey.js';
+import { CLAIMS, neighbours, type Survey } from './survey.js';
 import { allOf, sayIf } from './words.js';
+import { admitted } from './workload.js';
 
 const Container = t.partial({
   name: t.string,
@@ -54,7 +54,7 @@ const Deployment = t.intersection([
     ]),
   }),
   t.partial({
-    metadata: t.partial({ generation: t.number, deletionTimestamp: t.string }),
+    metadata: t.partial({ generation: t.number }),
     status: t.partial({
       observedGeneration: t.number,
       replicas: t.number,
@@ -67,35 +67,17 @@ export type Deployment = t.TypeOf<typeof Deployment>;
 
 export const podLabelsOf = ({ spec }: Deployment): Labels => spec.template.metadata.labels;
 
-/** Otherwise it gives every reason against, a line each. */
-export function adoptable(survey: Survey): E.Either<string, Deployment> {
-  const { object, raw } = survey.deployment;
-  const decoded =
-    object.apiVersion === DEPLOYMENTS.apiVersion
-      ? decode(Deployment, raw, { isSecret: true })
-      : E.left(
-          `Kubernetes no longer serves ${object.apiVersion}. Move it to ${DEPLOYMENTS.apiVersion} first.`,
-        );
-  const reasons = E.isLeft(decoded) ? [decoded.left] : obstaclesTo(survey, decoded.right);
-  if (reasons.length === 0) return decoded;
-  return E.left(
-    [`cannot adopt Deployment ${object.metadata.name}:`, ...reasons].join(reasons.length > 1 ? '\n- ' : ' '),
-  );
-}
+export const adoptable = (survey: Survey): E.Either<string, Deployment> =>
+  admitted(survey, {
+    resource: DEPLOYMENTS,
+    codec: Deployment,
+    needs: [SERVICES],
+    obstacles: deployment => obstaclesTo(survey, deployment),
+  });
 
 function obstaclesTo(survey: Survey, deployment: Deployment): string[] {
-  const { object, owner } = survey.deployment;
-  const { name } = object.metadata;
+  const { owner } = survey.workload;
   const { metadata, spec, status = {} } = deployment;
-  const rollouts = neighbours(survey, ROLLOUTS).map(each => each.object);
-  const adopter = rollouts.find(
-    rollout =>
-      valueAt(rollout, ['spec', 'workloadRef', 'kind']) === DEPLOYMENTS.kind &&
-      valueAt(rollout, ['spec', 'workloadRef', 'name']) === name,
-  );
-  if (adopter) return [`Rollout ${adopter.metadata.name} has adopted it already.`];
-
-  const unknown = refusedOf(survey, SERVICES, ROLLOUTS);
   const isUpdating =
     (status.replicas ?? 0) > (status.updatedReplicas ?? 0) ||
     (status.observedGeneration ?? Infinity) < (metadata?.generation ?? 0);
@@ -104,15 +86,6 @@ function obstaclesTo(survey: Survey, deployment: Deployment): string[] {
       modes?.includes('ReadWriteOncePod') === true || (isForOneNode(modes) && (spec.replicas ?? 1) < 2),
   );
   return [
-    ...sayIf(
-      unknown.length > 0,
-      `You may not list ${allOf(unknown)} here. Get that right, or give the manifests with -f.`,
-    ),
-    ...sayIf(
-      rollouts.some(rollout => rollout.metadata.name === name),
-      `There is a Rollout named ${name} already, which this would overwrite.`,
-    ),
-    ...sayIf(metadata?.deletionTimestamp, 'It is being deleted.'),
     ...sayIf(
       owner,
       `${owner?.kind ?? ''} ${owner?.name ?? ''} controls it, and would scale it up again each time that it is drained.`,

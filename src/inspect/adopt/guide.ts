@@ -10,7 +10,7 @@ import type { Gates } from './gates/subject.js';
 import { FIRST_WEIGHT } from './rollout.js';
 import { referenceField } from './scalers.js';
 import type { Move, Stage } from './stages.js';
-import { counterpartOf, groupOf, mayBeIn, type Found } from './survey.js';
+import { counterpartOf, groupOf, mayBeIn, type Found, type Survey } from './survey.js';
 import { undoing } from './undo.js';
 import { allOf, sayIf, titleOf } from './words.js';
 
@@ -36,13 +36,56 @@ export interface Guide {
   readonly wayBack: readonly Step[];
 }
 
-const objectsIn = (stages: readonly Stage[], ...names: Stage['name'][]): Authored[] =>
+export const objectsIn = (stages: readonly Stage[], ...names: Stage['name'][]): Authored[] =>
   stages
     .filter(({ name }) => names.includes(name))
     .flatMap(({ manifests }) => manifests.map(({ object }) => object));
 const titlesOf = (objects: readonly Authored[]) => allOf(objects.map(titleOf));
-const stepIf = (holds: unknown, text: string, ...commands: string[]): Step[] =>
+export const stepIf = (holds: unknown, text: string, ...commands: string[]): Step[] =>
   holds ? [{ text, commands }] : [];
+
+export const installWarnings = ({ unserved }: Survey): string[] =>
+  sayIf(
+    unserved.some(({ kind }) => kind === 'Rollout'),
+    'The cluster has no CRD for Rollouts. Install Glidepath before you apply anything.',
+  );
+
+/** The steps that apply the manifests: one for all that were printed, or else one for each stage's file. */
+export function applying({ namespace }: Survey, stages: readonly Stage[], shell: Shell) {
+  const apply = (file: string, objects: readonly Authored[]) =>
+    shell.kubectl(
+      `apply -f ${file}`,
+      objects.every(object => mayBeIn(namespace, object)) ? namespace : undefined,
+    );
+  const inTurn = (stageName: Stage['name'], text: (titles: string) => string) =>
+    stages
+      .filter(stage => stage.name === stageName)
+      .flatMap(stage => {
+        const [file, objects] = [shell.fileOf(stage), objectsIn([stage], stageName)];
+        return stepIf(file, text(titlesOf(objects)), apply(shell.quoted(file ?? ''), objects));
+      });
+  const atOnce = stepIf(
+    stages.some(stage => !shell.fileOf(stage)),
+    'Save the manifests and apply them. They are in a safe order, and --output-dir writes a file for each stage.',
+    apply('FILE', objectsIn(stages, 'additions', 'routes', 'rollout', 'scaler')),
+  );
+  return { atOnce, inTurn };
+}
+
+/** A kubectl command on one object. */
+export function kubectlOn(
+  shell: Shell,
+  { namespace }: Survey,
+  verb: string,
+  object: Authored,
+  rest = '',
+): string {
+  const kind = [object.kind.toLowerCase(), groupOf(object)].filter(Boolean).join('.');
+  return shell.kubectl(
+    `${verb} ${shell.quoted(`${kind}/${object.metadata.name}`)}${rest}`,
+    object.metadata.namespace ?? namespace,
+  );
+}
 
 export function guideTo(app: App, { stages, warnings }: Move, gates: Gates | undefined, shell: Shell): Guide {
   const { survey, deployment, traffic, scaling, services } = app;
@@ -52,10 +95,7 @@ export function guideTo(app: App, { stages, warnings }: Move, gates: Gates | und
   );
   return {
     warnings: [
-      ...sayIf(
-        survey.unserved.some(({ kind }) => kind === 'Rollout'),
-        'The cluster has no CRD for Rollouts. Install Glidepath before you apply anything.',
-      ),
+      ...installWarnings(survey),
       ...warningsAbout(survey, deployment, services.length > 0),
       ...traffic.warnings,
       ...scaling.warnings,
@@ -85,9 +125,9 @@ export function guideTo(app: App, { stages, warnings }: Move, gates: Gates | und
   };
 }
 
-const nameOf = ({ tool, kind, name }: Deployer) => (name ? `${tool} ${kind} ${name}` : tool);
+export const nameOf = ({ tool, kind, name }: Deployer) => (name ? `${tool} ${kind} ${name}` : tool);
 
-const isHelms = (deployer?: Deployer) => deployer?.tool === 'Helm' || deployer?.kind === 'HelmRelease';
+export const isHelms = (deployer?: Deployer) => deployer?.tool === 'Helm' || deployer?.kind === 'HelmRelease';
 
 /** The annotation with which it leaves an object that it no longer deploys. */
 function keeping(deployer: Deployer): string {
@@ -97,7 +137,7 @@ function keeping(deployer: Deployer): string {
     : 'argocd.argoproj.io/sync-options=Prune=false';
 }
 
-const GITOPS = 'docs/gitops.md';
+export const GITOPS = 'docs/gitops.md';
 
 function deployerNotes({ survey, traffic: { steered, routing } }: App, changed: readonly Found[]): string[] {
   const byDeployer = new Map<string, Authored[]>();
@@ -131,7 +171,7 @@ function deployerNotes({ survey, traffic: { steered, routing } }: App, changed: 
       `Glidepath will edit the selector of Service ${steered?.stable.name ?? ''}. Without the selector policy, \`helm upgrade\` then needs --server-side=false in Helm 4. See ${GITOPS}.`,
     ),
     ...sayIf(
-      survey.deployment.deployer && survey.deployment.deployer.tool !== 'Argo CD' && routing?.added.length,
+      survey.workload.deployer && survey.workload.deployer.tool !== 'Argo CD' && routing?.added.length,
       `In one sync, a route may be applied a moment before ${titlesOf(routing?.added.map(({ object }) => object) ?? [])}, which it leads to. So deploy the additions first.`,
     ),
   ];
@@ -149,20 +189,9 @@ function stepsOf(
   changed: readonly Found[],
   shell: Shell,
 ): Step[] {
-  const { namespace, deployment } = survey;
+  const { namespace, workload: deployment } = survey;
   const { name } = deployment.object.metadata;
-  const apply = (file: string, objects: readonly Authored[]) =>
-    shell.kubectl(
-      `apply -f ${file}`,
-      objects.every(object => mayBeIn(namespace, object)) ? namespace : undefined,
-    );
-  const inTurn = (stageName: Stage['name'], text: (titles: string) => string) =>
-    stages
-      .filter(stage => stage.name === stageName)
-      .flatMap(stage => {
-        const [file, objects] = [shell.fileOf(stage), objectsIn([stage], stageName)];
-        return stepIf(file, text(titlesOf(objects)), apply(shell.quoted(file ?? ''), objects));
-      });
+  const { atOnce, inTurn } = applying(survey, stages, shell);
   const scaler = inTurn('scaler', titles => `Aim ${titles} at the Rollout.`);
 
   const isDeclared = declaresReplicas(deployment);
@@ -172,11 +201,7 @@ function stepsOf(
   // The notes speak of those that a tool deploys.
   const byHand = changed.filter(each => !each.deployer && !each.owner).map(({ object }) => object);
   return [
-    ...stepIf(
-      stages.some(stage => !shell.fileOf(stage)),
-      'Save the manifests and apply them. They are in a safe order, and --output-dir writes a file for each stage.',
-      apply('FILE', objectsIn(stages, 'additions', 'routes', 'rollout', 'scaler')),
-    ),
+    ...atOnce,
     ...inTurn('additions', titles => `Add ${titles}. No traffic moves.`),
     ...inTurn('routes', titles => `Change ${titles}. All requests still go to the pods that serve now.`),
     ...inTurn(
@@ -202,15 +227,9 @@ function stepsOf(
 
 /** Each step leaves a full set of pods behind the Service. */
 function wayBack({ survey, traffic: { steered } }: App, stages: readonly Stage[], shell: Shell): Step[] {
-  const name = shell.quoted(survey.deployment.object.metadata.name);
+  const name = shell.quoted(survey.workload.object.metadata.name);
   const kubectl = (args: string) => shell.kubectl(args, survey.namespace);
-  const on = (verb: string, object: Authored, rest = '') => {
-    const kind = [object.kind.toLowerCase(), groupOf(object)].filter(Boolean).join('.');
-    return shell.kubectl(
-      `${verb} ${shell.quoted(`${kind}/${object.metadata.name}`)}${rest}`,
-      object.metadata.namespace ?? survey.namespace,
-    );
-  };
+  const on = (verb: string, object: Authored, rest?: string) => kubectlOn(shell, survey, verb, object, rest);
   const patch = (spec: object) => ` --type merge -p ${shell.quoted(JSON.stringify({ spec }))}`;
   const jsonPatch = (operations: readonly object[]) =>
     ` --type json -p ${shell.quoted(JSON.stringify(operations))}`;
@@ -231,8 +250,8 @@ function wayBack({ survey, traffic: { steered } }: App, stages: readonly Stage[]
       ],
     },
     ...stepIf(
-      declaresReplicas(survey.deployment) !== false,
-      `If the Deployment's manifest has replicas: 0, put its replicas back now. From here on, applying that 0 would stop every pod.${survey.deployment.deployer?.tool === 'Helm' ? ' In Helm 4, the first `helm upgrade` to another size needs --force-conflicts, as kubectl has set it.' : ''}`,
+      declaresReplicas(survey.workload) !== false,
+      `If the Deployment's manifest has replicas: 0, put its replicas back now. From here on, applying that 0 would stop every pod.${survey.workload.deployer?.tool === 'Helm' ? ' In Helm 4, the first `helm upgrade` to another size needs --force-conflicts, as kubectl has set it.' : ''}`,
     ),
     ...stepIf(
       steered,

@@ -10,7 +10,7 @@ export const FIRST_WEIGHT = 20;
 const unless = <T>(usual: T, value: T | undefined) => (value === usual ? undefined : value);
 
 export function rolloutFor(app: App, gates?: Gates): Commented {
-  const { name, namespace } = app.survey.deployment.object.metadata;
+  const { name, namespace } = app.survey.workload.object.metadata;
   const { spec } = app.deployment;
   const { strategy, course } = app.strategy === 'canary' ? canary(app, gates) : blueGreen(app, gates);
   const size = app.scaling.isAutomatic ? ' It has no replicas, as an autoscaler sets them.' : '';

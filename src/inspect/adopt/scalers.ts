@@ -33,7 +33,7 @@ const isKedas = ({ object, owner }: Found) =>
     object.metadata.labels?.['app.kubernetes.io/managed-by'] === 'keda-operator');
 
 export function scalingOf(survey: Survey): E.Either<string, Scaling> {
-  const { name } = survey.deployment.object.metadata;
+  const { name } = survey.workload.object.metadata;
   // One that aims at the Rollout already is from a move that was begun.
   const aimed = neighbours(survey, HPAS, SCALED_OBJECTS, VPAS).filter(({ object }) => {
     const target = specOf(object)[referenceField(object)];

@@ -41,7 +41,7 @@ export type Role = 'canary' | 'preview';
 
 /** Without those that an earlier run of `adopt` has added. */
 export function servicesOf(survey: Survey, podLabels: Labels): AppService[] {
-  const others = neighbours(survey, ...WORKLOADS).filter(each => each !== survey.deployment);
+  const others = neighbours(survey, ...WORKLOADS).filter(each => each !== survey.workload);
   const services = neighbours(survey, SERVICES).flatMap((found): AppService[] => {
     const { spec, metadata } = found.object;
     if (!Spec.is(spec) || spec.type === 'ExternalName' || Object.keys(spec.selector).length === 0) return [];

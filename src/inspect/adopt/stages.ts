@@ -9,7 +9,7 @@ import type { App } from './app.js';
 import { checked } from './check.js';
 import type { Gates } from './gates/subject.js';
 import { rolloutFor } from './rollout.js';
-import { counterpartOf, mayBeIn } from './survey.js';
+import { counterpartOf, mayBeIn, type Survey } from './survey.js';
 import { titleOf } from './words.js';
 
 export interface Stage {
@@ -29,23 +29,31 @@ const inEarlierWave = ({ object, comment }: Commented): Commented => {
   return { comment, object: { ...object, metadata: { ...object.metadata, annotations } } };
 };
 
+export const templatesOf = (gates?: Gates): Commented[] =>
+  gates ? [{ object: gates.template, comment: gates.comment }] : [];
+
+/** Says which of these additions would overwrite an object. One that is just the same is from a move that was begun. */
+export function clashOf(survey: Survey, additions: readonly Commented[]): string | undefined {
+  const clash = additions.find(({ object }) => {
+    const existing = counterpartOf(survey, object)?.object;
+    return existing && !sameJson(existing.spec, object.spec);
+  });
+  return (
+    clash &&
+    `there is another ${titleOf(clash.object)} already, which this would overwrite. Rename or delete it first.`
+  );
+}
+
 export function moveOf(app: App, gates?: Gates): E.Either<string, Move> {
   const { survey, traffic, scaling } = app;
   const { steered, routing } = traffic;
   const role = app.strategy === 'canary' ? 'canary' : 'preview';
   const forRoutes = routing?.added ?? [];
-  const others = [...forRoutes, ...(gates ? [{ object: gates.template, comment: gates.comment }] : [])];
-  // One that is just the same is from a move that was begun.
-  const clash = others.find(({ object }) => {
-    const existing = counterpartOf(survey, object)?.object;
-    return existing && !sameJson(existing.spec, object.spec);
-  });
-  if (clash)
-    return E.left(
-      `there is another ${titleOf(clash.object)} already, which this would overwrite. Rename or delete it first.`,
-    );
+  const others = [...forRoutes, ...templatesOf(gates)];
+  const clash = clashOf(survey, others);
+  if (clash) return E.left(clash);
 
-  const isSynced = survey.deployment.deployer?.tool === 'Argo CD';
+  const isSynced = survey.workload.deployer?.tool === 'Argo CD';
   const additions = [
     ...(steered
       ? [

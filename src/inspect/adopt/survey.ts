@@ -3,7 +3,14 @@ import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { deployerOf, type Deployer } from '../../api/deployers.js';
 import { decodeMetadata, type Owner, type Resource } from '../../api/object.js';
-import { ANALYSIS_TEMPLATES, DEPLOYMENTS, HPAS, ROLLOUTS, SERVICES } from '../../api/resources.js';
+import {
+  ANALYSIS_TEMPLATES,
+  DEPLOYMENTS,
+  HPAS,
+  ROLLOUTS,
+  SERVICES,
+  STATEFUL_SETS,
+} from '../../api/resources.js';
 import { isObject } from '../../api/schema/codec.js';
 import type { Adoption, Authored } from '../../routers/common/adoption.js';
 import { ROUTERS } from '../../routers/index.js';
@@ -18,16 +25,24 @@ const resource = (apiVersion: string, kind: string, plural = `${kind.toLowerCase
 export const SCALED_OBJECTS = resource('keda.sh/v1alpha1', 'ScaledObject');
 export const VPAS = resource('autoscaling.k8s.io/v1', 'VerticalPodAutoscaler');
 export const CLAIMS = resource('v1', 'PersistentVolumeClaim');
+export const BUDGETS = resource('policy/v1', 'PodDisruptionBudget');
 export const INGRESSES = resource('networking.k8s.io/v1', 'Ingress', 'ingresses');
-export const WORKLOADS = [
-  DEPLOYMENTS,
-  ROLLOUTS,
-  resource('apps/v1', 'StatefulSet'),
-  resource('apps/v1', 'DaemonSet'),
-];
+export const WORKLOADS = [DEPLOYMENTS, ROLLOUTS, STATEFUL_SETS, resource('apps/v1', 'DaemonSet')];
 
-/** What is read in the app's namespace. */
+/** The kinds that can be adopted. A bare name means the first that has it. */
+export const ADOPTABLE = [DEPLOYMENTS, STATEFUL_SETS];
+
+/** What the user named. */
+export interface Wanted {
+  readonly kind?: Resource;
+  readonly name?: string;
+}
+
+/** What is read in a Deployment's namespace. */
 export const NEIGHBOURS = [...WORKLOADS, SERVICES, HPAS, SCALED_OBJECTS, VPAS, CLAIMS, ANALYSIS_TEMPLATES];
+
+/** And in a StatefulSet's, whose traffic is not steered. */
+export const STATEFUL_NEIGHBOURS = [ROLLOUTS, HPAS, SCALED_OBJECTS, BUDGETS, SERVICES, ANALYSIS_TEMPLATES];
 
 export const ADOPTIONS: readonly Adoption[] = ROUTERS.flatMap(({ adoption }) => adoption ?? []);
 
@@ -46,8 +61,8 @@ export interface Survey {
   readonly source: 'cluster' | 'files';
   /** Files may leave it to the time when they are applied. */
   readonly namespace?: string;
-  readonly deployment: Found;
-  /** The Deployment among them. Routes may be in other namespaces. */
+  readonly workload: Found;
+  /** The workload among them. Routes may be in other namespaces. */
   readonly found: readonly Found[];
   /** The kinds that may not be listed in the namespace. */
   readonly refused: readonly Resource[];

@@ -47,7 +47,7 @@ export function trafficOf(
   const objects = survey.found.map(({ object }) => object);
   const twinFor = (service: AppService) => twinOf(survey, service, isCanary ? 'canary' : 'preview');
   const appOf = (service: AppService): Adoptee => ({
-    name: survey.deployment.object.metadata.name,
+    name: survey.workload.object.metadata.name,
     namespace: survey.namespace,
     service: service.object,
     canaryService: twinFor(service).metadata.name,

@@ -41,6 +41,11 @@ const byHash = withLabels(app, ({ pod }) => ({
   app: pod.split('-').slice(0, -2).join('-'),
   [pod.includes(NEW) ? 'rollouts_pod_template_hash' : 'pod_template_hash']: pod.split('-').at(-2),
 }));
+/** A StatefulSet's pod has one name in every revision. */
+const byRevision = withLabels(app, ({ pod }) => ({
+  pod: 'web-0',
+  controller_revision_hash: pod.slice(0, pod.lastIndexOf('-')),
+}));
 const SECONDS = Array.from({ length: 48 }, (_, index) => index * 15);
 
 /** A pod that gets a request in two seconds, and one error at each of `times`, each time on a path of its own. */
@@ -73,6 +78,8 @@ const COUNTERS = [
     'good',
   ),
   ...namespaceOf('hashed', byHash, 'good', 'bad'),
+  ...namespaceOf('stateful-bad-canary', byRevision, 'good', 'bad'),
+  ...namespaceOf('stateful-bad-stable', byRevision, 'bad', 'good'),
   ...quietPod('quiet', OLD, []),
   ...quietPod('first-errors', NEW, SECONDS),
   ...quietPod('past-errors', NEW, [0]),
@@ -263,8 +270,20 @@ unless(whyNo('prometheus') ?? whyNo('promtool'), describe)('gates under a real P
 
   test('an app whose probes ask for / is told that they count as requests', async () => {
     const subject = subjectOf('app-today');
-    subject.deployment.spec.template.spec.containers[0].readinessProbe.httpGet.path = '/';
+    subject.workload.spec.template.spec.containers[0].readinessProbe.httpGet.path = '/';
     expect((await gatesFor(subject, { prometheus: address })).notes[1]).toContain('A probe asks for /');
+  });
+
+  test("a StatefulSet's gates tell revisions by their label, and are refused for series that lack it", async () => {
+    const gatesIn = (namespace: string) => {
+      const subject = subjectOf(namespace);
+      subject.workload.kind = 'StatefulSet';
+      return gatesFor(subject, { prometheus: address });
+    };
+    const gates = await gatesIn('stateful-bad-canary');
+    expect(await phases(gates, 'stateful-bad-canary')).toEqual(['Failed', 'Failed']);
+    expect(await phases(gates, 'stateful-bad-stable')).toEqual(['Successful', 'Successful']);
+    await expect(gatesIn('app-today')).rejects.toThrow(/no label controller_revision_hash.*podTargetLabels/s);
   });
 
   test("the kubelet's probes pass no gate", async () => {

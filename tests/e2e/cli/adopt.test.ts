@@ -64,3 +64,30 @@ e2e('adopt only reads, and does not take a list that is refused for an empty one
   expect(out).not.toContain('replicas:');
   expect(cluster.proxy.writes()).toEqual([]);
 });
+
+e2e('a StatefulSet is adopted and handed back, and keeps the very same pods', async cluster => {
+  const updateStrategy = { rollingUpdate: { partition: 0 } };
+  await cluster.apply(workload('StatefulSet', 'db', { replicas: 2, updateStrategy }));
+  const isUp = async () => {
+    const { metadata, status } = await cluster.get('StatefulSet', 'db');
+    return status.availableReplicas === 2 && status.observedGeneration === metadata.generation;
+  };
+  await waitFor('its pods', isUp);
+  expect((await run(cluster, 'adopt db')).err).toContain('name statefulset/db');
+  expect((await run(cluster, 'adopt sts/db')).err).toContain('Its manifest sets');
+  await cluster.apply(workload('StatefulSet', 'db', { replicas: 2 }));
+  await waitFor('the edit to be seen', isUp);
+
+  const uids = async () => (await cluster.list('Pod')).map(({ metadata }) => metadata.uid);
+  const partition = async () =>
+    (await cluster.get('StatefulSet', 'db')).spec.updateStrategy.rollingUpdate?.partition ?? 0;
+  const before = await uids();
+  const { out, err } = await run(cluster, 'adopt sts/db');
+  expect(err).toContain('No PodDisruptionBudget');
+  await cluster.apply(out);
+  await cli(cluster)('status db');
+  expect(await partition()).toBe(2 ** 31 - 1);
+  await cluster.delete('Rollout', 'db');
+  await waitFor('the partition to be given back', async () => (await partition()) === 0);
+  expect(await uids()).toEqual(before);
+});

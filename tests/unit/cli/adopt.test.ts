@@ -7,11 +7,8 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { parseAllDocuments } from 'yaml';
 import { textOf as yamlOf } from '../../../src/cli/adopt/manifests.js';
-import { runAdopt } from '../../../src/cli/adopt/run.js';
 import { readManifests } from '../../../src/cli/manifests/index.js';
 import { parseManifests } from '../../../src/cli/manifests/parse.js';
 import { orThrow } from '../../../src/client/objects.js';
@@ -22,14 +19,7 @@ import { ERROR_RATE, gatesOf, LATENCY } from '../../../src/inspect/adopt/gates/g
 import { moveOf } from '../../../src/inspect/adopt/stages.js';
 import { lint } from '../../../src/inspect/lint/index.js';
 import { merge } from '../../../src/simulation/json.js';
-
-const scratch = mkdtempSync(join(tmpdir(), 'glidepath-adopt-'));
-afterAll(() => rmSync(scratch, { recursive: true }));
-
-const fixture =
-  (apiVersion, kind, spec) =>
-  (changes = {}, name = 'web') =>
-    merge({ apiVersion, kind, metadata: { name }, spec }, changes);
+import { adopt, findingsIn, fixture, scratch, textOf } from './adopt-support.js';
 
 const CONTAINER = {
   name: 'app',
@@ -79,33 +69,6 @@ const sibling = deployment(
 );
 const APP = [deployment(), service(), route(), hpa()];
 const BLUE_GREEN = { strategy: 'blue-green' };
-
-const textOf = objects => objects.map(object => `${JSON.stringify(object)}\n---\n`).join('');
-const findingsIn = text => lint(parseManifests(Buffer.from(text), 'all.yaml'));
-
-/** What the user gets. */
-async function adopt(objects, { words = [], ...flags } = {}) {
-  const file = join(mkdtempSync(join(scratch, 'in-')), 'app.yaml');
-  writeFileSync(file, textOf(objects));
-  const said = { stdout: '', stderr: '' };
-  const spies = Object.keys(said).map(name =>
-    jest.spyOn(process[name], 'write').mockImplementation(text => Boolean((said[name] += text))),
-  );
-  const error = await runAdopt(words, { strategy: 'canary', filename: [file], ...flags }).then(
-    () => undefined,
-    ({ message }) => message,
-  );
-  for (const spy of spies) spy.mockRestore();
-  const written = [...parseAllDocuments(said.stdout)].map(document => document.toJS());
-  return {
-    error,
-    file,
-    out: said.stdout,
-    guide: said.stderr.replace(/\n +/g, ' '),
-    titles: written.map(({ kind, metadata }) => `${kind}/${metadata.name}`),
-    of: kind => written.find(object => object.kind === kind),
-  };
-}
 
 describe('what adopt writes', () => {
   test('an app with a route and an HPA gets a canary that waits, in a safe order and without its Deployment', async () => {
@@ -337,10 +300,15 @@ test.each([
     {},
     'spec.replicas: expected an integer',
   ],
-  ['the files hold no Deployment', [service()], {}, 'these files hold no Deployment, only Service'],
+  [
+    'the files hold no Deployment',
+    [service()],
+    {},
+    'these files hold no Deployment or StatefulSet, only Service',
+  ],
   ['the files hold nothing', [], {}, 'these files hold no Kubernetes object'],
   ['the files hold several', [deployment(), sibling], {}, 'Name deployment/web or deployment/worker'],
-  ['another kind is named', APP, { words: ['statefulset/web'] }, 'name one Deployment'],
+  ['another kind is named', APP, { words: ['daemonset/web'] }, 'name one Deployment'],
   [
     '-n names another namespace',
     [deployment({ metadata: { namespace: 'shop' } })],
@@ -510,7 +478,7 @@ describe("adopt's steps", () => {
 describe('adopt with gates', () => {
   function gated(objects, strategy) {
     const { manifests } = parseManifests(Buffer.from(textOf(objects)), 'app.yaml');
-    const app = orThrow(appOf(orThrow(surveyOfFiles(manifests, 'web', 'shop')), { strategy }));
+    const app = orThrow(appOf(orThrow(surveyOfFiles(manifests, { name: 'web' }, 'shop')), { strategy }));
     const query = 'sum(errors{namespace="{{args.namespace}}",hash="{{args.pod-hash}}"})';
     const each = [ERROR_RATE, LATENCY].map(kind => ({
       kind,

@@ -120,7 +120,7 @@ export function gatesOf(subject: Placed, address: Address, gates: readonly Gate[
     ...(used.has('service') ? [{ name: 'service', value: subject.routed?.app.canaryService }] : []),
     ...address.args,
   ];
-  const { namespace } = subject.deployment.metadata;
+  const { namespace } = subject.workload.metadata;
   const limits = gates.map(({ kind, limit }) => `${kind.name} is over ${kind.show(limit)}`).join(' or ');
   const takesMs = Math.max(...gates.map(({ delayMs, windowMs }) => delayMs + (COUNT - 1) * windowMs));
   return {

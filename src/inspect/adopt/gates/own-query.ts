@@ -13,10 +13,12 @@ import {
   type Matcher,
   type Selector,
 } from './promql.js';
-import { ANY_HASH, type Placed } from './revision.js';
+import { ANY_HASH, hasHashInPodNames, REVISION_LABEL, type Placed } from './revision.js';
 
 export interface OwnQuery {
   readonly usesService: boolean;
+  /** Its series outlive a revision, so its ranges may hold samples of an earlier one. */
+  readonly spansRevisions: boolean;
   /** For the pods that serve now. */
   readonly now: string;
   /** For a revision that does not exist, so it must give nothing. */
@@ -33,8 +35,8 @@ const picksRevision = ({ matchers }: Selector) =>
 
 const Selecting = t.type({ selector: t.type({ matchLabels: t.record(t.string, t.string) }) });
 
-/** The Deployment's pods have no one hash that we know, and carry theirs in another label. */
-function forDeployment(found: Matcher, { deployment: { spec } }: Placed): Matcher[] {
+/** The workload's pods have no one hash that we know, and a Deployment's carry theirs in another label. */
+function forWorkload(found: Matcher, { workload: { spec } }: Placed): Matcher[] {
   if (!found.quoted.includes(HASH)) return [found];
   const parts = found.quoted.slice(1, -1).split(HASH);
   const isPattern = found.operator.endsWith('~');
@@ -67,9 +69,11 @@ export function ownQuery(written: string, subject: Placed): E.Either<string, Own
     return E.left(`has ${unknown[0]}, which ${why}. It may use ${known}`);
   }
 
+  const example = hasHashInPodNames(subject)
+    ? `pod=~"${subject.name}-${HASH}-.+"`
+    : `${REVISION_LABEL}="${subject.name}-${HASH}"`;
   const fix =
-    `Select the new revision, as in pod=~"${subject.name}-${HASH}-.+"` +
-    (stable ? `, or its Service with ${SERVICE}` : '');
+    `Select the new revision, as in ${example}` + (stable ? `, or its Service with ${SERVICE}` : '');
   const selectors = selectorsIn(query);
   if (!selectors.some(picksRevision)) return E.left(`would measure the stable pods too. ${fix}`);
   // A join may narrow a selector by another.
@@ -79,7 +83,8 @@ export function ownQuery(written: string, subject: Placed): E.Either<string, Own
 
   return E.right({
     usesService: query.includes(SERVICE),
-    now: mapMatchers(query, found => forDeployment(found, subject))
+    spansRevisions: query.includes(SERVICE) || (wide !== undefined && !hasHashInPodNames(subject)),
+    now: mapMatchers(query, found => forWorkload(found, subject))
       .replaceAll(HASH, ANY_HASH)
       .replaceAll(SERVICE, stable ?? ''),
     ofNone: query.replaceAll(HASH, 'nosuchhash').replaceAll(SERVICE, 'no-such-service'),

@@ -2,7 +2,7 @@
 import * as t from 'io-ts';
 import { createHash } from 'node:crypto';
 import { literal, matcher, type Matcher } from './promql.js';
-import { LONGEST_NAME, type Placed, type Revision } from './revision.js';
+import { hasHashInPodNames, losesHash, type Placed, type Revision } from './revision.js';
 
 /** One test of a label, under each name that the label may have. The first that matches is used. */
 export type Choice = readonly Matcher[];
@@ -22,6 +22,8 @@ export interface Source {
   readonly isOfApp?: boolean;
   /** It tells a failed gRPC call from a good one. */
   readonly seesGrpc?: boolean;
+  /** Others report its requests, and know the pod only by its name. */
+  readonly needsPodNames?: boolean;
   select(revision: Revision, subject: Placed): Choice[];
 }
 
@@ -33,9 +35,9 @@ const like = (labels: string | string[], pattern: string): Choice =>
 /** Prometheus renames a proxy's label if the proxy's own pod has one of that name. */
 const exported = (label: string) => [`exported_${label}`, label];
 
-const ofPods = ({ namespace, pods }: Revision) => [
+const ofPods = ({ namespace, pods, podLabels }: Revision) => [
   is(['namespace', 'kubernetes_namespace', 'exported_namespace', 'k8s_namespace_name'], namespace),
-  like(['pod', 'kubernetes_pod_name', 'exported_pod', 'pod_name', 'k8s_pod_name'], pods),
+  like([...podLabels], pods),
 ];
 
 const Ports = t.type({ ports: t.array(t.partial({ port: t.number, name: t.string })) });
@@ -146,6 +148,7 @@ export const SOURCES: readonly Source[] = [
     requests: 'response_total',
     status: ['classification'],
     seesGrpc: true,
+    needsPodNames: true,
     durations: 'response_latency_ms_bucket',
     unitsPerSecond: 1000,
     // What a pod receives includes its probes.
@@ -183,10 +186,12 @@ export const SOURCES: readonly Source[] = [
   },
 ];
 
-export function sourcesFor({ name, strategy, routed }: Placed): Source[] {
-  const router = strategy === 'canary' ? routed?.router : undefined;
-  return SOURCES.filter(({ routers }) =>
-    routers ? routers.includes(router ?? '') : name.length <= LONGEST_NAME,
+export function sourcesFor(subject: Placed): Source[] {
+  const router = subject.strategy === 'canary' ? subject.routed?.router : undefined;
+  return SOURCES.filter(({ routers, needsPodNames }) =>
+    routers
+      ? routers.includes(router ?? '')
+      : !losesHash(subject) && (!needsPodNames || hasHashInPodNames(subject)),
   );
 }
 
@@ -204,7 +209,7 @@ export const ANY_PATH = like(['handler', 'path', 'uri', 'route', 'http_route', '
 const Probe = t.type({ httpGet: t.partial({ path: t.string }) });
 const Workload = t.type({ template: t.type({ spec: t.type({ containers: t.array(t.UnknownRecord) }) }) });
 
-export const probedPaths = ({ deployment: { spec } }: Placed): string[] =>
+export const probedPaths = ({ workload: { spec } }: Placed): string[] =>
   (Workload.is(spec) ? spec.template.spec.containers : [])
     .flatMap(container => [container.readinessProbe, container.livenessProbe, container.startupProbe])
     .flatMap(probe =>

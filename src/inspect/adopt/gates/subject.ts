@@ -5,7 +5,10 @@ export interface Subject {
   readonly name: string;
   readonly namespace?: string;
   readonly strategy: 'canary' | 'blue-green';
-  readonly deployment: Authored;
+  /** A Deployment or a StatefulSet. */
+  readonly workload: Authored;
+  /** The share of the requests that the first step gives a new revision, if that is not the usual one. */
+  readonly firstShare?: number;
   /** Those that select its pods. */
   readonly services: readonly Authored[];
   readonly routed?: {

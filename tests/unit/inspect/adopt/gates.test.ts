@@ -97,7 +97,7 @@ describe('the usual metrics', () => {
       'web\\.v2-{{args.pod-hash}}-[^-]+',
       'web\\.v2-[4-9bcdf]{6,10}-[^-]+',
     ]);
-    subject.deployment.spec.template.spec.containers[0].readinessProbe.httpGet.path = 'a"b|{{c}}';
+    subject.workload.spec.template.spec.containers[0].readinessProbe.httpGet.path = 'a"b|{{c}}';
     expect(withoutProbes('path', subject).quoted).toBe(
       String.raw`"/metrics|/actuator.*|/a\"b\\|\\{\\{c\\}\\}"`,
     );
