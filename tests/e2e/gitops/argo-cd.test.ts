@@ -17,6 +17,7 @@ import {
 import { copiesIn, mounted } from '../support/versioned-config.js';
 import { passJobs, runningJobs } from '../switch/support.js';
 import { becomes, EXAMPLE, readyImages, realArgoCd, runs, serves } from './rig/index.js';
+import { statefulApp } from './rig/stateful-set.js';
 
 const e2e = realArgoCd({ values: { versionedConfig: { enabled: true } } });
 
@@ -381,5 +382,26 @@ e2e(
     await cluster.retry('hooks');
     await passJobs(cluster, 1);
     await app.shows('Healthy');
+  },
+);
+
+e2e(
+  'under self-heal a StatefulSet stays Synced through its steps, a sync mid-update, an abort and a revert',
+  async (cluster, app) => {
+    const edited = { annotations: { note: 'edited' } };
+    await app.create(statefulApp('db:1'), EXAMPLE);
+    await app.shows('Healthy');
+    await app.push(statefulApp('db:2'));
+    await app.shows('Suspended');
+    await app.push(statefulApp('db:2', edited));
+    await app.hasSynced();
+    await runs(cluster, { 'db:1': 2, 'db:2': 1 });
+
+    await cluster.abort('db');
+    await runs(cluster, { 'db:1': 3 });
+    await app.shows('Degraded');
+    await app.push(statefulApp('db:1', edited));
+    await app.shows('Healthy');
+    expect((await cluster.events('db')).map(({ reason }) => reason)).not.toContain('PartitionOpened');
   },
 );

@@ -9,6 +9,7 @@ import { AMBASSADOR_CRDS, GATEWAY_CRDS, resourceIn, TRAEFIK_CRDS } from '../traf
 import { helm, release } from './rig/helm.js';
 import { startInstalledController } from './rig/installed.js';
 import { becomes, runs, serves } from './rig/serving.js';
+import { statefulApp } from './rig/stateful-set.js';
 
 const ROUTER_CRDS = [...MESH_CRDS, ...GATEWAY_CRDS, ...TRAEFIK_CRDS, ...AMBASSADOR_CRDS];
 const HTTP_ROUTES = resourceIn(GATEWAY_CRDS, 'HTTPRoute');
@@ -229,5 +230,26 @@ withHelm(
     await servicesAre('the selectors to be given up', service => !isOurs(service));
     await cluster.delete('Rollout', 'web');
     await servicesAre('the pins to go', service => !pinsOf(service)[0]);
+  },
+);
+
+withHelm(
+  "a StatefulSet's upgrade takes the steps, is refused with a partition, and is rolled back after an abort",
+  async cluster => {
+    await release(cluster, statefulApp('db:1'), ...WAIT);
+    await release(cluster, statefulApp('db:2'));
+    await cluster.waitForPhase('db', 'Paused');
+    await runs(cluster, { 'db:1': 2, 'db:2': 1 });
+
+    const opened = statefulApp('db:2', { rollingUpdate: { partition: 0 } });
+    await expect(release(cluster, opened, '--force-conflicts')).rejects.toThrow(/a Rollout releases this/);
+    await cluster.abort('db');
+    await runs(cluster, { 'db:1': 3 });
+
+    const uids = async () => (await cluster.pods()).map(({ metadata }) => metadata.uid);
+    const stable = await uids();
+    await helm(cluster, 'rollback', 'app', '1');
+    await cluster.waitForPhase('db', 'Healthy');
+    expect(await uids()).toEqual(stable);
   },
 );
