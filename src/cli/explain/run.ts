@@ -123,6 +123,7 @@ function linesOf(explanation: Explanation, commandOf: (advice: Advice) => string
     ...(since === undefined ? [] : row('Since', `${shortDuration(at - since)} ago (${clock(since)})`)),
     ...causes.flatMap((cause, index) => row(index === 0 ? 'Because' : '', cause)),
     ...(next ? row('Next', when + next.what) : []),
+    ...(explanation.warnings ?? []).flatMap(warning => labelled('Warning', warning, LABEL_WIDTH, 'yellow')),
     // A command stays on one line, so that it can be pasted.
     ...advice.flatMap(each => [
       [styled('dim', `  ${each.purpose.padEnd(LABEL_WIDTH)}`), styled('cyan', commandOf(each))],

@@ -43,7 +43,7 @@ export function simulateCommand(): Command {
     )
     .addOption(new Option('--fail-hook <hook>', 'fail one hook').choices(['before', 'after', 'on-abort']))
     .option('--pods-never-start', "the new revision's pods never turn ready")
-    .option('--scale-to <replicas>', 'scale the Rollout during the release', wholeNumber)
+    .option('--scale-to <replicas>', 'scale the Rollout, or its StatefulSet, during the release', wholeNumber)
     .option('--scale-at <moment>', 'when to scale (default: 0s)', moment)
     .addOption(outputOption('json', 'yaml'))
     .action(async (name: string | undefined, flags: SimulateFlags) => {

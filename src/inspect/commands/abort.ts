@@ -1,5 +1,6 @@
 /** `abort`, and `retry`, which takes one back. */
 import { isUpdating, type Rollout } from '../../api/kinds/rollout.js';
+import { namesStatefulSet, sizeOf } from '../../api/kinds/stateful-set.js';
 import { hasBeenHealthy, hasTimedOut, isSettled, showsAbort } from '../../api/rollout-facts.js';
 import type { RolloutStatus } from '../../api/schema/rollout-status.js';
 import { readAbort } from '../../api/stored-texts.js';
@@ -61,13 +62,17 @@ const finishedFirst: Failure = latest => {
 
 const tooLate: Failure = ({ rollout }) => ({
   cause: `is past the point where an abort takes its pods back. ${storedBypass(rollout) ?? ''}`,
-  instead: { purpose: 'To put that template back', verb: 'rollback' },
+  instead: { purpose: 'To put that template back', verb: 'undo' },
 });
 
-/** Kubernetes makes the revision current once all of these are ready, which no abort can forestall for certain. */
-function hasEveryPod(rollout: Rollout): boolean {
-  const { replicas = 0, updatedReplicas = 0 } = rollout.status ?? {};
-  return isPastLastStep(rollout) && updatedReplicas >= replicas;
+/** Kubernetes may be about to make the revision current, which no abort can forestall for certain. */
+function raceWithKubernetes(rollout: Rollout): string | false {
+  if (!namesStatefulSet(rollout.spec)) return false;
+  const late = 'the abort has come too late, and status says StepsBypassed.';
+  if (sizeOf(rollout) === 0) return `The StatefulSet is scaled to 0. Once its pods are gone, ${late}`;
+  // The count may lag the last pod.
+  const isLastDue = isPastLastStep(rollout) && (rollout.status?.updatedReplicas ?? 0) >= sizeOf(rollout) - 1;
+  return isLastDue && `Its last pod was due. If that turns ready before it is taken back, ${late}`;
 }
 
 const stillUpdating: Failure = latest => ({
@@ -121,8 +126,7 @@ export const abort: Order = {
     isAborted(before) && before.status?.abortedAt && `It was aborted already, at ${before.status.abortedAt}.`,
     Boolean(status?.canary?.weights?.canary.weight) &&
       `Its traffic is still on the way back: the canary has weight ${status?.canary?.weights?.canary.weight ?? 0}.`,
-    hasEveryPod(before) &&
-      'Its last pod was being replaced. If that turns ready before it is taken back, the abort has come too late, and status says StepsBypassed.',
+    raceWithKubernetes(before),
     ...hooksOnAbort(before),
   ],
 };

@@ -1,6 +1,6 @@
 /** `pause` and `restart`, which edit the spec. Either has happened once status describes that spec. */
 import type { Rollout } from '../../api/kinds/rollout.js';
-import { namesStatefulSet } from '../../api/kinds/stateful-set.js';
+import { namesStatefulSet, sizeOf } from '../../api/kinds/stateful-set.js';
 import { hasSeenGeneration, isSettled } from '../../api/rollout-facts.js';
 import type { Failure, Order, Sent } from './order.js';
 import * as patch from './patch.js';
@@ -45,9 +45,9 @@ export const restart = (at: number, delay: string): Order => ({
     const others = isSettled(latest.rollout.status ?? {}) ? [] : [describeRevision(stableRevision(latest))];
     return `restarts in ${delay}: ${[describeCurrent(latest), ...others].join(' and ')}`;
   },
-  remarks: (_, { spec, status }) => [
-    namesStatefulSet(spec) &&
-      status?.replicas === 1 &&
+  remarks: (_, latest) => [
+    namesStatefulSet(latest.spec) &&
+      sizeOf(latest) === 1 &&
       'The StatefulSet has one pod, so nothing serves until that is ready again.',
   ],
 });

@@ -1,6 +1,7 @@
 import type { Revision } from '../../api/kinds/revision.js';
 import { wasStable } from '../../reconcile/analysis/evidence.js';
 import { isFastTracked, isRollback } from '../../reconcile/rollout/position/rollback.js';
+import { bypassOf } from '../../reconcile/rollout/world/bypass.js';
 import type { World } from '../../reconcile/rollout/world/world.js';
 import { revisionText } from '../revision.js';
 
@@ -33,6 +34,8 @@ export const retry = (w: World): Advice => command(w, 'Try again', 'retry rollou
 /** The ways out of an update that is under way. */
 export function waysOut(w: World): Advice[] {
   if (w.stage !== 'updating') return [];
+  // No abort takes a pod back then.
+  if (bypassOf(w)) return [...giveUp(w, 'Go back'), command(w, 'Accept it', 'promote --full', w.current)];
   if (!isReturning(w)) return [command(w, 'Go back', 'abort', w.stable)];
   const finish = isFastTracked(w) ? [] : [command(w, 'Finish now', 'promote --full', w.current)];
   return [...finish, command(w, 'Call it off', 'abort', w.stable)];
@@ -51,11 +54,11 @@ export function rollbackNotes(w: World): string[] {
   ];
 }
 
-export const giveUp = ({ rollout, stable }: World): Advice[] =>
+export const giveUp = ({ rollout, stable }: World, purpose = 'Give it up'): Advice[] =>
   stable
     ? [
         {
-          purpose: 'Give it up',
+          purpose,
           args: `undo ${rollout.metadata.name} --to-revision ${stable.revision}`,
           leadsTo: revisionText(stable),
         },

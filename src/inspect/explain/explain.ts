@@ -1,13 +1,15 @@
 import * as E from 'fp-ts/lib/Either.js';
+import { namesStatefulSet } from '../../api/kinds/stateful-set.js';
 import { podTemplateOf } from '../../api/kinds/workload.js';
 import { INSTANCE_ID_LABEL } from '../../api/names.js';
+import { CONTROLLER_REVISIONS, PODS } from '../../api/resources.js';
 import { findCondition, hasSeenSpec } from '../../api/rollout-facts.js';
 import { readUnwatched } from '../../api/stored-texts.js';
 import type { Key } from '../../dsl/reconciler.js';
 import { dueRuns } from '../../reconcile/rollout/position/gates.js';
 import { stepIndex, stepsOf } from '../../reconcile/rollout/position/goal.js';
 import { hasLostStable, servingWorld } from '../../reconcile/rollout/position/stable.js';
-import type { World } from '../../reconcile/rollout/world/world.js';
+import { isStateful, type World } from '../../reconcile/rollout/world/world.js';
 import { stepAt, stepText } from '../step.js';
 import { idleConfig } from '../versioned-config.js';
 import { rollbackNotes } from './advice.js';
@@ -27,7 +29,8 @@ import {
 } from './pending.js';
 import type { Replay } from './replay.js';
 import { runFindings } from './run-causes.js';
-import { storedWait, waitOf, type Wait } from './waits.js';
+import { statefulNotes, statefulWarnings } from './stateful.js';
+import { podsMeanwhile, storedWait, waitOf, type Wait } from './waits.js';
 
 export const RESTS_ON_STATUS = 'This rests on the stored status, not on the rules.';
 
@@ -39,6 +42,8 @@ export interface Explanation extends Key, Wait {
   readonly place?: string;
   /** The rule that holds the Rollout. */
   readonly rule?: string;
+  /** What is about to become, or has become, impossible to take back. Left out if there is none. */
+  readonly warnings?: readonly string[];
   readonly notes: readonly string[];
   /** Every rule that ran, in order. One that fired has a reason. */
   readonly trace: readonly { readonly rule: string; readonly reason?: string }[];
@@ -54,6 +59,11 @@ export function explain(
   if (E.isLeft(examination)) return examination;
   const { w, plan } = examination.right;
   const { notes = [], ...wait } = withOtherHooks(diagnose(examination.right, replay, find), w, replay);
+  const ofStatefulSet =
+    isStateful(w) && replay.denied.size === 0
+      ? [...podsMeanwhile(w, replay, wait.rule), ...statefulNotes(w, replay)]
+      : [];
+  const warnings = statefulWarnings(w, wait.causes);
   const denied = replay.describeDenied();
   const { cause } = readUnwatched(w.status);
   const { message: unverified } = findCondition(w.status, 'TargetGroupsVerified') ?? {};
@@ -63,8 +73,10 @@ export function explain(
     phase: w.status.phase,
     place: placeOf(w),
     ...wait,
+    ...(warnings.length > 0 && { warnings }),
     notes: [
       ...notes,
+      ...ofStatefulSet,
       ...(cause && !wait.causes?.includes(cause)
         ? [`The controller cannot watch all that it needs: ${cause}.`]
         : []),
@@ -96,7 +108,9 @@ function diagnose(
   const pending = pendingWork(examination, replay);
   // What cannot be read looks missing, and the rules would set about replacing it.
   const lacksPeer = w.stage === 'updating' && w.observed.peers?.some(peer => isHidden(replay, w, peer));
-  if (isBlind && (pending.length > 0 || w.problems.length > 0 || lacksPeer))
+  const lacksPods =
+    isStateful(w) && [CONTROLLER_REVISIONS, PODS].some(({ plural }) => replay.denied.has(plural));
+  if (isBlind && (pending.length > 0 || w.problems.length > 0 || lacksPeer || lacksPods))
     return {
       ...storedWait(examination, replay),
       notes: [RESTS_ON_STATUS],
@@ -140,7 +154,7 @@ const idleConfigNotes = ({ rollout, spec, observed, template }: World): string[]
   );
 
 function lostStableNotes(w: World): string[] {
-  if (!hasLostStable(w)) return [];
+  if (!hasLostStable(w) || namesStatefulSet(w.spec)) return [];
   const { stable } = servingWorld(w);
   const serving = stable
     ? `Revision ${stable.revision} serves in its place, and the gates still hold.`

@@ -6,12 +6,13 @@ import { readUnwatched, tellsOfFailedWrite } from '../../api/stored-texts.js';
 import { parseTime, SECOND, timestamp } from '../../api/time.js';
 import type { Cause } from '../../dsl/action.js';
 import { reconcile } from '../../reconcile/rollout/reconcile.js';
-import type { World } from '../../reconcile/rollout/world/world.js';
+import { isStateful, type World } from '../../reconcile/rollout/world/world.js';
 import type { Advice } from './advice.js';
 import { statusChangeOf, writesOf, type Examination } from './examine.js';
 import type { Leader } from './leaders.js';
 import { budgetCauses } from './pod-causes.js';
 import type { Replay } from './replay.js';
+import { blockingBudgets, isEvictionRefused } from './stateful.js';
 import { changedAt, type Wait } from './waits.js';
 
 /** A Rollout whose rules have something to do: why has the controller not done it? */
@@ -21,7 +22,11 @@ export const GRACE_MS = 10 * SECOND;
 
 export function pendingWork(examination: Examination, replay: Replay): Cause[] {
   const { w, plan } = examination;
-  const isHeldByBudget = () => budgetCauses(replay, w.rollout.metadata.namespace, w.replicaSets).length > 0;
+  const isHeldByBudget = () =>
+    (isStateful(w)
+      ? blockingBudgets(w, replay)
+      : budgetCauses(replay, w.rollout.metadata.namespace, w.replicaSets)
+    ).length > 0;
   const writes = writesOf(plan).filter(write => write.verb !== 'evict' || !isHeldByBudget());
   return [...writes, statusChangeOf(examination) ?? []].flat();
 }
@@ -59,7 +64,7 @@ export function refusedWait(w: World): Wait | undefined {
   const { message = '' } = w.status;
   const progressing = findCondition(w.status, 'Progressing');
   const isTemplate = progressing?.reason === 'ReplicaSetCreateError';
-  const isRefused = isTemplate || tellsOfFailedWrite(w.status);
+  const isRefused = isTemplate || tellsOfFailedWrite(w.status) || (isStateful(w) && isEvictionRefused(w));
   if (!isRefused || !hasSeenSpec(w.rollout)) return undefined;
   return {
     waitingFor: 'the API server to accept a write',

@@ -84,7 +84,7 @@ function latestWarning(replay: Replay, { metadata: { namespace, name } }: Pod): 
   return latest(objects.filter(Event.is))?.message;
 }
 
-const faultsOf = (replay: Replay, pods: readonly Pod[]): PodFault[] =>
+export const faultsOf = (replay: Replay, pods: readonly Pod[]): PodFault[] =>
   faultsAmong(pods, pod => latestWarning(replay, pod));
 
 /** One line for each different fault, however many pods have it. */
@@ -148,8 +148,12 @@ const Budget = t.type({
   status: t.type({ disruptionsAllowed: t.number, currentHealthy: t.number, desiredHealthy: t.number }),
 });
 
-/** The PodDisruptionBudgets that let none of these ReplicaSets' pods go. */
-export function budgetCauses(replay: Replay, namespace: string, sets: readonly ReplicaSet[]): string[] {
+/** The PodDisruptionBudgets that let none of these revisions' pods go. */
+export function budgetCauses(
+  replay: Replay,
+  namespace: string,
+  sets: readonly Pick<ReplicaSet, 'size' | 'podLabels'>[],
+): string[] {
   const budgets = replay.ask({ verb: 'list', resource: BUDGETS, namespace }).objects.filter(Budget.is);
   const covering = sets
     .filter(set => set.size > 0)

@@ -136,6 +136,17 @@ const BY_PLURAL: Readonly<Record<string, Readonly<Record<string, Saver>>>> = {
   clusteranalysistemplates: { spec: analysisSpec },
   replicasets: WORKLOAD,
   deployments: WORKLOAD,
+  statefulsets: {
+    spec: fields({
+      ...kept('replicas minReadySeconds podManagementPolicy'),
+      ordinals: only('start'),
+      updateStrategy: fields({ type: keep, rollingUpdate: only('partition') }),
+      selector,
+      template: podTemplate,
+    }),
+    status: only('observedGeneration currentRevision updateRevision availableReplicas'),
+  },
+  controllerrevisions: { revision: keep, data: fields({ spec: fields({ template: podTemplate }) }) },
   podtemplates: { template: podTemplate },
   pods: POD,
   jobs: {

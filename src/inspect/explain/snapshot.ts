@@ -150,7 +150,7 @@ function withFreshHashes(w: World, answers: Answers, key: Key, now: number): Ans
   const observed = observe(new Replay(answers, key.namespace), key, { replies: {}, failures: {} });
   const { template, spec } = worldOf(observed, observed.rollout ?? w.rollout, now);
   // Status names a ReplicaSet by its label, which stays, or else one that is yet to be made from the template.
-  const isMade = w.replicaSets.some(({ hash }) => hash === w.template?.hash);
+  const isMade = w.revisions.some(({ hash }) => hash === w.template?.hash);
   const hashFields = isMade ? [TEMPLATE_HASH] : [TEMPLATE_HASH, 'currentPodHash', 'stableRS'];
   return rewrite(answers, (field, text) => {
     if (hashFields.includes(field) && text === w.template?.hash) return template?.hash ?? text;

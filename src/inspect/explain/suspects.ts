@@ -2,7 +2,8 @@
 import { chunksOf } from 'fp-ts/lib/Array.js';
 import { groupBy } from 'fp-ts/lib/NonEmptyArray.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
-import { POD_HASH_LABEL } from '../../api/names.js';
+import { namesStatefulSet } from '../../api/kinds/stateful-set.js';
+import { CONTROLLER_REVISION_LABEL, POD_HASH_LABEL } from '../../api/names.js';
 import { isSettled } from '../../api/rollout-facts.js';
 import type { Pod } from '../../reconcile/analysis/pod-faults.js';
 import { faultsAmong, type PodFault } from './pod-causes.js';
@@ -11,26 +12,36 @@ import { faultsAmong, type PodFault } from './pod-causes.js';
 const IS_HASH = /^[a-z\d]{1,63}$/;
 /** Keeps an address short. */
 const HASHES_PER_LIST = 300;
+const NAMES_PER_LIST = 60;
 
-/** The pod hashes whose pods may be at fault. A Rollout that has all its pods has none. */
-export function suspectRevisions({ status = {} }: Rollout): string[] {
+const IS_NAME = /^[a-z\d]([a-z\d.-]{0,61}[a-z\d])?$/;
+
+/** The label by which its pods name their revision. */
+const labelOf = ({ spec }: Rollout) => (namesStatefulSet(spec) ? CONTROLLER_REVISION_LABEL : POD_HASH_LABEL);
+
+/** The values of that label whose pods may be at fault. A Rollout that has all its pods has none. */
+export function suspectRevisions({ spec, status = {} }: Rollout): string[] {
   const { phase, currentPodHash, stableRS, replicas = 0, availableReplicas = 0 } = status;
   if (phase === 'Healthy' || availableReplicas >= replicas) return [];
-  return (isSettled(status) ? [stableRS] : [currentPodHash, stableRS]).flatMap(hash =>
-    hash && IS_HASH.test(hash) ? hash : [],
-  );
+  const prefix = namesStatefulSet(spec) ? `${spec.workloadRef?.name ?? ''}-` : '';
+  return (isSettled(status) ? [stableRS] : [currentPodHash, stableRS])
+    .flatMap(hash => (hash && IS_HASH.test(hash) ? prefix + hash : []))
+    .filter(value => !prefix || IS_NAME.test(value));
 }
 
 /** A label selector for each list. */
 export const suspectSelectors = (rollouts: readonly Rollout[]): string[] =>
-  chunksOf(HASHES_PER_LIST)([...new Set(rollouts.flatMap(suspectRevisions))]).map(
-    hashes => `${POD_HASH_LABEL} in (${hashes.join()})`,
+  Object.entries(groupBy(labelOf)([...rollouts])).flatMap(([label, alike]) =>
+    chunksOf(label === POD_HASH_LABEL ? HASHES_PER_LIST : NAMES_PER_LIST)([
+      ...new Set(alike.flatMap(suspectRevisions)),
+    ]).map(values => `${label} in (${values.join()})`),
   );
 
 export type PodsByRevision = ReadonlyMap<string, readonly Pod[]>;
 
 export function byRevision(pods: readonly Pod[]): PodsByRevision {
-  const keyOf = ({ metadata }: Pod) => `${metadata.namespace}/${metadata.labels?.[POD_HASH_LABEL] ?? ''}`;
+  const keyOf = ({ metadata }: Pod) =>
+    `${metadata.namespace}/${metadata.labels?.[CONTROLLER_REVISION_LABEL] ?? metadata.labels?.[POD_HASH_LABEL] ?? ''}`;
   return new Map(Object.entries(groupBy(keyOf)([...pods])));
 }
 

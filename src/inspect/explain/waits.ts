@@ -7,11 +7,14 @@ import { owedHooks } from '../../reconcile/rollout/course/hooks.js';
 import { closedGate, dueRuns } from '../../reconcile/rollout/position/gates.js';
 import { currentStep, stepIndex, stepsOf } from '../../reconcile/rollout/position/goal.js';
 import { runOfHook } from '../../reconcile/rollout/position/hooks.js';
+import { isRestartDue } from '../../reconcile/rollout/position/restart.js';
 import { reconcile } from '../../reconcile/rollout/reconcile.js';
 import { firedRule, type RuleName } from '../../reconcile/rollout/rules.js';
+import { turnOf } from '../../reconcile/rollout/stateful/turn.js';
+import { bypassOf } from '../../reconcile/rollout/world/bypass.js';
 import { HOLDS, type Hold } from '../../reconcile/rollout/world/holds.js';
 import type { Run } from '../../reconcile/rollout/world/runs.js';
-import type { World } from '../../reconcile/rollout/world/world.js';
+import { isStateful, type StatefulWorld, type World } from '../../reconcile/rollout/world/world.js';
 import { withoutHookNotes } from '../hooks.js';
 import { stepAt, stepText } from '../step.js';
 import { describe, fixIt, giveUp, goOn, retry, waysOut, type Advice } from './advice.js';
@@ -23,6 +26,7 @@ import { spareWait } from './spare-waits.js';
 import { budgetCauses, shortfallCauses } from './pod-causes.js';
 import type { Replay } from './replay.js';
 import { runFindings, startOf } from './run-causes.js';
+import { podFindings } from './stateful.js';
 
 /** What a Rollout is waiting for. Times are in epoch milliseconds. */
 export interface Wait {
@@ -55,7 +59,10 @@ function sequel(w: World): string {
   }
   const next = stepAt(stepsOf(w), stepIndex(w) + 1);
   if (next) return `${stepText(next)} begins`;
-  return currentStep(w) ? 'the new revision takes over all pods and traffic' : 'the update ends';
+  if (!currentStep(w)) return 'the update ends';
+  return w.stateful
+    ? 'the remaining pods get the new revision'
+    : 'the new revision takes over all pods and traffic';
 }
 
 function pause({ w, wakeAt }: Context): Wait {
@@ -86,6 +93,7 @@ function atDeadline({ w, plan }: Examination): Wait['next'] {
 
 function forPods(context: Omit<Context, 'wakeAt'>): Wait {
   const { w, replay, reason } = context;
+  if (isStateful(w)) return forStatefulPods(context, w);
   const faults = shortfallCauses(replay, w.replicaSets.toReversed());
   const sickStable = firedRule(context.plan, 'await-stable');
   const pod = faults.find(fault => fault.pod)?.pod;
@@ -98,7 +106,43 @@ function forPods(context: Omit<Context, 'wakeAt'>): Wait {
   };
 }
 
-function aborted({ w, replay }: Context): Wait {
+function forStatefulPods(context: Omit<Context, 'wakeAt'>, w: StatefulWorld): Wait {
+  const { awaited, causes, givesUp, advice } = podFindings(w, context.replay);
+  const isRestart = isRestartDue(w) && turnOf(w)?.to === 'stable';
+  return {
+    waitingFor: `${isRestart ? 'a restart' : 'pods'}: ${awaited ?? context.reason}`,
+    since: isRestart ? parseTime(w.spec.restartAt) : changedAt(w, 'Progressing'),
+    causes,
+    next:
+      givesUp ??
+      (w.stage === 'settled' && turnOf(w)
+        ? { what: 'the pods are replaced one at a time, as each may go' }
+        : atDeadline(context)),
+    advice: [...advice, ...waysOut(w)],
+  };
+}
+
+/** An abort of a StatefulSet is over only once each pod has been made again. */
+function aborted(context: Context): Wait {
+  const { w, replay } = context;
+  const wait = afterAbort(context);
+  if (!isStateful(w)) return wait;
+  const { awaited, causes, advice } = podFindings(w, replay);
+  const bypass = bypassOf(w);
+  const next = bypass
+    ? { what: 'nothing: the abort came too late. After a retry, a full promotion would accept the revision' }
+    : awaited
+      ? { what: `its pods go back one at a time; it waits for ${awaited}` }
+      : wait.next;
+  return {
+    ...wait,
+    causes: [...(wait.causes ?? []), ...(bypass ? [bypass] : []), ...causes],
+    next,
+    advice: [...advice, ...(wait.advice ?? [])],
+  };
+}
+
+function afterAbort({ w, replay }: Context): Wait {
   const { cause, isByRun } = readAbort(w.status);
   const [failed] = w.runs
     .filter(({ outcome, isCancelled }) => outcome === 'failed' && !isCancelled && isByRun)
@@ -193,17 +237,18 @@ function restart({ w, replay, reason, wakeAt }: Context): Wait {
 
 type HoldName = (typeof HOLDS)[number]['name'];
 
+const scaled = ({ stateful, rollout }: World): string =>
+  stateful ? `statefulset ${stateful.set.metadata.name}` : `rollout ${rollout.metadata.name}`;
+
 /** What can be told of a hold beyond its own words. */
 const HOLD_DETAILS: Partial<Record<string, (w: World) => Partial<Wait>>> = {
   'hold-invalid': w => ({ since: changedAt(w, 'InvalidSpec'), causes: problemsOf(w), advice: [fixIt(w)] }),
   'hold-paused': w => ({ since: pausedAt(w), advice: [goOn(w), ...waysOut(w)] }),
   'hold-for-absent-peer': peerWait,
   'hold-for-slower-peer': peerWait,
+  'hold-bypassed': w => ({ since: changedAt(w, 'StepsBypassed') }),
   'hold-at-zero': w => ({
-    advice: [
-      { purpose: 'Go on', program: 'kubectl', args: `scale rollout ${w.rollout.metadata.name} --replicas 1` },
-      ...giveUp(w),
-    ],
+    advice: [{ purpose: 'Go on', program: 'kubectl', args: `scale ${scaled(w)} --replicas 1` }, ...giveUp(w)],
   }),
 } satisfies Partial<Record<HoldName, (w: World) => Partial<Wait>>>;
 
@@ -282,7 +327,9 @@ const WAITS: Record<WaitName, Teller | undefined> & Partial<Record<RuleName, Tel
   'await-pods': forPods,
   'await-preview': forPods,
   'await-full-size': forPods,
-  'await-turn': plain('a pod of the StatefulSet', 'the next pod is replaced'),
+  'await-turn': forPods,
+  'evict-for-update': forPods,
+  'evict-to-stable': forPods,
   'await-verification': forAws,
   'await-targets': plain('the load balancer to register its targets', 'the weight moves'),
   'await-traffic': plain('traffic to move', 'the step ends once the routes agree'),
@@ -297,6 +344,14 @@ const WAITS: Record<WaitName, Teller | undefined> & Partial<Record<RuleName, Tel
   'await-target-groups': undefined,
   'await-deletion': undefined,
 };
+
+/** A StatefulSet's pod may be down or due while the update waits for something else. */
+export function podsMeanwhile(w: World, replay: Replay, rule?: string): string[] {
+  const tell = WAITS[rule as RuleName];
+  if (!isStateful(w) || !tell || [forPods, aborted].includes(tell)) return [];
+  const { awaited, causes } = podFindings(w, replay);
+  return awaited ? [`${[`It also waits for ${awaited}`, ...causes].join('; ')}.`] : [];
+}
 
 /** The wait that the trace shows, and the rule that it comes from. */
 export function waitOf(examination: Examination, replay: Replay): Wait & { rule?: string } {

@@ -2,6 +2,7 @@
 import * as E from 'fp-ts/lib/Either.js';
 import { COMPARE, COMPARE_FIELD, type Comparison } from '../../api/comparison.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
+import { namesStatefulSet } from '../../api/kinds/stateful-set.js';
 import { within } from '../../api/problem.js';
 import type { AnalysisRunSpec, Metric, RolloutAnalysis } from '../../api/schema/analysis.js';
 import { isObject } from '../../api/schema/codec.js';
@@ -115,12 +116,13 @@ function lengthWarnings(
 export const experimentComparisons = (spec: ExperimentSpec, index: number, run: Run): Warning[] =>
   eachComparison(run, use => [...sideWarnings(use), ...lengthWarnings(spec, index, use)]);
 
-function weightWarnings(canary: CanaryStrategy, index: number): Warning[] {
+/** No step has the last pod of a StatefulSet. */
+function weightWarnings(canary: CanaryStrategy, index: number, keepsOldPod: boolean): Warning[] {
   const before = (canary.steps ?? []).slice(0, index);
   const weight = before.findLast(({ setWeight }) => setWeight !== undefined)?.setWeight ?? 0;
   const hasOwnRoute = before.some(step => step.setHeaderRoute?.match ?? step.setMirrorRoute?.match);
   return warnIf(
-    weight === 0 ? !hasOwnRoute : weight >= maxWeightOf(canary),
+    weight === 0 ? !hasOwnRoute : weight >= maxWeightOf(canary) && !keepsOldPod,
     `runs at weight ${weight}, where the ${weight === 0 ? 'canary' : 'baseline'} gets no requests`,
     'put it after a setWeight that leaves traffic on both sides',
   );
@@ -154,7 +156,7 @@ export function rolloutComparisons(rollout: Rollout, templates: ObservedTemplate
     ...(canary.steps ?? []).flatMap(({ analysis, experiment }, index) => [
       ...at(`canary.steps[${index}].analysis`, analysis, use => [
         ...sideWarnings(use),
-        ...weightWarnings(canary, index),
+        ...weightWarnings(canary, index, namesStatefulSet(rollout.spec)),
       ]),
       ...(experiment ? ofExperiment(`canary.steps[${index}].experiment`, experiment) : []),
     ]),

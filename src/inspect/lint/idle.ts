@@ -1,6 +1,7 @@
 /** Settings that are valid and have no effect, so that their author probably meant something else. */
 import * as E from 'fp-ts/lib/Either.js';
 import type { Rollout } from '../../api/kinds/rollout.js';
+import { namesStatefulSet } from '../../api/kinds/stateful-set.js';
 import { podTemplateOf, type Workload } from '../../api/kinds/workload.js';
 import { fieldOf } from '../../api/manifest.js';
 import { within } from '../../api/problem.js';
@@ -21,7 +22,8 @@ const idleIf = (holds: boolean, field: string, why: string, fix = 'remove it'): 
 
 export const idleSettings = (spec: RolloutSpec, workload?: Workload): Warning[] => [
   ...within('spec', besideWorkload(spec, workload)),
-  ...within('spec.strategy.canary', inCanary(spec.strategy?.canary ?? {})),
+  // A StatefulSet refuses each of these.
+  ...within('spec.strategy.canary', namesStatefulSet(spec) ? [] : inCanary(spec.strategy?.canary ?? {})),
 ];
 
 const SCALE_DOWNS = ['never', 'onsuccess', 'progressively'];
@@ -34,7 +36,7 @@ function besideWorkload(spec: RolloutSpec, workload?: Workload): Warning[] {
   const fix = `put it in ${workloadRef.kind ?? ''} "${workloadRef.name ?? ''}"`;
   return [
     ...idleIf(
-      !SCALE_DOWNS.includes(scaleDown),
+      !SCALE_DOWNS.includes(scaleDown) && !namesStatefulSet(spec),
       'workloadRef.scaleDown',
       `as "${scaleDown}"`,
       `write ${nearest(scaleDown, SCALE_DOWNS) ?? SCALE_DOWNS.join(' or ')}`,

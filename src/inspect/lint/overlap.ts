@@ -1,4 +1,5 @@
 /** Deployments that run pods beside a Rollout's, under the same labels. `lint`, `plan` and `explain` share this rule. */
+import { namesStatefulSet } from '../../api/kinds/stateful-set.js';
 import { podSelectorOf, podTemplateOf, replacesDeployment, type Workload } from '../../api/kinds/workload.js';
 import type { Labels } from '../../api/object.js';
 import { DEPLOYMENTS } from '../../api/resources.js';
@@ -40,6 +41,8 @@ export function overlapWarnings(
   workload: Workload | undefined,
   candidates: Candidates,
 ): Overlap[] {
+  // Its pods take the place of no Deployment's.
+  if (namesStatefulSet(spec)) return [];
   const { kind, name: referred } = spec.workloadRef ?? {};
   const own = kind === DEPLOYMENTS.kind ? referred : undefined;
   const found = new Map<string, Warning>();

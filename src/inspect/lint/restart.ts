@@ -5,7 +5,7 @@ import { valueAt } from '../../simulation/json.js';
 import { warning, type Warning } from './problem.js';
 import type { FileView } from './view.js';
 
-export const restartsWithSpare = (w: World): boolean => w.replicas === 1 && !mayGoDown(w);
+export const restartsWithSpare = (w: World): boolean => w.replicas === 1 && !w.stateful && !mayGoDown(w);
 
 const optOut = ({ strategy }: World): string =>
   `if it cannot run twice, set ${strategy.kind === 'canary' ? 'maxSurge: 0 and maxUnavailable: 1' : 'maxUnavailable: 100%'}, and accept the downtime`;

@@ -3,12 +3,14 @@ import * as E from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { Rollouts } from '../../api/kinds/rollout.js';
 import { Services } from '../../api/kinds/service.js';
+import { namesStatefulSet } from '../../api/kinds/stateful-set.js';
 import { placeOf, type Finding, type Manifest } from '../../api/manifest.js';
 import { POD_HASH_LABEL } from '../../api/names.js';
 import { ROLLOUTS } from '../../api/resources.js';
 import { namedServices } from '../../reconcile/rollout/world/observe.js';
 import { locate, warning } from './problem.js';
 import { nearest } from '../../api/spelling.js';
+import { statefulTraps } from './stateful.js';
 import { asStored, type FileView } from './view.js';
 
 const Scaler = t.type({
@@ -42,13 +44,20 @@ export function trapsOf(manifest: Manifest, files: FileView): Finding[] {
   const isInGit = !Live.is(manifest.object);
   const findings: Finding[] = [];
 
-  for (const scaler of ['HorizontalPodAutoscaler', 'ScaledObject'].flatMap(kind =>
-    [...new Set([name, workloadRef?.name ?? name])].flatMap(target =>
-      lastOfEach(files.filed(kind, namespace, byTarget, target)),
-    ),
-  )) {
-    if (!Scaler.is(scaler.object)) continue;
-    const { kind = 'Deployment', apiVersion, name: target } = scaler.object.spec.scaleTargetRef;
+  const aims = ['HorizontalPodAutoscaler', 'ScaledObject']
+    .flatMap(kind =>
+      [...new Set([name, workloadRef?.name ?? name])].flatMap(target =>
+        lastOfEach(files.filed(kind, namespace, byTarget, target)),
+      ),
+    )
+    .flatMap(scaler => {
+      if (!Scaler.is(scaler.object)) return [];
+      const { kind = 'Deployment', apiVersion, name } = scaler.object.spec.scaleTargetRef;
+      return { scaler, kind, apiVersion, name };
+    });
+  if (namesStatefulSet(spec)) return statefulTraps(manifest, aims, files);
+
+  for (const { scaler, kind, apiVersion, name: target } of aims) {
     const scalesRollout = kind === 'Rollout' && target === name;
     if (scalesRollout && spec.replicas !== undefined && isInGit) {
       const message = `every sync resets the size that ${scaler.kind} "${scaler.name}" (${placeOf(scaler.at())}) chose`;

@@ -3,6 +3,7 @@ import * as E from 'fp-ts/lib/Either.js';
 import { AnalysisRuns, AnalysisTemplates } from '../../api/kinds/analysis.js';
 import { Experiments } from '../../api/kinds/experiment.js';
 import { Rollouts } from '../../api/kinds/rollout.js';
+import { namesStatefulSet } from '../../api/kinds/stateful-set.js';
 import { podTemplateOf, withWorkload } from '../../api/kinds/workload.js';
 import type { Manifest } from '../../api/manifest.js';
 import type { Kind, KubeObject } from '../../api/object.js';
@@ -20,6 +21,7 @@ import { valueAt } from '../../simulation/json.js';
 import { groupFindings } from './group.js';
 import { idleOnError } from './on-error.js';
 import { claimWarnings } from './restart.js';
+import { selectorWarnings } from './stateful.js';
 import { surgeWarnings } from './surge.js';
 import { idleConfig } from '../versioned-config.js';
 import {
@@ -67,8 +69,9 @@ export function validate(manifest: Manifest, files: FileView): readonly LintProb
         const w = worldOf(observed, rollout, 0);
         return [
           ...w.problems,
-          ...surgeWarnings(w),
-          ...claimWarnings(w, files),
+          ...(namesStatefulSet(rollout.spec)
+            ? selectorWarnings(whole, observed.templates)
+            : [...surgeWarnings(w), ...claimWarnings(w, files)]),
           ...idleOnError(w),
           ...filledPrograms(whole, observed.templates),
           ...rolloutWarnings(whole, observed.templates),

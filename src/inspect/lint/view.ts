@@ -1,6 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js';
 import type { Catalog, Filing } from '../../api/catalog.js';
-import type { Kind, KubeObject } from '../../api/object.js';
+import type { Kind, KubeObject, Resource } from '../../api/object.js';
 import type { Problem } from '../../api/problem.js';
 import { isObject } from '../../api/schema/codec.js';
 import type { View } from '../../dsl/reconciler.js';
@@ -58,12 +58,16 @@ export class FileView implements View {
     return nearestTo(this.from, this.manifests.ofKind(kind).where(filing, key).mayBeIn(namespace));
   }
 
-  get<T extends KubeObject>(kind: Kind<T>, namespace: string, name: string): T | undefined {
-    const { resource } = kind;
+  /** The one that a reference means. */
+  manifestOf(resource: Resource, namespace: string, name: string): Manifest | undefined {
     const candidates = this.manifests.ofKind(resource.kind).where(byGroup, byGroup(resource)).named(name);
     const near = nearestTo(this.from, candidates.mayBeIn(this.from ? namespace : ANY_NAMESPACE));
     // In one file the last wins. Elsewhere several are equally near, as in the overlays of a kustomization.
-    const manifest = near.length === 1 || near[0]?.at().file === this.from ? near.at(-1) : undefined;
+    return near.length === 1 || near[0]?.at().file === this.from ? near.at(-1) : undefined;
+  }
+
+  get<T extends KubeObject>(kind: Kind<T>, namespace: string, name: string): T | undefined {
+    const manifest = this.manifestOf(kind.resource, namespace, name);
     if (!manifest) return undefined;
     this.used.add(manifest);
     const stored = storedAs(kind)(manifest);

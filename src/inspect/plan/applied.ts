@@ -11,6 +11,7 @@ import {
   CONFIG_MAPS,
   DEPLOYMENTS,
   ROLLOUTS,
+  STATEFUL_SETS,
 } from '../../api/resources.js';
 import { AnalysisTemplate } from '../../api/schema/analysis.js';
 import { isObject } from '../../api/schema/codec.js';
@@ -78,7 +79,7 @@ function patchFor({ object }: Document, live: unknown, resource: Resource): Json
 }
 
 /** These have fields that only the server can check or fill in. */
-const TRIED = [ROLLOUTS, DEPLOYMENTS, ...TEMPLATES];
+const TRIED = [ROLLOUTS, DEPLOYMENTS, STATEFUL_SETS, ...TEMPLATES];
 
 const NOT_TEXT: Answer = {
   objects: [],

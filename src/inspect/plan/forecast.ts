@@ -15,7 +15,7 @@ import { firedRule, type RuleName } from '../../reconcile/rollout/rules.js';
 import { pods } from '../../reconcile/rollout/world/language.js';
 import { describeStep } from '../../reconcile/rollout/world/steps.js';
 import { isWithinWindow } from '../../reconcile/rollout/world/window.js';
-import { stepsChanged, type World } from '../../reconcile/rollout/world/world.js';
+import { isStateful, stepsChanged, type World } from '../../reconcile/rollout/world/world.js';
 import type { Document } from '../../simulation/documents.js';
 import { withCopiesMade } from '../explain/assumed-config.js';
 import { candidatesIn, deploymentsQuery } from '../explain/deployments.js';
@@ -33,6 +33,14 @@ import { isComparable, objectChanges, podChanges, type Change } from './changes.
 import { gateChanges } from './gates.js';
 import { peersLeftBehind } from './group.js';
 import { hooksAhead, removedHooks } from './hooks.js';
+import {
+  bypassesAhead,
+  partitionWarnings,
+  PLANNED,
+  replacementAhead,
+  takingOver,
+  withRevisionMade,
+} from './stateful.js';
 
 export type EffectKind =
   | 'refused'
@@ -71,6 +79,8 @@ const effect = (kind: EffectKind, summary: string, ...details: (string | false |
   details: details.flatMap(detail => detail || []),
 });
 
+const withAllMade: typeof withCopiesMade = (observed, now) => withRevisionMade(withCopiesMade(observed, now));
+
 export function forecast(
   { answers, documents, namespace, now }: Application,
   key: Key,
@@ -78,10 +88,10 @@ export function forecast(
   const live = new Replay(answers, key.namespace);
   const { code } = live.ask({ verb: 'get', target: { resource: ROLLOUTS, ...key } });
   const isNew = code === 404 && live.availability(Rollouts) === 'ready';
-  const before = isNew ? E.right(undefined) : examine(live, key, now, withCopiesMade);
+  const before = isNew ? E.right(undefined) : examine(live, key, now, withAllMade);
   if (E.isLeft(before)) return before;
   const applied = new Applied(answers, key.namespace, documents, namespace);
-  const after = examine(applied, key, now, withCopiesMade);
+  const after = examine(applied, key, now, withAllMade);
   if (E.isLeft(after)) return after;
   if ([...applied.denied].some(plural => plural !== CONFIG_MAPS.plural))
     return E.left(`cannot plan for Rollout "${key.name}": you may not read ${applied.describeDenied()}`);
@@ -123,11 +133,13 @@ function compare(key: Key, applied: Applied, before: Examination | undefined, af
       .filter(({ live, target }) => live ?? (before && !(isBlind && target.resource === CONFIG_MAPS)))
       .flatMap(objectChanges),
   ];
+  const bypasses = isStateful(after.w) ? bypassesAhead(after.w, before?.w) : [];
   const effects = [
     ...(problems.length > 0
       ? [effect('invalid', 'it would turn Degraded, with an invalid spec', ...problems)]
       : [...revisionEffects(before?.w, after), ...(before ? gateEffects(before.w, after.w) : [])]),
     ...(before ? fieldEffects(before.w, after.w) : []),
+    ...(bypasses.length > 0 ? [effect('gate-loosened', 'the steps are bypassed', ...bypasses)] : []),
   ];
   const isQuiet = effects.every(({ kind }) => kind === 'abort-stands');
   const isMeasuring = after.w.runs.some(({ outcome }) => outcome === 'running');
@@ -141,7 +153,9 @@ function compare(key: Key, applied: Applied, before: Examination | undefined, af
     warnings: [
       ...warningsOf(applied, after.w),
       ...peersLeftBehind(after.w, applied),
-      ...idleOnError(after.w).map(({ field, message, fix }) => ({ field, message, fix })),
+      ...[...idleOnError(after.w), ...(isStateful(after.w) ? partitionWarnings(after.w, before?.w) : [])].map(
+        ({ field, message, fix }) => ({ field, message, fix }),
+      ),
     ],
     examined,
   };
@@ -192,7 +206,11 @@ function templateRefusals(applied: Applied, { w, plan }: Examination): string[] 
 
 function revisionEffects(before: World | undefined, { w, plan }: Examination): Effect[] {
   const { desired, current, stable } = w;
-  const isCreated = firedRule(plan, 'create-replica-set') !== undefined;
+  if (isStateful(w) && w.stage === 'new' && !w.stateful.set.claim) {
+    const [summary = '', ...details] = takingOver(w);
+    return [effect('first-deploy', summary, ...details, ...hooksAhead(w))];
+  }
+  const isCreated = firedRule(plan, 'create-replica-set') !== undefined || desired?.hash === PLANNED;
   if (isCreated && !stable)
     return [
       effect(
@@ -209,11 +227,12 @@ function revisionEffects(before: World | undefined, { w, plan }: Examination): E
     return [
       effect(
         'new-revision',
-        `a new revision, ${nextRevision(w)}`,
+        `a new revision, ${desired?.revision ?? nextRevision(w)}`,
         ...images,
         overtakes,
         course(w),
         batchesAhead(w),
+        replacementAhead(w),
         errorsAhead(w),
         ...hooksAhead(w),
       ),
@@ -236,6 +255,7 @@ function revisionEffects(before: World | undefined, { w, plan }: Examination): E
       overtakes,
       isFast ? 'it skips every step, pause and analysis' : course(w),
       desired !== stable && batchesAhead(w),
+      desired !== stable && replacementAhead(w),
       !isFast && errorsAhead(w),
       ...hooksAhead(w, desired),
     ];
@@ -302,8 +322,10 @@ function fieldEffects(before: World, after: World): Effect[] {
       effect(
         'scaling',
         `a scaling from ${before.replicas} to ${pods(after.replicas)}`,
-        hpa && `HPA ${hpa.metadata.name} also sets the size: leave spec.replicas out of the file`,
-        after.spec.replicas === undefined && 'the file no longer has spec.replicas',
+        hpa &&
+          !after.stateful &&
+          `HPA ${hpa.metadata.name} also sets the size: leave spec.replicas out of the file`,
+        after.spec.replicas === undefined && !after.stateful && 'the file no longer has spec.replicas',
       ),
     isPaused !== (before.spec.paused ?? false) &&
       effect('pause', isPaused ? 'it is paused' : 'it is resumed'),
@@ -314,6 +336,7 @@ function fieldEffects(before: World, after: World): Effect[] {
         `a restart of the pods from before ${after.spec.restartAt ?? ''}`,
         restartsWithSpare(after) &&
           'a second pod starts first, and the only one stays until that is available',
+        after.stateful && after.replicas === 1 && 'nothing serves until the only pod is ready again',
       ),
   ];
   return effects.filter(each => each !== false);

@@ -99,7 +99,7 @@ function wordsOf(scene: Scene, explanation: Explanation): Words {
 }
 
 export function whyOf(scene: Scene, explanation: Explanation, timeline: readonly Stage[]): Why {
-  const { namespace, causes = [], next, notes, advice = [] } = explanation;
+  const { namespace, causes = [], next, warnings = [], notes, advice = [] } = explanation;
   const sentence = (text: string) => asSentence(inScreensWords(scene, timeline, text));
   const { headline, causes: stored = [], since = explanation.since } = wordsOf(scene, explanation);
   return {
@@ -107,7 +107,7 @@ export function whyOf(scene: Scene, explanation: Explanation, timeline: readonly
     since,
     causes: [...stored, ...causes].slice(0, SHOWN.causes).map(sentence),
     next: next && { what: sentence(next.what), at: next.at },
-    notes: notes.slice(0, SHOWN.causes).map(sentence),
+    notes: [...warnings, ...notes].slice(0, SHOWN.causes).map(sentence),
     // Each of Glidepath's own commands that it can advise has a button.
     advice: advice.flatMap(({ purpose, program, args, allNamespaces }) =>
       program ? [{ purpose, command: `${program} ${args}${allNamespaces ? '' : ` -n ${namespace}`}` }] : [],

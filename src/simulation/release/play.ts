@@ -151,7 +151,7 @@ class Play {
     const holder = stage.set(cluster.now, this.scenario.scale?.to);
     if (holder) this.deployOld(holder);
     this.outageEndsAt = cluster.now + (this.scenario.outageMs ?? -Infinity);
-    const timeline = new Timeline(cluster, stage.target);
+    const timeline = new Timeline(cluster, stage.target, stage.statefulSet);
     const replicas = timeline.peakPods;
     if (holder) {
       timeline.record();
@@ -193,6 +193,7 @@ class Play {
           name => `plugin "${name}" was not run: it is assumed to succeed, in a second`,
         ),
         ...this.assumptions,
+        ...stage.statefulNotes,
         ...stage.nearMisses,
         ...stage.idleHpas,
         ...this.unusedOptions(timeline),
@@ -289,7 +290,9 @@ class Play {
     if (!injection || phase === 'Healthy') return false;
     this.injections = this.injections.filter(other => other !== injection);
     timeline.record({ injected: injection.name });
-    this.cluster.server.update(this.stage.target, injection.changes);
+    const { target, statefulSet = target } = this.stage;
+    // A StatefulSet has its own size.
+    this.cluster.server.update(injection.changes.spec ? statefulSet : target, injection.changes);
     return true;
   }
 

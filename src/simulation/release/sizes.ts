@@ -4,6 +4,8 @@ import type { RolloutSpec } from '../../api/schema/rollout.js';
 import { maxWeightOf } from '../../routers/common/router.js';
 
 export const MAX_REPLICAS = 1000;
+/** Its pods are replaced one at a time, and each pass looks at them all. */
+export const MAX_STATEFUL_REPLICAS = 100;
 /** Steps can scale a revision up and down again and again. */
 export const MAX_PODS_MADE = 50_000;
 
@@ -13,11 +15,11 @@ export const TOO_MANY_PODS: Problem = {
   fix: 'simulate a smaller size',
 };
 
-export const sizeProblems = (field: string, pods: unknown): Problem[] =>
+export const sizeProblems = (field: string, pods: unknown, most = MAX_REPLICAS): Problem[] =>
   unless(
-    !(Number(pods) > MAX_REPLICAS),
+    !(Number(pods) > most),
     field,
-    `asks for ${String(pods)} pods, and at most ${MAX_REPLICAS} can be simulated`,
+    `asks for ${String(pods)} pods, and at most ${most} can be simulated`,
     'simulate a smaller size',
   );
 

@@ -4,9 +4,9 @@ import { Experiments } from '../../api/kinds/experiment.js';
 import { Rollouts } from '../../api/kinds/rollout.js';
 import { workloadKind } from '../../api/kinds/workload.js';
 import { nearestTo, type Manifest } from '../../api/manifest.js';
-import { POD_HASH_LABEL } from '../../api/names.js';
+import { CLAIM, CLAIMED_LABEL, POD_HASH_LABEL } from '../../api/names.js';
 import type { Kind, KubeObject, Labels, Resource, Target } from '../../api/object.js';
-import { describeProblem, within, type Problem } from '../../api/problem.js';
+import { describeProblem, unless, within, type Problem } from '../../api/problem.js';
 import {
   DEPLOYMENTS,
   EXPERIMENTS,
@@ -15,6 +15,7 @@ import {
   ROLLOUTS,
   SECRETS,
   SERVICES,
+  STATEFUL_SETS,
 } from '../../api/resources.js';
 import type { RolloutSpec } from '../../api/schema/rollout.js';
 import { labelsFor, selects } from '../../api/selector.js';
@@ -27,8 +28,8 @@ import { worldOf } from '../../reconcile/rollout/world/world.js';
 import type { ApiServer } from '../api-server.js';
 import { isOf, ofResource } from '../documents.js';
 import { copy, merge, valueAt, type Json } from '../json.js';
-import { rolloutSizes, sizeProblems, templateSizes } from './sizes.js';
-import { impliedNamespace, selectedStandIn, standInFor } from './stand-ins.js';
+import { MAX_STATEFUL_REPLICAS, rolloutSizes, sizeProblems, templateSizes } from './sizes.js';
+import { impliedNamespace, selectedStandIn, STAND_IN_REPLICAS, standInFor } from './stand-ins.js';
 
 /** The controller would refuse this document, or it is too large to play. */
 export class Refused extends Error {
@@ -47,6 +48,8 @@ function asNew({ object }: Manifest): Json {
   const own = Object.entries(annotations).filter(([key]) => !/(^|\.)argoproj\.io\//.test(key));
   const fresh = { ...body, metadata: { labels, annotations: Object.fromEntries(own) } };
   if (body.kind === SERVICES.kind) return merge(fresh, { spec: { selector: { [POD_HASH_LABEL]: null } } });
+  if (body.kind === STATEFUL_SETS.kind)
+    return merge(fresh, { metadata: { labels: { [CLAIMED_LABEL]: null }, annotations: { [CLAIM]: null } } });
   // The API server's default, which the rules count on.
   const lacksSize = body.kind === DEPLOYMENTS.kind && valueAt(body, ['spec', 'replicas']) === undefined;
   return lacksSize ? merge(fresh, { spec: { replicas: 1 } }) : fresh;
@@ -70,6 +73,9 @@ export class Stage implements View {
   readonly target: Target;
   /** The versioned ConfigMaps that the pods use. */
   versionedConfig: readonly string[] = [];
+  /** The one that runs the pods, if one does. */
+  statefulSet?: Target;
+  readonly statefulNotes: string[] = [];
   private readonly used = new Set<Manifest>();
   private spec: RolloutSpec = {};
 
@@ -104,6 +110,9 @@ export class Stage implements View {
     const { kind, name = '' } = rollout.spec.workloadRef ?? {};
     const holder = workloadKind(kind)?.resource;
 
+    if (holder === STATEFUL_SETS)
+      return this.setStateful({ resource: holder, namespace, name }, replicas, scaledTo);
+
     for (const scaler of [observed.hpa, observed.workloadHpa]) {
       const hpa = scaler && this.given(HPAS, namespace, scaler.metadata.name);
       if (hpa && replicas >= scaler.minReplicas)
@@ -115,6 +124,36 @@ export class Stage implements View {
     if (workload) this.check(sizeProblems('spec.replicas', size), workload);
     this.check(rolloutSizes(rollout.spec, Math.max(replicas, scaledTo)));
     return holder ? { resource: holder, namespace, name } : this.target;
+  }
+
+  private setStateful(target: Target, written: number, scaledTo: number): Target {
+    const { namespace, name } = target;
+    const document = this.given(STATEFUL_SETS, namespace, name);
+    const hpa = this.hpas(name).find(each => aimOf(each, 'kind') === STATEFUL_SETS.kind);
+    // Zero turns an HPA off.
+    const least = written > 0 ? Number(valueAt(hpa?.object, ['spec', 'minReplicas'])) || 0 : 0;
+    const replicas = Math.max(written, least);
+    const isCount = Number.isInteger(written) && written >= 0;
+    this.check(unless(isCount, 'spec.replicas', 'must be a whole number, and not negative'), document);
+    this.check(sizeProblems('spec.replicas', written, MAX_STATEFUL_REPLICAS), document);
+    this.check(sizeProblems('spec.minReplicas', least, MAX_STATEFUL_REPLICAS), hpa);
+    this.check(
+      sizeProblems('spec.workloadRef', scaledTo, MAX_STATEFUL_REPLICAS).map(each => ({
+        ...each,
+        message: `--scale-to ${each.message}`,
+      })),
+    );
+    this.server.update(target, { spec: { replicas } });
+    if (!document)
+      this.statefulNotes.push(
+        `StatefulSet "${name}" is taken to have ${STAND_IN_REPLICAS} replicas: add its file to play its own size`,
+      );
+    if (replicas === 1 && this.spec.strategy?.canary?.steps?.length)
+      this.statefulNotes.push(
+        'with one replica there is no canary: the only pod is replaced after the last step',
+      );
+    this.statefulSet = target;
+    return target;
   }
 
   get<T extends KubeObject>(kind: Kind<T>, namespace: string, name: string): T | undefined {
@@ -164,6 +203,10 @@ export class Stage implements View {
 
   /** One that names the Rollout, but as another kind, would be passed over in silence. */
   get idleHpas(): string[] {
+    if (this.statefulSet)
+      return this.hpas()
+        .filter(hpa => aimOf(hpa, 'kind') === ROLLOUTS.kind)
+        .map(hpa => `HPA "${hpa.name}" does not scale it: spec.scaleTargetRef must name the StatefulSet`);
     return (this.target.resource === ROLLOUTS ? this.hpas() : [])
       .filter(hpa => aimOf(hpa, 'kind') !== ROLLOUTS.kind)
       .map(hpa => `HPA "${hpa.name}" does not scale it: spec.scaleTargetRef.kind is not ${ROLLOUTS.kind}`);

@@ -9,6 +9,9 @@ import type { Router } from '../../routers/common/router.js';
 import { routersOf } from '../../routers/index.js';
 import { valueAt, type Json } from '../json.js';
 
+/** A Rollout says nothing of its StatefulSet's size. */
+export const STAND_IN_REPLICAS = 4;
+
 function ownStandIn({ resource, name }: Target, labels: Labels): Json | undefined {
   const template = { metadata: { labels }, spec: { containers: [{ name: 'app', image: 'stand-in' }] } };
   switch (resource.kind) {
@@ -17,6 +20,8 @@ function ownStandIn({ resource, name }: Target, labels: Labels): Json | undefine
     case 'Deployment':
     case 'ReplicaSet':
       return { spec: { replicas: 0, selector: { matchLabels: labels }, template } };
+    case 'StatefulSet':
+      return { spec: { replicas: STAND_IN_REPLICAS, selector: { matchLabels: labels }, template } };
     case 'ConfigMap':
       return { metadata: { labels: { [VERSIONED_LABEL]: 'true' } } };
     case 'PodTemplate':

@@ -3,6 +3,7 @@ import { hooksIn, type HookEntry } from '../../api/hooks.js';
 import { POD_HASH_LABEL } from '../../api/names.js';
 import type { Target } from '../../api/object.js';
 import { ANALYSIS_RUNS, EXPERIMENTS, REPLICA_SETS } from '../../api/resources.js';
+import { findCondition } from '../../api/rollout-facts.js';
 import type { RolloutStatus } from '../../api/schema/rollout-status.js';
 import type { RolloutSpec } from '../../api/schema/rollout.js';
 import { SECOND } from '../../api/time.js';
@@ -11,6 +12,7 @@ import { maxWeightOf } from '../../routers/common/router.js';
 import type { Stored } from '../api-server.js';
 import type { SimulatedCluster } from '../cluster.js';
 import { valueAt } from '../json.js';
+import { countPlaces } from './stateful.js';
 
 export interface Pods {
   readonly wanted: number;
@@ -49,6 +51,8 @@ export class Timeline {
   constructor(
     private readonly cluster: SimulatedCluster,
     private readonly target: Target,
+    /** The StatefulSet that runs its pods, if one does. */
+    private readonly statefulSet?: Target,
   ) {
     this.startedAt = cluster.now;
     this.previous = this.status;
@@ -112,6 +116,11 @@ export class Timeline {
   }
 
   private pods(): Pick<Frame, 'old' | 'new' | 'experiment'> {
+    if (this.statefulSet)
+      return {
+        ...countPlaces(this.cluster, this.statefulSet, this.oldHash),
+        experiment: { wanted: 0, available: 0 },
+      };
     const roleOf = ({ metadata }: Stored) => {
       const owner = metadata.ownerReferences?.[0]?.kind;
       if (owner === undefined || owner === EXPERIMENTS.kind) return owner && 'experiment';
@@ -152,6 +161,7 @@ export class Timeline {
         state === 'Owed' && this.cluster.server.get({ ...this.target, resource: ANALYSIS_RUNS, name: run }),
     );
     if (running) return doing(`${running.hook} hook`);
+    if (findCondition(status, 'StepsBypassed')) return doing('steps bypassed');
     if (status.abort) return doing('aborted');
     if (phase === 'Degraded') return doing('timed out');
     if (status.currentPodHash === this.oldHash) return doing('before');

@@ -77,7 +77,7 @@ export const canaryCourse = firstOf(
   // Most other steps are done once they have their pods, and then their traffic.
   rule('complete-step', {
     when: w => endOfStep(currentStep(w)) === 'pods',
-    because: w => `step ${stepIndex(w) + 1} has its pods and its traffic`,
+    because: w => `step ${stepIndex(w) + 1} has its pods${w.stateful ? '' : ' and its traffic'}`,
     then: w => [completeStep(w)],
   }),
 
