@@ -45,6 +45,17 @@ test('a lost status does not make a pod that is restarting pass for a stable rev
   expect(playStateful({ moves }).evicted).toEqual(['web-3']);
 });
 
+test('an eviction is judged by what its pass had read, though the Rollout was made again since', () => {
+  const prepare = scene => {
+    scene.controller.beforeSending = ({ verb }) => {
+      if (verb !== 'evict' || scene.evicted.length > 0) return;
+      scene.server.delete(scene.target);
+      scene.server.create(scene.target, scene.manifest);
+    };
+  };
+  expect(playStateful({ moves: UPDATE }, { prepare }).pods).toBe('1 1 1 2');
+});
+
 describe('the checks allow for', () => {
   const HISTORIES = {
     'someone opened the partition': { moves: [...UPDATE, ['run', 30], ['openPartition', 0], ['syncPods']] },

@@ -36,7 +36,7 @@ export function watchPromises(scene) {
     const read = kind => reads.find(each => each?.kind === kind);
     const [rollout, set, listed] = ['Rollout', 'StatefulSet', 'Pod'].map(read);
     const asRead = { rollout: rollout?.rollout, set: set?.set, pods: listed?.pods, now: before.now };
-    return [before, asRead].filter(state => state.rollout && state.set && state.pods);
+    return [before, asRead].filter(state => state.rollout?.status?.conditions && state.set && state.pods);
   };
 
   scene.controller.onSent = sent => {
