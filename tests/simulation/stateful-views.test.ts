@@ -17,7 +17,7 @@ import { renderMessage } from '../../src/reconcile/notify/render.js';
 import { variablesOf } from '../../src/reconcile/notify/variables.js';
 import { configOf } from '../unit/notify/fixtures.js';
 import { Desk } from './support/desk.js';
-import { HOUR } from './support/release.js';
+import { HOUR, MINUTE } from './support/release.js';
 import { screenOf, withContainers } from './support/screen.js';
 import { SET, StatefulRelease } from './support/stateful.js';
 
@@ -181,12 +181,23 @@ describe("the dashboard's page", () => {
     expect(lists.filter(({ labelSelector = '' }) => !labelSelector.startsWith('app=web'))).toEqual([]);
   });
 
+  test('names the pod that cannot start, and calls the update stuck', () => {
+    const release = new Shown()
+      .run()
+      .setImage('web:bad')
+      .run(5 * MINUTE);
+    const { state, why, podList } = screenOf(release);
+    expect([state.label, podList.value[0].name]).toEqual(['Stuck', 'web-3']);
+    expect(JSON.stringify(why)).toContain('web-3');
+  });
+
   test.each(['statefulsets', 'controllerrevisions', 'pods'])(
     'counts no revision for a viewer who may not read %s, and names that right',
     denied => {
       const screen = screenOf(updating(), plural => [denied, 'leases'].includes(plural));
       expect(screen.revisions.missing).toContain(denied);
       expect(screen.pods).toEqual({ available: 4, desired: 4 });
+      expect(screen.why.headline).toBe('Waiting for someone to promote it.');
       expect(screen.timeline.map(({ progress }) => progress).join(' ')).toBe(
         'done current ahead ahead ahead',
       );
