@@ -40,7 +40,8 @@ function declaring({ object, comment }: Commented, written: readonly Authored[])
 const sentenceOf = ({ file, field, message, fix }: Finding) =>
   `${[file, field, message].filter(Boolean).join(': ')}${fix ? `. To mend that, ${fix}.` : ''}`;
 
-export function checked(survey: Survey, drafts: readonly Stage[]): E.Either<string, Move> {
+/** `judged` is an object that the caller warns of itself, as it knows which of its fields the server filled in. */
+export function checked(survey: Survey, drafts: readonly Stage[], judged?: Authored): E.Either<string, Move> {
   const written = objectsOf(drafts);
   const replaced = new Set(written.map(object => counterpartOf(survey, object)));
   const ours = written.map(manifestOf);
@@ -56,6 +57,6 @@ export function checked(survey: Survey, drafts: readonly Stage[]): E.Either<stri
       name,
       manifests: name === 'rollout' ? manifests.map(rollout => declaring(rollout, written)) : manifests,
     })),
-    warnings: findings.map(sentenceOf),
+    warnings: findings.filter(({ file }) => !judged || file !== titleOf(judged)).map(sentenceOf),
   });
 }

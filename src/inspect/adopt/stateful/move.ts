@@ -75,5 +75,6 @@ export function statefulMove(app: StatefulApp, gates?: Gates): E.Either<string, 
   return checked(
     app.survey,
     stages.filter(({ manifests }) => manifests.length > 0),
+    app.survey.workload.object,
   );
 }
