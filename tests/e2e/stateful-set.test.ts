@@ -19,6 +19,7 @@ import {
 
 const CLAIMS = { apiVersion: 'v1', kind: 'PersistentVolumeClaim', plural: 'persistentvolumeclaims' };
 const ROLES = { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'Role', plural: 'roles' };
+const CONTAINER = '/spec/template/spec/containers/0';
 const TWO_PAUSES = [{ setWeight: 25 }, { pause: {} }, { setWeight: 50 }, { pause: {} }];
 
 function example(setSpec = {}, steps: object[] = TWO_PAUSES) {
@@ -90,7 +91,11 @@ async function adopted(cluster: Cluster, { rollout, ...others }: Partial<ReturnT
     set,
     leadsTo,
     goesTo,
-    edit: (tag: number | string) => cluster.setImage('db', `db:${tag}`, 'StatefulSet'),
+    edit: (tag: number | string, initialDelaySeconds = 0) =>
+      cluster.patch('StatefulSet', 'db', [
+        { op: 'add', path: `${CONTAINER}/image`, value: `db:${tag}` },
+        { op: 'add', path: `${CONTAINER}/readinessProbe/initialDelaySeconds`, value: initialDelaySeconds },
+      ]),
     scale: (replicas: number) => cluster.scale('db', replicas, 'StatefulSet'),
     partition: async () => (await set()).spec.updateStrategy.rollingUpdate.partition,
     says: (pattern: RegExp) =>
@@ -181,14 +186,16 @@ for (const podManagementPolicy of ['OrderedReady', 'Parallel']) {
 
       const deadline = progressDeadlineSeconds =>
         cluster.patch('Rollout', 'db', { spec: { progressDeadlineSeconds } });
+      const isOrdered = podManagementPolicy === 'OrderedReady';
+      // The partition opens beneath an old pod, and must be shut before the new one is ready.
+      const editToFix = () => db.edit(3, isOrdered ? 2 : 0);
       const sick = await db.leadsTo('1 1! 1', async () => {
         await cluster.setReady('db-6', false);
         await waitFor('the pod to be down', async () => (await db.set()).status.readyReplicas === 2);
-        await db.edit(3);
+        await editToFix();
         await db.says(/waiting for Pod db-6 to be available/);
       });
       expect(sick.made).toEqual([]);
-      const isOrdered = podManagementPolicy === 'OrderedReady';
       const fixed = await db.leadsTo(isOrdered ? '1 3 1' : '1 1! 3', () => deadline(4));
       expect(fixed.madeBut(1)).toEqual([isOrdered ? 'db-6:3' : 'db-7:3']);
       await deadline(600);
@@ -201,7 +208,7 @@ for (const podManagementPolicy of ['OrderedReady', 'Parallel']) {
       await db.pausesAt(1);
       await db.leadsTo('', () => db.scale(0));
       expect((await db.says(/StepsBypassed.*Put back the pod template/)).status.phase).toBe('Degraded');
-      await db.edit(3);
+      await editToFix();
       await cluster.waitForPhase('db', 'Healthy');
       expect((await db.leadsTo('3 3 3', () => db.scale(3))).madeBut(3)).toEqual([]);
 
