@@ -45,6 +45,19 @@ test('a lost status does not make a pod that is restarting pass for a stable rev
   expect(playStateful({ moves }).evicted).toEqual(['web-3']);
 });
 
+test.each(
+  Object.entries({
+    'is being made again around its pods': [['remakeSet', 'restored', 2]],
+    'has pods that cannot be watched': [
+      ['deny', 'Pod'],
+      ['run', 6],
+    ],
+  }),
+)('a restart does not pass for done while the StatefulSet %s', (_, mishap) => {
+  const scene = playStateful({ replicas: 1, moves: [UP, ['restart'], ...mishap] });
+  expect([scene.evicted, scene.status.restartedAt]).toEqual([['web-0'], scene.rollout.spec.restartAt]);
+});
+
 test('an eviction is judged by what its pass had read, though the Rollout was made again since', () => {
   const prepare = scene => {
     scene.controller.beforeSending = ({ verb }) => {

@@ -61,9 +61,10 @@ export class StatusChecks {
 
   rolloutWritten(sent, { before, object: after }) {
     const { scene } = this;
+    // Two watches show a claimed StatefulSet, and the rules go by the later look-up.
     const observed = sent.seen.map(({ metadata }) => scene.server.history[metadata.resourceVersion - 1]);
     const seen = ({ kind }, name) =>
-      observed.find(({ resource, object }) => resource.kind === kind && object.metadata.name === name)
+      observed.findLast(({ resource, object }) => resource.kind === kind && object.metadata.name === name)
         ?.object;
     const write = { scene, sent, before, after, seen, sets: [] };
     keepsCommands(write);

@@ -99,9 +99,14 @@ export function nextStatus(
   );
 }
 
-const isRestartDone = (w: World): boolean =>
-  isRestartDue(w) &&
-  (hasReplicaSets(w) ? hasRestartedPods(w) : !w.stateful?.pods.some(pod => isFromBeforeRestart(w, pod)));
+function isRestartDone(w: World): boolean {
+  if (!isRestartDue(w)) return false;
+  // A StatefulSet's pods can outlive it, so to see none of them proves nothing while it is missing or new.
+  if (hasReplicaSets(w))
+    return (w.replicaSets.length > 0 || !namesStatefulSet(w.spec)) && hasRestartedPods(w);
+  const { set, pods = [] } = w.stateful ?? {};
+  return w.isValid && set?.caughtUp === true && !pods.some(pod => isFromBeforeRestart(w, pod));
+}
 
 export const blindNote = ({ observed: { blindSpots = [] } }: World): string | undefined =>
   blindSpots.length > 0 ? unwatchedText(blindSpots.map(({ cause }) => cause)) : undefined;
