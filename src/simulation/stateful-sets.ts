@@ -26,6 +26,7 @@ export class StatefulSetSync {
     private readonly server: ApiServer,
     private readonly set: Stored,
     private readonly now: number,
+    private readonly refusesPod: (template: Json) => boolean,
   ) {
     this.size = Number(valueAt(set, ['spec', 'replicas']) ?? 1);
     this.first = numberAt(set, 'spec', 'ordinals', 'start');
@@ -81,7 +82,7 @@ export class StatefulSetSync {
       const pod =
         this.podAt(index) ??
         this.makePod(index, index < this.partition && !this.isOnDelete ? current : update);
-      if (this.isOrdered && !this.isUp(pod)) return false;
+      if (!pod || (this.isOrdered && !this.isUp(pod))) return false;
     }
     return true;
   }
@@ -127,7 +128,8 @@ export class StatefulSetSync {
     this.server.update(targetOfStored(STATEFUL_SETS, this.set), { status });
   }
 
-  private makePod(index: number, revision: Stored): Stored {
+  private makePod(index: number, revision: Stored): Stored | undefined {
+    if (this.refusesPod(templateIn(revision))) return undefined;
     this.podsMade++;
     const ordinal = String(this.first + index);
     const labels = {

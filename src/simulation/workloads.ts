@@ -32,6 +32,8 @@ export class Workloads {
   jobs?: (job: Stored) => { readonly afterMs: number; readonly type: 'Complete' | 'Failed' };
   /** Until then, the StatefulSet controller does nothing, or goes by this older version of a StatefulSet. */
   statefulLag?: { readonly until: number; readonly sees?: Stored };
+  /** Whether a quota or a policy keeps a StatefulSet from making a pod of this template. */
+  refusesPod: (template: Json) => boolean = () => false;
   podsMade = 0;
   private followed = 0;
   /** These are all by uid. */
@@ -203,7 +205,7 @@ export class Workloads {
       this.dueAt.set(set.metadata.uid, until);
       return;
     }
-    const sync = new StatefulSetSync(this.server, set, this.now());
+    const sync = new StatefulSetSync(this.server, set, this.now(), this.refusesPod);
     const next = sync.run();
     this.podsMade += sync.podsMade;
     // What it has just changed calls for another look.

@@ -169,7 +169,7 @@ describe('explain, of a StatefulSet,', () => {
     ]);
     expect([commands[0], notes.join()]).toEqual([
       'describe statefulset web',
-      expect.stringContaining('abort first'),
+      expect.stringContaining('the update aborts'),
     ]);
   });
 

@@ -141,6 +141,14 @@ describe.each([
     expect(release.run().pods).toBe('1 1 1 2');
   });
 
+  test('aborts an update whose pod Kubernetes cannot make, and gets its old pod back', () => {
+    const release = running();
+    release.cluster.workloads.refusesPod = ({ spec }) => spec.containers[0].image === 'web:2';
+    expect([release.setImage('web:2').run().pods, release.partition]).toEqual(['1 1 1', 3]);
+    expect([release.run(2 * MINUTE).pods, release.partition]).toEqual(['1 1 1 1', SHUT]);
+    expect(release.status.message).toMatch(/^RolloutAborted: .*Kubernetes has not made Pod web-3 from it/);
+  });
+
   test('is restarted pod by pod', () => {
     const release = running().restart().run();
     expect([release.evicted, release.status.phase]).toEqual([
@@ -172,6 +180,22 @@ test('a partition that someone opens is shut again, with a warning', () => {
   release.editSet({ updateStrategy: { rollingUpdate: { partition: 0 } } }).run();
   expect([release.pods, release.partition]).toEqual(['1 1 1 2', SHUT]);
   expect(release.reasons).toContain('PartitionOpened');
+});
+
+test('a pod that takes an hour to end does not abort the update of its StatefulSet', () => {
+  const release = running({ graceSeconds: 3600 })
+    .setImage('web:2')
+    .run(HOUR + MINUTE);
+  expect([release.pods, release.status.phase, release.evicted]).toEqual(['1 1 1 2', 'Paused', ['web-3']]);
+});
+
+test('the partition does not stay open for a pod that never ends', () => {
+  const release = running({ graceSeconds: 30 }).setImage('web:2').run(SECOND);
+  const remove = release.server.delete.bind(release.server);
+  release.server.delete = () => undefined;
+  expect([release.partition, release.run(2 * MINUTE).partition]).toEqual([3, SHUT]);
+  release.server.delete = remove;
+  expect(release.run(5 * MINUTE).pods).toBe('1 1 1 2');
 });
 
 test('a deleted Rollout gives its StatefulSet back as it was', () => {
@@ -232,6 +256,10 @@ test.each([
   ],
   ['steps[0].experiment', { steps: [{ experiment: { templates: [{ name: 'a', specRef: 'canary' }] } }] }],
   ['steps[1].setWeight', { steps: [{ setWeight: 50 }, { setWeight: 25 }] }],
+  [
+    'workloadRef.apiVersion',
+    { spec: { workloadRef: { ...REFERENCE, apiVersion: 'apps.kruise.io/v1beta1' } } },
+  ],
   ['OnDelete', { updateStrategy: { type: 'OnDelete' } }],
 ])('%s is refused for a StatefulSet, whose pods stay as they are', (field, options) => {
   const release = running(options).setImage('web:2').run();

@@ -53,8 +53,12 @@ const Claim = t.intersection([
     /** The stable revision's hash, should the Rollout's status be lost. */
     stable: t.string,
   }),
-  /** The partition that we opened, which tells it from one that someone else did. */
-  t.partial({ openAt: t.number }),
+  t.partial({
+    /** The partition that we opened, which tells it from one that someone else did. */
+    openAt: t.number,
+    /** When the pod that it was opened for should exist. */
+    openUntil: t.string,
+  }),
 ]);
 export type Claim = t.TypeOf<typeof Claim>;
 

@@ -174,7 +174,7 @@ export function statefulNotes(w: StatefulWorld, replay: Replay): string[] {
   return [
     ...(isUnmade
       ? [
-          `The partition is open until Pod ${place.name} exists, so the chart's policy refuses an edit of the template. To mend that template, abort first.`,
+          `The partition is open until Pod ${place.name} exists, so the chart's policy refuses an edit of the template. If Kubernetes has not made it two minutes after the old one was to end, the update aborts.`,
         ]
       : []),
     ...sizeNotes(w, w.current, replay),

@@ -1,4 +1,3 @@
-import { finishStatefulSet } from './course/canary.js';
 import { course } from './course/course.js';
 import { availability, awaitCounts, deadline } from './course/deadline.js';
 import { gates } from './course/gates.js';
@@ -8,6 +7,7 @@ import { markAborted, markStable, recordRevision } from './course/marks.js';
 import { pluginCalls } from './course/plugins.js';
 import { runCleanup } from './course/runs.js';
 import { resumeRevision, startUpdate } from './course/start.js';
+import { abortOnUnmadePod, finishStatefulSet } from './course/stateful.js';
 import { awaitRestartTime } from './position/restart.js';
 import { claim, recordStable, releaseStatefulSets } from './stateful/claim.js';
 import { allOf, andThen, firstOf, onlyIf } from './stateful/language.js';
@@ -27,7 +27,7 @@ export const statefulRules = allOf(
   ),
 
   // Move the update on, bring the pods to where it is, and keep its clocks.
-  andThen(allOf(course, statefulPods), changes =>
+  andThen(allOf(course, abortOnUnmadePod, statefulPods), changes =>
     deadline(changes.filter(({ rule }) => MOVING_RULES.includes(rule))),
   ),
   awaitRestartTime,

@@ -7,11 +7,10 @@ import { endOfPause, NO_PAUSE, pauseFor, pauseOf, wasPromoted } from '../positio
 import { closedPluginGate } from '../position/plugins.js';
 import { isFastTracked } from '../position/rollback.js';
 import { trafficGap } from '../traffic/shift.js';
-import { isPastSteps } from '../world/bypass.js';
 import { decide, firstOf, onlyIf, rule, type Decision } from '../world/language.js';
 import { describeStep, endOfStep } from '../world/steps.js';
 import { pauseLength } from '../world/strategy.js';
-import { isWithheld, type World } from '../world/world.js';
+import { type World } from '../world/world.js';
 import { promote } from './commands.js';
 import { pluginGate } from './plugins.js';
 
@@ -94,18 +93,6 @@ export const canaryCourse = firstOf(
     },
   }),
 );
-
-/** Once Kubernetes has taken the revision for the StatefulSet's own there is no way back, so nothing holds this, not even a newer spec. */
-export const finishStatefulSet = rule('finish-stateful-set', {
-  when: w =>
-    w.stage === 'updating' &&
-    w.stateful?.set.fallback === w.current?.hash &&
-    isPastSteps(w) &&
-    !isWithheld(w) &&
-    w.current,
-  because: () => 'every pod of the StatefulSet runs the new revision',
-  then: (w, current) => [promote(w, current, `Completed all ${stepsOf(w).length} canary steps`)],
-});
 
 /** A skip moves the index and leaves `controllerPause`, which must not pass for a promote of the next pause. */
 function pauseIsOfAnotherStep(w: World): boolean {

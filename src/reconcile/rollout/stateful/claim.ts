@@ -2,6 +2,7 @@
 import { SHUT, type Claim, type StatefulSet } from '../../../api/kinds/stateful-set.js';
 import { CLAIM, CLAIMED_LABEL, PARTITION_MANAGER } from '../../../api/names.js';
 import { STATEFUL_SETS } from '../../../api/resources.js';
+import { timestamp } from '../../../api/time.js';
 import { normal, warning, type KubeEvent, type Operation, type Write } from '../../../dsl/action.js';
 import {
   editAnnotations,
@@ -40,16 +41,18 @@ function record(workload: StatefulSet, claim?: Claim): Operation[] {
   ];
 }
 
-export const open = (workload: StatefulSet, claim: Claim, index: number): Write =>
+export const open = (workload: StatefulSet, claim: Claim, index: number, until: number): Write =>
   edit(
     workload,
     isAsSeen(workload),
     ...partitionAt(workload, index),
-    ...record(workload, { ...claim, openAt: index }),
+    ...record(workload, { ...claim, openAt: index, openUntil: timestamp(until) }),
   );
 
+const notOpen = ({ openAt, openUntil, ...claim }: Claim): Claim => claim;
+
 const shutting = (workload: StatefulSet, claim: Claim): Write =>
-  edit(workload, ...partitionAt(workload, SHUT), ...record(workload, { ...claim, openAt: undefined }));
+  edit(workload, ...partitionAt(workload, SHUT), ...record(workload, notOpen(claim)));
 
 const openedByOthers = ({ metadata, partition = 0 }: StatefulSet): KubeEvent =>
   warning(
@@ -117,10 +120,7 @@ export function letGo(workload: StatefulSet): (Write & { events?: KubeEvent[] })
   const { claim: own, partition, fallback, update, metadata } = workload;
   if (own && (partition === SHUT || own.openAt !== undefined) && !workload.isOnDelete) {
     if (workload.caughtUp && fallback === update) {
-      const restored = [
-        ...partitionAt(workload, own.partition),
-        ...record(workload, { ...own, openAt: undefined }),
-      ];
+      const restored = [...partitionAt(workload, own.partition), ...record(workload, notOpen(own))];
       return [edit(workload, isAsSeen(workload), ...restored)];
     }
     if (partition !== SHUT) return [shutting(workload, own)];

@@ -11,12 +11,17 @@ import { listStatefulPods } from '../world/stateful.js';
 import type { StatefulWorld } from '../world/world.js';
 import { open, ownClaim, shut } from './claim.js';
 import { firstOf, onlyIf, rule } from './language.js';
+import type { Place } from './places.js';
 import { turnOf, type Turn } from './turn.js';
 
 /** A PodDisruptionBudget that lets go changes nothing that we watch. */
 const RECHECK_MS = 10 * SECOND;
 
 const STARTING_MS = 60 * SECOND;
+
+/** An open partition lets no edit of the template through, so it waits only so long past a pod's grace period. */
+const ENDING_MS = 60 * SECOND;
+const MAKING_MS = 120 * SECOND;
 
 /** What is done to a pod cannot be taken back, so it rests on nothing that the cache may be late with. */
 export const statefulReads = (w: StatefulWorld): Read[] => [
@@ -38,7 +43,31 @@ function wantedPartition(w: StatefulWorld): number {
   const turn = turnOf(w);
   if (turn?.to !== 'new' || turn.wait || refusalOf(w, turn)) return SHUT;
   const { pod, index } = turn.place;
-  return !pod || isStarting(w, pod) ? index : SHUT;
+  return (pod ? isStarting(w, pod) : w.now < endOf(w, turn) + ENDING_MS) ? index : SHUT;
+}
+
+/** When the pod that is leaving should be gone. */
+const endOf = (w: StatefulWorld, turn?: Turn): number =>
+  parseTime(turn?.place.leaving?.metadata.deletionTimestamp) ?? w.now;
+
+const openUntil = (w: StatefulWorld): number => parseTime(ownClaim(w)?.openUntil) ?? Infinity;
+
+/** A pod that is evicted with the partition open has a grace period of its own. */
+const needsOpening = (w: StatefulWorld): boolean =>
+  w.stateful.set.partition !== wantedPartition(w) ||
+  (turnOf(w)?.place.leaving !== undefined && openUntil(w) < endOf(w, turnOf(w)) + ENDING_MS);
+
+/** The place that the partition has long been open for, if Kubernetes has put no pod there. */
+export function unfilledPlace(w: StatefulWorld): Place | undefined {
+  const { place } = turnOf(w) ?? {};
+  const isEmpty = place && !place.pod && !place.leaving && place.index === w.stateful.set.partition;
+  return isEmpty && w.stateful.set.caughtUp && openUntil(w) <= w.now ? place : undefined;
+}
+
+function wakeTime(w: StatefulWorld, turn: Turn): number | undefined {
+  if (refusalOf(w, turn)) return w.now + RECHECK_MS;
+  const limit = turn.place.leaving ? endOf(w, turn) + ENDING_MS : openUntil(w);
+  return turn.wait?.until ?? [limit].find(time => time > w.now && time < Infinity);
 }
 
 const dueTurn = (w: StatefulWorld, to: Turn['to']): StatefulPod | undefined => {
@@ -82,11 +111,15 @@ export const statefulPods = onlyIf(
       },
     }),
     rule('open-partition', {
-      when: w => w.stateful.set.caughtUp && w.stateful.set.partition !== wantedPartition(w) && ownClaim(w),
+      when: w => w.stateful.set.caughtUp && needsOpening(w) && ownClaim(w),
       because: w =>
         `Pod ${turnOf(w)?.place.name ?? ''} is to be made from revision ${w.current?.revision ?? 0}`,
       then: (w, claim) =>
-        afterReading(w, statefulReads(w), [send(open(w.stateful.set, claim, wantedPartition(w)))]),
+        afterReading(w, statefulReads(w), [
+          send(
+            open(w.stateful.set, claim, wantedPartition(w), Math.max(w.now, endOf(w, turnOf(w))) + MAKING_MS),
+          ),
+        ]),
     }),
     rule('evict-for-update', {
       when: w => dueTurn(w, 'new'),
@@ -104,7 +137,7 @@ export const statefulPods = onlyIf(
     rule('await-turn', {
       when: turnOf,
       because: (w, turn) => waitOf(w, turn) ?? '',
-      wakeAt: (w, turn) => (refusalOf(w, turn) ? w.now + RECHECK_MS : turn.wait?.until),
+      wakeAt: wakeTime,
     }),
   ),
 );

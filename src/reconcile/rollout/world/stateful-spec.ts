@@ -3,6 +3,7 @@ import * as E from 'fp-ts/lib/Either.js';
 import type { Rollout } from '../../../api/kinds/rollout.js';
 import { VERSIONED_CONFIG } from '../../../api/names.js';
 import { supported, unless, within, type Problem } from '../../../api/problem.js';
+import { STATEFUL_SETS } from '../../../api/resources.js';
 import { settingField } from '../../../api/rollout-settings.js';
 import type { CanaryStrategy } from '../../../api/schema/rollout.js';
 import { memoize } from '../../../dsl/memoize.js';
@@ -43,7 +44,7 @@ const SET_THERE = 'remove it, and set it on the StatefulSet';
 
 export const validateForStatefulSet = memoize(({ metadata, spec }: Rollout): readonly Problem[] => {
   const { canary = {}, blueGreen } = spec.strategy ?? {};
-  const { scaleDown = 'never' } = spec.workloadRef ?? {};
+  const { scaleDown = 'never', apiVersion = STATEFUL_SETS.apiVersion } = spec.workloadRef ?? {};
   return [
     ...within('spec', [
       ...refused(
@@ -54,6 +55,11 @@ export const validateForStatefulSet = memoize(({ metadata, spec }: Rollout): rea
       ),
       ...refused(spec.minReadySeconds || undefined, 'minReadySeconds', 'it has its own', SET_THERE),
       ...refused(spec.revisionHistoryLimit, 'revisionHistoryLimit', 'it has its own', SET_THERE),
+      ...unless(
+        apiVersion === STATEFUL_SETS.apiVersion,
+        'workloadRef.apiVersion',
+        `must be ${STATEFUL_SETS.apiVersion}, as only Kubernetes' own StatefulSets can be released`,
+      ),
       ...refused(scaleDown !== 'never', 'workloadRef.scaleDown', 'it keeps its own pods'),
       ...refused(blueGreen, 'strategy.blueGreen', 'a second set of pods would have no volumes', 'use canary'),
     ]),
