@@ -200,7 +200,7 @@ export class Workloads {
     if (this.now() < until && !(isUnchanged && sees.metadata.uid === set.metadata.uid)) {
       // The server would refuse a status that rests on an older version.
       if (sees?.metadata.uid === set.metadata.uid)
-        new StatefulSetSync(this.server, { ...sees, status: set.status }, this.now()).act();
+        new StatefulSetSync(this.server, { ...sees, status: set.status }, this.now(), this.refusesPod).act();
       this.follow();
       this.dueAt.set(set.metadata.uid, until);
       return;

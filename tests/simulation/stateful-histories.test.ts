@@ -34,6 +34,7 @@ test('each rule that only a StatefulSet has fires under the checks', () => {
       ['promoteFull'],
       ['run', 6],
     ],
+    ...[['scale', 2], ['run', 30], ['setImage', 6], ['refuseImage'], ['run', 150]],
     ...[['lag', 10], ['setImage', 3], ['run', 30], ['nameAnother'], ['run', 30], ['deleteRollout']],
   ];
   playStateful({ moves }, { onPlan: noteRules(fired) });

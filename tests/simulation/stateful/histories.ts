@@ -75,6 +75,7 @@ const SOMETIMES = {
   sickness: [
     [4, 'crashPod', dice => [pod(dice), dice.oneOf(10, 40, 300)]],
     [3, 'sicken', dice => dice.oneOf([pod(dice)], [pod(dice), pod(dice)], [0, 1, 2, 3, 4])],
+    [1, 'setImage', () => [6], ['refuseImage'], ['run', 150]],
     [2, 'awaitOpening', undefined, ['sicken', 0], ['setImage', 5], ['run', 55]],
   ],
   views: [

@@ -127,6 +127,12 @@ const CLUSTER = {
     }
   },
   stickNextPod: (scene, seconds) => (scene.stuckSeconds = seconds),
+  /** A quota or a policy lets no pod of the template's image be made, if it is new. */
+  refuseImage({ cluster, set, livePods }) {
+    const image = imageOf(set.spec.template);
+    if (!livePods.some(pod => imageOf(pod) === image) && image !== 'web:1')
+      cluster.workloads.refusesPod = template => imageOf(template) === image;
+  },
   syncPods: ({ cluster }) => cluster.workloads.step(),
   /** The StatefulSet controller does nothing for a while or, if `isStale`, goes by the spec as it is now. */
   lag({ cluster, set }, seconds, isStale) {
@@ -164,6 +170,9 @@ const CONTROLLER = {
   /** Every fault ends, or will by itself. Sick images stay sick. */
   heal(scene) {
     Object.assign(scene, { budget: undefined, stuckSeconds: undefined });
+    scene.cluster.workloads.refusesPod = () => false;
+    // Kubernetes tries again by itself.
+    scene.cluster.workloads.restart();
     resume(scene);
   },
 };
