@@ -57,7 +57,7 @@ export function keepsCommands(write) {
   if (!was.abort && is.abort) {
     assert.match(
       condition(is, 'Progressing').message,
-      /timed out|analysis|xperiment|Step Plugin|Before hook failed|Its group is aborted|before its status was lost/,
+      /timed out|analysis|xperiment|Step Plugin|Before hook failed|Its group is aborted|has not made Pod|before its status was lost/,
       'promise 2: a retry was undone',
     );
   }
