@@ -167,6 +167,26 @@ test('a StatefulSet with one replica has no canary, and status says so', () => {
   expect(release.promote().run().promote().run().pods).toBe('2');
 });
 
+test.each([
+  ['fewer steps', { canary: { steps: [{ pause: {} }] } }],
+  ['a strategy that is refused', { canary: null, blueGreen: { activeService: 'web' } }],
+])('a revision that has bypassed its steps does not become stable by an edit to %s', (_, strategy) => {
+  const release = running().setImage('web:2').run();
+  const { stableRS } = release.status;
+  release.scale(0).run().edit({ strategy }).run();
+  expect(release.status).toMatchObject({ stableRS, phase: 'Degraded' });
+});
+
+test("an edit of the steps begins them again, and takes none of a StatefulSet's pods back", () => {
+  const release = running().setImage('web:2').run().promote().run();
+  release.edit({ strategy: { canary: { steps: [{ setWeight: 10 }, { pause: {} }] } } }).run();
+  expect([release.pods, release.status.phase, release.status.currentStepIndex]).toEqual([
+    '1 1 2 2',
+    'Paused',
+    1,
+  ]);
+});
+
 test("a lost status neither promotes a StatefulSet's canary nor lifts its abort", () => {
   const release = running().setImage('web:2').run();
   const loseStatus = () => release.command(null).run();

@@ -25,7 +25,8 @@ import {
   type PluginEntry,
 } from '../world/plugin-entries.js';
 import { shownToPlugins } from '../world/shown.js';
-import { stepsChanged, type World } from '../world/world.js';
+import { stepsChanged } from '../world/strategy.js';
+import type { World } from '../world/world.js';
 import { abort } from './commands.js';
 
 /** A failure ends the update even while it is paused or its spec is invalid. */

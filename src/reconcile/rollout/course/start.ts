@@ -14,8 +14,9 @@ import {
   stableAtLostAbort,
 } from '../position/stable.js';
 import { decide, firstOf, rule, type Decision } from '../world/language.js';
+import { hashesOfSteps, stepsChanged } from '../world/strategy.js';
 import { isWithinWindow } from '../world/window.js';
-import { hashesOfSteps, stepsChanged, type World } from '../world/world.js';
+import type { World } from '../world/world.js';
 import { NO_ABORT } from './commands.js';
 
 /** Stores a changed spec in status, which starts its update. */

@@ -2,7 +2,8 @@ import type { CanaryStep, CanaryStrategy } from '../../../api/schema/rollout.js'
 import { oncePerWorld } from '../../../dsl/memoize.js';
 import { maxWeightOf, type ManagedRoute } from '../../../routers/common/router.js';
 import { analysesOfStep, canaryServicesIn } from '../world/analyses.js';
-import { isWithheld, scaledSize, stepsChanged, type World } from '../world/world.js';
+import { stepsChanged } from '../world/strategy.js';
+import { isWithheld, scaledSize, type World } from '../world/world.js';
 import { isFastTracked } from './rollback.js';
 
 /** What the stored step asks for. The sizing and traffic rules work out how to get there safely. */

@@ -5,17 +5,19 @@
 import { isSettled } from '../../../api/rollout-facts.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import type { Hold } from './holds.js';
+import { stepsChanged } from './strategy.js';
 import { isWithinWindow } from './window.js';
 import type { World } from './world.js';
 
 type Facts = Omit<World, 'holds' | 'held'>;
 
-/** The update has taken its steps, or may skip them. */
+/** The update has taken its steps, or may skip them. The stored index says nothing of steps that were edited since. */
 export function isPastSteps(w: Facts, status = w.status): boolean {
   const current = w.revisions.find(({ hash }) => hash === status.currentPodHash);
+  const stepCount = w.spec.strategy?.canary?.steps?.length ?? 0;
   return (
     status.promoteFull === true ||
-    (status.currentStepIndex ?? 0) >= (w.spec.strategy?.canary?.steps?.length ?? 0) ||
+    ((status.currentStepIndex ?? 0) >= stepCount && !stepsChanged(w.spec, status)) ||
     (current !== undefined && isWithinWindow(w, current))
   );
 }

@@ -1,3 +1,4 @@
+import { stepHashes } from '../../../api/hash/index.js';
 import { isOfCanary } from '../../../api/rollout-facts.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
 import type {
@@ -7,6 +8,7 @@ import type {
   RolloutSpec,
 } from '../../../api/schema/rollout.js';
 import { parseDuration, SECOND } from '../../../api/time.js';
+import { memoize } from '../../../dsl/memoize.js';
 
 /** Defaults live here, in memory. They are never written to a spec. */
 export const DEFAULTS = {
@@ -85,3 +87,12 @@ export function pauseLength({ duration }: NonNullable<CanaryStep['pause']>): num
 
 export const progressDeadlineMs = (spec: RolloutSpec): number =>
   (spec.progressDeadlineSeconds ?? DEFAULTS.progressDeadlineSeconds) * SECOND;
+
+export const hashesOfSteps = memoize((canary: CanaryStrategy) => stepHashes(canary.steps));
+
+/** Blue-green has no step hash, so a change of strategy shows here too. */
+export function stepsChanged({ strategy }: RolloutSpec, status: RolloutStatus): boolean {
+  if (!strategy?.canary) return isOfCanary(status);
+  const { current, older } = hashesOfSteps(strategy.canary);
+  return ![current, ...older].includes(status.currentStepHash ?? '');
+}

@@ -1,5 +1,4 @@
 import * as E from 'fp-ts/lib/Either.js';
-import { stepHashes } from '../../../api/hash/index.js';
 import { hooksIn, withholdingHook, type HookEntry } from '../../../api/hooks.js';
 import { Hpas } from '../../../api/kinds/hpa.js';
 import type { ReplicaSet } from '../../../api/kinds/replica-set.js';
@@ -11,13 +10,12 @@ import { podTemplateOf, replacesDeployment, standingDrain } from '../../../api/k
 import { DESIRED_REPLICAS } from '../../../api/names.js';
 import { describeProblem, type Problem } from '../../../api/problem.js';
 import { CONTROLLER_REVISIONS, REPLICA_SETS } from '../../../api/resources.js';
-import { isOfCanary, isSettled } from '../../../api/rollout-facts.js';
+import { isSettled } from '../../../api/rollout-facts.js';
 import { readSettings, type RolloutSettings } from '../../../api/rollout-settings.js';
 import { imagesOf } from '../../../api/schema/pod.js';
 import type { RolloutStatus } from '../../../api/schema/rollout-status.js';
-import type { CanaryStrategy, RolloutSpec } from '../../../api/schema/rollout.js';
+import type { RolloutSpec } from '../../../api/schema/rollout.js';
 import { readStored, type Stored } from '../../../api/stored-texts.js';
-import { memoize } from '../../../dsl/memoize.js';
 import { analysisProblems } from './analyses.js';
 import { blindSpotOf, holdsUpdate } from './blind-spots.js';
 import { channelsOf, earlierRouting, routingProblems, type Channel } from './channels.js';
@@ -38,7 +36,14 @@ import {
 import { runsIn, type Run } from './runs.js';
 import { statefulTemplate, validateForStatefulSet } from './stateful-spec.js';
 import { statefulOf, type Stateful } from './stateful.js';
-import { budgetOf, ONE_AT_A_TIME, strategyInForce, type Budget, type Strategy } from './strategy.js';
+import {
+  budgetOf,
+  ONE_AT_A_TIME,
+  stepsChanged,
+  strategyInForce,
+  type Budget,
+  type Strategy,
+} from './strategy.js';
 import { findReplicaSet, resolveTemplate, type Template } from './template.js';
 import { validateSpec } from './validate.js';
 import { withVerification } from './verification.js';
@@ -229,15 +234,6 @@ function stageOf(status: RolloutStatus, hooks: readonly HookEntry[]): Stage {
 function substitute(status: RolloutStatus, replicaSets: readonly ReplicaSet[]) {
   const oldest = status.stableRS && !isSettled(status) ? replicaSets.find(set => set.size > 0) : undefined;
   return oldest?.hash === status.currentPodHash ? undefined : oldest;
-}
-
-export const hashesOfSteps = memoize((canary: CanaryStrategy) => stepHashes(canary.steps));
-
-/** Blue-green has no step hash, so a change of strategy shows here too. */
-export function stepsChanged({ strategy }: RolloutSpec, status: RolloutStatus): boolean {
-  if (!strategy?.canary) return isOfCanary(status);
-  const { current, older } = hashesOfSteps(strategy.canary);
-  return ![current, ...older].includes(status.currentStepHash ?? '');
 }
 
 function wantedReplicas({ spec }: Rollout, observed: Observed, replicaSets: readonly ReplicaSet[]): number {
