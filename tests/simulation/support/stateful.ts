@@ -38,6 +38,7 @@ export class StatefulRelease extends Release {
   get pods() {
     return this.server
       .list(PODS)
+      .filter(({ metadata }) => metadata.name.startsWith('web-'))
       .toSorted((a, b) => a.metadata.name.localeCompare(b.metadata.name, 'en', { numeric: true }))
       .map(
         ({ spec, status }) =>
