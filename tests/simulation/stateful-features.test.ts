@@ -47,6 +47,12 @@ describe("a StatefulSet's Rollout in a group", () => {
     expect([promotePeer().pods, release.status.phase]).toEqual(['2 2 2 2', 'Healthy']);
   });
 
+  test('that has gone back does not count as ahead once its status is lost', () => {
+    const release = joined().setImage('web:1').run().command(null).run();
+    tellPeer(release, { pauseConditions: null }).run();
+    expect(release.server.get(API).status.message).toContain('Rollout web of its group has gone back');
+  });
+
   test('aborts with its peer', () => {
     const release = tellPeer(joined(), { abort: true }).run();
     expect([release.pods, release.status.abort]).toEqual(['1 1 1 1', true]);

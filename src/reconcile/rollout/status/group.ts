@@ -26,10 +26,10 @@ function nextMembership(w: World, next: RolloutStatus, decision?: Decision): Mem
 }
 
 /** After a lost status, a member that had gone back must not pass for one that has finished. */
-function recovered({ observed, replicaSets, status }: World): Membership | undefined {
+function recovered({ observed, revisions, status }: World): Membership | undefined {
   const release = observed.peers && !status.currentPodHash && releaseOf(observed);
   if (!release) return undefined;
-  const [latest] = replicaSets
+  const [latest] = revisions
     .filter(({ metadata }) => metadata.annotations[OF_RELEASE] === release)
     .sort((a, b) => b.revision - a.revision);
   return latest && { release, hash: latest.hash };
