@@ -210,4 +210,16 @@ keepAsTests({
     ],
     meets: { fired: ['recount-pods'], pods: { 'web:1': '4/4' } },
   },
+  'a run that fails aborts the update, though an invalid spec has dropped its step': {
+    spec: canary({ steps: [{ setWeight: 50 }, { analysis: { templates: [{ templateName: 'check' }] } }] }),
+    moves: [
+      UP,
+      ['setImage', 'web:2'],
+      ['awaitRun', 'AnalysisRun'],
+      ['measure', 'Failed'],
+      ['breakSpec', true],
+      ['setSteps', []],
+    ],
+    meets: { fired: ['abort-on-failed-run'], pods: { 'web:1': '2/2', 'web:2': '2/2' } },
+  },
 });

@@ -4,6 +4,7 @@ import { failedRunText } from '../../../api/stored-texts.js';
 import { normal } from '../../../dsl/action.js';
 import { readMetadata } from '../../../dsl/instance.js';
 import {
+  bindingRuns,
   canaryServiceGap,
   canTellWhatIsDue,
   closedGate,
@@ -27,7 +28,7 @@ const withOutcome = (w: World, outcome: Run['outcome']) =>
 
 /** A failure ends the update even while it is paused or its spec is invalid. */
 export const abortOnFailure = rule('abort-on-failed-run', {
-  when: w => withOutcome(w, 'failed')[0],
+  when: w => bindingRuns(w).find(({ run }) => run?.outcome === 'failed'),
   because: (_, due) => `${nameOf(due)} has failed`,
   then: (w, due) => [abort(w, failedRunText(titleOf(due), due.run?.message))],
 });

@@ -35,13 +35,28 @@ export const dueRuns = oncePerWorld((w: World): readonly Due[] => {
     const isReached =
       slot === 'experiment' ? currentStep(w)?.experiment !== undefined : Boolean(analysis?.templates?.length);
     if (!isReached) return [];
-    const resource = slot === 'experiment' ? EXPERIMENTS : ANALYSIS_RUNS;
-    const stored = entryOf(w.status, slot)?.name;
-    const found = w.runs.find(run => run.resource === resource && run.metadata.name === stored);
+    const { resource, name: stored, run: found } = storedRun(w, slot);
     const isUsable = stored !== undefined && isNameFor(w, slot, stored) && !found?.isCancelled;
     return [{ slot, resource, analysis, ...(isUsable && { name: stored, run: found }) }];
   });
 });
+
+function storedRun(w: World, slot: Slot): Due {
+  const resource = slot === 'experiment' ? EXPERIMENTS : ANALYSIS_RUNS;
+  const name = entryOf(w.status, slot)?.name;
+  return {
+    slot,
+    resource,
+    name,
+    run: w.runs.find(run => run.resource === resource && run.metadata.name === name),
+  };
+}
+
+/** Those whose failure ends the update. Steps that are invalid, and so not taken up, drop none that has begun. */
+export const bindingRuns = (w: World): readonly Due[] =>
+  w.isValid || canTellWhatIsDue(w) || isFastTracked(w)
+    ? dueRuns(w)
+    : SLOTS.map(slot => storedRun(w, slot)).filter(({ run }) => run && !run.isCancelled);
 
 function analysisFor(w: World, slot: Slot): RolloutAnalysis | undefined {
   const { strategy, status } = w;
