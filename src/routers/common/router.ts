@@ -79,6 +79,8 @@ export interface Routes {
   readonly isVerified?: boolean;
   /** For a router that is reached by calls: since when it has owed the confirmation of a change. */
   readonly awaitedSince?: number;
+  /** The route cannot be read, and is not known to have been set. It may still be as its owner left it. */
+  readonly isUnknown?: boolean;
   /** The revisions that it may lead to until then, whatever the sides select. */
   readonly earlierHashes?: readonly string[];
   /** For a router whose weights AWS can be asked about. */

@@ -61,6 +61,7 @@ export function hostedPlugins(builtIn: readonly string[]): Router<undefined> {
         doubts: doubt && [doubt],
         isVerified: record.verified,
         awaitedSince: record.earlier && record.askedAt,
+        isUnknown: record.round === 0 || doubt !== undefined,
         earlierHashes: record.earlier?.hashes,
         hasManagedRoutes: routesIn(record).length > 0,
         subsets: { stable: sideOf(record.asked.stableHash), canary: sideOf(record.asked.canaryHash) },

@@ -350,4 +350,27 @@ keepAsTests({
     moves: [UP, ['setImage', 'web:3'], ['refuseRoutes'], ['run', 25], ['deleteStable']],
     meets: { fired: ['update-route'], pods: { 'web:3': '0/0' }, experimentWeights: [0] },
   },
+  "ping-pong's canary side is not pinned before a plugin has taken the traffic off it": {
+    spec: {
+      replicas: 1,
+      strategy: {
+        canary: {
+          pingPong: { pingService: 'ping', pongService: 'pong' },
+          trafficRouting: {
+            plugins: { 'example/pair': { proxy: 'pair' } },
+            managedRoutes: [{ name: 'testers' }, { name: 'shadow' }],
+          },
+        },
+      },
+      progressDeadlineSeconds: 60,
+    },
+    features: ['restart', 'comparison', 'groups'],
+    peers: ['api'],
+    moves: [
+      ['proceed', 8, 'lost-reply'],
+      ['nameRelease', 'api', '4'],
+      ['setImage', 'web:3'],
+    ],
+    meets: { fired: ['start-revision'], pods: { 'web:1': '0/1', 'web:3': '0/0' } },
+  },
 });

@@ -139,7 +139,11 @@ export function nextCanaryHash(w: World, channel: Channel, split: Split): string
   if ((mayMove || side.hash === undefined) && canaryCanTakeOver(w, channel)) return current.hash;
 
   // Load balancers gate the readiness of pods that a Service already selects when they are made.
-  if (channel.backends === 'pingPong') return w.stage === 'updating' && isIdle ? current.hash : side.hash;
+  if (channel.backends === 'pingPong') {
+    // Until its first pin, a side may be serving pods that are not ours.
+    const mayServe = side.hash === undefined && channel.routers.some(({ routes }) => routes.isUnknown);
+    return w.stage === 'updating' && isIdle && !mayServe ? current.hash : side.hash;
+  }
 
   // Whoever tests the canary must not be shown stable, unless an empty Service would take the route down.
   if (selectsCanary(w, channel) && goalOf(w).canary > 0 && (current.available > 0 || !needsEndpoints))

@@ -8,13 +8,16 @@ const peaks = new WeakMap();
 /** The most that any route gives a revision. A plugin's route is moved by the request that is stored for it. */
 function weightOn(hash, { rollout, sets }, get) {
   const routes = routersIn(rollout.spec).flatMap(router => trafficIn(router, get) ?? []);
-  const asked = sets
+  const records = sets
     .map(({ metadata }) => get(REPLICA_SETS, metadata.name)?.metadata.annotations ?? {})
-    .flatMap(annotations => JSON.parse(annotations['glidepath.dev/plugin-traffic'] ?? '{}').asked ?? []);
+    .flatMap(annotations => JSON.parse(annotations['glidepath.dev/plugin-traffic'] ?? '[]'));
   return Math.max(
     0,
     ...routes.map(route => route.weightOn(hash)),
-    ...asked.filter(({ canaryHash }) => canaryHash === hash).map(({ weight }) => weight),
+    // Until a plugin has confirmed a request, its route may have an earlier weight.
+    ...records
+      .filter(({ asked }) => asked?.canaryHash === hash)
+      .flatMap(({ asked, earlier }) => [asked.weight, ...(earlier?.weights ?? [])]),
   );
 }
 
