@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { POD_HASH_LABEL } from '../../../src/api/names.js';
-import { EXPERIMENTS, REPLICA_SETS } from '../../../src/api/resources.js';
+import { EXPERIMENTS, REPLICA_SETS, STATEFUL_SETS } from '../../../src/api/resources.js';
 import { parseManifests } from '../../../src/cli/manifests/parse.js';
 import { playRelease } from '../../../src/simulation/release/play.js';
 import { MESH_CRDS } from '../mesh/support.js';
@@ -29,12 +29,24 @@ function figuresAt({ metadata, spec, status }, setVersions, oldHash) {
   return { old, new: fresh, weight: spec.strategy.blueGreen ? switched : share };
 }
 
+/** A StatefulSet's pods are replaced in their places, so status has all its figures. */
+const figuresInPlace = ({ status: { replicas, updatedReplicas } }) => ({
+  old: replicas - updatedReplicas,
+  new: updatedReplicas,
+  weight: Math.round((100 * updatedReplicas) / replicas),
+});
+
 async function compareRollout(cluster, name, predicted) {
-  const oldHash = (await cluster.waitForPhase(name, 'Healthy')).status.stableRS;
+  const before = await cluster.waitForPhase(name, 'Healthy');
+  const { workloadRef } = before.spec;
+  const isStateful = workloadRef?.kind === STATEFUL_SETS.kind;
+  const figuresOf = it => (isStateful ? figuresInPlace(it) : figuresAt(it, sets, before.status.stableRS));
   const [versions, sets] = [await cluster.history(name), await cluster.history(undefined, REPLICA_SETS)];
-  await cluster.patch('Rollout', name, {
-    spec: { template: { metadata: { annotations: { release: 'next' } } } },
-  });
+  const edit = { spec: { template: { metadata: { annotations: { release: 'next' } } } } };
+  await (isStateful
+    ? cluster.patch(STATEFUL_SETS, workloadRef.name, edit)
+    : cluster.patch('Rollout', name, edit));
+  await cluster.waitForRollout(name, 'an update', it => it.status.currentPodHash !== before.status.stableRS);
 
   const stops = [];
   const isOpenPause = ({ spec: { strategy }, status }) =>
@@ -58,11 +70,11 @@ async function compareRollout(cluster, name, predicted) {
   const stepEnds = versions.filter(
     ({ status }, at) => status.currentStepIndex === versions[at - 1]?.status.currentStepIndex + 1,
   );
-  expect(stepEnds.map(it => [it.status.currentStepIndex, figuresAt(it, sets, oldHash)])).toEqual(
+  expect(stepEnds.map(it => [it.status.currentStepIndex, figuresOf(it)])).toEqual(
     predicted.steps.map(frame => [frame.step, figures(frame)]),
   );
   const healthy = predicted.timeline.find(({ doing }) => doing === 'Healthy');
-  expect(stops.map(stop => figuresAt(stop, sets, oldHash))).toEqual(
+  expect(stops.map(figuresOf)).toEqual(
     [...predicted.timeline.filter(({ person }) => person), healthy].map(figures),
   );
 }
@@ -88,8 +100,9 @@ for (const file of readdirSync('examples').filter(name => name.endsWith('.yaml')
       await cluster.apply(await versionedConfigObjects(cluster.namespace));
     // The other members of a group keep their template, so they hold nobody, and their pods are not the subject's.
     const peers = manifests.filter(it => it.kind === 'Rollout' && it !== subject).map(({ name }) => name);
-    const totals = await cluster.watchTotal(REPLICA_SETS, set =>
-      peers.includes(set.metadata.ownerReferences?.[0].name) ? 0 : set.spec.replicas,
+    const totals = await cluster.watchTotal(
+      file === 'stateful-set.yaml' ? STATEFUL_SETS : REPLICA_SETS,
+      set => (peers.includes(set.metadata.ownerReferences?.[0].name) ? 0 : set.spec.replicas),
     );
     const isSubject = ({ kind }) => Number(kind === subject.kind);
     await cluster.apply(objects.toSorted((a, b) => isSubject(a) - isSubject(b)));
