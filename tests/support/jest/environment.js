@@ -5,9 +5,11 @@ import { setFlagsFromString } from 'node:v8';
 import vm from 'node:vm';
 
 // Each test file loads its own copy of the code, so optimising all that gets warm costs more than it saves.
-setFlagsFromString('--no-turbo-inlining');
-// Later versions lack this flag.
-if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=1000000');
+// Later versions are faster as they are.
+if (process.versions.node.startsWith('20.')) {
+  setFlagsFromString('--no-turbo-inlining');
+  setFlagsFromString('--interrupt-budget=1000000');
+}
 
 export default class PlainGlobals extends TestEnvironment {
   constructor(...args) {
